@@ -1,0 +1,1 @@
+"""The one table of MPI's calls and constants, in every spelling."""

@@ -1,0 +1,1 @@
+"""The rules as users know them: one page each."""

@@ -1,0 +1,37 @@
+"""Reads the rules' pages."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rmacheck.model.findings import Severity
+
+_PACKAGED = Path(__file__).parent / "pages"
+_FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "rules"
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    rule: str
+    severity: Severity
+    is_strict: bool  # runs only when asked for
+    fompi_code: int | None
+    summary: str
+    body: str  # Markdown
+
+
+def _read(path: Path) -> Page:
+    _, head, body = path.read_text(encoding="utf-8").split("---\n", 2)
+    fields = dict(line.split(": ", 1) for line in head.splitlines())
+    is_strict = fields["severity"] == "strict"
+    severity = Severity.WARNING if is_strict else Severity(fields["severity"])
+    code = int(fields["fompi_code"]) if "fompi_code" in fields else None
+    return Page(path.stem, severity, is_strict, code, fields["summary"], body)
+
+
+@cache
+def pages() -> dict[str, Page]:
+    """Every page, by its rule's name."""
+    return {path.stem: _read(path) for path in sorted(_FOLDER.glob("*.md"))}

@@ -1,0 +1,1 @@
+"""Source text to IR, one package for each language."""

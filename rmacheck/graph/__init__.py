@@ -1,0 +1,1 @@
+"""From event streams to epochs, completion, matching and order."""

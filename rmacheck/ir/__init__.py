@@ -1,0 +1,1 @@
+"""The language-neutral form of a program: functions as control-flow graphs."""

@@ -1,0 +1,85 @@
+"""Functions, variables and files, as a front end hands them over."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from rmacheck.ir.instructions import Instruction, Terminator
+from rmacheck.model.findings import Skipped
+from rmacheck.model.location import Location
+from rmacheck.model.memory import Element, Storage
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str  # as the user wrote it; empty for the front end's own
+    size: int | None
+    location: Location
+    element: Element | None = None
+    storage: Storage = Storage.STACK  # a local with another storage outlives its frame, as a closure needs
+
+
+@dataclass(eq=False, slots=True)
+class BasicBlock:
+    instructions: list[Instruction]
+    terminator: Terminator
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    """The first `parameter_count` locals start out holding the arguments, and the first block runs first."""
+
+    name: str
+    location: Location
+    parameter_count: int
+    locals: list[Variable]
+    blocks: list[BasicBlock]
+    is_library: bool = False  # rmacheck's own stand-in for a library: what it does is located at its caller
+
+
+@dataclass(eq=False, slots=True)
+class GlobalVariable:
+    """When a function is analysed on its own, every global but a constant starts out unknown."""
+
+    variable: Variable
+    initializer: Function | None = None  # runs before the first use, and may not communicate
+    is_zeroed: bool = True  # what the initializer leaves out is zero, not uninitialized
+    is_constant: bool = False
+    is_shared: bool = False  # code without source can name it, as when a header declares it
+
+
+@dataclass(slots=True)
+class Unit:
+    """What one source file offers for analysis, in one configuration of its macros."""
+
+    path: str
+    programs: list[Function] = field(default_factory=list)  # `main`, `program` or the script
+    # Each function with an RMA call in or beneath it. Those that no program reaches are called with unknown arguments.
+    entries: list[Function] = field(default_factory=list)
+    defines: tuple[str, ...] = ()  # macros that the front end set by itself to reach this code
+
+
+class Program(Protocol):
+    """Resolves the names in a unit's functions, lowering other files when first needed. Answers are stable."""
+
+    def function(self, name: str) -> Function | None: ...
+
+    def variable(self, name: str) -> GlobalVariable | None:
+        """None if no definition is at hand, which leaves the variable unknown."""
+
+
+class Frontend(Protocol):
+    """Reads the files of one language. No method raises on bad input: that goes into `skipped`."""
+
+    skipped: list[Skipped]
+
+    def call_sites(self, path: str) -> Sequence[Location]:
+        """The RMA calls in a file's text, found without a full parse."""
+
+    def is_relevant(self, path: str) -> bool:
+        """Whether the file holds RMA calls, or code that may reach some in other files."""
+
+    def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
+        """Lower a file, once for each configuration that is needed to reach its RMA calls."""

@@ -1,0 +1,176 @@
+"""Datatypes as type maps, with MPI's constructors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from rmacheck.model.basic_types import BASIC_TYPES, PAIR_LAYOUTS, BasicType
+from rmacheck.model.footprint import Strided
+
+# Each entry repeats a basic type, or a nested signature, so many times.
+Signature: TypeAlias = tuple[tuple["BasicType | Signature", int], ...]
+
+
+class Piece(NamedTuple):
+    basic: BasicType
+    bytes: Strided
+
+
+@dataclass(frozen=True, slots=True)
+class Datatype:
+    pieces: tuple[Piece, ...]
+    signature: Signature
+    size: int
+    lower: int
+    upper: int
+    alignment: int = 1
+    # A bound set by `resized` or a marker outranks the data's own in every type built on this one.
+    lower_is_set: bool = False
+    upper_is_set: bool = False
+    name: str = ""  # of a predefined type, without the `MPI_` prefix
+
+    @property
+    def extent(self) -> int:
+        return self.upper - self.lower
+
+    @property
+    def true_bounds(self) -> tuple[int, int]:
+        """The first byte of data, and one past the last."""
+        lows, highs = [piece.bytes.low for piece in self.pieces], [piece.bytes.high for piece in self.pieces]
+        return min(lows, default=0), max(highs, default=0)
+
+
+class Distribution(Enum):
+    BLOCK = auto()
+    CYCLIC = auto()
+    NONE = auto()
+
+
+EMPTY = Datatype((), (), 0, 0, 0)
+
+
+def _predefined(basic: BasicType) -> Datatype:
+    runs = [Strided(0, basic.size)]
+    if basic.name in PAIR_LAYOUTS:
+        value, index = PAIR_LAYOUTS[basic.name]
+        if value < index:
+            runs = [Strided(0, value), Strided(index, index)]
+    upper = runs[-1].high + -runs[-1].high % basic.alignment
+    pieces = tuple(Piece(basic, run) for run in runs)
+    return Datatype(pieces, ((basic, 1),), basic.size, 0, upper, basic.alignment, name=basic.name)
+
+
+PREDEFINED = {name: _predefined(basic) for name, basic in BASIC_TYPES.items()} | {
+    "LB": replace(EMPTY, lower_is_set=True, name="LB"),
+    "UB": replace(EMPTY, upper_is_set=True, name="UB"),
+}
+
+
+def _repeat(old: Datatype, count: int, stride: int, displacement: int = 0) -> Datatype:
+    if count <= 0:
+        return EMPTY
+    span = (count - 1) * stride
+    signature = old.signature
+    if count > 1 and signature:
+        signature = ((signature[0][0], signature[0][1] * count),) if len(signature) == 1 else ((signature, count),)
+    return replace(
+        old,
+        pieces=tuple(Piece(basic, run.repeated(count, stride).shifted(displacement)) for basic, run in old.pieces),
+        signature=signature,
+        size=old.size * count,
+        lower=old.lower + displacement + min(span, 0),
+        upper=old.upper + displacement + max(span, 0),
+        name="",
+    )
+
+
+def _join(types: Iterable[Datatype]) -> Datatype:
+    parts = [part for part in types if part.size or part.lower_is_set or part.upper_is_set]
+    if not parts:
+        return EMPTY
+    signature: list[tuple[BasicType | Signature, int]] = []
+    for part in parts:
+        for item, count in part.signature:
+            earlier = signature.pop()[1] if signature and signature[-1][0] == item else 0
+            signature.append((item, earlier + count))
+    set_lowers = [part.lower for part in parts if part.lower_is_set]
+    set_uppers = [part.upper for part in parts if part.upper_is_set]
+    return Datatype(
+        tuple(piece for part in parts for piece in part.pieces),
+        tuple(signature),
+        sum(part.size for part in parts),
+        min(set_lowers or [part.lower for part in parts]),
+        max(set_uppers or [part.upper for part in parts]),
+        max(part.alignment for part in parts),
+        bool(set_lowers),
+        bool(set_uppers),
+    )
+
+
+def contiguous(count: int, old: Datatype) -> Datatype:
+    return _repeat(old, count, old.extent)
+
+
+def hvector(count: int, length: int, stride: int, old: Datatype) -> Datatype:
+    return _repeat(contiguous(length, old), count, stride) if length > 0 else EMPTY
+
+
+def vector(count: int, length: int, stride: int, old: Datatype) -> Datatype:
+    return hvector(count, length, stride * old.extent, old)
+
+
+def hindexed(lengths: Sequence[int], displacements: Sequence[int], old: Datatype) -> Datatype:
+    return _join(_repeat(old, length, old.extent, at) for length, at in zip(lengths, displacements, strict=True))
+
+
+def indexed(lengths: Sequence[int], displacements: Sequence[int], old: Datatype) -> Datatype:
+    return hindexed(lengths, [at * old.extent for at in displacements], old)
+
+
+def struct(lengths: Sequence[int], displacements: Sequence[int], types: Sequence[Datatype]) -> Datatype:
+    members = zip(lengths, displacements, types, strict=True)
+    joined = _join(_repeat(old, length, old.extent, at) for length, at, old in members)
+    return joined if joined.upper_is_set else replace(joined, upper=joined.upper + -joined.extent % joined.alignment)
+
+
+def resized(old: Datatype, lower: int, extent: int) -> Datatype:
+    return replace(old, lower=lower, upper=lower + extent, lower_is_set=True, upper_is_set=True, name="")
+
+
+def subarray(
+    sizes: Sequence[int], subsizes: Sequence[int], starts: Sequence[int], fortran_order: bool, old: Datatype
+) -> Datatype:
+    axes = list(zip(sizes, subsizes, starts, strict=True))
+    for size, subsize, start in axes if fortran_order else reversed(axes):
+        old = resized(_repeat(old, subsize, old.extent, start * old.extent), 0, size * old.extent)
+    return old
+
+
+def darray(
+    rank: int,
+    sizes: Sequence[int],
+    distributions: Sequence[Distribution],
+    block_lengths: Sequence[int | None],
+    grid: Sequence[int],
+    fortran_order: bool,
+    old: Datatype,
+) -> Datatype:
+    """A block length of None is the default one. The process grid is row-major in either order."""
+    coordinates: list[int] = []
+    for width in reversed(grid):
+        rank, coordinate = divmod(rank, width)
+        coordinates.insert(0, coordinate)
+    axes = list(zip(sizes, distributions, block_lengths, grid, coordinates, strict=True))
+    for size, distribution, given, width, coordinate in axes if fortran_order else reversed(axes):
+        default = -(-size // width) if distribution is Distribution.BLOCK else 1
+        length = max(size if distribution is Distribution.NONE else given or default, 1)
+        first, period = coordinate * length, width * length
+        whole = max((size - first - length) // period + 1, 0)
+        rest = first + whole * period
+        blocks = _repeat(contiguous(length, old), whole, period * old.extent, first * old.extent)
+        tail = _repeat(old, size - rest, old.extent, rest * old.extent)
+        old = resized(_join([blocks, tail]), 0, size * old.extent)
+    return old

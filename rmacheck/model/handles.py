@@ -1,0 +1,95 @@
+"""What MPI's handles and named constants mean, free of any library's numbering."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, IntFlag, auto
+
+from rmacheck.model.datatypes import Datatype
+from rmacheck.model.location import Site
+
+# Far from the small negative numbers that libraries use, so that a stray -1 is never taken for one of these.
+PROC_NULL = -1_000_001
+ANY_SOURCE = -1_000_002
+ANY_TAG = -1_000_003
+
+
+@dataclass(frozen=True, slots=True)
+class Communicator:
+    id: int  # the same on every member, and never reused within a run
+    members: tuple[int, ...] | None  # world ranks in this communicator's order; None if unknown
+    is_world: bool = False  # `MPI_COMM_WORLD` or a duplicate of it
+    is_inter: bool = False
+
+
+class Flavor(Enum):
+    CREATE = auto()
+    ALLOCATE = auto()
+    SHARED = auto()
+    DYNAMIC = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A window whose creation was not seen has no flavor, and starts in the unknown state."""
+
+    id: int  # the same on every member if the members are known, and never reused within a run
+    members: tuple[int, ...] | None  # world ranks in the window's order; None if unknown
+    flavor: Flavor | None
+
+
+class HandleState(Enum):
+    VALID = auto()  # or not known to be otherwise
+    NULL = auto()
+    UNINITIALIZED = auto()
+    UNCOMMITTED = auto()
+    FREED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class TypeUse:
+    """A datatype argument, as it stood when the call was made."""
+
+    layout: Datatype | None
+    state: HandleState = HandleState.VALID
+    changed_at: Site | None = None  # where an uncommitted type was made, or a freed one freed
+
+
+class Op(Enum):
+    """The predefined operations, in foMPI's order, then whatever else can be passed for one."""
+
+    SUM = 0
+    PROD = auto()
+    MAX = auto()
+    MIN = auto()
+    LAND = auto()
+    LOR = auto()
+    LXOR = auto()
+    BAND = auto()
+    BOR = auto()
+    BXOR = auto()
+    MAXLOC = auto()
+    MINLOC = auto()
+    REPLACE = auto()
+    NO_OP = auto()
+    USER = auto()
+    NULL = auto()
+    OTHER_LIBRARY = auto()  # an `MPI_Op` given to foMPI
+
+
+class LockType(Enum):
+    SHARED = auto()
+    EXCLUSIVE = auto()
+    INVALID = auto()
+    OTHER_LIBRARY = auto()  # `MPI_LOCK_*` given to foMPI
+
+
+class Assertion(IntFlag):
+    NONE = 0
+    NOCHECK = auto()
+    NOSTORE = auto()
+    NOPUT = auto()
+    NOPRECEDE = auto()
+    NOSUCCEED = auto()
+    STRAY = auto()  # a bit that is no flag
+    DOUBLED = auto()  # a flag added to itself

@@ -1,0 +1,56 @@
+"""Places in the user's source."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Location:
+    """Lines and columns count from 1, and 0 is unknown. Columns count characters."""
+
+    path: str
+    line: int
+    column: int = 0
+    function: str = ""  # given only where there is no line, as in a binary without debug information
+
+    def __str__(self) -> str:
+        if not self.line:
+            return f"{self.path}({self.function})" if self.function else self.path
+        return f"{self.path}:{self.line}:{self.column}" if self.column else f"{self.path}:{self.line}"
+
+
+class Spelling(Enum):
+    """How the program writes MPI's names, so that a message can write them the same way."""
+
+    MPI = "MPI_"
+    FOMPI = "foMPI_"
+    MPI4PY = "MPI."
+
+    def call(self, name: str) -> str:
+        """Spell a call given without its prefix, such as `Win_flush` or `Put`."""
+        if self is Spelling.MPI4PY:
+            return name.removeprefix("Win_").capitalize()
+        return f"{self.value}{name}"
+
+    def constant(self, name: str) -> str:
+        """Spell a constant given without its prefix, such as `MODE_NOCHECK`."""
+        return self.value + name
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A call or statement, as one call path reached it."""
+
+    location: Location
+    call: str = ""  # the call table's name, such as `Win_fence`; empty for other statements
+    spelling: Spelling = Spelling.MPI
+    callers: tuple[Location, ...] = ()  # innermost first
+    texts: Mapping[str, str] = field(default_factory=dict, compare=False)  # each argument's source text, by role
+
+    @property
+    def title(self) -> str:
+        """The call's name as the user would write it."""
+        return self.spelling.call(self.call)

@@ -1,0 +1,29 @@
+"""One execution of a program: what every producer hands to the rules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from rmacheck.model.events import Event
+
+
+class Ending(Enum):
+    FINISHED = auto()  # the rank ran to its end: what it has not done, it never does
+    RETURNED = auto()  # a function analysed on its own returned, and its caller goes on
+    CUT = auto()  # it aborted, crashed, was killed or ran out of budget: nothing is known of the rest
+    BLOCKED = auto()  # the job hung, with this rank inside the call of its last event
+
+
+@dataclass(slots=True)
+class Stream:
+    """One rank's events in program order; those of several threads in an order in which they could have happened."""
+
+    rank: int
+    events: list[Event] = field(default_factory=list)
+    ending: Ending = Ending.CUT
+
+
+@dataclass(slots=True)
+class Run:
+    streams: list[Stream]  # one for each world rank, in order; just one for a function analysed on its own
