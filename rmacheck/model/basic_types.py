@@ -46,31 +46,32 @@ _SIZES = {
     TypeClass.PACKED: "PACKED:1",
 }
 
-# The value's size and the index's size.
-PAIR_LAYOUTS = {
-    "2INT": (4, 4),
-    "SHORT_INT": (2, 4),
-    "LONG_INT": (8, 4),
-    "FLOAT_INT": (4, 4),
-    "DOUBLE_INT": (8, 4),
-    "LONG_DOUBLE_INT": (16, 4),
-    "2INTEGER": (4, 4),
-    "2REAL": (4, 4),
-    "2DOUBLE_PRECISION": (8, 8),
+# The types of the value and of the index.
+PAIR_MEMBERS = {
+    "2INT": ("INT", "INT"),
+    "SHORT_INT": ("SHORT", "INT"),
+    "LONG_INT": ("LONG", "INT"),
+    "FLOAT_INT": ("FLOAT", "INT"),
+    "DOUBLE_INT": ("DOUBLE", "INT"),
+    "LONG_DOUBLE_INT": ("LONG_DOUBLE", "INT"),
+    "2INTEGER": ("INTEGER", "INTEGER"),
+    "2REAL": ("REAL", "REAL"),
+    "2DOUBLE_PRECISION": ("DOUBLE_PRECISION", "DOUBLE_PRECISION"),
 }
 
 SYNONYMS = {"LONG_LONG_INT": "LONG_LONG", "C_COMPLEX": "C_FLOAT_COMPLEX"}
 
 
 def _basic_types() -> dict[str, BasicType]:
-    types = {name: BasicType(name, TypeClass.PAIR, sum(sizes), max(sizes)) for name, sizes in PAIR_LAYOUTS.items()}
+    types = {}
     for type_class, entries in _SIZES.items():
         for entry in entries.split():
             name, digits = entry.split(":")
             size = int(digits)
             alignment = size // 2 if type_class is TypeClass.COMPLEX else size
             types[name] = BasicType(name, type_class, size, alignment, name.startswith(("UNSIGNED", "UINT")))
-    return types
+    sizes = {name: [types[member].size for member in members] for name, members in PAIR_MEMBERS.items()}
+    return {name: BasicType(name, TypeClass.PAIR, sum(both), max(both)) for name, both in sizes.items()} | types
 
 
 BASIC_TYPES = _basic_types()

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from rmacheck.model.basic_types import BASIC_TYPES, PAIR_LAYOUTS, BasicType
+from rmacheck.model.basic_types import BASIC_TYPES, PAIR_MEMBERS, BasicType
 from rmacheck.model.footprint import Strided
-
-# Each entry repeats a basic type, or a nested signature, so many times.
-Signature: TypeAlias = tuple[tuple["BasicType | Signature", int], ...]
+from rmacheck.model.signatures import Signature, concatenated, repeated
 
 
 class Piece(NamedTuple):
@@ -22,7 +20,7 @@ class Piece(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Datatype:
     pieces: tuple[Piece, ...]
-    signature: Signature
+    signature: Signature  # a pair type stands here as its two members, and among the pieces as one
     size: int
     lower: int
     upper: int
@@ -42,6 +40,15 @@ class Datatype:
         lows, highs = [piece.bytes.low for piece in self.pieces], [piece.bytes.high for piece in self.pieces]
         return min(lows, default=0), max(highs, default=0)
 
+    @property
+    def runs(self) -> list[Strided]:
+        return [piece.bytes for piece in self.pieces]
+
+    @property
+    def basic_types(self) -> list[BasicType]:
+        """Each basic type once, in the order of first use."""
+        return list(dict.fromkeys(piece.basic for piece in self.pieces))
+
 
 class Distribution(Enum):
     BLOCK = auto()
@@ -54,13 +61,13 @@ EMPTY = Datatype((), (), 0, 0, 0)
 
 def _predefined(basic: BasicType) -> Datatype:
     runs = [Strided(0, basic.size)]
-    if basic.name in PAIR_LAYOUTS:
-        value, index = PAIR_LAYOUTS[basic.name]
-        if value < index:
-            runs = [Strided(0, value), Strided(index, index)]
+    members = [BASIC_TYPES[name] for name in PAIR_MEMBERS.get(basic.name, (basic.name,))]
+    if members[0].size < members[-1].size:
+        runs = [Strided(0, members[0].size), Strided(members[-1].size, members[-1].size)]
+    signature = concatenated(((member, 1),) for member in members)
     upper = runs[-1].high + -runs[-1].high % basic.alignment
     pieces = tuple(Piece(basic, run) for run in runs)
-    return Datatype(pieces, ((basic, 1),), basic.size, 0, upper, basic.alignment, name=basic.name)
+    return Datatype(pieces, signature, basic.size, 0, upper, basic.alignment, name=basic.name)
 
 
 PREDEFINED = {name: _predefined(basic) for name, basic in BASIC_TYPES.items()} | {
@@ -73,13 +80,10 @@ def _repeat(old: Datatype, count: int, stride: int, displacement: int = 0) -> Da
     if count <= 0:
         return EMPTY
     span = (count - 1) * stride
-    signature = old.signature
-    if count > 1 and signature:
-        signature = ((signature[0][0], signature[0][1] * count),) if len(signature) == 1 else ((signature, count),)
     return replace(
         old,
         pieces=tuple(Piece(basic, run.repeated(count, stride).shifted(displacement)) for basic, run in old.pieces),
-        signature=signature,
+        signature=repeated(old.signature, count),
         size=old.size * count,
         lower=old.lower + displacement + min(span, 0),
         upper=old.upper + displacement + max(span, 0),
@@ -91,16 +95,11 @@ def _join(types: Iterable[Datatype]) -> Datatype:
     parts = [part for part in types if part.size or part.lower_is_set or part.upper_is_set]
     if not parts:
         return EMPTY
-    signature: list[tuple[BasicType | Signature, int]] = []
-    for part in parts:
-        for item, count in part.signature:
-            earlier = signature.pop()[1] if signature and signature[-1][0] == item else 0
-            signature.append((item, earlier + count))
     set_lowers = [part.lower for part in parts if part.lower_is_set]
     set_uppers = [part.upper for part in parts if part.upper_is_set]
     return Datatype(
         tuple(piece for part in parts for piece in part.pieces),
-        tuple(signature),
+        concatenated(part.signature for part in parts),
         sum(part.size for part in parts),
         min(set_lowers or [part.lower for part in parts]),
         max(set_uppers or [part.upper for part in parts]),
