@@ -1,0 +1,18 @@
+"""The `concise` format: one line per finding, as compilers print them."""
+
+from __future__ import annotations
+
+from rmacheck.model.findings import Finding, Report
+from rmacheck.report.medium import Medium
+from rmacheck.report.summary import summarize
+from rmacheck.report.text import SEVERITY_COLOURS, Palette, printable, shown_place
+
+
+def render(report: Report, medium: Medium) -> str:
+    lines = (f"{shown_place(finding.location)}: {headline(finding, medium.palette)}\n" for finding in report.findings)
+    return "".join(lines) + summarize(report, medium.palette)
+
+
+def headline(finding: Finding, palette: Palette) -> str:
+    kind = palette.paint(f"{finding.severity.value}[{finding.rule}]", SEVERITY_COLOURS[finding.severity])
+    return f"{kind}: {printable(finding.message)}"

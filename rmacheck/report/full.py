@@ -1,0 +1,63 @@
+"""The `full` format: each finding with its source lines, its ranks and its repair."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from rmacheck.catalogue.fompi import describe_code
+from rmacheck.model.findings import Finding, Report
+from rmacheck.report.concise import headline
+from rmacheck.report.excerpt import Mark, excerpt
+from rmacheck.report.medium import Medium
+from rmacheck.report.summary import summarize
+from rmacheck.report.text import SEVERITY_COLOURS, Colour, printable, shown_place
+
+_MAX_RANK_RANGES = 12
+
+
+def render(report: Report, medium: Medium) -> str:
+    blocks = ("\n".join(_lines(finding, medium)) + "\n\n" for finding in report.findings)
+    return "".join(blocks) + summarize(report, medium.palette)
+
+
+def _lines(finding: Finding, medium: Medium) -> Iterator[str]:
+    palette = medium.palette
+    primary = Mark(finding.location, finding.label, "^", SEVERITY_COLOURS[finding.severity])
+    marks = [primary, *(Mark(note.location, note.message, "-", Colour.BLUE) for note in finding.related)]
+    by_file: dict[str, list[Mark]] = defaultdict(list)
+    footer: list[tuple[str, str]] = []
+    for mark in marks:
+        if 0 < mark.location.line <= len(medium.source_lines(mark.location.path)):
+            by_file[mark.location.path].append(mark)
+        elif mark.label:
+            footer.append(("note", f"{shown_place(mark.location)}: {mark.label}"))
+    if finding.ranks:
+        footer.append(("rank" if len(finding.ranks) == 1 else "ranks", _ranges(finding.ranks)))
+    if finding.fompi_code is not None:
+        footer.append(("foMPI", describe_code(finding.fompi_code)))
+    if finding.help:
+        footer.append(("help", finding.help))
+
+    gutter = max(len(str(mark.location.line)) for mark in marks)
+    margin = " " * gutter
+    yield headline(finding, palette)
+    yield f"{margin}{palette.paint('-->', Colour.BLUE)} {shown_place(finding.location)}"
+    for path, own in by_file.items():
+        if own[0] is not primary:
+            yield f"{margin}{palette.paint(':::', Colour.BLUE)} {shown_place(own[0].location)}"
+        yield from excerpt(medium.source_lines(path), own, gutter, palette)
+    for title, text in footer:
+        yield f"{margin} {palette.paint('=', Colour.BLUE)} {palette.paint(title, Colour.BOLD)}: {printable(text)}"
+
+
+def _ranges(ranks: Sequence[int]) -> str:
+    """Such as `0, 1, 4-1023`."""
+    parts: list[str] = []
+    for _, pairs in groupby(enumerate(sorted(ranks)), lambda pair: pair[1] - pair[0]):
+        run = [rank for _, rank in pairs]
+        parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run)
+    if len(parts) > _MAX_RANK_RANGES:
+        parts[_MAX_RANK_RANGES:] = [f"... ({len(ranks)} in all)"]
+    return ", ".join(parts)

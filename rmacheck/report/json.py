@@ -1,0 +1,44 @@
+"""The `json` format. Fields may be added within a version, never renamed or removed."""
+
+from __future__ import annotations
+
+import json
+
+from rmacheck.model.findings import Finding, Report
+from rmacheck.model.location import Location
+from rmacheck.report.medium import Medium
+from rmacheck.report.text import shown_path
+
+VERSION = 1
+
+
+def render(report: Report, medium: Medium) -> str:
+    document = {
+        "version": VERSION,
+        "findings": [_finding(finding) for finding in report.findings],
+        "coverage": {
+            "calls_seen": report.calls_seen,
+            "calls_analysed": report.calls_analysed,
+            "skipped": [{**_place(item.location), "reason": item.reason} for item in report.skipped],
+        },
+        "notices": report.notices,
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "fompi_code": finding.fompi_code,
+        "severity": finding.severity.value,
+        "message": finding.message,
+        **_place(finding.location),
+        "ranks": finding.ranks,
+        "related": [{**_place(note.location), "message": note.message} for note in finding.related],
+        "help": finding.help,
+    }
+
+
+def _place(location: Location) -> dict[str, object]:
+    place: dict[str, object] = {"path": shown_path(location.path), "line": location.line, "column": location.column}
+    return {**place, "function": location.function} if location.function else place

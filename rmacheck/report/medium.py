@@ -1,0 +1,16 @@
+"""What a format may use besides the report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rmacheck.report.text import Palette
+
+SourceLines = Callable[[str], Sequence[str]]  # a file's lines by its path; none if it is not at hand
+
+
+@dataclass(frozen=True, slots=True)
+class Medium:
+    source_lines: SourceLines
+    palette: Palette
