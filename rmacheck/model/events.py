@@ -132,6 +132,7 @@ class Operation(WindowEvent):
     notifies: bool = False
     tag: Number | None = None  # of the notification
     bitwise_on_double: bool = False  # the library defines bitwise operations on `MPI_DOUBLE`
+    steers: bool | None = None  # whether the fetched value decides a branch or loop
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -272,6 +273,7 @@ class Access(Event):
     is_certain: bool = True  # False behind a branch that was neither known nor guessed
     is_atomic: bool = False  # an atomic of the language
     is_poll: bool = False  # a load that a loop repeats until its value changes
+    steers: bool | None = None  # whether the loaded value decides a branch or loop
 
 
 class ThreadAction(Enum):
