@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from rmacheck.catalogue.fompi import describe_code
 from rmacheck.model.findings import Severity
 
 _PACKAGED = Path(__file__).parent / "pages"
@@ -20,6 +21,16 @@ class Page:
     fompi_code: int | None
     summary: str
     body: str  # Markdown
+
+    @property
+    def level(self) -> str:
+        return "strict" if self.is_strict else self.severity.value
+
+    @property
+    def markdown(self) -> str:
+        """The whole page, as users read it."""
+        code = f" foMPI code: {describe_code(self.fompi_code)}." if self.fompi_code else ""
+        return f"# {self.rule}\n\n{self.summary}\n\nSeverity: {self.level}.{code}\n\n{self.body.strip()}\n"
 
 
 def _read(path: Path) -> Page:

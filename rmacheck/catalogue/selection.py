@@ -21,6 +21,10 @@ def _selectors() -> dict[str, set[str]]:
     return selectors
 
 
+def split_selectors(text: str) -> list[str]:
+    return [selector.strip() for selector in text.split(",") if selector.strip()]
+
+
 def rules_named(selectors: Iterable[str]) -> frozenset[str]:
     """The rules meant by names, foMPI constants or foMPI codes, in any case. Several rules may share a code."""
     known = {selector.lower(): rules for selector, rules in _selectors().items()}
@@ -35,3 +39,7 @@ def rules_named(selectors: Iterable[str]) -> frozenset[str]:
 
 def default_rules(*, strict: bool) -> frozenset[str]:
     return frozenset(rule for rule, page in pages().items() if strict or not page.is_strict)
+
+
+def strict_rules() -> frozenset[str]:
+    return frozenset(rule for rule, page in pages().items() if page.is_strict)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from typing import NoReturn
 
 from rmacheck.model.errors import RmacheckError
@@ -18,3 +19,15 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise RmacheckError(f"{message}; see `{self.prog} --help`")
+
+
+def checked(convert: Callable[[str], object]) -> Callable[[str], object]:
+    """An option's type whose `ValueError` reaches the user in its own words."""
+
+    def converted(text: str) -> object:
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(error) from error
+
+    return converted

@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from rmacheck.catalogue.selection import default_rules, rules_named
+from rmacheck.catalogue.selection import default_rules, rules_named, split_selectors, strict_rules
+from rmacheck.cli.ignore_comments import apply_ignore_comments
+from rmacheck.cli.settings import Settings, find_settings
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import palette_for, write
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Report, Severity
-from rmacheck.report.formats import FORMATS, render
+from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
 from rmacheck.report.medium import Medium
 from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette
@@ -28,7 +30,7 @@ def add_reporting_options(parser: ArgumentParser) -> None:
         "rules", "A RULE is a name from `rmacheck rules`, a foMPI constant or its number."
     )
     for option, purpose in (("--select", "run only these rules"), ("--ignore", "leave these rules out")):
-        rules.add_argument(option, metavar="RULE,...", type=_comma_separated, action="extend", help=purpose)
+        rules.add_argument(option, metavar="RULE,...", type=split_selectors, action="extend", help=purpose)
     rules.add_argument("--strict", action="store_true", help="add the rules for code that is merely not portable")
     output = parser.add_argument_group("output")
     output.add_argument("--output-format", choices=FORMATS, default="full", help="default: full")
@@ -40,10 +42,6 @@ def add_reporting_options(parser: ArgumentParser) -> None:
     )
 
 
-def _comma_separated(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
-
-
 @dataclass(frozen=True, slots=True)
 class Reporting:
     rules: frozenset[str]
@@ -52,24 +50,42 @@ class Reporting:
     fail_on: Severity
 
     @classmethod
-    def from_options(cls, options: Namespace) -> Reporting:
-        """Call this before the work begins, so that a mistyped option does not cost a long run."""
-        rules = rules_named(options.select) if options.select else default_rules(strict=options.strict)
-        rules -= rules_named(options.ignore or ())
+    def from_options(cls, options: Namespace, settings: Settings | None = None) -> Reporting:
+        """Call this before the work begins, so that a mistyped option does not cost a long run.
+
+        The settings default to those of the working folder.
+        """
+        settings = settings or find_settings(Path.cwd())
         if options.output_file:
             _check_destination(options.output_file)
-        return cls(rules, options.output_format, options.output_file, Severity(options.fail_on or "error"))
+        fail_on = Severity(options.fail_on) if options.fail_on else settings.fail_on
+        return cls(_chosen_rules(options, settings), options.output_format, options.output_file, fail_on)
 
-    def deliver(self, report: Report, stream: TextIO) -> Status:
-        """Write the report to the output file, or else to `stream`."""
-        source_lines = cache(_source_lines)
+    def deliver(self, report: Report, stream: TextIO, scanned: Collection[str] = ()) -> Status:
+        """Write the report to the output file, or else to `stream`. `scanned` names the files that were read whole."""
+        source_lines = lru_cache(_source_lines)
+        report = apply_ignore_comments(report, source_lines, self.rules, frozenset(scanned))
         if self.output_file:
             _save(self.output_file, render(self.output_format, report, Medium(source_lines, Palette())))
-            write(sys.stderr, summarize(report, palette_for(sys.stderr)))
         else:
             write(stream, render(self.output_format, report, Medium(source_lines, palette_for(stream))))
+        if self.output_file or (self.output_format in WITHOUT_COVERAGE and stream is not sys.stderr):
+            write(sys.stderr, summarize(report, palette_for(sys.stderr)))
         fails = any(finding.severity in (Severity.ERROR, self.fail_on) for finding in report.findings)
         return Status.FINDINGS if fails else Status.CLEAN
+
+
+def _chosen_rules(options: Namespace, settings: Settings) -> frozenset[str]:
+    """`--select` replaces the settings' choice of rules; `--strict` and `--ignore` adjust it."""
+    if options.select:
+        settings = Settings(select=rules_named(options.select))
+    rules = settings.select or default_rules(strict=False)
+    if options.strict or settings.strict:
+        rules |= strict_rules()
+    ignored = settings.ignore | rules_named(options.ignore or ())
+    if ignored and rules <= ignored:
+        raise RmacheckError("every selected rule is also ignored, so there is nothing to check")
+    return rules - ignored
 
 
 def _check_destination(path: Path) -> None:

@@ -3,33 +3,44 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
-from argparse import ArgumentTypeError
+from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from rmacheck.cli.parser import Parser
+from rmacheck.cli.compiler_flags import CompilerFlags
+from rmacheck.cli.parser import Parser, checked
+from rmacheck.cli.project import common_folder
 from rmacheck.cli.reporting import Reporting, add_reporting_options
+from rmacheck.cli.settings import Settings, definition, find_settings, world_size
+from rmacheck.frontends.sources import UnreadableError
+from rmacheck.model.errors import RmacheckError
+from rmacheck.report.text import shown_path
 
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
-    reporting = Reporting.from_options(options)
+    paths = [_existing(path) for path in options.paths or ["."]]
+    folder = common_folder(paths)
+    settings = find_settings(folder)
+    reporting = Reporting.from_options(options, settings)
 
     from rmacheck.cli.discovery import discover
     from rmacheck.scan.driver import ScanOptions, scan
 
-    found = discover(options.paths or ["."])
+    found = discover(paths, settings)
+    if options.output_file and os.path.abspath(options.output_file) in {*found.files, *found.context}:
+        raise RmacheckError(f"the report would overwrite the source {options.output_file}; name another --output-file")
+    flags, notices = _compiler_flags(options, settings, folder, found.files)
+    ranks = options.ranks or settings.ranks
     report = scan(
-        found.files,
-        ScanOptions(
-            rules=reporting.rules,
-            ranks=options.ranks,
-            include_dirs=tuple(map(os.path.abspath, options.include_dirs)),
-            defines=dict(options.defines),
-        ),
+        found.files, ScanOptions(reporting.rules, ranks, flags.include_dirs, flags.defines, tuple(found.context))
     )
-    return reporting.deliver(report, sys.stdout)
+    report = replace(
+        report, skipped=sorted([*report.skipped, *found.skipped]), notices=[*found.notices, *notices, *report.notices]
+    )
+    return reporting.deliver(report, sys.stdout, found.files)
 
 
 def _parser() -> Parser:
@@ -39,16 +50,51 @@ def _parser() -> Parser:
         usage="rmacheck scan [OPTIONS] [PATH...]",
     )
     parser.add_argument("paths", metavar="PATH", nargs="*", help="a file or folder; default: the working folder")
-    parser.add_argument("--ranks", metavar="N", type=int, help="analyse for this world size")
-    parser.add_argument("-I", dest="include_dirs", metavar="DIR", action="append", default=[])
-    parser.add_argument("-D", dest="defines", metavar="NAME[=VALUE]", type=_define, action="append", default=[])
-    parser.add_argument("--no-cache", action="store_true", help="accepted for scripts; scans keep no cache")
+    parser.add_argument(
+        "--ranks",
+        metavar="N",
+        type=checked(lambda text: world_size(int(text) if text.isdecimal() else text)),
+        help="analyse for this world size; default: what the program demands, else several small ones",
+    )
+    parser.add_argument(
+        "-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="look for included files here"
+    )
+    parser.add_argument(
+        "-D",
+        dest="defines",
+        metavar="NAME[=VALUE]",
+        type=checked(definition),
+        action="append",
+        default=[],
+        help="define a preprocessor macro",
+    )
+    parser.add_argument("--no-cache", action="store_true", help="changes nothing, since scans keep no cache")
     add_reporting_options(parser)
     return parser
 
 
-def _define(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?", name):
-        raise ArgumentTypeError(f"`{name}` is not a macro name")
-    return name, value if equals else "1"
+def _existing(path: str) -> Path:
+    try:
+        os.stat(path)
+    except OSError as error:
+        raise RmacheckError(f"cannot scan `{path}`: {error.strerror}; name an existing file or folder") from error
+    return Path(os.path.abspath(path))
+
+
+def _compiler_flags(
+    options: Namespace, settings: Settings, folder: Path, files: Sequence[str]
+) -> tuple[CompilerFlags, list[str]]:
+    """The flags of the command line over those of the settings over those of the build, with notices about them."""
+    from rmacheck.cli.compile_commands import find_database, flags_for
+
+    given = CompilerFlags(tuple(map(os.path.abspath, options.include_dirs)), dict(options.defines))
+    configured = tuple(str(settings.locate(path)) for path in settings.include_dirs)
+    flags = given.over(CompilerFlags(configured, dict(settings.defines)))
+    missing = (path for path in flags.include_dirs if not os.path.isdir(path))
+    notices = [f"the include folder {shown_path(path)} does not exist" for path in missing]
+    if database := settings.locate(settings.compile_commands) if settings.compile_commands else find_database(folder):
+        try:
+            flags = flags.over(flags_for(files, database))
+        except UnreadableError as error:
+            notices.append(f"{shown_path(str(database))} was not used: {error}")
+    return flags, notices

@@ -7,7 +7,9 @@ from importlib import import_module
 from rmacheck.model.findings import Report
 from rmacheck.report.medium import Medium
 
-FORMATS = ("full", "concise", "json")  # each is a module of this package, with a function `render`
+# Each is a module of this package, with a function `render`.
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
+WITHOUT_COVERAGE = ("gitlab",)  # these have no room to say what was skipped
 
 
 def render(name: str, report: Report, medium: Medium) -> str:

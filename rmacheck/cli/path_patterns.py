@@ -1,0 +1,50 @@
+"""Patterns in the syntax of `.gitignore`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from rmacheck.frontends.sources import UnreadableError, read_source
+
+
+class PathPatterns:
+    """Patterns for the paths beneath one folder."""
+
+    def __init__(self, folder: Path, lines: Iterable[str]) -> None:
+        self._prefix = os.path.join(folder, "")
+        self._spec = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+
+    def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
+        """True if the patterns leave the path out, False if they take it back in, None if none matches."""
+        if not path.startswith(self._prefix):
+            return None
+        return self._spec.check_file(path.removeprefix(self._prefix) + ("/" if is_folder else "")).include
+
+
+def _is_valid(line: str) -> bool:
+    """Git lets a malformed pattern match nothing; the library refuses the whole file."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
+
+
+def gitignore_of(folder: Path) -> list[PathPatterns]:
+    """The patterns of a folder's own `.gitignore`: one entry or none."""
+    path = os.path.join(folder, ".gitignore")
+    with suppress(UnreadableError):
+        if os.path.isfile(path):
+            return [PathPatterns(folder, read_source(path).split("\n"))]
+    return []
+
+
+def is_ignored(path: str, innermost_first: Sequence[PathPatterns], *, is_folder: bool) -> bool:
+    verdicts = (patterns.verdict(path, is_folder=is_folder) for patterns in innermost_first)
+    return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -1,0 +1,131 @@
+"""A project's settings, from `rmacheck.toml` or `[tool.rmacheck]` in `pyproject.toml`."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rmacheck.catalogue.selection import rules_named
+from rmacheck.catalogue.spelling import suggestion
+from rmacheck.cli.compiler_flags import parse_definition
+from rmacheck.cli.project import enclosing_folders
+from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.model.errors import RmacheckError
+from rmacheck.model.findings import Severity
+from rmacheck.report.text import shown_path
+
+MAX_RANKS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    folder: Path | None = None  # where the file lies; paths in it start from there
+    select: frozenset[str] = frozenset()
+    ignore: frozenset[str] = frozenset()
+    strict: bool = False
+    fail_on: Severity = Severity.ERROR
+    ranks: int | None = None
+    exclude: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    defines: tuple[tuple[str, str], ...] = ()
+    compile_commands: str | None = None
+
+    def locate(self, path: str) -> Path:
+        return Path(os.path.abspath(os.path.join(self.folder or "", path)))
+
+
+def find_settings(start: Path) -> Settings:
+    """The settings nearest to a folder, or the defaults."""
+    candidates = (folder / name for folder in enclosing_folders(start) for name in ("rmacheck.toml", "pyproject.toml"))
+    for path in filter(os.path.isfile, candidates):
+        try:
+            if (table := _read_table(path)) is not None:
+                return Settings(path.parent, **dict(_convert(key, value) for key, value in table.items()))
+        except (RmacheckError, UnreadableError, tomllib.TOMLDecodeError) as error:
+            raise RmacheckError(f"{shown_path(str(path))}: {error}") from error
+    return Settings()
+
+
+def _read_table(path: Path) -> dict[str, Any] | None:
+    text = read_source(str(path))
+    if path.name == "rmacheck.toml":
+        return tomllib.loads(text)
+    # A `pyproject.toml` that is other tools' business alone must not stop a scan, even if it is broken.
+    tools = tomllib.loads(text).get("tool") if "rmacheck" in text else None
+    table = tools.get("rmacheck") if isinstance(tools, dict) else None
+    if not isinstance(table, dict | None):
+        raise RmacheckError("`tool.rmacheck` must be a table")
+    return table
+
+
+def _convert(key: str, value: object) -> tuple[str, Any]:
+    if key not in _CONVERTERS:
+        hint = suggestion(key, _CONVERTERS) or f"; the settings are {', '.join(_CONVERTERS)}"
+        raise RmacheckError(f"unknown setting `{key}`{hint}")
+    try:
+        return key.replace("-", "_"), _CONVERTERS[key](value)
+    except ValueError as error:
+        raise RmacheckError(f"`{key}` {error}") from error
+
+
+def _string(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("must be a string")
+    return value
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ValueError("must be a list of strings")
+    return tuple(value)
+
+
+def _rules(value: object) -> frozenset[str]:
+    if not isinstance(value, list):
+        raise ValueError("must be a list of rules")
+    return rules_named(map(str, value))
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("must be true or false")
+    return value
+
+
+def _severity(value: object) -> Severity:
+    if value not in [severity.value for severity in Severity]:
+        raise ValueError('must be "error" or "warning"')
+    return Severity(value)
+
+
+def world_size(value: object) -> int:
+    if type(value) is not int or not 1 <= value <= MAX_RANKS:
+        raise ValueError(f"must be a whole number from 1 to {MAX_RANKS}")
+    return value
+
+
+def _definitions(value: object) -> tuple[tuple[str, str], ...]:
+    return tuple(map(definition, _strings(value)))
+
+
+def definition(text: str) -> tuple[str, str]:
+    if not (parsed := parse_definition(text)):
+        raise ValueError(f"takes NAME or NAME=VALUE, not `{text}`")
+    return parsed
+
+
+_CONVERTERS: dict[str, Callable[[object], object]] = {
+    "select": _rules,
+    "ignore": _rules,
+    "strict": _switch,
+    "fail-on": _severity,
+    "ranks": world_size,
+    "exclude": _strings,
+    "include-dirs": _strings,
+    "defines": _definitions,
+    "compile-commands": _string,
+}

@@ -1,0 +1,141 @@
+import json
+import os
+
+import pytest
+
+from rmacheck.model.findings import Report, Severity, Skipped
+from rmacheck.model.location import Location
+from rmacheck.report.formats import FORMATS, render
+from rmacheck.report.medium import Medium
+from rmacheck.report.text import Palette
+from tests.support.reports import finding
+
+REPORT = Report(
+    [finding("src/a.c", 4, 9, related=[("src/b.c", 2, 0, "the epoch ends here")], fompi_code=1)],
+    3,
+    2,
+    [Skipped(Location("old.F90", 7), "statement not understood")],
+)
+
+
+def rendered(name, report=REPORT, lines=()):
+    return render(name, report, Medium(lambda path: lines, Palette()))
+
+
+def test_concise():
+    expected = """\
+src/a.c:4:9: error[no-sync]: no epoch is open
+skipped: statement not understood
+  old.F90:7
+Found 1 error. Analysed 2 of 3 RMA calls; skipped 1 place.
+"""
+    assert rendered("concise") == expected
+
+
+def test_json():
+    assert json.loads(rendered("json")) == {
+        "version": 1,
+        "findings": [
+            {
+                "rule": "no-sync",
+                "fompi_code": 1,
+                "severity": "error",
+                "message": "no epoch is open",
+                "path": "src/a.c",
+                "line": 4,
+                "column": 9,
+                "ranks": [0],
+                "related": [{"path": "src/b.c", "line": 2, "column": 0, "message": "the epoch ends here"}],
+                "help": "lock first",
+            }
+        ],
+        "coverage": {
+            "calls_seen": 3,
+            "calls_analysed": 2,
+            "skipped": [{"path": "old.F90", "line": 7, "column": 0, "reason": "statement not understood"}],
+        },
+        "notices": [],
+    }
+
+
+def test_github():
+    assert rendered("github").splitlines() == [
+        "::error title=rmacheck (no-sync),file=src/a.c,line=4,col=9::"
+        "src/a.c:4:9: no epoch is open%0Asrc/b.c:2: the epoch ends here%0Ahelp: lock first",
+        "::notice title=rmacheck::skipped: statement not understood%0A  old.F90:7%0A"
+        "Found 1 error. Analysed 2 of 3 RMA calls; skipped 1 place.",
+    ]
+
+
+def test_github_escapes_what_would_end_a_property_or_a_command():
+    one = finding("a,b::c%0A.c", 0, message="100%\n::error::", severity=Severity.WARNING)
+    assert rendered("github", Report([one], 1, 1)).splitlines() == [
+        "::warning title=rmacheck (no-sync),file=a%2Cb%3A%3Ac%250A.c::"
+        "a,b::c%250A.c: 100%25\\n::error::%0Ahelp: lock first",
+        "Found 1 warning. Analysed 1 of 1 RMA call.",
+    ]
+
+
+def test_gitlab():
+    (issue,) = json.loads(rendered("gitlab"))
+    assert len(issue.pop("fingerprint")) == 32
+    assert issue == {
+        "check_name": "no-sync",
+        "description": "no epoch is open; lock first",
+        "severity": "major",
+        "location": {"path": "src/a.c", "lines": {"begin": 4}},
+    }
+
+
+def test_fingerprints_differ_between_twins_and_survive_moved_lines():
+    def prints(lines):
+        findings = [finding(line=number) for number, line in enumerate(lines, 1) if "put" in line]
+        return [issue["fingerprint"] for issue in json.loads(rendered("gitlab", Report(findings), lines))]
+
+    before = prints(["put(a);", "put(a);"])
+    assert len(set(before)) == 2
+    assert prints(["put(b);", "", "  put(a);", "put(a);"])[1:] == before
+
+
+def test_sarif():
+    (run,) = json.loads(rendered("sarif"))["runs"]
+    (result,) = run["results"]
+    (rule,) = run["tool"]["driver"]["rules"]
+    (skipped,) = run["invocations"][0]["toolExecutionNotifications"]
+    assert (result["ruleId"], result["level"], rule["id"]) == ("no-sync", "error", "no-sync")
+    assert "## Repaired" in rule["help"]["markdown"]
+    assert result["message"] == {"text": "no epoch is open\nhelp: lock first"}
+    assert result["locations"] == [
+        {"physicalLocation": {"artifactLocation": {"uri": "src/a.c"}, "region": {"startLine": 4, "startColumn": 9}}}
+    ]
+    assert result["relatedLocations"] == [
+        {
+            "id": 1,
+            "physicalLocation": {"artifactLocation": {"uri": "src/b.c"}, "region": {"startLine": 2}},
+            "message": {"text": "the epoch ends here"},
+        }
+    ]
+    assert skipped["message"] == {"text": "skipped: statement not understood"}
+
+
+def test_sarif_escapes_paths_placeholders_and_links():
+    one = finding("/far away/a#\udcff.c", 0, message="`f[i](x)` and `{0}`")
+    (result,) = json.loads(rendered("sarif", Report([one])))["runs"][0]["results"]
+    assert result["locations"] == [{"physicalLocation": {"artifactLocation": {"uri": "file:///far%20away/a%23%FF.c"}}}]
+    assert result["message"]["text"].startswith("`f[i] (x)` and `{{0}}`")
+
+
+def test_paths_are_relative_only_beneath_the_working_folder():
+    beside = os.getcwd() + "-other/a.c"
+    report = Report([finding(os.path.abspath("src/a.c")), finding(beside)])
+    assert [each["path"] for each in json.loads(rendered("json", report))["findings"]] == ["src/a.c", beside]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_control_characters_and_undecodable_bytes_stay_text(name):
+    odd = "<&%\x1b[2J\x9b\r\x07\n::error::"
+    path = f"{odd}\udcff.c"
+    one = finding(path, message=odd, label=odd, help=odd, related=[(path, 1, 2, odd), (path, 5, 0, odd)])
+    text = rendered(name, Report([one], 2, 1, [Skipped(Location(path, 1), odd)], [odd]), [odd])
+    assert all(line.isprintable() and not line.startswith("::error::") for line in text.split("\n"))
+    assert "\\udcff" not in text
