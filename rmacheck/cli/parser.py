@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from rmacheck.cli.terminal import write
 from rmacheck.model.errors import RmacheckError
 
 
@@ -19,6 +21,10 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise RmacheckError(f"{message}; see `{self.prog} --help`")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        write(sys.stdout, "")  # flushes the help text, quietly if the pipe is closed
+        super().exit(status, message)
 
 
 def checked(convert: Callable[[str], object]) -> Callable[[str], object]:

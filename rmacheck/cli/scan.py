@@ -20,8 +20,9 @@ from rmacheck.report.text import shown_path
 
 
 def main(arguments: Sequence[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
-    paths = [_existing(path) for path in options.paths or ["."]]
+    end = [*arguments, "--"].index("--")  # `parse_intermixed_args` loses a `--` that no path precedes
+    options = _parser().parse_intermixed_args(arguments[:end])
+    paths = [_existing(path) for path in [*options.paths, *arguments[end + 1 :]] or ["."]]
     folder = common_folder(paths)
     settings = find_settings(folder)
     reporting = Reporting.from_options(options, settings)
@@ -76,9 +77,9 @@ def _parser() -> Parser:
 def _existing(path: str) -> Path:
     try:
         os.stat(path)
+        return Path(os.path.abspath(path))
     except OSError as error:
         raise RmacheckError(f"cannot scan `{path}`: {error.strerror}; name an existing file or folder") from error
-    return Path(os.path.abspath(path))
 
 
 def _compiler_flags(

@@ -58,6 +58,7 @@ def test_options_may_stand_between_paths_and_names_may_be_odd(here):
     write_files(here, dict.fromkeys(["a b.py", "-c.py", os.fsdecode(b"\xff.py")], FAULTY))
     outcome = scan_json("a b.py", "--ranks", "2", os.fsdecode(b"\xff.py"), "--", "-c.py")
     assert [path for path, _, _ in outcome.findings] == ["-c.py", "a b.py", "\\xff.py"]
+    assert scan_json("--", "-c.py").findings == [("-c.py", 3, "no-sync")]
 
 
 def test_with_an_output_file_the_terminal_gets_the_summary(here):
