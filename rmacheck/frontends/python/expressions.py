@@ -1,0 +1,354 @@
+"""Lowers expressions and the targets of assignments. Operands are evaluated in Python's order."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rmacheck.frontends.python import syntax
+from rmacheck.frontends.python.context import Context, Loop
+from rmacheck.frontends.python.scopes import Scope
+from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
+
+OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.MatMult: "@",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.USub: "-",
+    ast.UAdd: "+",
+    ast.Invert: "~",
+}
+
+
+def evaluate(context: Context, node: ast.expr | None) -> Expression:
+    """A missing expression is `None`."""
+    if node is None:
+        return context.none()
+    with context.at(node):
+        return _evaluate(context, node)
+
+
+def _evaluate(context: Context, node: ast.expr) -> Expression:
+    text = context.module.text
+    match node:
+        case ast.Constant(value=value):
+            return _constant(context, value)
+        case ast.Name(id=name):
+            return context.load_name(name)
+        case ast.Attribute(value=owner, attr=name):
+            return context.intrinsic("getattr", evaluate(context, owner), name, texts=[text(node)])
+        case ast.Subscript(value=owner, slice=index):
+            return _operate(context, "getitem", [], [owner, index], [text(node)])
+        case ast.Slice():
+            return _operate(context, "slice", [], [node.lower, node.upper, node.step])
+        case ast.Call():
+            return _call(context, node)
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return context.builder.hold(context.location, Unary("not", _truth(context, operand)))
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
+            return Constant(-number)
+        case ast.UnaryOp(op=operator, operand=operand):
+            return _operate(context, "unary", [OPERATORS[type(operator)]], [operand], [text(operand)])
+        case (
+            ast.BinOp(left=left, op=operator, right=right) | ast.Compare(left=left, ops=[operator], comparators=[right])
+        ):
+            return _operate(context, "binary", [OPERATORS[type(operator)]], [left, right], [text(left), text(right)])
+        case ast.Compare():
+            return _chain(context, node)
+        case ast.BoolOp():
+            return _short_circuit(context, node)
+        case ast.IfExp():
+            return _choice(context, node)
+        case ast.NamedExpr(target=target, value=value):
+            assign(context, target, result := evaluate(context, value))
+            return result
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            return _display(context, type(node).__name__.lower(), items)
+        case ast.Dict():
+            return _dictionary(context, node)
+        case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+            return _comprehension(context, node)
+        case ast.JoinedStr(values=parts):
+            return _operate(context, "format", [], parts)
+        case ast.FormattedValue(value=value, format_spec=None, conversion=-1) | ast.Await(value=value):
+            return evaluate(context, value)
+        case ast.FormattedValue(value=value):
+            return _operate(context, "format", [], [value, None])
+        case ast.Lambda():
+            return function_value(context, node)
+        case ast.Yield(value=value):
+            return context.intrinsic("yield", evaluate(context, value))
+        case ast.YieldFrom(value=value):
+            iterate(context, value, partial(context.intrinsic, "yield"))
+    return Unknown()
+
+
+def _operate(
+    context: Context, name: str, first: list[str], operands: Sequence[ast.expr | None], texts: Sequence[str] = ()
+) -> Expression:
+    return context.intrinsic(name, *first, *[evaluate(context, operand) for operand in operands], texts=texts)
+
+
+def _constant(context: Context, value: object) -> Expression:
+    match value:
+        case bool():
+            return Constant(int(value))
+        case int() | float() | str():
+            return Constant(value)
+        case bytes():
+            return context.intrinsic("bytes", value.decode("latin-1"))
+        case None:
+            return context.none()
+    return context.load_name("Ellipsis") if value is Ellipsis else Unknown()
+
+
+def _truth(context: Context, node: ast.expr) -> Expression:
+    match node:
+        case ast.Constant(value=value):
+            return Constant(int(bool(value)))
+        case ast.Compare(
+            left=ast.Name(id=name), ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as operator], comparators=[bound]
+        ) if name in context.scope.counters:
+            # The shape by which the interpreter knows a counted loop.
+            limit = context.intrinsic("number", evaluate(context, bound))
+            return Binary(OPERATORS[type(operator)], Load(context.address_of(name), DYNAMIC), limit)
+    return context.intrinsic("truth", evaluate(context, node), texts=[context.module.text(node)])
+
+
+def branch(context: Context, test: ast.expr, then: int, otherwise: int) -> None:
+    match test:
+        case ast.UnaryOp(op=ast.Not(), operand=ast.BoolOp() as negated):
+            branch(context, negated, otherwise, then)
+        case ast.BoolOp(op=operator, values=[*first, last]):
+            for operand in first:
+                (rest,) = context.new_blocks(1)
+                branch(context, operand, *((rest, otherwise) if isinstance(operator, ast.And) else (then, rest)))
+                context.builder.current = rest
+            branch(context, last, then, otherwise)
+        case _:
+            condition = _truth(context, test)
+            context.builder.branch(context.module.location(test), condition, then, otherwise, context.module.text(test))
+
+
+def _choice(context: Context, node: ast.IfExp) -> Expression:
+    result = context.new_variable()
+    then, otherwise, after = context.new_blocks(3)
+    branch(context, node.test, then, otherwise)
+    for block, value in ((then, node.body), (otherwise, node.orelse)):
+        context.builder.current = block
+        context.write(result, evaluate(context, value))
+        context.jump(after)
+    context.builder.current = after
+    return context.read(result)
+
+
+def _short_circuit(context: Context, node: ast.BoolOp) -> Expression:
+    result = context.new_variable()
+    (after,) = context.new_blocks(1)
+    for operand in node.values[:-1]:
+        context.write(result, value := evaluate(context, operand))
+        (rest,) = context.new_blocks(1)
+        then, otherwise = (rest, after) if isinstance(node.op, ast.And) else (after, rest)
+        text = context.module.text(operand)
+        context.builder.branch(context.location, context.intrinsic("truth", value, texts=[text]), then, otherwise, text)
+        context.builder.current = rest
+    context.write(result, evaluate(context, node.values[-1]))
+    context.enter(after)
+    return context.read(result)
+
+
+def _chain(context: Context, node: ast.Compare) -> Expression:
+    operands = [node.left, *node.comparators]
+    values = [evaluate(context, operand) for operand in operands]
+    result: Expression = Constant(1)
+    for at, operator in enumerate(node.ops):
+        texts = [context.module.text(operand) for operand in operands[at : at + 2]]
+        link = context.intrinsic("binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
+        result = Binary("and", result, context.intrinsic("truth", link, texts=texts))
+    return context.builder.hold(context.location, result)
+
+
+def _spread(
+    context: Context, items: Sequence[ast.expr], keywords: Sequence[ast.keyword] = ()
+) -> tuple[str, list[Expression], list[str]]:
+    """A shape with a word for each argument (`_`, `*`, `**` or `keyword=`), their values, and their texts."""
+    words = ["*" if isinstance(item, ast.Starred) else "_" for item in items]
+    words += [f"{keyword.arg}=" if keyword.arg else "**" for keyword in keywords]
+    nodes = [item.value if isinstance(item, ast.Starred) else item for item in items]
+    nodes += [keyword.value for keyword in keywords]
+    return " ".join(words), [evaluate(context, node) for node in nodes], [context.module.text(node) for node in nodes]
+
+
+def _display(context: Context, kind: str, items: Sequence[ast.expr]) -> Expression:
+    shape, values, texts = _spread(context, items)
+    return context.intrinsic("display", kind, shape, *values, texts=texts)
+
+
+def _dictionary(context: Context, node: ast.Dict) -> Expression:
+    result = context.intrinsic("dict")
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            context.intrinsic("call", context.intrinsic("getattr", result, "update"), "_", evaluate(context, value))
+        else:
+            context.intrinsic("setitem", result, evaluate(context, key), evaluate(context, value))
+    return result
+
+
+def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Expression:
+    """A generator expression is run at once, into a list."""
+    kind = "set" if isinstance(node, ast.SetComp) else "list"
+    result = context.intrinsic("dict") if isinstance(node, ast.DictComp) else _display(context, kind, ())
+
+    def nest(depth: int) -> None:
+        if depth < len(node.generators):
+            iterate(context, node.generators[depth].iter, partial(step, depth))
+        elif isinstance(node, ast.DictComp):
+            context.intrinsic("setitem", result, evaluate(context, node.key), evaluate(context, node.value))
+        else:
+            context.intrinsic("append", result, evaluate(context, node.elt))
+
+    def step(depth: int, item: Expression) -> None:
+        assign(context, node.generators[depth].target, item)
+        (after,) = context.new_blocks(1)
+        for test in node.generators[depth].ifs:
+            (kept,) = context.new_blocks(1)
+            branch(context, test, kept, after)
+            context.builder.current = kept
+        nest(depth + 1)
+        context.enter(after)
+
+    nest(0)
+    return result
+
+
+def iterate(
+    context: Context,
+    iterable: ast.expr,
+    body: Callable[[Expression], object],
+    exhausted: Callable[[], object] | None = None,
+) -> None:
+    """A counted loop over the items by index, unless they come from a generator that has to be run step by step."""
+    is_stepped = context.effects.is_communicating_generator(iterable)
+    text = context.module.text(iterable)
+    items = context.intrinsic("iterate", evaluate(context, iterable), Constant(int(is_stepped)), texts=[text])
+    context.write(index := context.new_variable(), Constant(0))
+    count = context.intrinsic("count", items)
+    head, first, following, done, after = context.new_blocks(5)
+    context.enter(head)
+    goes_on = context.intrinsic("advance", items) if is_stepped else Binary("<", Load(index, DYNAMIC), count)
+    context.builder.branch(context.location, goes_on, first, done, f"`{text}` has another item")
+    context.builder.current = first
+    with context.within(Loop(following, after)):
+        body(context.intrinsic("item", items, Load(index, DYNAMIC), texts=[text]))
+    context.enter(following)
+    context.write(index, Binary("+", Load(index, DYNAMIC), Constant(1)))
+    context.jump(head)
+    context.builder.current = done
+    if exhausted:
+        exhausted()
+    context.enter(after)
+
+
+def _call(context: Context, node: ast.Call) -> Expression:
+    match node.func:
+        case ast.Name(id="super") if not node.args:
+            return _super(context)
+        case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
+            callee: Expression = context.intrinsic("window_method", evaluate(context, owner), name)
+        case _:
+            callee = evaluate(context, node.func)
+    shape, values, texts = _spread(context, node.args, node.keywords)
+    texts.insert(0, context.module.text(node.func))
+    if not (context.sees_exceptions and context.effects.may_raise(node.func)):
+        return context.intrinsic("call", callee, shape, *values, texts=texts)
+    result = context.intrinsic("attempt", callee, shape, *values, texts=texts)
+    with context.when(context.intrinsic("has_raised", result)):
+        context.throw(result)
+    return result
+
+
+def _super(context: Context) -> Expression:
+    node, owner = context.scope.node, context.scope.owner
+    if owner is None or isinstance(node, ast.Module) or not (parameters := syntax.parameters_of(node)):
+        return Unknown()
+    return context.intrinsic("super", context.scopes.class_names[owner], context.load_name(parameters[0].arg))
+
+
+def _is_suspended(context: Context, scope: Scope) -> bool:
+    """Whether it matters what a generator's caller does between two of its items. Others are run at once."""
+    node = scope.node
+    is_wrapped = bool(syntax.decorators_of(node) & {"contextmanager", "fixture"})
+    return scope.is_generator and (is_wrapped or context.effects.communicates(syntax.body_of(node)))
+
+
+def _kind_of(context: Context, scope: Scope) -> str:
+    if scope.is_generator:
+        return "coroutine" if _is_suspended(context, scope) else "generator"
+    match syntax.body_of(scope.node):
+        case [ast.Raise()] | [ast.Expr(value=ast.Constant()), ast.Raise()] if scope.owner:
+            return "abstract"
+    return "abstract" if "abstractmethod" in syntax.decorators_of(scope.node) else "function"
+
+
+def signature_of(context: Context, node: syntax.Callable) -> str:
+    """The kind of function and whether it communicates, then its parameters as in a `def`, with a bare `=` for a default."""
+    scope, given = context.scopes.of[node], node.args
+    positional = [*given.posonlyargs, *given.args]
+    required = len(positional) - len(given.defaults)
+    return " ".join(
+        [
+            _kind_of(context, scope),
+            "mpi" if context.effects.communicates(syntax.body_of(node)) else "local",
+            *(each.arg + "=" * (at >= required) for at, each in enumerate(positional)),
+            *([f"*{given.vararg.arg}"] if given.vararg else ["*"] * bool(given.kwonlyargs)),
+            *(each.arg + "=" * bool(value) for each, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)),
+            *([f"**{given.kwarg.arg}"] if given.kwarg else []),
+        ]
+    )
+
+
+def function_value(context: Context, node: syntax.Callable) -> Expression:
+    scope = context.scopes.of[node]
+    defaults = [evaluate(context, each) for each in (*node.args.defaults, *node.args.kw_defaults) if each]
+    cells = map(context.address_of, scope.free)
+    return context.intrinsic("function", FunctionName(scope.name), signature_of(context, node), *defaults, *cells)
+
+
+def assign(context: Context, target: ast.expr, value: Expression) -> None:
+    match target:
+        case ast.Name(id=name):
+            context.store_name(name, value)
+        case ast.Attribute(value=owner, attr=name):
+            context.intrinsic("setattr", evaluate(context, owner), name, value, texts=[context.module.text(target)])
+        case ast.Subscript(value=owner, slice=index):
+            operands = evaluate(context, owner), evaluate(context, index)
+            with context.at(target):
+                context.intrinsic("setitem", *operands, value, texts=[context.module.text(target)])
+        case ast.Tuple(elts=targets) | ast.List(elts=targets):
+            star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), -1)
+            items = context.intrinsic("unpack", value, Constant(len(targets)), Constant(star))
+            for at, each in enumerate(targets):
+                assign(context, each, context.intrinsic("item", items, Constant(at)))
+        case ast.Starred(value=inner):
+            assign(context, inner, value)

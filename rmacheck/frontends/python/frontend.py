@@ -1,0 +1,48 @@
+"""The front end for Python."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rmacheck.frontends.python.harness import Harness
+from rmacheck.frontends.python.project import Project
+from rmacheck.frontends.python.sites import SURE_CALL
+from rmacheck.frontends.sources import Sources
+from rmacheck.ir.program import Program, Unit
+from rmacheck.model.findings import Skipped
+from rmacheck.model.location import Location
+
+
+class PythonFrontend:
+    def __init__(self, sources: Sources) -> None:
+        self.skipped: list[Skipped] = []
+        self._project = Project(sources.paths)
+
+    def call_sites(self, path: str) -> Sequence[Location]:
+        modules = self._project.modules
+        if (calls := self._project.window_calls(path)) and (module := modules.at(path)):
+            return list(dict.fromkeys(map(module.location, calls)))
+        if path not in modules.problems:
+            return []
+        text = modules.text(path)
+        lines = enumerate(text.split("\n"), 1)
+        sites = [
+            Location(path, number, call.start() + 1) for number, line in lines for call in SURE_CALL.finditer(line)
+        ]
+        if sites or not text or "mpi4py" in text:
+            line, reason = modules.problems[path]
+            places = dict.fromkeys(sites or [Location(path, line)])
+            self.skipped += {Skipped(place, f"{reason} (line {line})" if text else reason) for place in places} - {
+                *self.skipped
+            }
+        return sites
+
+    def is_relevant(self, path: str) -> bool:
+        return bool(self.call_sites(path)) or path in self._project.near_rma
+
+    def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
+        scopes = self._project.scopes(self._project.modules.keys[path])
+        if scopes is None:
+            return []
+        harness = Harness(self._project, scopes)
+        return [(Unit(path, list(harness.programs()), list(harness.entries())), self._project)]

@@ -1,0 +1,122 @@
+"""The project's Python files, parsed when first needed, and which of them an import names."""
+
+from __future__ import annotations
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.model.location import Location
+
+
+@dataclass(eq=False)
+class Module:
+    key: str  # its path from the project's root without the suffix, or its folder's if it is a package
+    path: str
+    tree: ast.Module
+    lines: Sequence[str] = field(repr=False)
+
+    @property
+    def package(self) -> str:
+        """The key of the folder that holds the file."""
+        return self.key if PurePath(self.path).stem == "__init__" else self.key.rpartition("/")[0]
+
+    def location(self, node: ast.AST) -> Location:
+        if not isinstance(node, ast.expr | ast.stmt):
+            return Location(self.path, 1, 1)
+        return Location(self.path, node.lineno, len(self._cut(node.lineno, 0, node.col_offset)) + 1)
+
+    def text(self, node: ast.expr) -> str:
+        """The node's source, on one line."""
+        last = node.end_lineno or node.lineno
+        return " ".join(
+            self._cut(
+                line, node.col_offset if line == node.lineno else 0, node.end_col_offset if line == last else None
+            ).strip()
+            for line in range(node.lineno, last + 1)
+        )
+
+    def _cut(self, line: int, start: int, end: int | None) -> str:
+        # `ast` counts columns in UTF-8 bytes.
+        return self.lines[line - 1].encode()[start:end].decode()
+
+
+class Modules:
+    def __init__(self, paths: Sequence[str]) -> None:
+        root = PurePath(os.path.commonpath([os.path.dirname(path) for path in paths] or ["/"]))
+        while str(root / "__init__.py") in paths and root != root.parent:
+            root = root.parent
+        self.keys = {
+            path: PurePath(path).relative_to(root).with_suffix("").as_posix().removesuffix("/__init__")
+            for path in paths
+        }
+        self._paths = {key: path for path, key in self.keys.items()}
+        self._folders = {folder for key in self._paths for folder in _enclosing(key.rpartition("/")[0])}
+        self._texts: dict[str, str] = {}
+        self._parsed: dict[str, Module | None] = {}
+        self.problems: dict[str, tuple[int, str]] = {}  # by path: the line, and why the file cannot be used
+
+    def text(self, path: str) -> str:
+        if path not in self._texts:
+            try:
+                self._texts[path] = read_source(path)
+            except UnreadableError as error:
+                self._texts[path] = ""
+                self.problems[path] = 1, str(error)
+        return self._texts[path]
+
+    def at(self, path: str) -> Module | None:
+        if path not in self._parsed:
+            self._parsed[path] = self._parse(path)
+        return self._parsed[path]
+
+    def named(self, key: str) -> Module | None:
+        """A folder without `__init__.py` is an empty module."""
+        if key in self._paths:
+            return self.at(self._paths[key])
+        return Module(key, f"{key}/__init__.py", ast.Module([], []), [""]) if key in self._folders else None
+
+    def resolve(self, importer: Module, dotted: str, level: int = 0) -> str | None:
+        """The key of the module that an import names; None if it is outside the project."""
+        tail = dotted.replace(".", "/")
+        folders = list(_enclosing(importer.package))
+        if level:
+            candidates = [f"{folder}/{tail}".strip("/") for folder in folders[level - 1 : level]]
+        elif tail.partition("/")[0] in ("mpi4py", "numpy"):
+            return None  # modelled, even in a project that holds their source
+        else:
+            # A package's own folder is not on the search path, but an installed copy of the project may be.
+            candidates = [f"{folder}/{tail}".strip("/") for folder in folders if not self._is_package(folder)]
+            candidates += [key for key in self._paths if self._is_importable_as(key, tail)]
+        return next((key for key in candidates if key in self._paths or key in self._folders), None)
+
+    def _is_package(self, key: str) -> bool:
+        return self._paths.get(key, "").endswith("__init__.py")
+
+    def _is_importable_as(self, key: str, tail: str) -> bool:
+        if not key.endswith(f"/{tail}"):
+            return False
+        folder = key.removesuffix(f"/{tail}")
+        return not self._is_package(folder) and self._is_package(f"{folder}/{tail.partition('/')[0]}")
+
+    def _parse(self, path: str) -> Module | None:
+        text = self.text(path)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return Module(self.keys[path], path, ast.parse(text), text.split("\n"))
+        except SyntaxError as error:
+            self.problems[path] = error.lineno or 1, f"the file is not valid Python 3: {error.msg}"
+        except (RecursionError, MemoryError):
+            self.problems[path] = 1, "the file is nested too deeply"
+        return None
+
+
+def _enclosing(folder: str) -> Iterator[str]:
+    """A folder's key and those above it, up to the root's empty one."""
+    yield folder
+    while folder:
+        yield (folder := folder.rpartition("/")[0])

@@ -1,0 +1,119 @@
+"""All Python files of a scan as one program, whose functions are lowered when first needed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from rmacheck.frontends.python import sites
+from rmacheck.frontends.python.context import Context
+from rmacheck.frontends.python.effects import Effects, Mentions
+from rmacheck.frontends.python.modules import Module, Modules
+from rmacheck.frontends.python.scopes import Scope, Scopes
+from rmacheck.frontends.python.statements import lower_function
+from rmacheck.ir.expressions import DYNAMIC
+from rmacheck.ir.program import Function, GlobalVariable, Variable
+from rmacheck.model.memory import Storage
+
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^)]*\)|.*)", re.MULTILINE)
+
+
+class Project:
+    """Names are a module's key, a colon, and a qualified name within it."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self.modules = Modules(paths)
+        self._window_calls: dict[str, dict[ast.Call, None]] = {}
+        self._scopes: dict[str, Scopes | None] = {}
+        self._mentions: dict[Module, Mentions] = {}
+        self._effects: dict[Module, Effects] = {}
+        self._functions: dict[str, Function | None] = {}
+        self._variables: dict[str, GlobalVariable] = {}
+
+    def window_calls(self, path: str) -> dict[ast.Call, None]:
+        """An ordered set."""
+        if path not in self._window_calls:
+            module = self.modules.at(path) if sites.MAY_HOLD_CALL.search(self.modules.text(path)) else None
+            self._window_calls[path] = dict.fromkeys(sites.window_calls(module.tree) if module else ())
+        return self._window_calls[path]
+
+    @cached_property
+    def near_rma(self) -> set[str]:
+        """The files with RMA calls, and those that may import them."""
+        return self._with_importers({path for path in self.modules.keys if self.window_calls(path)})
+
+    @cached_property
+    def _near_mpi(self) -> set[str]:
+        return self.near_rma | self._with_importers({p for p in self.modules.keys if "MPI" in self.modules.text(p)})
+
+    def effects(self, module: Module) -> Effects:
+        if module not in self._effects:
+            paths, fresh = set[str](), {module.path}
+            while fresh:
+                fresh = (self._imported_by(fresh) & self._near_mpi) - paths
+                paths = paths | fresh
+            imported = filter(None, map(self.modules.at, paths))
+            self._effects[module] = Effects(self._mentions_in(module), map(self._mentions_in, imported))
+        return self._effects[module]
+
+    def _mentions_in(self, module: Module) -> Mentions:
+        if module not in self._mentions:
+            self._mentions[module] = Mentions(module, self._calls_in(module))
+        return self._mentions[module]
+
+    def _calls_in(self, module: Module) -> Collection[ast.Call]:
+        return self.window_calls(module.path) if module.tree.body else ()
+
+    def is_imported(self, module: Module) -> bool:
+        return any(self._name(module.path) in names for path, names in self._imports.items() if path != module.path)
+
+    @cached_property
+    def _imports(self) -> dict[str, set[str]]:
+        """Every word in each file's imports."""
+        return {
+            path: {
+                word for parts in _IMPORT.findall(self.modules.text(path)) for word in re.findall(r"\w+", str(parts))
+            }
+            for path in self.modules.keys
+        }
+
+    def _name(self, path: str) -> str:
+        return self.modules.keys[path].rpartition("/")[2]
+
+    def _imported_by(self, paths: set[str]) -> set[str]:
+        words = {word for path in paths for word in self._imports.get(path, ())}
+        return {path for path in self.modules.keys if self._name(path) in words}
+
+    def _with_importers(self, paths: set[str]) -> set[str]:
+        fresh = paths
+        while fresh:
+            names = set(map(self._name, fresh))
+            fresh = {path for path, words in self._imports.items() if words & names} - paths
+            paths = paths | fresh
+        return paths
+
+    def scopes(self, key: str) -> Scopes | None:
+        if key not in self._scopes:
+            module = self.modules.named(key)
+            self._scopes[key] = Scopes(module) if module else None
+        return self._scopes[key]
+
+    def context(self, scope: Scope, scopes: Scopes) -> Context:
+        return Context(scope, scopes, self.modules, self.effects(scopes.module), self._calls_in(scopes.module))
+
+    def function(self, name: str) -> Function | None:
+        if name not in self._functions:
+            key, colon, _ = name.rpartition(":")
+            scopes = self.scopes(key) if colon else None
+            scope = scopes.named.get(name) if scopes else None
+            self._functions[name] = lower_function(self.context(scope, scopes)) if scope and scopes else None
+        return self._functions[name]
+
+    def variable(self, name: str) -> GlobalVariable | None:
+        key, _, short = name.rpartition(":")
+        if name not in self._variables and (scopes := self.scopes(key)) and short in scopes.globals:
+            variable = Variable(short, DYNAMIC.size, scopes.module.location(scopes.top.node), storage=Storage.STATIC)
+            self._variables[name] = GlobalVariable(variable, is_zeroed=False)
+        return self._variables.get(name)

@@ -1,0 +1,331 @@
+"""Lowers statements, and whole functions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+
+from rmacheck.frontends.python.context import ClassBody, Cleanup, Context, Handlers, Loop
+from rmacheck.frontends.python.expressions import OPERATORS, assign, branch, evaluate, function_value, iterate
+from rmacheck.frontends.python.imports import lower_import
+from rmacheck.frontends.python.scopes import bound_by
+from rmacheck.frontends.python.syntax import Definition, called_name, evaluated, expects_failure, last_name
+from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, Load, Unary, Unknown
+from rmacheck.ir.instructions import Return, Stop
+from rmacheck.ir.program import Function
+from rmacheck.model.location import Location
+
+_DROPS_NOTHING = Definition | ast.Import | ast.ImportFrom | ast.Pass | ast.Global | ast.Nonlocal
+_EXITS = frozenset({"sys.exit", "exit", "quit", "SystemExit"})
+_FAILURES = frozenset({"os._exit", "os.abort", "self.fail", "self.skipTest", "pytest.fail", "pytest.skip"})
+
+
+def lower_function(context: Context) -> Function:
+    match node := context.scope.node:
+        case ast.Module():
+            for statement in node.body:
+                _top_level(context, statement)
+            if context.scopes.variables:
+                with context.when(Unary("not", context.intrinsic("runs_scripts"))):
+                    _leave_to_callers(context, context.scopes.variables)
+        case ast.Lambda():
+            context.builder.terminate(Return(context.location, evaluate(context, node.body)))
+        case _:
+            _block(context, node.body)
+    lines = (getattr(each, "end_lineno", 1) for each in (node.body[-1:] if isinstance(node, ast.Module) else [node]))
+    context.location = Location(context.module.path, max(lines, default=1), 1)
+    context.builder.terminate(Return(context.location, context.none()))
+    return context.builder.finish(context.location)
+
+
+def _top_level(context: Context, statement: ast.stmt) -> None:
+    """A function that is analysed on its own needs its module's definitions, but not the script around them."""
+    if isinstance(statement, ast.ClassDef) or not context.effects.communicates([statement]):
+        _block(context, [statement])
+        return
+    with context.at(statement):
+        run, left_out, after = context.new_blocks(3)
+        context.builder.branch(context.location, context.intrinsic("runs_scripts"), run, left_out)
+        context.builder.current = left_out
+        _leave_to_callers(context, {name for node in evaluated([statement]) for name in bound_by(node)})
+        context.jump(after)
+        context.builder.current = run
+        _block(context, [statement])
+        context.enter(after)
+
+
+def _leave_to_callers(context: Context, names: set[str]) -> None:
+    for name in sorted(names):
+        context.store_name(name, context.intrinsic("outside", name))
+
+
+def _block(context: Context, statements: Sequence[ast.stmt]) -> None:
+    for statement in statements:
+        with context.at(statement), nullcontext() if isinstance(statement, _DROPS_NOTHING) else context.collecting():
+            _statement(context, statement)
+
+
+def _statement(context: Context, node: ast.stmt) -> None:
+    match node:
+        case ast.Expr(value=ast.Call() as call) | ast.Raise(exc=ast.Call() as call) if _ends_process(context, call):
+            _end_process(context, call)
+        case ast.Expr(value=value):
+            evaluate(context, value)
+        case ast.Assign(targets=targets, value=value):
+            result = evaluate(context, value)
+            for target in targets:
+                assign(context, target, result)
+        case ast.AnnAssign():
+            _annotated(context, node)
+        case ast.AugAssign():
+            _augmented(context, node)
+        case ast.Delete(targets=targets):
+            for target in targets:
+                _delete(context, target)
+        case ast.If():
+            _if(context, node)
+        case ast.While():
+            _while(context, node)
+        case ast.For() | ast.AsyncFor():
+            iterate(context, node.iter, partial(_iteration, context, node), partial(_block, context, node.orelse))
+        case ast.Break() | ast.Continue():
+            if isinstance(loop := context.unwind(Loop), Loop):
+                context.jump(loop.after if isinstance(node, ast.Break) else loop.next)
+        case ast.Return(value=value):
+            result = evaluate(context, value)
+            context.unwind()
+            context.builder.terminate(Return(context.location, result))
+        case ast.Raise(exc=exception):
+            context.throw(evaluate(context, exception) if exception else context.handled or Unknown())
+        case ast.Assert(test=test):
+            holds, fails = context.new_blocks(2)
+            branch(context, test, holds, fails)
+            context.builder.current = fails
+            context.fail()
+            context.builder.current = holds
+        case ast.With() | ast.Try() if expects_failure(node):
+            _expected_failure(context, node)
+        case ast.With() | ast.AsyncWith():
+            _with(context, node.items, node.body)
+        case ast.Try() | ast.TryStar():
+            _try(context, node)
+        case ast.Match():
+            _match(context, node)
+        case ast.Import() | ast.ImportFrom():
+            lower_import(context, node)
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            _define(context, node)
+
+
+def _ends_process(context: Context, call: ast.Call) -> bool:
+    return called_name(call) == "Abort" or context.module.text(call.func) in _EXITS | _FAILURES
+
+
+def _end_process(context: Context, call: ast.Call) -> None:
+    status = call.args[0] if call.args else None
+    is_failure = isinstance(status, ast.JoinedStr | ast.UnaryOp) or bool(
+        isinstance(status, ast.Constant) and status.value
+    )
+    if is_failure or context.module.text(call.func) not in _EXITS:
+        context.fail()
+        return
+    value = evaluate(context, status)
+    context.unwind()
+    context.intrinsic("exit", value)
+    context.builder.terminate(Stop(context.location, is_failure=False))
+
+
+def _annotated(context: Context, node: ast.AnnAssign) -> None:
+    if context.class_body:
+        context.intrinsic("field", context.class_body.value, last_name(node.target))
+    if node.value:
+        assign(context, node.target, evaluate(context, node.value))
+
+
+def _augmented(context: Context, node: ast.AugAssign) -> None:
+    operator = OPERATORS[type(node.op)]
+    texts = [context.module.text(node.target), context.module.text(node.value)]
+
+    def updated(old: Expression) -> Expression:
+        return context.intrinsic("update", operator, old, evaluate(context, node.value), texts=texts)
+
+    match node.target:
+        case ast.Name(id=name) if name in context.scope.counters:
+            address = context.address_of(name)
+            context.write(address, Binary(operator, Load(address, DYNAMIC), evaluate(context, node.value)))
+        case ast.Name(id=name):
+            context.store_name(name, updated(context.load_name(name)))
+        case ast.Attribute(value=inner, attr=name):
+            owner = evaluate(context, inner)
+            context.intrinsic("setattr", owner, name, updated(context.intrinsic("getattr", owner, name)))
+        case ast.Subscript(value=inner, slice=index):
+            place = evaluate(context, inner), evaluate(context, index)
+            result = updated(context.intrinsic("getitem", *place, texts=texts))
+            context.intrinsic("setitem", *place, result, texts=texts)
+
+
+def _delete(context: Context, target: ast.expr) -> None:
+    match target:
+        case ast.Name(id=name):
+            context.store_name(name, Unknown())
+        case ast.Attribute(value=owner, attr=name):
+            context.intrinsic("delattr", evaluate(context, owner), name)
+        case ast.Subscript(value=owner, slice=index):
+            context.intrinsic("delitem", evaluate(context, owner), evaluate(context, index))
+        case ast.Tuple(elts=targets) | ast.List(elts=targets):
+            for each in targets:
+                _delete(context, each)
+
+
+def _if(context: Context, node: ast.If) -> None:
+    then, otherwise, after = context.new_blocks(3)
+    branch(context, node.test, then, otherwise if node.orelse else after)
+    for block, statements in ((then, node.body), (otherwise, node.orelse)):
+        context.builder.current = block
+        _block(context, statements)
+        context.jump(after)
+    context.builder.current = after
+
+
+def _while(context: Context, node: ast.While) -> None:
+    head, body, done, after = context.new_blocks(4)
+    context.enter(head)
+    branch(context, node.test, body, done)
+    context.builder.current = body
+    with context.within(Loop(head, after)):
+        _block(context, node.body)
+    context.jump(head)
+    context.builder.current = done
+    _block(context, node.orelse)
+    context.enter(after)
+
+
+def _iteration(context: Context, node: ast.For | ast.AsyncFor, item: Expression) -> None:
+    assign(context, node.target, item)
+    _block(context, node.body)
+
+
+def _with(context: Context, items: Sequence[ast.withitem], body: Sequence[ast.stmt]) -> None:
+    if not items:
+        _block(context, body)
+        return
+    item = items[0]
+    manager = evaluate(context, item.context_expr)
+    entered = context.intrinsic("enter", manager)
+    if item.optional_vars:
+        assign(context, item.optional_vars, entered)
+
+    def leave() -> None:
+        with context.at(item.context_expr):
+            context.intrinsic("leave", manager)
+
+    with context.within(Cleanup(leave)):
+        _with(context, items[1:], body)
+    leave()
+
+
+def _expected_failure(context: Context, node: ast.With | ast.Try) -> None:
+    """It is not known which call fails, so the body is not run: what it names is out of sight from here on."""
+    for part in evaluated(node.body):
+        match part:
+            case ast.Call(func=callee, args=arguments) if context.effects.communicates([callee]):
+                receivers = [callee.value] if isinstance(callee, ast.Attribute) else []
+                for each in (*receivers, *arguments):
+                    if not any(isinstance(inner, ast.Call | ast.Starred) for inner in ast.walk(each)):
+                        context.intrinsic("abandon", evaluate(context, each))
+        for name in bound_by(part):
+            context.store_name(name, Unknown())
+    if isinstance(node, ast.Try):
+        _block(context, node.finalbody)
+
+
+def _try(context: Context, node: ast.Try | ast.TryStar) -> None:
+    if not node.finalbody:
+        _try_except(context, node)
+        return
+    finalize = partial(_block, context, node.finalbody)
+    with context.within(Cleanup(finalize)):
+        _try_except(context, node)
+    finalize()
+
+
+def _try_except(context: Context, node: ast.Try | ast.TryStar) -> None:
+    """Calls that are not followed succeed, so in a program only a `raise` leads to a handler."""
+    if not node.handlers:
+        _block(context, node.body)
+        return
+    first, after = context.new_blocks(2)
+    handlers = Handlers(first, context.new_variable())
+    if any(part in context.window_calls for part in evaluated(node.handlers)):
+        with context.when(context.intrinsic("may_be_interrupted"), "an exception is raised"):
+            context.write(handlers.exception, context.intrinsic("interrupt"))
+            context.jump(first)
+    with context.within(handlers):
+        _block(context, node.body)
+    _block(context, node.orelse)
+    context.jump(after)
+    context.builder.current = first
+    outer, exception = context.handled, context.read(handlers.exception)
+    for handler in node.handlers:
+        caught = evaluate(context, handler.type) if handler.type else context.load_name("BaseException")
+        with context.when(context.intrinsic("catches", caught, exception), "this handler catches it"):
+            if handler.name:
+                context.store_name(handler.name, Unknown())
+            context.handled = exception
+            _block(context, handler.body)
+            context.handled = outer
+            context.jump(after)
+    context.throw(exception)
+    context.builder.current = after
+
+
+def _match(context: Context, node: ast.Match) -> None:
+    subject = evaluate(context, node.subject)
+    (after,) = context.new_blocks(1)
+    for case in node.cases:
+        body, following = context.new_blocks(2)
+        with context.when(Unary("not", _matches(context, case.pattern, subject)), "the case does not match"):
+            context.jump(following)
+        branch(context, case.guard or ast.copy_location(ast.Constant(True), case.pattern), body, following)
+        context.builder.current = body
+        _block(context, case.body)
+        context.jump(after)
+        context.builder.current = following
+    context.enter(after)
+
+
+def _matches(context: Context, pattern: ast.pattern, subject: Expression) -> Expression:
+    match pattern:
+        case ast.MatchValue(value=value):
+            return context.intrinsic("truth", context.intrinsic("binary", "==", subject, evaluate(context, value)))
+        case ast.MatchSingleton(value=None):
+            return context.intrinsic("binary", "is", subject, context.none())
+        case ast.MatchOr(patterns=[first, *rest]):
+            others = _matches(context, ast.MatchOr(rest), subject) if rest else Constant(0)
+            return Binary("or", _matches(context, first, subject), others)
+        case ast.MatchAs(pattern=inner, name=name):
+            if name:
+                context.store_name(name, subject)
+            return _matches(context, inner, subject) if inner else Constant(1)
+    for name in (name for part in ast.walk(pattern) for name in bound_by(part)):
+        context.store_name(name, Unknown())
+    return Unknown()
+
+
+def _define(context: Context, node: Definition | ast.ClassDef) -> None:
+    decorators = [evaluate(context, decorator) for decorator in node.decorator_list]
+    value = _class(context, node) if isinstance(node, ast.ClassDef) else function_value(context, node)
+    for decorator in reversed(decorators):
+        value = context.intrinsic("decorate", decorator, value)
+    context.store_name(node.name, value)
+
+
+def _class(context: Context, node: ast.ClassDef) -> Expression:
+    bases = [evaluate(context, base) for base in node.bases]
+    value = context.intrinsic("class", context.scopes.class_names[node], *bases)
+    outer, context.class_body = context.class_body, ClassBody(value)
+    _block(context, node.body)
+    context.class_body = outer
+    return value

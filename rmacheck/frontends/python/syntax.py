@@ -1,0 +1,80 @@
+"""Questions about pieces of a syntax tree that several stages ask."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+Callable: TypeAlias = Definition | ast.Lambda
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` of `c`, `a.b.c` and `a.c[i]`; empty for any other expression."""
+    while isinstance(node, ast.Subscript | ast.Starred):
+        node = node.value
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    # The variable of a comprehension has a suffix that keeps it apart.
+    return node.id.partition(".")[0] if isinstance(node, ast.Name) else ""
+
+
+def called_name(node: ast.AST | None) -> str:
+    return last_name(node.func) if isinstance(node, ast.Call) else ""
+
+
+def body_of(node: Callable | ast.Module) -> list[ast.AST]:
+    return [node.body] if isinstance(node, ast.Lambda) else [*node.body]
+
+
+def evaluated(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """All that runs when the nodes do, which leaves out the bodies of the functions that they define."""
+    pending = list(nodes)[::-1]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, Callable):
+            pending += (default for default in (*node.args.defaults, *node.args.kw_defaults) if default)
+            pending += () if isinstance(node, ast.Lambda) else node.decorator_list
+        else:
+            pending += list(ast.iter_child_nodes(node))[::-1]
+
+
+def parameters_of(node: Callable) -> list[ast.arg]:
+    given = node.args
+    return [*given.posonlyargs, *given.args, *filter(None, [given.vararg, *given.kwonlyargs, given.kwarg])]
+
+
+def decorators_of(node: ast.AST) -> set[str]:
+    return {last_name(each) or called_name(each) for each in getattr(node, "decorator_list", ())}
+
+
+def expects_failure(statement: ast.AST) -> bool:
+    """Whether a `with` or `try` is there to see its body fail, as in a test of misuse."""
+    if isinstance(statement, ast.With):
+        names = [called_name(item.context_expr) for item in statement.items]
+        return any(name == "raises" or name.startswith(("assertRaises", "assert_raises")) for name in names)
+    if not isinstance(statement, ast.Try) or not statement.handlers:
+        return False
+    if any(_fails(last) for last in (*statement.body[1:][-1:], *statement.orelse)):
+        return True
+    handlers = [handler for handler in statement.handlers if _catches_mpi_errors(handler)]
+    checks_error = any(
+        isinstance(node, ast.Assert) or called_name(node).startswith("assert") for node in evaluated(handlers)
+    )
+    is_one_call = len(statement.body) == 1 and isinstance(statement.body[0], ast.Expr)
+    return checks_error or (is_one_call and any(isinstance(handler.body[0], ast.Pass) for handler in handlers))
+
+
+def _catches_mpi_errors(handler: ast.ExceptHandler) -> bool:
+    named = ast.walk(handler.type) if handler.type else ()
+    return any(isinstance(node, ast.Attribute) and node.attr == "Exception" for node in named)
+
+
+def _fails(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assert(test=ast.Constant(value=value)):
+            return not value
+        case ast.Expr(value=call):
+            return called_name(call) == "fail"
+    return isinstance(statement, ast.Raise)
