@@ -1,0 +1,78 @@
+"""Runs the checks over one run."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import rmacheck.checks
+from rmacheck.catalogue.pages import Page, pages
+from rmacheck.checks.registry import CHECKS, Check, Fault
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.findings import Finding, Note, Severity, Skipped
+from rmacheck.model.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    findings: list[Finding]
+    unjudged: list[Skipped]
+
+
+def judge(run: Run, rules: Collection[str]) -> Judgement:
+    """Apply the named rules to a run."""
+    graph = EventGraph(run)
+    findings: list[Finding] = []
+    unjudged: set[Skipped] = set()
+    for name, checks in registered_checks().items():
+        for check in checks if name in rules else ():
+            for result in check(graph):
+                if isinstance(result, Skipped):
+                    unjudged.add(result)
+                else:
+                    findings.append(_finding(pages()[name], result))
+    return Judgement(merge(findings), sorted(unjudged))
+
+
+def merge(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each fault, in source order. The first error speaks for the others, or else the first warning."""
+    faults: dict[object, list[Finding]] = {}
+    for finding in findings:
+        faults.setdefault(finding.identity, []).append(finding)
+    merged = [
+        replace(
+            min(same, key=lambda finding: finding.severity is not Severity.ERROR),
+            ranks=tuple(sorted({rank for finding in same for rank in finding.ranks})),
+        )
+        for same in faults.values()
+    ]
+    return sorted(merged, key=lambda each: (each.location, each.rule, each.counterpart or each.location))
+
+
+@cache
+def registered_checks() -> dict[str, list[Check]]:
+    """The checks of every module in this package, by rule."""
+    for module in pkgutil.walk_packages(rmacheck.checks.__path__, "rmacheck.checks."):
+        importlib.import_module(module.name)
+    return CHECKS
+
+
+def _finding(page: Page, fault: Fault) -> Finding:
+    site, counterpart = fault.at.site, fault.counterpart
+    ranks = {fault.at.rank, (counterpart or fault.at).rank, *fault.other_ranks}
+    return Finding(
+        rule=page.rule,
+        severity=Severity.WARNING if fault.is_warning else page.severity,
+        message=fault.message,
+        location=site.location,
+        ranks=tuple(sorted(ranks)),
+        related=(*fault.related, *(Note(caller, "called from here") for caller in site.callers)),
+        help=fault.help,
+        fompi_code=page.fompi_code,
+        label=fault.label,
+        counterpart=counterpart.site.location if counterpart else None,
+        spans_ranks=fault.spans_ranks or len(ranks) > 1,
+    )

@@ -1,0 +1,104 @@
+"""Calls whose partners on other ranks never come."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import call_name, rank_list, window_name
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.graph.stalls import final_divergences, final_unanswered, has_crossed_collectives
+from rmacheck.graph.window_matching import Divergence
+from rmacheck.model.events import Sync, SyncKind, WindowCreate, WindowEvent
+
+
+@rule("pscw-mismatch")
+def groups_with_strangers(graph: EventGraph) -> Iterator[Fault]:
+    for call in graph.events(Sync):
+        members = call.window.members
+        if call.group and members is not None and (strangers := set(call.group).difference(members)):
+            yield Fault(
+                at=call,
+                message=f"the group of {call.site.title} holds world {rank_list(strangers)}, "
+                f"outside the group of {window_name(call)}",
+                label="this group is not part of the window's",
+                help=f"build the group from the one that {call_name(call, 'Win_get_group')} returns",
+            )
+
+
+@rule("pscw-mismatch")
+def epochs_without_partner(graph: EventGraph) -> Iterator[Fault]:
+    """One finding for a window: a wrong group leaves a call unanswered on both sides."""
+    unanswered = final_unanswered(graph)
+    reported: set[int] = set()
+    for item in unanswered:
+        call = item.call
+        if call.window.id in reported:
+            continue
+        reported.add(call.window.id)
+        partner = call_name(call, SyncKind.POST if call.kind is SyncKind.START else SyncKind.START)
+        alike = [other for other in unanswered if other.call.window == call.window]
+        opposite = [other for other in alike if other.call.kind is not call.kind]
+        opposite.sort(key=lambda other: other.call.rank != item.rank)
+        yield Fault(
+            at=call,
+            message=f"{call.site.title} on rank {call.rank} names rank {item.rank}, "
+            f"which makes no {partner} on {window_name(call)} that names rank {call.rank} in turn",
+            label=f"rank {item.rank} never answers",
+            related=tuple(
+                note(other.call, f"here rank {other.call.rank} names rank {other.rank}, also unanswered")
+                for other in opposite[:1]
+            ),
+            help=f"make the groups mirror each other: rank {item.rank} needs one {partner} that names "
+            f"rank {call.rank} for each such call",
+            other_ranks=(item.rank, *(other.call.rank for other in alike)),
+        )
+
+
+@rule("collective-mismatch")
+def collectives_of_some_ranks(graph: EventGraph) -> Iterator[Fault]:
+    for divergence in final_divergences(graph):
+        call, absent = _odd_call(divergence)
+        instead = [calls[divergence.index] for rank in absent if (calls := divergence.calls[rank])[divergence.index :]]
+        subject = "the communicator" if isinstance(call, WindowCreate) else window_name(call)
+        yield Fault(
+            at=call,
+            message=f"{call.site.title} is collective over {subject}, but rank {call.rank} calls it "
+            f"once more than {rank_list(absent)}"
+            if divergence.index
+            else f"{call.site.title} is collective over {subject}, but is never called by {rank_list(absent)}",
+            label=f"not matched by {rank_list(absent)}",
+            related=tuple(note(other, f"rank {other.rank} calls {other.site.title} instead") for other in instead[:1]),
+            help=f"make every rank of the group call {call.site.title} here, outside any branch or loop "
+            "that differs between ranks",
+            other_ranks=tuple(absent),
+        )
+
+
+def _odd_call(divergence: Divergence) -> tuple[WindowEvent, list[int]]:
+    """The call that is most likely the one without partners, and the ranks that lack it."""
+    row = {rank: calls[divergence.index] for rank, calls in divergence.calls.items() if calls[divergence.index :]}
+    call = max(row.values(), key=lambda call: len(divergence.calls[call.rank]))
+    absent = [rank for rank in divergence.calls if type(row.get(rank)) is not type(call)]
+    # Calls match by count, so the surplus shows at the end. It arose where the two ranks' lines first part.
+    ours, theirs = divergence.calls[call.rank][: divergence.index], divergence.calls[absent[0]]
+    their_places = {other.site for other in theirs}
+    unshared = [own for own in ours if type(own) is type(call) and own.site not in their_places]
+    share_the_rest = their_places <= {own.site for own in divergence.calls[call.rank]}
+    return unshared[0] if unshared and share_the_rest else call, absent
+
+
+@rule("collective-mismatch")
+def collectives_in_different_orders(graph: EventGraph) -> Iterator[Fault]:
+    for stall in graph.stalls:
+        if has_crossed_collectives(stall):
+            call, (other, *_) = next(iter(stall.items()))
+            yield Fault(
+                at=call,
+                message=f"rank {call.rank} calls {call.site.title} on one window "
+                f"while rank {other.rank} calls {other.site.title} on another",
+                label=f"rank {call.rank} waits here",
+                counterpart=other,
+                related=(note(other, f"rank {other.rank} waits here"),),
+                help="make the collective calls on these windows in the same order on every rank",
+            )

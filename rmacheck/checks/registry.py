@@ -1,0 +1,47 @@
+"""What a check is: a function from the event graph to faults, registered under its rule's name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.events import Event
+from rmacheck.model.findings import Note, Skipped
+from rmacheck.model.location import Site
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fault:
+    """A finding as a check states it. The engine adds what the rule's page and the event's call path say."""
+
+    at: Event
+    message: str
+    help: str
+    related: tuple[Note, ...] = ()
+    label: str = ""
+    is_warning: bool = False  # lowers this one finding
+    counterpart: Event | None = None  # the other half of a fault of two places; its note comes first in `related`
+    other_ranks: tuple[int, ...] = ()  # at fault too, besides those of `at` and `counterpart`
+    spans_ranks: bool = False  # implied if more than one rank is at fault
+
+
+Check: TypeAlias = Callable[[EventGraph], Iterable[Fault | Skipped]]
+_Check = TypeVar("_Check", bound=Check)
+
+CHECKS: dict[str, list[Check]] = {}
+
+
+def rule(name: str) -> Callable[[_Check], _Check]:
+    """Register a check for the rule whose page is `rules/<name>.md`. A rule may have several."""
+
+    def register(check: _Check) -> _Check:
+        CHECKS.setdefault(name, []).append(check)
+        return check
+
+    return register
+
+
+def note(place: Event | Site, message: str) -> Note:
+    return Note((place.site if isinstance(place, Event) else place).location, message)

@@ -1,0 +1,71 @@
+"""Phrases that messages share. Source texts may be missing, as they are in most traces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from rmacheck.model.events import Event, Operation, Sync, SyncKind
+from rmacheck.model.location import Spelling
+
+_LONGEST_TEXT = 60
+_MOST_RANKS = 6
+
+
+def text(event: Event, role: str) -> str:
+    """An argument as the user wrote it; empty if that is not known, or too long to repeat."""
+    words = " ".join(event.site.texts.get(role, "").split())
+    return words if len(words) <= _LONGEST_TEXT else ""
+
+
+def quoted(event: Event, role: str, fallback: str) -> str:
+    words = text(event, role)
+    return f"`{words}`" if words else fallback
+
+
+def window_name(event: Event) -> str:
+    words = text(event, "win").removeprefix("&")
+    return f"`{words}`" if words else "the window"
+
+
+def call_name(event: Event, call: str | SyncKind) -> str:
+    """Another call, spelled like the event's."""
+    return event.site.spelling.call(call.value if isinstance(call, SyncKind) else call)
+
+
+def call_on_target(event: Operation | Sync, call: SyncKind) -> str:
+    """A call on the event's target and window, with its arguments where they are known."""
+    name, target, window = call_name(event, call), text(event, "target"), text(event, "win")
+    if not target or not window:
+        return name
+    return f"{window}.{name}({target})" if event.site.spelling is Spelling.MPI4PY else f"{name}({target}, {window})"
+
+
+def target_name(event: Operation | Sync) -> str:
+    if isinstance(event.target, int):
+        return f"rank {event.target}"
+    return f"rank `{text(event, 'target')}`" if text(event, "target") else "its target"
+
+
+def line_of(other: Event, seen_from: Event) -> str:
+    """Where `other` is, for a reader who is looking at `seen_from`."""
+    location = other.site.location
+    if not location.line:
+        return location.function or PurePath(location.path).name
+    if location.path == seen_from.site.location.path:
+        return f"line {location.line}"
+    return f"{PurePath(location.path).name}:{location.line}"
+
+
+def call_at(other: Event, seen_from: Event) -> str:
+    """Such as `the MPI_Win_fence on line 43`."""
+    preposition = "on" if other.site.location.line else "in"
+    return f"the {other.site.title if other.site.call else 'statement'} {preposition} {line_of(other, seen_from)}"
+
+
+def rank_list(ranks: Iterable[int]) -> str:
+    """Such as `rank 1`, or `ranks 0, 2 and 3`."""
+    names = [str(rank) for rank in sorted(set(ranks))]
+    if len(names) > _MOST_RANKS:
+        names[_MOST_RANKS - 1 :] = [f"{len(names) - _MOST_RANKS + 1} more"]
+    return f"rank {names[0]}" if len(names) == 1 else f"ranks {', '.join(names[:-1])} and {names[-1]}"

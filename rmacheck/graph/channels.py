@@ -1,0 +1,116 @@
+"""Pairs the k-th call of one rank with the k-th of the others, as far as counting can be trusted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Generic
+
+from rmacheck.graph.order import Link, Pool
+from rmacheck.graph.timeline import E, Timeline
+from rmacheck.model.events import Drop, Escape, Event, Gap, RequestDone, RequestDropped, SyncKind, UnseenCommunication
+
+_LOCAL_CALLS = {kind.value for kind in SyncKind} - {"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait"}
+_OPERATION_WORDS = ("put", "get", "accumulate", "fetch_and_op", "compare_and_swap")
+
+
+class Topic(Enum):
+    """What a rank's calls are counted for. A window's id is a topic too."""
+
+    MESSAGES = auto()
+    COLLECTIVES = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Row(Generic[E]):
+    """Calls that match, one for each side of a channel; None where a side never got that far."""
+
+    calls: Sequence[E | None]
+    is_certain: bool
+
+
+class Channels:
+    """Collects what matching finds out about order."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.certain: list[Link] = []
+        self.presumed: list[Link] = []  # matched by counting, though calls that were not seen could shift the count
+        self.blocking: list[Link] = []  # waits that can deadlock, and that give no order
+        self.loose = Pool([], [])  # calls whose partners are unknown
+        self.pools = [self.loose]
+        self._doubts: dict[tuple[int, Hashable], int] = {}
+        self._request_ends = {
+            (event.rank, event.request): event
+            for event in timeline.events(RequestDone, RequestDropped)
+            if isinstance(event, RequestDone) or event.how is Drop.ESCAPED
+        }
+        for unseen in timeline.events(UnseenCommunication):
+            self.doubt(unseen, *Topic)
+        for escape in timeline.events(Escape):
+            self.doubt(escape, escape.window.id)
+        for gap in self._gaps_out_of_step():
+            self._doubt_gap(gap)
+
+    def doubt(self, event: Event, *topics: Hashable) -> None:
+        """From this event on, the rank's count of calls on these topics may be wrong."""
+        tick = self.timeline.tick[event]
+        for topic in topics:
+            self._doubts[event.rank, topic] = min(tick, self._doubts.get((event.rank, topic), tick))
+        self.loosen([event])
+
+    def loosen(self, calls: Iterable[Event]) -> None:
+        for call in calls:
+            self.loose.sources.append(call)
+            if end := self.end_of(call):
+                self.loose.sinks.append(end)
+
+    def link(self, sources: Sequence[Event], sinks: Sequence[Event], is_certain: bool) -> None:
+        if sources and sinks:
+            (self.certain if is_certain else self.presumed).append(Link(sources, sinks))
+
+    def end_of(self, call: Event) -> Event | None:
+        """Where a call returns: at its request's wait if it has one."""
+        request = getattr(call, "request", None)
+        return call if request is None else self._request_ends.get((call.rank, request))
+
+    def align(self, sides: Sequence[tuple[int, Sequence[E]]], *topics: Hashable) -> tuple[list[Row[E]], list[E]]:
+        """Match the calls of some ranks by count. Return the rows, and the calls that counting cannot place."""
+        longest = max(len(calls) for _, calls in sides)
+        trusted = min(self._trusted(rank, calls, topics, longest) for rank, calls in sides)
+        placed = longest if all(len(calls) == longest for _, calls in sides) else trusted
+        rows = [
+            Row([calls[index] if index < len(calls) else None for _, calls in sides], index < trusted)
+            for index in range(placed)
+        ]
+        return rows, [call for _, calls in sides for call in calls[placed:]]
+
+    def _trusted(self, rank: int, calls: Sequence[Event], topics: Sequence[Hashable], longest: int) -> int:
+        ticks = [self._doubts[rank, topic] for topic in topics if (rank, topic) in self._doubts]
+        if not ticks:
+            return longest if rank in self.timeline.streams else 0
+        first_doubt = min(ticks)
+        return sum(self.timeline.tick[call] < first_doubt for call in calls)
+
+    def _gaps_out_of_step(self) -> Iterator[Gap]:
+        gaps = self.timeline.events(Gap)
+        counts = Counter((gap.key, gap.rank) for gap in gaps)
+        for gap in gaps:
+            if any(counts[gap.key, rank] != counts[gap.key, gap.rank] for rank in self.timeline.streams):
+                yield gap
+
+    def _doubt_gap(self, gap: Gap) -> None:
+        calls = {call for call in gap.calls - _LOCAL_CALLS if not _is_plain_operation(call)}
+        if calls:
+            on_windows = {call for call in calls if call.startswith("Win_") and not _makes_window(call)}
+            self.doubt(gap, *(window.id for window in gap.windows), *(Topic if calls - on_windows else ()))
+
+
+def _is_plain_operation(call: str) -> bool:
+    return call.lower().removeprefix("r").removeprefix("get_") in _OPERATION_WORDS
+
+
+def _makes_window(call: str) -> bool:
+    return call.startswith(("Win_create", "Win_allocate"))

@@ -1,0 +1,136 @@
+"""The call that completes each operation, at its origin and at its target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rmacheck.graph.epochs import BreachKind, Epochs
+from rmacheck.graph.order import Order
+from rmacheck.graph.timeline import ThreadEnd, Timeline
+from rmacheck.model.events import (
+    Drop,
+    Escape,
+    Event,
+    Finalize,
+    Gap,
+    Operation,
+    OperationKind,
+    RequestDone,
+    RequestDropped,
+    Sync,
+    SyncKind,
+    WindowFree,
+)
+from rmacheck.model.handles import PROC_NULL, Op
+from rmacheck.model.numbers import Number, equal
+from rmacheck.model.run import Ending
+
+_LOCAL = {SyncKind.FLUSH_LOCAL, SyncKind.FLUSH_LOCAL_ALL}
+_REMOTE = {SyncKind.FENCE, SyncKind.COMPLETE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.FLUSH, SyncKind.FLUSH_ALL}
+
+
+def writes_target(operation: Operation) -> bool:
+    return operation.kind is not OperationKind.GET and operation.op is not Op.NO_OP
+
+
+def waits_for_requests(gap: Gap) -> bool:
+    return any(call.startswith(("Wait", "Test")) for call in gap.calls)
+
+
+class _Side:
+    """The operations that are pending on one side, and the ends of the others."""
+
+    def __init__(self, order: Order) -> None:
+        self.ends: dict[Operation, Event] = {}
+        self._order = order
+        self._pending: dict[int, dict[int, dict[Number | None, list[Operation]]]] = {}  # by rank, window and target
+
+    def add(self, operation: Operation) -> None:
+        targets = self._pending.setdefault(operation.rank, {}).setdefault(operation.window.id, {})
+        targets.setdefault(operation.target, []).append(operation)
+
+    def windows(self, rank: int) -> list[int]:
+        return list(self._pending.get(rank, ()))
+
+    def complete(self, call: Event, window: int, target: Number | None = None) -> None:
+        """End the operations that precede the call and may go to the target; None stands for every target."""
+        targets = self._pending.get(call.rank, {}).get(window, {})
+        for key in [key for key in targets if equal(key, target) is not False]:
+            operations = targets.pop(key)
+            for operation in operations:
+                if operation.thread == call.thread or self._order.precedes(operation, call):
+                    self.ends.setdefault(operation, call)
+                elif operation not in self.ends:
+                    targets.setdefault(key, []).append(operation)
+
+    def forgive(self, rank: int, window: int) -> None:
+        """The call that should have completed these is missing, and that is reported: they were never in flight."""
+        for operations in self._pending.get(rank, {}).pop(window, {}).values():
+            for operation in operations:
+                self.ends.setdefault(operation, operation)
+
+
+class Completion:
+    """Ends are calls of the origin. That an exposure epoch or a notification ends a write is not recorded here."""
+
+    def __init__(self, timeline: Timeline, epochs: Epochs, order: Order) -> None:
+        self._origin, self._target = _Side(order), _Side(order)
+        self.at_origin, self.at_target = self._origin.ends, self._target.ends
+        self._timeline = timeline
+        self._requests: dict[tuple[int, int], Operation] = {}
+        self._breached: dict[Event, list[int]] = {}  # the windows on which a call breaks the rules of epochs
+        for breach in epochs.breaches:
+            event = breach.event
+            window = event.window if isinstance(event, Sync | Operation) else breach.open_epochs[0].opener.window
+            if breach.kind is not BreachKind.LEFT_OPEN or window.id not in epochs.notified_windows:
+                self._breached.setdefault(event, []).append(window.id)
+        kinds = Operation, Sync, RequestDone, RequestDropped, WindowFree, Escape, Gap, Finalize, ThreadEnd
+        for event in timeline.events(*kinds):
+            self._step(event)
+
+    def _step(self, event: Event) -> None:
+        if isinstance(event, Operation):
+            self._issue(event)
+            return
+        for window in self._breached.get(event, ()):
+            self._origin.forgive(event.rank, window)
+            self._target.forgive(event.rank, window)
+        if isinstance(event, Sync):
+            if event.kind in _LOCAL or event.kind in _REMOTE:
+                self._origin.complete(event, event.window.id, event.target)
+            if event.kind in _REMOTE:
+                self._target.complete(event, event.window.id, event.target)
+        elif isinstance(event, RequestDone | RequestDropped):
+            operation = self._requests.pop((event.rank, event.request), None)
+            if operation and (isinstance(event, RequestDone) or event.how is Drop.ESCAPED):
+                self.at_origin.setdefault(operation, event)
+        elif isinstance(event, WindowFree | Escape):
+            self._complete_all(event, [event.window.id])
+        elif isinstance(event, Gap):
+            self._skip(event)
+        elif isinstance(event, Finalize) or self._timeline.streams[event.rank].ending in (Ending.CUT, Ending.BLOCKED):
+            self._complete_all(event, self._target.windows(event.rank))
+
+    def _issue(self, operation: Operation) -> None:
+        if operation.target == PROC_NULL or operation in self._breached or self._timeline.is_stale(operation):
+            self.at_origin[operation] = self.at_target[operation] = operation
+            return
+        self._origin.add(operation)
+        self._target.add(operation)
+        if operation.request is not None:
+            self._requests[operation.rank, operation.request] = operation
+
+    def _skip(self, gap: Gap) -> None:
+        if any(kind.value in gap.calls for kind in _REMOTE):
+            self._complete_all(gap, [window.id for window in gap.windows])
+        if any(kind.value in gap.calls for kind in _LOCAL):
+            for window in gap.windows:
+                self._origin.complete(gap, window.id)
+        if waits_for_requests(gap):
+            for key in [key for key in self._requests if key[0] == gap.rank]:
+                self.at_origin.setdefault(self._requests.pop(key), gap)
+
+    def _complete_all(self, event: Event, windows: Iterable[int]) -> None:
+        for window in windows:
+            self._origin.complete(event, window)
+            self._target.complete(event, window)

@@ -1,0 +1,284 @@
+"""The epochs of each rank on each window, and the calls that do not fit them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.model.events import (
+    Escape,
+    Event,
+    Finalize,
+    Gap,
+    NotifyInit,
+    Operation,
+    Sync,
+    SyncKind,
+    WindowEvent,
+    WindowFree,
+)
+from rmacheck.model.handles import PROC_NULL, Assertion, Window
+from rmacheck.model.numbers import Number, equal
+
+LOCKS = (SyncKind.LOCK, SyncKind.LOCK_ALL)
+CLOSERS = {
+    SyncKind.FENCE: SyncKind.FENCE,
+    SyncKind.START: SyncKind.COMPLETE,
+    SyncKind.POST: SyncKind.WAIT,
+    SyncKind.LOCK: SyncKind.UNLOCK,
+    SyncKind.LOCK_ALL: SyncKind.UNLOCK_ALL,
+}
+_OPENERS = {closer: opener for opener, closer in CLOSERS.items()} | {SyncKind.TEST: SyncKind.POST}
+
+
+@dataclass(eq=False, slots=True)
+class Epoch:
+    """A fence epoch exists from its fence, but stands in no call's way until it has an operation."""
+
+    opener: Sync
+    closer: Event | None = None
+    operations: list[Operation] = field(default_factory=list)
+    is_doubtful: bool = False  # it may be over: it still permits calls, and forbids none
+
+    @property
+    def kind(self) -> SyncKind:
+        return self.opener.kind
+
+    @property
+    def is_binding(self) -> bool:
+        return not self.is_doubtful and (self.kind is not SyncKind.FENCE or bool(self.operations))
+
+    def may_reach(self, target: Number | None) -> bool:
+        opener = self.opener
+        if opener.kind is SyncKind.LOCK:
+            return equal(opener.target, target) is not False
+        if opener.kind is SyncKind.START and opener.group is not None:
+            process = world_rank(opener.window.members, target)
+            return bool(opener.group) if process is None else process in opener.group
+        return opener.kind is not SyncKind.POST
+
+
+class BreachKind(Enum):
+    NO_EPOCH = auto()  # an operation
+    NO_LOCK = auto()  # an unlock, flush or sync
+    NOTHING_TO_CLOSE = auto()  # a complete, wait or test
+    OVERLAP = auto()  # an epoch opens inside one that it cannot coexist with
+    LEFT_OPEN = auto()  # a free or finalize
+
+
+@dataclass(frozen=True, slots=True)
+class Breach:
+    kind: BreachKind
+    event: Event
+    open_epochs: tuple[Epoch, ...]  # for an overlap or an epoch left open, just the one in the way
+    last_closer: Sync | None  # what ended the last epoch that would have permitted the call
+
+
+class Epochs:
+    def __init__(self, timeline: Timeline) -> None:
+        self.all: list[Epoch] = []
+        self.breaches: list[Breach] = []
+        self.of: dict[Event, Epoch] = {}  # the epoch of an operation, or the one that a call opens
+        self.closed_by: dict[Event, Epoch] = {}
+        self.unknown_spans: dict[WindowEvent, Event | None] = {}  # from an escape to the call that fixes the state
+        self.notified_windows = {event.window.id for event in timeline.events(NotifyInit)} | {
+            operation.window.id for operation in timeline.events(Operation) if operation.notifies
+        }
+        states: dict[int, dict[int, _WindowState]] = {rank: {} for rank in timeline.streams}
+        for event in timeline.events(Operation, Sync, WindowFree, Escape, Gap, Finalize):
+            windows = states[event.rank]
+            if isinstance(event, WindowEvent):
+                if not timeline.is_stale(event):
+                    if event.window.id not in windows:
+                        windows[event.window.id] = _WindowState(self, event.window)
+                    windows[event.window.id].step(event)
+            else:
+                for state in windows.values():
+                    state.step(event)
+
+
+class _WindowState:
+    """One rank's epochs on one window.
+
+    After a breach, every reading in which the call was right stays possible, so that one fault gives one breach.
+    """
+
+    def __init__(self, epochs: Epochs, window: Window) -> None:
+        self._epochs = epochs
+        self._window = window
+        self._open: list[Epoch] = []
+        self._access_unknown = self._exposure_unknown = window.flavor is None
+        self._released: list[Number | None] = []  # targets known to be unlocked while the access side is unknown
+        self._escape: WindowEvent | None = None
+        self._excuse: BreachKind | None = None  # a call has gone on as if some epoch were open
+        self._doubled: set[Epoch] = set()  # opened twice, and so may be closed twice
+        self._last_closed: dict[tuple[SyncKind, Number | None], Epoch] = {}  # oldest first
+
+    def step(self, event: Event) -> None:
+        if isinstance(event, Operation):
+            if event.target != PROC_NULL:
+                self._operate(event)
+        elif isinstance(event, Sync):
+            if event.target != PROC_NULL:
+                self._synchronize(event)
+        elif isinstance(event, Escape):
+            self._forget(event)
+            if self._escape is None:
+                self._escape = event
+                self._epochs.unknown_spans[event] = None
+        elif isinstance(event, Gap):
+            if self._window in event.windows and _changes_epochs(event):
+                self._forget(event)
+        else:
+            self._end(event)
+
+    def _operate(self, operation: Operation) -> None:
+        epoch = next((epoch for epoch in reversed(self._open) if epoch.may_reach(operation.target)), None)
+        if epoch:
+            epoch.operations.append(operation)
+            self._epochs.of[operation] = epoch
+        elif not self._may_hold_unseen(operation.target) and self._excuse in (None, BreachKind.NO_EPOCH):
+            self._breach(BreachKind.NO_EPOCH, operation, self._open, self._last_closer(operation.target, CLOSERS))
+            self._excuse = BreachKind.NO_EPOCH
+
+    def _synchronize(self, call: Sync) -> None:
+        if call.kind in CLOSERS:
+            self._begin(call)
+        elif call.kind in _OPENERS:
+            self._close(call)
+        else:
+            self._flush(call)
+
+    def _begin(self, call: Sync) -> None:
+        if obstacles := [epoch for epoch in self._open if epoch.is_binding and _cannot_coexist(epoch.opener, call)]:
+            self._breach(BreachKind.OVERLAP, call, obstacles[:1])
+            for epoch in obstacles:
+                epoch.is_doubtful = True
+        superseded = [epoch for epoch in self._open if _is_superseded(epoch, call)]
+        for epoch in superseded:
+            self._finish(epoch, call)
+        if call.kind in (SyncKind.FENCE, SyncKind.POST):
+            self._exposure_unknown = False
+        if call.kind not in (SyncKind.LOCK, SyncKind.POST):
+            self._fix_access(call)
+        self._excuse = None
+        epoch = Epoch(call, is_doubtful=bool(obstacles))
+        if call.kind is not SyncKind.FENCE and any(earlier.kind is call.kind for earlier in superseded):
+            self._doubled.add(epoch)
+        if call.kind is SyncKind.FENCE and Assertion.NOSUCCEED in (call.assertion or Assertion.NONE):
+            epoch.closer = call
+            self._remember(epoch)
+        else:
+            self._open.append(epoch)
+            self._epochs.all.append(epoch)
+            self._epochs.of[call] = epoch
+
+    def _close(self, call: Sync) -> None:
+        kind = _OPENERS[call.kind]
+        candidates = [epoch for epoch in self._open if epoch.kind is kind]
+        if kind is SyncKind.LOCK:
+            exact = [epoch for epoch in candidates if equal(epoch.opener.target, call.target)]
+            candidates = exact[-1:] or [epoch for epoch in candidates if epoch.may_reach(call.target)]
+        if not candidates and not self._may_close_unseen(call) and not self._excuse:
+            breach = BreachKind.NO_LOCK if kind in LOCKS else BreachKind.NOTHING_TO_CLOSE
+            self._breach(breach, call, self._open, self._last_closer(call.target, (kind,)))
+            for epoch in self._open:
+                epoch.is_doubtful = True
+        if call.kind is SyncKind.TEST and not call.flag:
+            return
+        if len(candidates) == 1 and candidates[0] not in self._doubled:
+            self._finish(candidates[0], call)
+        else:
+            self._doubled.difference_update(candidates)
+            for epoch in candidates:
+                epoch.is_doubtful = True
+        self._excuse = None
+        if kind is SyncKind.POST:
+            self._exposure_unknown = False
+        elif kind is not SyncKind.LOCK:
+            self._fix_access(call)
+        elif self._access_unknown and call.target not in self._released:
+            self._released.append(call.target)
+
+    def _flush(self, call: Sync) -> None:
+        permitting = (*LOCKS, SyncKind.FENCE) if self._window.id in self._epochs.notified_windows else LOCKS
+        if any(epoch.kind in permitting and epoch.may_reach(call.target) for epoch in self._open):
+            return
+        if not self._may_hold_unseen(call.target) and not self._excuse:
+            self._breach(BreachKind.NO_LOCK, call, self._open, self._last_closer(call.target, LOCKS))
+            self._excuse = BreachKind.NO_LOCK
+
+    def _end(self, event: Event) -> None:
+        if left_open := [epoch for epoch in self._open if epoch.is_binding]:
+            self._breach(BreachKind.LEFT_OPEN, event, left_open[:1])
+            for epoch in left_open:
+                epoch.is_doubtful = True
+        for epoch in list(self._open):
+            self._finish(epoch, event)
+        self._fix_access(event)
+
+    def _forget(self, event: Event) -> None:
+        for epoch in list(self._open):
+            epoch.is_doubtful = True
+            self._finish(epoch, event)
+        self._access_unknown = self._exposure_unknown = True
+        self._released.clear()
+
+    def _finish(self, epoch: Epoch, closer: Event) -> None:
+        self._open.remove(epoch)
+        epoch.closer = closer
+        if isinstance(closer, Sync) and _OPENERS.get(closer.kind) is epoch.kind:
+            self._epochs.closed_by[closer] = epoch
+            self._remember(epoch)
+
+    def _remember(self, epoch: Epoch) -> None:
+        key = epoch.kind, epoch.opener.target
+        self._last_closed.pop(key, None)
+        self._last_closed[key] = epoch
+
+    def _last_closer(self, target: Number | None, kinds: Collection[SyncKind]) -> Sync | None:
+        for epoch in reversed(self._last_closed.values()):
+            if epoch.kind in kinds and (epoch.may_reach(target) or kinds == (SyncKind.POST,)):
+                return epoch.closer if isinstance(epoch.closer, Sync) else None
+        return None
+
+    def _fix_access(self, event: Event) -> None:
+        self._access_unknown = False
+        if self._escape:
+            self._epochs.unknown_spans[self._escape] = event
+            self._escape = None
+
+    def _may_hold_unseen(self, target: Number | None) -> bool:
+        return self._access_unknown and not any(equal(target, released) for released in self._released)
+
+    def _may_close_unseen(self, call: Sync) -> bool:
+        if _OPENERS[call.kind] is SyncKind.POST:
+            return self._exposure_unknown
+        if call.kind is SyncKind.UNLOCK:
+            return self._may_hold_unseen(call.target)
+        return self._access_unknown and not any(epoch.kind is SyncKind.LOCK for epoch in self._open)
+
+    def _breach(self, kind: BreachKind, event: Event, epochs: list[Epoch], last_closer: Sync | None = None) -> None:
+        self._epochs.breaches.append(Breach(kind, event, tuple(epochs), last_closer))
+
+
+def _cannot_coexist(opener: Sync, call: Sync) -> bool:
+    kinds = {opener.kind, call.kind}
+    if kinds == {SyncKind.LOCK}:
+        return bool(equal(opener.target, call.target))
+    if kinds == {SyncKind.FENCE}:
+        return False
+    return SyncKind.POST not in kinds or kinds <= {SyncKind.POST, SyncKind.FENCE}
+
+
+def _is_superseded(epoch: Epoch, call: Sync) -> bool:
+    if epoch.kind is SyncKind.FENCE:
+        return call.kind is SyncKind.FENCE or not epoch.operations
+    return epoch.kind is call.kind and (epoch.kind is not SyncKind.LOCK or _cannot_coexist(epoch.opener, call))
+
+
+def _changes_epochs(gap: Gap) -> bool:
+    """Whether the skipped iterations take locks that they do not release, or the reverse."""
+    return (SyncKind.LOCK.value in gap.calls) != (SyncKind.UNLOCK.value in gap.calls)

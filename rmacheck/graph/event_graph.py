@@ -1,0 +1,128 @@
+"""What the checks may ask about a run. Each part is worked out when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from rmacheck.graph.channels import Channels
+from rmacheck.graph.completion import Completion, writes_target
+from rmacheck.graph.epochs import Epochs
+from rmacheck.graph.info import InfoIndex
+from rmacheck.graph.locks import Locks
+from rmacheck.graph.messages import match_collectives, match_messages, match_threads
+from rmacheck.graph.notifications import match_notifications
+from rmacheck.graph.order import Order
+from rmacheck.graph.stalls import Stall, find_stalls
+from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.graph.window_matching import WindowMatching
+from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowFree
+from rmacheck.model.handles import Window
+from rmacheck.model.run import Run
+
+
+class EventGraph:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.timeline = Timeline(run)
+        self.events = self.timeline.events
+        self.infos = InfoIndex(self.timeline)
+        self.epochs = Epochs(self.timeline)
+        self.channels = Channels(self.timeline)
+        match_threads(self.channels)
+        match_messages(self.channels)
+        match_collectives(self.channels)
+        self.consumers = match_notifications(self.channels)
+        self.matching = WindowMatching(self.channels, self.epochs, self.infos)
+
+    def position(self, event: Event) -> int:
+        """The event's index in its rank's stream."""
+        return self.timeline.tick[event] - 1
+
+    def creation(self, window: Window, rank: int | None) -> WindowCreate | None:
+        return self.timeline.creation(window, rank)
+
+    def free(self, window: Window, rank: int) -> WindowFree | None:
+        return self.timeline.free(window, rank)
+
+    def is_stale(self, event: WindowEvent) -> bool:
+        """Whether the rank had freed the window before this call."""
+        return self.timeline.is_stale(event)
+
+    def info(self, event: WindowEvent) -> Mapping[str, str] | None:
+        """The info keys in force on the event's window and rank."""
+        return self.infos.at(event)
+
+    def target_rank(self, call: Operation | Sync) -> int | None:
+        """The call's target as a world rank."""
+        return world_rank(call.window.members, call.target)
+
+    def origin_completion(self, operation: Operation) -> Event | None:
+        """The first event after which the operation's buffers may be free; the operation itself if it is void."""
+        return self.completion.at_origin.get(operation)
+
+    def target_completion(self, operation: Operation) -> Event | None:
+        """The event after which the operation is over at its target. A notification may end it earlier."""
+        if not writes_target(operation):
+            return self.origin_completion(operation)
+        end = self.completion.at_target.get(operation)
+        if isinstance(end, Sync) and end.kind is SyncKind.COMPLETE and (post := self.gate(operation)):
+            exposure = self.epochs.of.get(post)
+            return exposure.closer if exposure and exposure.closer else end
+        return end
+
+    def gate(self, operation: Operation) -> Event | None:
+        """The target's post or fence that lets the operation in."""
+        epoch, target = self.epochs.of.get(operation), self.target_rank(operation)
+        return self.matching.partners.get(epoch.opener, {}).get(target) if epoch and target is not None else None
+
+    def gates(self, operation: Operation) -> list[Event]:
+        """The calls of other ranks that precede the operation's access at its target, though not its call."""
+        gate = self.gate(operation)
+        return [gate] if gate else []
+
+    def may_admit(self, event: Event, operation: Operation) -> bool:
+        """Whether the event may precede the operation's access at its target."""
+        return any(event is start or self.happens_before(event, start) for start in (operation, *self.gates(operation)))
+
+    def target_ends(self, operation: Operation) -> list[Event]:
+        """The events after any of which the operation is over at its target."""
+        end = self.target_completion(operation)
+        return [*([end] if end else []), *self.consumers.get(operation, ())]
+
+    def happens_before(self, first: Event, second: Event) -> bool:
+        """Whether some legal reading of the run has `first` entered before `second` returns."""
+        if self.timeline.lane[first] == self.timeline.lane[second]:
+            return self.timeline.tick[first] < self.timeline.tick[second]
+        return self.order.precedes(first, second)
+
+    @cached_property
+    def completion(self) -> Completion:
+        return Completion(self.timeline, self.epochs, self._pooled_order)
+
+    @cached_property
+    def locks(self) -> Locks:
+        return Locks(self.timeline, self.epochs)
+
+    @cached_property
+    def stalls(self) -> list[Stall]:
+        return find_stalls(self)
+
+    @cached_property
+    def certain_order(self) -> Order:
+        """The order that holds in every reading of the run."""
+        return Order(self.timeline, self.channels.certain)
+
+    @cached_property
+    def order(self) -> Order:
+        """Every order that the run may have."""
+        return self._pooled_order
+
+    @cached_property
+    def _matched_order(self) -> Order:
+        return self.certain_order.extended(self.channels.presumed)
+
+    @cached_property
+    def _pooled_order(self) -> Order:
+        order = self._matched_order
+        return order.extended([link for pool in self.channels.pools for link in order.widest_links(pool)])

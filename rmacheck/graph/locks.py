@@ -1,0 +1,171 @@
+"""The lock epochs on each target, and the locks that are held around an access."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from rmacheck.graph.epochs import LOCKS, Epoch, Epochs
+from rmacheck.graph.order import Order
+from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.model.events import Event, SyncKind, ThreadAction, ThreadSync
+from rmacheck.model.handles import Flavor, LockType, Window
+
+
+class WindowLock(NamedTuple):
+    window: int
+    target: int | None  # a world rank; None for every rank, or for an unknown one
+    is_exclusive: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Lockset:
+    windows: frozenset[WindowLock] = frozenset()
+    mutexes: frozenset[Hashable] = frozenset()
+
+    def excludes_rank(self, other: Lockset) -> bool:
+        """Whether two ranks cannot hold these at once."""
+        return any(
+            (one.is_exclusive or two.is_exclusive)
+            and one.window == two.window
+            and (one.target == two.target or None in (one.target, two.target))
+            for one in self.windows
+            for two in other.windows
+        )
+
+    def excludes_thread(self, other: Lockset) -> bool:
+        """Whether two threads of one rank cannot hold these at once."""
+        return not self.mutexes.isdisjoint(other.mutexes)
+
+
+@dataclass(frozen=True, slots=True)
+class _Hold:
+    first: int
+    last: int
+    lock: Hashable
+    guards_loads: bool = True  # it is certainly granted when the call returns
+
+
+class _Holds:
+    """What one rank or thread holds at each tick."""
+
+    def __init__(self, holds: Iterable[_Hold]) -> None:
+        self._ticks = [0]
+        self._held: list[list[_Hold]] = [[]]
+        for hold in sorted(holds, key=lambda hold: hold.first):
+            self._ticks.append(hold.first)
+            self._held.append([*(earlier for earlier in self._held[-1] if earlier.last > hold.first), hold])
+
+    def over(self, first: int, last: int) -> list[_Hold]:
+        return [hold for hold in self._held[bisect_right(self._ticks, first) - 1] if hold.last >= last]
+
+
+def is_granted_at_once(window: Window, origin: int, target: int | None) -> bool:
+    """Any other lock may be taken as late as its first operation completes."""
+    return target in (None, origin) or window.flavor is Flavor.SHARED
+
+
+class Locks:
+    def __init__(self, timeline: Timeline, epochs: Epochs) -> None:
+        self._timeline, self._epochs = timeline, epochs
+        self._locksets: dict[tuple[object, ...], Lockset] = {}
+        # By window, target (None for `lock_all`) and whether exclusive; then by lane.
+        self._sure: dict[tuple[int, int | None, bool], dict[int, list[Epoch]]] = {}
+        for epoch in epochs.all:
+            opener = epoch.opener
+            target = world_rank(opener.window.members, opener.target)
+            is_known = epoch.kind is SyncKind.LOCK_ALL or (epoch.kind is SyncKind.LOCK and target is not None)
+            if is_known and not epoch.is_doubtful:
+                key = opener.window.id, target, opener.lock_type is LockType.EXCLUSIVE
+                self._sure.setdefault(key, {}).setdefault(timeline.lane[opener], []).append(epoch)
+
+    def end(self, epoch: Epoch) -> Event:
+        return epoch.closer or self._timeline.end_of_thread(epoch.opener)
+
+    def on(self, window: int, target: int, *, only_exclusive: bool = False) -> Iterator[list[Epoch]]:
+        """The epochs that certainly lock a target, as series in program order."""
+        keys = [(window, target, True), (window, target, False), (window, None, False)]
+        for key in keys[: 1 if only_exclusive else None]:
+            yield from self._sure.get(key, {}).values()
+
+    def rivalries(self) -> Iterator[tuple[int, Epoch, list[Epoch]]]:
+        """Each target and epoch on it, with each series of another rank's epochs that conflict with that epoch."""
+        for window, target, is_exclusive in self._sure:
+            if is_exclusive and target is not None:
+                for series in self.on(window, target):
+                    is_shared = series[0].opener.lock_type is not LockType.EXCLUSIVE
+                    for rivals in self.on(window, target, only_exclusive=is_shared):
+                        if rivals[0].opener.rank != series[0].opener.rank:
+                            yield from ((target, epoch, rivals) for epoch in series)
+
+    def overlapping(self, epoch: Epoch, series: Sequence[Epoch], order: Order) -> Epoch | None:
+        """One of the series that is ordered neither wholly before the epoch nor wholly after it."""
+        other = last_where(series, lambda other: not order.precedes(self.end(epoch), other.opener))
+        return other if other and not order.precedes(self.end(other), epoch.opener) else None
+
+    def held(self, start: Event, end: Event | None, *, by_loads: bool) -> Lockset:
+        """The locks held from one event of a rank to another."""
+        first = self._timeline.tick[start]
+        last = self._timeline.tick[end] if end and end.rank == start.rank else first
+        return self._lockset(start, first, last, by_loads)
+
+    def held_before(self, call: Event) -> Lockset:
+        tick = self._timeline.tick[call]
+        return self._lockset(call, tick - 1, tick, by_loads=False)
+
+    def _lockset(self, start: Event, first: int, last: int, by_loads: bool) -> Lockset:
+        holds = self._window_holds[start.rank].over(first, last)
+        windows = tuple(hold.lock for hold in holds if hold.guards_loads or not by_loads)
+        mutexes = tuple(hold.lock for hold in self._mutex_holds[self._timeline.lane[start]].over(first, last))
+        if (windows, mutexes) not in self._locksets:
+            locks = frozenset(lock for lock in windows if isinstance(lock, WindowLock))
+            self._locksets[windows, mutexes] = Lockset(locks, frozenset(mutexes))
+        return self._locksets[windows, mutexes]
+
+    @cached_property
+    def _window_holds(self) -> dict[int, _Holds]:
+        tick = self._timeline.tick
+        holds: dict[int, list[_Hold]] = {rank: [] for rank in self._timeline.streams}
+        for epoch in self._epochs.all:
+            if epoch.kind in LOCKS:
+                opener = epoch.opener
+                target = world_rank(opener.window.members, opener.target)
+                is_exclusive = epoch.kind is SyncKind.LOCK and opener.lock_type is not LockType.SHARED
+                lock = WindowLock(opener.window.id, target, is_exclusive)
+                at_once = is_granted_at_once(opener.window, opener.rank, target)
+                holds[opener.rank].append(_Hold(tick[opener], tick[self.end(epoch)], lock, at_once))
+        for escape, fix in self._epochs.unknown_spans.items():
+            last = tick[fix or self._timeline.end_of_thread(escape)]
+            holds[escape.rank].append(_Hold(tick[escape], last, WindowLock(escape.window.id, None, True)))
+        return {rank: _Holds(own) for rank, own in holds.items()}
+
+    @cached_property
+    def _mutex_holds(self) -> list[_Holds]:
+        timeline = self._timeline
+        holds: list[list[_Hold]] = [[] for _ in range(timeline.lane_count)]
+        taken: dict[tuple[int, Hashable], list[ThreadSync]] = defaultdict(list)
+        for event in timeline.events(ThreadSync):
+            lane = timeline.lane[event]
+            if event.action is ThreadAction.LOCK:
+                taken[lane, event.key].append(event)
+            elif event.action is ThreadAction.UNLOCK and taken[lane, event.key]:
+                holds[lane].append(_Hold(timeline.tick[taken[lane, event.key].pop()], timeline.tick[event], event.key))
+        for (lane, key), locks in taken.items():
+            holds[lane] += [
+                _Hold(timeline.tick[lock], timeline.tick[timeline.end_of_thread(lock)], key) for lock in locks
+            ]
+        return [_Holds(own) for own in holds]
+
+
+def last_where(series: Sequence[Epoch], holds: Callable[[Epoch], bool]) -> Epoch | None:
+    """The last epoch with a property that a series has up to some point and then no more."""
+    count = bisect_left(series, True, key=lambda epoch: not holds(epoch))
+    return series[count - 1] if count else None
+
+
+def last_begun_before(event: Event, series: Sequence[Epoch], order: Order) -> Epoch | None:
+    return last_where(series, lambda epoch: order.precedes(epoch.opener, event))

@@ -1,0 +1,44 @@
+"""The bytes that an address, a count and a datatype name."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from rmacheck.model.datatypes import Piece
+from rmacheck.model.handles import TypeUse
+from rmacheck.model.memory import Address
+from rmacheck.model.numbers import Number, Terms, bounds
+
+
+class Place(NamedTuple):
+    """Offsets can be compared within one space: an object, together with the symbolic part of the offset."""
+
+    space: Hashable
+    offset: int
+
+
+def split(number: Number) -> tuple[Terms, int]:
+    """A number's symbolic part and its constant."""
+    return ((), number) if isinstance(number, int) else (number.terms, number.constant)
+
+
+def place_of(address: Address) -> Place:
+    terms, offset = split(address.offset)
+    return Place((address.space, terms), offset)
+
+
+def least(count: Number | None, unit: int = 1) -> int:
+    """The least that a count can be, taking it that a symbolic one is not zero if it need not be."""
+    if count is None:
+        return 0
+    low, high = bounds(count)
+    return int(max(low, min(high, unit), 0))
+
+
+def pieces_at(place: Place, count: Number | None, datatype: TypeUse) -> tuple[Piece, ...]:
+    """The bytes that are certainly named."""
+    layout, items = datatype.layout, least(count)
+    if layout is None or not items:
+        return ()
+    return tuple(Piece(basic, run.repeated(items, layout.extent).shifted(place.offset)) for basic, run in layout.pieces)

@@ -1,0 +1,92 @@
+"""Where each event stands in its rank and its thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
+
+from rmacheck.model.events import Event, Finalize, WindowCreate, WindowEvent, WindowFree
+from rmacheck.model.handles import Window
+from rmacheck.model.run import Ending, Run
+
+E = TypeVar("E", bound=Event)
+F = TypeVar("F", bound=Event)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class ThreadEnd(Event):
+    """Stands after a thread's last event, for all that the thread might still have done."""
+
+
+class Timeline:
+    """Indexes a run. A *lane* is one thread of one rank, and a *tick* an event's place in its rank's stream."""
+
+    def __init__(self, run: Run) -> None:
+        self.streams = {stream.rank: stream for stream in run.streams}
+        self.lane: dict[Event, int] = {}
+        self.tick: dict[Event, int] = {}
+        self.lane_count = 0
+        self.ends: dict[int, dict[int, ThreadEnd]] = {}  # by rank and thread
+        self._types: dict[type[Event], list[Event]] = {}
+        self._selections: dict[tuple[type[Event], ...], list[Event]] = {}
+        for stream in run.streams:
+            self._index(stream.rank, stream.events)
+        self._creations = {(event.window.id, event.rank): event for event in self.events(WindowCreate)}
+        self._frees = {(event.window.id, event.rank): event for event in reversed(self.events(WindowFree))}
+        self._finalized = {event.rank for event in self.events(Finalize)}
+
+    def _index(self, rank: int, events: list[Event]) -> None:
+        last = {event.thread: event for event in events}
+        lanes = {thread: self.lane_count + index for index, thread in enumerate(last)}
+        self.lane_count += len(lanes)
+        self.ends[rank] = {thread: ThreadEnd(rank=rank, site=last[thread].site, thread=thread) for thread in last}
+        for tick, event in enumerate([*events, *self.ends[rank].values()], 1):
+            self.lane[event] = lanes[event.thread]
+            self.tick[event] = tick
+            self._types.setdefault(type(event), []).append(event)
+
+    @overload
+    def events(self, one: type[E], other: type[F], /) -> list[E | F]: ...
+
+    @overload
+    def events(self, *types: type[E]) -> list[E]: ...
+
+    def events(self, *types: type[Event]) -> list[Any]:
+        """The events of these types, rank by rank in program order."""
+        if types not in self._selections:
+            parts = [events for kind, events in self._types.items() if issubclass(kind, types)]
+            selection = [event for part in parts for event in part]
+            if len(parts) > 1:
+                selection.sort(key=lambda event: (event.rank, self.tick[event]))
+            self._selections[types] = selection
+        return self._selections[types]
+
+    def creation(self, window: Window, rank: int | None) -> WindowCreate | None:
+        return None if rank is None else self._creations.get((window.id, rank))
+
+    def free(self, window: Window, rank: int) -> WindowFree | None:
+        return self._frees.get((window.id, rank))
+
+    def is_stale(self, event: WindowEvent) -> bool:
+        """Whether the rank had freed the window before this call."""
+        free = self._frees.get((event.window.id, event.rank))
+        return free is not None and self.tick[free] < self.tick[event]
+
+    def has_finished(self, rank: int) -> bool:
+        """Whether the rank will never make a call that its stream lacks."""
+        return rank in self._finalized or (rank in self.streams and self.streams[rank].ending is Ending.FINISHED)
+
+    def end_of_thread(self, event: Event) -> ThreadEnd:
+        return self.ends[event.rank][event.thread]
+
+    def open_end(self, rank: int) -> ThreadEnd | None:
+        """The end of an unfinished rank, after which come all the calls that its stream lacks."""
+        stream = self.streams.get(rank)
+        if stream is None or not stream.events or self.has_finished(rank):
+            return None
+        return self.end_of_thread(stream.events[-1])
+
+
+def world_rank(members: tuple[int, ...] | None, rank: object) -> int | None:
+    """Translate a rank of a window or communicator; None if it is unknown or names no member."""
+    return members[rank] if members is not None and isinstance(rank, int) and 0 <= rank < len(members) else None
