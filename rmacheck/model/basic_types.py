@@ -20,6 +20,11 @@ class TypeClass(Enum):
     PAIR = auto()
     PACKED = auto()
 
+    @property
+    def family(self) -> TypeClass:
+        """The class, with all integers counted as one."""
+        return TypeClass.C_INTEGER if self in (TypeClass.FORTRAN_INTEGER, TypeClass.ADDRESS) else self
+
 
 @dataclass(frozen=True, slots=True)
 class BasicType:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from rmacheck.model.basic_types import BASIC_TYPES, PAIR_MEMBERS, BasicType
@@ -17,7 +18,7 @@ class Piece(NamedTuple):
     bytes: Strided
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Datatype:
     pieces: tuple[Piece, ...]
     signature: Signature  # a pair type stands here as its two members, and among the pieces as one
@@ -29,12 +30,13 @@ class Datatype:
     lower_is_set: bool = False
     upper_is_set: bool = False
     name: str = ""  # of a predefined type, without the `MPI_` prefix
+    may_span_objects: bool = False  # it has byte displacements, which may be the distances between separate objects
 
     @property
     def extent(self) -> int:
         return self.upper - self.lower
 
-    @property
+    @cached_property
     def true_bounds(self) -> tuple[int, int]:
         """The first byte of data, and one past the last."""
         lows, highs = [piece.bytes.low for piece in self.pieces], [piece.bytes.high for piece in self.pieces]
@@ -44,7 +46,7 @@ class Datatype:
     def runs(self) -> list[Strided]:
         return [piece.bytes for piece in self.pieces]
 
-    @property
+    @cached_property
     def basic_types(self) -> list[BasicType]:
         """Each basic type once, in the order of first use."""
         return list(dict.fromkeys(piece.basic for piece in self.pieces))
@@ -106,7 +108,12 @@ def _join(types: Iterable[Datatype]) -> Datatype:
         max(part.alignment for part in parts),
         bool(set_lowers),
         bool(set_uppers),
+        may_span_objects=any(part.may_span_objects for part in parts),
     )
+
+
+def _blocks(lengths: Sequence[int], displacements: Sequence[int], old: Datatype) -> Datatype:
+    return _join(_repeat(old, length, old.extent, at) for length, at in zip(lengths, displacements, strict=True))
 
 
 def contiguous(count: int, old: Datatype) -> Datatype:
@@ -122,17 +129,18 @@ def vector(count: int, length: int, stride: int, old: Datatype) -> Datatype:
 
 
 def hindexed(lengths: Sequence[int], displacements: Sequence[int], old: Datatype) -> Datatype:
-    return _join(_repeat(old, length, old.extent, at) for length, at in zip(lengths, displacements, strict=True))
+    return replace(_blocks(lengths, displacements, old), may_span_objects=True)
 
 
 def indexed(lengths: Sequence[int], displacements: Sequence[int], old: Datatype) -> Datatype:
-    return hindexed(lengths, [at * old.extent for at in displacements], old)
+    return _blocks(lengths, [at * old.extent for at in displacements], old)
 
 
 def struct(lengths: Sequence[int], displacements: Sequence[int], types: Sequence[Datatype]) -> Datatype:
     members = zip(lengths, displacements, types, strict=True)
     joined = _join(_repeat(old, length, old.extent, at) for length, at, old in members)
-    return joined if joined.upper_is_set else replace(joined, upper=joined.upper + -joined.extent % joined.alignment)
+    padding = 0 if joined.upper_is_set else -joined.extent % joined.alignment
+    return replace(joined, upper=joined.upper + padding, may_span_objects=True)
 
 
 def resized(old: Datatype, lower: int, extent: int) -> Datatype:

@@ -1,0 +1,1 @@
+"""The rules on what a call is given: values, datatypes and memory."""

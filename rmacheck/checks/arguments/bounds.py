@@ -1,0 +1,151 @@
+"""Operations that reach past the target's window or their own buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rmacheck.checks.arguments.mismatch import signature_fault
+from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of
+from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import window_name
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.datatypes import Datatype
+from rmacheck.model.events import Operation, WindowCreate
+from rmacheck.model.memory import Address
+from rmacheck.model.numbers import Number, less, product
+
+
+class _Overrun(NamedTuple):
+    """The bytes from `low` to before `high`, of which some are not among the `size` that there are."""
+
+    low: Number
+    high: Number
+    size: Number
+
+    def describe(self, memory: str) -> str:
+        if isinstance(self.low, int) and isinstance(self.high, int) and isinstance(self.size, int):
+            return f"bytes {self.low} to {self.high - 1} of {memory}, which has {self.size} bytes"
+        excess, side = (-self.low, "before the start") if less(self.low, 0) else (self.high - self.size, "past the end")
+        return f"{excess} bytes {side} of {memory}" if isinstance(excess, int) else f"{side} of {memory}"
+
+
+@rule("out-of-bounds")
+def operations_out_of_bounds(graph: EventGraph) -> Iterator[Fault]:
+    """Where the sides disagree, one of them is misdescribed, and that is the fault."""
+    for operation in checked_operations(graph):
+        if fault := next(overruns(graph, operation), None):
+            mismatch = signature_fault(operation)
+            if mismatch is None or mismatch.is_warning:
+                yield fault
+
+
+def overruns(graph: EventGraph, operation: Operation) -> Iterator[Fault]:
+    yield from filter(None, map(_past_buffer, buffers_of(operation)))
+    # A target that is not known is one of the members, so the fault is certain if it holds for each.
+    owner = graph.target_rank(operation)
+    is_any_member = owner is None and not isinstance(operation.target, int)
+    owners = operation.window.members if is_any_member else None if owner is None else (owner,)
+    first = None
+    for rank in owners or ():
+        fault = _past_window(target_of(operation), graph.creation(operation.window, rank), is_any_member)
+        if fault is None:
+            return
+        first = first or fault
+    if first:
+        yield first
+
+
+def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Overrun | None:
+    layout, count = operand.layout, operand.count
+    if not (layout and layout.size) or count is None or count == 0 or start is None or size is None:
+        return None
+    low, high = (start + bound for bound in layout.true_bounds)
+    spread = (count - 1) * layout.extent
+    overrun = _Overrun(low + spread, high, size) if layout.extent < 0 else _Overrun(low, high + spread, size)
+    if less(0, count):
+        return overrun if less(overrun.low, 0) or less(size, overrun.high) else None
+    # The count may be zero. What still counts is an overrun by the same amount whatever it is.
+    excess = overrun.high - size
+    return overrun if isinstance(excess, int) and excess > 0 else None
+
+
+def _past_buffer(buffer: Operand) -> Fault | None:
+    memory, layout = buffer.memory, buffer.layout
+    if not (layout and memory and memory.address and memory.block) or memory.flaw or memory.expired:
+        return None
+    block = memory.block
+    start = memory.address.offset - block.start.offset
+    overrun = _overrun(buffer, start, block.size)
+    if overrun is None or _may_name_other_objects(layout, start, overrun.size):
+        return None
+    name = f"`{block.name}`" if block.name else buffer.buffer_name
+    return Fault(
+        at=buffer.operation,
+        message=f"{_action(buffer)} {overrun.describe(name)}",
+        label=f"the {buffer.role} is {buffer.amount}",
+        related=(note(block.made_at, f"{name} gets its size here"),) if block.made_at else (),
+        help=_datatype_repair(buffer) or _repair(buffer, overrun, name, "the start of the buffer"),
+    )
+
+
+def _may_name_other_objects(layout: Datatype, start: Number, size: Number) -> bool:
+    return layout.may_span_objects and any(
+        less(start + run.high, 1) or less(size - 1, start + run.low) for run in layout.runs[1:]
+    )
+
+
+def _past_window(target: Operand, creation: WindowCreate | None, is_any_member: bool) -> Fault | None:
+    operation = target.operation
+    if creation is None or creation.memory is None or isinstance(operation.displacement, Address):
+        return None
+    if creation.overflowed_at or less(creation.size, 0) or less(creation.disp_unit, 1):
+        return None  # the window is at fault
+    overrun = _overrun(target, product(operation.displacement, creation.disp_unit), creation.size)
+    if overrun is None:
+        return None
+    name = f"{window_name(operation)} on {'any rank' if is_any_member else f'rank {creation.rank}'}"
+    exposed = f"{overrun.size} bytes" if isinstance(overrun.size, int) else "its memory"
+    unit = f" in units of {creation.disp_unit}" if isinstance(creation.disp_unit, int) else ""
+    at = f" at displacement {operation.displacement}" if isinstance(operation.displacement, int) else ""
+    return Fault(
+        at=operation,
+        message=f"{_action(target)} {overrun.describe(name)}",
+        label=f"the target is {target.amount}{at}",
+        related=(note(creation, f"rank {creation.rank} exposes {exposed}{unit}"),),
+        help=_unit_repair(target, creation) or _repair(target, overrun, "the window", "the displacement"),
+        spans_ranks=creation.rank != operation.rank,
+    )
+
+
+def _action(operand: Operand) -> str:
+    return f"{operand.operation.site.title} {'writes' if operand.is_written else 'reads'}"
+
+
+def _repair(operand: Operand, overrun: _Overrun, memory: str, position: str) -> str:
+    if less(overrun.low, 0):
+        return f"raise {position}, so that the data begins inside {memory}"
+    needed = f"at least {overrun.high} bytes" if isinstance(overrun.high, int) else "more room"
+    return f"lower the {operand.role} count or {position}, or give {memory} {needed}"
+
+
+def _datatype_repair(buffer: Operand) -> str | None:
+    """For a datatype that is wider than the declared elements."""
+    element, layout = buffer.memory and buffer.memory.element, buffer.layout
+    if not (element and len(element.members) == 1 and layout and layout.name and 1 < element.size < layout.size):
+        return None
+    return (
+        f"use the datatype for {element.members[0].name}: it has {element.size} bytes, and {buffer.type_name} has more"
+    )
+
+
+def _unit_repair(target: Operand, creation: WindowCreate) -> str | None:
+    """For a displacement that would fit if it counted bytes."""
+    displacement, unit = target.operation.displacement, creation.disp_unit
+    if not (isinstance(displacement, int) and isinstance(unit, int)) or displacement % unit:
+        return None
+    last = creation.size // unit if isinstance(creation.size, int) else displacement
+    # One just past the end is an off-by-one, not a confusion of units.
+    if displacement <= last + 1 or _overrun(target, displacement, creation.size):
+        return None
+    return f"a displacement counts units of {unit} bytes: if {displacement} means bytes, divide it by {unit}"

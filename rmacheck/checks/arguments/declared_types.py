@@ -1,0 +1,108 @@
+"""Datatypes that are unlike the declared type of the memory that they describe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rmacheck.checks.arguments.bounds import overruns
+from rmacheck.checks.arguments.mismatch import signature_fault
+from rmacheck.checks.arguments.operands import (
+    Operand,
+    buffers_of,
+    checked_operations,
+    mpi_constant,
+    target_of,
+    typing_key,
+)
+from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import quoted
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.basic_types import BasicType, TypeClass
+from rmacheck.model.datatypes import Datatype
+from rmacheck.model.events import Operation, WindowCreate
+from rmacheck.model.footprint import Strided, common_bytes, repeated_bytes
+from rmacheck.model.memory import Element, Scalar
+from rmacheck.model.numbers import product
+
+_ARITHMETIC = (TypeClass.C_INTEGER, TypeClass.FLOATING, TypeClass.COMPLEX, TypeClass.LOGICAL)
+
+
+@rule("datatype-mismatch")
+def unlike_declared_types(graph: EventGraph) -> Iterator[Fault]:
+    """Silent where the wrong type already shows as a mismatch between the sides, or as an overrun."""
+    seen = set()
+    for operation in checked_operations(graph):
+        for operand, element, start, creation in _declared_memory(graph, operation):
+            key = (operation.rank, operation.site.location, operand.role, element, start, typing_key(operation))
+            if key in seen:
+                continue
+            seen.add(key)
+            clash = _clash(operand, element, start)
+            if clash and not signature_fault(operation) and not any(overruns(graph, operation)):
+                yield _fault(operand, *clash, creation)
+
+
+def _declared_memory(
+    graph: EventGraph, operation: Operation
+) -> Iterator[tuple[Operand, Element, int, WindowCreate | None]]:
+    """Each side whose memory has a declared type, with the byte of an element at which it starts."""
+    for buffer in buffers_of(operation):
+        if buffer.memory and buffer.memory.element:
+            yield buffer, buffer.memory.element, 0, None
+    owner = graph.target_rank(operation)
+    creation = None if owner is None else graph.creation(operation.window, owner)
+    element = creation.memory.element if creation and creation.memory else None
+    if creation and element and element.size and isinstance(operation.displacement, int):
+        start = product(operation.displacement, creation.disp_unit)
+        if isinstance(start, int):
+            yield target_of(operation), element, start % element.size, creation
+
+
+def _clash(operand: Operand, element: Element, start: int) -> tuple[BasicType, Scalar] | None:
+    """A basic type that lies on a member unlike it."""
+    layout = operand.whole or operand.layout
+    members = [(member, Strided(member.offset, member.size * member.count)) for member in element.members]
+    if not layout or not element.size or _is_untyped_storage(layout, members):
+        return None
+    low, high = layout.true_bounds
+    first, last = (start + low) // element.size, (start + high) // element.size
+    for member, run in members:
+        in_every_element = run.repeated(last - first + 1, element.size).shifted(first * element.size - start)
+        for basic, covered in layout.pieces:
+            if _are_unlike(basic, member) and common_bytes(covered, in_every_element):
+                return basic, member
+    return None
+
+
+def _is_untyped_storage(layout: Datatype, members: list[tuple[Scalar, Strided]]) -> bool:
+    """A union has no one type, and a struct type may start at its first member or lie in a plain array."""
+    return (len(members) == 1 and len(layout.basic_types) > 1) or bool(repeated_bytes(run for _, run in members))
+
+
+def _are_unlike(basic: BasicType, member: Scalar) -> bool:
+    both = (basic, member)
+    if any(it.type_class.family not in _ARITHMETIC or it.size == 1 for it in both):
+        return False
+    return _component(basic) != _component(member)
+
+
+def _component(scalar: BasicType | Scalar) -> tuple[TypeClass, int]:
+    """A complex number is laid out as two reals, and is often sent as such."""
+    if scalar.type_class is TypeClass.COMPLEX:
+        return TypeClass.FLOATING, scalar.size // 2
+    return scalar.type_class.family, scalar.size
+
+
+def _fault(operand: Operand, basic: BasicType, member: Scalar, creation: WindowCreate | None) -> Fault:
+    operation = operand.operation
+    memory = f"{quoted(creation, 'base', 'the window')} at the target" if creation else operand.buffer_name
+    return Fault(
+        at=operation,
+        is_warning=True,
+        message=f"{operation.site.title} treats the {member.name} data of {memory} "
+        f"as {mpi_constant(operation, basic.name)}",
+        label=f"{member.name} has {member.size} bytes" if member.size != basic.size else "the bits are not converted",
+        related=(note(creation, f"the window is made of {member.name} here"),) if creation else (),
+        help=f"use the datatype for {member.name}, or declare the memory to match {operand.type_name}",
+        spans_ranks=creation is not None,
+    )

@@ -1,0 +1,271 @@
+"""Memory that dies while an operation or a window still uses it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from rmacheck.checks.arguments.operands import Exposure, Operand, buffers_of, checked_operations, exposures
+from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import call_at, quoted, window_name
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.events import (
+    Access,
+    Attach,
+    Detach,
+    Escape,
+    Event,
+    Finalize,
+    HandleLost,
+    Operation,
+    Release,
+    RequestDone,
+    Sync,
+    WindowCreate,
+    WindowEvent,
+    WindowFree,
+)
+from rmacheck.model.handles import PROC_NULL, Flavor
+from rmacheck.model.memory import Address, Block, Death, Memory, PointerFlaw
+from rmacheck.model.numbers import equal
+
+_User = TypeVar("_User")
+_LIBRARY_FLAVORS = (Flavor.ALLOCATE, Flavor.SHARED)
+
+# How it dies, how it has died, and how to keep it alive `{until}` some point.
+_DEATHS = {
+    Death.FREED: ("is freed", "was freed", "free it only after {until}"),
+    Death.REALLOCATED: ("is reallocated", "was reallocated", "size it beforehand, and resize it only after {until}"),
+    Death.OUT_OF_SCOPE: ("goes out of scope", "went out of scope", "declare it in a scope that also holds {until}"),
+    Death.COLLECTED: ("is garbage-collected", "was garbage-collected", "keep it in a variable until after {until}"),
+    Death.TEMPORARY: (
+        "is a temporary copy, which is gone",
+        "was a temporary copy",
+        "copy the data to a contiguous variable that lives until after {until}, and pass that",
+    ),
+    Death.WINDOW_FREED: (
+        "is freed with the window that allocated it",
+        "was freed with the window that allocated it",
+        "free that window only after {until}",
+    ),
+}
+
+
+class _Users(Generic[_User]):
+    """What refers to each piece of memory, in a form that finds everything within a block."""
+
+    def __init__(self) -> None:
+        self._places: list[tuple[int, int]] = []
+        self._users: dict[tuple[int, int], list[_User]] = {}
+
+    def add(self, memory: Memory | None, user: _User) -> None:
+        address = memory and (memory.block.start if memory.block else memory.address)
+        if address and isinstance(address.offset, int):
+            place = (address.space, address.offset)
+            if place not in self._users:
+                insort(self._places, place)
+            self._users.setdefault(place, []).append(user)
+
+    def take(self, block: Block) -> list[_User]:
+        space, start = block.start.space, block.start.offset
+        if not isinstance(start, int):
+            return []
+        end = start + (block.size if isinstance(block.size, int) and block.size else 1)
+        within = slice(bisect_left(self._places, (space, start)), bisect_left(self._places, (space, end)))
+        places = self._places[within]
+        del self._places[within]
+        return [user for place in places for user in self._users.pop(place)]
+
+
+class _MemoryInUse:
+    """One rank's operation buffers and exposed memory, as its events go by."""
+
+    def __init__(self) -> None:
+        self.buffers: _Users[Operand] = _Users()
+        self._exposures: _Users[Exposure] = _Users()
+        self._live: defaultdict[int, dict[Address | None, Exposure]] = defaultdict(dict)  # by window, then by base
+
+    def follow(self, event: Event) -> None:
+        match event:
+            case Operation() if event.target != PROC_NULL:
+                for buffer in buffers_of(event):
+                    if buffer.count != 0:
+                        self.buffers.add(buffer.memory, buffer)
+            case WindowCreate() | Attach() if event.memory:
+                self._exposures.add(event.memory, event)
+                self._live[event.window.id][event.memory.address] = event
+            case Detach() if event.memory.address in self._live[event.window.id]:
+                del self._live[event.window.id][event.memory.address]
+            case Detach() | WindowFree() | Escape() | HandleLost():  # a detach of who knows what may end any
+                self._live.pop(event.window.id, None)
+            case Finalize():
+                self._live.clear()
+
+    def take_exposures(self, block: Block) -> list[Exposure]:
+        return [
+            exposure
+            for exposure in self._exposures.take(block)
+            if exposure.memory and self._live[exposure.window.id].get(exposure.memory.address) is exposure
+            if exposure.size != 0
+        ]
+
+
+@rule("buffer-expired")
+def memory_released_in_use(graph: EventGraph) -> Iterator[Fault]:
+    """One fault for each place that releases: the window that exposes the memory, or else the first operation."""
+    for rank in sorted({release.rank for release in graph.events(Release)}):
+        in_use, reported = _MemoryInUse(), set()
+        for event in graph.run.streams[rank].events:
+            if not isinstance(event, Release):
+                in_use.follow(event)
+            elif (place := (event.site, event.block.made_at)) not in reported:
+                faults = [
+                    *(_released_while_exposed(graph, it, event) for it in in_use.take_exposures(event.block)),
+                    *(_released_in_flight(graph, it, event) for it in in_use.buffers.take(event.block)),
+                ]
+                if fault := min(filter(None, faults), key=lambda fault: fault.is_warning, default=None):
+                    reported.add(place)
+                    yield fault
+
+
+@rule("buffer-expired")
+def dead_memory_passed(graph: EventGraph) -> Iterator[Fault]:
+    for operation in checked_operations(graph):
+        for buffer in buffers_of(operation):
+            if buffer.count != 0 and (fault := _unusable(operation, buffer.role, buffer.memory)):
+                yield fault
+    for exposure in exposures(graph):
+        if exposure.size != 0 and (fault := _unusable(exposure, "base", exposure.memory)):
+            yield fault
+
+
+@rule("buffer-expired")
+def window_memory_used_after_free(graph: EventGraph) -> Iterator[Fault]:
+    """Only for memory that is a space of its own: within a process, freed addresses are soon used again."""
+    freed: dict[tuple[int, int], WindowFree] = {}
+    for free in graph.events(WindowFree):
+        window = free.window
+        if window.flavor in _LIBRARY_FLAVORS and not graph.is_stale(free):
+            for owner in window.members if window.flavor is Flavor.SHARED and window.members else (free.rank,):
+                creation = graph.creation(window, owner)
+                address = creation.memory.address if creation and creation.memory else None
+                if address and (window.flavor is Flavor.SHARED or address.offset == 0):
+                    freed[free.rank, address.space] = free
+    for access in graph.events(Access) if freed else ():
+        key = (access.rank, access.address.space)
+        if key in freed and access.is_certain and graph.position(freed[key]) < graph.position(access):
+            free = freed.pop(key)
+            yield Fault(
+                at=access,
+                message=f"{quoted(access, 'access', 'memory')} is {'written' if access.is_store else 'read'} "
+                f"after {window_name(free)}, which allocated it, was freed",
+                related=(note(free, "the memory goes with the window here"),),
+                help=f"copy the data out before {call_at(free, access)}, or free the window later",
+            )
+
+
+def _name(event: Event, role: str, memory: Memory | None) -> str:
+    declared = f"`{memory.block.name}`" if memory and memory.block and memory.block.name else None
+    return declared or quoted(event, role, "the memory" if role == "base" else f"the {role} buffer")
+
+
+def _unusable(event: WindowEvent, role: str, memory: Memory | None) -> Fault | None:
+    if memory and memory.expired:
+        _, died, repair = _DEATHS[memory.expired.cause]
+        return Fault(
+            at=event,
+            message=f"{event.site.title} uses {_name(event, role, memory)}, which {died}",
+            related=(note(memory.expired.site, f"it {died} here"),),
+            help=repair.format(until="its last use in RMA"),
+        )
+    if memory and memory.flaw is PointerFlaw.STRIDED:
+        is_operation = isinstance(event, Operation)
+        outcome = "Open MPI 4.1 passes a copy that dies on return" if is_operation else "window memory has no stride"
+        return Fault(
+            at=event,
+            is_warning=is_operation,
+            message=f"{event.site.title} is given {quoted(event, role, 'an array')}, which is not contiguous: "
+            + outcome,
+            help="pass a contiguous array" + (", or its first element with a vector datatype" if is_operation else ""),
+        )
+    return None
+
+
+def _released_in_flight(graph: EventGraph, buffer: Operand, release: Release) -> Fault | None:
+    operation = buffer.operation
+    completion = graph.origin_completion(operation)
+    if completion and graph.position(completion) < graph.position(release):
+        return None
+    dies, _, repair = _DEATHS[release.cause]
+    notes = [] if release.site.location == operation.site.location else [note(release, f"it {dies} here")]
+    until = "the call that completes the operation"
+    if isinstance(completion, Sync | RequestDone):
+        notes.append(note(completion, "the operation is complete only here"))
+        until = call_at(completion, operation)
+    use = "writing to" if buffer.is_written else "reading"
+    return Fault(
+        at=operation,
+        message=f"{_name(operation, buffer.role, buffer.memory)} {dies} "
+        f"while {operation.site.title} may still be {use} it",
+        related=tuple(notes),
+        help=repair.format(until=until),
+    )
+
+
+def _released_while_exposed(graph: EventGraph, exposure: Exposure, release: Release) -> Fault | None:
+    is_library_memory = exposure.window.flavor in _LIBRARY_FLAVORS
+    if is_library_memory and release.cause not in (Death.FREED, Death.REALLOCATED):
+        return None
+    end, later_use = _rest_of_exposure(graph, exposure, release)
+    if isinstance(end, Finalize | HandleLost) and not later_use:
+        return None  # the window is never freed, which is `window-leak`
+    dies, _, repair = _DEATHS[release.cause]
+    if is_library_memory:
+        return Fault(
+            at=release,
+            message=f"the memory of {window_name(exposure)} {dies} by the program, but belongs to the library",
+            related=(note(exposure, "the library allocates it here"),),
+            help="remove this call: freeing the window frees its memory",
+        )
+    notes = [] if release.site.location == exposure.site.location else [note(release, f"it {dies} here")]
+    if later_use:
+        notes.append(note(later_use, "the window is still in use here"))
+    until = "the call that detaches it" if isinstance(exposure, Attach) else "the call that frees the window"
+    if isinstance(end, Detach | WindowFree):
+        notes.append(note(end, "the window lets go of it only here"))
+        until = call_at(end, exposure)
+    return Fault(
+        at=exposure,
+        is_warning=later_use is None and release.cause is not Death.TEMPORARY,
+        message=f"{_name(exposure, 'base', exposure.memory)} {dies} while {window_name(exposure)} still exposes it",
+        related=tuple(notes),
+        help=repair.format(until=until),
+    )
+
+
+def _rest_of_exposure(graph: EventGraph, exposure: Exposure, release: Release) -> tuple[Event | None, Event | None]:
+    """The event after a release that may end the exposure, and the first use of the window before that."""
+    events = graph.run.streams[exposure.rank].events
+    later_use = None
+    for position in range(graph.position(release) + 1, len(events)):
+        event = events[position]
+        if isinstance(event, Finalize):
+            return event, later_use
+        if not isinstance(event, WindowEvent) or event.window.id != exposure.window.id:
+            continue
+        if isinstance(event, WindowFree | Escape | HandleLost) or _may_detach(event, exposure):
+            return event, later_use
+        if later_use is None and isinstance(event, Operation | Sync):
+            later_use = event
+    return None, later_use
+
+
+def _may_detach(event: Event, exposure: Exposure) -> bool:
+    if not (isinstance(event, Detach) and isinstance(exposure, Attach)):
+        return False
+    detached, attached = event.memory.address, exposure.memory.address
+    if detached is None or attached is None or detached.space < 0 or attached.space < 0:
+        return True
+    return detached.space == attached.space and equal(detached.offset, attached.offset) is not False
