@@ -1,0 +1,1 @@
+"""Runs IR abstractly, all ranks together, to get their events."""

@@ -1,0 +1,197 @@
+"""Operators on abstract values."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from rmacheck.interpreter.contents import Contents
+from rmacheck.interpreter.symbols import Symbols, settled
+from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
+from rmacheck.ir.expressions import COMPARISONS, Category, Type
+from rmacheck.model.location import Site
+from rmacheck.model.numbers import Affine, Number, bounds
+
+_LARGEST_EXPONENT = 128
+
+
+def _divide(left: float, right: float) -> float:
+    if isinstance(left, float) or isinstance(right, float):
+        return left / right
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+def _bounded(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(left: float, right: float) -> Any:
+        if abs(right) > _LARGEST_EXPONENT or abs(left) > 1 << _LARGEST_EXPONENT:
+            raise OverflowError
+        return function(left, right)
+
+    return apply
+
+
+CONCRETE: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "%": lambda left, right: left - right * int(_divide(left, right)),
+    "//": operator.floordiv,
+    "mod": operator.mod,
+    "**": _bounded(operator.pow),
+    "min": min,
+    "max": max,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": _bounded(operator.lshift),
+    ">>": operator.rshift,
+    "==": lambda left, right: int(left == right),
+    "!=": lambda left, right: int(left != right),
+    "<": lambda left, right: int(left < right),
+    "<=": lambda left, right: int(left <= right),
+    ">": lambda left, right: int(left > right),
+    ">=": lambda left, right: int(left >= right),
+    "and": lambda left, right: int(bool(left and right)),
+    "or": lambda left, right: int(bool(left or right)),
+}
+
+
+def binary(symbols: Symbols, name: str, left: Value, right: Value, *, is_float: bool = False) -> Value:
+    """The result as if integers had no limit."""
+    left, right = settled(left), settled(right)
+    if isinstance(left, int | float) and isinstance(right, int | float):
+        return _concrete(symbols, name, float(left) if is_float and name == "/" else left, right)
+    if name in ("and", "or"):
+        return symbols.connect(name, left, right)
+    if isinstance(left, Pointer) or isinstance(right, Pointer):
+        return _on_pointers(symbols, name, left, right)
+    if isinstance(left, int | Affine) and isinstance(right, int | Affine) and not is_float:
+        return _symbolic(symbols, name, left, right)
+    if name in ("==", "!=") and (same := _are_same(left, right)) is not None:
+        return int(same == (name == "=="))
+    return _opaque(symbols, name, left, right)
+
+
+def _concrete(symbols: Symbols, name: str, left: float, right: float) -> Value:
+    try:
+        result = CONCRETE[name](left, right)
+    except (ArithmeticError, TypeError, ValueError):
+        return symbols.fresh()
+    if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > 256):
+        return symbols.fresh()
+    tainted = left if isinstance(left, Overflowed) else right
+    if isinstance(tainted, Overflowed) and isinstance(result, int) and name in ("+", "-", "*"):
+        return Overflowed(result, tainted.site)
+    return result
+
+
+def _are_same(left: Value, right: Value) -> bool | None:
+    if isinstance(left, Callee | str) and isinstance(right, Callee):
+        return left == right
+    if isinstance(left, Foreign) and left is right:
+        return True
+    if isinstance(left, str) and isinstance(right, str):
+        return left == right
+    has_null = any(isinstance(side, int) and side == 0 for side in (left, right))
+    return False if has_null and any(isinstance(side, Callee | str) for side in (left, right)) else None
+
+
+def _opaque(symbols: Symbols, name: str, left: Value, right: Value) -> Affine:
+    limits = (0, 1) if name in COMPARISONS else (-math.inf, math.inf)
+    if any(side is UNINITIALIZED or isinstance(side, Contents | Foreign) for side in (left, right)):
+        return symbols.fresh(*limits)
+    key: tuple[Hashable, ...] = ("opaque", name, left, right)
+    return symbols.derived(key, *limits)
+
+
+def _symbolic(symbols: Symbols, name: str, left: Number, right: Number) -> Value:
+    if name == "+":
+        return left + right
+    if name == "-":
+        return left - right
+    if name in COMPARISONS:
+        return symbols.compare(name, left - right)
+    if name in ("min", "max") and isinstance(smaller := symbols.compare("<=", left - right), int):
+        return left if smaller == (name == "min") else right
+    if name == "*":
+        return _product(symbols, left, right)
+    if isinstance(left, Affine) and isinstance(right, int) and right > 0:
+        if name == "<<" and right < _LARGEST_EXPONENT:
+            return left * (1 << right)
+        divides = all(part % right == 0 for part in (left.constant, *(factor for _, factor in left.terms)))
+        if divides and name in ("/", "//"):
+            return Affine(tuple((symbol, factor // right) for symbol, factor in left.terms), left.constant // right)
+        if name in ("%", "mod"):
+            low = 0 if name == "mod" or bounds(left)[0] >= 0 else 1 - right
+            return 0 if divides else symbols.derived((name, left, right), low, right - 1)
+    return _opaque(symbols, name, left, right)
+
+
+def _product(symbols: Symbols, left: Number, right: Number) -> Number:
+    if isinstance(left, int):
+        return right * left
+    if isinstance(right, int):
+        return left * right
+    # Multiplying out gives `(i + 1) * n` and `i * n + n` the same terms.
+    total = left * right.constant + Affine(right.terms) * left.constant
+    for first, first_factor in left.terms:
+        for second, second_factor in right.terms:
+            pair = (Affine(((symbol, 1),)) for symbol in sorted((first, second), key=lambda symbol: symbol.id))
+            low = first.low * second.low if first.low >= 0 and second.low >= 0 else -math.inf
+            total = total + symbols.derived(("*", *pair), low) * (first_factor * second_factor)
+    return total
+
+
+def _on_pointers(symbols: Symbols, name: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Pointer) and isinstance(right, Pointer):
+        if left.block is right.block and (name == "-" or name in COMPARISONS):
+            return binary(symbols, name, left.offset, right.offset)
+        if name in ("==", "!=") and not left.block.is_foreign and not right.block.is_foreign:
+            return int(name == "!=")
+        return _opaque(symbols, name, left, right)
+    pointer, other = (left, right) if isinstance(left, Pointer) else (right, left)
+    assert isinstance(pointer, Pointer)
+    if name == "+" or (name == "-" and pointer is left):
+        distance = other if isinstance(other, int | Affine) else symbols.fresh()
+        return pointer + (distance if name == "+" else -distance)
+    if name in ("==", "!=") and isinstance(other, int):
+        return int(name == "!=")
+    if name == "&" and isinstance(other, int) and other < 0:  # rounding down to an alignment
+        return pointer + symbols.fresh(other + 1, 0)
+    return _opaque(symbols, name, left, right)
+
+
+def unary(symbols: Symbols, name: str, operand: Value) -> Value:
+    if name == "not":
+        truth = symbols.truth(operand)
+        if truth is not None:
+            return int(not truth)
+        return symbols.compare("==", operand) if isinstance(operand, Affine) else symbols.fresh(0, 1)
+    negative = binary(symbols, "-", 0, operand)
+    if name == "abs":
+        return binary(symbols, "max", operand, negative)
+    return binary(symbols, "-", negative, 1) if name == "~" else negative
+
+
+def wrapped(value: int, target: Type) -> int:
+    """What an integer type keeps of a value."""
+    span = 1 << 8 * target.size
+    return value % span if target.category is Category.UNSIGNED else (value + span // 2) % span - span // 2
+
+
+def convert(symbols: Symbols, value: Value, target: Type, site: Callable[[], Site]) -> Value:
+    if target.category is Category.FLOAT:
+        return float(value) if isinstance(value, int) else value
+    if target.category not in (Category.INTEGER, Category.UNSIGNED):
+        return value
+    if isinstance(value, float):
+        return int(value) if math.isfinite(value) else symbols.fresh()
+    if isinstance(value, int) and (kept := wrapped(value, target)) != value:
+        # Negative numbers are made unsigned on purpose, and mostly come back.
+        return value if value < 0 and target.size >= 8 else kept if value < 0 else Overflowed(kept, site())
+    if isinstance(value, Pointer) and target.size < 8 and value.cut_at is None:
+        return Pointer(value.block, value.offset, site())
+    return value

@@ -1,0 +1,113 @@
+"""What a stretch of memory holds: single values in cells, over a background of fills."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+
+from rmacheck.interpreter.values import UNINITIALIZED, Value
+
+WIDEST_CELL = 16
+_MOST_FILLS = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    """The bytes from `start` to `end` hold `value` in every item, or else unknowns that `key` names."""
+
+    start: float
+    end: float
+    value: Value | None
+    item_size: int = 0  # 0 if the value reads the same at any size
+    key: Hashable = None
+    origin: int = 0  # the offset at which items, and the unknowns' names, start counting
+    is_input: bool = False
+
+
+UNINITIALIZED_FILL = Fill(-math.inf, math.inf, UNINITIALIZED)
+ZERO_FILL = Fill(-math.inf, math.inf, 0)
+
+
+def unknown_fill(start: float = -math.inf, end: float = math.inf, key: Hashable = None, is_input: bool = False) -> Fill:
+    return Fill(start, end, None, key=key or object(), is_input=is_input)
+
+
+@dataclass(eq=False, slots=True)
+class Contents:
+    """Also the value of a whole structure, or of a message, which then has `members` too."""
+
+    fills: list[Fill]  # later ones cover earlier ones, and cells cover all
+    cells: dict[int, tuple[int, Value]] = field(default_factory=dict)  # size and value, by offset
+    members: dict[tuple[int, str], tuple[int | None, Contents]] = field(default_factory=dict)
+
+    def overlapping(self, start: float, end: float) -> list[int]:
+        """The offsets of the cells that share a byte with a range."""
+        cells = self.cells
+        if end - start + WIDEST_CELL < len(cells):
+            nearby = range(int(start) - WIDEST_CELL + 1, int(end))
+            return [at for at in nearby if at in cells and at + cells[at][0] > start]
+        return [at for at, (size, _) in cells.items() if at < end and at + size > start]
+
+    def fill_under(self, start: float, end: float) -> Fill | None:
+        """The fill that shows in all of a range, cells aside."""
+        for fill in reversed(self.fills):
+            if fill.start < end and fill.end > start:
+                return fill if fill.start <= start and end <= fill.end else None
+        return None
+
+    def put(self, offset: int, size: int, value: Value) -> None:
+        present = self.cells.get(offset)
+        if self.cells and (present is None or present[0] != size):
+            self._clear(offset, offset + size)
+        self.cells[offset] = size, value
+
+    def cover(self, fill: Fill) -> None:
+        self._clear(fill.start, fill.end)
+        self.underlay(fill)
+
+    def underlay(self, fill: Fill) -> None:
+        """Put a fill beneath the cells."""
+        self.fills = [old for old in self.fills if old.start < fill.start or old.end > fill.end]
+        if len(self.fills) >= _MOST_FILLS:
+            self.fills = [unknown_fill()]
+        self.fills.append(fill)
+
+    def _clear(self, start: float, end: float) -> None:
+        for at in self.overlapping(start, end):
+            size, _ = self.cells.pop(at)
+            if at < start or at + size > end:
+                self.underlay(unknown_fill(at, at + size))
+
+    def cut(self, start: int, end: float) -> Contents:
+        """A copy of a range, moved to offset 0."""
+        showing = (fill for fill in self.fills if fill.start < end and fill.end > start)
+        part = Contents([_moved(fill, start, end, -start) for fill in showing])
+        for at in self.overlapping(start, end):
+            size, value = self.cells[at]
+            if start <= at and at + size <= end:
+                part.cells[at - start] = size, value
+            else:
+                part.underlay(unknown_fill(at - start, at - start + size))
+        return part
+
+    def paste(self, offset: int, size: float, part: Contents) -> None:
+        self.cover(unknown_fill(offset, offset + size))
+        for fill in part.fills:
+            if fill.start < size:
+                self.underlay(_moved(fill, 0, size, offset))
+        self.cells.update((at + offset, cell) for at, cell in part.cells.items() if at + cell[0] <= size)
+
+    def values(self) -> Iterator[Value]:
+        for _, value in self.cells.values():
+            yield value
+        for fill in self.fills:
+            if fill.value is not None:
+                yield fill.value
+        for _, member in self.members.values():
+            yield member
+
+
+def _moved(fill: Fill, start: int, end: float, distance: int) -> Fill:
+    low, high = max(fill.start, start), min(fill.end, end)
+    return replace(fill, start=low + distance, end=high + distance, origin=fill.origin + distance)

@@ -1,0 +1,83 @@
+"""Follows a function's control flow, guessing the branches that matter and summarizing the rest."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rmacheck.interpreter import loops
+from rmacheck.interpreter.evaluation import evaluate
+from rmacheck.interpreter.flow import EXIT
+from rmacheck.interpreter.instructions import run_instructions
+from rmacheck.interpreter.signals import Exited
+from rmacheck.interpreter.summary import summarize_branch
+from rmacheck.interpreter.threads import run_region
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
+from rmacheck.ir.instructions import Branch, EnterRegion, Jump, LeaveRegion, Return
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+
+def run(rank: Rank, index: int) -> Steps[None]:
+    """Run the current frame from a block until it returns, or leaves the thread region that it is in."""
+    frame = rank.frame
+    blocks, heads = frame.function.blocks, frame.flow.loops
+    previous = EXIT
+    while index != EXIT:
+        if index in heads and (way_out := loops.arrive(rank, heads[index], previous)) is not None:
+            previous, index = index, way_out
+            continue
+        block = blocks[index]
+        yield from run_instructions(rank, block)
+        previous, end = index, block.terminator
+        if isinstance(end, Jump):
+            index = end.target
+        elif isinstance(end, Branch):
+            index = yield from _branch(rank, index, end)
+        elif isinstance(end, Return):
+            frame.result = UNINITIALIZED if end.value is None else evaluate(rank, end.value)
+            if isinstance(frame.result, Pointer):
+                frame.result.block.is_referenced = True
+            return
+        elif isinstance(end, EnterRegion):
+            yield from run_region(rank, end, run)
+            index = end.after if frame.result is None else EXIT
+        elif isinstance(end, LeaveRegion):
+            return
+        else:
+            raise Exited(end.is_failure)
+
+
+def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
+    flow = rank.frame.flow
+    if index in flow.loops and (next_block := (yield from loops.skip_if_long(rank, flow.loops[index]))) is not None:
+        return next_block
+    condition = evaluate(rank, branch.condition)
+    side = rank.symbols.truth(condition)
+    if side is None and (branch.then in flow.doomed) != (branch.otherwise in flow.doomed):
+        side = branch.otherwise in flow.doomed
+        if rank.summary is None:
+            rank.symbols.assume(condition, side)
+    if side is None:
+        if rank.summary is not None or not rank.world.knowledge.matters(rank.frame.function, index, branch):
+            return (yield from summarize_branch(rank, index, branch))
+        rank.insist_on(condition)
+        side = _guess(rank, index, branch, condition)
+    return branch.then if side else branch.otherwise
+
+
+def _guess(rank: Rank, index: int, branch: Branch, condition: Value) -> bool:
+    if (side := loops.guess_exit(rank, index, branch, condition)) is not None:
+        return side
+    frame = rank.frame
+    loop = frame.flow.innermost.get(index)
+    if loop is not None and (branch.then in loop.blocks) != (branch.otherwise in loop.blocks):
+        likely = branch.then in loop.blocks
+    else:
+        likely = rank.world.knowledge.likelier_side(frame.function, index, branch)
+    subject = f"`{branch.text}`" if branch.text else "the condition"
+    side = rank.world.guess(
+        branch, likely, rank.site().location, lambda choice: f"{subject} is {str(choice).lower()}", is_worth_a_run=True
+    )
+    rank.symbols.assume(condition, side)
+    return side

@@ -1,0 +1,84 @@
+"""The value of an expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.values import Callee, Overflowed, Pointer, Value
+from rmacheck.ir import expressions as ex
+from rmacheck.ir.expressions import Category
+from rmacheck.model.numbers import Affine
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+_ALWAYS_FITS = 1 << 31
+
+
+def evaluate(rank: Rank, expression: ex.Expression) -> Value:
+    return _EVALUATORS[type(expression)](rank, expression)
+
+
+def _temp(rank: Rank, temp: ex.Temp) -> Value:
+    value = rank.frame.temps.get(temp.index)
+    return rank.symbols.fresh() if value is None else value
+
+
+def _member(rank: Rank, member: ex.Member) -> Value:
+    base = rank.heap.pointer(evaluate(rank, member.base))
+    return rank.symbols.fresh() if base is None else rank.heap.member(base, member.name, member.size)
+
+
+def _load(rank: Rank, load: ex.Load) -> Value:
+    address = evaluate(rank, load.address)
+    at = address if type(address) is Pointer else rank.heap.pointer(address)
+    if at is None:
+        return _character(rank, address, load.type)
+    loaded = load.type
+    if load.text and (at.block.is_watched or rank.strand.team):
+        rank.access(at, loaded.size, False, load.text, load.location, is_poll=id(load) in rank.frame.flow.polls)
+    if loaded.category is Category.AGGREGATE:
+        return rank.heap.read(at, loaded.size)
+    value = rank.heap.load(at, loaded.size)
+    if type(value) is Affine and loaded.category is Category.POINTER:
+        rank.heap.pointer(value)  # so that, in a sum of unknowns, this one is known to be the address
+    return value
+
+
+def _character(rank: Rank, address: Value, loaded: ex.Type) -> Value:
+    if isinstance(address, str) and loaded.size == 1:
+        return address.encode(errors="replace")[0] if address else 0
+    return rank.symbols.fresh()
+
+
+def _binary(rank: Rank, binary: ex.Binary) -> Value:
+    left, right, name = evaluate(rank, binary.left), evaluate(rank, binary.right), binary.operator
+    category = binary.type.category
+    if type(left) is Pointer and type(right) is int and name == "+":
+        return Pointer(left.block, left.offset + right, left.cut_at)
+    result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
+    if not isinstance(result, int) or -_ALWAYS_FITS <= result < _ALWAYS_FITS:
+        return result
+    if (
+        category not in (Category.INTEGER, Category.UNSIGNED)
+        or (kept := arithmetic.wrapped(result, binary.type)) == result
+    ):
+        return result
+    return Overflowed(kept, rank.site())
+
+
+_EVALUATORS: dict[type, Callable[[Rank, Any], Value]] = {
+    ex.Constant: lambda rank, constant: constant.value,
+    ex.Unknown: lambda rank, _: rank.symbols.fresh(),
+    ex.Temp: _temp,
+    ex.Local: lambda rank, local: Pointer(rank.frame.locals[local.index] or rank.local(local.index)),
+    ex.Global: lambda rank, variable: Pointer(rank.global_block(variable.name)),
+    ex.FunctionName: lambda rank, function: Callee(function.name),
+    ex.Member: _member,
+    ex.Load: _load,
+    ex.Unary: lambda rank, unary: arithmetic.unary(rank.symbols, unary.operator, evaluate(rank, unary.operand)),
+    ex.Binary: _binary,
+    ex.Convert: lambda rank, cast: arithmetic.convert(rank.symbols, evaluate(rank, cast.operand), cast.type, rank.site),
+}

@@ -1,0 +1,165 @@
+"""The shape of a function's control flow: where branches meet again, its loops, its dead ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from rmacheck.ir.expressions import COMPARISONS, Binary, Convert, Expression, Load, Temp, walk
+from rmacheck.ir.instructions import Branch, MpiCall, Set, Stop, Store, successors
+from rmacheck.ir.program import Function
+
+EXIT = -1
+
+
+@dataclass(eq=False, slots=True)
+class Loop:
+    head: int
+    blocks: set[int]
+    comparison: Binary | None = None  # what the head tests, if it leaves the loop on a comparison
+    counters: tuple[Load, ...] = ()  # the loads on that comparison's sides, one of which may count
+
+
+@dataclass(eq=False, slots=True)
+class Flow:
+    order: dict[int, int]  # each block's place in reverse postorder
+    doomed: set[int]  # blocks from which every path fails
+    meeting: dict[int, int]  # each block's immediate postdominator, with failing paths left out
+    loops: dict[int, Loop]  # by head
+    innermost: dict[int, Loop]  # by block
+    polls: set[int] = field(default_factory=set)  # the `id` of each load whose value decides when a loop ends
+
+
+def analyse(function: Function) -> Flow:
+    following = {index: successors(block.terminator) for index, block in enumerate(function.blocks)}
+    order = {block: place for place, block in enumerate(_reverse_postorder(0, following))}
+    doomed = _doomed(function, following)
+    loops = _loops(following, order)
+    innermost = {block: loop for loop in sorted(loops.values(), key=lambda x: -len(x.blocks)) for block in loop.blocks}
+    flow = Flow(order, doomed, _postdominators(following, doomed), loops, innermost)
+    if loops:
+        steps = (step for block in function.blocks for step in block.instructions)
+        temps = {step.result: step.value for step in steps if isinstance(step, Set)}
+        for loop in loops.values():
+            _find_comparison(function, loop, temps)
+            flow.polls.update(map(id, _deciding_loads(function, loop, temps)))
+    return flow
+
+
+def region(function: Function, starts: Iterable[int], end: int) -> set[int]:
+    """The blocks that can be reached from `starts` without passing `end`."""
+    return _reachable(starts, lambda block: successors(function.blocks[block].terminator), end)
+
+
+def _reachable(starts: Iterable[int], following: Callable[[int], Iterable[int]], end: int) -> set[int]:
+    found: set[int] = set()
+    pending = list(starts)
+    while pending:
+        block = pending.pop()
+        if block != end and block not in found:
+            found.add(block)
+            pending += following(block)
+    return found
+
+
+def _reverse_postorder(start: int, following: dict[int, tuple[int, ...]]) -> list[int]:
+    finished, seen = [], {start}
+    stack = [(start, reversed(following[start]))]
+    while stack:
+        for successor in stack[-1][1]:
+            if successor not in seen:
+                seen.add(successor)
+                stack.append((successor, reversed(following[successor])))
+                break
+        else:
+            finished.append(stack.pop()[0])
+    return finished[::-1]
+
+
+def _inverted(following: dict[int, tuple[int, ...]]) -> dict[int, tuple[int, ...]]:
+    preceding: dict[int, list[int]] = {block: [] for block in (*following, EXIT)}
+    for block, targets in following.items():
+        for target in targets:
+            preceding[target].append(block)
+    return {block: tuple(sources) for block, sources in preceding.items()}
+
+
+def _doomed(function: Function, following: dict[int, tuple[int, ...]]) -> set[int]:
+    doomed = {
+        index
+        for index, block in enumerate(function.blocks)
+        if (isinstance(block.terminator, Stop) and block.terminator.is_failure)
+        or any(isinstance(step, MpiCall) and step.name == "Abort" for step in block.instructions)
+    }
+    if not doomed:
+        return doomed
+    preceding = _inverted(following)
+    ends = [block for block, targets in following.items() if not targets and block not in doomed]
+    surviving = _reachable(ends, lambda block: (x for x in preceding[block] if x not in doomed), EXIT)
+    return _reachable(doomed, lambda block: (x for x in preceding[block] if x not in surviving), EXIT)
+
+
+def _postdominators(following: dict[int, tuple[int, ...]], doomed: set[int]) -> dict[int, int]:
+    """By the iterative algorithm of Cooper, Harvey and Kennedy, on the reversed graph."""
+    alive = {
+        block: tuple(target for target in targets if target not in doomed or block in doomed) or (EXIT,)
+        for block, targets in following.items()
+    }
+    order = _reverse_postorder(EXIT, _inverted(alive))
+    place = {block: index for index, block in enumerate(order)}
+    meeting = {EXIT: EXIT}
+    changed = True
+    while changed:
+        changed = False
+        for block in order[1:]:
+            best, *others = (target for target in alive[block] if target in meeting)
+            for other in others:
+                while best != other:
+                    best, other = (meeting[best], other) if place[best] > place[other] else (best, meeting[other])
+            changed |= meeting.get(block) != best
+            meeting[block] = best
+    return {block: meeting.get(block, EXIT) for block in following}
+
+
+def _loops(following: dict[int, tuple[int, ...]], order: dict[int, int]) -> dict[int, Loop]:
+    preceding = _inverted(following)
+    loops = {}
+    for head in order:
+        latches = [block for block in preceding[head] if order.get(block, -1) >= order[head]]
+        if latches:
+            body = _reachable(latches, lambda block: preceding[block], head)
+            loops[head] = Loop(head, {head, *(block for block in body if order.get(block, -1) >= order[head])})
+    return loops
+
+
+def _resolved(expression: Expression, temps: dict[Temp, Expression]) -> Expression:
+    while isinstance(expression, Convert) or (isinstance(expression, Temp) and expression in temps):
+        expression = expression.operand if isinstance(expression, Convert) else temps[expression]
+    return expression
+
+
+def _find_comparison(function: Function, loop: Loop, temps: dict[Temp, Expression]) -> None:
+    branch = function.blocks[loop.head].terminator
+    if not isinstance(branch, Branch) or (branch.then in loop.blocks) == (branch.otherwise in loop.blocks):
+        return
+    condition = _resolved(branch.condition, temps)
+    if isinstance(condition, Binary) and condition.operator in COMPARISONS:
+        loop.comparison = condition
+        loop.counters = tuple(_loads(condition, temps))
+
+
+def _loads(expression: Expression, temps: dict[Temp, Expression]) -> Iterable[Load]:
+    for part in walk(expression):
+        if isinstance(part, Load):
+            yield part
+        elif isinstance(part, Temp) and part in temps:
+            yield from _loads(temps[part], temps)
+
+
+def _deciding_loads(function: Function, loop: Loop, temps: dict[Temp, Expression]) -> list[Load]:
+    blocks = [function.blocks[index] for index in loop.blocks]
+    branches = (block.terminator for block in blocks if not loop.blocks.issuperset(successors(block.terminator)))
+    loads = [load for branch in branches if isinstance(branch, Branch) for load in _loads(branch.condition, temps)]
+    tested = [load.address for load in loads]
+    stores = (step for block in blocks for step in block.instructions if isinstance(step, Store))
+    return loads + [load for store in stores if store.address in tested for load in _loads(store.value, temps)]

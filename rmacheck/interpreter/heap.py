@@ -1,0 +1,310 @@
+"""One rank's memory: loads, stores and forgetting, which give no events."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, unknown_fill
+from rmacheck.interpreter.symbols import Symbols, Unknown, settled, sole_unknown, unknowns
+from rmacheck.interpreter.values import UNINITIALIZED, Foreign, Pointer, Value, is_created_handle, is_reference
+from rmacheck.ir.instructions import Branch
+from rmacheck.model.memory import Element, Storage
+from rmacheck.model.numbers import Affine, Number, bounds
+
+_MOST_CANDIDATES = 8
+
+
+@dataclass(eq=False, slots=True)
+class Doubt:
+    """Code is running that may or may not really run, so its stores join the old value instead of replacing it."""
+
+    since: int  # younger blocks exist only if that code runs, and are exempt
+    branches: frozenset[Branch] = frozenset()  # guessing these would remove the doubt
+    pinned: tuple[Block, Number] | None = None  # a loop's counter, which already stands for all its values
+    changed: bool = False
+
+
+class Heap:
+    def __init__(self, symbols: Symbols, block_ids: count[int]) -> None:
+        self.symbols = symbols
+        self.doubt: Doubt | None = None
+        self.mislaid: set[int] = set()  # handles that some unknown value may now equal
+        self._ids = block_ids
+        self._pointees: dict[Unknown, Block] = {}
+
+    def now(self) -> int:
+        return next(self._ids)
+
+    def allocate(
+        self,
+        size: Number | None,
+        storage: Storage | None,
+        name: str = "",
+        element: Element | None = None,
+        fill: Fill = UNINITIALIZED_FILL,
+    ) -> Block:
+        identity = next(self._ids)
+        return Block(identity, identity, Contents([fill]), size, storage, name, element)
+
+    def pointer(self, value: Value) -> Pointer | None:
+        """Where a value points; None for a null or otherwise unusable one."""
+        if isinstance(value, Pointer):
+            return value
+        if not isinstance(value, Affine) or isinstance(settled(value), int):
+            return None
+        bases = [symbol for symbol, (_, factor) in zip(unknowns(value), value.terms, strict=True) if factor == 1]
+        if not bases:
+            return None
+        base = next((symbol for symbol in bases if symbol in self._pointees), bases[0])
+        return Pointer(self._pointees.get(base) or self._pointee(base), value - Affine(((base, 1),)))
+
+    def _pointee(self, address: Unknown) -> Block:
+        block = self.allocate(None, None, fill=unknown_fill(key=address, is_input=address.is_input))
+        block.is_foreign, block.born = True, 0
+        block.aliases = tuple(known.block for value in address.candidates if (known := self.pointer(value)))
+        self._pointees[address] = block
+        return block
+
+    def member(self, at: Pointer, name: str, size: int | None = None) -> Pointer:
+        parent = at.block
+        if (block := parent.members.get((at.offset, name))) is None:
+            low, high = bounds(at.offset)
+            under = parent.contents.fill_under(low, high + 1)
+            if under is None or (low != high and parent.members):
+                fill = unknown_fill()
+            else:
+                key = under.key, at.offset - under.origin, name
+                fill = Fill(-math.inf, math.inf, under.value, key=key, is_input=under.is_input)
+            block = parent.members[at.offset, name] = self.allocate(size, parent.storage, name, fill=fill)
+            block.born, block.expiry, block.made_at = parent.born, parent.expiry, parent.made_at
+            block.is_foreign = parent.is_foreign or low != high
+            siblings = [known for (_, other), known in parent.members.items() if other == name and known is not block]
+            block.aliases = (*(siblings if low != high else ()), *parent.aliases)
+            for sibling in siblings if low != high else ():
+                self.mislay([Pointer(sibling)])
+        return Pointer(block)
+
+    def load(self, at: Pointer, size: int) -> Value:
+        block, offset = at.block, at.offset
+        if not isinstance(offset, int):
+            return self._load_indexed(block, offset, size)
+        cell = block.contents.cells.get(offset)
+        is_exposed = block.exposed and any(start < offset + size and offset < end for start, end in block.exposed)
+        if is_exposed and not (cell and is_created_handle(cell[1])):
+            return self.symbols.fresh()
+        return cell[1] if cell is not None and cell[0] == size else self.value_in(block.contents, offset, size)
+
+    def value_in(self, contents: Contents, offset: int, size: int) -> Value:
+        cell = contents.cells.get(offset)
+        if cell is not None and cell[0] == size:
+            return cell[1]
+        if contents.overlapping(offset, offset + size):
+            return self._load_part(cell, size)
+        fill = contents.fill_under(offset, offset + size)
+        if fill is not None and fill.value is None:
+            return self.symbols.named((fill.key, offset - fill.origin, size), is_input=fill.is_input)
+        if fill is None or fill.value is None or fill.item_size not in (0, size):
+            return self.symbols.fresh()
+        return fill.value
+
+    def _load_part(self, cell: tuple[int, Value] | None, size: int) -> Value:
+        """Languages meet on values that one side holds in a wider or narrower cell, as Python does integers."""
+        if cell is not None and (is_reference(cell[1]) or (cell[0] > size and isinstance(cell[1], int))):
+            value = cell[1]
+            return value if not isinstance(value, int) or 0 <= value < 1 << 8 * size - 1 else self.symbols.fresh()
+        return self.symbols.fresh()
+
+    def _load_indexed(self, block: Block, offset: Affine, size: int) -> Value:
+        if isinstance(known := settled(offset), int):
+            return self.load(Pointer(block, known), size)
+        if block.exposed:
+            return self.symbols.fresh()
+        if (cell := block.indexed.get(offset)) is None or cell[0] != size:
+            self.mislaid.update(handles_in(block.contents.values()))
+            symbol, value = self.symbols.new()
+            pointers = (held for held in block.contents.values() if isinstance(held, Pointer | Foreign))
+            symbol.candidates = tuple(pointers)
+            cell = block.indexed[offset] = size, value
+        return cell[1]
+
+    def store(self, at: Pointer, size: int, value: Value) -> None:
+        block, offset = at.block, at.offset
+        if isinstance(value, Pointer):
+            value.block.is_referenced = True
+        if self.doubt is not None and block.born < self.doubt.since:
+            if self.doubt.pinned == (block, offset):
+                return
+            value = self.join(self.load(at, size), value, (block, offset))
+        if block.is_foreign:
+            self._write_through_aliases(block)
+        if block.indexed:
+            block.indexed.clear()
+        if isinstance(offset, int):
+            block.contents.put(offset, size, value)
+        elif isinstance(known := settled(offset), int):
+            block.contents.put(known, size, value)
+        else:
+            self.mislaid.update(handles_in([value]))
+            self.forget(at, size, spare_references=not is_reference(value))
+            block.indexed[offset] = size, value
+
+    def assign(self, at: Pointer, size: int, value: Value) -> None:
+        """Store one value, or a whole structure."""
+        if isinstance(value, Contents):
+            self.write(at, size, value)
+        elif size > WIDEST_CELL:
+            self.cover(at.block, Fill(*_span(at, size), 0) if value == 0 else unknown_fill(*_span(at, size)))
+        else:
+            self.store(at, size, value)
+
+    def _write_through_aliases(self, block: Block) -> None:
+        for alias in block.aliases:
+            self.forget_block(alias, spare_references=True)
+
+    def join(self, old: Value, new: Value, home: Hashable) -> Value:
+        """A value that stands for both, for the cell or result that `home` names."""
+        doubt = self.doubt
+        assert doubt is not None
+        if old is new or old is UNINITIALIZED or (type(old) is type(new) and old == new):
+            return new
+        if new is UNINITIALIZED:
+            return old
+        self.mislaid.update(handles_in([old, new]))
+        if isinstance(old, Pointer) and isinstance(new, Pointer) and old.block is new.block:
+            return Pointer(old.block, self._joined(doubt, old.offset, new.offset, home))
+        return self._joined(doubt, old, new, home)
+
+    def _joined(self, doubt: Doubt, old: Value, new: Value, home: Hashable) -> Affine:
+        earlier = sole_unknown(old)
+        if earlier and earlier.home == (doubt, home) and isinstance(old, Affine):
+            symbol, term = earlier, old
+        else:
+            symbol, term = self.symbols.new()
+            symbol.home, doubt.changed = (doubt, home), True
+            symbol.candidates = (earlier and earlier.candidates) or (old,)
+        if len(symbol.candidates) < _MOST_CANDIDATES and new not in symbol.candidates:
+            symbol.candidates += (new,)
+        is_choice = not any(isinstance(value, Affine | float) for value in symbol.candidates)
+        symbol.chosen_by = (
+            doubt.branches | (earlier.chosen_by if earlier else frozenset()) if is_choice else frozenset()
+        )
+        return term
+
+    def forget(self, at: Pointer, size: Number | None = None, *, spare_references: bool = False) -> None:
+        """Make bytes unknown; with no size, all that follow in the block."""
+        start, end = _span(at, size)
+        if end <= start:
+            return
+        # When the range is not exact, a handle or pointer inside it is most likely a neighbour of the data.
+        is_inexact = not isinstance(at.offset, int) or not isinstance(size, int)
+        self.cover(at.block, unknown_fill(start, end), spare_references and is_inexact)
+
+    def forget_block(self, block: Block, *, spare_references: bool = False) -> None:
+        self.cover(block, unknown_fill(), spare_references)
+
+    def cover(self, block: Block, fill: Fill, spare_references: bool = False) -> None:
+        """Replace a range by a fill, or by unknowns if it is in doubt whether that happens."""
+        if self.doubt is not None and block.born < self.doubt.since and fill.value is not None:
+            fill = unknown_fill(fill.start, fill.end)
+        contents = block.contents
+        lost = {at: contents.cells[at] for at in contents.overlapping(fill.start, fill.end)}
+        contents.cover(fill)
+        block.indexed.clear()
+        if spare_references:
+            contents.cells.update((at, cell) for at, cell in lost.items() if is_reference(cell[1]))
+        else:
+            self.mislay(value for _, value in lost.values())
+        if self.doubt is not None and lost:
+            self.doubt.changed = True
+        for (offset, _), member in block.members.items():
+            low, high = bounds(offset)
+            if low < fill.end and high >= fill.start:
+                whole = Fill(-math.inf, math.inf, fill.value, key=object())
+                self.cover(member, whole, spare_references)
+        if block.is_foreign:
+            self._write_through_aliases(block)
+
+    def read(self, at: Pointer, size: Number | None) -> Contents:
+        """A copy of some bytes, with the members that hang on them."""
+        block, offset, length = at.block, settled(at.offset), None if size is None else settled(size)
+        if not isinstance(offset, int) or not isinstance(length, int) or block.exposed:
+            self.mislay([at])
+            return Contents([unknown_fill()])
+        part = block.contents.cut(offset, offset + length)
+        for (start, name), member in block.members.items():
+            if isinstance(start, int) and offset <= start < offset + length:
+                member_size = member.size if isinstance(member.size, int) else None
+                part.members[start - offset, name] = member_size, self.read(Pointer(member), _WHOLE)
+        return part
+
+    def write(self, at: Pointer, size: Number | None, part: Contents) -> None:
+        block, offset, length = at.block, settled(at.offset), None if size is None else settled(size)
+        in_doubt = self.doubt is not None and block.born < self.doubt.since
+        if not isinstance(offset, int) or not isinstance(length, int) or in_doubt:
+            self.mislay([part])
+            self.forget(at, size, spare_references=True)
+            return
+        for (start, name), member in block.members.items():
+            if isinstance(start, int) and offset <= start < offset + length:
+                member.contents = Contents([unknown_fill()])
+                if (start - offset, name) not in part.members:
+                    self.forget_block(member)
+        block.contents.paste(offset, length, part)
+        block.indexed.clear()
+        for (start, name), (member_size, held) in part.members.items():
+            self.write(self.member(at + start, name, member_size), _WHOLE, held)
+        if block.is_foreign:
+            self._write_through_aliases(block)
+
+    def mislay(self, values: Iterable[Value]) -> None:
+        """Note that the handles among these values, and behind them, may turn up as unknown values."""
+        self.mislaid.update(handles_in(self.reach(values)))
+
+    def reach(self, roots: Iterable[Value]) -> Iterator[Value]:
+        """The roots and every value that can be reached from them; each block once, as a pointer to its start."""
+        pending = list(roots)
+        seen: set[int] = set()
+        while pending:
+            value = pending.pop()
+            if isinstance(value, int | float | str):
+                yield value
+                continue
+            if id(owner := value.block if isinstance(value, Pointer) else value) in seen:
+                continue
+            seen.add(id(owner))
+            if isinstance(value, Pointer):
+                block = value.block
+                pending += block.contents.values()
+                pending += (held for _, held in block.indexed.values())
+                pending += map(Pointer, (*block.members.values(), *block.aliases))
+                value = Pointer(block)
+            elif isinstance(value, Affine):
+                for symbol in unknowns(value):
+                    pending += symbol.candidates
+                    if symbol in self._pointees:
+                        pending.append(Pointer(self._pointees[symbol]))
+            elif isinstance(value, Contents):
+                pending += value.values()
+            elif isinstance(value, Foreign):
+                pending += value.holds()
+            yield value
+
+    def foreign_blocks(self) -> list[Block]:
+        return list(self._pointees.values())
+
+
+_WHOLE = 1 << 48  # more bytes than any member has
+
+
+def _span(at: Pointer, size: Number | None) -> tuple[float, float]:
+    """The widest range that the bytes may lie in."""
+    low, high = bounds(at.offset)
+    return low, high + (math.inf if size is None else max(bounds(size)[1], 0))
+
+
+def handles_in(values: Iterable[Value]) -> Iterator[int]:
+    return (value for value in values if isinstance(value, int) and is_created_handle(value))

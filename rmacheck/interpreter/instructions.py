@@ -1,0 +1,142 @@
+"""What each instruction does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rmacheck.interpreter.contents import Fill
+from rmacheck.interpreter.evaluation import evaluate
+from rmacheck.interpreter.library.registry import LibraryCall, find_model
+from rmacheck.interpreter.mpi.binding import call_mpi
+from rmacheck.interpreter.signals import GaveUp
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.threads import await_threads
+from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
+from rmacheck.ir import instructions as ins
+from rmacheck.ir.program import BasicBlock
+from rmacheck.model.memory import Storage
+from rmacheck.model.numbers import Affine, Number
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+
+def run_instructions(rank: Rank, block: BasicBlock) -> Steps[None]:
+    frame, world = rank.frame, rank.world
+    world.steps += len(block.instructions) + 1
+    if world.steps > world.step_limit:
+        raise GaveUp(rank.site().location, f"the analysis stopped here after {world.step_limit:,} steps")
+    for step in block.instructions:
+        frame.location = step.location
+        if (steps := _EXECUTORS[type(step)](rank, step)) is not None:
+            yield from steps
+    frame.location = block.terminator.location
+
+
+def call_value(
+    rank: Rank, callee: Value, arguments: Sequence[Value], texts: Sequence[str] = (), read_only: Sequence[int] = ()
+) -> Steps[Value]:
+    """Call a function's source, else its library model, else treat it as unseen."""
+    rank.insist_on(callee)
+    if not isinstance(callee, Callee):
+        return call_unseen(rank, arguments, "a function that is called through a pointer is not known", read_only)
+    if (function := rank.world.knowledge.program.function(callee.name)) is not None:
+        return (yield from rank.call(function, arguments))
+    if (model := find_model(callee.name)) is not None:
+        return (yield from model(rank, LibraryCall(callee.name, arguments, texts)))
+    return call_unseen(rank, arguments, f"the source of `{callee.name}` was not found", read_only)
+
+
+def as_number(rank: Rank, value: Value) -> Number:
+    value = settled(value)
+    return value if isinstance(value, int | Affine) else rank.symbols.fresh()
+
+
+def _set(rank: Rank, step: ins.Set) -> None:
+    rank.frame.temps[step.result.index] = evaluate(rank, step.value)
+
+
+def _store(rank: Rank, step: ins.Store) -> None:
+    value = evaluate(rank, step.value)
+    at = rank.heap.pointer(evaluate(rank, step.address))
+    if at is None:
+        rank.heap.mislay([value])
+        return
+    if step.text:
+        rank.access(at, step.type.size, True, step.text)
+    rank.heap.assign(at, step.type.size, value)
+
+
+def _touch(rank: Rank, step: ins.Touch) -> None:
+    at = rank.heap.pointer(evaluate(rank, step.address))
+    if at is None:
+        return
+    size = as_number(rank, evaluate(rank, step.size))
+    repeats = [tuple(as_number(rank, evaluate(rank, part)) for part in repeat) for repeat in step.repeats]
+    known = tuple((count, stride) for count, stride in repeats if isinstance(count, int) and isinstance(stride, int))
+    if (isinstance(size, int) and size <= 0) or any(count <= 0 for count, _ in known):
+        return
+    if step.text:
+        rank.access(at, size, step.is_store, step.text, repeats=tuple(x for x in known if x[0] > 1))
+    if not step.is_store:
+        return
+    if len(known) < len(repeats):
+        rank.heap.forget_block(at.block, spare_references=True)
+    elif any(count > 1 for count, _ in known):
+        before = sum((count - 1) * stride for count, stride in known if stride < 0)
+        reach = sum((count - 1) * abs(stride) for count, stride in known)
+        rank.heap.forget(at + before, size + reach, spare_references=True)
+    elif step.fill is not None and isinstance(at.offset, int) and isinstance(size, int):
+        value = evaluate(rank, step.fill[0])
+        item_size = 0 if value == 0 else step.fill[1].size
+        rank.heap.cover(at.block, Fill(at.offset, at.offset + size, value, item_size, origin=at.offset))
+    else:
+        rank.heap.forget(at, size, spare_references=True)
+
+
+def _declare(rank: Rank, step: ins.Declare) -> None:
+    block = rank.declare(step.variable.index)
+    if step.size is not None:
+        block.size = as_number(rank, evaluate(rank, step.size))
+
+
+def _allocate(rank: Rank, step: ins.Allocate) -> None:
+    block = rank.heap.allocate(as_number(rank, evaluate(rank, step.size)), step.storage, step.name, step.element)
+    block.made_at = rank.site()
+    if step.storage is Storage.STACK:
+        rank.frame.stack_blocks.append(block)
+    rank.frame.temps[step.result.index] = Pointer(block)
+
+
+def _end_life(rank: Rank, step: ins.EndLife) -> None:
+    if (at := rank.heap.pointer(evaluate(rank, step.address))) is not None:
+        rank.release(at.block, step.cause)
+
+
+def _call(rank: Rank, step: ins.Call) -> Steps[None]:
+    arguments = [evaluate(rank, argument) for argument in step.arguments]
+    frame = rank.frame
+    result = yield from call_value(rank, evaluate(rank, step.callee), arguments, step.texts, tuple(step.read_only))
+    if step.result is not None:
+        frame.temps[step.result.index] = result
+
+
+def _opaque(rank: Rank, step: ins.Opaque) -> None:
+    reached = [evaluate(rank, expression) for expression in step.reaches]
+    call_unseen(rank, reached, step.reason, may_use_any_window=step.may_call_mpi)
+
+
+_EXECUTORS: dict[type, Callable[[Rank, Any], Steps[None] | None]] = {
+    ins.Set: _set,
+    ins.Store: _store,
+    ins.Touch: _touch,
+    ins.Declare: _declare,
+    ins.Allocate: _allocate,
+    ins.EndLife: _end_life,
+    ins.Call: _call,
+    ins.MpiCall: call_mpi,
+    ins.Opaque: _opaque,
+    ins.Await: await_threads,
+}

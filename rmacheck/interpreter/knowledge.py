@@ -1,0 +1,74 @@
+"""What the runs of one program learn about its code, and keep from one run to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rmacheck.api.calls import CALLS
+from rmacheck.api.signature import CallSpec, Kind
+from rmacheck.interpreter.flow import Flow, analyse, region
+from rmacheck.ir.expressions import FunctionName
+from rmacheck.ir.instructions import Branch, Call, Instruction, MpiCall
+from rmacheck.ir.program import Function, Program
+
+_LOOK_AHEAD = 2  # calls deep; what lies deeper is found by running into it
+
+
+def can_be_summarized(spec: CallSpec) -> bool:
+    """Whether it makes no difference to any rule if the call happens or not, its results aside."""
+    return spec.kind is Kind.LOCAL or spec.name in ("Abort", "Alloc_mem")
+
+
+class Knowledge:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.forks: set[Branch] = set()  # branches whose sides differ in a way that matters to RMA
+        self._flows: dict[Function, Flow] = {}
+        self._calls_mpi: dict[tuple[Function, int], bool] = {}
+        self._sides: dict[Branch, tuple[tuple[bool, int], tuple[bool, int]]] = {}
+
+    def flow(self, function: Function) -> Flow:
+        if (flow := self._flows.get(function)) is None:
+            flow = self._flows[function] = analyse(function)
+        return flow
+
+    def callee(self, step: Instruction) -> Function | None:
+        if isinstance(step, Call) and isinstance(step.callee, FunctionName):
+            return self.program.function(step.callee.name)
+        return None
+
+    def matters(self, function: Function, block: int, branch: Branch) -> bool:
+        return branch in self.forks or any(calls_mpi for calls_mpi, _ in self._weigh(function, block, branch))
+
+    def likelier_side(self, function: Function, block: int, branch: Branch) -> bool:
+        """The side to run first: the one on which the program gets on with its work."""
+        (then_calls, then_size), (other_calls, other_size) = self._weigh(function, block, branch)
+        return then_calls if then_calls or other_calls else then_size >= other_size
+
+    def _weigh(self, function: Function, block: int, branch: Branch) -> tuple[tuple[bool, int], tuple[bool, int]]:
+        """For each side, whether it visibly communicates and how long it is."""
+        if branch not in self._sides:
+            flow = self.flow(function)
+            then, otherwise = (
+                region(function, [side], flow.meeting[block]) - flow.doomed for side in (branch.then, branch.otherwise)
+            )
+            self._sides[branch] = self._weight(function, then), self._weight(function, otherwise)
+        return self._sides[branch]
+
+    def _weight(self, function: Function, blocks: set[int]) -> tuple[bool, int]:
+        size = sum(len(function.blocks[index].instructions) for index in blocks)
+        return self._communicates(function, blocks, _LOOK_AHEAD), size
+
+    def _communicates(self, function: Function, blocks: Iterable[int], depth: int) -> bool:
+        steps = [step for index in blocks for step in function.blocks[index].instructions]
+        specs = (CALLS[step.name] for step in steps if isinstance(step, MpiCall))
+        if any(spec.kind is not Kind.LIFECYCLE and not can_be_summarized(spec) for spec in specs):
+            return True
+        callees = (callee for step in steps if depth and (callee := self.callee(step)))
+        return any(self._function_communicates(callee, depth - 1) for callee in callees)
+
+    def _function_communicates(self, function: Function, depth: int) -> bool:
+        if (function, depth) not in self._calls_mpi:
+            blocks = set(range(len(function.blocks))) - self.flow(function).doomed
+            self._calls_mpi[function, depth] = self._communicates(function, blocks, depth)
+        return self._calls_mpi[function, depth]

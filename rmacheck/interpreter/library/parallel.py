@@ -1,0 +1,54 @@
+"""OpenMP's routines, and the MPI calls that the table leaves out because they do not bear on RMA."""
+
+from __future__ import annotations
+
+import re
+
+from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.threads import TEAM_SIZE, synchronize
+from rmacheck.interpreter.values import Value
+from rmacheck.model.events import ThreadAction, UnseenCommunication
+
+
+@model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c)", re.IGNORECASE))
+def convert_handle(rank: Rank, call: LibraryCall) -> Value:
+    return call.arguments[0] if call.arguments else rank.symbols.fresh()
+
+
+@model(re.compile(r"(P|fo)?MPIX?_\w+", re.IGNORECASE))
+def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
+    for argument in call.arguments:
+        if (at := rank.heap.pointer(argument)) is not None:
+            rank.heap.forget(at, 8)
+            rank.heap.forget(at, spare_references=True)
+    if re.search(r"_(File|P?send|P?recv|Isendrecv|Comm_(spawn|connect|accept|disconnect))", call.name, re.IGNORECASE):
+        rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
+    return 0
+
+
+@model("omp_get_thread_num")
+def thread_number(rank: Rank, call: LibraryCall) -> Value:
+    return rank.strand.number
+
+
+@model("omp_get_num_threads")
+def team_size(rank: Rank, call: LibraryCall) -> Value:
+    return TEAM_SIZE if rank.strand.team else 1
+
+
+@model("omp_get_max_threads")
+def most_threads(rank: Rank, call: LibraryCall) -> Value:
+    return rank.symbols.named("most threads", TEAM_SIZE)
+
+
+@model("omp_set_lock", "omp_unset_lock", "omp_set_nest_lock", "omp_unset_nest_lock")
+def use_lock(rank: Rank, call: LibraryCall) -> Value:
+    action = ThreadAction.UNLOCK if "unset" in call.name else ThreadAction.LOCK
+    synchronize(rank, action, rank.heap.pointer(call.arguments[0]) if call.arguments else None)
+    return 0
+
+
+@model(re.compile(r"omp_\w+"))
+def other_openmp_call(rank: Rank, call: LibraryCall) -> Value:
+    return rank.symbols.fresh()

@@ -1,0 +1,66 @@
+"""Finds the model of a function that has no source."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pkgutil
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from rmacheck.interpreter.values import Steps, Value
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+
+@dataclass(frozen=True, slots=True)
+class LibraryCall:
+    name: str
+    arguments: Sequence[Value]
+    texts: Sequence[str]  # may be shorter than `arguments`
+
+    def text(self, index: int) -> str:
+        return self.texts[index] if index < len(self.texts) else ""
+
+
+Model: TypeAlias = Callable[["Rank", LibraryCall], Steps[Value]]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_MODELS: dict[str, Model] = {}
+_PATTERNS: list[tuple[re.Pattern[str], Model]] = []
+
+
+def model(*names: str | re.Pattern[str]) -> Callable[[_Function], _Function]:
+    """Register `function(rank, call)`, which returns the result. A generator may also call back, or wait."""
+
+    def register(function: _Function) -> _Function:
+        def as_steps(rank: Rank, call: LibraryCall) -> Steps[Value]:
+            yield from ()
+            result: Value = function(rank, call)
+            return result
+
+        steps = function if inspect.isgeneratorfunction(function) else as_steps
+        for name in names:
+            if isinstance(name, str):
+                _MODELS[name] = steps
+            else:
+                _PATTERNS.append((name, steps))
+        return function
+
+    return register
+
+
+@cache
+def find_model(name: str) -> Model | None:
+    _import_models("rmacheck.interpreter.python" if name.startswith("py.") else "rmacheck.interpreter.library")
+    return _MODELS.get(name) or next((steps for pattern, steps in _PATTERNS if pattern.fullmatch(name)), None)
+
+
+@cache
+def _import_models(package: str) -> None:
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+        importlib.import_module(module.name)

@@ -1,0 +1,194 @@
+"""Runs short loops whole, and of long or unknown ones the first, the second and the last iteration."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.evaluation import evaluate
+from rmacheck.interpreter.flow import Loop
+from rmacheck.interpreter.mpi.gaps import Omitted, report_gap
+from rmacheck.interpreter.signals import GaveUp
+from rmacheck.interpreter.summary import summarize_loop
+from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
+from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.ir.instructions import Branch
+from rmacheck.model.numbers import Affine, Number
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+_ALWAYS_RUN = 2  # iterations
+_SHORT_STEPS = 1500  # a loop is short if the rest of it takes no more steps than this,
+_SHORT_EVENTS = 80  # and gives no more events
+_MOST_UNCOUNTED = 40  # iterations of a loop whose end cannot be computed
+# By the number of iterations finished: leaving, and staying.
+_EXIT_WORDINGS = (("is not entered", "is entered"), ("runs only once", "runs more than once"), ("ends here", "goes on"))
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far one execution of a loop has come."""
+
+    first_step: int
+    first_event: int
+    first_symbol: int
+    iteration: int = 1
+    # For each of the first visits to the head: the difference that it compared, and each possible counter.
+    samples: list[tuple[Value, list[tuple[Pointer | None, Value]]]] = field(default_factory=list)
+    is_short: bool = False  # its end was computed, and is near
+    is_last: bool = False
+
+
+def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
+    """Count an arrival at a loop's head. Returns the block to go to instead, if the loop has to be left."""
+    frame = rank.frame
+    progress = frame.loops.get(loop.head)
+    if progress is None or previous not in loop.blocks:
+        frame.loops[loop.head] = Progress(rank.world.steps, len(rank.stream.events), rank.symbols.count)
+        return None
+    progress.iteration += 1
+    if progress.iteration <= _MOST_UNCOUNTED or (progress.is_short and progress.iteration <= _SHORT_STEPS):
+        return None
+    omitted = Omitted()
+    exits = rank.finish_now(summarize_loop(rank, loop.head, None, omitted)) - frame.flow.doomed
+    report_gap(rank, object(), omitted)
+    if not exits:
+        raise GaveUp(rank.site().location, "no way out of this loop was found")
+    return min(exits)
+
+
+def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
+    """At the head's test: skip to the last iteration if that is due, and return the block to go on with."""
+    progress = rank.frame.loops[loop.head]
+    branch = rank.frame.function.blocks[loop.head].terminator
+    if loop.comparison is None or not isinstance(branch, Branch):
+        return None
+    body, after = (branch.then, branch.otherwise) if branch.then in loop.blocks else (branch.otherwise, branch.then)
+    if progress.is_last:
+        return after
+    if progress.iteration > _ALWAYS_RUN + 1:
+        return None
+    _sample(rank, loop, progress)
+    if progress.iteration <= _ALWAYS_RUN or (counter := _counter(rank, progress)) is None:
+        return None
+    stays = loop.comparison.operator if body == branch.then else NEGATED[loop.comparison.operator]
+    remaining = _remaining(rank, stays, progress)
+    if remaining is None:
+        return None
+    key: Hashable = loop, remaining
+    if isinstance(remaining, int) and not rank.world.long_loops.setdefault(key, _is_long(rank, progress, remaining)):
+        progress.is_short = True
+        return None
+    yield from _skip(rank, loop, counter, remaining, key)
+    progress.is_last = True
+    return body
+
+
+def _sample(rank: Rank, loop: Loop, progress: Progress) -> None:
+    assert loop.comparison is not None
+    events = rank.stream.events
+    known = len(events)
+    left, right = evaluate(rank, loop.comparison.left), evaluate(rank, loop.comparison.right)
+    places = [(rank.heap.pointer(evaluate(rank, load.address)), load.type.size) for load in loop.counters]
+    del events[known:]  # the test itself gives these accesses
+    difference = settled(arithmetic.binary(rank.symbols, "-", left, right))
+    progress.samples.append((difference, [(at, rank.heap.load(at, size) if at else 0) for at, size in places]))
+
+
+def _stride(rank: Rank, values: list[Value]) -> int | None:
+    """The constant, other than zero, by which three values follow each other."""
+    first, second = (arithmetic.binary(rank.symbols, "-", values[at + 1], values[at]) for at in range(2))
+    return first if isinstance(first, int) and first and first == second else None
+
+
+@dataclass(frozen=True, slots=True)
+class _Counter:
+    at: Pointer
+    size: int
+    value: Value
+    stride: int
+
+
+def _counter(rank: Rank, progress: Progress) -> _Counter | None:
+    if len(progress.samples) != _ALWAYS_RUN + 1:
+        return None
+    for history in zip(*(counters for _, counters in progress.samples), strict=True):
+        at, value = history[-1]
+        if at is not None and isinstance(at.offset, int) and all(place == at for place, _ in history):
+            stride = _stride(rank, [held for _, held in history])
+            if stride is not None and at.offset in at.block.contents.cells:
+                return _Counter(at, at.block.contents.cells[at.offset][0], value, stride)
+    return None
+
+
+def _remaining(rank: Rank, stays: str, progress: Progress) -> Number | None:
+    """How many iterations are left, this one included."""
+    differences = [difference for difference, _ in progress.samples]
+    stride, distance = _stride(rank, differences), differences[-1]
+    if stride is None or not isinstance(distance, int | Affine):
+        return None
+    if stays not in (("<", "<=", "!=") if stride > 0 else (">", ">=", "!=")):
+        return None
+    room = (-distance if stride > 0 else distance) + (stays in ("<=", ">="))
+    if rank.symbols.compare(">", room) == 0:
+        return None
+    remaining = arithmetic.binary(rank.symbols, "//", room + (abs(stride) - 1), abs(stride))
+    return remaining if isinstance(remaining, int | Affine) else None
+
+
+def _is_long(rank: Rank, progress: Progress, remaining: int) -> bool:
+    if remaining <= 1 or remaining + _ALWAYS_RUN <= (rank.world.size or 0):
+        return False
+    steps, events = rank.world.steps - progress.first_step, len(rank.stream.events) - progress.first_event
+    return steps * remaining > _SHORT_STEPS * _ALWAYS_RUN or events * remaining > _SHORT_EVENTS * _ALWAYS_RUN
+
+
+def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Hashable) -> Steps[None]:
+    def count_to(iterations: Number) -> None:
+        assert isinstance(counter.at.offset, int)
+        value = arithmetic.binary(rank.symbols, "+", counter.value, iterations * counter.stride)
+        counter.at.block.contents.put(counter.at.offset, counter.size, value)
+
+    is_counted = isinstance(remaining, int)
+    symbol, any_iteration = rank.symbols.new(0, remaining - 2) if isinstance(remaining, int) else rank.symbols.new(0)
+    symbol.sweeps = is_counted
+    count_to(any_iteration)
+    omitted = Omitted()
+    yield from summarize_loop(rank, loop.head, counter.at, omitted)
+    symbol.sweeps = False
+    report_gap(rank, key, omitted)
+    count_to(remaining - 1)
+
+
+def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool | None:
+    """Decide an unknown test on which a loop ends: it runs twice. None if the branch is no such test."""
+    loop = rank.frame.flow.innermost.get(index)
+    if loop is None or (branch.then in loop.blocks) == (branch.otherwise in loop.blocks):
+        return None
+    progress = rank.frame.loops.get(loop.head)
+    is_head = index == loop.head
+    if progress is None or (not is_head and loop.comparison is not None):
+        return None
+    finished = progress.iteration - is_head
+    stays = False
+    if finished <= _ALWAYS_RUN:
+        stays = rank.world.guess(
+            (branch, finished),
+            finished < _ALWAYS_RUN,
+            rank.site().location,
+            lambda choice: f"the loop {_EXIT_WORDINGS[finished][choice]}",
+            is_worth_a_run=finished == 1 and not is_head,
+        )
+    side = stays == (branch.then in loop.blocks)
+    # That the loop ends here says nothing true about a bound that it started with.
+    if stays or not isinstance(condition, Affine) or _is_news(condition, progress):
+        rank.symbols.assume(condition, side)
+    return side
+
+
+def _is_news(condition: Affine, progress: Progress) -> bool:
+    tested = (symbol.test[1] if symbol.test else condition for symbol in unknowns(condition))
+    return all(symbol.id > progress.first_symbol for term in tested for symbol in unknowns(term))

@@ -1,0 +1,1 @@
+"""What each MPI call does in an abstract run, in any binding."""

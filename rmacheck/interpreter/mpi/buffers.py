@@ -1,0 +1,79 @@
+"""Pointer arguments: how events describe them, and how data moves in and out."""
+
+from __future__ import annotations
+
+from rmacheck.api.constants import POINTERS
+from rmacheck.interpreter.contents import Contents, unknown_fill
+from rmacheck.interpreter.mpi.handles import type_of
+from rmacheck.interpreter.mpi.invocation import Invocation
+from rmacheck.interpreter.mpi.network import Payload
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer
+from rmacheck.model.handles import TypeUse
+from rmacheck.model.memory import NO_SPACE, Address, Buffer, Memory, PointerFlaw
+from rmacheck.model.numbers import Affine, Number, product
+
+
+def address_of(at: Pointer) -> Address:
+    offset = settled(at.offset)
+    assert isinstance(offset, int | Affine)
+    return Address(at.block.space, offset)
+
+
+def memory_of(call: Invocation, role: str) -> Memory:
+    value = call.value(role)
+    at = call.rank.heap.pointer(value)
+    if at is None:
+        if value == POINTERS["BOTTOM"]:
+            return Memory(Address(NO_SPACE, 0))
+        flaw = PointerFlaw.UNINITIALIZED if value is UNINITIALIZED else PointerFlaw.NULL if value == 0 else None
+        return Memory(None, flaw=flaw)
+    block, detail = at.block, call.details.get(role)
+    block.is_watched |= call.spec.is_rma or call.takes("request")
+    element = detail.element if detail else None
+    if element is None and block.element and isinstance(at.offset, int) and at.offset % block.element.size == 0:
+        element = block.element
+    flaw = PointerFlaw.STRIDED if detail and detail.is_strided else None
+    return Memory(address_of(at), block.describe(), element, flaw, block.expiry)
+
+
+def buffer_of(call: Invocation, role: str, count: Number | None, type_role: str) -> Buffer:
+    return Buffer(role, memory_of(call, role), count, type_of(call, call.value(type_role)))
+
+
+def dense_size(count: Number | None, datatype: TypeUse) -> int | None:
+    """The bytes of a buffer, if they are known and have no holes."""
+    layout = datatype.layout
+    if layout is None or not isinstance(count, int) or count < 0:
+        return None
+    return count * layout.size if layout.true_bounds == (0, layout.size) and layout.extent == layout.size else None
+
+
+def read_payload(call: Invocation, buffer: Buffer, offset: int = 0) -> Payload:
+    heap, size = call.rank.heap, dense_size(buffer.count, buffer.datatype)
+    at = heap.pointer(call.value(buffer.role))
+    if at is None or size is None:
+        return Payload(Contents([unknown_fill()]), size)
+    contents = heap.read(at + offset, size)
+    contents.fills = [unknown_fill(x.start, x.end) if x.value is UNINITIALIZED else x for x in contents.fills]
+    return Payload(contents, size)
+
+
+def forget_buffer(call: Invocation, buffer: Buffer) -> None:
+    at = call.rank.heap.pointer(call.value(buffer.role))
+    if at is None:
+        return
+    layout, size = buffer.datatype.layout, None
+    if layout is not None and layout.extent >= 0 and buffer.count is not None:
+        low, high = layout.true_bounds
+        repeated = product(buffer.count - 1, layout.extent)
+        at, size = at + low, None if repeated is None else repeated + (high - low)
+    if buffer.count != 0:
+        call.rank.heap.forget(at, size, spare_references=True)
+
+
+def write_payload(call: Invocation, buffer: Buffer, payload: Payload, offset: int = 0) -> None:
+    """The buffer must have been forgotten before, in case the data cannot be placed."""
+    at, room = call.rank.heap.pointer(call.value(buffer.role)), dense_size(buffer.count, buffer.datatype)
+    if at is not None and room is not None and payload.size is not None and 0 < payload.size <= room:
+        call.rank.heap.write(at + offset, payload.size, payload.contents)

@@ -1,0 +1,63 @@
+"""Gives up what is known of objects that unseen code, or an unknown handle, may have used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from rmacheck.interpreter.mpi.objects import Info, Request, Type, Win
+from rmacheck.interpreter.values import Value
+from rmacheck.model.events import Drop, Escape, RequestDropped
+from rmacheck.model.handles import HandleState
+from rmacheck.model.numbers import Affine
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+
+def escape_window(rank: Rank, win: Win, reason: str) -> None:
+    if win.is_dirty:
+        rank.emit(Escape(rank=rank.index, site=rank.site(), window=win.model, reason=reason))
+    win.is_dirty, win.has_escaped = False, True
+
+
+def escape_requests(rank: Rank, requests: Iterable[Request]) -> None:
+    for request in requests:
+        if request.pending is not None:
+            rank.emit(RequestDropped(rank=rank.index, site=rank.site(), request=request.pending.id, how=Drop.ESCAPED))
+            request.pending = None
+
+
+def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everything: bool) -> None:
+    """Unseen code was given these values. It may also have kept any window that it was given before."""
+    handles = {value for value in reached if isinstance(value, int | Affine)}
+    for handle, known in rank.mpi.every(object):
+        if not everything and handle not in handles and not (isinstance(known, Win) and known.has_escaped):
+            continue
+        if isinstance(known, Win) and not (known.is_freed and known.model.flavor):
+            escape_window(rank, known, reason)
+        elif isinstance(known, Request):
+            escape_requests(rank, [known])
+        elif isinstance(known, Type) and known.state is HandleState.UNCOMMITTED:
+            known.state = HandleState.VALID
+        elif isinstance(known, Info):
+            known.entries = None
+
+
+def beware_of_aliases(rank: Rank, used: Win) -> None:
+    """A call on one window is a call on any other that might be the same."""
+    used.is_dirty = True
+    windows = [(handle, win) for handle, win in rank.mpi.every(Win) if win.is_dirty and not win.is_freed]
+    if len(windows) < 2:
+        return
+    mislaid = rank.heap.mislaid
+    is_used_mislaid = any(win is used and handle in mislaid for handle, win in windows)
+    for handle, other in windows:
+        if other is used:
+            continue
+        if not used.is_distinct:
+            may_be_same = other.model.flavor is None or handle in mislaid
+        else:
+            may_be_same = not other.is_distinct and (used.model.flavor is None or is_used_mislaid)
+        if may_be_same:
+            escape_window(rank, other, "a handle that could not be followed may name this window")

@@ -1,0 +1,58 @@
+"""Accounts for the MPI calls in iterations that are not run."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from rmacheck.api.calls import CALLS
+from rmacheck.api.signature import ArgumentType, Direction, Kind
+from rmacheck.interpreter.mpi.escapes import escape_requests, escape_window
+from rmacheck.interpreter.mpi.invocation import Invocation
+from rmacheck.interpreter.mpi.objects import Request, Type, Win
+from rmacheck.model.events import Gap
+from rmacheck.model.handles import HandleState, Window
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+_COUNTED_KINDS = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.WINDOW_CREATE)
+
+
+@dataclass(slots=True)
+class Omitted:
+    calls: set[str] = field(default_factory=set)
+    windows: set[Window] = field(default_factory=set)
+    uses_unknown_window: bool = False
+
+
+def omit(call: Invocation, omitted: Omitted) -> None:
+    rank, spec = call.rank, call.spec
+    omitted.calls.add(spec.name)
+    if spec.is_rma and spec.kind is not Kind.WINDOW_CREATE:
+        if (win := rank.mpi.find(call.value("win"), Win)) is not None:
+            omitted.windows.add(win.model)
+        else:
+            omitted.uses_unknown_window = True
+    if spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
+        datatype.state = HandleState.VALID
+    for parameter in spec.parameters:
+        is_written = parameter.type is ArgumentType.BUFFER and parameter.direction is not Direction.IN
+        if is_written and (at := rank.heap.pointer(call.value(parameter.role))) is not None:
+            rank.heap.forget(at, spare_references=True)
+
+
+def report_gap(rank: Rank, key: Hashable, omitted: Omitted) -> None:
+    if not omitted.calls:
+        return
+    calls, windows = frozenset(omitted.calls), frozenset(omitted.windows)
+    rank.emit(Gap(rank=rank.index, site=rank.site(), key=key, calls=calls, windows=windows))
+    kinds = {CALLS[name].kind for name in calls}
+    if kinds.intersection(_COUNTED_KINDS):
+        rank.mpi.gaps += (key,)
+    if Kind.REQUEST in kinds:
+        escape_requests(rank, (request for _, request in rank.mpi.every(Request)))
+    for handle, win in rank.mpi.every(Win) if omitted.uses_unknown_window else ():
+        if not win.is_freed and (handle in rank.heap.mislaid or win.model.flavor is None):
+            escape_window(rank, win, "it is used in iterations of a long loop that were not run")

@@ -1,0 +1,120 @@
+"""One MPI call with its arguments' values, whichever language made it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from rmacheck.api import constants
+from rmacheck.api.signature import ArgumentType, CallSpec, Parameter
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.values import Value
+from rmacheck.ir.instructions import MpiArgument
+from rmacheck.model.location import Location, Site, Spelling
+from rmacheck.model.numbers import Affine, Number
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+# Results by role. An array is a list, and so is a status: source, tag, error. `return` is a function's value.
+# A result that is left out is unknown.
+Outputs: TypeAlias = dict[str, "Value | list[Value]"]
+
+LONGEST_ARRAY = 4096  # longer array arguments count as unknown
+
+_WIDE = {ArgumentType.AINT, ArgumentType.BYTES, ArgumentType.OLD_AINT, ArgumentType.BIG_COUNT, ArgumentType.POINTER}
+
+
+@dataclass(slots=True)
+class Invocation:
+    """Inputs are values by role, and one that is left out is unknown.
+
+    A buffer is a pointer, a handle that the call replaces is the handle itself, and an array is a list or a pointer.
+    """
+
+    rank: Rank
+    spec: CallSpec
+    site: Site
+    inputs: Mapping[str, Value | list[Value]]
+    written_at: Location | None = None  # the call site that this counts as, for coverage
+    details: Mapping[str, MpiArgument] = field(default_factory=dict)  # their `value` is not used
+    large: bool = False
+    first_index: int = 0
+
+    @property
+    def is_fompi(self) -> bool:
+        return self.site.spelling is Spelling.FOMPI
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """The fields that all of this call's events share."""
+        return {"rank": self.rank.index, "site": self.site}
+
+    def takes(self, role: str) -> bool:
+        return any(parameter.role == role for parameter in self.spec.parameters)
+
+    def constant(self, name: str) -> int | None:
+        """A constant's value in the library that is called."""
+        return (constants.FOMPI if self.is_fompi else constants.MPI).get(name)
+
+    def value(self, role: str) -> Value:
+        given = self.inputs.get(role)
+        if given is None or isinstance(given, list):
+            return self.rank.symbols.fresh()
+        if self.spec.is_rma and self.rank.summary is None:
+            self.rank.insist_on(given)
+        return settled(given)
+
+    def number(self, role: str) -> Number | None:
+        value = self.value(role)
+        return value if isinstance(value, int | Affine) else None
+
+    def integer(self, role: str) -> int | None:
+        value = self.value(role)
+        return value if isinstance(value, int) else None
+
+    def text(self, role: str) -> str | None:
+        value = self.value(role)
+        if (at := self.rank.heap.pointer(value)) is not None:
+            value = self.rank.heap.load(at, 8)
+        return value if isinstance(value, str) else None
+
+    def item_size(self, parameter: Parameter) -> int:
+        if (detail := self.details.get(parameter.role)) is not None and detail.width:
+            return detail.width
+        is_widened = self.large and parameter.type in (ArgumentType.COUNT, ArgumentType.DISPLACEMENT)
+        return 8 if is_widened or parameter.type in _WIDE else 4
+
+    def items(self, role: str, length: Number | None) -> list[Value] | None:
+        given = self.inputs.get(role)
+        if isinstance(given, list):
+            return [settled(item) for item in (given[:length] if isinstance(length, int) else given)]
+        if length == 0:
+            return []
+        at = None if given is None else self.rank.heap.pointer(given)
+        if at is None or not isinstance(length, int) or not 0 <= length <= LONGEST_ARRAY:
+            return None
+        size = self.item_size(next(parameter for parameter in self.spec.parameters if parameter.role == role))
+        return [settled(self.rank.heap.load(at + index * size, size)) for index in range(length)]
+
+    def integers(self, role: str, length: Number | None) -> list[int] | None:
+        """The array, if all of it is known."""
+        items = self.items(role, length)
+        known = [item for item in items or () if isinstance(item, int)]
+        return known if items is not None and len(known) == len(items) else None
+
+
+# A model returns its outputs, or is a generator that does, if it may have to wait.
+MODELS: dict[str, Callable[[Invocation], Any]] = {}
+_Model = TypeVar("_Model", bound=Callable[[Invocation], Any])
+
+
+def models(*names: str) -> Callable[[_Model], _Model]:
+    """Register the model of the calls whose `CallSpec.base` is among the names."""
+
+    def register(function: _Model) -> _Model:
+        MODELS.update(dict.fromkeys(names, function))
+        return function
+
+    return register

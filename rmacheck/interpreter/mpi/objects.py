@@ -1,0 +1,117 @@
+"""The MPI objects that one rank has handles of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TypeVar
+
+from rmacheck.api.constants import FIRST_CREATED_HANDLE
+from rmacheck.interpreter.values import Value
+from rmacheck.model.datatypes import Datatype
+from rmacheck.model.handles import Communicator, HandleState, Window
+from rmacheck.model.location import Site
+from rmacheck.model.numbers import Number
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    dims: tuple[int, ...]
+    periods: tuple[bool, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Comm:
+    model: Communicator
+    rank: Number
+    size: Number
+    grid: Grid | None = None
+    collectives: count[int] = field(default_factory=count)
+    windows: count[int] = field(default_factory=count)
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One rank's part of a window."""
+
+    base: Value
+    size: Value
+    disp_unit: Value
+
+
+@dataclass(eq=False, slots=True)
+class Win:
+    model: Window
+    comm: Comm | None = None
+    own: Segment | None = None
+    shared: list[Segment] | None = None  # by rank, in a shared window
+    made_at: Site | None = None
+    is_freed: bool = False
+    has_escaped: bool = False
+    is_dirty: bool = True  # the rules know something of its state
+    is_distinct: bool = True  # no other handle that the rank has can be this window
+    collectives: count[int] = field(default_factory=count)
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    members: tuple[int, ...] | None
+
+
+@dataclass(eq=False, slots=True)
+class Type:
+    layout: Datatype | None
+    state: HandleState
+    changed_at: Site | None
+
+
+@dataclass(eq=False, slots=True)
+class Info:
+    entries: dict[str, str] | None
+
+
+@dataclass(eq=False, slots=True)
+class UserOp:
+    pass
+
+
+@dataclass(eq=False, slots=True)
+class Pending:
+    """A started communication."""
+
+    id: int
+    is_ready: Callable[[], bool] = lambda: True
+    finish: Callable[[], list[Value] | None] = lambda: None  # delivers the data, and returns the status
+
+
+@dataclass(eq=False, slots=True)
+class Request:
+    pending: Pending | None
+    restart: Callable[[], Pending] | None = None  # of a persistent request
+
+
+_Object = TypeVar("_Object")
+
+
+class Objects:
+    def __init__(self) -> None:
+        self.table: dict[Value, object] = {}  # by handle, which may be an unknown
+        self.request_ids = count(1)
+        self.gaps: tuple[Hashable, ...] = ()  # the loops whose communication this rank has skipped
+        self.failed_tests: set[Hashable] = set()
+        self.has_run_unseen_code = False
+        self.is_initialized = False
+        self.is_finalized = False
+        self._handles = count(FIRST_CREATED_HANDLE)
+
+    def add(self, new: object) -> int:
+        self.table[handle := next(self._handles)] = new
+        return handle
+
+    def find(self, handle: Value, kind: type[_Object]) -> _Object | None:
+        found = self.table.get(handle)
+        return found if isinstance(found, kind) else None
+
+    def every(self, kind: type[_Object]) -> Iterator[tuple[Value, _Object]]:
+        return ((handle, found) for handle, found in list(self.table.items()) if isinstance(found, kind))

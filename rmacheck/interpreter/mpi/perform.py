@@ -1,0 +1,41 @@
+"""Hands an MPI call to its model."""
+
+from __future__ import annotations
+
+from types import GeneratorType
+
+from rmacheck.interpreter.knowledge import can_be_summarized
+from rmacheck.interpreter.mpi import (  # noqa: F401 (importing them registers their models)
+    collectives,
+    communicators,
+    datatypes,
+    groups,
+    lifecycle,
+    messages,
+    operations,
+    requests,
+    settings,
+    synchronization,
+    topology,
+    window_queries,
+    windows,
+)
+from rmacheck.interpreter.mpi.gaps import omit
+from rmacheck.interpreter.mpi.invocation import MODELS, Invocation, Outputs
+from rmacheck.interpreter.signals import NeedsFork
+from rmacheck.interpreter.values import Steps
+
+
+def perform(call: Invocation) -> Steps[Outputs]:
+    """Make the call, which succeeds. Its events go to the rank's stream, and buffers are written."""
+    summary = call.rank.summary
+    if summary is not None and not can_be_summarized(call.spec):
+        if summary.omitted is None:
+            raise NeedsFork(summary.branches)
+        omit(call, summary.omitted)
+        return {}
+    result = MODELS[call.spec.base](call)
+    outputs: Outputs | None = (yield from result) if isinstance(result, GeneratorType) else result
+    if call.spec.is_rma and call.written_at is not None:
+        call.rank.world.analysed.add(call.written_at)
+    return outputs or {}

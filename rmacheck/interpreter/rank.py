@@ -1,0 +1,213 @@
+"""One rank's state, with the services that instructions, library models and language runtimes build on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from rmacheck.interpreter import control
+from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill, unknown_fill
+from rmacheck.interpreter.frames import Frame
+from rmacheck.interpreter.heap import Heap
+from rmacheck.interpreter.mpi.objects import Objects
+from rmacheck.interpreter.signals import NeedsFork
+from rmacheck.interpreter.summary import Summary
+from rmacheck.interpreter.symbols import Symbols, settled, unknowns
+from rmacheck.interpreter.threads import Strand
+from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
+from rmacheck.interpreter.world import World
+from rmacheck.ir.program import Function
+from rmacheck.model.events import Access, Event, Release
+from rmacheck.model.location import Location, Site, Spelling
+from rmacheck.model.memory import Address, Death, Expiry, Storage
+from rmacheck.model.numbers import Affine, Number
+from rmacheck.model.run import Stream
+
+_DEEPEST_CALL = 120
+_DEEPEST_RECURSION = 3
+
+_Result = TypeVar("_Result")
+
+
+class Rank:
+    frame: Frame
+
+    def __init__(self, world: World, index: int) -> None:
+        self.world = world
+        self.index = index
+        self.symbols: Symbols = world.symbols
+        self.heap = Heap(world.symbols, world.block_ids)
+        self.stream = Stream(index)
+        self.mpi = Objects()
+        self.strand = Strand()
+        self.summary: Summary | None = None  # set while code runs that may or may not really run
+        self.globals: dict[str, Block] = {}
+        self.shared_globals: list[Block] = []  # those that code without source can name
+        self.runtimes: dict[type, object] = {}  # a language runtime keeps its own state here, under its class
+        self._has_started = False
+
+    def site(self, call: str = "", spelling: Spelling = Spelling.MPI, texts: Mapping[str, str] | None = None) -> Site:
+        """Where the rank stands in the user's code."""
+        location, *callers = self.frame.path()
+        return Site(location, call, spelling, tuple(callers), texts or {})
+
+    def emit(self, event: Event) -> None:
+        event.thread = self.strand.thread
+        self.stream.events.append(event)
+
+    def call(self, function: Function, arguments: Sequence[Value]) -> Steps[Value]:
+        caller = self.frame if self._has_started else None
+        if caller is not None and _is_too_deep(caller, function):
+            return call_unseen(self, arguments, f"`{function.name}` recurses deeper than rmacheck follows")
+        self.world.entered.add(function.location)
+        flow = self.world.knowledge.flow(function)
+        self.frame = Frame(function, flow, caller, self.heap.now(), function.location, [None] * len(function.locals))
+        self._has_started = True
+        frame = self.frame
+        try:
+            for index in range(function.parameter_count):
+                self._bind(self.local(index), arguments[index] if index < len(arguments) else self.symbols.fresh())
+            yield from control.run(self, 0)
+            for block in (*frame.locals, *frame.stack_blocks):
+                if block is not None and block.storage is Storage.STACK and block.expiry is None:
+                    self.release(block, Death.OUT_OF_SCOPE)
+        finally:
+            self.frame = caller or frame
+        return UNINITIALIZED if frame.result is None else frame.result
+
+    def _bind(self, parameter: Block, value: Value) -> None:
+        size = parameter.size if isinstance(parameter.size, int) else 8
+        self.heap.assign(Pointer(parameter), size, value)
+
+    def finish_now(self, steps: Steps[_Result]) -> _Result:
+        """Run steps in a place that cannot wait for other ranks."""
+        try:
+            next(steps)
+            while True:
+                steps.send(False)
+        except StopIteration as done:
+            result: _Result = done.value
+            return result
+
+    def wait_until(self, condition: Callable[[], bool]) -> Steps[bool]:
+        """False if the condition never comes to hold."""
+        return condition() or (yield condition)
+
+    def local(self, index: int) -> Block:
+        return self.frame.locals[index] or self.declare(index, self.frame.born)
+
+    def declare(self, index: int, born: int | None = None) -> Block:
+        variable = self.frame.function.locals[index]
+        block = self.heap.allocate(variable.size, variable.storage, variable.name, variable.element)
+        block.born = born or block.born
+        self.frame.locals[index] = block
+        return block
+
+    def global_block(self, name: str) -> Block:
+        if name in self.globals:
+            return self.globals[name]
+        definition = self.world.knowledge.program.variable(name)
+        is_known = definition is not None and (definition.is_constant or self.world.size is not None)
+        fill: Fill = unknown_fill(is_input=True)
+        if definition is not None and is_known:
+            fill = ZERO_FILL if definition.is_zeroed else UNINITIALIZED_FILL
+        block = self.globals[name] = self.heap.allocate(None, Storage.STATIC, name, fill=fill)
+        if definition is not None:
+            variable = definition.variable
+            block.name, block.size, block.element = variable.name, variable.size, variable.element
+            if is_known and definition.initializer is not None:
+                self._initialize(definition.initializer)
+        if definition is None or (definition.is_shared and not definition.is_constant):
+            self.shared_globals.append(block)
+            if self.mpi.has_run_unseen_code:
+                self.heap.forget_block(block)
+        block.born = 0
+        return block
+
+    def _initialize(self, initializer: Function) -> None:
+        """An initializer has surely run, even if the first use is in doubt."""
+        doubt, summary = self.heap.doubt, self.summary
+        self.heap.doubt = self.summary = None
+        try:
+            self.finish_now(self.call(initializer, []))
+        finally:
+            self.heap.doubt, self.summary = doubt, summary
+
+    def release(self, block: Block, cause: Death) -> None:
+        """End a block's life."""
+        if block.expiry is not None:
+            return
+        doubt = self.heap.doubt
+        if doubt is not None and block.born < doubt.since:
+            if block.is_watched and doubt.branches and cause is not Death.OUT_OF_SCOPE:
+                raise NeedsFork(doubt.branches)
+            return
+        if block.is_watched or block.is_referenced or cause is not Death.OUT_OF_SCOPE:
+            block.expiry = Expiry(cause, self.site())
+            if block.is_watched:
+                self.emit(Release(rank=self.index, site=block.expiry.site, block=block.describe(), cause=cause))
+        for member in block.members.values():
+            member.is_referenced |= block.is_referenced
+            self.release(member, cause)
+
+    def access(
+        self,
+        at: Pointer,
+        size: Number,
+        is_store: bool,
+        text: str,
+        location: Location | None = None,
+        repeats: tuple[tuple[int, int], ...] = (),
+        is_poll: bool = False,
+    ) -> None:
+        """Give the event of a load or store that the user wrote, if RMA can touch that memory."""
+        if not at.block.is_watched and not (self.strand.team and at.block.born < self.strand.team.born):
+            return
+        site = self.site(texts={"access": text})
+        if location is not None and not self.frame.function.is_library:
+            site = Site(location, callers=site.callers, texts=site.texts)
+        offset, sweeps = _swept(at.offset)
+        self.emit(
+            Access(
+                rank=self.index,
+                site=site,
+                address=Address(at.block.space, offset),
+                size=size,
+                is_store=is_store,
+                repeats=(*repeats, *sweeps),
+                is_certain=self.summary is None or self.summary.is_certain,
+                is_atomic=self.strand.is_atomic,
+                is_poll=is_poll,
+            )
+        )
+
+    def insist_on(self, value: Value) -> None:
+        """Start the run again if guessing some summarized branches would make this value known."""
+        term = settled(value.offset if isinstance(value, Pointer) else value)
+        if isinstance(term, Affine) and all(symbol.chosen_by for symbol in unknowns(term)):
+            branches = frozenset().union(*(symbol.chosen_by for symbol in unknowns(term)))
+            if not branches <= self.world.knowledge.forks:
+                raise NeedsFork(branches)
+
+
+def _is_too_deep(caller: Frame, function: Function) -> bool:
+    frame: Frame | None = caller
+    depth = repeats = 0
+    while frame is not None:
+        depth += 1
+        repeats += frame.function is function and not function.is_library
+        frame = frame.caller
+    return depth > _DEEPEST_CALL or repeats >= _DEEPEST_RECURSION
+
+
+def _swept(offset: Number) -> tuple[Number, tuple[tuple[int, int], ...]]:
+    """Turn the counters of summarized loops into strides."""
+    repeats = []
+    if isinstance(offset, Affine):
+        for symbol, (_, stride) in zip(unknowns(offset), offset.terms, strict=True):
+            if symbol.sweeps:
+                offset = offset - Affine(((symbol, stride),)) + int(symbol.low) * stride
+                repeats.append((int(symbol.high - symbol.low) + 1, stride))
+    return offset, tuple(repeat for repeat in repeats if repeat[0] > 1)

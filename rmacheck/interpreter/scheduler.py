@@ -1,0 +1,63 @@
+"""Runs an entry on every rank of a world, switching whenever one has to wait."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rmacheck.interpreter.mpi.lifecycle import report_lost_handles
+from rmacheck.interpreter.mpi.network import Poll
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.signals import Exited, GaveUp
+from rmacheck.interpreter.values import Steps, Value
+from rmacheck.interpreter.world import World
+from rmacheck.ir.program import Function
+from rmacheck.model.findings import Skipped
+from rmacheck.model.run import Ending, Run
+
+
+@dataclass(slots=True)
+class Outcome:
+    run: Run
+    has_failed: bool  # some rank aborted
+
+
+def execute(world: World, entry: Function) -> Outcome:
+    """Raises `NeedsFork` if the run has to start again."""
+    ranks = [Rank(world, index) for index in range(world.size or 1)]
+    has_failed = False
+    waiting: dict[Steps[None], Callable[[], bool] | None] = {_live(rank, entry): None for rank in ranks}
+    try:
+        while waiting:
+            ready = [steps for steps, condition in waiting.items() if condition is None or condition()]
+            # When all wait, one goes on with unknown data. Whether that is a deadlock is for the rules to say.
+            for steps in ready or [max(waiting, key=lambda steps: isinstance(waiting[steps], Poll))]:
+                has_started = waiting.pop(steps) is not None
+                try:
+                    waiting[steps] = steps.send(bool(ready)) if has_started else next(steps)
+                except StopIteration:
+                    continue
+    except Exited:
+        has_failed = True
+    return Outcome(Run([rank.stream for rank in ranks]), has_failed)
+
+
+def _live(rank: Rank, entry: Function) -> Steps[None]:
+    symbols = rank.symbols
+    is_program = rank.world.size is not None
+    arguments: list[Value] = [
+        symbols.named(("argument", index), is_input=True) for index in range(entry.parameter_count)
+    ]
+    if is_program and arguments:
+        arguments[0] = symbols.named("argc", 1)
+    try:
+        result = yield from rank.call(entry, arguments)
+        if not is_program:
+            report_lost_handles(rank, [result, *arguments])
+        rank.stream.ending = Ending.FINISHED if is_program else Ending.RETURNED
+    except Exited as exited:
+        if exited.is_failure:
+            raise
+        rank.stream.ending = Ending.FINISHED if is_program else Ending.CUT
+    except GaveUp as reason:
+        rank.world.skipped.add(Skipped(reason.location, reason.reason))

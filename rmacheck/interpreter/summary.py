@@ -1,0 +1,133 @@
+"""Runs code whose path is not known, all ways at once, to forget what it may assign."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rmacheck.interpreter.evaluation import evaluate
+from rmacheck.interpreter.flow import EXIT
+from rmacheck.interpreter.heap import Doubt
+from rmacheck.interpreter.instructions import run_instructions
+from rmacheck.interpreter.mpi.gaps import Omitted
+from rmacheck.interpreter.signals import Exited
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
+from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+_MOST_PASSES = 3
+
+
+@dataclass(slots=True)
+class Summary:
+    branches: frozenset[Branch]  # to be guessed instead, should an MPI call turn up
+    omitted: Omitted | None  # if set, MPI calls are noted here and not made
+    is_certain: bool  # the running block really runs, though with values that are not known
+
+
+def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
+    """Run both sides up to where they meet, and return that block."""
+    frame, outer = rank.frame, rank.summary
+    meeting = frame.flow.meeting[index]
+    branches = frozenset({branch}) | (outer.branches if outer else frozenset())
+    summary = Summary(branches, outer.omitted if outer else None, is_certain=False)
+    outer_doubt = rank.heap.doubt
+    is_one_choice = not _repeats(rank, index, meeting) and (outer_doubt is None or bool(outer_doubt.branches))
+    doubt = Doubt(0, branches if is_one_choice else frozenset(), outer_doubt.pinned if outer_doubt else None)
+    left_to, result = yield from _run_all_ways(rank, successors(branch), meeting.__ne__, summary, doubt)
+    if meeting == EXIT and result is not None:
+        frame.result = result
+    elif not left_to:
+        raise Exited(is_failure=True)
+    return meeting
+
+
+def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omitted) -> Steps[set[int]]:
+    """Run a loop's body for all its further iterations, and return the blocks that it may leave to."""
+    outer = rank.summary
+    is_certain = counter is not None and (outer is None or outer.is_certain)
+    summary = Summary(outer.branches, outer.omitted, is_certain) if outer else Summary(frozenset(), omitted, is_certain)
+    doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None)
+    left_to, _ = yield from _run_all_ways(rank, [head], rank.frame.flow.loops[head].blocks.__contains__, summary, doubt)
+    return left_to
+
+
+def _repeats(rank: Rank, index: int, meeting: int) -> bool:
+    loop = rank.frame.flow.innermost.get(index)
+    return loop is not None and meeting not in loop.blocks
+
+
+def _run_all_ways(
+    rank: Rank, starts: Iterable[int], is_inside: Callable[[int], bool], summary: Summary, doubt: Doubt
+) -> Steps[tuple[set[int], Value | None]]:
+    """Returns the blocks outside that were reached, and the function's result if it may have returned."""
+    frame, heap = rank.frame, rank.heap
+    outer_summary, outer_doubt = rank.summary, heap.doubt
+    rank.summary, heap.doubt = summary, doubt
+    walk = _Walk(rank, is_inside, summary, doubt)
+    try:
+        for _ in range(_MOST_PASSES):
+            doubt.changed = False
+            yield from walk.run_once(starts)
+            if not (walk.has_cycle and doubt.changed):
+                break
+    finally:
+        rank.summary, heap.doubt, rank.frame = outer_summary, outer_doubt, frame
+    return walk.left_to, walk.result
+
+
+class _Walk:
+    """Visits each block that may run, once, after all that lead to it."""
+
+    def __init__(self, rank: Rank, is_inside: Callable[[int], bool], summary: Summary, doubt: Doubt) -> None:
+        self.rank, self.is_inside, self.summary, self.doubt = rank, is_inside, summary, doubt
+        self.starts_certain = summary.is_certain
+        self.left_to: set[int] = set()
+        self.result: Value | None = None
+        self.has_cycle = False
+
+    def run_once(self, starts: Iterable[int]) -> Steps[None]:
+        frame = self.rank.frame
+        order = frame.flow.order
+        certain = dict.fromkeys(starts, self.starts_certain)
+        pending = sorted((order[block], block) for block in certain)
+        while pending:
+            _, index = heapq.heappop(pending)
+            if not self.is_inside(index):
+                self.left_to.add(index)
+                continue
+            if index in frame.flow.doomed and 0 not in frame.flow.doomed:
+                continue
+            self.summary.is_certain = certain[index]
+            targets = yield from self._run_block(index)
+            for target in targets:
+                if order[target] <= order[index] and self.is_inside(target):
+                    self.has_cycle = True
+                    self.doubt.branches = frozenset()
+                if target not in certain:
+                    certain[target] = certain[index] and len(targets) == 1
+                    heapq.heappush(pending, (order[target], target))
+
+    def _run_block(self, index: int) -> Steps[tuple[int, ...]]:
+        rank = self.rank
+        block = rank.frame.function.blocks[index]
+        self.doubt.since = rank.heap.now()
+        try:
+            yield from run_instructions(rank, block)
+        except Exited:
+            return ()
+        end = block.terminator
+        if isinstance(end, Return):
+            value = UNINITIALIZED if end.value is None else evaluate(rank, end.value)
+            self.result = value if self.result is None else rank.heap.join(self.result, value, "result")
+        elif isinstance(end, EnterRegion):
+            return (end.body,)
+        elif isinstance(end, Branch):
+            side = rank.symbols.truth(evaluate(rank, end.condition))
+            if side is not None:
+                return (end.then if side else end.otherwise,)
+        return successors(end)

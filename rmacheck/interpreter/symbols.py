@@ -1,0 +1,200 @@
+"""The unknown values of one run, with what its path has learnt about them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import cast
+
+from rmacheck.interpreter.values import Callee, Foreign, Pointer, Value
+from rmacheck.ir.instructions import Branch
+from rmacheck.model.numbers import Affine, Number, Symbol, Terms, bounds
+
+NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Unknown(Symbol):
+    is_input: bool = False  # it came from the caller of an entry, and nothing has written it since
+    test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
+    connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
+    candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
+    chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known
+    home: Hashable = None  # the cell, and the summary, in which it stands for all that was stored
+    sweeps: bool = False  # it takes every value in its range, as the counter of a summarized loop does
+
+
+@dataclass(slots=True)
+class _Range:
+    low: float = -math.inf
+    high: float = math.inf
+    excluded: set[int] = field(default_factory=set)
+
+
+def unknowns(term: Affine) -> list[Unknown]:
+    return [cast(Unknown, symbol) for symbol, _ in term.terms]
+
+
+def sole_unknown(value: Value) -> Unknown | None:
+    """The symbol, if the value is nothing but one."""
+    if isinstance(value, Affine) and not value.constant and len(value.terms) == 1 and value.terms[0][1] == 1:
+        return cast(Unknown, value.terms[0][0])
+    return None
+
+
+def settled(value: Value) -> Value:
+    """The value as a plain integer, if what is known leaves only one."""
+    if isinstance(value, Affine):
+        low, high = bounds(value)
+        if low == high:
+            return int(low)
+    return value
+
+
+class Symbols:
+    """Shared by all ranks: a symbol that is named alike on two ranks has the same value on both."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._named: dict[Hashable, Affine] = {}
+        self._facts: dict[Terms, _Range] = {}
+
+    def new(self, low: float = -math.inf, high: float = math.inf) -> tuple[Unknown, Affine]:
+        self.count += 1
+        symbol = Unknown(self.count, "", low, high)
+        return symbol, Affine(((symbol, 1),))
+
+    def fresh(self, low: float = -math.inf, high: float = math.inf) -> Affine:
+        return self.new(low, high)[1]
+
+    def named(self, key: Hashable, low: float = -math.inf, high: float = math.inf, *, is_input: bool = False) -> Affine:
+        """The one unknown for a key, such as a pure function with its arguments."""
+        if (term := self._named.get(key)) is None:
+            symbol, term = self.new(low, high)
+            symbol.is_input = is_input
+            self._named[key] = term
+        return term
+
+    def derived(self, key: tuple[Hashable, ...], low: float = -math.inf, high: float = math.inf) -> Affine:
+        """Like `named`, for a result that would be known if the unknowns in its key were."""
+        term = self.named(key, low, high)
+        symbol = unknowns(term)[0]
+        for part in key:
+            if isinstance(part, Affine):
+                symbol.chosen_by = symbol.chosen_by.union(*(source.chosen_by for source in unknowns(part)))
+        return term
+
+    def compare(self, operator: str, difference: Number) -> Number:
+        """The truth of `difference <operator> 0`: 1, 0, or a symbol that stands for it."""
+        known = self._holds(operator, difference)
+        if known is not None:
+            return int(known)
+        assert isinstance(difference, Affine)
+        tested = sole_unknown(difference)
+        if tested and tested.test and operator in ("==", "!="):
+            return difference if operator == "!=" else self.compare(NEGATED[tested.test[0]], tested.test[1])
+        term = self.derived((operator, difference), 0, 1)
+        unknowns(term)[0].test = operator, difference
+        return term
+
+    def connect(self, operator: str, left: Value, right: Value) -> Value:
+        """The truth of `left and right`, or of `left or right`."""
+        decisive = operator == "or"
+        truths = self.truth(left), self.truth(right)
+        if decisive in truths or None not in truths:
+            return int(decisive if decisive in truths else not decisive)
+        if not isinstance(left, Affine | int) or not isinstance(right, Affine | int):
+            return self.fresh(0, 1)
+        if truths != (None, None):
+            return self.compare("!=", left if truths[0] is None else right)
+        term = self.derived((operator, left, right), 0, 1)
+        unknowns(term)[0].connective = operator, left, right
+        return term
+
+    def truth(self, value: Value) -> bool | None:
+        if isinstance(value, int | float):
+            return bool(value)
+        if isinstance(value, Affine):
+            return self._holds("!=", value)
+        if isinstance(value, Foreign):
+            return value.truth()
+        return True if isinstance(value, Pointer | Callee | str) else None
+
+    def assume(self, value: Value, truth: bool) -> None:
+        if isinstance(value, Affine):
+            self._learn("!=" if truth else "==", value)
+
+    def _holds(self, operator: str, difference: Number) -> bool | None:
+        low, high = bounds(difference)
+        excludes_zero = False
+        if isinstance(difference, Affine) and low != high:
+            if (implied := self._implied(difference)) is not None:
+                low = high = implied
+            else:
+                terms, sign, constant = _normalized(difference)
+                if known := self._facts.get(terms):
+                    ends = sign * (known.low + constant), sign * (known.high + constant)
+                    low, high = max(low, min(ends)), min(high, max(ends))
+                    excludes_zero = -constant in known.excluded
+        if operator in ("==", "!="):
+            is_zero = True if low == high == 0 else False if low > 0 or high < 0 or excludes_zero else None
+            return None if is_zero is None else is_zero == (operator == "==")
+        if operator in ("<", ">="):
+            is_negative = True if high < 0 else False if low >= 0 else None
+            return None if is_negative is None else is_negative == (operator == "<")
+        is_positive = True if low > 0 else False if high <= 0 else None
+        return None if is_positive is None else is_positive == (operator == ">")
+
+    def _implied(self, term: Affine) -> int | None:
+        """The value of a term of one condition, if what was learnt since it was computed decides that."""
+        if len(term.terms) != 1:
+            return None
+        symbol, truth = unknowns(term)[0], None
+        if symbol.test:
+            truth = self._holds(*symbol.test)
+        elif symbol.connective:
+            operator, left, right = symbol.connective
+            truths = self.truth(left), self.truth(right)
+            decisive = operator == "or"
+            truth = decisive if decisive in truths else None if None in truths else not decisive
+        return None if truth is None else term.terms[0][1] * truth + term.constant
+
+    def _learn(self, operator: str, difference: Affine) -> None:
+        terms, sign, constant = _normalized(difference)
+        operator = operator if sign > 0 else _MIRRORED[operator]
+        known = self._facts.setdefault(terms, _Range(*bounds(Affine(terms))))
+        if operator == "!=":
+            known.excluded.add(-constant)
+        if operator in ("==", ">=", ">"):
+            known.low = max(known.low, -constant + (operator == ">"))
+        if operator in ("==", "<=", "<"):
+            known.high = min(known.high, -constant - (operator == "<"))
+        while known.low in known.excluded:
+            known.low += 1
+        while known.high in known.excluded:
+            known.high -= 1
+        if len(terms) == 1 and known.low <= known.high:
+            self._narrow(cast(Unknown, terms[0][0]), terms[0][1], known)
+
+    def _narrow(self, symbol: Unknown, factor: int, known: _Range) -> None:
+        if known.low > -math.inf:
+            symbol.low = max(symbol.low, -(-known.low // factor))
+        if known.high < math.inf:
+            symbol.high = max(min(symbol.high, known.high // factor), symbol.low)
+        if symbol.low != symbol.high:
+            return
+        truth = bool(symbol.low)
+        if symbol.test:
+            self._learn(symbol.test[0] if truth else NEGATED[symbol.test[0]], symbol.test[1])
+        elif symbol.connective and truth == (symbol.connective[0] == "and"):
+            self.assume(symbol.connective[1], truth)
+            self.assume(symbol.connective[2], truth)
+
+
+def _normalized(term: Affine) -> tuple[Terms, int, int]:
+    """`(terms, sign, constant)` such that the term is `sign * (terms + constant)` and the first factor is positive."""
+    if term.terms[0][1] > 0:
+        return term.terms, 1, term.constant
+    return tuple((symbol, -factor) for symbol, factor in term.terms), -1, -term.constant

@@ -1,0 +1,44 @@
+"""What code without source may have done."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from rmacheck.interpreter.heap import handles_in
+from rmacheck.interpreter.mpi.escapes import escape_values
+from rmacheck.interpreter.values import Pointer, Value
+from rmacheck.model.events import UnseenCommunication
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+
+
+def call_unseen(
+    rank: Rank,
+    arguments: Sequence[Value],
+    reason: str,
+    read_only: Collection[int] = (),
+    *,
+    may_use_any_window: bool = False,
+    may_communicate: bool = True,
+) -> Value:
+    """Forget all that the arguments reach, and return an unknown result.
+
+    Without `may_communicate`, the code is trusted to use neither MPI's globals nor the program's.
+    """
+    heap = rank.heap
+    roots = [*arguments, *(map(Pointer, rank.shared_globals) if may_communicate else ())]
+    reached = list(heap.reach(roots))
+    heap.mislaid.update(handles_in(reached))
+    constant = {at.block for index in read_only if index < len(arguments) and (at := heap.pointer(arguments[index]))}
+    for value in reached:
+        if isinstance(value, Pointer) and value.block not in constant:
+            heap.forget_block(value.block)
+    escape_values(rank, reached, reason, everything=may_use_any_window)
+    if may_communicate:
+        rank.mpi.has_run_unseen_code = True
+        events = rank.stream.events
+        if not events or not isinstance(events[-1], UnseenCommunication):
+            rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
+    return rank.symbols.fresh()

@@ -1,0 +1,49 @@
+"""One run of all ranks together, under one set of guesses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.interpreter.mpi.network import Network
+from rmacheck.interpreter.symbols import Symbols
+from rmacheck.model.findings import Skipped
+from rmacheck.model.location import Location
+
+
+class Guess(NamedTuple):
+    """A choice that the source leaves open. Every rank makes it the same way, each time."""
+
+    key: Hashable
+    choice: bool
+    location: Location
+    assumption: str  # completes "assuming that ..."
+    is_worth_a_run: bool  # its other side has code, or a state, that no other run covers
+
+
+@dataclass(eq=False, slots=True)
+class World:
+    knowledge: Knowledge
+    size: int | None  # None when a function runs on its own, as one rank among unknown others
+    choices: Mapping[Hashable, bool]
+    step_limit: int
+    steps: int = 0
+    symbols: Symbols = field(default_factory=Symbols)
+    block_ids: count[int] = field(default_factory=lambda: count(1))
+    network: Network = field(default_factory=Network)
+    guesses: dict[Hashable, Guess] = field(default_factory=dict)  # in the order in which they were first made
+    long_loops: dict[Hashable, bool] = field(default_factory=dict)  # so that all ranks skip the same iterations
+    analysed: set[Location] = field(default_factory=set)  # RMA calls that gave their event, where they are written
+    entered: set[Location] = field(default_factory=set)  # the functions that were called
+    skipped: set[Skipped] = field(default_factory=set)
+
+    def guess(
+        self, key: Hashable, likely: bool, location: Location, wording: Callable[[bool], str], is_worth_a_run: bool
+    ) -> bool:
+        if key not in self.guesses:
+            choice = self.choices.get(key, likely)
+            self.guesses[key] = Guess(key, choice, location, wording(choice), is_worth_a_run)
+        return self.guesses[key].choice

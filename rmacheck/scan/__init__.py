@@ -1,0 +1,1 @@
+"""The static half: from files to findings."""

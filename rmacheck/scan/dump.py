@@ -1,0 +1,73 @@
+"""Prints a stage of a scan, for developers: `python -m rmacheck.scan.dump ir|events [--ranks N] FILE...`."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import os
+from collections.abc import Iterator
+from enum import Enum
+
+from rmacheck.catalogue.pages import pages
+from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.ir.printer import format_function
+from rmacheck.model.datatypes import Datatype
+from rmacheck.model.events import Event
+from rmacheck.model.location import Site
+from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.languages import open_frontends
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, Site):
+        return f"line {value.location.line}"
+    if isinstance(value, Enum):
+        return str(value.name)
+    if isinstance(value, Datatype):
+        return value.name or f"<{value.size} bytes>"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_brief, value))})"
+    if not dataclasses.is_dataclass(value) or "terms" in value.__dataclass_fields__:
+        return repr(value)
+    fields = (field for field in dataclasses.fields(value) if field.name not in ("rank", "site", "made_at"))
+    given = ((field.name, held) for field in fields if (held := getattr(value, field.name)) != field.default)
+    return f"{type(value).__name__}({', '.join(f'{name}={_brief(held)}' for name, held in given)})"
+
+
+def format_event(event: Event) -> str:
+    return f"{event.site.location.line:>5}  {_brief(event)}"
+
+
+def _events(exploration: Exploration) -> Iterator[str]:
+    for attempt, run in exploration.runs():
+        yield f"run of {exploration.entry.name}{', which fails' if attempt.has_failed else ''}"
+        yield from (f"  line {guess.location.line}: {guess.assumption}" for guess in attempt.guesses.values())
+        for stream in run.streams:
+            yield f"rank {stream.rank}, {stream.ending.name.lower()}"
+            yield from map(format_event, stream.events)
+        yield from (
+            f"  {found.rule} on line {found.location.line}: {found.message}" for found in attempt.findings.values()
+        )
+        yield from (f"  skipped on line {item.location.line}: {item.reason}" for item in sorted(attempt.skipped))
+
+
+def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
+    """The first file is printed, and the others are its context."""
+    for frontend, (path,) in open_frontends(paths[:1], paths[1:]):
+        for unit, program in frontend.load(path):
+            knowledge = Knowledge(program)
+            if stage == "ir":
+                yield from map(format_function, dict.fromkeys([*unit.programs, *unit.entries]))
+                continue
+            for function in unit.programs or unit.entries:
+                yield from _events(Exploration(knowledge, function, ranks if unit.programs else None, pages()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=dump.__doc__)
+    parser.add_argument("stage", choices=("ir", "events"))
+    parser.add_argument("files", nargs="+", type=os.path.abspath)
+    parser.add_argument("--ranks", type=int, default=2)
+    options = parser.parse_args()
+    for line in dump(options.stage, options.files, options.ranks):
+        print(line)

@@ -1,0 +1,139 @@
+"""Runs one entry at one world size again and again, until each side of each guess has been seen."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from rmacheck.checks.engine import judge
+from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.interpreter.scheduler import Outcome, execute
+from rmacheck.interpreter.signals import NeedsFork
+from rmacheck.interpreter.world import Guess, World
+from rmacheck.ir.program import Function
+from rmacheck.model.events import Event, Operation, Receive, Send, Sync
+from rmacheck.model.findings import Finding, Skipped
+from rmacheck.model.location import Location
+from rmacheck.model.run import Ending, Run
+
+# Budgets are in steps of the interpreter, so that results do not depend on the machine.
+STEPS_PER_RANK = 150_000
+STEPS_PER_EXPLORATION = 500_000
+STEPS_TO_CONFIRM = 500_000
+_STEPS_PER_EVENT = 10  # what judging an event costs
+_MOST_FAILED_STARTS = 12
+
+Choices: TypeAlias = Mapping[Hashable, bool]
+
+
+@dataclass(eq=False, slots=True)
+class Attempt:
+    """What is kept of one run."""
+
+    choices: Choices
+    guesses: dict[Hashable, Guess]
+    findings: dict[Hashable, Finding]  # by identity
+    reached: set[Location]  # where its events are
+    analysed: set[Location]
+    entered: set[Location]
+    skipped: set[Skipped]
+    has_failed: bool
+    is_whole: bool  # every rank ran to its end
+    names_missing_rank: bool  # so the program may be meant for more ranks
+
+
+class Exploration:
+    def __init__(self, knowledge: Knowledge, entry: Function, size: int | None, rules: Collection[str]) -> None:
+        self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
+        self.steps_left = STEPS_PER_EXPLORATION
+        self.unexplored: list[Guess] = []  # guesses whose other side the budget did not allow
+        self._attempts: dict[frozenset[tuple[Hashable, bool]], Attempt] = {}
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        """The runs that count: those that abort are dropped, unless there is no other."""
+        everything = list(self._attempts.values())
+        return [attempt for attempt in everything if not attempt.has_failed] or everything
+
+    def explore(self) -> None:
+        for _ in self.runs():
+            pass
+        self.steps_left = STEPS_TO_CONFIRM
+
+    def runs(self) -> Iterator[tuple[Attempt, Run]]:
+        covered: set[tuple[Hashable, bool]] = set()
+        pending: deque[tuple[Choices, Guess | None]] = deque([({}, None)])
+        failures = 0
+        while pending:
+            choices, flipped = pending.popleft()
+            if flipped is not None and (flipped.key, not flipped.choice) in covered:
+                continue
+            if self.steps_left <= 0:
+                self.unexplored += [flipped] if flipped else []
+                continue
+            attempt, run = self._run(choices)
+            yield attempt, run
+            guesses = [guess for guess in attempt.guesses.values() if guess.key not in choices]
+            if attempt.has_failed:
+                failures += 1
+                if flipped is not None:
+                    covered.add((flipped.key, not flipped.choice))
+                if failures == len(self._attempts) <= _MOST_FAILED_STARTS:
+                    pending.extendleft((flip(choices, guess), guess) for guess in guesses)
+                continue
+            if failures and len(self._attempts) == failures + 1:
+                pending.clear()
+            covered.update((guess.key, guess.choice) for guess in attempt.guesses.values())
+            pending += ((flip(choices, guess), guess) for guess in guesses if guess.is_worth_a_run)
+
+    def attempt(self, choices: Choices) -> Attempt | None:
+        """None if the budget does not allow another run."""
+        known = self._attempts.get(frozenset(choices.items()))
+        return known or (self._run(choices)[0] if self.steps_left > 0 else None)
+
+    def _run(self, choices: Choices) -> tuple[Attempt, Run]:
+        world, outcome = self._execute(choices)
+        run = outcome.run
+        events = [event for stream in run.streams for event in stream.events]
+        self.steps_left -= _STEPS_PER_EVENT * len(events)
+        judgement = judge(run, self.rules)
+        attempt = self._attempts[frozenset(choices.items())] = Attempt(
+            choices,
+            world.guesses,
+            {finding.identity: finding for finding in judgement.findings},
+            {event.site.location for event in events},
+            world.analysed,
+            world.entered,
+            world.skipped.union(judgement.unjudged),
+            outcome.has_failed,
+            all(stream.ending is not Ending.CUT for stream in run.streams),
+            any(map(_names_missing_rank, events)),
+        )
+        return attempt, run
+
+    def _execute(self, choices: Choices) -> tuple[World, Outcome]:
+        while True:
+            world = World(self.knowledge, self.size, choices, STEPS_PER_RANK * (self.size or 1))
+            try:
+                return world, execute(world, self.entry)
+            except NeedsFork as needed:
+                assert not needed.branches <= self.knowledge.forks, "the run would start again for ever"
+                self.knowledge.forks |= needed.branches
+            finally:
+                self.steps_left -= world.steps
+
+
+def flip(choices: Choices, guess: Guess) -> Choices:
+    return {**choices, guess.key: not guess.choice}
+
+
+def _names_missing_rank(event: Event) -> bool:
+    if isinstance(event, Operation | Sync):
+        named, members = event.target, event.window.members
+    elif isinstance(event, Send | Receive):
+        named, members = event.peer, event.comm.members
+    else:
+        return False
+    return isinstance(named, int) and members is not None and named >= len(members)

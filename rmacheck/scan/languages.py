@@ -1,0 +1,42 @@
+"""Which front end reads which file."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Frontend
+
+_SUFFIXES = {
+    "C": ".c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .tpp .tcc .txx .ipp .inl .cu .cuh .hip",
+    "Fortran": ".f .for .ftn .f77 .fpp .f90 .f95 .f03 .f08 .f18 .fypp .cuf",
+    "Python": ".py",
+}
+_LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+
+def _language(path: str) -> str | None:
+    return _LANGUAGES.get(os.path.splitext(path)[1].lower())
+
+
+def is_source(path: str) -> bool:
+    return _language(path) is not None
+
+
+def open_frontends(
+    paths: Sequence[str],
+    context: Sequence[str] = (),
+    include_dirs: Sequence[str] = (),
+    defines: Mapping[str, str] | None = None,
+) -> Iterator[tuple[Frontend, list[str]]]:
+    """A front end for each language among the paths, with its share of them."""
+    from rmacheck.frontends.sources import Sources
+
+    for language in _SUFFIXES:
+        if own := [path for path in paths if _language(path) == language]:
+            readable = list(dict.fromkeys([*own, *(path for path in context if _language(path) == language)]))
+            module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.frontend")
+            yield getattr(module, f"{language}Frontend")(Sources(readable, include_dirs, defines or {})), own

@@ -1,0 +1,59 @@
+"""Chooses the numbers of ranks for which a program is run, and combines what they show."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from rmacheck.model.findings import Finding, Severity
+from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.verdicts import clears, confirmed
+
+_USUAL = (2, 3)
+_LARGER = 4
+_LAST_RESORTS = (8, 6, 5, 9, 12, 16, 1)
+
+
+def explore_sizes(
+    explore: Callable[[int], Exploration], is_covered: Callable[[list[Exploration]], bool]
+) -> list[Exploration]:
+    """The explorations at the sizes that the program accepts."""
+    tried = [explore(size) for size in _USUAL]
+    fitting = [exploration for exploration in tried if _fits(exploration)]
+    has_findings = any(attempt.findings for exploration in fitting for attempt in exploration.attempts)
+    if has_findings or not fitting or not is_covered(fitting):
+        tried.append(explore(_LARGER))
+    for size in _LAST_RESORTS:
+        # A program that ends well without any RMA call at three sizes has none to reach.
+        if any(map(_fits, tried)) or all(_is_idle(exploration) for exploration in tried):
+            break
+        tried.append(explore(size))
+    usual = tried[: len(_USUAL)]
+    return list(filter(_fits, tried)) or list(filter(_runs, usual)) or list(filter(_runs, tried)) or usual
+
+
+def _runs(exploration: Exploration) -> bool:
+    return any(attempt.analysed and not attempt.has_failed for attempt in exploration.attempts)
+
+
+def _fits(exploration: Exploration) -> bool:
+    return _runs(exploration) and not exploration.attempts[0].names_missing_rank
+
+
+def _is_idle(exploration: Exploration) -> bool:
+    return not any(attempt.analysed or attempt.has_failed for attempt in exploration.attempts)
+
+
+def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
+    """A fault that some size is free of may lie outside the sizes that the program is meant for."""
+    by_size = {
+        exploration.size: {found.identity: found for found in confirmed(exploration)} for exploration in explorations
+    }
+    for identity in {identity: None for findings in by_size.values() for identity in findings}:
+        sizes = [size for size, findings in by_size.items() if identity in findings]
+        finding = by_size[sizes[0]][identity]
+        others = [exploration for exploration in explorations if exploration.size not in sizes]
+        if any(clears(attempt, finding) for exploration in others for attempt in exploration.attempts):
+            message = f"{finding.message} (with {' or '.join(map(str, sizes))} ranks, not with {others[0].size})"
+            finding = replace(finding, severity=Severity.WARNING, message=message)
+        yield finding
