@@ -16,6 +16,7 @@ _SUFFIXES = {
     "Python": ".py",
 }
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+SUFFIXES = tuple(_LANGUAGES)  # in any case; `.pre-commit-hooks.yaml` repeats them
 
 
 def _language(path: str) -> str | None:
