@@ -18,13 +18,16 @@ class PathPatterns:
 
     def __init__(self, folder: Path, lines: Iterable[str]) -> None:
         self._prefix = os.path.join(folder, "")
-        self._spec = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+        lines = list(lines)
+        self._files = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+        # The library judges files only. To a folder, a pattern means the same with or without its last slash.
+        self._folders = GitIgnoreSpec.from_lines(filter(_is_valid, (line.rstrip("/ ") for line in lines)))
 
     def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
         """True if the patterns leave the path out, False if they take it back in, None if none matches."""
         if not path.startswith(self._prefix):
             return None
-        return self._spec.check_file(path.removeprefix(self._prefix) + ("/" if is_folder else "")).include
+        return (self._folders if is_folder else self._files).check_file(path.removeprefix(self._prefix)).include
 
 
 def _is_valid(line: str) -> bool:

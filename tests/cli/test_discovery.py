@@ -43,8 +43,9 @@ def test_gitignore_files_nest_as_in_git(here):
     assert relative(found(here, "build", "top.c").files) == ["build/b.c", "top.c"]
 
 
-def test_a_folder_that_gitignore_takes_back_is_scanned(here):
-    write_files(here, {".gitignore": "*\n!*/\n!*.c\n", "src/a.c": "", "src/b.py": ""})
+@pytest.mark.parametrize("patterns", ["*\n!*/\n!*.c", "src/**\n!src/a.c", "/*\n!/src\nb.py"])
+def test_what_gitignore_takes_back_is_scanned(here, patterns):
+    write_files(here, {".gitignore": patterns, "src/a.c": "", "src/b.py": ""})
     assert relative(found(here).files) == ["src/a.c"]
 
 
