@@ -119,7 +119,8 @@ class Exploration:
             try:
                 return world, execute(world, self.entry)
             except NeedsFork as needed:
-                assert not needed.branches <= self.knowledge.forks, "the run would start again for ever"
+                if needed.branches <= self.knowledge.forks:
+                    raise  # the run would start again for ever
                 self.knowledge.forks |= needed.branches
             finally:
                 self.steps_left -= world.steps
