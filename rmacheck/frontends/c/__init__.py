@@ -1,0 +1,1 @@
+"""C and C++ to IR, through libclang."""

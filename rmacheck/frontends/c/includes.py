@@ -1,0 +1,109 @@
+"""Finds the headers of a file before it is parsed, and never among those of the machine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rmacheck.frontends.c.index import ProjectIndex
+from rmacheck.frontends.c.text import Include, SourceText
+from rmacheck.frontends.sources import UnreadableError
+
+OWN_HEADERS = str(Path(__file__).parent / "include")
+# Holds no file. What the parser finds there, after it has looked everywhere else, is made up for one parse.
+MADE_UP_HEADERS = os.path.join(OWN_HEADERS, "made-up")
+
+_MPI_HEADERS = frozenset({"mpi.h", "fompi.h"})
+# The headers of the standard libraries, by the one of our own that stands in for them.
+_STAND_INS = {
+    "libc.h": "alloca.h ctype.h errno.h fcntl.h float.h getopt.h inttypes.h limits.h malloc.h math.h memory.h "
+    "omp.h pthread.h sched.h signal.h stdarg.h stdio.h stdlib.h string.h strings.h sys/mman.h sys/param.h "
+    "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h",
+    "cxx/core.hpp": "cctype cerrno cfloat cinttypes climits cmath csignal cstdarg cstddef cstdint cstdio cstdlib cstring "
+    "ctime initializer_list limits new tuple type_traits typeinfo utility",
+    "cxx/library.hpp": "algorithm array atomic chrono complex deque exception fstream functional iomanip ios iosfwd "
+    "iostream istream iterator list map memory mutex numeric optional ostream random set span sstream stdexcept string "
+    "string_view thread unordered_map unordered_set vector",
+    "assert.h": "cassert",
+}
+_STAND_IN_FOR = {name: stand_in for stand_in, names in _STAND_INS.items() for name in names.split()}
+
+
+@dataclass(slots=True)
+class Inclusion:
+    """All that one file may include, in any configuration."""
+
+    files: dict[str, SourceText] = field(default_factory=dict)  # the user's, beginning with that file
+    made_up: dict[str, SourceText] = field(default_factory=dict)
+
+    @property
+    def words(self) -> frozenset[str]:
+        return frozenset().union(*(source.words for source in self.files.values()))
+
+    def make_up(self, path: str, text: str) -> None:
+        self.made_up.setdefault(path, SourceText(path, text))
+
+
+def is_own(source: SourceText) -> bool:
+    return source.path.startswith(OWN_HEADERS)
+
+
+def gather_includes(main: SourceText, index: ProjectIndex, include_dirs: Sequence[str]) -> Inclusion:
+    inclusion = Inclusion({main.path: main})
+    pending = [main]
+    while pending:
+        source = pending.pop()
+        for include in source.includes:
+            path = _resolve(include, source, main, index, include_dirs, inclusion)
+            if path is None or path in inclusion.files:
+                continue
+            try:
+                inclusion.files[path] = index.text(path)
+                pending.append(inclusion.files[path])
+            except UnreadableError:
+                inclusion.make_up(path, "")
+    return inclusion
+
+
+def _resolve(
+    include: Include,
+    source: SourceText,
+    main: SourceText,
+    index: ProjectIndex,
+    include_dirs: Sequence[str],
+    inclusion: Inclusion,
+) -> str | None:
+    """The user's file that the parser will read for an `#include`, after making up what leads it there."""
+    name = include.name
+    beside = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
+    is_mpi = name in _MPI_HEADERS
+    if include.is_quoted and os.path.isfile(beside) and not is_mpi:
+        return beside
+    if is_mpi or os.path.isabs(name) or name.startswith(os.pardir):
+        if os.path.exists(beside) and beside != main.path:
+            inclusion.make_up(beside, "")  # MPI is declared already, and a device or a pipe must not be read
+    if is_mpi or name in _STAND_IN_FOR:
+        text = "" if is_mpi else f"#include <{_STAND_IN_FOR[name]}>\n"
+        inclusion.make_up(os.path.join(OWN_HEADERS, name), text)
+        return None
+    if os.path.isfile(os.path.join(OWN_HEADERS, name)):
+        return None
+    for folder in include_dirs:
+        if os.path.isfile(path := os.path.normpath(os.path.join(folder, name))):
+            return path
+    if os.path.isabs(name) or name.startswith(os.pardir):
+        return None
+    found = next(iter(index.headers_named(name, main.path)), None) or _in_enclosing_folders(name, source.path)
+    if found == source.path:
+        found = None
+    inclusion.make_up(os.path.join(MADE_UP_HEADERS, name), f'#include "{found}"\n' if found else "")
+    return found
+
+
+def _in_enclosing_folders(name: str, path: str) -> str | None:
+    """Look for a header that is not among the scanned files, as far up as a small project reaches."""
+    folders = Path(path).parents[:-2][:3]
+    candidates = (folder / inner / name for folder in folders for inner in ("", "include"))
+    return next((os.path.normpath(each) for each in candidates if os.path.isfile(each)), None)

@@ -1,0 +1,72 @@
+"""Resolves the names of one file's code, in the project's other files if need be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from rmacheck.frontends.c.index import ProjectIndex
+from rmacheck.frontends.c.parsing import Parser
+from rmacheck.frontends.c.symbols import Names, Symbols
+from rmacheck.frontends.sources import UnreadableError
+from rmacheck.ir.program import Function, GlobalVariable
+
+_MAX_CANDIDATES = 4
+
+Found = TypeVar("Found")
+
+
+class Project:
+    """What the programs of a scan share: the names, and the files that they call into."""
+
+    def __init__(self, parser: Parser, index: ProjectIndex) -> None:
+        self.parser = parser
+        self.index = index
+        self.names = Names()
+        self._libraries: dict[tuple[str, frozenset[tuple[str, str]]], Symbols | None] = {}
+
+    def library(self, path: str, defines: Mapping[str, str]) -> Symbols | None:
+        words = self.parser.inclusion(path).words if defines else frozenset()
+        relevant = {name: value for name, value in defines.items() if name in words}
+        key = path, frozenset(relevant.items())
+        if key not in self._libraries:
+            try:
+                self._libraries[key] = Symbols(self.parser.parse(path, relevant), self.names, self.index)
+            except UnreadableError:
+                self._libraries[key] = None
+        return self._libraries[key]
+
+
+class CProgram:
+    def __init__(self, project: Project, own: Symbols, defines: Mapping[str, str]) -> None:
+        self._project = project
+        self._defines = defines
+        self._linked = [own]
+        self._functions: dict[str, Function | None] = {}
+        self._variables: dict[str, GlobalVariable | None] = {}
+
+    def function(self, name: str) -> Function | None:
+        if name not in self._functions:
+            self._functions[name] = self._find(name, Symbols.function)
+        return self._functions[name]
+
+    def variable(self, name: str) -> GlobalVariable | None:
+        if name not in self._variables:
+            self._variables[name] = self._find(name, Symbols.variable)
+        return self._variables[name]
+
+    def may_reach_rma(self, name: str) -> bool:
+        """False if a function is known not to, without parsing another file."""
+        words = self._project.names.words.get(name)
+        is_at_hand = words is None or any(symbols.defines(name) for symbols in self._linked)
+        return is_at_hand or not self._project.index.rma_names.isdisjoint(words or ())
+
+    def _find(self, name: str, look_up: Callable[[Symbols, str], Found | None]) -> Found | None:
+        owners = [symbols for symbols in self._linked if symbols.defines(name)][:1]
+        if not owners and (words := self._project.names.words.get(name)):
+            paths = self._project.index.definers(words, self._linked[0].tree.main.path)
+            libraries = [self._project.library(path, self._defines) for path in paths if len(paths) <= _MAX_CANDIDATES]
+            owners = [symbols for symbols in libraries if symbols and symbols.defines(name)]
+            if len(owners) == 1:
+                self._linked += owners
+        return look_up(owners[0], name) if len(owners) == 1 else None

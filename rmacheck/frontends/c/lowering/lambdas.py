@@ -1,0 +1,57 @@
+"""Lambdas. A closure has a named member for each capture, which points to the variable or to a copy of it."""
+
+from __future__ import annotations
+
+from rmacheck.frontends.c.lowering import initializers, objects, places
+from rmacheck.frontends.c.lowering.context import Context
+from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.ir.expressions import POINTER, Expression, Load, Member, Unknown
+from rmacheck.ir.instructions import Allocate
+from rmacheck.model.memory import Storage
+
+THIS = "this"
+
+
+def is_call_operator(function: Node) -> bool:
+    return function.owner is not None and function.owner.name.startswith("(lambda at ")
+
+
+def captured(context: Context, name: str) -> Expression:
+    """The address of a variable of an enclosing function."""
+    return Unknown() if context.closure is None else Load(Member(context.closure, name, POINTER.size), POINTER)
+
+
+def capture(context: Context, closure: Expression, node: Node) -> None:
+    listed = ["".join(entry.split()) for entry in node.text[1:].partition("]")[0].split(",")]
+    inside = list(node.walk())
+    declared = set(inside)
+    used = (each.referenced for each in inside if each.kind in (Kind.NAME, Kind.CAPTURE))
+    for variable in dict.fromkeys(
+        each for each in used if each and each.kind in places.VARIABLES and each not in declared
+    ):
+        name, ctype = variable.name, variable.type
+        if variable.kind == Kind.VARIABLE and places.has_static_storage(variable):
+            continue
+        if variable.initializer and any(entry.lstrip("&").startswith(f"{name}=") for entry in listed):
+            address = _allocate(context, name, ctype)
+            initializers.initialize(context, address, ctype, variable.initializer)
+            address = Load(address, POINTER) if ctype.is_reference else address
+        elif (name in listed or ("=" in listed and f"&{name}" not in listed)) and not ctype.is_array:
+            ctype = ctype.target if ctype.is_reference else ctype
+            objects.copy(
+                context, address := _allocate(context, name, ctype), places.variable(context, variable), ctype, "Copy"
+            )
+        else:
+            context.exposed.add(address := places.variable(context, variable))
+        context.store(Member(closure, name, POINTER.size), address, POINTER)
+    if context.this_type is not None:
+        context.store(Member(closure, THIS, POINTER.size), context.this, POINTER)
+    context.symbols.note_lambda(node)
+
+
+def _allocate(context: Context, name: str, ctype: CType) -> Expression:
+    block = context.builder.new_temp()
+    context.emit(Allocate(context.location, block, context.size_of(ctype), Storage.HEAP, name, element_of(ctype)))
+    return block

@@ -1,0 +1,216 @@
+"""The lives of C++ objects. What a compiler's own constructor or destructor does is spelled out where it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from rmacheck.frontends.c.lowering import calls, expressions, initializers, places, virtuals
+from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, plus, times
+from rmacheck.frontends.c.lowering.context import Context, Scope
+from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.syntax.classes import is_generated, is_union
+from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
+from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.ir.expressions import LONG, Binary, Constant, Expression, Load, Member, Unknown
+from rmacheck.ir.instructions import Allocate, EndLife
+from rmacheck.model.memory import Death, Storage
+
+_ARRAY_LENGTH = "length of new[]"
+
+
+def construct(context: Context, address: Expression, ctype: CType, node: Node) -> None:
+    """Run the constructor that `node` calls, on each item if `ctype` is an array."""
+    constructor = node.referenced
+    assert constructor is not None
+    if ctype.is_array:
+        if ctype.innermost.is_object:
+            _for_each(context, address, ctype, lambda item: construct(context, item, ctype.innermost, node))
+    elif not is_generated(constructor):
+        calls.call_function(context, node, constructor, [address], node.arguments)
+    elif node.arguments:
+        flavor = "Move" if constructor.holds("CXXConstructor_isMoveConstructor") else "Copy"
+        _copy_parts(context, address, places.place(context, node.arguments[0]), ctype, flavor)
+    else:
+        if node.text.endswith((")", "}")):
+            initializers.zero(context, address, ctype)
+        if ctype.is_object:
+            construct_parts(context, address, ctype, {})
+
+
+def construct_from(context: Context, address: Expression, ctype: CType, arguments: Sequence[Node]) -> None:
+    """Run the constructor that fits, where libclang does not say which one is called."""
+    constructors = [each for each in context.classes.methods(ctype.declaration) if each.kind == Kind.CONSTRUCTOR]
+    given = [argument.type.ir.category for argument in arguments]
+    fitting = [
+        each
+        for each in constructors
+        if [(part.target if part.is_reference else part).ir.category for part in each.type.parameters[: len(given)]]
+        == given
+        and all(parameter.initializer for parameter in each.arguments[len(given) :])
+    ]
+    if len(fitting) == 1:
+        calls.call_function(context, None, fitting[0], [address], arguments)
+    else:
+        calls.call_unseen(context, ctype.name, arguments, address)
+
+
+def construct_parts(context: Context, address: Expression, record: CType, written: Mapping[Node | None, Node]) -> None:
+    """`written` has the initializers of a constructor, by the declaration of the field or base."""
+    for base in context.classes.bases(record):
+        _construct_part(context, plus(address, base.offset), base.type, None, written.get(base.type.declaration))
+    virtuals.install(context, address, record)
+    declared = [each for each in record.declaration.children if each.kind == Kind.FIELD] if record.declaration else []
+    for field in record.fields or declared:
+        if field in written or not is_union(record):
+            _construct_part(
+                context, places.field_address(address, field), field.type, field, written.get(field), (address, record)
+            )
+
+
+def _construct_part(
+    context: Context,
+    address: Expression,
+    ctype: CType,
+    field: Node | None,
+    written: Node | None,
+    whole: tuple[Expression, CType] | None = None,
+) -> None:
+    outer = context.this, context.this_type
+    context.this, context.this_type = whole or outer
+    with context.scope():
+        if written is None:
+            initialize_by_default(context, address, ctype, field)
+        elif written.is_written or ctype.is_record or ctype.is_array:
+            initializers.initialize(context, address, ctype, written)
+        else:
+            context.store(address, ZERO, ctype.ir)
+    context.this, context.this_type = outer
+
+
+def initialize_by_default(context: Context, address: Expression, ctype: CType, field: Node | None = None) -> None:
+    record = ctype.innermost
+    if field is not None and field.initializer is not None:
+        initializers.initialize(context, address, ctype, field.initializer)
+    elif not record.is_object:
+        if record.is_unknown or not (record.size or record.is_record):
+            context.builder.call(context.location, "?", address)  # it may have a constructor
+    elif ctype.is_array:
+        _for_each(context, address, ctype, lambda item: initialize_by_default(context, item, record))
+    elif (constructor := context.classes.constructor(record, "Default")) is not None:
+        calls.call_function(context, None, constructor, [address], [])
+    else:
+        construct_parts(context, address, record, {})
+
+
+def copy(context: Context, address: Expression, source: Expression, ctype: CType, flavor: str) -> None:
+    """Construct from another object. `flavor` is `Copy` or `Move`."""
+    constructor = context.classes.constructor(ctype, flavor) or context.classes.constructor(ctype, "Copy")
+    if ctype.is_object and constructor is not None:
+        context.builder.call(context.location, context.symbols.function_name(constructor), address, source)
+    else:
+        _copy_parts(context, address, source, ctype, flavor)
+
+
+def _copy_parts(context: Context, address: Expression, source: Expression, ctype: CType, flavor: str) -> None:
+    source = context.hold(source)
+    context.store(address, Load(source, ctype.ir), ctype.ir)
+    if ctype.is_object:
+        for (part, part_type), (original, _) in zip(
+            _parts(context, address, ctype), _parts(context, source, ctype), strict=True
+        ):
+            if part_type.is_object:
+                copy(context, part, original, part_type, flavor)
+        virtuals.install(context, address, ctype)
+
+
+def destroy_with(context: Context, scope: Scope, address: Expression, ctype: CType) -> None:
+    if context.classes.needs_destruction(ctype):
+        scope.cleanups.append(lambda: destroy(context, address, ctype))
+
+
+def destroy(context: Context, address: Expression, ctype: CType) -> None:
+    if not context.classes.needs_destruction(ctype):
+        return
+    if ctype.is_array:
+        _for_each(context, address, ctype, lambda item: destroy(context, item, ctype.innermost))
+    elif (destructor := context.classes.destructor(ctype)) is not None:
+        context.builder.call(context.location, context.symbols.function_name(destructor), address)
+    else:
+        destroy_parts(context, address, ctype)
+
+
+def destroy_parts(context: Context, address: Expression, record: CType) -> None:
+    for part, part_type in reversed(list(_parts(context, address, record))):
+        destroy(context, part, part_type)
+
+
+def _parts(context: Context, address: Expression, record: CType) -> Iterator[tuple[Expression, CType]]:
+    yield from ((plus(address, base.offset), base.type) for base in context.classes.bases(record))
+    if not is_union(record):
+        yield from ((places.field_address(address, field), field.type) for field in record.fields)
+
+
+def _for_each(context: Context, address: Expression, array: CType, act: Callable[[Expression], None]) -> None:
+    item = array.innermost
+    count = (
+        Constant(array.size // item.size)
+        if array.size and item.size
+        else Binary("/", context.size_of(array), context.size_of(item))
+    )
+    with context.repeat(count) as index:
+        act(places.step(context, address, index, item))
+
+
+def new(context: Context, node: Node) -> Expression:
+    item, operands = node.type.target, list(node.operands)
+    is_listed = bool(operands) and (
+        operands[-1].type.innermost.unqualified is item.innermost.unqualified or not operands[-1].type.kind
+    )
+    storage = operands.pop(0) if operands and _is_placement(operands[0], node) else None
+    is_array = bool(operands) and (len(operands) > is_listed or node.text.endswith("]"))
+    count = context.hold(expressions.value(context, operands.pop(0))) if is_array else ONE
+    size = times(count, context.size_of(item))
+    if storage is not None and storage.type.is_pointer:
+        address = context.hold(expressions.value(context, storage))
+    else:
+        address = context.builder.new_temp()
+        context.emit(Allocate(context.at(node), address, size, Storage.HEAP, element=element_of(item)))
+    if not operands:
+        return address
+    initializer = operands[-1]
+    if not is_array:
+        initializers.initialize(context, address, item, initializer)
+    elif initializer.kind == Kind.CALL and item.innermost.is_object:
+        context.store(Member(address, _ARRAY_LENGTH, LONG.size), count, LONG)
+        with context.repeat(count) as index:
+            construct(context, places.step(context, address, index, item), item, initializer)
+    elif initializer.kind != Kind.CALL or node.text.endswith(")"):
+        initializers.zero(context, address, item, size)
+        for position, listed in enumerate(initializer.operands):
+            initializers.initialize(context, places.step(context, address, Constant(position), item), item, listed)
+    return address
+
+
+def _is_placement(operand: Node, node: Node) -> bool:
+    if operand.type.is_pointer and operand.type.target.kind == TypeKind.VOID and operand is node.children[0]:
+        return True
+    return operand.type.unqualified.name.endswith("nothrow_t")
+
+
+def delete(context: Context, node: Node) -> Expression:
+    operand = node.operands[0]
+    address = context.hold(expressions.value(context, operand))
+    item = operand.type.target if operand.type.is_pointer else None
+    if item is not None and context.classes.needs_destruction(item) | virtuals.has_virtual_destructor(context, item):
+        with context.only_if(address):
+            if "".join(node.text.split()).removeprefix("::").startswith("delete[]"):
+                with context.repeat(Load(Member(address, _ARRAY_LENGTH, LONG.size), LONG)) as index:
+                    destroy(context, places.step(context, address, index, item), item)
+            elif virtuals.has_virtual_destructor(context, item):
+                virtuals.destroy(context, address)
+            else:
+                destroy(context, address, item)
+    elif item is None or not item.size:
+        context.builder.call(context.at(node), "?", address)  # its destructor is not known
+    context.emit(EndLife(context.at(node), address, Death.FREED))
+    return Unknown()

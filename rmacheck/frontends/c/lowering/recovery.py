@@ -1,0 +1,120 @@
+"""Stands in for what clang could not read, so that nothing vanishes in silence."""
+
+from __future__ import annotations
+
+import re
+
+from rmacheck.api.spellings import find_call
+from rmacheck.frontends.c.includes import is_own
+from rmacheck.frontends.c.lowering import calls, expressions, places
+from rmacheck.frontends.c.lowering.context import Context
+from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.frontends.c.syntax.nodes import Node, Position
+from rmacheck.frontends.c.text import NAME, SourceText, blank
+from rmacheck.ir.expressions import Constant, Expression, Global, Unknown
+from rmacheck.ir.instructions import Opaque, Return, Stop
+
+_LEAVES = re.compile(r"[\s;]*(return|throw)\b")
+
+
+def is_library(declaration: Node) -> bool:
+    return declaration.position is None or is_own(declaration.position.source)
+
+
+def reach(context: Context, node: Node) -> Expression:
+    """What unseen code gets from an operand that it may take by reference."""
+    bare = node.bare
+    if bare.type.is_record or (places.is_place(bare) and not bare.type.is_const):
+        return places.place(context, bare)
+    return expressions.value(context, node)
+
+
+def unexposed(context: Context, node: Node) -> Expression:
+    """An expression that libclang has no kind for. Most are what is left of one with an error."""
+    operands = node.operands
+    if not node.type.kind and len(operands) == 1:
+        return expressions.value(context, operands[0])
+    if operands and _is_callee(operands[0], node):
+        return calls.call_of(context, node, operands[0].bare, operands[1:])
+    if (number := node.constant) is not None:
+        return Constant(number)
+    if operands:
+        reaches = tuple(reach(context, operand) for operand in operands)
+        context.builder.call(context.at(node), "?", *reaches)
+    elif node.start and node.end and node.tree.errors:
+        lost(context, node.start, node.end.offset)
+    return Unknown()
+
+
+def _is_callee(operand: Node, whole: Node) -> bool:
+    bare = operand.bare
+    if bare.kind not in (Kind.NAME, Kind.MEMBER) or bare.start != whole.start:
+        return False
+    return bare.referenced is not None and bare.referenced.kind in (Kind.OVERLOADED_NAME, Kind.FUNCTION, Kind.METHOD)
+
+
+def between(context: Context, start: Position | None, end: Position | None) -> None:
+    """Account for the statements that clang dropped from the text between two that it kept."""
+    if start is None or end is None or start.source is not end.source or start.offset >= end.offset:
+        return
+    if _complaint(context, start, end.offset) or _names_mpi(context, _code(context, start, end.offset)):
+        lost(context, start, end.offset)
+
+
+def within(context: Context, node: Node) -> None:
+    """Account for the parts that clang dropped from a statement: an initializer, an argument, a macro's call."""
+    if node.start is None or node.end is None:
+        return
+    is_invalid = node.kind == Kind.DECLARATIONS and any(each.holds("isInvalidDeclaration") for each in node.children)
+    if is_invalid or _complaint(context, node.start, node.end.offset):
+        kept = {each.name for each in node.walk() if each.kind in (Kind.NAME, Kind.OVERLOADED_NAME, Kind.TYPE_NAME)}
+        words = set(NAME.findall(_code(context, node.start, node.end.offset)))
+        if node.kind == Kind.DECLARATIONS or any(find_call(word) for word in words - kept):
+            lost(context, node.start, node.end.offset, frozenset(kept))
+
+
+def lost(context: Context, start: Position, end: int, kept: frozenset[str] = frozenset()) -> None:
+    """Let a stretch of text change all that it names, but for the names in `kept`."""
+    code = _code(context, start, end)
+    first = NAME.search(code)
+    if first is None:
+        return
+    words = set(NAME.findall(code)) - kept
+    reaches = [address for declaration, address in context.variables.items() if declaration.name in words]
+    reaches += (Global(context.symbols.variable_name(each)) for each in context.symbols.globals_named(words))
+    if context.this_type is not None and context.this_type.declaration is not None:
+        members = {"this", *(member.name for member in context.this_type.declaration.children)}
+        reaches += [context.this] if members & words else []
+    context.exposed.update(reaches)
+    location = start.source.location(start.offset + first.start())
+    reason = f"statement not understood: {_complaint(context, start, end) or 'it rests on a broken declaration'}"
+    may_call_mpi = _names_mpi(context, " ".join(words))
+    if reaches or may_call_mpi:
+        context.emit(Opaque(location, reason, tuple(reaches), may_call_mpi))
+    if leaves := _LEAVES.match(code):
+        context.clean_up(0)
+        context.builder.terminate(Return(location, Unknown()) if leaves[1] == "return" else Stop(location, True))
+
+
+def _names_mpi(context: Context, code: str) -> bool:
+    words = set(NAME.findall(code))
+    return bool(words) and (any(map(find_call, words)) or not words.isdisjoint(context.symbols.communicating_names))
+
+
+def _complaint(context: Context, start: Position, end: int) -> str | None:
+    errors = context.symbols.errors_in(start.source)
+    return next((message for offset, message in errors if start.offset <= offset <= end), None)
+
+
+def _code(context: Context, start: Position, end: int) -> str:
+    return active_code(context.node, start.source, start.offset, end)
+
+
+def active_code(function: Node, source: SourceText, start: int, end: int) -> str:
+    """A stretch of a function with blanks for what `#if` left out."""
+    code = source.statements[start:end]
+    for stretch in function.tree.inactive(source):
+        if start <= stretch.start < end:
+            first, last = stretch.start - start, stretch.stop - start
+            code = code[:first] + blank(code[first:last]) + code[last:]
+    return code

@@ -1,0 +1,75 @@
+"""Virtual calls. A constructor hangs on its object, for each virtual method, the function and the `this` to call."""
+
+from __future__ import annotations
+
+from rmacheck.frontends.c.lowering import objects
+from rmacheck.frontends.c.lowering.arithmetic import plus
+from rmacheck.frontends.c.lowering.context import Context
+from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.ir.expressions import LONG, POINTER, Binary, Constant, Expression, FunctionName, Load, Member
+from rmacheck.ir.instructions import Call
+from rmacheck.ir.program import Variable
+
+_DESTRUCTOR = "virtual ~"
+
+
+def install(context: Context, address: Expression, record: CType) -> None:
+    if not record.is_record or not context.classes.is_polymorphic(record):
+        return
+    methods = (each for each in context.classes.methods(record.declaration) if each.kind != Kind.DESTRUCTOR)
+    functions = {
+        _key(each): context.symbols.function_name(each) for each in methods if each.holds("CXXMethod_isVirtual")
+    }
+    if has_virtual_destructor(context, record):
+        functions[_DESTRUCTOR] = _destructor_name(context, record)
+    offsets = {
+        0,
+        *(base.offset for base in context.classes.ancestors(record) if context.classes.is_polymorphic(base.type)),
+    }
+    for offset in sorted(offsets):
+        for key, function in functions.items():
+            slot = _slot(plus(address, offset), key)
+            context.store(slot, FunctionName(function), POINTER)
+            context.store(plus(slot, POINTER.size), Constant(offset), LONG)
+
+
+def look_up(context: Context, address: Expression, method: Node) -> tuple[Expression, Expression]:
+    """The function to call, and its `this`."""
+    return _load(context.hold(address), _key(method))
+
+
+def has_virtual_destructor(context: Context, record: CType) -> bool:
+    return record.is_object and context.classes.is_polymorphic(record)
+
+
+def destroy(context: Context, address: Expression) -> None:
+    function, this = _load(address, _DESTRUCTOR)
+    context.emit(Call(context.location, None, function, (this,)))
+
+
+def _key(method: Node) -> str:
+    parameters = ", ".join(parameter.name for parameter in method.type.parameters)
+    return f"virtual {method.name}({parameters}){' const' * method.holds('CXXMethod_isConst')}"
+
+
+def _slot(address: Expression, key: str) -> Expression:
+    return Member(address, key, 2 * POINTER.size)
+
+
+def _load(address: Expression, key: str) -> tuple[Expression, Expression]:
+    slot = _slot(address, key)
+    return Load(slot, POINTER), Binary("-", address, Load(plus(slot, POINTER.size), LONG))
+
+
+def _destructor_name(context: Context, record: CType) -> str:
+    if (written := context.classes.destructor(record)) is not None:
+        return context.symbols.function_name(written)
+
+    def emit_body(inner: Context) -> None:
+        inner.is_library = True
+        this = inner.builder.add_parameter(Variable("", POINTER.size, inner.location))
+        objects.destroy_parts(inner, Load(this, POINTER), record)
+
+    assert record.declaration is not None
+    return context.symbols.generate(f"~{record.declaration.name}", record.declaration, emit_body)

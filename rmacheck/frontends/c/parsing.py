@@ -1,0 +1,85 @@
+"""Parses a file with no build: with our own headers, and again until no missing name is left to declare."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+
+from rmacheck.frontends.c.includes import MADE_UP_HEADERS, OWN_HEADERS, Inclusion, gather_includes
+from rmacheck.frontends.c.index import ProjectIndex, is_header
+from rmacheck.frontends.c.mpi_header import mpi_header
+from rmacheck.frontends.c.repair import declare_missing
+from rmacheck.frontends.c.syntax.tree import Tree
+from rmacheck.frontends.c.text import SourceText
+from rmacheck.frontends.sources import Sources, UnreadableError
+
+MISSING_NAMES = os.path.join(MADE_UP_HEADERS, "missing-names.h")
+
+_MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
+_MAX_REPAIRS = 3
+_CXX_ONLY = re.compile(r"\bnamespace\s+\w*\s*[{;]|\btemplate\s*<|\bclass\s+\w+\s*[{:]|\w::\w|\bpublic\s*:")
+_FLAGS = (
+    "--target=x86_64-linux-gnu",
+    "-nostdinc",
+    "-ferror-limit=0",
+    "-fno-spell-checking",
+    "-fbracket-depth=512",
+    "-Wno-everything",
+    f"-I{OWN_HEADERS}",
+    f"-idirafter{MADE_UP_HEADERS}",
+    *("-include", os.path.join(OWN_HEADERS, "prelude.h"), "-include", _MPI_DECLARATIONS, "-include", MISSING_NAMES),
+)
+
+
+class Parser:
+    def __init__(self, sources: Sources, index: ProjectIndex) -> None:
+        self._sources = sources
+        self._index = index
+        self._inclusions: dict[str, Inclusion] = {}
+
+    def inclusion(self, path: str) -> Inclusion:
+        if path not in self._inclusions:
+            inclusion = gather_includes(self._index.text(path), self._index, self._sources.include_dirs)
+            inclusion.make_up(_MPI_DECLARATIONS, mpi_header(inclusion.words))
+            self._inclusions[path] = inclusion
+        return self._inclusions[path]
+
+    def parse(self, path: str, defines: Mapping[str, str]) -> Tree:
+        """Raises `UnreadableError`."""
+        inclusion = self.inclusion(path)
+        is_cxx = _is_cxx(path, inclusion)
+        arguments = [
+            *(("-xc++", "-std=gnu++20") if is_cxx else ("-xc", "-std=gnu17")),
+            *_FLAGS,
+            *(f"-I{folder}" for folder in self._sources.include_dirs),
+            *(f"-D{name}={value}" for name, value in {**defines, **self._sources.defines}.items()),
+        ]
+        files = [*inclusion.files.values(), *inclusion.made_up.values()]
+        declarations: dict[str, str] = {}
+
+        def attempt() -> Tree:
+            return Tree(arguments, [*files, SourceText(MISSING_NAMES, "\n".join(declarations.values()))], self._open)
+
+        best = latest = attempt()
+        for _ in range(_MAX_REPAIRS):
+            known = len(declarations)
+            declare_missing(latest.errors, declarations, is_cxx)
+            if len(declarations) == known:
+                break
+            latest = attempt()
+            if len(latest.errors) <= len(best.errors):
+                best = latest
+        return best
+
+    def _open(self, path: str) -> SourceText | None:
+        try:
+            return self._index.text(path)
+        except UnreadableError:
+            return None
+
+
+def _is_cxx(path: str, inclusion: Inclusion) -> bool:
+    if not path.endswith((".c", ".h")):
+        return True
+    return is_header(path) and any(_CXX_ONLY.search(source.statements) for source in inclusion.files.values())

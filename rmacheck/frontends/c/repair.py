@@ -1,0 +1,49 @@
+"""Declares the names that clang misses, because it drops each statement that uses one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE
+from rmacheck.frontends.c.syntax.tree import Complaint
+
+_MISSING = re.compile(
+    r"(use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"
+    r"(?: in namespace '([\w:]+)'| in the global namespace)?(?:; did you mean.*)?"
+)
+_DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")
+_POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
+_TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
+# Lowering takes a made-up constant for unknown. Only an array's length keeps the number, and large is the safe guess.
+_FIRST_MADE_UP_VALUE = 10_007
+
+
+def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], is_cxx: bool) -> None:
+    """Add to `declarations`, by qualified name, what the way that each missing name is used suggests."""
+    for message, (source, offset) in errors:
+        missing = _MISSING.fullmatch(message)
+        if missing is None:
+            continue
+        complaint, name, namespace = missing.groups()
+        is_in_place = source.code.startswith(name, offset)  # else it is somewhere in a macro
+        before = source.code[max(offset - 200, 0) : offset].rstrip()
+        after = source.code[offset + len(name) : offset + 400] if is_in_place else ""
+        starts_statement = before.endswith((";", "{", "}", "::", "const", "static"))
+        if is_cxx and after.lstrip().startswith("::"):
+            declaration = f"namespace {name} {{}}"
+        elif is_cxx and ("template" in complaint or _TEMPLATE_ARGUMENTS.match(after)):
+            declaration = f"template <class...> using {name} = {UNKNOWN_TYPE};"
+        elif "type" in complaint or _DECLARATOR.match(after) or (starts_statement and _POINTER_DECLARATOR.match(after)):
+            declaration = f"typedef {UNKNOWN_TYPE} {name};"
+        elif is_cxx and after.lstrip().startswith("("):
+            declaration = f"template <class... A> {UNKNOWN_TYPE} {name}(A &&...);"
+        elif name.isupper():
+            declaration = f"enum {{ {name} = {_FIRST_MADE_UP_VALUE + len(declarations)} }};"
+        elif is_cxx and not is_in_place:
+            continue  # it may be a function, and clang keeps the call of an undeclared one
+        else:
+            declaration = f"extern {UNKNOWN_TYPE} {name};"
+        if namespace:
+            declaration = f"namespace {namespace} {{ {declaration} }}"
+        declarations.setdefault(f"{namespace}::{name}", declaration)

@@ -1,0 +1,1 @@
+"""A thin and fast view of libclang's syntax tree."""

@@ -1,0 +1,153 @@
+"""The members and bases of classes, which libclang does not list for an instance of a template."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from rmacheck.frontends.c.syntax import kinds
+from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.tree import Tree
+from rmacheck.ir.expressions import POINTER
+
+_CONTAINERS = kinds.CLASSES | {Kind.NAMESPACE, Kind.LINKAGE_BLOCK, Kind.UNEXPOSED_DECLARATION, Kind.FRIEND}
+_TEMPLATE_PARAMETERS = (Kind.TYPE_PARAMETER, Kind.VALUE_PARAMETER, Kind.TEMPLATE_PARAMETER)
+
+
+class Base(NamedTuple):
+    type: CType
+    offset: int
+
+
+def declarations_in(container: Node, is_wanted: Callable[[Node], bool]) -> Iterator[Node]:
+    """What is declared outside function bodies."""
+    for child in filter(is_wanted, container.children):
+        yield child
+        if child.kind in _CONTAINERS:
+            yield from declarations_in(child, is_wanted)
+
+
+class Classes:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._bases: dict[CType, list[Base]] = {}
+
+    @cached_property
+    def _instantiated(self) -> dict[Node, list[Node]]:
+        """The methods that the file uses, of each instance."""
+        methods = defaultdict(list)
+        for node in self._tree.root.children:
+            if node.kind in kinds.METHODS and node.parent and node.parent.template:
+                methods[node.parent].append(node)
+        return dict(methods)
+
+    def methods(self, record: Node | None) -> list[Node]:
+        """Those that the user wrote. The compiler's own have no body to lower."""
+        if record is None:
+            return []
+        members = dict.fromkeys([*record.children, *self._instantiated.get(record, ())])
+        return [member for member in members if member.kind in kinds.FUNCTIONS and not is_generated(member)]
+
+    def destructor(self, record: CType) -> Node | None:
+        return next((each for each in self.methods(record.declaration) if each.kind == Kind.DESTRUCTOR), None)
+
+    def constructor(self, record: CType, flavor: str) -> Node | None:
+        """`flavor` is `Default`, `Copy` or `Move`."""
+        methods = self.methods(record.declaration)
+        return next((each for each in methods if each.holds(f"CXXConstructor_is{flavor}Constructor")), None)
+
+    def parts(self, record: CType) -> list[CType]:
+        fields = [] if is_union(record) else record.fields
+        return [*(base.type for base in self.bases(record)), *(field.type.innermost for field in fields)]
+
+    def needs_destruction(self, ctype: CType) -> bool:
+        record = ctype.innermost
+        return record.is_object and bool(
+            self.destructor(record) or any(map(self.needs_destruction, self.parts(record)))
+        )
+
+    def is_polymorphic(self, record: CType) -> bool:
+        declaration = record.declaration
+        methods = [*declaration.children, *_pattern(declaration).children] if declaration else []
+        inherits = any(self.is_polymorphic(base.type) for base in self.bases(record))
+        return inherits or any(method.holds("CXXMethod_isVirtual") for method in methods)
+
+    def base_offset(self, derived: CType, base: CType) -> int | None:
+        if derived.declaration is base.declaration:
+            return 0
+        return next(
+            (each.offset for each in self.ancestors(derived) if each.type.declaration is base.declaration), None
+        )
+
+    def ancestors(self, record: CType) -> Iterator[Base]:
+        for base in self.bases(record):
+            yield base
+            yield from (Base(each.type, base.offset + each.offset) for each in self.ancestors(base.type))
+
+    def bases(self, record: CType) -> list[Base]:
+        if record not in self._bases:
+            self._bases[record] = []  # a broken class may name itself as its base
+            declaration = record.declaration
+            written = (
+                [child.type for child in _pattern(declaration).children if child.kind == Kind.BASE]
+                if declaration
+                else []
+            )
+            types = (each if each.is_record else self._substitute(each, record) for each in written)
+            self._bases[record] = self._lay_out([each for each in types if each and not each.is_unknown], record)
+        return self._bases[record]
+
+    def _lay_out(self, bases: list[CType], record: CType) -> list[Base]:
+        """As the Itanium ABI does: the first polymorphic base, or else the table pointer, comes first."""
+        primary = next((base for base in bases if self.is_polymorphic(base)), None)
+        end = self._data_size(primary) if primary else POINTER.size * self.is_polymorphic(record)
+        placed = []
+        for base in bases:
+            offset = 0
+            if base is not primary and (size := self._data_size(base)):
+                offset = -(-end // base.alignment) * base.alignment
+                end = offset + size
+            placed.append(Base(base, offset))
+        return placed
+
+    def _data_size(self, record: CType) -> int:
+        if record.fields and not record.is_object:
+            return record.size or 0
+        ends = [(field.offset or 0) + (field.type.size or 0) for field in record.fields]
+        ends += (base.offset + self._data_size(base.type) for base in self.bases(record))
+        return max([*ends, POINTER.size * self.is_polymorphic(record)])
+
+    def _substitute(self, written: CType, instance: CType) -> CType | None:
+        """The class that a base which depends on template parameters is in one instance."""
+        if instance.declaration is None or not instance.is_record:
+            return None
+        parameters = [each for each in _pattern(instance.declaration).children if each.kind in _TEMPLATE_PARAMETERS]
+        actual = dict(zip((parameter.type for parameter in parameters), instance.template_arguments, strict=False))
+        if written in actual:
+            return actual[written] if actual[written].is_record else None
+        wanted = [actual.get(argument, argument) for argument in written.template_arguments]
+        name = written.name.partition("<")[0].rpartition("::")[2]
+        candidates = [each.type for each in self._instantiated if each.name == name and each.type is not instance]
+        exact = [each for each in candidates if each.template_arguments == wanted]
+        return (exact or candidates)[0] if len(exact or candidates) == 1 else None
+
+
+def is_generated(method: Node) -> bool:
+    """Whether the compiler supplies a special member, asked to or not."""
+    return (method.definition or method).holds("CXXMethod_isDefaulted") or method.holds("CXXMethod_isDeleted")
+
+
+def is_union(record: CType) -> bool:
+    return record.declaration is not None and record.declaration.kind == Kind.UNION
+
+
+def _pattern(record: Node) -> Node:
+    """The text of a class: its own, or that of its template."""
+    if record.template is None or any(
+        child.kind <= Kind.PARTIAL_SPECIALIZATION or child.kind == Kind.BASE for child in record.children
+    ):
+        return record
+    return record.template.definition or record.template

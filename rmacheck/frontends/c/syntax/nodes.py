@@ -1,0 +1,364 @@
+"""Nodes and types. A native call is the main cost of lowering, so each is made late, and once."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from rmacheck.frontends.c.syntax import kinds, native
+from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
+from rmacheck.frontends.c.syntax.native import clang, take_text
+from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Category, Type
+from rmacheck.model.location import Location
+
+if TYPE_CHECKING:
+    from rmacheck.frontends.c.syntax.tree import Tree
+
+UNKNOWN_TYPE = "__rmacheck_unknown"  # stands in for each type whose declaration is missing
+
+_BINARY_OPERATORS = kinds.BINARY_OPERATORS.split()
+_UNARY_OPERATORS = kinds.UNARY_OPERATORS.split()
+_EXTERNAL_LINKAGE = 4
+_INTEGER_RESULT, _FLOAT_RESULT = 1, 2
+_PREPROCESSING = range(500, 504)
+
+
+class Position(NamedTuple):
+    source: SourceText
+    offset: int
+
+    @property
+    def location(self) -> Location:
+        return self.source.location(self.offset)
+
+
+def _collect(cursor: native.Cursor, *rest: list[native.Cursor]) -> int:
+    rest[-1].append(cursor)
+    return 1  # go on with the next sibling
+
+
+_COLLECT_CHILD, _COLLECT_FIELD = native.ChildVisitor(_collect), native.FieldVisitor(_collect)
+
+
+class Node:
+    """A declaration has one node, however it was reached."""
+
+    def __init__(self, cursor: native.Cursor, tree: Tree) -> None:
+        self.cursor = cursor
+        self.kind: int = cursor.kind
+        self.tree = tree
+
+    def wrap(self, cursor: native.Cursor) -> Node:
+        node = Node(cursor, self.tree)
+        return self.tree.declarations.setdefault(cursor.declaration, node) if node.kind < Kind.TYPE_NAME else node
+
+    def _related(self, cursor: native.Cursor) -> Node | None:
+        return None if cursor.kind in kinds.INVALID_KINDS else self.wrap(cursor)
+
+    def holds(self, question: str) -> bool:
+        """The answer of one of libclang's predicates, such as `CXXMethod_isVirtual`."""
+        return bool(getattr(clang, question)(self.cursor))
+
+    @cached_property
+    def children(self) -> list[Node]:
+        cursors: list[native.Cursor] = []
+        clang.visitChildren(self.cursor, _COLLECT_CHILD, cursors)
+        return [self.wrap(cursor) for cursor in cursors if cursor.kind not in _PREPROCESSING]
+
+    @cached_property
+    def operands(self) -> list[Node]:
+        return [child for child in self.children if child.kind in kinds.EXPRESSIONS]
+
+    def walk(self) -> Iterator[Node]:
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.children)
+
+    @cached_property
+    def name(self) -> str:
+        return take_text(clang.getCursorSpelling(self.cursor))
+
+    @cached_property
+    def type(self) -> CType:
+        return CType.of(clang.getCursorType(self.cursor), self.tree)
+
+    # Places
+
+    @cached_property
+    def _extent(self) -> native.Range:
+        extent: native.Range = clang.getCursorExtent(self.cursor)
+        return extent
+
+    @cached_property
+    def start(self) -> Position | None:
+        return self.tree.position(clang.getRangeStart(self._extent))
+
+    @cached_property
+    def end(self) -> Position | None:
+        return self.tree.position(clang.getRangeEnd(self._extent))
+
+    @cached_property
+    def position(self) -> Position | None:
+        """That of the name, for what has one."""
+        return self.tree.position(clang.getCursorLocation(self.cursor))
+
+    @property
+    def spelled_position(self) -> Position | None:
+        return self.tree.spelled_position(clang.getCursorLocation(self.cursor))
+
+    @property
+    def text(self) -> str:
+        if self.start is None or self.end is None:
+            return ""
+        source, offset = self.start
+        if self.end.source is source and self.end.offset > offset:
+            return source.excerpt(offset, self.end.offset)
+        name = NAME.match(source.code, offset)
+        return name[0] if name else ""
+
+    # Expressions
+
+    @cached_property
+    def is_implicit(self) -> bool:
+        """Whether this only wraps its operand, and has no text of its own."""
+        if self.kind != Kind.UNEXPOSED or len(self.children) != 1 or not self.operands:
+            return False
+        outer, inner = self._extent, self.children[0]._extent
+        return bool(outer.start == inner.start and outer.end == inner.end)
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self._extent.start)
+
+    @property
+    def bare(self) -> Node:
+        """The expression inside parentheses and implicit conversions."""
+        node = self
+        while node.kind == Kind.PARENTHESES or node.is_implicit:
+            node = node.children[0]
+        return node
+
+    @cached_property
+    def operator(self) -> str:
+        if self.kind == Kind.UNARY:
+            return _UNARY_OPERATORS[int(clang.getCursorUnaryOperatorKind(self.cursor))]
+        return _BINARY_OPERATORS[int(clang.getCursorBinaryOperatorKind(self.cursor))]
+
+    @property
+    def constant(self) -> int | float | None:
+        result = clang.Cursor_Evaluate(self.cursor)
+        if not result:
+            return None
+        kind, number = clang.EvalResult_getKind(result), None
+        if kind == _INTEGER_RESULT:
+            number = clang.EvalResult_getAsLongLong(result)
+            if clang.EvalResult_isUnsignedInt(result):
+                number %= 1 << 64
+        elif kind == _FLOAT_RESULT:
+            number = clang.EvalResult_getAsDouble(result)
+        clang.EvalResult_dispose(result)
+        return number
+
+    @property
+    def string(self) -> str:
+        """The value of a string literal."""
+        escaped = self.name[self.name.index('"') + 1 : -1]
+        return codecs.decode(escaped, "unicode_escape").encode("latin-1", "replace").decode(errors="replace")
+
+    @cached_property
+    def arguments(self) -> list[Node]:
+        """Those of a call, or the parameters of a function."""
+        count = clang.Cursor_getNumArguments(self.cursor)
+        if count < 0:
+            return [child for child in self.children if child.kind == Kind.PARAMETER]
+        return [self.wrap(clang.Cursor_getArgument(self.cursor, index)) for index in range(count)]
+
+    def is_same(self, other: Node) -> bool:
+        """Whether two nodes are one statement or expression."""
+        return bool(self.cursor.item == other.cursor.item)
+
+    @cached_property
+    def referenced(self) -> Node | None:
+        return self._related(clang.getCursorReferenced(self.cursor))
+
+    @property
+    def overloads(self) -> list[Node]:
+        count = clang.getNumOverloadedDecls(self.cursor)
+        return [self.wrap(clang.getOverloadedDecl(self.cursor, index)) for index in range(count)]
+
+    # Declarations
+
+    @cached_property
+    def definition(self) -> Node | None:
+        return self._related(clang.getCursorDefinition(self.cursor))
+
+    @cached_property
+    def first_declaration(self) -> Node:
+        return self.wrap(clang.getCanonicalCursor(self.cursor))
+
+    @cached_property
+    def parent(self) -> Node | None:
+        return self._related(clang.getCursorSemanticParent(self.cursor))
+
+    @cached_property
+    def template(self) -> Node | None:
+        """What this was instantiated from."""
+        return self._related(clang.getSpecializedCursorTemplate(self.cursor))
+
+    @cached_property
+    def initializer(self) -> Node | None:
+        if self.kind != Kind.FIELD:
+            return self._related(clang.Cursor_getVarDeclInitializer(self.cursor))
+        last = self.operands[-1] if self.operands and not self.holds("Cursor_isBitField") else None
+        if last is None or (self.type.is_array and last.bare.kind not in (Kind.INITIALIZER_LIST, Kind.STRING)):
+            return None
+        return last if last.end and self.position and last.end.offset > self.position.offset else None
+
+    @cached_property
+    def body(self) -> Node | None:
+        return next((child for child in self.children if child.kind in (Kind.BLOCK, Kind.TRY)), None)
+
+    @cached_property
+    def owner(self) -> Node | None:
+        """The class whose object a function takes as `this`."""
+        is_member = self.parent is not None and self.parent.kind in kinds.CLASSES
+        return self.parent if is_member and not self.holds("CXXMethod_isStatic") else None
+
+    @property
+    def is_external(self) -> bool:
+        return bool(clang.getCursorLinkage(self.cursor) == _EXTERNAL_LINKAGE)
+
+    @property
+    def signature(self) -> str:
+        """What tells this declaration from all others, in every file."""
+        return take_text(clang.getCursorUSR(self.cursor))
+
+    @property
+    def enumerator_value(self) -> int:
+        return int(clang.getEnumConstantDeclValue(self.cursor))
+
+    @cached_property
+    def offset(self) -> int | None:
+        """That of a field in its own record, if it is known and in whole bytes."""
+        bits = clang.Cursor_getOffsetOfField(self.cursor)
+        return None if bits < 0 or self.holds("Cursor_isBitField") else bits // 8
+
+
+class CType:
+    """A canonical type. libclang shows an array parameter with its written type, although it is a pointer."""
+
+    def __init__(self, handle: native.Type, tree: Tree) -> None:
+        self._handle = handle
+        self._tree = tree
+        self.kind: int = handle.kind
+        self.is_array = self.kind in kinds.ARRAY_TYPES
+        self.is_pointer = self.is_array or self.kind == TypeKind.POINTER
+        self.is_reference = self.kind in kinds.REFERENCE_TYPES
+        self.is_function = self.kind in kinds.FUNCTION_TYPES
+        self.is_record = self.kind == TypeKind.RECORD
+
+    @staticmethod
+    def of(handle: native.Type, tree: Tree) -> CType:
+        if (known := tree.types.get(handle.identity)) is None:
+            canonical = clang.getCanonicalType(handle)
+            known = tree.types[handle.identity] = tree.types.setdefault(canonical.identity, CType(canonical, tree))
+        return known
+
+    def _derived(self, function: str, *arguments: int) -> CType:
+        return CType.of(getattr(clang, function)(self._handle, *arguments), self._tree)
+
+    @cached_property
+    def name(self) -> str:
+        return take_text(clang.getTypeSpelling(self._handle))
+
+    @cached_property
+    def is_const(self) -> bool:
+        return bool(clang.isConstQualifiedType(self._handle))
+
+    @cached_property
+    def unqualified(self) -> CType:
+        return self._derived("getUnqualifiedType") if self.kind else self
+
+    @cached_property
+    def target(self) -> CType:
+        """What a pointer or reference points to, or what an array holds."""
+        return self._derived("getElementType" if self.is_array else "getPointeeType")
+
+    @property
+    def innermost(self) -> CType:
+        return self.target.innermost if self.is_array else self
+
+    @property
+    def length(self) -> int | None:
+        return int(clang.getArraySize(self._handle)) if self.kind == TypeKind.FIXED_ARRAY else None
+
+    @cached_property
+    def result(self) -> CType:
+        return self._derived("getResultType")
+
+    @cached_property
+    def parameters(self) -> list[CType]:
+        return [self._derived("getArgType", index) for index in range(clang.getNumArgTypes(self._handle))]
+
+    @property
+    def template_arguments(self) -> list[CType]:
+        count = clang.Type_getNumTemplateArguments(self._handle)
+        return [self._derived("Type_getTemplateArgumentAsType", index) for index in range(count)]
+
+    @cached_property
+    def declaration(self) -> Node | None:
+        cursor = clang.getTypeDeclaration(self._handle)
+        return None if cursor.kind in kinds.INVALID_KINDS else self._tree.root.wrap(cursor)
+
+    @cached_property
+    def fields(self) -> list[Node]:
+        cursors: list[native.Cursor] = []
+        if self.is_record:
+            clang.Type_visitFields(self._handle, _COLLECT_FIELD, cursors)
+        return [self._tree.root.wrap(cursor) for cursor in cursors]
+
+    @cached_property
+    def is_unknown(self) -> bool:
+        return self.kind in (TypeKind.ENUM, TypeKind.RECORD) and self.unqualified.name.endswith(UNKNOWN_TYPE)
+
+    @cached_property
+    def is_object(self) -> bool:
+        """Whether this is a class whose objects cannot be moved as plain bytes, and so are passed by address."""
+        return self.is_record and not self.is_unknown and not clang.isPODType(self._handle)
+
+    @cached_property
+    def size(self) -> int | None:
+        if self.is_array:
+            return None if self.length is None or self.target.size is None else self.length * self.target.size
+        if self.is_reference:
+            return POINTER.size
+        if self.is_unknown or (self.is_record and self.declaration and self.declaration.holds("isInvalidDeclaration")):
+            return None
+        # libclang crashes when asked for the size of some placeholder types.
+        is_sized = TypeKind.BOOL <= self.kind <= TypeKind.NULL_POINTER or self.kind in kinds.FLOATING_TYPES
+        size = clang.Type_getSizeOf(self._handle) if is_sized or self.kind >= TypeKind.COMPLEX else -1
+        return size if size >= 0 else None
+
+    @property
+    def alignment(self) -> int:
+        return max(int(clang.Type_getAlignOf(self._handle)), 1) if self.size else 1
+
+    @cached_property
+    def ir(self) -> Type:
+        """The type of a value, in which an array or a function is its address."""
+        if self.is_pointer or self.is_reference or self.is_function or self.kind == TypeKind.NULL_POINTER:
+            return POINTER
+        if self.is_record and not self.is_unknown:
+            return Type(Category.AGGREGATE, self.size or 1)
+        if not self.size:
+            return DYNAMIC
+        if self.kind == TypeKind.ATOMIC:
+            return self._derived("Type_getValueType").ir
+        if self.kind in kinds.UNSIGNED_TYPES:
+            return Type(Category.UNSIGNED, self.size)
+        is_integer = self.kind in kinds.SIGNED_TYPES or self.kind == TypeKind.ENUM
+        return Type(Category.INTEGER if is_integer else Category.FLOAT, self.size)

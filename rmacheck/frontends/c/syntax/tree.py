@@ -1,0 +1,104 @@
+"""One run of libclang's parser over a file."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable, Sequence
+from ctypes import POINTER, byref, c_char_p, c_uint, c_void_p
+from functools import cached_property
+from typing import NamedTuple
+
+from rmacheck.frontends.c.syntax import native
+from rmacheck.frontends.c.syntax.native import clang, take_text
+from rmacheck.frontends.c.syntax.nodes import CType, Node, Position
+from rmacheck.frontends.c.text import SourceText
+from rmacheck.frontends.sources import UnreadableError
+
+_KEEP_GOING = 0x200
+_DETAILED_PREPROCESSING = 0x1  # which records what `#if` skips
+_ERROR = 3
+# Asked for local declarations only, libclang lists instantiated function bodies too, which it otherwise hides.
+_INDEX = clang.createIndex(1, 0)
+
+
+class Complaint(NamedTuple):
+    message: str
+    position: Position
+
+
+class Tree:
+    """Its nodes and types keep it alive."""
+
+    def __init__(
+        self, arguments: Sequence[str], files: Sequence[SourceText], open_text: Callable[[str], SourceText | None]
+    ) -> None:
+        """Parse the first of `files`. They all stand in for what the disk holds, and `open_text` reads any other."""
+        self.main = files[0]
+        self.files = {os.path.normpath(source.path): source for source in files}
+        self.types: dict[int | None, CType] = {}
+        self.declarations: dict[int, Node] = {}
+        self._open_text = open_text
+        self._sources: dict[int | None, SourceText | None] = {None: None}
+        self._file, self._line, self._column = c_void_p(), c_uint(), c_uint()
+        self._outputs = byref(self._file), byref(self._line), byref(self._column), None
+
+        contents = [(os.fsencode(source.path), source.text.encode()) for source in files]
+        unsaved = (native.UnsavedFile * len(files))(*((path, data, len(data)) for path, data in contents))
+        words = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
+        self._unit = c_void_p()
+        options = _KEEP_GOING | _DETAILED_PREPROCESSING
+        if clang.parseTranslationUnit2(
+            _INDEX, contents[0][0], words, len(words), unsaved, len(unsaved), options, byref(self._unit)
+        ):
+            raise UnreadableError("libclang failed on this file")
+        weakref.finalize(self, clang.disposeTranslationUnit, self._unit).atexit = False
+
+    @cached_property
+    def root(self) -> Node:
+        return Node(clang.getTranslationUnitCursor(self._unit), self)
+
+    @cached_property
+    def errors(self) -> list[Complaint]:
+        errors = []
+        for index in range(clang.getNumDiagnostics(self._unit)):
+            diagnostic = clang.getDiagnostic(self._unit, index)
+            if clang.getDiagnosticSeverity(diagnostic) >= _ERROR:
+                place = clang.getDiagnosticLocation(diagnostic)
+                position = self.position(place) or Position(self.main, 0)
+                errors.append(Complaint(take_text(clang.getDiagnosticSpelling(diagnostic)), position))
+            clang.disposeDiagnostic(diagnostic)
+        return errors
+
+    @cached_property
+    def _inactive(self) -> dict[SourceText, list[range]]:
+        stretches: dict[SourceText, list[range]] = {}
+        skipped = clang.getAllSkippedRanges(self._unit)
+        for extent in skipped.contents.ranges[: skipped.contents.count]:
+            start, end = self.position(clang.getRangeStart(extent)), self.position(clang.getRangeEnd(extent))
+            if start and end:
+                stretches.setdefault(start.source, []).append(range(start.offset, end.offset))
+        clang.disposeSourceRangeList(skipped)
+        return stretches
+
+    def inactive(self, source: SourceText) -> Sequence[range]:
+        """The stretches of a file that `#if` left out."""
+        return self._inactive.get(source, ())
+
+    def position(self, place: native.Place) -> Position | None:
+        """Where the user sees a token: in a macro's argument, or else where the macro is used."""
+        clang.getFileLocation(place, *self._outputs)
+        file = self._file.value
+        if file not in self._sources:
+            path = os.path.normpath(take_text(clang.getFileName(file)))
+            self._sources[file] = self.files.get(path) or self._open_text(path)
+        source = self._sources[file]
+        return source and Position(source, source.offset(self._line.value, self._column.value))
+
+    def spelled_position(self, place: native.Place) -> Position | None:
+        """Where a token is written, which may be in a macro's definition. Only the tokenizer tells."""
+        tokens, count = POINTER(native.Token)(), c_uint()
+        clang.tokenize(self._unit, clang.getRange(place, place), byref(tokens), byref(count))
+        position = self.position(clang.getTokenLocation(self._unit, tokens[0])) if count.value else None
+        clang.disposeTokens(self._unit, tokens, count)
+        return position

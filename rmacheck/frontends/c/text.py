@@ -1,0 +1,169 @@
+"""What can be read from a C or C++ file without parsing it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+from rmacheck.api.spellings import RMA_CALL_NAME, find_call
+from rmacheck.model.location import Location
+
+NAME = re.compile(r"[A-Za-z_]\w*")
+
+_PROSE = re.compile(
+    r"""//(?:\\\n|[^\n])*+
+      | /\*.*?(?:\*/|\Z)
+      | "(?<=R")(\w{0,16})\(.*?(?:\)\1"|\Z)
+      | "(?:\\.|[^"\\\n])*+"
+      | '(?<![0-9a-fA-F]')(?:\\.|[^'\\\n])*+'""",
+    re.DOTALL | re.VERBOSE,
+)
+_DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*(\w*)((?:\\\n|[^\n])*+)", re.MULTILINE)
+_HEADER_NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
+_OPENING = re.compile(r"[\s\\]*\(")
+_DELIMITER = re.compile(r"[][(){},;]")
+_DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
+_WINDOW_PARAMETER = re.compile(r"\s*(?:const\s+)?(?:fo)?MPI_Win(?:[\s*]+\w*)?\s*")
+_WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
+
+
+class Directive(NamedTuple):
+    word: str
+    rest: str
+    start: int
+    end: int
+
+
+class Include(NamedTuple):
+    name: str
+    is_quoted: bool
+
+
+class Guard(NamedTuple):
+    """The text from `start` to `end` is compiled only if `condition` holds."""
+
+    condition: str
+    start: int
+    end: int
+
+
+def blank(text: str) -> str:
+    return " " * len(text)
+
+
+class SourceText:
+    """Offsets count characters, and are the same in `text`, `code` and `statements`."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @cached_property
+    def code(self) -> str:
+        """The text with blanks for comments and for the insides of literals."""
+        return _PROSE.sub(
+            lambda match: blank(match[0]) if match[0][0] == "/" else f'"{blank(match[0][2:])}"', self.text
+        )
+
+    @cached_property
+    def statements(self) -> str:
+        """The code with blanks for preprocessor directives."""
+        return _DIRECTIVE.sub(lambda match: blank(match[0]), self.code)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(self.text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split())
+
+    @cached_property
+    def directives(self) -> list[Directive]:
+        return [
+            Directive(match[1], match[2].replace("\\\n", "  "), match.start(), match.end())
+            for match in _DIRECTIVE.finditer(self.code)
+        ]
+
+    @cached_property
+    def includes(self) -> list[Include]:
+        lines = (directive for directive in self.directives if directive.word in ("include", "include_next"))
+        names = (_HEADER_NAME.match(self.text, line.end - len(line.rest)) for line in lines)
+        return [Include(name[1] or name[2], name[1] is not None) for name in names if name]
+
+    @cached_property
+    def guards(self) -> list[Guard]:
+        guards: list[Guard] = []
+        chains: list[tuple[list[str], int]] = []  # of each open `#if`: the tests so far, and where the last one ends
+        for word, rest, start, end in self.directives:
+            if word.startswith("if"):
+                chains.append(([_test(word, rest)], end))
+            elif chains and word.startswith(("el", "endif")):
+                tests, opened = chains.pop()
+                guards.append(Guard(" && ".join([*(f"!{test}" for test in tests[:-1]), tests[-1]]), opened, start))
+                if word != "endif":
+                    chains.append(([*tests, _test(word, rest)], end))
+        return guards
+
+    @cached_property
+    def call_sites(self) -> list[int]:
+        """Where the names of RMA calls stand, but not in prototypes or under `#if 0`."""
+        if "MPI_" not in self.text:
+            return []
+        names = (match for match in RMA_CALL_NAME.finditer(self.code) if find_call(match[0]))
+        sites = [match.start() for match in names if self._is_called(match)]
+        disabled = [guard for guard in self.guards if guard.condition.endswith(("(0)", "(false)"))] if sites else []
+        return [site for site in sites if not any(guard.start <= site < guard.end for guard in disabled)]
+
+    def _is_called(self, name: re.Match[str]) -> bool:
+        before = self.code[max(name.start() - 80, 0) : name.start()]
+        if (arguments := self.arguments(name.end())) is None:
+            alias = re.search(r"#\s*define\s+(\w+)\s+$", before)
+            return alias is not None and find_call(alias[1]) is None
+        return not _DECLARING_WORD.search(before) and not any(map(_WINDOW_PARAMETER.fullmatch, arguments))
+
+    def arguments(self, offset: int) -> list[str] | None:
+        """The text of each argument in the parentheses that open at `offset`."""
+        parts = self.split_parentheses(offset, ",")
+        return None if parts is None else [self.excerpt(start, end) for start, end in parts]
+
+    def split_parentheses(self, offset: int, separator: str) -> list[tuple[int, int]] | None:
+        opening = _OPENING.match(self.code, offset)
+        if opening is None:
+            return None
+        parts, start, depth = [], opening.end(), 0
+        for match in _DELIMITER.finditer(self.code, start):
+            depth += (match[0] in "([{") - (match[0] in ")]}")
+            if depth < 0 or (depth == 0 and match[0] == separator):
+                parts.append((start, match.start()))
+                start = match.end()
+            if depth < 0 or (depth == 0 and match[0] == ";" != separator):
+                break
+        return parts
+
+    def excerpt(self, start: int, end: int) -> str:
+        """A stretch of the text on one line, without comments."""
+        text = self.text[start:end]
+        if "/" in text:
+            text = _PROSE.sub(lambda match: " " if match[0][0] == "/" else match[0], text)
+        return " ".join(text.replace("\\\n", " ").split())
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def location(self, offset: int) -> Location:
+        line = bisect_right(self._line_starts, offset)
+        return Location(self.path, line, offset - self._line_starts[line - 1] + 1)
+
+    def offset(self, line: int, byte_column: int) -> int:
+        start, width = self._line_starts[min(line, len(self._line_starts)) - 1], byte_column - 1
+        if self.text.isascii():
+            return start + width
+        return start + len(self.text[start : start + width].encode()[:width].decode(errors="ignore"))
+
+
+def _test(word: str, rest: str) -> str:
+    if word == "else":
+        return "(1)"
+    if word.endswith("def"):
+        return f"({'!' if word.endswith('ndef') else ''}defined({rest.strip()}))"
+    return f"({rest.strip()})"

@@ -1,0 +1,60 @@
+"""Picks the functions of a parsed file that a scan starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rmacheck.api.calls import CALLS
+from rmacheck.frontends.c.linking import CProgram
+from rmacheck.frontends.c.symbols import Symbols
+from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.ir.expressions import FunctionName, walk
+from rmacheck.ir.instructions import MpiCall, operands
+from rmacheck.ir.program import Function, Unit
+
+
+def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...]) -> Unit:
+    main = symbols.tree.main
+    unit = Unit(main.path, defines=defines)
+    reach = _Reach(program)
+    for node in symbols.definitions:
+        is_here = node.kind != Kind.VARIABLE and node.position is not None and node.position.source is main
+        function = program.function(symbols.function_name(node)) if is_here else None
+        if function is None:
+            continue
+        if function.name == "main":
+            unit.programs.append(function)
+        elif reach.has_rma(function):
+            unit.entries.append(function)
+    lambdas = filter(None, map(program.function, symbols.lambdas))
+    unit.entries += (each for each in lambdas if each.location.path == main.path and reach.has_rma(each))
+    return unit
+
+
+class _Reach:
+    def __init__(self, program: CProgram) -> None:
+        self._program = program
+        self._callees: dict[Function, list[str]] = {}
+        self._without_rma: set[Function] = set()
+
+    def has_rma(self, start: Function) -> bool:
+        """Whether an RMA call is in a function or beneath it."""
+        seen, pending = {start}, [start]
+        while pending:
+            function = pending.pop()
+            steps = (step for block in function.blocks for step in block.instructions)
+            if any(isinstance(step, MpiCall) and CALLS[step.name].is_rma for step in steps):
+                return True
+            for callee in self._called_by(function):
+                if callee not in seen and callee not in self._without_rma:
+                    seen.add(callee)
+                    pending.append(callee)
+        self._without_rma |= seen
+        return False
+
+    def _called_by(self, function: Function) -> Iterator[Function]:
+        if function not in self._callees:
+            steps = (step for block in function.blocks for step in block.instructions)
+            parts = (part for step in steps for operand in operands(step) for part in walk(operand))
+            self._callees[function] = list(dict.fromkeys(part.name for part in parts if isinstance(part, FunctionName)))
+        return filter(None, map(self._program.function, filter(self._program.may_reach_rma, self._callees[function])))
