@@ -1,0 +1,101 @@
+"""The `trace` command."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from rmacheck.cli.parser import Parser, checked
+from rmacheck.cli.reporting import Reporting, add_reporting_options
+from rmacheck.cli.status import Status
+from rmacheck.cli.terminal import write
+from rmacheck.report.text import printable
+from rmacheck.trace.folder import Manifest
+from rmacheck.trace.launcher import RecordOptions, record
+
+TIMED_OUT = 124  # as timeout(1) exits
+_KEPT_BY_DEFAULT = "rmacheck-trace"
+_SMALLEST_TRACE = 16 << 10
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if not command:
+        parser.error("name the command to trace, such as `mpiexec -n 4 ./app`")
+    reporting = Reporting.from_options(options)
+    with ExitStack() as cleanup:
+        folder = options.trace_dir or (_KEPT_BY_DEFAULT if options.no_report else cleanup.enter_context(_scratch()))
+        folder = Path(folder).absolute()
+        manifest = record(command, folder, RecordOptions(options.timeout, options.max_trace_size, options.mpicc))
+
+        # Only now, since NumPy starts threads, which would take the signals that are meant for the job.
+        from rmacheck.cli.trace_report import report_on
+        from rmacheck.trace.reader.trace import Trace
+
+        trace = Trace(folder, manifest)
+        trace.store_symbols()
+        if options.no_report:
+            write(sys.stderr, f"rmacheck: the trace is in {printable(str(folder))}; check it with `rmacheck report`\n")
+            return _job_status(manifest)
+        status = report_on(trace, reporting, sys.stderr)
+    return status if status is Status.FINDINGS else _job_status(manifest) or status
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "rmacheck trace",
+        "Run an MPI job under the tracer, then check what it did. The program needs no change and no rebuild.",
+        usage="rmacheck trace [OPTIONS] mpiexec -n 4 ./app",
+        epilog="Exit status: 1 errors found, 2 rmacheck could not do its job, 124 timeout, else the job's own.",
+    )
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="the launcher and all that follows it")
+    recording = parser.add_argument_group("recording")
+    recording.add_argument("--trace-dir", metavar="DIR", help="keep the trace here; every node must reach it")
+    recording.add_argument(
+        "--timeout", metavar="SECONDS", type=checked(_seconds), help="stop the job then, and say who waits for whom"
+    )
+    recording.add_argument("--no-report", action="store_true", help=f"record only, by default to ./{_KEPT_BY_DEFAULT}")
+    recording.add_argument(
+        "--max-trace-size", metavar="SIZE", type=checked(_size), default="256M", help="for each rank; default: 256M"
+    )
+    recording.add_argument(
+        "--mpicc", metavar="PATH", help="the C compiler of the program's MPI; default: the launcher's"
+    )
+    add_reporting_options(parser)
+    return parser
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) < math.inf:
+        raise ValueError(f"`{text}` is not a positive number of seconds")
+    return float(text)
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,12})([KMG]?)(?:i?B)?", text, re.IGNORECASE)
+    size = int(match[1]) << {"": 0, "K": 10, "M": 20, "G": 30}[match[2].upper()] if match else 0
+    if size < _SMALLEST_TRACE:
+        raise ValueError(f"`{text}` is not a size of 16K or more, such as 500M or 2G")
+    return size
+
+
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """In the working folder if possible: the nodes of a cluster share that, and not /tmp."""
+    parent = os.getcwd() if os.access(".", os.W_OK) else None
+    return tempfile.TemporaryDirectory(prefix=".rmacheck-trace-", dir=parent, ignore_cleanup_errors=True)
+
+
+def _job_status(manifest: Manifest) -> int:
+    """Launchers exit with all kinds of statuses after a signal, even 0."""
+    if manifest.timeout:
+        return TIMED_OUT
+    return manifest.status or (Status.INTERRUPTED if manifest.interrupted else Status.CLEAN)

@@ -1,0 +1,1 @@
+"""The tracer: runs a job under a recording shim, and reads what it recorded as events."""

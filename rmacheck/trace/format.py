@@ -1,0 +1,72 @@
+"""The numbers of the trace format, for both the shim and the reader. docs/trace-format.md explains them.
+
+Stored traces hold these values: add to them, and never change one.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+VERSION = 1
+MAGIC = b"RMACHECK"
+SLOT_BYTES = 64
+SLOT_WORDS = 7
+
+MANIFEST = "trace.json"
+SYMBOLS = "symbols.json"
+RECORDS_NAME = re.compile(r"rank-(\d+)\.(\d+)\.records")
+
+FOLDER_VARIABLE = "RMACHECK_TRACE_DIR"
+LIMIT_VARIABLE = "RMACHECK_TRACE_LIMIT"
+
+
+class Kind(IntEnum):
+    MORE = 0  # continues the slot before it
+    CONSTANTS = 1
+    SITE = 2
+    CALL = 3
+    RETURN = 4
+    RELEASE = 5
+    EXCEPTION = 6
+
+
+class State(IntEnum):
+    """How far a call got."""
+
+    ENTERED = 0
+    RETURNED = 1
+    FAILED = 2
+    IDLE = 3  # a test or probe that found nothing
+
+
+class Stop(IntEnum):
+    """Why a rank stopped recording while it ran on."""
+
+    NONE = 0
+    SIZE_LIMIT = 1
+    DISK_FULL = 2
+    NO_MEMORY = 3
+    OTHER_MPI = 4
+
+
+class Language(IntEnum):
+    NATIVE = 0
+    PYTHON = 1
+
+
+class Cause(IntEnum):
+    FREED = 0
+    REALLOCATED = 1
+    COLLECTED = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The fields of one call's records. A name that ends in `[]` is an array, and one in `{}` a table of texts."""
+
+    name: str  # the call table's
+    is_fompi: bool
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]

@@ -1,0 +1,89 @@
+"""Writes the parts of the shim that follow from the call table and the format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+
+from rmacheck.api import constants
+from rmacheck.api.signature import Kind
+from rmacheck.trace import format as trace_format
+from rmacheck.trace.fields import Field, Source, Wrapped
+
+_MAX_ARGUMENTS = 13
+_TRAITS = {"Init": "STARTS_MPI", "Finalize": "ENDS_MPI | RUNS_CALLBACKS", "Comm_free": "RUNS_CALLBACKS"}
+_CONSTANTS = (
+    *constants.HANDLES["OP"],
+    *constants.HANDLES["COMM"],
+    *constants.MODES,
+    *("WIN_NULL", "REQUEST_NULL", "IN_PLACE", "PROC_NULL", "ANY_SOURCE", "ANY_TAG", "UNDEFINED", "MAX_OBJECT_NAME"),
+    *("LOCK_SHARED", "LOCK_EXCLUSIVE", "WIN_MODEL", "ORDER_FORTRAN"),
+    *("DISTRIBUTE_BLOCK", "DISTRIBUTE_CYCLIC", "DISTRIBUTE_NONE", "DISTRIBUTE_DFLT_DARG"),
+)
+
+
+def generated_sources(calls: Sequence[Wrapped]) -> dict[str, str]:
+    """The text of each generated file, by name. A call's code is its index."""
+    wrappers = (_wrappers(code, call) for code, call in enumerate(calls))
+    return {
+        "format.h": _format_header(),
+        "constants.h": _constants_header(),
+        "wrappers.c": "\n".join(['#include "shim.h"', *wrappers]),
+    }
+
+
+def _enum(tag: str, prefix: str, values: type[IntEnum]) -> str:
+    return f"enum {tag} {{{', '.join(f'{prefix}_{value.name} = {value.value}' for value in values)}}};\n"
+
+
+def _format_header() -> str:
+    enums = (trace_format.Kind, trace_format.State, trace_format.Stop, trace_format.Language, trace_format.Cause)
+    return "".join(
+        [
+            f"enum {{VERSION = {trace_format.VERSION}, SLOT_WORDS = {trace_format.SLOT_WORDS}}};\n",
+            f'#define MAGIC "{trace_format.MAGIC.decode()}"\n',
+            f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
+            f'#define LIMIT_VARIABLE "{trace_format.LIMIT_VARIABLE}"\n',
+            *(_enum(each.__name__.lower(), each.__name__.upper(), each) for each in enums),
+            _enum("source", "FROM", Source),
+        ]
+    )
+
+
+def _constants_header() -> str:
+    optional = [f"#ifdef MPI_{name}\nCONSTANT({name})\n#endif\n" for name in constants.DATATYPES]
+    return "".join([*optional, *(f"CONSTANT({name})\n" for name in _CONSTANTS)])
+
+
+def _field_list(fields: Iterable[Field]) -> str:
+    rows = [f"{{FROM_{each.source.name}, {each.argument}, {each.width}, {each.length}}}, " for each in fields]
+    return f"(const struct field[]){{{''.join(rows)}{{FROM_NOTHING}}}}"
+
+
+def _wrappers(code: int, call: Wrapped) -> str:
+    spec = call.spec
+    roles = ["count", "comm", "root", "sendbuf"]
+    if spec.kind in (Kind.REQUEST, Kind.MESSAGE, Kind.SYNC):
+        roles += ["flag", "outcount"] if call.is_fompi else ["flag", "outcount", "status", "statuses"]
+    positions = ", ".join(
+        f".{role} = {call.position(role) if role in roles else -1}"
+        for role in ("flag", "outcount", "count", "status", "statuses", "comm", "root", "sendbuf")
+    )
+    traits = "0" if call.is_fompi else _TRAITS.get(spec.base, "0")
+    lines = [
+        f"static const struct call call_{code} = "
+        f"{{{_field_list(call.inputs())}, {_field_list(call.outputs())}, {code}, {traits}, {positions}}};"
+    ]
+    # A call outside the table has no known parameters, so all that it could have are passed on.
+    count = _MAX_ARGUMENTS if spec.kind is Kind.LOCAL and not spec.parameters else len(spec.parameters)
+    names = [f"a{index}" for index in range(count)]
+    parameters = ", ".join(f"word {name}" for name in names) or "void"
+    arguments = f"(word[MAX_ARGUMENTS]){{{', '.join(names) or 0}}}"
+    lines += [
+        f"EXPORTED int {symbol}({parameters}) {{\n"
+        f'    static struct entry entry = {{"{symbol}", &call_{code}}};\n'
+        f"    return intercept(&entry, {arguments}, __builtin_return_address(0));\n"
+        "}"
+        for symbol in call.symbols
+    ]
+    return "\n".join(lines)

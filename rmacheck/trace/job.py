@@ -1,0 +1,97 @@
+"""Runs the user's command as if rmacheck were not there, until it ends or its time is up."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import math
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rmacheck.model.errors import RmacheckError
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_SI_KERNEL = 0x80
+_GRACE_SECONDS = 5  # for the launcher to end its ranks on other nodes
+_NAP_SECONDS = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class JobEnd:
+    status: int  # as a shell gives it
+    timed_out: bool
+    interrupted: bool
+
+
+def run_job(
+    command: Sequence[str], environment: Mapping[str, str], timeout: float | None, on_timeout: Callable[[], None]
+) -> JobEnd:
+    """`on_timeout` is called while the job still stands as it hung."""
+    ending = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+    awaited = {*ending, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCHLD}
+    prctl = ctypes.CDLL(None).prctl
+    prctl(_PR_SET_CHILD_SUBREAPER, 1)  # ranks that lose their launcher stay our descendants
+    others = set(_descendants())
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+
+    def prepare_child() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+    try:
+        try:
+            launcher = subprocess.Popen(command, env=environment, close_fds=False, preexec_fn=prepare_child)
+        except OSError as error:
+            raise RmacheckError(f"cannot run `{command[0]}`: {error.strerror}") from error
+        deadline = time.monotonic() + (timeout or math.inf)
+        interrupted = False
+        while launcher.poll() is None and time.monotonic() < deadline:
+            received = signal.sigtimedwait(awaited, _NAP_SECONDS)
+            if received and received.si_signo != signal.SIGCHLD:
+                interrupted |= received.si_signo in ending and signal.getsignal(received.si_signo) != signal.SIG_IGN
+                # Keys reach the whole process group by themselves.
+                if received.si_code != _SI_KERNEL or received.si_signo == signal.SIGHUP:
+                    launcher.send_signal(received.si_signo)
+        timed_out = launcher.poll() is None
+        if timed_out:
+            on_timeout()
+            launcher.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                launcher.wait(_GRACE_SECONDS)
+            launcher.kill()
+        status = launcher.wait()
+        if timed_out or interrupted:
+            _kill_all_but(others)
+        while signal.sigtimedwait(awaited, 0):  # a signal that ended the job shall not end the report too
+            pass
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    return JobEnd(status if status >= 0 else 128 - status, timed_out, interrupted)
+
+
+def _kill_all_but(others: set[int]) -> None:
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while (remaining := set(_descendants()) - others) and time.monotonic() < deadline:
+        for process in remaining:
+            with contextlib.suppress(OSError):
+                os.kill(process, signal.SIGKILL)
+                os.waitpid(process, os.WNOHANG)
+        time.sleep(0.01)
+
+
+def _descendants() -> Iterator[int]:
+    children: dict[int, list[int]] = {}
+    for path in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError):
+            parent = (path / "stat").read_bytes().rpartition(b")")[2].split()[1]
+            children.setdefault(int(parent), []).append(int(path.name))
+    waiting = children.pop(os.getpid(), [])
+    while waiting:
+        yield (process := waiting.pop())
+        waiting += children.pop(process, [])

@@ -1,0 +1,67 @@
+"""Sorts the files of a trace into jobs, since one command may start several."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from rmacheck.model.errors import RmacheckError
+from rmacheck.trace.folder import Manifest, record_files
+from rmacheck.trace.format import Stop
+from rmacheck.trace.header import DamagedError
+from rmacheck.trace.records import RecordFile
+
+
+def open_files(folder: Path, manifest: Manifest, notices: list[str]) -> list[RecordFile]:
+    """The files that can be read. It is an error if they hold no rank of a properly started job."""
+    files = []
+    for path in record_files(folder):
+        try:
+            files.append(RecordFile(path))
+        except DamagedError as error:
+            notices.append(f"{path.name} {error}, and was left out")
+    if not files:
+        raise RmacheckError(f"no rank was recorded: {notices[0] if notices else _why_empty(manifest)}")
+    for header in (file.header for file in files):
+        if header.stop == Stop.OTHER_MPI:
+            raise RmacheckError(
+                f"the program uses another MPI than {manifest.compiler}, which the tracer was built with; "
+                "use the launcher of the program's MPI, or name its compiler with --mpicc"
+            )
+    if all(file.header.size == 1 < file.header.launcher_size for file in files):
+        raise RmacheckError(
+            f"the launcher started {files[0].header.launcher_size} ranks, but each ran alone: "
+            "launcher and program belong to different MPIs; use the launcher of the program's MPI"
+        )
+    return files
+
+
+def _why_empty(manifest: Manifest) -> str:
+    if manifest.timeout:
+        return "the timeout came before MPI_Init returned"
+    if manifest.status:
+        return f"the command failed with status {manifest.status} before MPI_Init returned; see its messages"
+    return (
+        "check that the program calls MPI_Init, links MPI dynamically, gets LD_PRELOAD from the launcher, "
+        "and that every node can write to the --trace-dir"
+    )
+
+
+def group_into_jobs(files: list[RecordFile], notices: list[str]) -> list[dict[int, RecordFile]]:
+    """Where the launcher names no job, the n-th process of each rank belongs to the n-th job of that size."""
+    alike: dict[tuple[int, int], dict[int, list[RecordFile]]] = defaultdict(lambda: defaultdict(list))
+    for file in files:
+        alike[file.header.size, file.header.job][file.header.rank].append(file)
+    jobs = []
+    for (size, _), by_rank in alike.items():
+        successions = (pair for each in by_rank.values() for pair in pairwise(each))
+        if size > 1 and any(later.header.started < earlier.header.ended for earlier, later in successions):
+            notices.append(
+                f"jobs of {size} ranks ran at the same time and cannot be told apart: each rank is judged alone"
+            )
+            jobs += [{rank: file} for rank, each in by_rank.items() for file in each]
+            continue
+        for index in range(max(map(len, by_rank.values()))):
+            jobs.append({rank: each[index] for rank, each in by_rank.items() if index < len(each)})
+    return jobs

@@ -1,0 +1,122 @@
+"""Says which space and block an address of one process belongs to."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from rmacheck.model.handles import TypeUse
+from rmacheck.model.location import Site
+from rmacheck.model.memory import Address, Block, Buffer, Memory, PointerFlaw, Storage
+from rmacheck.trace.records import Record
+
+_FIRST_PAGE = 4096
+
+
+class _Region(NamedTuple):
+    """Memory that MPI allocated, from `start` in this process. It appears at `address`."""
+
+    start: int
+    end: int
+    address: Address
+    block: Block
+
+
+class _Released(NamedTuple):
+    position: int
+    start: int
+    end: int
+    block: Block
+
+
+def process_space(rank: int) -> int:
+    return rank + 1
+
+
+class HeapHistory:
+    """The heap block of an address is known by its release: the first one after the call that covers the address."""
+
+    def __init__(self, space: int, releases: Iterable[Record]) -> None:
+        self.blocks: dict[int, Block] = {}  # by the position of the release
+        # Each block is filed under the one or two pages that it touches, with a page size to suit it.
+        self._pages: dict[int, dict[int, list[_Released]]] = {}
+        for record in releases:
+            start, size, _, is_whole = record.words[:4]
+            block = Block(Address(space, start), size if is_whole else None, Storage.HEAP)
+            self.blocks[record.position] = block
+            shift = size.bit_length() | 3
+            for page in {start >> shift, (start + size - 1) >> shift}:
+                released = _Released(record.position, start, start + size, block)
+                self._pages.setdefault(shift, {}).setdefault(page, []).append(released)
+        self._known: dict[int, tuple[float, Block | None]] = {}
+
+    def block_at(self, address: int, position: int) -> Block | None:
+        """Positions must not decrease from one question to the next."""
+        until, block = self._known.get(address, (0, None))
+        if until <= position:
+            until, block = math.inf, None
+            for shift, pages in self._pages.items():
+                releases = pages.get(address >> shift, [])
+                later = range(bisect_left(releases, position, key=lambda each: each.position), len(releases))
+                covering = (each for each in map(releases.__getitem__, later) if each.start <= address < each.end)
+                for released in islice(covering, 1):
+                    if released.position < until:
+                        until, block = released.position, released.block
+            self._known[address] = until, block
+        return block
+
+
+class AddressSpace:
+    def __init__(self, rank: int, releases: Iterable[Record]) -> None:
+        self.space = process_space(rank)
+        self.heap = HeapHistory(self.space, releases)
+        self._regions: list[_Region] = []
+
+    def allocate(self, start: int, size: int, storage: Storage, site: Site) -> Block:
+        block = Block(Address(self.space, start), size, storage, made_at=site)
+        self._add(_Region(start, start + size, block.start, block))
+        return block
+
+    def share(self, space: int, segments: Sequence[tuple[int, int]], site: Site) -> list[Memory]:
+        """Map a shared window's segments, given as local base and size, end to end into the space of all ranks."""
+        block = Block(Address(space, 0), sum(size for _, size in segments), Storage.WINDOW, made_at=site)
+        bases, offset = [], 0
+        for start, size in segments:
+            bases.append(Memory(address := Address(space, offset), block))
+            self._add(_Region(start, start + size, address, block))
+            offset += size
+        return bases
+
+    def allocated_at(self, start: int) -> Block | None:
+        region = self._region_at(start)
+        return region.block if region and region.start == start else None
+
+    def forget(self, block: Block) -> None:
+        self._regions = [region for region in self._regions if region.block is not block]
+
+    def memory(self, pointer: int, position: int | None = None, first_byte: int = 0) -> Memory:
+        """`first_byte` is where the data begins. With a position, the pointer is one that the shim has watched."""
+        if region := self._region_at(pointer + first_byte):
+            address = Address(region.address.space, region.address.offset + pointer - region.start)
+            return Memory(address, region.block if pointer else None)
+        if not pointer:  # MPI_BOTTOM is null too, and goes with a datatype of addresses
+            return Memory(Address(self.space, 0), flaw=PointerFlaw.NULL if first_byte < _FIRST_PAGE else None)
+        block = None if position is None else self.heap.block_at(pointer + first_byte, position)
+        return Memory(Address(self.space, pointer), block)
+
+    def buffer(self, role: str, pointer: int, count: int, datatype: TypeUse, position: int | None = None) -> Buffer:
+        if datatype.layout is None:
+            return Buffer(role, Memory(Address(self.space, pointer) if pointer else None), count, datatype)
+        first_byte = 0 if datatype.layout.name else datatype.layout.true_bounds[0]
+        return Buffer(role, self.memory(pointer, position, first_byte), count, datatype)
+
+    def _add(self, region: _Region) -> None:
+        if region.end > region.start:
+            insort(self._regions, region, key=lambda each: each.start)
+
+    def _region_at(self, address: int) -> _Region | None:
+        index = bisect_right(self._regions, address, key=lambda each: each.start)
+        return self._regions[index - 1] if index and address < self._regions[index - 1].end else None

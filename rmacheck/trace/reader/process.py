@@ -1,0 +1,27 @@
+"""The state of one process that the translators share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from rmacheck.model.events import Event
+from rmacheck.model.memory import Buffer
+from rmacheck.trace.reader.communicators import Communicators, World
+from rmacheck.trace.reader.datatypes import Datatypes
+from rmacheck.trace.reader.memory import AddressSpace
+from rmacheck.trace.reader.requests import Requests
+from rmacheck.trace.records import Record
+
+
+class Process:
+    def __init__(
+        self, world: World, rank: int, constants: Mapping[str, int], releases: Iterable[Record], events: list[Event]
+    ) -> None:
+        self.world, self.rank, self.events = world, rank, events
+        self.memory = AddressSpace(rank, releases)
+        self.datatypes = Datatypes(constants)
+        self.requests = Requests(events)
+        self.communicators = Communicators(world, rank, constants, events, self.requests)
+
+    def buffer(self, role: str, pointer: int, count: int, datatype: int, position: int | None = None) -> Buffer:
+        return self.memory.buffer(role, pointer, count, self.datatypes.use(datatype), position)

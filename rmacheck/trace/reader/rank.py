@@ -1,0 +1,225 @@
+"""Reads one rank's records into its stream of events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import NamedTuple
+
+from rmacheck.api.calls import CALLS
+from rmacheck.api.signature import CallSpec
+from rmacheck.api.signature import Kind as CallKind
+from rmacheck.model.events import Event, Finalize, Release, ThreadAction, ThreadSync, UnseenCommunication
+from rmacheck.model.location import Location, Site, Spelling
+from rmacheck.model.memory import Block, Death, Storage
+from rmacheck.model.run import Ending, Stream
+from rmacheck.trace.fields import TYPE_SOURCES
+from rmacheck.trace.format import Cause, Kind, Language, Layout, State, Stop
+from rmacheck.trace.header import DamagedError
+from rmacheck.trace.reader.call import Call, OnReturn, Origin
+from rmacheck.trace.reader.collectives import translate_collective
+from rmacheck.trace.reader.communicators import World
+from rmacheck.trace.reader.library import Library
+from rmacheck.trace.reader.messages import Messages
+from rmacheck.trace.reader.process import Process
+from rmacheck.trace.reader.windows import Windows
+from rmacheck.trace.records import Decoder, Record, RecordFile
+from rmacheck.trace.symbols.resolver import Place, Use, is_through_binding
+
+_DEATHS = {Cause.FREED: Death.FREED, Cause.REALLOCATED: Death.REALLOCATED, Cause.COLLECTED: Death.COLLECTED}
+
+
+class LastCall(NamedTuple):
+    site: Site
+    state: int
+    events: Sequence[Event]  # those that its entry gave
+
+
+@dataclass(slots=True)
+class RankTrace:
+    """A stream, and what else is known of how its rank fared."""
+
+    stream: Stream
+    file: RecordFile | None = None  # None if the rank left none
+    last_calls: dict[int, LastCall] = field(default_factory=dict)  # by thread
+    rma_sites: set[Location] = field(default_factory=set)
+    raised: bool = False
+    damage: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the records go as far as the rank got."""
+        return self.file is not None and not self.damage and self.file.header.stop == Stop.NONE
+
+
+class _Form(NamedTuple):
+    """What all calls of one code at one site have in common."""
+
+    spec: CallSpec
+    library: Library
+    origin: Origin
+    is_through_binding: bool
+    inputs: Decoder
+    outputs: Decoder
+    translate: Callable[[Call], OnReturn]
+
+
+def read_rank(
+    file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place], is_stalled: bool
+) -> RankTrace:
+    """`is_stalled` says that the job was stopped while this rank made no progress."""
+    trace = RankTrace(Stream(file.header.rank), file, damage="is cut off" if file.is_truncated else "")
+    try:
+        reader = _RankReader(trace, file, world, calls, places)
+        reader.read()
+        reader.end(is_stalled)
+    except DamagedError as error:
+        trace.damage = str(error)
+    except (LookupError, ValueError, ArithmeticError):
+        trace.damage = "has a damaged record"
+    return trace
+
+
+class _RankReader:
+    def __init__(
+        self, trace: RankTrace, file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place]
+    ) -> None:
+        self._trace, self._file, self._calls, self._places = trace, file, calls, places
+        self._events = trace.stream.events
+        constants = file.constants()
+        self._libraries = {is_fompi: Library(constants, is_fompi) for is_fompi in (False, True)}
+        self._process = process = Process(world, file.header.rank, constants, file.records(Kind.RELEASE), self._events)
+        windows = Windows(process)
+        self._translators: dict[CallKind, Callable[[Call], OnReturn]] = {
+            **dict.fromkeys((CallKind.WINDOW, CallKind.SYNC, CallKind.OPERATION), windows.translate),
+            CallKind.WINDOW_CREATE: windows.create,
+            CallKind.MESSAGE: Messages(process).translate,
+            CallKind.COLLECTIVE: partial(translate_collective, process),
+            CallKind.REQUEST: process.requests.translate,
+            CallKind.COMMUNICATOR: process.communicators.construct,
+            CallKind.DATATYPE: process.datatypes.translate,
+            CallKind.MEMORY: self._library_memory,
+            CallKind.LIFECYCLE: self._lifecycle,
+            CallKind.LOCAL: self._local,
+        }
+        self._form = cache(self._make_form)
+        self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
+        self._finalize: Finalize | None = None
+        self._finalizes_at_exit = False
+        self._has_threads = len({thread for thread, _ in file.sites.values()}) > 1
+        self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
+
+    def read(self) -> None:
+        for record in self._file.records():
+            if record.kind == Kind.CALL:
+                self._enter(record)
+            elif record.kind == Kind.RETURN:
+                self._leave(record)
+            elif record.kind == Kind.RELEASE:
+                self._release(record)
+            elif record.kind == Kind.EXCEPTION:
+                self._trace.raised = True
+                return
+
+    def end(self, is_stalled: bool) -> None:
+        trace = self._trace
+        gave_up = trace.raised or (self._finalizes_at_exit and self._file.header.exit_status > 0)
+        if not trace.is_whole or gave_up:
+            return
+        if self._finalize:  # last, because the callbacks that it runs may still free windows
+            self._order(
+                ThreadAction.OBSERVE,
+                Origin(rank=trace.stream.rank, site=self._finalize.site, thread=self._finalize.thread),
+            )
+            self._events.append(self._finalize)
+            trace.stream.ending = Ending.FINISHED
+        elif is_stalled and len(trace.last_calls) == 1:
+            (last,) = trace.last_calls.values()
+            if last.state == State.ENTERED and last.events and last.events[-1] is self._events[-1]:
+                trace.stream.ending = Ending.BLOCKED
+
+    def _enter(self, record: Record) -> None:
+        form = self._form(record.site, record.call)
+        self._order(ThreadAction.OBSERVE, form.origin)
+        first, arguments = len(self._events), form.inputs(record.words)
+        call = Call(*form[:4], record.position, record.state, arguments)
+        on_return = form.translate(call)
+        self._trace.last_calls[form.origin["thread"]] = LastCall(
+            form.origin["site"], record.state, self._events[first:]
+        )
+        if record.position in self._returns:
+            self._open[record.position] = form, on_return if record.state != State.FAILED else None
+        elif record.state != State.ENTERED:
+            if on_return and record.state == State.RETURNED and not self._calls[record.call].outputs:
+                on_return({})
+            self._order(ThreadAction.SIGNAL, form.origin)
+
+    def _leave(self, record: Record) -> None:
+        form, on_return = self._open.pop(record.words[0])
+        if on_return:
+            on_return(form.outputs(record.words[1:]))
+        self._order(ThreadAction.SIGNAL, form.origin)
+
+    def _order(self, action: ThreadAction, origin: Origin) -> None:
+        """The program's own synchronization of its threads is not seen, so the order of this run stands for it."""
+        if self._has_threads:
+            self._events.append(ThreadSync(action=action, key="recorded order", **origin))
+
+    def _release(self, record: Record) -> None:
+        start, _, cause = record.words[:3]
+        origin = self._origin(record.site, "", Spelling.MPI)
+        block = self._process.memory.allocated_at(start) or self._process.memory.heap.blocks[record.position]
+        self._order(ThreadAction.OBSERVE, origin)
+        self._free(block, _DEATHS[Cause(cause)], origin)
+        self._order(ThreadAction.SIGNAL, origin)
+
+    def _free(self, block: Block, cause: Death, origin: Origin) -> None:
+        if block.storage is not Storage.HEAP:
+            self._process.memory.forget(block)
+        self._events.append(Release(block=block, cause=cause, **origin))
+
+    def _make_form(self, site: int, code: int) -> _Form:
+        layout, path = self._calls[code], self._file.sites[site][1]
+        spec = CALLS.get(layout.name) or CallSpec(layout.name, CallKind.LOCAL, (), layout.name)
+        spelling = Spelling.FOMPI if layout.is_fompi else Spelling.MPI
+        origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
+        if spec.is_rma:
+            self._trace.rma_sites.add(replace(origin["site"].location, column=0))
+        self._finalizes_at_exit |= spec.name == "Finalize" and not path.frames
+        decoders = Decoder(layout.inputs), Decoder(layout.outputs)
+        library, translate = self._libraries[layout.is_fompi], self._translators[spec.kind]
+        return _Form(spec, library, origin, is_through_binding(path), *decoders, translate)
+
+    def _origin(self, site: int, call: str, spelling: Spelling) -> Origin:
+        thread, path = self._file.sites[site]
+        locations, texts = self._places[Use(call, path)]
+        if not locations:  # the runtime acts by itself, as mpi4py does at exit: the last known place must serve
+            locations = (self._events[-1].site.location if self._events else Location("<unknown>", 0),)
+        site_there = Site(locations[0], call, spelling, locations[1:], texts)
+        return Origin(rank=self._trace.stream.rank, site=site_there, thread=thread)
+
+    def _library_memory(self, call: Call) -> OnReturn:
+        memory, site = self._process.memory, call.origin["site"]
+        if call.spec.name == "Alloc_mem":
+
+            def register(results: Mapping[str, int]) -> None:
+                memory.allocate(results["baseptr"], call.arguments["size"], Storage.ALLOC_MEM, site)
+
+            return register
+        if block := memory.allocated_at(call.arguments["base"]):
+            self._free(block, Death.FREED, call.origin)
+        return None
+
+    def _lifecycle(self, call: Call) -> None:
+        if call.spec.name == "Finalize":
+            self._finalize = Finalize(**call.origin)
+
+    def _local(self, call: Call) -> OnReturn:
+        if call.spec.name == "Comm_free":
+            return self._process.communicators.free(call)
+        if call.spec.name in TYPE_SOURCES:
+            self._process.datatypes.lose_sight()
+        else:
+            self._events.append(UnseenCommunication(**call.origin))
+        return None

@@ -1,0 +1,47 @@
+"""Reads a trace folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rmacheck.model.location import Location
+from rmacheck.model.run import Run, Stream
+from rmacheck.trace.folder import Manifest
+from rmacheck.trace.reader.communicators import World
+from rmacheck.trace.reader.jobs import group_into_jobs, open_files
+from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices
+from rmacheck.trace.reader.rank import RankTrace, read_rank
+from rmacheck.trace.symbols.store import load_places, store_places, uses_in
+
+
+class Trace:
+    """`notices`, `rma_sites` and `is_whole` are complete once `runs` has been exhausted."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder, self._manifest = folder, manifest
+        problems: list[str] = []
+        self._files = open_files(folder, manifest, problems)
+        self._jobs = group_into_jobs(self._files, problems)
+        self._uses = uses_in(self._files, manifest.calls)
+        self.notices = [*command_notices(manifest), *problems]
+        self.rma_sites: set[Location] = set()
+        self.is_whole = not problems
+
+    def store_symbols(self) -> None:
+        store_places(self._folder, self._uses)
+
+    def runs(self) -> Iterator[Run]:
+        """One for each job that the command started."""
+        manifest, places = self._manifest, load_places(self._folder, self._uses)
+        for job in self._jobs:
+            world = World(next(iter(job.values())).header.size)
+            ranks = [RankTrace(Stream(rank)) for rank in range(world.size)]
+            for rank, file in job.items():
+                is_stalled = bool(manifest.timeout) and file.path.name not in manifest.moving
+                ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
+                self.rma_sites |= ranks[rank].rma_sites
+            self.is_whole &= all(rank.is_whole for rank in ranks)
+            self.notices += [notice for notice in job_notices(ranks, manifest) if notice not in self.notices]
+            yield Run([rank.stream for rank in ranks])
+        self.notices += coverage_notices(self.rma_sites)

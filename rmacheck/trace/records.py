@@ -1,0 +1,149 @@
+"""Decodes a rank's mapped file into records."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmacheck.trace.format import SLOT_BYTES, SLOT_WORDS, Kind, Language
+from rmacheck.trace.header import DamagedError, read_header
+
+_SLOT = np.dtype([("kind", "u1"), ("state", "u1"), ("call", "<u2"), ("site", "<u4"), ("words", "<i8", SLOT_WORDS)])
+_BATCH = 1 << 14
+
+Fields: TypeAlias = dict[str, Any]
+
+
+class Record(NamedTuple):
+    position: int
+    kind: int
+    state: int
+    call: int
+    site: int
+    words: list[int]
+
+
+class CallPath(NamedTuple):
+    """Innermost first: a binary and an offset in it, or a Python file and a line."""
+
+    language: int
+    frames: tuple[tuple[str, int], ...]
+
+
+class Cursor:
+    """Reads the words of one record in turn."""
+
+    def __init__(self, words: list[int]) -> None:
+        self._words, self._next = words, 0
+
+    def take(self, count: int) -> list[int]:
+        taken = self._words[self._next : self._next + count]
+        if len(taken) != count:
+            raise DamagedError("has a damaged record")
+        self._next += count
+        return taken
+
+    def number(self) -> int:
+        return self.take(1)[0]
+
+    def array(self) -> list[int] | None:
+        length = self.number()
+        return self.take(length) if length >= 0 else None
+
+    def text(self) -> str:
+        length = self.number()
+        return os.fsdecode(np.array(self.take(-(-length // 8)), "<i8").tobytes()[:length])
+
+    def table(self) -> dict[str, str]:
+        return {self.text(): self.text() for _ in range(self.number())}
+
+    def has_more(self) -> bool:
+        return any(self._words[self._next :])
+
+
+class Decoder:
+    """Names the words of the records that have one layout."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        readers = {"[]": Cursor.array, "{}": Cursor.table}
+        self._names = [label.rstrip("[]{}") for label in labels]
+        self._readers = [readers.get(label[-2:], Cursor.number) for label in labels]
+        self._is_flat = self._names == list(labels)
+
+    def __call__(self, words: list[int]) -> Fields:
+        if self._is_flat:
+            return dict(zip(self._names, words, strict=False))
+        cursor = Cursor(words)
+        return {name: read(cursor) for name, read in zip(self._names, self._readers, strict=True)}
+
+
+class RecordFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.header = read_header(path)
+        self._present = path.stat().st_size // SLOT_BYTES
+        self.is_truncated = self._present < self.header.slots
+
+    def _map(self) -> NDArray[Any]:
+        """Mapped anew for each pass: a mapping holds a descriptor, and there may be thousands of ranks."""
+        slots = np.asarray(np.memmap(self.path, _SLOT, "r", shape=max(min(self._present, self.header.slots), 1)))
+        if self.is_truncated:  # the last record may have lost its end
+            return slots[: np.flatnonzero(slots["kind"])[-1]]
+        return slots
+
+    def records(self, kind: Kind | None = None) -> Iterator[Record]:
+        slots = self._map()
+        starts = np.flatnonzero(slots["kind"][1:]) + 1
+        ends = np.append(starts[1:], len(slots))[: len(starts)]
+        if kind is not None:
+            is_wanted = slots["kind"][starts] == kind
+            starts, ends = starts[is_wanted], ends[is_wanted]
+        for first in range(0, len(starts), _BATCH):
+            batch = starts[first : first + _BATCH]
+            lengths = ends[first : first + _BATCH] - batch
+            bounds = np.append(0, np.cumsum(lengths))
+            rows = np.repeat(batch - bounds[:-1], lengths) + np.arange(bounds[-1])
+            words, cuts = slots["words"][rows].ravel().tolist(), (bounds * SLOT_WORDS).tolist()
+            columns = (slots[name][batch].tolist() for name in ("kind", "state", "call", "site"))
+            payloads = map(words.__getitem__, map(slice, cuts, cuts[1:]))
+            yield from map(Record._make, zip(batch.tolist(), *columns, payloads, strict=True))
+
+    def uses(self) -> set[tuple[int, int | None]]:
+        """Each site with the code of each call made there; None stands for a release."""
+        slots = self._map()[1:]
+        is_call = slots["kind"] == Kind.CALL
+        pairs = np.unique(slots["site"][is_call].astype(np.int64) << 16 | slots["call"][is_call]).tolist()
+        releases = np.unique(slots["site"][slots["kind"] == Kind.RELEASE]).tolist()
+        return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in releases}
+
+    @cached_property
+    def sites(self) -> dict[int, tuple[int, CallPath]]:
+        """The thread and the path of each site. A damaged one is left out, and so ends the reading at its first use."""
+        sites = {}
+        for record in self.records(Kind.SITE):
+            cursor = Cursor(record.words)
+            try:
+                thread, language, length = cursor.take(3)
+                frames = tuple((cursor.text(), cursor.number()) for _ in range(length))
+                if not any("\0" in name for name, _ in frames):
+                    sites[record.site] = thread, CallPath(Language(language), frames)
+            except (DamagedError, ValueError):
+                continue
+        return sites
+
+    def constants(self) -> dict[str, int]:
+        """The library's values, by name without the `MPI_` prefix."""
+        record = next(self.records(Kind.CONSTANTS), None)
+        if record is None:
+            raise DamagedError("is cut off before its first record")
+        cursor, values = Cursor(record.words), {}
+        while cursor.has_more():
+            name = cursor.text()
+            values[name] = cursor.number()
+        return values

@@ -1,0 +1,147 @@
+/* Records one call, makes it, and records what it returned. */
+#include "shim.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef int function(word, word, word, word, word, word, word, word, word, word, word, word, word);
+
+static PER_THREAD const struct call *enclosing;
+static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
+
+static int width_of(const struct field *field) { return field->width == HANDLE ? handle_width : field->width; }
+
+static word item(word array, int index, int width) {
+    return !array ? 0 : width == 4 ? ((const int32_t *)array)[index] : ((const word *)array)[index];
+}
+
+static void put_array(word array, int length, int width) {
+    if (length < 0 || (length && !array)) length = NONE;
+    put(length);
+    for (int index = 0; index < length; index++) put(item(array, index, width));
+}
+
+static const word *optional(const word *arguments, int index) { return index == NONE ? NULL : &arguments[index]; }
+
+static int completed_count(const struct call *call, const word *arguments) {
+    if (call->outcount != NONE) return item(arguments[call->outcount], 0, 4);
+    return call->statuses != NONE ? (int)arguments[call->count] : 1;
+}
+
+static void put_fields(const struct field *field, const struct call *call, const word *arguments) {
+    for (; field->source != FROM_NOTHING; field++) {
+        word value = arguments[field->argument];
+        int width = width_of(field), size;
+        switch (field->source) {
+        case FROM_VALUE: put(width == 4 ? (int32_t)value : value); break;
+        case FROM_WATCHED: watch(value), put(value); break;
+        case FROM_POINTEE: put(item(value, 0, width)); break;
+        case FROM_STRING: put(value ? (word)strlen((const char *)value) : NONE); break;
+        case FROM_ARRAY: put_array(value, (int)arguments[field->length], width); break;
+        case FROM_INDICES: put_array(value, completed_count(call, arguments), width); break;
+        case FROM_STATUSES: put_statuses(value, completed_count(call, arguments)); break;
+        case FROM_INFO: put_info(value); break;
+        case FROM_GROUP: put_group(value); break;
+        case FROM_COMMUNICATOR: put_communicator(item(value, 0, width)); break;
+        case FROM_SEGMENTS: put_segments(item(value, 0, width)); break;
+        case FROM_SEND_ARRAY:
+        case FROM_RECEIVE_ARRAY: {
+            const word *sendbuf = field->source == FROM_SEND_ARRAY ? &arguments[call->sendbuf] : NULL;
+            bool is_used = is_per_rank_argument_used(arguments[call->comm], optional(arguments, call->root), sendbuf, &size);
+            put_array(value, is_used ? size : NONE, width);
+            break;
+        }
+        case FROM_NOTHING: break;
+        }
+    }
+}
+
+static int forward(struct entry *entry, const word *a) {
+    if (!entry->real && !(entry->real = find_function(entry->name))) {
+        fprintf(stderr, "rmacheck: the program's MPI has no %s, unlike the one the tracer was built for\n", entry->name);
+        _exit(2);
+    }
+    return ((function *)entry->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
+}
+
+static struct site *site_of(void *caller, const word *arguments) {
+    struct site *site = native_site(caller, arguments);
+    if (site && site->is_mpi4py) return python_site();
+    return site && !site->is_internal ? site : NULL;
+}
+
+/* Libraries free their windows in attribute callbacks, which MPI runs from inside a few calls. */
+static bool is_programs_own(const struct call *call) {
+    return !depth || (enclosing && enclosing->traits & RUNS_CALLBACKS && call != enclosing);
+}
+
+static bool found_nothing(const struct call *call, const word *arguments) {
+    int answer = call->flag != NONE ? call->flag : call->outcount;
+    return answer != NONE && item(arguments[answer], 0, 4) == 0;
+}
+
+static int record_and_forward(struct entry *entry, word *arguments, struct site *site, int error_number) {
+    const struct call *call = entry->call;
+    put_fields(call->inputs, call, arguments);
+    /* A loop of tests that find nothing leaves one record for each site. */
+    struct slot *record = site->idle_poll;
+    word position = site->idle_position;
+    if (record && site->idle_since == progress && record->call == call->code && draft_equals(record)) {
+        discard_draft();
+        record->state = STATE_ENTERED;
+    } else if (!(record = commit(KIND_CALL, call->code, site->id, &position))) {
+        return forward(entry, arguments);
+    }
+    site->idle_poll = NULL;
+    uint32_t site_id = site->id; /* a callback's calls may push the site out of its table */
+
+    int status = call->statuses != NONE ? call->statuses : call->status;
+    int capacity = call->statuses != NONE ? (int)arguments[call->count] : 1;
+    void *own_statuses = status == NONE ? NULL : statuses_in_place_of(arguments[status], capacity);
+    if (own_statuses) arguments[status] = (word)own_statuses;
+
+    errno = error_number;
+    enclosing = call;
+    int error = forward(entry, arguments);
+    enclosing = NULL;
+
+    if (!error && found_nothing(call, arguments)) {
+        record->state = STATE_IDLE;
+        site->idle_poll = record, site->idle_position = position, site->idle_since = progress;
+    } else {
+        progress++;
+        /* Among threads, the moment of each return matters too. */
+        if (recording && ((!error && call->outputs->source != FROM_NOTHING) || thread_count > 1)) {
+            put(position);
+            if (!error) put_fields(call->outputs, call, arguments);
+            commit(KIND_RETURN, call->code, site_id, NULL);
+        }
+        record->state = error ? STATE_FAILED : STATE_RETURNED;
+    }
+    free(own_statuses);
+    return error;
+}
+
+int intercept(struct entry *entry, word *arguments, void *caller) {
+    const struct call *call = entry->call, *outer = enclosing;
+    bool is_recorded = recording && is_programs_own(call);
+    int error_number = errno;
+    depth++;
+    enclosing = NULL;
+    struct site *site = is_recorded ? site_of(caller, arguments) : NULL;
+    /* A profiling library stands between MPI_Finalize and PMPI_Finalize, and the callbacks come after both. */
+    if (!site && outer == call) enclosing = call;
+    int error = site ? record_and_forward(entry, arguments, site, error_number) : forward(entry, arguments);
+    enclosing = NULL;
+    if (call->traits & STARTS_MPI && !error) {
+        start_recording();
+        if (recording) site_of(caller, arguments); /* the first Python site sets up the interpreter's hooks */
+    }
+    if (call->traits & ENDS_MPI) close_records();
+    enclosing = outer;
+    depth--;
+    return error;
+}

@@ -1,0 +1,197 @@
+/* Finds the program's MPI library and asks it local questions.
+
+   The shim is not linked to MPI, because launchers and shells load it too. */
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define OMPI_OMIT_MPI1_COMPAT_DECLS 0 /* Fortran can still use MPI_LB and MPI_UB */
+#include <mpi.h>
+
+static void *find_variable(const char *name);
+
+/* Open MPI's handles are the addresses of its variables. */
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, name) ((type)find_variable(#name))
+
+#define ASK(name, ...)                            \
+    ({                                            \
+        static __typeof__(PMPI_##name) *real;     \
+        if (!real) real = find_function("PMPI_" #name); \
+        real(__VA_ARGS__) == MPI_SUCCESS;         \
+    })
+
+const int handle_width = sizeof(MPI_Comm);
+
+static void *library_base;
+static MPI_Group world, null_group;
+static MPI_Comm null_comm;
+static MPI_Info null_info;
+
+struct search {
+    int remaining;
+    char path[PATH_MAX];
+};
+
+static int take_nth_module(struct dl_phdr_info *module, size_t size, void *argument) {
+    struct search *search = argument;
+    if (search->remaining--) return 0;
+    snprintf(search->path, sizeof search->path, "%s", module->dlpi_name);
+    return 1;
+}
+
+static void *base_of(const void *address) {
+    Dl_info info;
+    return dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+void *find_function(const char *name) {
+    void *found = dlsym(RTLD_NEXT, name);
+    /* Python loads MPI late and locally, out of the reach of RTLD_NEXT. */
+    for (int index = 1; !found; index++) {
+        struct search search = {index};
+        if (!dl_iterate_phdr(take_nth_module, &search)) break;
+        void *module = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        if (!module) continue;
+        found = dlsym(module, name);
+        if (found && base_of(found) == base_of(&world)) found = NULL;
+        dlclose(module);
+    }
+    dlerror();
+    return found;
+}
+
+/* The program's own copy comes first, if the linker made one. */
+static void *find_variable(const char *name) {
+    void *found = dlsym(RTLD_DEFAULT, name);
+    return found ? found : find_function(name);
+}
+
+bool is_in_mpi(const void *address) {
+    Dl_info info;
+    if (!dladdr(address, &info)) return false;
+    return info.dli_fbase == library_base || strstr(info.dli_fname, "/mca_") || strstr(info.dli_fname, "/libmca_");
+}
+
+static const char *first_set(const char *first, const char *second, const char *third) {
+    const char *value = getenv(first);
+    if (!value) value = getenv(second);
+    if (!value) value = getenv(third);
+    return value ? value : "";
+}
+
+static void record_constants(void) {
+#define CONSTANT(name) put_text(#name), put((word)MPI_##name);
+#include "constants.h" /* generated from the table of constants */
+    commit(KIND_CONSTANTS, 0, 0, NULL);
+}
+
+void start_recording(void) {
+    if (library_base) return;
+    library_base = base_of(find_function("PMPI_Init"));
+    struct identity identity = {.size = 1};
+    identity.launcher_size = atoi(first_set("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"));
+    for (const char *name = first_set("PMIX_NAMESPACE", "PMI_JOBID", "SLURM_STEP_ID"); *name; name++)
+        identity.job = identity.job * 1000003 + *name;
+
+    bool is_open_mpi = find_variable("ompi_mpi_comm_world");
+#ifdef OPEN_MPI
+    bool is_ours = is_open_mpi;
+#else
+    bool is_ours = !is_open_mpi;
+#endif
+    if (!is_ours) {
+        open_records(identity);
+        stop_records(STOP_OTHER_MPI);
+        return;
+    }
+    null_group = MPI_GROUP_NULL, null_comm = MPI_COMM_NULL, null_info = MPI_INFO_NULL;
+    MPI_Comm comm = MPI_COMM_WORLD;
+    if (ASK(Comm_rank, comm, &identity.rank) && ASK(Comm_size, comm, &identity.size) && ASK(Comm_group, comm, &world))
+        open_records(identity);
+    if (recording) record_constants();
+}
+
+bool is_per_rank_argument_used(word handle, const word *root, const word *sendbuf, int *size) {
+    MPI_Comm comm = (MPI_Comm)handle;
+    int is_inter, rank;
+    if (!comm || comm == null_comm || (sendbuf && (void *)*sendbuf == MPI_IN_PLACE)) return false;
+    if (!ASK(Comm_test_inter, comm, &is_inter) || is_inter || !ASK(Comm_size, comm, size)) return false;
+    return !root || (ASK(Comm_rank, comm, &rank) && rank == (int)*root);
+}
+
+void put_info(word handle) {
+    MPI_Info info = (MPI_Info)handle;
+    int count = 0, is_set;
+    if (info && info != null_info && !ASK(Info_get_nkeys, info, &count)) count = 0;
+    put(count);
+    for (int index = 0; index < count; index++) {
+        char key[MPI_MAX_INFO_KEY + 1] = "", value[MPI_MAX_INFO_VAL + 1] = "";
+        if (ASK(Info_get_nthkey, info, index, key)) (void)ASK(Info_get, info, key, MPI_MAX_INFO_VAL, value, &is_set);
+        put_text(key), put_text(value);
+    }
+}
+
+void put_group(word handle) {
+    MPI_Group group = (MPI_Group)handle;
+    int size, *ranks = NULL;
+    if (group && group != null_group && ASK(Group_size, group, &size)) ranks = calloc(2 * size + 1, sizeof *ranks);
+    for (int rank = 0; ranks && rank < size; rank++) ranks[rank] = rank;
+    if (ranks && (!size || ASK(Group_translate_ranks, group, size, ranks, world, ranks + size))) {
+        put(size);
+        for (int rank = 0; rank < size; rank++) put(ranks[size + rank]);
+    } else {
+        put(NONE);
+    }
+    free(ranks);
+}
+
+void put_communicator(word handle) {
+    MPI_Comm comm = (MPI_Comm)handle;
+    MPI_Group group;
+    int is_inter;
+    if (comm != null_comm && ASK(Comm_test_inter, comm, &is_inter) && !is_inter && ASK(Comm_group, comm, &group)) {
+        put_group((word)group);
+        (void)ASK(Group_free, &group);
+    } else {
+        put(NONE);
+    }
+}
+
+void put_segments(word handle) {
+    MPI_Win win = (MPI_Win)handle;
+    MPI_Group group;
+    int count = 0, unit;
+    if (ASK(Win_get_group, win, &group)) (void)ASK(Group_size, group, &count), (void)ASK(Group_free, &group);
+    put(2 * count);
+    for (int rank = 0; rank < count; rank++) {
+        MPI_Aint size = 0;
+        void *base = NULL;
+        (void)ASK(Win_shared_query, win, rank, &size, &unit, &base);
+        put((word)base), put(size);
+    }
+}
+
+static bool is_ignored(word statuses) {
+    return (MPI_Status *)statuses == MPI_STATUS_IGNORE || (MPI_Status *)statuses == MPI_STATUSES_IGNORE;
+}
+
+/* Only a status tells which message a wildcard matched. */
+void *statuses_in_place_of(word given, int count) {
+    return is_ignored(given) && count > 0 ? calloc(count, sizeof(MPI_Status)) : NULL;
+}
+
+void put_statuses(word statuses, int count) {
+    if (is_ignored(statuses) || !statuses || count < 0) count = 0;
+    put(3 * count);
+    for (MPI_Status *status = (MPI_Status *)statuses; count--; status++) {
+        int is_cancelled = 0;
+        (void)ASK(Test_cancelled, status, &is_cancelled);
+        put(status->MPI_SOURCE), put(status->MPI_TAG), put(is_cancelled);
+    }
+}

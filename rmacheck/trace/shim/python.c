@@ -1,0 +1,225 @@
+/* Asks the interpreter above mpi4py where it is, and has it tell when buffers die or an exception goes uncaught.
+
+   Functions are found by name at run time, so one shim serves every CPython from 3.10 on, without its headers. */
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+enum { MAX_FRAMES = 16, TP_DEALLOC = 52, DEALLOC_WORD = 6, METH_NOARGS = 4, NUMPY_OWNS_DATA = 4, PYMALLOC_LIMIT = 512 };
+
+typedef struct object {
+    word references;
+    struct object *type;
+} object;
+
+struct view { /* Py_buffer */
+    void *data;
+    object *owner;
+    word size, rest[8];
+};
+
+struct ndarray {
+    object head;
+    void *data;
+    int dimensions;
+    word *shape, *strides;
+    object *base, *dtype;
+    int flags;
+};
+
+#define API(X)                                                 \
+    X(void *, PyGILState_GetThisThreadState, void)             \
+    X(int, PyGILState_Ensure, void)                            \
+    X(void, PyGILState_Release, int)                           \
+    X(int, Py_IsInitialized, void)                             \
+    X(int, PyGC_Disable, void)                                 \
+    X(int, PyGC_Enable, void)                                  \
+    X(void, PyErr_Fetch, object **, object **, object **)      \
+    X(void, PyErr_Restore, object *, object *, object *)       \
+    X(void, PyErr_Clear, void)                                 \
+    X(void, Py_IncRef, object *)                               \
+    X(void, Py_DecRef, object *)                               \
+    X(object *, PyEval_GetFrame, void)                         \
+    X(object *, PyFrame_GetBack, object *)                     \
+    X(object *, PyFrame_GetCode, object *)                     \
+    X(int, PyFrame_GetLineNumber, object *)                    \
+    X(object *, PyObject_GetAttrString, object *, const char *) \
+    X(object *, PyObject_CallMethod, object *, const char *, const char *, ...) \
+    X(int, PyObject_GetBuffer, object *, struct view *, int)   \
+    X(void, PyBuffer_Release, struct view *)                   \
+    X(object *, PyUnicode_EncodeFSDefault, object *)           \
+    X(char *, PyBytes_AsString, object *)                      \
+    X(object *, PyBool_FromLong, long)                         \
+    X(object *, PySys_GetObject, const char *)                 \
+    X(object *, PyDict_GetItemString, object *, const char *)  \
+    X(object *, PyImport_ImportModule, const char *)           \
+    X(object *, PyCFunction_NewEx, void *, object *, object *) \
+    X(void *, PyType_GetSlot, object *, int)
+
+#define DECLARE(result, name, ...) static result (*name)(__VA_ARGS__);
+API(DECLARE)
+static int (*position_in)(object *frame);
+static bool has_api;
+
+static void find_api(void) {
+#define FIND(result, name, ...) &&(name = dlsym(RTLD_DEFAULT, #name))
+    has_api = true API(FIND);
+    /* The offset of the instruction is at hand since 3.11, whereas the line must be searched for. */
+    if (!(position_in = dlsym(RTLD_DEFAULT, "PyFrame_GetLasti"))) position_in = PyFrame_GetLineNumber;
+}
+
+/* NumPy and Python keep small blocks for reuse, so `free` never sees them: the types' destructors are wrapped. */
+typedef void destructor(object *);
+enum { NDARRAY, BYTES, BYTEARRAY, ARRAY };
+static destructor destroy_ndarray, destroy_bytes, destroy_bytearray, destroy_array;
+static struct owner {
+    const char *module, *name;
+    destructor *wrapper, *original;
+    object *type;
+} owners[] = {
+    [NDARRAY] = {"numpy", "ndarray", destroy_ndarray},
+    [BYTES] = {"builtins", "bytes", destroy_bytes},
+    [BYTEARRAY] = {"builtins", "bytearray", destroy_bytearray},
+    [ARRAY] = {"array", "array", destroy_array},
+};
+
+static void note_death(void *data, word size, bool is_whole) {
+    if (!recording || !unwatch((word)data, size) || depth) return;
+    depth++;
+    record_release(python_site(), (word)data, size, CAUSE_COLLECTED, is_whole);
+    depth--;
+}
+
+static void destroy_ndarray(object *dying) {
+    struct ndarray *array = (struct ndarray *)dying;
+    if (array->flags & NUMPY_OWNS_DATA && array->data) {
+        word size = 0;
+        for (int axis = 0; axis < array->dimensions; axis++) {
+            word span = array->shape[axis] * array->strides[axis];
+            if (span > size) size = span;
+        }
+        note_death(array->data, size ? size : 1, size > 0);
+    }
+    owners[NDARRAY].original(dying);
+}
+
+static void destroy_buffer(struct owner *owner, object *dying) {
+    struct view view;
+    if (dying->type == owner->type) {
+        dying->references++; /* or releasing the view would destroy it again */
+        if (PyObject_GetBuffer(dying, &view, 0) == 0) {
+            /* An object of another type may have had this small block before, and died unseen. */
+            note_death(view.data, view.size, view.size > PYMALLOC_LIMIT);
+            PyBuffer_Release(&view);
+        }
+        dying->references--;
+    }
+    owner->original(dying);
+}
+
+static void destroy_bytes(object *dying) { destroy_buffer(&owners[BYTES], dying); }
+static void destroy_bytearray(object *dying) { destroy_buffer(&owners[BYTEARRAY], dying); }
+static void destroy_array(object *dying) { destroy_buffer(&owners[ARRAY], dying); }
+
+static void wrap_destructors(void) {
+    object *modules = PySys_GetObject("modules");
+    for (struct owner *owner = owners; modules && owner < owners + LENGTH(owners); owner++) {
+        object *module = owner->type ? NULL : PyDict_GetItemString(modules, owner->module);
+        if (module && (owner->type = PyObject_GetAttrString(module, owner->name))) {
+            destructor **slot = (destructor **)owner->type + DEALLOC_WORD;
+            /* They differ in builds with another object layout, such as the free-threaded one. */
+            if (*slot && *slot == PyType_GetSlot(owner->type, TP_DEALLOC)) {
+                owner->original = *slot;
+                *slot = owner->wrapper;
+            }
+        }
+        PyErr_Clear();
+    }
+}
+
+/* mpi4py finalizes at exit even after an uncaught exception, which must not pass for the program's proper end. */
+static object *note_exception(object *self, object *unused) {
+    if (PySys_GetObject("last_value")) {
+        depth++;
+        commit(KIND_EXCEPTION, 0, 0, NULL);
+        depth--;
+    }
+    return PyBool_FromLong(0);
+}
+
+static void register_at_exit(void) {
+    static struct {
+        const char *name;
+        object *(*function)(object *, object *);
+        int flags;
+        const char *doc;
+    } method = {"rmacheck", note_exception, METH_NOARGS};
+    static bool is_registered;
+    if (is_registered) return;
+    is_registered = true;
+    object *atexit = PyImport_ImportModule("atexit");
+    if (atexit) Py_DecRef(PyObject_CallMethod(atexit, "register", "N", PyCFunction_NewEx(&method, NULL, NULL)));
+    Py_DecRef(atexit);
+    PyErr_Clear();
+}
+
+static void record_python(struct site *site, object **frames) {
+    begin_site(LANGUAGE_PYTHON);
+    put(site->length);
+    for (int index = 0; index < site->length; index++) {
+        object *code = (object *)site->frames[index].code;
+        Py_IncRef(code); /* for good: its address is the key */
+        object *name = PyObject_GetAttrString(code, "co_filename");
+        object *path = name ? PyUnicode_EncodeFSDefault(name) : NULL;
+        put_path(path ? PyBytes_AsString(path) : "");
+        put(PyFrame_GetLineNumber(frames[index]));
+        Py_DecRef(path), Py_DecRef(name);
+        PyErr_Clear();
+    }
+    commit_site(site);
+}
+
+static struct site *current_site(void) {
+    object *frames[MAX_FRAMES], *frame = PyEval_GetFrame();
+    struct frame path[MAX_FRAMES];
+    int length = 0;
+    uint64_t key = 0;
+    for (Py_IncRef(frame); frame && length < MAX_FRAMES; frame = PyFrame_GetBack(frame)) {
+        object *code = PyFrame_GetCode(frame);
+        path[length] = (struct frame){(word)code, position_in(frame)};
+        key = key * 1000003 + path[length].code + path[length].offset;
+        frames[length++] = frame;
+        Py_DecRef(code);
+    }
+    Py_DecRef(frame);
+    bool is_new;
+    struct site *site = site_with(key, path, length, &is_new);
+    if (is_new) record_python(site, frames);
+    if (is_new && Py_IsInitialized()) {
+        register_at_exit();
+        wrap_destructors(); /* a module may have been imported since the last new site */
+    }
+    while (length) Py_DecRef(frames[--length]);
+    return site;
+}
+
+struct site *python_site(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_api);
+    if (!has_api || !PyGILState_GetThisThreadState()) { /* the interpreter is gone when mpi4py finalizes */
+        bool is_new;
+        struct site *site = site_with(0, &(struct frame){0}, 0, &is_new);
+        if (is_new) record_python(site, NULL);
+        return site;
+    }
+    int gil = PyGILState_Ensure();
+    int collects = PyGC_Disable(); /* a finalizer run from here would make its MPI calls unrecorded */
+    object *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    struct site *site = current_site();
+    PyErr_Restore(type, value, traceback);
+    if (collects) PyGC_Enable();
+    PyGILState_Release(gil);
+    return site;
+}

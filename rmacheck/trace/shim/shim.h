@@ -1,0 +1,126 @@
+/* What the parts of the shim share. It names no MPI type, so the generated wrappers need no mpi.h. */
+#ifndef RMACHECK_SHIM_H
+#define RMACHECK_SHIM_H
+
+#define _GNU_SOURCE
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "format.h" /* generated from format.py */
+
+#define EXPORTED __attribute__((visibility("default")))
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* Every argument of every call is an integer or a pointer, which 64-bit Linux passes in one register or stack slot.
+   Forwarded as whole words, they arrive intact even in an MPI with other handle types than ours. */
+typedef intptr_t word;
+_Static_assert(sizeof(word) == 8, "tracing needs a 64-bit platform");
+
+/* records.c: the mapped file */
+
+struct slot {
+    uint8_t kind, state;
+    uint16_t call;
+    uint32_t site;
+    word words[SLOT_WORDS];
+};
+
+struct identity {
+    int rank, size, launcher_size;
+    uint64_t job;
+};
+
+extern bool recording;
+extern PER_THREAD int depth; /* above 0 inside the shim or MPI, where calls are not the program's own */
+
+void open_records(struct identity identity);
+void stop_records(enum stop reason);
+void close_records(void);
+
+/* Each thread drafts one record at a time. */
+void put(word value);
+void put_text(const char *text);
+bool draft_equals(const struct slot *record);
+void discard_draft(void);
+struct slot *commit(enum kind kind, int call, uint32_t site, word *position);
+
+/* sites.c: call paths */
+
+struct frame {
+    word code, offset;
+};
+
+struct site {
+    struct site *next;
+    word key;
+    uint32_t id;
+    bool is_internal; /* the MPI library calls itself, as its file I/O does with windows */
+    bool is_mpi4py;
+    struct slot *idle_poll; /* the last test from here that found nothing */
+    word idle_position, idle_since;
+    int length;
+    struct frame frames[];
+};
+
+extern int thread_count;
+
+struct site *native_site(void *caller, const void *stack);
+struct site *site_with(word key, const struct frame *frames, int length, bool *is_new);
+void begin_site(enum language language);
+void put_path(const char *path);
+void commit_site(struct site *site);
+
+/* python.c */
+
+struct site *python_site(void);
+
+/* lifetimes.c */
+
+void watch(word address);
+bool unwatch(word start, word size);
+void record_release(const struct site *site, word start, word size, enum cause cause, bool is_whole);
+
+/* library.c: the real MPI */
+
+void *find_function(const char *name);
+bool is_in_mpi(const void *address);
+void start_recording(void);
+bool is_per_rank_argument_used(word comm, const word *root, const word *sendbuf, int *size);
+void put_info(word info);
+void put_group(word group);
+void put_communicator(word comm);
+void put_segments(word win);
+void *statuses_in_place_of(word given, int count);
+void put_statuses(word statuses, int count);
+extern const int handle_width;
+
+/* intercept.c: one call */
+
+enum { MAX_ARGUMENTS = 13, NONE = -1, HANDLE = 0 };
+
+struct field {
+    enum source source;
+    int8_t argument;
+    int8_t width;  /* of the value or of each item, in bytes; or HANDLE */
+    int8_t length; /* the argument that holds an array's length */
+};
+
+enum trait { STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4 };
+
+struct call {
+    const struct field *inputs, *outputs; /* each ends with FROM_NOTHING */
+    int code, traits;
+    int8_t flag, outcount, count, status, statuses, comm, root, sendbuf; /* where these arguments stand, or NONE */
+};
+
+struct entry {
+    const char *name;
+    const struct call *call;
+    void *real;
+};
+
+int intercept(struct entry *entry, word *arguments, void *caller);
+
+#endif

@@ -1,0 +1,1 @@
+"""From recorded call paths to the user's files and lines."""

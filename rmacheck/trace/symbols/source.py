@@ -1,0 +1,125 @@
+"""Finds a recorded call in its source file: where it begins, and the text of its arguments."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rmacheck.api.calls import CALLS
+from rmacheck.api.mpi4py import METHODS
+
+_MAX_BYTES = 16 << 20
+_MAX_LINES = 40  # of one call
+_FORTRAN = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18)$", re.IGNORECASE)
+_FIXED_FORM = re.compile(r"\.(f|for|ftn|f77|fpp)$", re.IGNORECASE)
+_STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_TOKEN = re.compile(rf"{_STRING}|[][(){{}},]")
+_KEYWORD = re.compile(r"(\w+)\s*=(?!=)\s*(.*)", re.DOTALL)
+
+
+class Occurrence(NamedTuple):
+    line: int
+    column: int
+    texts: dict[str, str]
+
+
+class Source:
+    """A file without its comments, with every character in its place. It is empty if it cannot be read."""
+
+    def __init__(self, path: str, is_python: bool) -> None:
+        self.is_fortran = not is_python and _FORTRAN.search(path) is not None
+        self._is_python = is_python
+        self._is_fixed_form = self.is_fortran and _FIXED_FORM.search(path) is not None
+        comment = "#.*" if is_python else "!.*" if self.is_fortran else r"//.*|/\*(?s:.*?)\*/"
+        if self._is_fixed_form:
+            comment = f"^[cC*].*|(?<!^     ){comment}"
+        self.lines = re.sub(f"{_STRING}|({comment})", _blank_comment, _read(path), flags=re.MULTILINE).split("\n")
+
+    def first_line(self, line: int) -> int:
+        """Where the statement begins that a line belongs to. gfortran names a statement by its last line."""
+        while self.is_fortran and 1 < line <= len(self.lines):
+            before = next((each for each in range(line - 1, 0, -1) if self.lines[each - 1].strip()), 0)
+            if not before or not (self.lines[before - 1].rstrip().endswith("&") or self._continues(line)):
+                break
+            line = before
+        return line
+
+    def statement(self, line: int) -> str:
+        return self.lines[line - 1] if 0 < line <= len(self.lines) else ""
+
+    def lines_calling(self, call: str, first: int) -> Iterator[int]:
+        pattern = self._pattern(call)
+        return (number for number, text in enumerate(self.lines[first - 1 :], first) if pattern.search(text))
+
+    def occurrence(self, call: str, line: int) -> Occurrence | None:
+        """The call, if the line has exactly one of that name."""
+        matches = list(self._pattern(call).finditer(self.statement(line)))
+        if len(matches) != 1:
+            return None
+        (match,) = matches
+        following = range(line + 1, min(line + _MAX_LINES, len(self.lines)) + 1)
+        rest = [self.lines[each - 1][6 * self._continues(each) :] for each in following]
+        text = "\n".join([match.string[match.end() :], *rest])
+        arguments = _split_arguments(re.sub(r"&\s*\n(\s*&)?", " ", text) if self.is_fortran else text)
+        texts = self._by_role(call, arguments)
+        if self._is_python and match["owner"] and CALLS[call].is_rma and "Win" not in match["owner"].split("."):
+            texts["win"] = match["owner"]
+        return Occurrence(line, match.start() + 1, texts)
+
+    def _continues(self, line: int) -> bool:
+        return self._is_fixed_form and re.match(r" {5}[^ 0]|\t[1-9]", self.lines[line - 1]) is not None
+
+    def _pattern(self, call: str) -> re.Pattern[str]:
+        if self._is_python:
+            return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{_method_name(call)}\s*\(")
+        return re.compile(rf"\b(?:P|fo)?MPI_{call}(?:_c)?\s*\(", re.IGNORECASE if self.is_fortran else 0)
+
+    def _by_role(self, call: str, arguments: Sequence[str]) -> dict[str, str]:
+        if self._is_python:
+            method = METHODS["Win"].get(_method_name(call)) if CALLS[call].is_rma else None
+            roles = {keyword.name: keyword.role for keyword in method.keywords} if method else {}
+        else:
+            roles = {parameter.keyword: parameter.role for parameter in CALLS[call].parameters}
+        texts = {}
+        for role, argument in zip(roles.values(), arguments, strict=False):
+            named = _KEYWORD.fullmatch(argument) if self._is_python or self.is_fortran else None
+            if argument.startswith("*") and self._is_python:
+                break
+            if named is None:
+                texts[role] = argument
+            elif named[1].lower() in roles:
+                texts[roles[named[1].lower()]] = named[2]
+        return texts
+
+
+def _method_name(call: str) -> str:
+    return call.removeprefix("Win_").capitalize()
+
+
+def _read(path: str) -> str:
+    try:
+        if os.path.isfile(path) and os.path.getsize(path) <= _MAX_BYTES:
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return file.read()
+    except OSError:
+        pass
+    return ""
+
+
+def _blank_comment(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
+
+
+def _split_arguments(text: str) -> list[str]:
+    """`text` begins after a call's opening parenthesis."""
+    arguments, depth, start = [], 0, 0
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth < 0 or (depth == 0 and token[0] == ","):
+            arguments.append(" ".join(text[start : token.start()].split()))
+            start = token.end()
+        if depth < 0:
+            return arguments
+    return []

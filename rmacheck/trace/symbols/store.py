@@ -1,0 +1,48 @@
+"""Keeps resolved sites in the trace, so that a report needs no binary."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from rmacheck.model.errors import RmacheckError
+from rmacheck.model.location import Location
+from rmacheck.trace.folder import read_document, write_document
+from rmacheck.trace.format import SYMBOLS, Layout
+from rmacheck.trace.records import CallPath, RecordFile
+from rmacheck.trace.symbols.resolver import Place, Use, resolve
+
+
+def uses_in(files: Iterable[RecordFile], calls: Sequence[Layout]) -> set[Use]:
+    return {
+        Use("" if code is None else calls[code].name, file.sites[site][1])
+        for file in files
+        for site, code in file.uses()
+        if site in file.sites and (code or 0) < len(calls)
+    }
+
+
+def store_places(folder: Path, uses: set[Use]) -> None:
+    entries = [
+        {"call": use.call, **use.path._asdict(), "locations": list(map(astuple, locations)), "texts": texts}
+        for use, (locations, texts) in sorted(resolve(uses).items())
+    ]
+    with contextlib.suppress(OSError):  # on a full disk, each report looks them up again
+        write_document(folder / SYMBOLS, {"sites": entries})
+
+
+def load_places(folder: Path, uses: set[Use]) -> dict[Use, Place]:
+    """What is not stored, as when the tracer itself was killed, is looked up now."""
+    places = {}
+    with contextlib.suppress(RmacheckError, KeyError, TypeError, ValueError):
+        for entry in read_document(folder / SYMBOLS)["sites"]:
+            path = CallPath(entry["language"], tuple((name, offset) for name, offset in entry["frames"]))
+            locations = tuple(
+                Location(str(file), int(line), int(column), str(function))
+                for file, line, column, function in entry["locations"]
+            )
+            texts = {role: str(text) for role, text in dict(entry["texts"]).items()}
+            places[Use(entry["call"], path)] = Place(locations, texts)
+    return places | resolve(uses - places.keys())
