@@ -12,5 +12,5 @@ set -x
 ruff check
 ruff format --check
 mypy
-lint-imports
+lint-imports --no-logo
 pytest -q -n 2 --dist worksteal "$@"
