@@ -112,11 +112,10 @@ class Heap:
         return fill.value
 
     def _load_part(self, cell: tuple[int, Value] | None, size: int) -> Value:
-        """Languages meet on values that one side holds in a wider or narrower cell, as Python does integers."""
-        if cell is not None and (is_reference(cell[1]) or (cell[0] > size and isinstance(cell[1], int))):
-            value = cell[1]
-            return value if not isinstance(value, int) or 0 <= value < 1 << 8 * size - 1 else self.symbols.fresh()
-        return self.symbols.fresh()
+        """A load of another size than the cell that starts there."""
+        held, value = cell or (0, UNINITIALIZED)
+        fits = held > size and 0 <= value < 1 << 8 * size - 1 if isinstance(value, int) else is_reference(value)
+        return value if fits else self.symbols.fresh()
 
     def _load_indexed(self, block: Block, offset: Affine, size: int) -> Value:
         if isinstance(known := settled(offset), int):

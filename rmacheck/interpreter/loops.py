@@ -183,8 +183,8 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
             is_worth_a_run=finished == 1 and not is_head,
         )
     side = stays == (branch.then in loop.blocks)
-    # That the loop ends here says nothing true about a bound that it started with.
-    if stays or not isinstance(condition, Affine) or _is_news(condition, progress):
+    # That the loop is cut short here says nothing true about a bound that it started with.
+    if stays or finished < _ALWAYS_RUN or not isinstance(condition, Affine) or _is_news(condition, progress):
         rank.symbols.assume(condition, side)
     return side
 

@@ -177,7 +177,7 @@ class Rank:
                 size=size,
                 is_store=is_store,
                 repeats=(*repeats, *sweeps),
-                is_certain=self.summary is None or self.summary.is_certain,
+                is_certain=self.summary is None or self.summary.guard is None,
                 is_atomic=self.strand.is_atomic,
                 is_poll=is_poll,
             )

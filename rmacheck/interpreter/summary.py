@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from rmacheck.interpreter.evaluation import evaluate
@@ -26,7 +26,8 @@ _MOST_PASSES = 3
 class Summary:
     branches: frozenset[Branch]  # to be guessed instead, should an MPI call turn up
     omitted: Omitted | None  # if set, MPI calls are noted here and not made
-    is_certain: bool  # the running block really runs, though with values that are not known
+    # Names the condition under which the running block runs. None if it surely does, though with unknown values.
+    guard: Hashable
 
 
 def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
@@ -34,7 +35,7 @@ def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     frame, outer = rank.frame, rank.summary
     meeting = frame.flow.meeting[index]
     branches = frozenset({branch}) | (outer.branches if outer else frozenset())
-    summary = Summary(branches, outer.omitted if outer else None, is_certain=False)
+    summary = Summary(branches, outer.omitted if outer else None, guard=object())
     outer_doubt = rank.heap.doubt
     is_one_choice = not _repeats(rank, index, meeting) and (outer_doubt is None or bool(outer_doubt.branches))
     doubt = Doubt(0, branches if is_one_choice else frozenset(), outer_doubt.pinned if outer_doubt else None)
@@ -49,8 +50,9 @@ def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
 def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omitted) -> Steps[set[int]]:
     """Run a loop's body for all its further iterations, and return the blocks that it may leave to."""
     outer = rank.summary
-    is_certain = counter is not None and (outer is None or outer.is_certain)
-    summary = Summary(outer.branches, outer.omitted, is_certain) if outer else Summary(frozenset(), omitted, is_certain)
+    summary = replace(outer) if outer else Summary(frozenset(), omitted, None)
+    if counter is None:
+        summary.guard = object()
     doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None)
     left_to, _ = yield from _run_all_ways(rank, [head], rank.frame.flow.loops[head].blocks.__contains__, summary, doubt)
     return left_to
@@ -62,7 +64,7 @@ def _repeats(rank: Rank, index: int, meeting: int) -> bool:
 
 
 def _run_all_ways(
-    rank: Rank, starts: Iterable[int], is_inside: Callable[[int], bool], summary: Summary, doubt: Doubt
+    rank: Rank, starts: Sequence[int], is_inside: Callable[[int], bool], summary: Summary, doubt: Doubt
 ) -> Steps[tuple[set[int], Value | None]]:
     """Returns the blocks outside that were reached, and the function's result if it may have returned."""
     frame, heap = rank.frame, rank.heap
@@ -85,31 +87,32 @@ class _Walk:
 
     def __init__(self, rank: Rank, is_inside: Callable[[int], bool], summary: Summary, doubt: Doubt) -> None:
         self.rank, self.is_inside, self.summary, self.doubt = rank, is_inside, summary, doubt
-        self.starts_certain = summary.is_certain
+        self.guard = summary.guard
         self.left_to: set[int] = set()
         self.result: Value | None = None
         self.has_cycle = False
 
-    def run_once(self, starts: Iterable[int]) -> Steps[None]:
+    def run_once(self, starts: Sequence[int]) -> Steps[None]:
         frame = self.rank.frame
-        order = frame.flow.order
-        certain = dict.fromkeys(starts, self.starts_certain)
-        pending = sorted((order[block], block) for block in certain)
+        order, doomed = frame.flow.order, frame.flow.doomed
+        guards = {block: self.guard if len(starts) == 1 else (self.guard, block) for block in starts}
+        met: dict[int, Hashable] = {}  # where the sides of a branch meet, its own guard holds again
+        pending = sorted((order[block], block) for block in guards)
         while pending:
             _, index = heapq.heappop(pending)
             if not self.is_inside(index):
                 self.left_to.add(index)
                 continue
-            if index in frame.flow.doomed and 0 not in frame.flow.doomed:
-                continue
-            self.summary.is_certain = certain[index]
-            targets = yield from self._run_block(index)
+            self.summary.guard = guard = met.get(index, guards[index])
+            targets = [target for target in (yield from self._run_block(index)) if target not in doomed]
+            if len(targets) > 1:
+                met.setdefault(frame.flow.meeting[index], guard)
             for target in targets:
                 if order[target] <= order[index] and self.is_inside(target):
                     self.has_cycle = True
                     self.doubt.branches = frozenset()
-                if target not in certain:
-                    certain[target] = certain[index] and len(targets) == 1
+                if target not in guards:
+                    guards[target] = guard if len(targets) == 1 else (self, target)
                     heapq.heappush(pending, (order[target], target))
 
     def _run_block(self, index: int) -> Steps[tuple[int, ...]]:

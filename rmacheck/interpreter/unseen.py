@@ -35,7 +35,7 @@ def call_unseen(
     for value in reached:
         if isinstance(value, Pointer) and value.block not in constant:
             heap.forget_block(value.block)
-    escape_values(rank, reached, reason, everything=may_use_any_window)
+    escape_values(rank, reached, reason, everything=may_use_any_window, may_have_kept=may_communicate)
     if may_communicate:
         rank.mpi.has_run_unseen_code = True
         events = rank.stream.events

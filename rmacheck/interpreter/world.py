@@ -37,6 +37,7 @@ class World:
     guesses: dict[Hashable, Guess] = field(default_factory=dict)  # in the order in which they were first made
     long_loops: dict[Hashable, bool] = field(default_factory=dict)  # so that all ranks skip the same iterations
     analysed: set[Location] = field(default_factory=set)  # RMA calls that gave their event, where they are written
+    omitted: set[Location] = field(default_factory=set)  # those that were passed in iterations that were not run
     entered: set[Location] = field(default_factory=set)  # the functions that were called
     skipped: set[Skipped] = field(default_factory=set)
 

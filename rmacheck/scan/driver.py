@@ -19,6 +19,8 @@ from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.world_sizes import across_sizes, explore_sizes
 
 _RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
+_UNREACHED = "no path that was followed reaches this call"
+_IN_LONG_LOOP = "this call is made only in the middle iterations of a long loop, which are not run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class _LanguageScan:
         self.sites = {path: frontend.call_sites(path) for path in paths}
         self.findings: list[Finding] = []
         self.analysed: set[Location] = set()
+        self.omitted: set[Location] = set()
         self.entered: set[Location] = set()  # functions that a program has called
         self.skipped: set[Skipped] = set()
 
@@ -89,7 +92,7 @@ class _LanguageScan:
 
     def _run_program(self, unit: Unit, knowledge: Knowledge, program: Function) -> None:
         def is_covered(explorations: list[Exploration]) -> bool:
-            analysed = (attempt.analysed for exploration in explorations for attempt in exploration.attempts)
+            analysed = (exploration.analysed for exploration in explorations)
             return not set(self.sites[unit.path]).difference(self.analysed, *analysed)
 
         if self.options.ranks is not None:
@@ -119,8 +122,9 @@ class _LanguageScan:
             if finding.identity not in known
         ]
         for exploration in explorations:
+            self.analysed |= exploration.analysed
             for attempt in exploration.attempts:
-                self.analysed |= attempt.analysed
+                self.omitted |= attempt.omitted
                 self.skipped |= attempt.skipped
             if exploration.unexplored:
                 reason = "there are too many paths to follow them all"
@@ -135,4 +139,4 @@ class _LanguageScan:
         by_line = {(item.location.path, item.location.line): item for item in known if item.location.path in self.sites}
         explained = list(by_line.values())
         unreached = (site for site in seen if site not in self.analysed and (site.path, site.line) not in by_line)
-        return explained + [Skipped(site, "no path that was followed reaches this call") for site in unreached]
+        return explained + [Skipped(site, _IN_LONG_LOOP if site in self.omitted else _UNREACHED) for site in unreached]

@@ -37,6 +37,7 @@ class Attempt:
     findings: dict[Hashable, Finding]  # by identity
     reached: set[Location]  # where its events are
     analysed: set[Location]
+    omitted: set[Location]
     entered: set[Location]
     skipped: set[Skipped]
     has_failed: bool
@@ -56,6 +57,10 @@ class Exploration:
         """The runs that count: those that abort are dropped, unless there is no other."""
         everything = list(self._attempts.values())
         return [attempt for attempt in everything if not attempt.has_failed] or everything
+
+    @property
+    def analysed(self) -> set[Location]:
+        return {site for attempt in self._attempts.values() for site in attempt.analysed}
 
     def explore(self) -> None:
         for _ in self.runs():
@@ -105,6 +110,7 @@ class Exploration:
             {finding.identity: finding for finding in judgement.findings},
             {event.site.location for event in events},
             world.analysed,
+            world.omitted,
             world.entered,
             world.skipped.union(judgement.unjudged),
             outcome.has_failed,

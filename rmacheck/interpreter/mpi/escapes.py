@@ -28,11 +28,12 @@ def escape_requests(rank: Rank, requests: Iterable[Request]) -> None:
             request.pending = None
 
 
-def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everything: bool) -> None:
-    """Unseen code was given these values. It may also have kept any window that it was given before."""
+def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everything: bool, may_have_kept: bool) -> None:
+    """Unseen code was given these values. It may also have kept a window that it made, or was given before."""
     handles = {value for value in reached if isinstance(value, int | Affine)}
     for handle, known in rank.mpi.every(object):
-        if not everything and handle not in handles and not (isinstance(known, Win) and known.has_escaped):
+        is_kept = may_have_kept and isinstance(known, Win) and (known.has_escaped or known.model.flavor is None)
+        if not (everything or is_kept or handle in handles):
             continue
         if isinstance(known, Win) and not (known.is_freed and known.model.flavor):
             escape_window(rank, known, reason)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -12,27 +13,39 @@ from rmacheck.interpreter.mpi.escapes import escape_requests, escape_window
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.objects import Request, Type, Win
 from rmacheck.model.events import Gap
-from rmacheck.model.handles import HandleState, Window
+from rmacheck.model.handles import HandleState
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
 
 _COUNTED_KINDS = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.WINDOW_CREATE)
+_EPOCH_PAIRS = {
+    "Win_lock": "Win_unlock",
+    "Win_lock_all": "Win_unlock_all",
+    "Win_start": "Win_complete",
+    "Win_post": "Win_wait",
+}
 
 
 @dataclass(slots=True)
 class Omitted:
     calls: set[str] = field(default_factory=set)
-    windows: set[Window] = field(default_factory=set)
+    windows: set[Win] = field(default_factory=set)
+    # Epochs opened less epochs closed, for each window, kind of epoch, and condition under which the calls are made.
+    balances: Counter[tuple[Win, str, Hashable]] = field(default_factory=Counter)
     uses_unknown_window: bool = False
 
 
-def omit(call: Invocation, omitted: Omitted) -> None:
+def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
     rank, spec = call.rank, call.spec
     omitted.calls.add(spec.name)
+    if call.written_at is not None:
+        rank.world.omitted.add(call.written_at)
     if spec.is_rma and spec.kind is not Kind.WINDOW_CREATE:
         if (win := rank.mpi.find(call.value("win"), Win)) is not None:
-            omitted.windows.add(win.model)
+            omitted.windows.add(win)
+            for opener, closer in _EPOCH_PAIRS.items():
+                omitted.balances[win, opener, guard] += (spec.name == opener) - (spec.name == closer)
         else:
             omitted.uses_unknown_window = True
     if spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
@@ -46,13 +59,15 @@ def omit(call: Invocation, omitted: Omitted) -> None:
 def report_gap(rank: Rank, key: Hashable, omitted: Omitted) -> None:
     if not omitted.calls:
         return
-    calls, windows = frozenset(omitted.calls), frozenset(omitted.windows)
+    calls, windows = frozenset(omitted.calls), frozenset(win.model for win in omitted.windows)
     rank.emit(Gap(rank=rank.index, site=rank.site(), key=key, calls=calls, windows=windows))
     kinds = {CALLS[name].kind for name in calls}
     if kinds.intersection(_COUNTED_KINDS):
         rank.mpi.gaps += (key,)
     if Kind.REQUEST in kinds:
         escape_requests(rank, (request for _, request in rank.mpi.every(Request)))
-    for handle, win in rank.mpi.every(Win) if omitted.uses_unknown_window else ():
-        if not win.is_freed and (handle in rank.heap.mislaid or win.model.flavor is None):
+    unbalanced = {win for (win, _, _), balance in omitted.balances.items() if balance}
+    for handle, win in rank.mpi.every(Win):
+        may_be_used = omitted.uses_unknown_window and (handle in rank.heap.mislaid or win.model.flavor is None)
+        if not win.is_freed and (win in unbalanced or may_be_used):
             escape_window(rank, win, "it is used in iterations of a long loop that were not run")

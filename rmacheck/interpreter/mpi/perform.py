@@ -32,7 +32,7 @@ def perform(call: Invocation) -> Steps[Outputs]:
     if summary is not None and not can_be_summarized(call.spec):
         if summary.omitted is None:
             raise NeedsFork(summary.branches)
-        omit(call, summary.omitted)
+        omit(call, summary.omitted, summary.guard)
         return {}
     result = MODELS[call.spec.base](call)
     outputs: Outputs | None = (yield from result) if isinstance(result, GeneratorType) else result
