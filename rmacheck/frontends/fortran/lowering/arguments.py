@@ -1,0 +1,115 @@
+"""Passes actual arguments as a compiler does: by address, by descriptor, or as a copy that dies on return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from rmacheck.api.constants import POINTERS
+from rmacheck.frontends.fortran.lowering import accesses, expressions
+from rmacheck.frontends.fortran.lowering.actuals import Actual
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, integer, unary
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.descriptors import describe, descriptor_type
+from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value, packed_dimensions
+from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.syntax.expressions import Argument
+from rmacheck.frontends.fortran.syntax.text import squeezed
+from rmacheck.ir.expressions import POINTER, Expression, Load
+from rmacheck.ir.instructions import EndLife, Store
+from rmacheck.model.memory import Death, Storage
+
+
+def actual(context: Context, argument: Argument, *, is_variable: bool = False) -> Actual:
+    return Actual(argument.text, argument.keyword, expressions.operand(context, argument.node, is_variable=is_variable))
+
+
+def intent(dummy: Symbol | None) -> str:
+    return squeezed(dummy.attributes.get("intent", "in" if dummy.has("value") else "")) if dummy else ""
+
+
+def needs_copy(context: Context, place: Place) -> Expression:
+    """Whether the place has gaps, where the text's word counts unless the bounds are known to say otherwise."""
+    if place.is_gathered or place.gaps is Gaps.NONE:
+        return ONE if place.is_gathered else ZERO
+    if place.gaps is Gaps.LIKELY:
+        return unary("not", context.surely(unary("not", place.has_gaps)))
+    return context.surely(place.has_gaps)
+
+
+@dataclass
+class Passing:
+    """The arguments of one call."""
+
+    context: Context
+    _afterwards: list[Callable[[], None]] = field(default_factory=list)
+
+    def finish(self) -> None:
+        for step in self._afterwards:
+            step()
+
+    def to_dummy(self, given: Actual, dummy: Symbol | None) -> Expression:
+        place = given.place
+        is_written = intent(dummy) != "in"
+        if dummy is None or not (dummy.is_dynamic or dummy.is_assumed_shape):
+            return self.address(given, is_written=is_written)
+        must_pack = dummy.has("contiguous") and place is not None and place.gaps is not Gaps.NONE
+        if place and place.descriptor and (not must_pack or dummy.has("optional")):
+            return place.descriptor
+        context = self.context
+        if place is None or place.is_gathered:
+            place = self._holding(given.value(context), given.text)
+        elif must_pack:
+            dimensions = packed_dimensions(place.type, place.extents)
+            place = Place(self.address(given, is_written=is_written), place.type, dimensions)
+        rank = len(dummy.shape)
+        dimensions = place.dimensions if len(place.dimensions) == rank else (Dimension(ONE, UNKNOWN, UNKNOWN),) * rank
+        descriptor = context.scratch(descriptor_type(rank).size)
+        describe(context, descriptor, place.address, dimensions)
+        if (is_absent := context.is_absent(given.place)) == ZERO:
+            return descriptor
+        return self._either(is_absent, lambda: ZERO, descriptor)
+
+    def address(self, given: Actual, *, is_written: bool) -> Expression:
+        """The address of the argument's elements, lying side by side."""
+        context, place = self.context, given.place
+        if place is None:
+            value = given.value(context)
+            if integer(value.expression) in POINTERS.values():
+                return value.expression
+            return self._holding(value, given.text).address
+        if place.descriptor and (is_absent := context.is_absent(place)) != ZERO:
+            return self._either(is_absent, lambda: ZERO, place.address)
+        condition = needs_copy(context, place)
+        if integer(condition) is not None:
+            return self.copy(place, is_written=is_written) if condition == ONE else place.address
+        condition, inner = context.hold(condition), Passing(context)
+        address = self._either(condition, lambda: inner.copy(place, is_written=is_written), place.address)
+        self._afterwards.append(lambda: inner._finish_if(condition))
+        return address
+
+    def copy(self, place: Place, *, is_written: bool) -> Expression:
+        value = accesses.read(self.context, place)
+        if is_written and not place.is_gathered:
+            # The copy goes back whether or not it was changed, which is no access that the user wrote.
+            self._afterwards.append(lambda: accesses.touch(self.context, replace(place, text=""), is_store=True))
+        return self._holding(value, place.text).address
+
+    def _finish_if(self, condition: Expression) -> None:
+        with self.context.when(condition):
+            self.finish()
+
+    def _either(self, condition: Expression, then: Callable[[], Expression], otherwise: Expression) -> Expression:
+        context, slot = self.context, self.context.scratch(POINTER.size)
+        context.emit(Store(context.location, slot, otherwise, POINTER))
+        with context.when(condition):
+            context.emit(Store(context.location, slot, then(), POINTER))
+        return Load(slot, POINTER)
+
+    def _holding(self, value: Value, text: str) -> Place:
+        """Compilers keep a constant in static memory."""
+        context = self.context
+        place = accesses.materialize(context, value, Storage.STATIC if value.is_constant else Storage.TEMPORARY, text)
+        if not value.is_constant and value.is_rank_known:
+            self._afterwards.append(lambda: context.emit(EndLife(context.location, place.address, Death.TEMPORARY)))
+        return place

@@ -1,0 +1,158 @@
+"""Assignment, pointer assignment, and the statements that allocate and deallocate."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, any_of, binary, trip_count
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.descriptors import describe
+from rmacheck.frontends.fortran.lowering.types import Base
+from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value, packed_dimensions
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, parse
+from rmacheck.frontends.fortran.syntax.text import split, top_level, with_keywords
+from rmacheck.ir.expressions import Expression, Load
+from rmacheck.ir.instructions import EndLife, Opaque
+from rmacheck.model.memory import Death
+
+
+def assignment(context: Context, target: str, operator: str, source: str) -> None:
+    if operator == "=>":
+        pointer, bounds = _without_bounds(context, target)
+        if pointer:
+            point(context, pointer, expressions.operand(context, parse(source)), bounds)
+    elif place := designators.designate_text(context, target):
+        if place.type.base is Base.DERIVED and calls.defined_assignment(context, place, source):
+            return
+        is_masked = any(construct.keyword == "where" for construct in context.constructs)
+        assign_text(context, replace(place, is_blurred=True) if is_masked else place, source)
+    elif isinstance(node := parse(target), Reference):
+        context.program.statement_functions.add((context.scope, node.parts[0].name))
+    else:
+        expressions.not_understood(context, f"{target} = {source}")
+
+
+def assign_text(context: Context, place: Place, source: str) -> None:
+    operand = expressions.operand(context, parse(source))
+    value = accesses.value_of(context, operand)
+    assign(context, place, value)
+    if isinstance(operand, Place) and value.items is None and _is_plain_copy(place, operand):
+        context.call("fortran.copy", place.address, operand.address, operand.size)
+
+
+def _is_plain_copy(target: Place, source: Place) -> bool:
+    """Whether an array of integers keeps its values byte for byte."""
+    is_packed = all(each.dimensions and each.gaps is Gaps.NONE and not each.is_blurred for each in (target, source))
+    return is_packed and target.type == source.type and target.type.is_integral
+
+
+def assign(context: Context, place: Place, value: Value) -> None:
+    if place.symbol and place.symbol.has("allocatable") and not place.is_blurred:
+        value = replace(value, expression=context.hold(value.expression)) if not value.extents else value
+        value = replace(value, items=tuple(map(context.hold, value.items))) if value.items else value
+        _fit(context, place, value)
+    stored = expressions.converted(value, place.type)
+    if stored.expression == UNKNOWN or place.is_blurred:
+        expressions.discard(context, value)
+    accesses.write(context, place, stored)
+    if isinstance(value.expression, Load) and not place.dimensions and lifetimes.needs_ending(context, place.type):
+        lifetimes.separate_copy(context, place)
+
+
+def _fit(context: Context, place: Place, value: Value) -> None:
+    """Assignment allocates a whole allocatable, and reallocates it if its shape differs."""
+    rank = len(place.dimensions)
+    if rank and not value.extents and value.is_rank_known:
+        return
+    if rank and (len(value.extents) != rank or UNKNOWN in value.extents):
+        lifetimes.allocate(context, place, [UNKNOWN] * rank)  # it may have moved, so nothing is known of it
+        return
+    extents = [context.hold(extent) for extent in value.extents[:rank]]
+    differences = (binary("!=", old, new) for old, new in zip(place.extents, extents, strict=True))
+    with context.when(any_of(map(context.surely, [binary("==", place.address, ZERO), *differences]))):
+        context.emit(EndLife(context.location, place.address, Death.REALLOCATED))
+        lifetimes.allocate(context, place, extents, dynamic_type=value.type)
+
+
+def _without_bounds(context: Context, text: str) -> tuple[Place | None, tuple[Argument, ...]]:
+    """Split `a%b(1:n)` into the whole of `a%b` and its bounds."""
+    node = parse(text)
+    if not isinstance(node, Reference):
+        expressions.not_understood(context, text)
+        return None, ()
+    *owners, last = node.parts
+    name = node.text[: top_level(node.text).rfind("(")].rstrip() if last.lists else node.text
+    whole = Reference((*owners, replace(last, lists=())), name)
+    return designators.designate(context, whole), last.lists[0] if last.lists else ()
+
+
+def _bounds(context: Context, bounds: tuple[Argument, ...]) -> tuple[list[Expression], list[Expression]]:
+    """The extents and the lower bounds."""
+    pairs = [(bound.triplet or ["1", bound.text])[:2] for bound in bounds]
+    values = [[context.hold(expressions.scalar(context, text)) if text else UNKNOWN for text in pair] for pair in pairs]
+    return [trip_count(lower, upper) for lower, upper in values], [lower for lower, _ in values]
+
+
+def point(context: Context, pointer: Place, operand: Place | Value, bounds: tuple[Argument, ...] = ()) -> None:
+    pointee = operand if isinstance(operand, Place) else None
+    if pointer.descriptor is None:
+        is_procedure = pointer.symbol is not None and pointer.symbol.has("procedure")
+        if pointee and not is_procedure:
+            context.emit(Opaque(context.location, "an unseen pointer stands for it", (pointee.address,)))
+        accesses.write(context, pointer, accesses.value_of(context, operand) if is_procedure else Value())
+        return
+    rank = len(pointer.dimensions)
+    dimensions = pointee.dimensions if pointee else ()
+    extents, lowers = _bounds(context, bounds)
+    if bounds and all(bound.triplet and bound.triplet[1] for bound in bounds):
+        dimensions = packed_dimensions(pointer.type, extents, lowers)
+    elif len(dimensions) != rank:
+        dimensions = (Dimension(UNKNOWN, UNKNOWN, UNKNOWN),) * rank
+    elif len(lowers) == rank:
+        dimensions = tuple(each._replace(lower=lower) for each, lower in zip(dimensions, lowers, strict=True))
+    describe(
+        context, pointer.descriptor, operand.address if isinstance(operand, Place) else operand.expression, dimensions
+    )
+
+
+def allocate_statement(context: Context, text: str) -> None:
+    *type_spec, listed = split(text, "::") or [""]
+    objects, options = with_keywords(listed)
+    model_text = options.get("source") or options.get("mold")
+    model = expressions.operand(context, parse(model_text)) if model_text else None
+    value = accesses.value_of(context, model) if model and "source" in options else None
+    dynamic_type = model.type if model else None
+    if type_spec:
+        dynamic_type = context.program.declared.named_type(context.scope, type_spec[0])
+    for place, bounds in (_without_bounds(context, each) for each in objects):
+        if place is None or place.descriptor is None:
+            continue
+        extents, lowers = _bounds(context, bounds)
+        if not bounds and model:
+            extents = list(model.extents)
+            lowers = [dimension.lower for dimension in model.dimensions] if isinstance(model, Place) else []
+        if len(extents) != len(place.dimensions):
+            extents, lowers = [UNKNOWN] * len(place.dimensions), []
+        fresh = lifetimes.allocate(context, place, extents, lowers, dynamic_type)
+        if value:
+            assign(context, fresh, value)
+    _report_success(context, options)
+
+
+def deallocate_statement(context: Context, text: str) -> None:
+    objects, options = with_keywords(text)
+    for place in (designators.designate_text(context, each) for each in objects):
+        if place and place.descriptor:
+            lifetimes.deallocate(context, place, Death.FREED)
+    _report_success(context, options)
+
+
+def nullify_statement(context: Context, text: str) -> None:
+    for place in filter(None, (designators.designate_text(context, each) for each in split(text))):
+        describe(context, place.descriptor or place.address, ZERO)
+
+
+def _report_success(context: Context, options: dict[str, str]) -> None:
+    if "stat" in options and (status := designators.designate_text(context, options["stat"])):
+        accesses.write(context, status, Value(ZERO))

@@ -1,0 +1,171 @@
+"""`if`, `select`, `associate` and the statements that jump."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rmacheck.frontends.fortran.lowering import accesses, expressions, lifetimes
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, any_of, binary
+from rmacheck.frontends.fortran.lowering.context import Construct, Context
+from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value
+from rmacheck.frontends.fortran.syntax.expressions import parse, parse_arguments
+from rmacheck.frontends.fortran.syntax.text import split
+from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, Load
+from rmacheck.model.memory import Storage
+
+
+class MisplacedError(Exception):
+    """The statement belongs to no construct that is open."""
+
+
+def innermost(context: Context, keyword: str) -> Construct:
+    """Constructs that were left open inside it are closed."""
+    if not any(construct.keyword == keyword for construct in context.constructs):
+        raise MisplacedError
+    while context.constructs[-1].keyword != keyword:
+        context.constructs.pop().close()
+    return context.constructs[-1]
+
+
+def end(context: Context, keyword: str) -> None:
+    innermost(context, keyword.lower())
+    context.constructs.pop().close()
+
+
+def open_choice(context: Context, keyword: str, selector: Place | Value | None = None) -> Construct:
+    after, outer = context.builder.new_block(), context.associations
+
+    def close() -> None:
+        _next_side(context, construct)
+        context.jump(after if construct.default is None else construct.default)
+        context.builder.current, context.associations = after, outer
+
+    construct = Construct(keyword, close, context.statement.construct_name, after, selector=selector)
+    context.constructs.append(construct)
+    context.associations = outer.new_child()
+    return construct
+
+
+def _next_side(context: Context, construct: Construct) -> None:
+    """End the side that is being lowered, and go on where its test failed."""
+    if construct.next_test is not None and construct.after is not None:
+        context.jump(construct.after)
+        context.builder.current = construct.next_test
+    construct.next_test = context.builder.new_block()
+
+
+def _test(context: Context, construct: Construct, condition: Expression, text: str) -> None:
+    assert construct.next_test is not None
+    context.leave_unless(condition, construct.next_test, text)
+
+
+def if_then(context: Context, condition: str) -> None:
+    open_choice(context, "if")
+    else_if(context, condition)
+
+
+def else_if(context: Context, condition: str = "") -> None:
+    _next_side(context, construct := innermost(context, "if"))
+    if condition:
+        _test(context, construct, expressions.scalar(context, condition), condition)
+
+
+def select_case(context: Context, selector: str) -> None:
+    open_choice(context, "select", Value(context.hold(expressions.scalar(context, selector)))).subject = selector
+
+
+def case(context: Context, ranges: str) -> None:
+    _next_side(context, construct := innermost(context, "select"))
+    selector = construct.selector.expression if isinstance(construct.selector, Value) else UNKNOWN
+
+    def compare(operator: str, text: str) -> Expression:
+        return binary(operator, selector, expressions.scalar(context, text)) if text else ONE
+
+    tests = [
+        binary("and", compare(">=", each.triplet[0]), compare("<=", each.triplet[1]))
+        if each.triplet
+        else compare("==", each.text)
+        for each in parse_arguments(ranges)
+    ]
+    _test(context, construct, any_of(tests), f"{construct.subject} == {ranges}")
+
+
+def case_default(context: Context) -> None:
+    _next_side(context, construct := innermost(context, "select"))
+    assert construct.next_test is not None
+    context.jump(construct.next_test)
+    construct.default = context.builder.current
+    if isinstance(construct.selector, Place):
+        context.associations[construct.subject] = construct.selector
+
+
+def select_type(context: Context, association: str) -> None:
+    """Also `select rank`."""
+    name, selector = _association(context, association)
+    open_choice(context, "select", selector).subject = name
+
+
+def type_guard(context: Context, keyword: str, type_spec: str) -> None:
+    _next_side(context, construct := innermost(context, "select"))
+    selector = construct.selector
+    condition: Expression = UNKNOWN
+    if isinstance(selector, Place) and keyword.lower() == "rank":
+        rank = int(type_spec) if type_spec.isdecimal() else 1
+        selector = replace(selector, dimensions=(Dimension(ONE, UNKNOWN, UNKNOWN),) * min(rank, 15))
+    elif isinstance(selector, Place):
+        guard = context.program.declared.named_type(context.scope, type_spec)
+        selector = replace(selector, type=replace(guard, is_polymorphic=keyword.lower() == "class"))
+        if guard.layout and not selector.dimensions:
+            family = context.program.family(guard.layout.definition)[: None if keyword.lower() == "class" else 1]
+            tag = Load(lifetimes.type_tag(selector.address), DYNAMIC)
+            condition = any_of(binary("==", tag, context.program.tag(each)) for each in family)
+    _test(context, construct, condition, f"{construct.subject} is of {keyword.lower()} {type_spec}")
+    if selector:
+        context.associations[construct.subject] = selector
+
+
+def associate(context: Context, associations: str) -> None:
+    names = dict(_association(context, each) for each in split(associations))
+    open_choice(context, "associate")
+    context.associations.update(names)
+
+
+def _association(context: Context, text: str) -> tuple[str, Place]:
+    parts = split(text, "=>") or [""]
+    selector = expressions.operand(context, parse(parts[-1]))
+    if isinstance(selector, Value):
+        selector = accesses.materialize(context, selector, Storage.STACK, parts[0])
+    dimensions = tuple(Dimension(*map(context.hold, dimension)) for dimension in selector.dimensions)
+    fixed = replace(selector, address=context.hold(selector.address), dimensions=dimensions)
+    return parts[0].lower(), replace(fixed, symbol=None, descriptor=None)
+
+
+def leave(context: Context, keyword: str, name: str) -> None:
+    """`exit` or `cycle`."""
+    for construct in reversed(context.constructs):
+        if construct.name == name.lower() if name else construct.keyword == "do":
+            target = construct.after if keyword.lower() == "exit" else construct.next_test
+            if target is not None:
+                context.jump(target)
+                return
+    raise MisplacedError
+
+
+def go_to(context: Context, label: str) -> None:
+    context.jump(context.labelled(int(label)))
+
+
+def computed_go_to(context: Context, labels: str, selector: str) -> None:
+    value = context.hold(expressions.scalar(context, selector))
+    for position, label in enumerate(split(labels), 1):
+        if label.isdecimal():
+            with context.when(binary("==", value, Constant(position)), f"{selector} == {position}"):
+                go_to(context, label)
+
+
+def arithmetic_if(context: Context, selector: str, negative: str, zero: str, positive: str) -> None:
+    value = context.hold(expressions.scalar(context, selector))
+    for operator, label in (("<", negative), ("==", zero)):
+        with context.when(binary(operator, value, ZERO), f"{selector} {operator} 0"):
+            go_to(context, label)
+    go_to(context, positive)

@@ -1,0 +1,231 @@
+"""From an expression's tree to its value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial, reduce
+
+from rmacheck.api import constants
+from rmacheck.api.spellings import find_call
+from rmacheck.frontends.fortran.lowering import accesses, calls, designators, types
+from rmacheck.frontends.fortran.lowering.arithmetic import (
+    ONE,
+    UNKNOWN,
+    ZERO,
+    add,
+    binary,
+    convert,
+    integer,
+    multiply,
+    product,
+    trip_count,
+    unary,
+)
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.types import Base, FortranType
+from rmacheck.frontends.fortran.lowering.values import MAX_ITEMS, Place, Value, array_of, elementwise
+from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.names.provided import Provided
+from rmacheck.frontends.fortran.syntax.expressions import (
+    Constructor,
+    ImpliedDo,
+    Literal,
+    Node,
+    Operation,
+    Reference,
+    Unreadable,
+    parse,
+)
+from rmacheck.frontends.fortran.syntax.text import words
+from rmacheck.ir.expressions import COMPARISONS, DOUBLE, LONG, Constant, Expression, Load, Type, walk
+from rmacheck.ir.instructions import Opaque
+
+_OPERATORS = {
+    **{name: name for name in ("+", "-", "*", "/", "**", "==", "<", "<=", ">", ">=")},
+    "/=": "!=",
+    ".eq.": "==",
+    ".ne.": "!=",
+    ".lt.": "<",
+    ".le.": "<=",
+    ".gt.": ">",
+    ".ge.": ">=",
+    ".and.": "and",
+    ".or.": "or",
+    ".eqv.": "==",
+    ".neqv.": "!=",
+    ".xor.": "!=",
+}
+_HANDLE_NAMES = frozenset(f"mpi_{name.lower()}" for handles in constants.HANDLES.values() for name in handles)
+
+
+def evaluate(context: Context, node: Node) -> Value:
+    match node:
+        case Literal():
+            return _literal(context, node)
+        case Reference():
+            return accesses.value_of(context, operand(context, node))
+        case Operation(name, operands):
+            return _operation(context, name, [evaluate(context, each) for each in operands])
+        case Constructor(items, type_spec):
+            value = _concatenation(context, items)
+            return (
+                converted(value, context.program.declared.named_type(context.scope, type_spec)) if type_spec else value
+            )
+        case ImpliedDo():
+            return _implied_do(context, node)
+        case Unreadable(text):
+            not_understood(context, text)
+    return Value(is_rank_known=False)
+
+
+def operand(context: Context, node: Node, *, is_variable: bool = False) -> Place | Value:
+    """The place that an expression names, which is not read yet, or else its value."""
+    if not isinstance(node, Reference):
+        return evaluate(context, node)
+    place = designators.designate(context, node, is_variable=is_variable)
+    return place or _named_constant(context, node) or calls.call(context, node)
+
+
+def scalar(context: Context, text: str) -> Expression:
+    return evaluate(context, parse(text)).expression
+
+
+def discard(context: Context, *values: Value) -> None:
+    """Keep the reads of values that are not needed."""
+    for value in values:
+        if any(isinstance(part, Load) and part.text for part in walk(value.expression)):
+            context.hold(value.expression)
+
+
+def not_understood(context: Context, text: str, *, may_call_mpi: bool = False) -> None:
+    """The text may do anything to the variables that it names."""
+    names = sorted(words(text))
+    may_call_mpi |= any(find_call(name, ignore_case=True) for name in names) or context.program.may_reach_rma(names)
+    reason = "statement not understood"
+    if may_call_mpi:
+        context.resolver.files.skip(context.location, reason)
+    context.emit(Opaque(context.location, reason, tuple(_named_storage(context, names)), may_call_mpi))
+
+
+def _named_storage(context: Context, names: Iterable[str]) -> Iterator[Expression]:
+    for name in names:
+        if name in context.associations or isinstance(context.resolver.find(context.scope, name), Symbol):
+            place = designators.designate_text(context, name)
+            if place and not (place.symbol and place.symbol.has("parameter")):
+                yield place.descriptor or place.address
+
+
+def converted(value: Value, target: FortranType) -> Value:
+    """The value as assignment would store it."""
+    source = value.type
+    if target.base is Base.CHARACTER and isinstance(text := getattr(value.expression, "value", None), str):
+        return replace(value, expression=Constant(text[: target.kind].rstrip()), type=target)
+    if Base.COMPLEX in (source.base, target.base) and value.expression != ZERO:
+        return Value(value.expression if source.base is target.base else UNKNOWN, target, value.extents)
+    is_narrowed = source.base is target.base is Base.INTEGER and (source.kind or 0) > (target.kind or 16)
+    if is_narrowed or {source.base, target.base} == {Base.INTEGER, Base.REAL}:
+        return elementwise(partial(convert, target=arithmetic_type(target)), target, value)
+    return replace(value, type=target)
+
+
+def arithmetic_type(own: FortranType) -> Type:
+    if own.base is Base.INTEGER and own.kind:
+        return own.ir
+    return DOUBLE if own.base in (Base.REAL, Base.COMPLEX) else LONG
+
+
+def combined(name: str, left: Value, right: Value) -> Value:
+    """The result of one of the IR's binary operators."""
+    common = types.common_type(left.type, right.type)
+    if common.base is Base.REAL and name != "**":
+        left, right = converted(left, common), converted(right, common)
+    result = types.LOGICAL if name in COMPARISONS or name in ("and", "or") else common
+    return elementwise(partial(binary, name, kind=arithmetic_type(common)), result, left, right)
+
+
+def _literal(context: Context, literal: Literal) -> Value:
+    if isinstance(literal.value, str):
+        return Value(Constant(literal.value.rstrip()), FortranType(Base.CHARACTER, len(literal.value) or None))
+    base = {bool: Base.LOGICAL, int: Base.INTEGER, float: Base.REAL}[type(literal.value)]
+    declared = context.program.declared
+    own = FortranType(base, declared.kind(context.scope, literal.kind)) if literal.kind else declared.default_type(base)
+    return Value(Constant(literal.value + 0), own)
+
+
+def _named_constant(context: Context, reference: Reference) -> Value | None:
+    first = reference.parts[0]
+    if first.lists:
+        return None
+    if isinstance(associated := context.associations.get(first.name), Value):
+        return associated if len(reference.parts) == 1 else Value()
+    entity = context.resolver.find(context.scope, first.name)
+    if isinstance(entity, Provided) and entity.value is not None:
+        own = types.C_POINTER if entity.name.startswith("c_null") else types.INTEGER
+        is_handle = entity.name.removeprefix("fo") in _HANDLE_NAMES and len(reference.parts) == 1
+        return Value(Constant(entity.value), types.ANY_HANDLE if is_handle else own)
+    if len(reference.parts) > 1:
+        return None
+    if isinstance(entity, Symbol) and entity.has("parameter"):
+        return context.program.declared.parameter(entity)
+    return Value(calls.procedure_value(context, first.name), types.C_POINTER)
+
+
+def _operation(context: Context, name: str, operands: list[Value]) -> Value:
+    bases = {each.type.base for each in operands}
+    is_modelled = bases.isdisjoint((Base.DERIVED, Base.COMPLEX))
+    match name, operands:
+        case "()" | "+", [only]:
+            return only
+        case "-" | ".not.", [only] if is_modelled:
+            return elementwise(partial(unary, name.strip(".")), only.type, only)
+        case "//", [Value(Constant(str(left)), FortranType(kind=int(length))), Value(Constant(str(right)), second)]:
+            total = length + second.kind if second.kind else None
+            return Value(Constant((left.ljust(length) + right).rstrip()), FortranType(Base.CHARACTER, total))
+        case _, [left, right] if name in _OPERATORS and is_modelled:
+            return combined(_OPERATORS[name], left, right)
+    discard(context, *operands)
+    result = reduce(types.common_type, (each.type for each in operands))
+    if name == "complex":
+        result = replace(result, base=Base.COMPLEX, name="")
+    elif name == "//" or _OPERATORS.get(name) in COMPARISONS:
+        result = types.STRING if name == "//" else types.LOGICAL
+    elif name not in _OPERATORS or Base.DERIVED in bases:
+        return Value(is_rank_known=False)
+    return elementwise(lambda *_: UNKNOWN, result, *operands)
+
+
+def _concatenation(context: Context, nodes: Iterable[Node]) -> Value:
+    return _joined(context, [evaluate(context, node) for node in nodes])
+
+
+def _joined(context: Context, values: list[Value]) -> Value:
+    own = next((value.type for value in values if value.type.base is not Base.UNKNOWN), types.UNKNOWN_TYPE)
+    if not all(value.is_rank_known for value in values):
+        return Value(UNKNOWN, own, (UNKNOWN,))
+    parts = [value.elements for value in values]
+    items = [item for part in parts for item in part or ()]
+    if None not in parts and len(items) <= MAX_ITEMS:
+        return array_of(items, own)
+    discard(context, *values)
+    return Value(UNKNOWN, own, (reduce(add, (product(value.extents) for value in values), ZERO),))
+
+
+def _implied_do(context: Context, loop: ImpliedDo) -> Value:
+    first, last, step = [*(evaluate(context, bound).expression for bound in loop.bounds), ONE][:3]
+    count = trip_count(first, last, step)
+    name = loop.variable.parts[0].name if isinstance(loop.variable, Reference) else ""
+    counter = context.resolver.find(context.scope, name)
+    own = context.program.declared.type_of(counter) if isinstance(counter, Symbol) else types.INTEGER
+
+    def iteration(index: Expression) -> Value:
+        context.associations = context.associations.new_child({name: Value(add(first, multiply(index, step)), own)})
+        value = _concatenation(context, loop.items)
+        context.associations = context.associations.parents
+        return value
+
+    known = integer(count)
+    if known is not None and known <= MAX_ITEMS and not any(isinstance(item, ImpliedDo) for item in loop.items):
+        return _joined(context, [iteration(Constant(index)) for index in range(known)])
+    sample = iteration(UNKNOWN)
+    return Value(UNKNOWN, sample.type, (multiply(count, product(sample.extents)),))

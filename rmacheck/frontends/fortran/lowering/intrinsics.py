@@ -1,0 +1,181 @@
+"""Intrinsic procedures that compute: conversions, arithmetic, reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+
+from rmacheck.frontends.fortran.lowering import expressions, inquiries, intrinsic_subroutines, types
+from rmacheck.frontends.fortran.lowering.actuals import Actual
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, integer, subtract, unary
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.types import Base, FortranType
+from rmacheck.frontends.fortran.lowering.values import Place, Value, elementwise
+from rmacheck.frontends.fortran.syntax.text import words
+from rmacheck.ir.expressions import DOUBLE, LONG, Binary, Constant, Convert, Expression
+
+_BINARY = {
+    "mod": "%",
+    "modulo": "mod",
+    "min": "min",
+    "max": "max",
+    "min0": "min",
+    "max0": "max",
+    "iand": "&",
+    "ior": "|",
+    "ieor": "^",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "shiftl": "<<",
+    "lshift": "<<",
+    "shiftr": ">>",
+    "shifta": ">>",
+    "rshift": ">>",
+}
+_UNARY = {"abs": "abs", "iabs": "abs", "dabs": "abs", "not": "~"}
+_REDUCTIONS = {"sum": "+", "product": "*", "maxval": "max", "minval": "min", "any": "or", "all": "and", "count": "+"}
+_CONVERSIONS = {
+    **dict.fromkeys(("int", "ifix", "idint", "nint", "idnint", "floor", "ceiling", "int8"), Base.INTEGER),
+    **dict.fromkeys(("real", "float", "sngl", "dble", "dfloat"), Base.REAL),
+    "logical": Base.LOGICAL,
+}
+_KEEP_VALUE = frozenset({"trim", "adjustl"})
+# The rest give an unknown value. These work element by element and keep their first argument's type,
+_ELEMENTAL = words(
+    "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp log log10 erf erfc gamma log_gamma hypot "
+    "dsin dcos dtan dasin dacos datan datan2 dexp dlog dlog10 alog alog10 dmax1 dmin1 amax1 amin1 amod dmod aint anint "
+    "sign isign dsign dim conjg dconjg ibset ibclr ibits ishftc adjustr fraction spacing nearest scale cshift eoshift"
+)
+# these have a type of their own,
+_TYPED = {
+    **dict.fromkeys(words("len_trim index scan verify ichar iachar popcnt leadz trailz exponent"), types.INTEGER),
+    **dict.fromkeys(words("precision range digits radix maxexponent minexponent this_image num_images"), types.INTEGER),
+    **dict.fromkeys(words("isnan ieee_is_nan ieee_is_finite lge lgt lle llt is_iostat_end"), types.LOGICAL),
+    **dict.fromkeys(words("char achar repeat new_line compiler_version compiler_options"), types.STRING),
+    **dict.fromkeys(words("epsilon tiny dot_product norm2 rand cmplx dcmplx aimag dimag"), types.UNKNOWN_TYPE),
+}
+# and these a shape that is not worked out.
+_TRANSFORMING = words("matmul transpose pack unpack spread maxloc minloc findloc")
+
+
+def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Place | Value | None:
+    """None if the name is no intrinsic."""
+    if found := inquiries.lower(context, name, actuals) or intrinsic_subroutines.lower(context, name, actuals):
+        return found
+    tables = (_BINARY, _UNARY, _REDUCTIONS, _CONVERSIONS, _KEEP_VALUE, _ELEMENTAL, _TYPED, _TRANSFORMING, _SPECIAL)
+    if (not actuals and name not in _TYPED) or not any(name in table for table in tables):
+        return None
+    values = [each.value(context) for each in actuals]
+    result = _compute(context, name, values) if values else Value(UNKNOWN, _TYPED[name])
+    if result.expression != UNKNOWN:
+        return result
+    if values and not any(value.extents or value.expression == UNKNOWN for value in values):
+        return replace(result, expression=context.call("fortran.pure", Constant(name), *(v.expression for v in values)))
+    expressions.discard(context, *values)
+    return result
+
+
+def _compute(context: Context, name: str, values: list[Value]) -> Value:
+    first = values[0]
+    if name in _CONVERSIONS:
+        return _conversion(context, name, first, values[1] if len(values) > 1 else None)
+    if name in _BINARY:
+        return reduce(partial(expressions.combined, _BINARY[name]), values)
+    if name in _UNARY and first.type.base is not Base.COMPLEX:
+        return elementwise(partial(unary, _UNARY[name]), first.type, first)
+    if name in _REDUCTIONS:
+        return _reduction(name, values)
+    if name in _KEEP_VALUE:
+        return replace(first, type=types.STRING)
+    if name in _SPECIAL and len(values) >= _SPECIAL[name][0]:
+        return _SPECIAL[name][1](*values[: _SPECIAL[name][0]])
+    if name in _TRANSFORMING:
+        return Value(is_rank_known=False)
+    own = _TYPED.get(name, first.type if name in _ELEMENTAL else types.UNKNOWN_TYPE)
+    is_reduced = name in ("dot_product", "norm2", "epsilon", "tiny")
+    return Value(UNKNOWN, own) if is_reduced else elementwise(lambda *_: UNKNOWN, own, *values)
+
+
+def _conversion(context: Context, name: str, value: Value, kind: Value | None) -> Value:
+    target = context.program.declared.default_type(_CONVERSIONS[name])
+    if kind:
+        target = FortranType(target.base, integer(kind.expression))
+    elif name in ("dble", "dfloat", "int8"):
+        target = FortranType(target.base, 8)
+    elif name == "real" and value.type.base in (Base.COMPLEX, Base.UNKNOWN):
+        target = FortranType(Base.REAL, value.type.kind)
+    if name in ("nint", "idnint", "floor", "ceiling"):
+        return elementwise(partial(_rounded, name), target, value)
+    return expressions.converted(value, target)
+
+
+def _rounded(name: str, number: Expression) -> Expression:
+    if name.endswith("nint"):
+        number = Binary("+", number, Constant(0.5), DOUBLE)
+    whole = Convert(number, LONG)
+    if name == "ceiling":
+        return add(whole, Binary("<", Convert(whole, DOUBLE), number, DOUBLE))
+    return subtract(whole, Binary(">", Convert(whole, DOUBLE), number, DOUBLE))
+
+
+def _reduction(name: str, values: list[Value]) -> Value:
+    array = values[0]
+    own = types.INTEGER if name == "count" else array.type
+    if len(values) > 1:
+        return Value(UNKNOWN, own if name != "count" else types.UNKNOWN_TYPE, is_rank_known=len(array.extents) == 1)
+    operator = partial(binary, _REDUCTIONS[name], kind=expressions.arithmetic_type(own))
+    return Value(reduce(operator, array.items) if array.items else UNKNOWN, own)
+
+
+def _merge(if_true: Value, if_false: Value, mask: Value) -> Value:
+    def choose(first: Expression, second: Expression, condition: Expression) -> Expression:
+        if integer(condition) is not None:
+            return second if condition == ZERO else first
+        if not if_true.type.is_integral:
+            return UNKNOWN
+        return add(second, binary("*", binary("!=", condition, ZERO), subtract(first, second)))
+
+    return elementwise(choose, if_true.type, if_true, if_false, mask)
+
+
+def _shift(value: Value, distance: Value) -> Value:
+    def shifted(bits: Expression, left: Expression) -> Expression:
+        return binary(">>", binary("<<", bits, binary("max", left, ZERO)), binary("max", unary("-", left), ZERO))
+
+    return elementwise(shifted, value.type, value, distance)
+
+
+def _bit_test(value: Value, position: Value) -> Value:
+    return elementwise(lambda bits, at: binary("&", binary(">>", bits, at), ONE), types.LOGICAL, value, position)
+
+
+def _square_root(value: Value) -> Value:
+    return elementwise(lambda number: Binary("**", number, Constant(0.5), DOUBLE), value.type, value)
+
+
+def _transfer(source: Value, mold: Value) -> Value:
+    """The bits stay a value that is followed only between integers and addresses of one size."""
+    is_kept = source.type.is_integral and mold.type.is_integral and source.type.size == mold.type.size
+    if mold.extents or source.extents:
+        return Value(UNKNOWN, mold.type, (UNKNOWN,) * bool(mold.extents))
+    return Value(source.expression if is_kept else UNKNOWN, mold.type)
+
+
+def _reshape(source: Value, shape: Value) -> Value:
+    if shape.items is None:
+        return Value(UNKNOWN, source.type, is_rank_known=False)
+    return Value(source.expression, source.type, shape.items, source.items)
+
+
+# By name, the number of arguments that it takes and its result.
+_SPECIAL: dict[str, tuple[int, Callable[..., Value]]] = {
+    "merge": (3, _merge),
+    "ishft": (2, _shift),
+    "btest": (2, _bit_test),
+    "sqrt": (1, _square_root),
+    "dsqrt": (1, _square_root),
+    "transfer": (2, _transfer),
+    "reshape": (2, _reshape),
+}

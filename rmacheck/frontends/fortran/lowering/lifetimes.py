@@ -1,0 +1,137 @@
+"""The beginning and end of an object's life: default values, allocation, finalization."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rmacheck.frontends.fortran.lowering import accesses, assignments, designators
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, binary
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.descriptors import describe
+from rmacheck.frontends.fortran.lowering.types import Base, FortranType
+from rmacheck.frontends.fortran.lowering.values import Place, packed_dimensions
+from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.syntax.outline import Scope
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Member
+from rmacheck.ir.instructions import Allocate, Call, EndLife, Store
+from rmacheck.model.memory import Death, Storage
+
+_MAX_DEPTH = 3  # of components that are followed, since types may be recursive
+_MAX_ELEMENTS = 4  # of an array of derived type that is set up one element at a time
+
+
+def type_tag(address: Expression) -> Expression:
+    """Where an object keeps the name of its dynamic type."""
+    return Member(address, "%type")
+
+
+def components(context: Context, place: Place) -> Iterator[tuple[Symbol, Place]]:
+    for member in place.type.layout.components.values() if place.type.layout else ():
+        yield member.symbol, replace(designators.component(context, place.address, member), text="")
+
+
+def begin(context: Context, place: Place, depth: int = 0) -> None:
+    """Give a variable or component the state in which its life begins."""
+    symbol = place.symbol
+    if symbol and (symbol.has("allocatable") or (symbol.has("pointer") and symbol.initializer)):
+        is_null = symbol.has("allocatable") or symbol.initializer.lower().startswith("null")
+        describe(context, place.descriptor or place.address, ZERO if is_null else UNKNOWN)
+    elif symbol and symbol.initializer:
+        scope, context.scope = context.scope, symbol.scope
+        assignments.assign_text(context, replace(place, text=""), symbol.initializer)
+        context.scope = scope
+    elif not (symbol and symbol.is_dynamic):
+        set_defaults(context, place, depth)
+
+
+def set_defaults(context: Context, place: Place, depth: int = 0) -> None:
+    layout = place.type.layout
+    if layout is None or depth > 2 * _MAX_DEPTH:
+        return
+    addresses = place.item_addresses()
+    if addresses is None or len(addresses) > _MAX_ELEMENTS:
+        members = [each.symbol for each in layout.components.values()]
+        if any(each.initializer or each.has("allocatable") or each.type_spec[:4].lower() == "type" for each in members):
+            accesses.touch(context, replace(place, text=""), is_store=True)
+        return
+    for address in addresses:
+        if layout.parent or len(context.program.family(layout.definition)) > 1:
+            context.emit(Store(context.location, type_tag(address), context.program.tag(layout.definition), DYNAMIC))
+        for _, member in components(context, Place(address, place.type)):
+            begin(context, member, depth + 1)
+
+
+def allocate(
+    context: Context,
+    place: Place,
+    extents: Sequence[Expression],
+    lowers: Sequence[Expression] = (),
+    dynamic_type: FortranType | None = None,
+) -> Place:
+    """Give an allocatable or a pointer new memory, and return that."""
+    own = dynamic_type if dynamic_type and place.type.is_polymorphic else place.type
+    own, address = replace(own, is_polymorphic=False), context.builder.new_temp()
+    dimensions = packed_dimensions(own, [context.hold(each) for each in extents], [context.hold(e) for e in lowers])
+    fresh = Place(address, own, dimensions, place.text)
+    size = fresh.size if own.size and not (dynamic_type and dynamic_type.is_polymorphic) else UNKNOWN
+    context.emit(Allocate(context.location, address, size, Storage.HEAP, place.text, own.element))
+    describe(context, place.descriptor or UNKNOWN, address, dimensions)
+    if own.base is not Base.DERIVED or not (dynamic_type and dynamic_type.is_polymorphic):
+        set_defaults(context, fresh)
+    return fresh
+
+
+def deallocate(context: Context, place: Place, cause: Death, depth: int = 0) -> None:
+    if not place.dimensions and needs_ending(context, place.type, depth):
+        with context.when(context.surely(binary("!=", place.address, ZERO))):
+            finalize(context, replace(place, address=context.hold(place.address)), cause, depth)
+    context.emit(EndLife(context.location, place.address, cause))
+    context.emit(Store(context.location, place.descriptor or UNKNOWN, Constant(0), POINTER))
+
+
+def end(context: Context, place: Place, cause: Death, depth: int = 0) -> None:
+    """What the compiler does when a variable or component goes away."""
+    if place.symbol and place.symbol.has("allocatable"):
+        deallocate(context, place, cause, depth)
+    elif not place.dimensions and not (place.symbol and place.symbol.is_dynamic):
+        finalize(context, place, cause, depth)
+
+
+def finalize(context: Context, place: Place, cause: Death, depth: int) -> None:
+    if needs_ending(context, place.type, depth):
+        for finalizer in _finalizers(context, place.type):
+            context.emit(
+                Call(context.location, None, FunctionName(context.program.name_of(finalizer)), (place.address,))
+            )
+        for _, member in components(context, place):
+            end(context, member, cause, depth + 1)
+
+
+def needs_ending(context: Context, own: FortranType, depth: int = 0) -> bool:
+    if own.layout is None or depth > _MAX_DEPTH:
+        return False
+    members = (each for each in own.layout.components.values() if not each.symbol.has("pointer"))
+    return any(_finalizers(context, own)) or any(
+        member.symbol.has("allocatable") or needs_ending(context, member.type, depth + 1) for member in members
+    )
+
+
+def _finalizers(context: Context, own: FortranType) -> Iterator[Scope]:
+    """Those for a scalar: the type's own, and then its ancestors'."""
+    resolver = context.resolver
+    for definition in own.lineage:
+        for name in resolver.declarations(definition).finalizers:
+            found = resolver.specific(definition, name)
+            if found and found.dummies and not resolver.declarations(found).symbol(found.dummies[0]).shape:
+                yield resolver.implementation(found) or found
+
+
+def separate_copy(context: Context, place: Place, depth: int = 0) -> None:
+    """After an assignment, allocatable components have memory of their own."""
+    for symbol, member in components(context, place) if depth <= _MAX_DEPTH else ():
+        if symbol.has("allocatable"):
+            with context.when(binary("==", context.surely(binary("==", member.address, ZERO)), ZERO)):
+                describe(context, member.descriptor or UNKNOWN, UNKNOWN)
+        elif not symbol.is_dynamic and not member.dimensions:
+            separate_copy(context, member, depth + 1)

@@ -1,0 +1,139 @@
+"""A project under one set of macros, lowered as its procedures and variables are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from rmacheck.frontends.fortran.lowering import procedures
+from rmacheck.frontends.fortran.lowering.declared import Declared
+from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.names.resolver import Resolver
+from rmacheck.frontends.fortran.source.files import Files
+from rmacheck.frontends.fortran.source.reach import Reach
+from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
+from rmacheck.frontends.fortran.syntax.text import words
+from rmacheck.ir.expressions import Constant, Global
+from rmacheck.ir.program import Function, GlobalVariable, Unit, Variable
+from rmacheck.model.memory import Storage
+
+_MODULES = (ScopeKind.MODULE, ScopeKind.SUBMODULE)
+
+
+class FortranProgram:
+    def __init__(self, files: Files, reach: Reach, defines: Mapping[str, str], promotes_reals: bool) -> None:
+        self.resolver = Resolver(files, defines)
+        self.declared = Declared(self)
+        self.promotes_reals = promotes_reals
+        self.statement_functions: set[tuple[Scope, str]] = set()
+        self._reach = reach
+        self._names: dict[Scope | Symbol, str] = {}
+        self._named: dict[str, Scope | Symbol] = {}
+        self._functions: dict[Scope, Function | None] = {}
+        self._variables: dict[str, GlobalVariable] = {}
+        self._captured: dict[Scope, list[Symbol]] = {}
+        self._families: dict[Scope, list[Scope]] = {}
+        self._tags: dict[Scope, int] = {}
+
+    def fill(self, unit: Unit) -> None:
+        """Lower the programs and procedures of a file that may lead to an RMA call."""
+        pending = list(self.resolver.outline(unit.path).children)
+        for scope in pending:
+            pending += scope.procedures
+            has_body = scope.kind in PROCEDURES or scope.kind is ScopeKind.PROGRAM
+            included = {statement.lines[0].path for statement in scope.statements} - {unit.path}
+            if (
+                has_body
+                and self.may_reach_rma(scope.words | included)
+                and (found := self.function(self.name_of(scope)))
+            ):
+                (unit.programs if scope.kind is ScopeKind.PROGRAM else unit.entries).append(found)
+
+    def function(self, name: str) -> Function | None:
+        scope = self._named.get(name)
+        if not isinstance(scope, Scope) or scope.is_interface_body:
+            return None
+        if scope not in self._functions:
+            self._functions[scope] = None
+            try:
+                self._functions[scope] = procedures.lower_procedure(self, scope)
+            except RecursionError:
+                self.resolver.files.skip(scope.head.location, f"{scope.name} nests too deep")
+        return self._functions[scope]
+
+    def variable(self, name: str) -> GlobalVariable | None:
+        symbol = self._named.get(name)
+        if not isinstance(symbol, Symbol):
+            return None
+        if name not in self._variables:
+            is_public = symbol.scope.kind in _MODULES and self.resolver.declarations(symbol.scope).is_public(symbol.key)
+            self._variables[name] = GlobalVariable(
+                self.variable_for(symbol, Storage.STATIC),
+                procedures.lower_initializer(self, symbol),
+                is_zeroed=False,
+                is_constant=symbol.has("parameter"),
+                is_shared=(is_public or symbol.has("common")) and not symbol.has("parameter"),
+            )
+        return self._variables[name]
+
+    def name_of(self, entity: Scope | Symbol) -> str:
+        """A name that nothing else in the program has."""
+        if entity not in self._names:
+            owner = entity.scope if isinstance(entity, Symbol) else entity.parent
+            name = f"{owner.name}::{entity.name}" if owner and owner.parent else f"::{entity.name}"
+            self._names[entity] = name = f"{len(self._names)}:{name}" if name in self._named else name
+            self._named[name] = entity
+        return self._names[entity]
+
+    def global_for(self, symbol: Symbol) -> Global:
+        """Members of a common block are the same variable if they begin at the same byte."""
+        if not symbol.has("common"):
+            return Global(self.name_of(symbol))
+        block = symbol.attributes["common"]
+        members = self.resolver.declarations(symbol.scope).commons[block]
+        sizes = [self.declared.storage_size(each) for each in members[: members.index(symbol)]]
+        name = f"/{block}/{sum(filter(None, sizes))}{'?' * sizes.count(None)}"
+        self._named.setdefault(name, symbol)
+        return Global(name)
+
+    def variable_for(self, symbol: Symbol, storage: Storage = Storage.STACK) -> Variable:
+        """Storage that is shared with other names may reach beyond this one, so it has no size."""
+        own = self.declared.type_of(symbol)
+        is_bounded = (symbol.is_dynamic or own.size) and not symbol.has("common", "equivalence")
+        size = self.declared.storage_size(symbol) if is_bounded else None
+        element = None if symbol.is_dynamic else own.element
+        return Variable(symbol.name, size, symbol.statement.location, element, storage)
+
+    def is_static(self, symbol: Symbol) -> bool:
+        scope = symbol.scope
+        if symbol.has("dummy", "result"):
+            return False
+        if symbol.initializer or symbol.has("save", "common") or self.resolver.declarations(scope).saves_all:
+            return True
+        return scope.kind in _MODULES or (scope.kind is ScopeKind.PROGRAM and bool(scope.procedures))
+
+    def captured(self, procedure: Scope) -> list[Symbol]:
+        """The variables of its host that any of the host's internal procedures may use."""
+        host = procedure.parent
+        if host is None or host.kind not in PROCEDURES:
+            return []
+        if host not in self._captured:
+            declared = self.resolver.declarations(host).symbols
+            names = set().union(*(internal.words for internal in host.procedures))
+            names |= words(" ".join(text for name in names & declared.keys() for text in declared[name].shape))
+            found = (self.resolver.variable(host, name) for name in sorted(names & (host.words | declared.keys())))
+            own = (each for each in found if isinstance(each, Symbol) and each.scope is host)
+            self._captured[host] = [each for each in own if not self.is_static(each)]
+        return self._captured[host]
+
+    def family(self, definition: Scope) -> list[Scope]:
+        """A derived type, and those that extend it."""
+        if definition not in self._families:
+            self._families[definition] = self.resolver.extensions(definition)
+        return self._families[definition]
+
+    def tag(self, definition: Scope) -> Constant:
+        """The number by which an object tells its dynamic type."""
+        return Constant(self._tags.setdefault(definition, len(self._tags) + 1))
+
+    def may_reach_rma(self, names: Iterable[str]) -> bool:
+        return self._reach.includes_any(names)

@@ -1,0 +1,125 @@
+"""Hands each executable statement to the code that lowers it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from rmacheck.frontends.fortran.lowering import (
+    assignments,
+    branches,
+    calls,
+    expressions,
+    input_output,
+    intrinsic_subroutines,
+    loops,
+    openmp,
+    procedures,
+)
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
+from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
+from rmacheck.frontends.fortran.syntax.statements import OPENMP, Statement
+from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form
+
+
+def lower_all(context: Context, body: Sequence[Statement]) -> None:
+    depth = len(context.constructs)
+    for statement, context.following in zip(body, [*body[1:], None], strict=False):
+        context.move_to(statement)
+        if statement.label is not None:
+            context.enter(context.labelled(statement.label))
+        is_atomic = bool(context.constructs) and context.constructs[-1].keyword == openmp.ATOMIC
+        _lower(context, statement.text)
+        if is_atomic:
+            branches.end(context, openmp.ATOMIC)
+        while statement.label is not None and any(each.label == statement.label for each in context.constructs):
+            context.constructs.pop().close()
+    while len(context.constructs) > depth:
+        context.constructs.pop().close()
+
+
+def _lower(context: Context, text: str) -> None:
+    for form, handler in _HANDLERS:
+        if groups := form(text):
+            try:
+                handler(context, *groups[1:])
+            except branches.MisplacedError:
+                break
+            return
+    expressions.not_understood(context, text, may_call_mpi=text == UNSEEN_INCLUDE)
+
+
+def _call(context: Context, text: str) -> None:
+    if isinstance(node := parse(text), Reference):
+        calls.call(context, node)
+    else:
+        expressions.not_understood(context, text)
+
+
+def _one_line(keyword: str, open_construct: Callable[[Context, str], None]) -> Callable[[Context, str, str], None]:
+    """The statement form of a construct, such as `if (x) call y`."""
+
+    def handler(context: Context, header: str, action: str) -> None:
+        open_construct(context, header)
+        if action:
+            _lower(context, action)
+            branches.end(context, keyword)
+
+    return handler
+
+
+def _where(context: Context, mask: str) -> None:
+    _else_where(context, mask)
+    branches.open_choice(context, "where")
+
+
+def _else_where(context: Context, mask: str) -> None:
+    if mask:
+        expressions.discard(context, expressions.evaluate(context, parse(mask)))
+
+
+def _stop(context: Context, is_error: str, code: str) -> None:
+    intrinsic_subroutines.stop(context, is_failure=bool(is_error) or code not in ("", "0"))
+
+
+def _return(context: Context) -> None:
+    context.jump(context.exit)
+
+
+def _nothing(_: Context) -> None:
+    """The statement has no effect on memory or control."""
+
+
+_HANDLERS: list[tuple[Callable[[str], list[str] | None], Callable[..., None]]] = [
+    (ASSIGNMENT, assignments.assignment),
+    (Form("call (.+)"), _call),
+    (Form("end (if|do|select|associate|where|forall)\\b.*"), branches.end),
+    (Form("if <> then"), branches.if_then),
+    (Form(r"if <> (\d+) , (\d+) , (\d+)"), branches.arithmetic_if),
+    (Form("if <> (.+)"), _one_line("if", branches.if_then)),
+    (Form("else if <> then.*"), branches.else_if),
+    (Form("else where (?:<>)?.*"), _else_where),
+    (Form(r"else(?:\s+\w+)?"), branches.else_if),
+    (Form(r"do (\d*) ,? (|while \(~*\)|concurrent \(.*|\w+ =.*)"), loops.do),
+    (Form(r"(exit|cycle)\b (\w*)"), branches.leave),
+    (Form("select case <>"), branches.select_case),
+    (Form("select (?:type|rank) <>"), branches.select_type),
+    (Form("case <>.*"), branches.case),
+    (Form("(?:case|class|rank) default.*"), branches.case_default),
+    (Form(r"(type|class|rank) (?:is)? <> \w*"), branches.type_guard),
+    (Form("associate <>"), branches.associate),
+    (Form("where <> (.*)"), _one_line("where", _where)),
+    (Form("forall <> (.*)"), _one_line("forall", loops.forall)),
+    (Form("allocate <>"), assignments.allocate_statement),
+    (Form("deallocate <>"), assignments.deallocate_statement),
+    (Form("nullify <>"), assignments.nullify_statement),
+    (Form("(read|write|open|close|inquire|rewind|backspace|end file|flush|wait) <>(.*)"), input_output.with_controls),
+    (Form(r"(print|read)\b(.*)"), input_output.without_controls),
+    (Form(r"go to (\d+)"), branches.go_to),
+    (Form("go to <> ,?(.+)"), branches.computed_go_to),
+    (Form(r"(error)? stop\b(.*)"), _stop),
+    (Form(r"return\b.*"), _return),
+    (Form("block"), lambda context: procedures.block(context)),
+    (Form(f"{OPENMP} (.*)"), openmp.directive),
+    (Form(r"(?:continue|pause|rewind|backspace|end file|flush|sync|critical|end critical)\b.*"), _nothing),
+]

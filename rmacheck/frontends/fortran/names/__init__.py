@@ -1,0 +1,1 @@
+"""What is declared where, and which declaration a name means."""

@@ -1,0 +1,33 @@
+"""The value of an `#if` condition."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from rmacheck.frontends.fortran.source.macros import Macro, expand
+from rmacheck.frontends.fortran.source.template_values import TemplateError, evaluate
+
+_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+_TOKEN = re.compile(r"(\d+)[uUlL]*|(\w+)|&&|\|\||!(?!=)|/")
+_IN_PYTHON = {"&&": " and ", "||": " or ", "!": " not ", "/": "//"}
+
+
+def as_condition(keyword: str, argument: str) -> str:
+    """What `#if` would say in place of `#ifdef`, `#ifndef` or `#elif`."""
+    if keyword.endswith("def"):
+        return f"{'!' if keyword.endswith('ndef') else ''}defined({''.join(argument.split()[:1])})"
+    return argument
+
+
+def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
+    """A condition that cannot be read is false."""
+    text, _ = expand(_DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), condition), macros)
+    with suppress(TemplateError):
+        return bool(evaluate(_TOKEN.sub(_in_python, text), {}))
+    return False
+
+
+def _in_python(token: re.Match[str]) -> str:
+    return token[1].lstrip("0") or "0" if token[1] else _IN_PYTHON.get(token[0], "0")

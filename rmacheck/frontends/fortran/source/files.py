@@ -1,0 +1,123 @@
+"""The files of a project: their text, their includes, and what each defines."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, numbered
+from rmacheck.frontends.fortran.source.sites import CallSite, find_call_sites, without_comments
+from rmacheck.frontends.fortran.source.templates import TEMPLATE_DIRECTIVE, expand_template
+from rmacheck.frontends.sources import Sources, UnreadableError, read_source
+from rmacheck.model.findings import Skipped
+from rmacheck.model.location import Location
+
+_MAX_ANCESTORS = 6  # how far above a file its includes are looked for
+_DEFINITION = re.compile(r"\b(module|subroutine|function)[ \t]+(\w+)|\b(submodule|extends)[ \t]*\([ \t]*(\w+)")
+_PROGRAM = re.compile(r"^[ \t]*program[ \t]+\w", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class File:
+    path: str
+    text: str
+    expanded: list[Line] | None = None  # the lines that a template gives
+
+    @cached_property
+    def is_fixed(self) -> bool:
+        return self.expanded is None and is_fixed_form(self.path, self.text)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return numbered(self.text, self.path) if self.expanded is None else self.expanded
+
+    @cached_property
+    def sites(self) -> list[CallSite]:
+        return find_call_sites(self.path, self.text, self.is_fixed)
+
+    @cached_property
+    def code(self) -> str:
+        """The lines in lower case, without comments and strings."""
+        text = self.text if self.expanded is None else "\n".join(line.text for line in self.expanded)
+        return without_comments(text, self.is_fixed).lower()
+
+
+class Files:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.skipped: list[Skipped] = []
+        self._files: dict[str, File] = {}
+        self._includes: dict[tuple[str, str], str | None] = {}
+
+    def get(self, path: str) -> File:
+        """A file that cannot be read is empty, and is listed as skipped."""
+        if path not in self._files:
+            file = self._files[path] = File(path, "")
+            try:
+                file.text = read_source(path)
+                if TEMPLATE_DIRECTIVE.search(file.text):
+                    file.expanded = []
+                    file.expanded = expand_template(numbered(file.text, path), self.sources.defines, self._template)
+            except UnreadableError as error:
+                self.skip(Location(path, 1), str(error))
+        return self._files[path]
+
+    def skip(self, location: Location, reason: str) -> None:
+        if (skipped := Skipped(location, reason)) not in self.skipped:
+            self.skipped.append(skipped)
+
+    def included_lines(self, name: str, including: str) -> list[Line] | None:
+        path = self.find_include(name, including)
+        return None if path is None else self.get(path).lines
+
+    def _template(self, name: str, including: str) -> list[Line] | None:
+        path = self.find_include(name, including)
+        return None if path is None else numbered(read_source(path), path)
+
+    def find_include(self, name: str, including: str) -> str | None:
+        key = name, os.path.dirname(including)
+        if key not in self._includes:
+            above = [key[1]]
+            while len(above) <= _MAX_ANCESTORS:
+                above.append(os.path.dirname(above[-1]))
+            folders = [key[1], *self.sources.include_dirs]
+            folders += [os.path.join(folder, child) for folder in above for child in ("", "include", "inc")]
+            folders += sorted(self._folders, key=lambda folder: -_shared_depth(folder, including))
+            paths = (os.path.abspath(os.path.join(folder, name)) for folder in folders)
+            self._includes[key] = next(filter(os.path.isfile, paths), None)
+        return self._includes[key]
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        return sorted({os.path.dirname(path) for path in self.sources.paths})
+
+    @cached_property
+    def _definitions(self) -> dict[tuple[str, str], dict[str, None]]:
+        definitions: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        for path in self.sources.paths:
+            for match in _DEFINITION.finditer(self.get(path).code):
+                definitions[match[1] or match[3], match[2] or match[4]][path] = None
+        return definitions
+
+    def defining(self, keywords: Iterable[str], name: str, user: str) -> list[str]:
+        """The files that may hold `keyword name` or `keyword(name`, the likeliest for the file `user` first."""
+        paths = {path for keyword in keywords for path in self._definitions.get((keyword, name), ())}
+        uses_f08 = "mpi_f08" in self.get(user).code
+
+        def distance(path: str) -> tuple[bool | int | str, ...]:
+            code = self.get(path).code
+            is_stub, differs = "call mpi_" not in code, ("mpi_f08" in code) != uses_f08
+            return path != user, self.has_program(path), -_shared_depth(path, user), is_stub, differs, path
+
+        return sorted(paths, key=distance) if len(paths) > 1 else list(paths)
+
+    def has_program(self, path: str) -> bool:
+        return _PROGRAM.search(self.get(path).code) is not None
+
+
+def _shared_depth(first: str, second: str) -> int:
+    return len(os.path.commonpath([first, second]))

@@ -1,0 +1,31 @@
+"""A line of text that remembers where it was written."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+_FIXED_SUFFIXES = frozenset({".f", ".for", ".ftn", ".f77", ".fpp"})
+# Code in the label field, or a declaration or call that starts in the first column.
+_FREE_FORM_LINE = re.compile(r"^(?: {1,4}[a-z]|(?:module|program|subroutine|use|end)\b)", re.IGNORECASE | re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
+_C_COMMENT = re.compile(r"^[ \t]*/\*.*?\*/", re.MULTILINE | re.DOTALL)
+
+
+class Line(NamedTuple):
+    text: str
+    path: str
+    number: int
+    macros: tuple[tuple[str, int], ...] = ()  # the path and number of each line that defines a macro used here
+
+
+def numbered(text: str, path: str) -> list[Line]:
+    return [Line(line, path, number) for number, line in enumerate(text.split("\n"), 1)]
+
+
+def is_fixed_form(path: str, text: str) -> bool:
+    """The suffix decides, as for a compiler, unless the text cannot be fixed form."""
+    if os.path.splitext(path)[1].lower() not in _FIXED_SUFFIXES:
+        return False
+    return not _FREE_FORM_LINE.search(_C_COMMENT.sub("", _DIRECTIVE.sub("", text)))

@@ -1,0 +1,117 @@
+"""Follows cpp directives and `include` lines."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from rmacheck.frontends.fortran.source.conditions import as_condition, holds
+from rmacheck.frontends.fortran.source.lines import Line
+from rmacheck.frontends.fortran.source.macros import Macro, UnfinishedCallError, define, expand
+from rmacheck.frontends.sources import UnreadableError
+
+MAX_INCLUDE_DEPTH = 32
+MAX_LINES = 2_000_000
+UNSEEN_INCLUDE = "unseen_include"  # the statement that stands for a file that was not found
+
+INCLUDE = re.compile(r"""[ \t]*#?[ \t]*include[ \t]*['"<]([^'">\n]+)['">]""", re.IGNORECASE)
+_DIRECTIVE = re.compile(r"(?! {5}#)\s*#\s*(\w*)(.*)")
+_C_COMMENT = re.compile(r"/\*.+?\*/")
+_CODE = re.compile(r"""(?:[^!'"]+|'[^']*'|"[^"]*")*""")
+# These are never read, so that results do not depend on the MPI at hand.
+_MPI_HEADERS = {"mpif.h": "mpi", "mpif.f90": "mpi", "fompif.h": "fompi"}
+_PREDEFINED = {"__FILE__": "'file'", "__LINE__": "1", "__DATE__": "'date'", "__TIME__": "'time'"}
+
+
+def directives(lines: list[Line]) -> Iterator[tuple[Line, str | None, str]]:
+    """Each line with its directive's keyword and argument, or with None and its text. C comments are left out."""
+    remaining = iter(lines)
+    for line in remaining:
+        if line.text.lstrip().startswith("/*"):
+            while "*/" not in line.text and (following := next(remaining, None)):
+                line = following
+            line = line._replace(text=line.text.partition("*/")[2])
+        if "#" not in line.text or not (match := _DIRECTIVE.match(line.text)):
+            yield line, None, line.text
+            continue
+        argument, spanned = match[2].rstrip(), [(line.path, line.number)]
+        while argument.endswith("\\") and (following := next(remaining, None)):
+            argument = argument[:-1] + following.text.rstrip()
+            spanned.append((following.path, following.number))
+        yield line._replace(macros=tuple(spanned)), match[1], _C_COMMENT.sub(" ", argument).strip()
+
+
+class Preprocessor:
+    """Reads one file. `include` gives the lines of a named file, as seen from another."""
+
+    def __init__(
+        self, defines: Mapping[str, str], include: Callable[[str, str], list[Line] | None], is_fixed: bool
+    ) -> None:
+        self._macros = {name: Macro(body) for name, body in {**_PREDEFINED, **defines}.items()}
+        self._include = include
+        self._is_fixed = is_fixed
+        self._line_count = 0
+
+    def run(self, lines: list[Line], depth: int = 0) -> Iterator[Line]:
+        self._line_count += len(lines)
+        if depth > MAX_INCLUDE_DEPTH or self._line_count > MAX_LINES:
+            raise UnreadableError(f"its includes nest over {MAX_INCLUDE_DEPTH} deep, or pass {MAX_LINES} lines")
+        taken: list[bool] = []  # for each open `#if`, whether no further side may be entered
+        inactive_from: int | None = None  # the depth of the outermost side that is being passed over
+        unfinished: Line | None = None
+        for line, keyword, text in directives(lines):
+            if keyword in ("if", "ifdef", "ifndef"):
+                taken.append(inactive_from is not None)
+            if keyword in ("if", "ifdef", "ifndef", "elif", "else") and taken:
+                if not taken[-1] and (keyword == "else" or holds(as_condition(keyword, text), self._macros)):
+                    taken[-1], inactive_from = True, None
+                elif inactive_from is None:
+                    inactive_from = len(taken)
+            elif keyword == "endif" and taken:
+                inactive_from = None if inactive_from == len(taken) else inactive_from
+                taken.pop()
+            elif inactive_from is not None:
+                continue
+            elif keyword == "define":
+                self._macros |= define(text, line.macros)
+            elif keyword == "undef":
+                self._macros.pop(text, None)
+            elif included := INCLUDE.match(line.text):
+                yield from self._included(included[1], line, depth)
+            elif keyword is None:
+                line = self._joined(unfinished, line) if unfinished else line
+                try:
+                    yield self._expanded(line)
+                    unfinished = None
+                except UnfinishedCallError:
+                    unfinished = line
+
+    def _included(self, name: str, line: Line, depth: int) -> Iterator[Line]:
+        if module := _MPI_HEADERS.get(os.path.basename(name).lower()):
+            yield line._replace(text=f"      use {module}")
+        elif (lines := self._include(name, line.path)) is not None:
+            yield from self.run(lines, depth + 1)
+        else:
+            yield line._replace(text=f"      {UNSEEN_INCLUDE}")
+
+    def _expanded(self, line: Line) -> Line:
+        if self._is_fixed and line.text[:1] in ("c", "C", "*"):
+            return line
+        code = _C_COMMENT.sub(" ", _code(line.text)) if "/*" in line.text and "'" not in line.text else _code(line.text)
+        text, used = expand(code, self._macros, may_continue=code.rstrip().endswith("&"))
+        if not used and "/*" not in line.text:
+            return line
+        return line._replace(text=text, macros=tuple(place for macro in used for place in macro.written_at))
+
+    @staticmethod
+    def _joined(first: Line, second: Line) -> Line:
+        if not (more := _code(second.text).strip()):
+            return first
+        return first._replace(text=_code(first.text).rstrip().removesuffix("&") + more.removeprefix("&"))
+
+
+def _code(text: str) -> str:
+    """A line without its comment."""
+    match = _CODE.match(text) if "!" in text else None
+    return match[0] if match and text.startswith("!", match.end()) else text

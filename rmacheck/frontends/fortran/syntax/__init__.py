@@ -1,0 +1,1 @@
+"""From lines to statements, program units and expressions."""

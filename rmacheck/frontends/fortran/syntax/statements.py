@@ -1,0 +1,75 @@
+"""Joins lines into statements, with fparser's reader."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fparser.common.readfortran import FortranStringReader
+from fparser.common.sourceinfo import FortranFormat
+
+from rmacheck.frontends.fortran.source.lines import Line
+from rmacheck.model.location import Location
+
+OPENMP = "openmp_directive"  # takes the place of `!$omp`, so that the reader joins a directive like a statement
+
+_FREE_SENTINEL = re.compile(r"\s*!\$(omp\b|(?=[\s&]))", re.IGNORECASE)
+_FIXED_SENTINEL = re.compile(r"[!c*]\$(omp|(?=[ \d]{3}))", re.IGNORECASE)
+_TAB_FORMAT = re.compile(r"([ \d]{0,5})\t([1-9]?)")
+_SEQUENCE_NUMBER = re.compile(r"[A-Za-z ]{0,7}\d[\d ]*")
+_STATEMENT_START = re.compile(r"\s*(?:\d+\s+)?")
+_LAST_COLUMN = 72
+
+logging.getLogger("fparser").setLevel(logging.CRITICAL + 1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Statement:
+    text: str
+    lines: list[Line]
+    label: int | None = None
+    construct_name: str = ""
+
+    @property
+    def location(self) -> Location:
+        first = self.lines[0]
+        indent = _STATEMENT_START.match(first.text)
+        return Location(first.path, first.number, indent.end() + 1 if indent else 1)
+
+
+def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
+    lines = [line for line in lines if line.text.strip()]
+    texts = [_fixed(line.text) for line in lines] if is_fixed else list(_free(lines))
+    reader = FortranStringReader("\n".join(texts), include_dirs=[], ignore_comments=True)
+    reader.set_format(FortranFormat(not is_fixed, False))
+    reader.exit_on_error = False
+    for item in reader:
+        if text := getattr(item, "line", "").strip():
+            first, last = item.span
+            yield Statement(text, lines[first - 1 : last], item.label, (item.name or "").lower())
+
+
+def _free(lines: list[Line]) -> Iterator[str]:
+    is_continued = False
+    for line in lines:
+        if not (sentinel := _FREE_SENTINEL.match(line.text)):
+            yield line.text
+            continue
+        rest = line.text[sentinel.end() :]
+        yield f"{OPENMP} {rest}" if sentinel[1] and not is_continued else rest
+        is_continued = bool(sentinel[1]) and rest.partition("!")[0].rstrip().endswith("&")
+
+
+def _fixed(text: str) -> str:
+    if sentinel := _FIXED_SENTINEL.match(text):
+        is_start = sentinel[1] and text[5:6] in " 0"
+        text = f"      {OPENMP} {text[6:]}" if is_start else " " * sentinel.end() + text[sentinel.end() :]
+    if text[:1] in "dD":
+        return ""
+    if tab := _TAB_FORMAT.match(text):
+        return f"{tab[1]:5}{tab[2] or ' '}{text[tab.end() :]}"
+    if len(text) <= 80 and (_SEQUENCE_NUMBER.fullmatch(text, _LAST_COLUMN) or text[_LAST_COLUMN:].strip() == "&"):
+        return text[:_LAST_COLUMN]
+    return text

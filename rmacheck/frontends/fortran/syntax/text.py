@@ -1,0 +1,83 @@
+"""Takes the text of a statement apart at its top level, outside brackets and strings."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+_NESTING = re.compile(r"""'[^']*'|"[^"]*"|[][()]""")
+_WORD = re.compile(r"[a-z_][\w$]*")
+_STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
+
+
+@lru_cache(maxsize=4096)
+def top_level(text: str) -> str:
+    """The text with `~` in place of each character inside brackets or quotes."""
+    pieces, depth, done = [], 0, 0
+    for token in _NESTING.finditer(text):
+        start, end = token.span()
+        if token[0] in "([":
+            depth += 1
+            if depth == 1:
+                pieces.append(text[done:end])
+                done = end
+        elif token[0] in ")]":
+            if depth == 1:
+                pieces.append("~" * (start - done))
+                done = start
+            depth = max(depth - 1, 0)
+        elif depth == 0:
+            pieces += [text[done : start + 1], "~" * (end - start - 2)]
+            done = end - 1
+    return "".join(pieces) + text[done:]
+
+
+def closing(text: str, opening: int) -> int:
+    """The position of the bracket that closes the one at `opening`, or -1."""
+    depth = 0
+    for token in _NESTING.finditer(text, opening):
+        depth += (token[0] in "([") - (token[0] in ")]")
+        if depth == 0:
+            return token.start()
+    return -1
+
+
+def split(text: str, separator: str = ",") -> list[str]:
+    """The stripped parts between top-level separators. Blank text has none."""
+    parts, start = [], 0
+    for part in top_level(text).split(separator) if text.strip() else ():
+        parts.append(text[start : start + len(part)].strip())
+        start += len(part) + len(separator)
+    return parts
+
+
+def words(text: str) -> set[str]:
+    """The names in a text, in lower case."""
+    return set(_WORD.findall(_STRING.sub("", text).lower()))
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+class Form:
+    """A pattern for the top level of a text, in any case. A blank allows blanks; `<>` captures in parentheses."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = re.compile(pattern.replace(" ", r"\s*").replace("<>", r"\((~*)\)"), re.IGNORECASE)
+
+    def __call__(self, text: str) -> list[str] | None:
+        """The whole text and then each group, stripped; a group that took no part is empty."""
+        if match := self._pattern.fullmatch(top_level(text)):
+            return [text[slice(*match.span(group))].strip() for group in range(self._pattern.groups + 1)]
+        return None
+
+
+KEYWORD_ARGUMENT = Form(r"(\w+) =(?![=>]) (.*)")
+ASSIGNMENT = Form(r"([a-z][\w$]*(?: \(~*\)| \[~*\]| % [\w$]+)*) (=>|=(?!=))([^,]*)")
+
+
+def with_keywords(text: str) -> tuple[list[str], dict[str, str]]:
+    """The items of a list that have no keyword, and those that have one."""
+    items = [(item, KEYWORD_ARGUMENT(item)) for item in split(text)]
+    return [item for item, named in items if not named], {named[1].lower(): named[2] for _, named in items if named}

@@ -1,0 +1,52 @@
+"""What the Fortran front end asks of the interpreter beyond the IR's instructions."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.values import Value
+from rmacheck.model.location import Location
+
+
+class _Reads(Counter[Location]):
+    """How often a rank has read input at each statement."""
+
+
+@model("fortran.surely")
+def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
+    return int(rank.symbols.truth(call.arguments[0]) is True)
+
+
+@model("fortran.input")
+def read_input(rank: Rank, call: LibraryCall) -> Value:
+    """All ranks get the same value the n-th time that they read at one statement."""
+    reads = rank.runtimes.setdefault(_Reads, _Reads())
+    assert isinstance(reads, _Reads)
+    location = rank.frame.location
+    reads[location] += 1
+    return rank.symbols.named((call.name, location, reads[location]))
+
+
+@model("fortran.pure")
+def pure_function(rank: Rank, call: LibraryCall) -> Value:
+    """The first argument is the function's name."""
+    return rank.symbols.derived(tuple(call.arguments))
+
+
+@model("fortran.copy")
+def copy_values(rank: Rank, call: LibraryCall) -> Value:
+    target, source = map(rank.heap.pointer, call.arguments[:2])
+    size = settled(call.arguments[2])
+    if target is not None and source is not None and isinstance(size, int):
+        rank.heap.write(target, size, rank.heap.read(source, size))
+    return 0
+
+
+@model("fortran.library")
+def call_library(rank: Rank, call: LibraryCall) -> Value:
+    """A routine that knows nothing of the program's modules and windows."""
+    return call_unseen(rank, call.arguments, "it is given to a library", may_communicate=False)
