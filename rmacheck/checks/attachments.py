@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import call_at, call_name, quoted, window_name
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.graph.places import Place, pieces_at, place_of
+from rmacheck.graph.places import Place, place_of, runs_at
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.model.events import Attach, Detach, Escape, Gap, Operation
 from rmacheck.model.footprint import Strided, common_bytes_of
@@ -148,7 +148,7 @@ def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
 
 
 def _unattached_access(graph: EventGraph, operation: Operation, place: Place, own: _Attachments) -> Iterator[Fault]:
-    runs = [piece.bytes for piece in pieces_at(place, operation.target_count, operation.target_type)]
+    runs = runs_at(place, operation.target_count, operation.target_type)
     if not runs or graph.is_stale(operation):
         return
     low, high = min(run.low for run in runs), max(run.high for run in runs)

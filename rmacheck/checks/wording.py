@@ -47,6 +47,12 @@ def target_name(event: Operation | Sync) -> str:
     return f"rank `{text(event, 'target')}`" if text(event, "target") else "its target"
 
 
+def actor(event: Event, other: Event) -> str:
+    """Who makes an event, as far as it takes to tell them from the maker of another."""
+    is_other_thread = event.rank == other.rank and event.thread != other.thread
+    return f"thread {event.thread} of rank {event.rank}" if is_other_thread else f"rank {event.rank}"
+
+
 def line_of(other: Event, seen_from: Event) -> str:
     """Where `other` is, for a reader who is looking at `seen_from`."""
     location = other.site.location

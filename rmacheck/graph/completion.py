@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rmacheck.graph.epochs import BreachKind, Epochs
+from rmacheck.graph.epochs import BreachKind, Epochs, legal_target
 from rmacheck.graph.order import Order
 from rmacheck.graph.timeline import ThreadEnd, Timeline
 from rmacheck.model.events import (
@@ -47,7 +47,7 @@ class _Side:
 
     def add(self, operation: Operation) -> None:
         targets = self._pending.setdefault(operation.rank, {}).setdefault(operation.window.id, {})
-        targets.setdefault(operation.target, []).append(operation)
+        targets.setdefault(legal_target(operation), []).append(operation)
 
     def windows(self, rank: int) -> list[int]:
         return list(self._pending.get(rank, ()))
@@ -97,9 +97,9 @@ class Completion:
             self._target.forgive(event.rank, window)
         if isinstance(event, Sync):
             if event.kind in _LOCAL or event.kind in _REMOTE:
-                self._origin.complete(event, event.window.id, event.target)
+                self._origin.complete(event, event.window.id, legal_target(event))
             if event.kind in _REMOTE:
-                self._target.complete(event, event.window.id, event.target)
+                self._target.complete(event, event.window.id, legal_target(event))
         elif isinstance(event, RequestDone | RequestDropped):
             operation = self._requests.pop((event.rank, event.request), None)
             if operation and (isinstance(event, RequestDone) or event.how is Drop.ESCAPED):

@@ -33,6 +33,14 @@ CLOSERS = {
 _OPENERS = {closer: opener for opener, closer in CLOSERS.items()} | {SyncKind.TEST: SyncKind.POST}
 
 
+def legal_target(call: Operation | Sync) -> Number | None:
+    """The target, or None for a rank that the window lacks: that is a fault of its own, and any may have been meant."""
+    target, members = call.target, call.window.members
+    if isinstance(target, int) and target != PROC_NULL and (target < 0 or (members and target >= len(members))):
+        return None
+    return target
+
+
 @dataclass(eq=False, slots=True)
 class Epoch:
     """A fence epoch exists from its fence, but stands in no call's way until it has an operation."""
@@ -53,7 +61,7 @@ class Epoch:
     def may_reach(self, target: Number | None) -> bool:
         opener = self.opener
         if opener.kind is SyncKind.LOCK:
-            return equal(opener.target, target) is not False
+            return equal(legal_target(opener), target) is not False
         if opener.kind is SyncKind.START and opener.group is not None:
             process = world_rank(opener.window.members, target)
             return bool(opener.group) if process is None else process in opener.group
@@ -135,12 +143,14 @@ class _WindowState:
             self._end(event)
 
     def _operate(self, operation: Operation) -> None:
-        epoch = next((epoch for epoch in reversed(self._open) if epoch.may_reach(operation.target)), None)
+        epoch = next((epoch for epoch in reversed(self._open) if epoch.may_reach(legal_target(operation))), None)
         if epoch:
             epoch.operations.append(operation)
             self._epochs.of[operation] = epoch
-        elif not self._may_hold_unseen(operation.target) and self._excuse in (None, BreachKind.NO_EPOCH):
-            self._breach(BreachKind.NO_EPOCH, operation, self._open, self._last_closer(operation.target, CLOSERS))
+        elif not self._may_hold_unseen(legal_target(operation)) and self._excuse in (None, BreachKind.NO_EPOCH):
+            self._breach(
+                BreachKind.NO_EPOCH, operation, self._open, self._last_closer(legal_target(operation), CLOSERS)
+            )
             self._excuse = BreachKind.NO_EPOCH
 
     def _synchronize(self, call: Sync) -> None:
@@ -179,11 +189,11 @@ class _WindowState:
         kind = _OPENERS[call.kind]
         candidates = [epoch for epoch in self._open if epoch.kind is kind]
         if kind is SyncKind.LOCK:
-            exact = [epoch for epoch in candidates if equal(epoch.opener.target, call.target)]
-            candidates = exact[-1:] or [epoch for epoch in candidates if epoch.may_reach(call.target)]
+            exact = [epoch for epoch in candidates if equal(legal_target(epoch.opener), legal_target(call))]
+            candidates = exact[-1:] or [epoch for epoch in candidates if epoch.may_reach(legal_target(call))]
         if not candidates and not self._may_close_unseen(call) and not self._excuse:
             breach = BreachKind.NO_LOCK if kind in LOCKS else BreachKind.NOTHING_TO_CLOSE
-            self._breach(breach, call, self._open, self._last_closer(call.target, (kind,)))
+            self._breach(breach, call, self._open, self._last_closer(legal_target(call), (kind,)))
             for epoch in self._open:
                 epoch.is_doubtful = True
         if call.kind is SyncKind.TEST and not call.flag:
@@ -199,15 +209,15 @@ class _WindowState:
             self._exposure_unknown = False
         elif kind is not SyncKind.LOCK:
             self._fix_access(call)
-        elif self._access_unknown and call.target not in self._released:
-            self._released.append(call.target)
+        elif self._access_unknown and legal_target(call) not in self._released:
+            self._released.append(legal_target(call))
 
     def _flush(self, call: Sync) -> None:
         permitting = (*LOCKS, SyncKind.FENCE) if self._window.id in self._epochs.notified_windows else LOCKS
-        if any(epoch.kind in permitting and epoch.may_reach(call.target) for epoch in self._open):
+        if any(epoch.kind in permitting and epoch.may_reach(legal_target(call)) for epoch in self._open):
             return
-        if not self._may_hold_unseen(call.target) and not self._excuse:
-            self._breach(BreachKind.NO_LOCK, call, self._open, self._last_closer(call.target, LOCKS))
+        if not self._may_hold_unseen(legal_target(call)) and not self._excuse:
+            self._breach(BreachKind.NO_LOCK, call, self._open, self._last_closer(legal_target(call), LOCKS))
             self._excuse = BreachKind.NO_LOCK
 
     def _end(self, event: Event) -> None:
@@ -234,7 +244,7 @@ class _WindowState:
             self._remember(epoch)
 
     def _remember(self, epoch: Epoch) -> None:
-        key = epoch.kind, epoch.opener.target
+        key = epoch.kind, legal_target(epoch.opener)
         self._last_closed.pop(key, None)
         self._last_closed[key] = epoch
 
@@ -257,7 +267,7 @@ class _WindowState:
         if _OPENERS[call.kind] is SyncKind.POST:
             return self._exposure_unknown
         if call.kind is SyncKind.UNLOCK:
-            return self._may_hold_unseen(call.target)
+            return self._may_hold_unseen(legal_target(call))
         return self._access_unknown and not any(epoch.kind is SyncKind.LOCK for epoch in self._open)
 
     def _breach(self, kind: BreachKind, event: Event, epochs: list[Epoch], last_closer: Sync | None = None) -> None:
@@ -267,7 +277,7 @@ class _WindowState:
 def _cannot_coexist(opener: Sync, call: Sync) -> bool:
     kinds = {opener.kind, call.kind}
     if kinds == {SyncKind.LOCK}:
-        return bool(equal(opener.target, call.target))
+        return bool(equal(legal_target(opener), legal_target(call)))
     if kinds == {SyncKind.FENCE}:
         return False
     return SyncKind.POST not in kinds or kinds <= {SyncKind.POST, SyncKind.FENCE}

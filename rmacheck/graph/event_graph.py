@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from rmacheck.graph.channels import Channels
 from rmacheck.graph.completion import Completion, writes_target
+from rmacheck.graph.conflicts import conflict
 from rmacheck.graph.epochs import Epochs
+from rmacheck.graph.flags import Flags
+from rmacheck.graph.hand_overs import HandOvers
 from rmacheck.graph.info import InfoIndex
 from rmacheck.graph.locks import Locks
 from rmacheck.graph.messages import match_collectives, match_messages, match_threads
 from rmacheck.graph.notifications import match_notifications
 from rmacheck.graph.order import Order
+from rmacheck.graph.races import Race, find_races
 from rmacheck.graph.stalls import Stall, find_stalls
 from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.graph.touches import Touch, Touches
 from rmacheck.graph.window_matching import WindowMatching
 from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowFree
 from rmacheck.model.handles import Window
@@ -78,8 +83,9 @@ class EventGraph:
 
     def gates(self, operation: Operation) -> list[Event]:
         """The calls of other ranks that precede the operation's access at its target, though not its call."""
-        gate = self.gate(operation)
-        return [gate] if gate else []
+        gate, epoch = self.gate(operation), self.epochs.of.get(operation)
+        unlocks = self._hand_overs.gates.get((epoch, self.target_rank(operation)), []) if epoch else []
+        return [gate] if gate else unlocks
 
     def may_admit(self, event: Event, operation: Operation) -> bool:
         """Whether the event may precede the operation's access at its target."""
@@ -98,7 +104,7 @@ class EventGraph:
 
     @cached_property
     def completion(self) -> Completion:
-        return Completion(self.timeline, self.epochs, self._pooled_order)
+        return Completion(self.timeline, self.epochs, self.unflagged_order)
 
     @cached_property
     def locks(self) -> Locks:
@@ -116,13 +122,37 @@ class EventGraph:
     @cached_property
     def order(self) -> Order:
         """Every order that the run may have."""
-        return self._pooled_order
+        return self._hand_overs.order
+
+    @cached_property
+    def touches(self) -> Touches:
+        """Their gates are not filled in, because those follow from the flags among them."""
+        return Touches(self)
+
+    @cached_property
+    def gated_touches(self) -> list[Touch]:
+        for operation, touch in self.touches.at_target.items():
+            touch.gates = self.gates(operation)
+        return self.touches.all
+
+    @cached_property
+    def flags(self) -> Flags:
+        return Flags(self, self._matched_order)
+
+    @cached_property
+    def races(self) -> list[Race]:
+        return list(find_races(self.gated_touches, self.order, partial(conflict, self)))
+
+    @cached_property
+    def _hand_overs(self) -> HandOvers:
+        return HandOvers(self, self.unflagged_order.extended(self.flags.links))
 
     @cached_property
     def _matched_order(self) -> Order:
         return self.certain_order.extended(self.channels.presumed)
 
     @cached_property
-    def _pooled_order(self) -> Order:
+    def unflagged_order(self) -> Order:
+        """Every order that calls may give, leaving out flags and locks."""
         order = self._matched_order
         return order.extended([link for pool in self.channels.pools for link in order.widest_links(pool)])

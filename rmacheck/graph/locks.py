@@ -117,6 +117,15 @@ class Locks:
         tick = self._timeline.tick[call]
         return self._lockset(call, tick - 1, tick, by_loads=False)
 
+    def release_after(self, event: Event) -> Event:
+        """The call that ends the lock epoch of an operation, or the innermost one around another event."""
+        if epoch := self._epochs.of.get(event):
+            return self.end(epoch) if epoch.kind in LOCKS else event
+        tick = self._timeline.tick[event]
+        holds = self._window_holds[event.rank].over(tick, tick)
+        events = self._timeline.streams[event.rank].events
+        return events[min(holds[-1].last, len(events)) - 1] if holds else event
+
     def _lockset(self, start: Event, first: int, last: int, by_loads: bool) -> Lockset:
         holds = self._window_holds[start.rank].over(first, last)
         windows = tuple(hold.lock for hold in holds if hold.guards_loads or not by_loads)

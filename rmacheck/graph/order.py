@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from typing import TypeAlias
 
 from rmacheck.graph.timeline import Timeline
@@ -40,7 +41,7 @@ class Order:
 
     def __init__(self, timeline: Timeline, links: Sequence[Link]) -> None:
         self.links = links
-        self._timeline = timeline
+        self.timeline = timeline
         self._lane, self._tick = timeline.lane, timeline.tick
         self._zero: Clock = (0,) * timeline.lane_count
         self._sinks: list[list[Event]] = [[] for _ in self._zero]
@@ -65,27 +66,51 @@ class Order:
         count = bisect_right(self._sink_ticks[lane], self._tick[event])
         return self._clocks[self._sinks[lane][count - 1]] if count else self._zero
 
+    def height(self, event: Event) -> int:
+        """A number that grows along every path."""
+        clock, lane = self.clock(event), self._lane[event]
+        return sum(clock) - clock[lane] + self._tick[event]
+
+    def common_past(self, events: Sequence[Event]) -> Clock:
+        """By lane, the last tick that precedes all of the events."""
+        pasts = []
+        for event in events:
+            pasts.append(list(self.clock(event)))
+            pasts[-1][self._lane[event]] = self._tick[event] - 1
+        return tuple(map(min, zip(*pasts, strict=True)))
+
     def extended(self, links: Sequence[Link]) -> Order:
-        return Order(self._timeline, [*self.links, *links]) if links else self
+        return Order(self.timeline, [*self.links, *links]) if links else self
 
     def widest_links(self, pool: Pool) -> Iterator[Link]:
-        """For each sink, the last source of each other lane that is not ordered after it."""
-        lanes = self.by_lane(pool.sources)
-        for sink in pool.sinks:
-            latest = (self.last_not_after(sources, sink) for lane, sources in lanes.items() if lane != self._lane[sink])
-            if sources := [source for source in latest if source and not self.precedes(source, sink)]:
-                yield Link(sources, (sink,))
+        """Links that give each sink the last source of each other lane that is not ordered after it."""
+        if not pool.sources or not pool.sinks:
+            return
+        for (source_lane, sources), (sink_lane, sinks) in product(
+            self.by_lane(pool.sources).items(), self.by_lane(pool.sinks).items()
+        ):
+            for count, sink in self.latest_sources(sources, sinks) if source_lane != sink_lane else ():
+                if not self.precedes(sources[count - 1], sink):
+                    yield Link([sources[count - 1]], [sink])
+
+    def latest_sources(self, sources: Sequence[Event], sinks: Sequence[Event]) -> Iterator[tuple[int, Event]]:
+        """Each sink of one lane at which the number of another lane's sources that are not after it has grown."""
+        count = index = 0
+        while count < len(sources):
+            index = bisect_left(sinks, True, index, key=partial(self._may_follow, sources[count]))
+            if index == len(sinks):
+                return
+            count = bisect_left(sources, True, count + 1, key=partial(self.precedes, sinks[index]))
+            yield count, sinks[index]
+
+    def _may_follow(self, first: Event, second: Event) -> bool:
+        return not self.precedes(second, first)
 
     def by_lane(self, events: Iterable[Event]) -> dict[int, list[Event]]:
         lanes: dict[int, list[Event]] = {}
         for event in sorted(events, key=self._tick.__getitem__):
             lanes.setdefault(self._lane[event], []).append(event)
         return lanes
-
-    def last_not_after(self, events: Sequence[Event], limit: Event) -> Event | None:
-        """The last of one lane's events that `limit` does not precede."""
-        count = bisect_left(events, True, key=lambda event: self.precedes(limit, event))
-        return events[count - 1] if count else None
 
     def stalls(self) -> Iterator[dict[Event, list[Event]]]:
         """For each cycle, the call in which each of its lanes is stuck, with the stuck calls that it waits for."""

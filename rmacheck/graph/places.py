@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from rmacheck.model.datatypes import Piece
+from rmacheck.model.footprint import Strided
 from rmacheck.model.handles import TypeUse
 from rmacheck.model.memory import Address
 from rmacheck.model.numbers import Number, Terms, bounds
@@ -28,17 +28,22 @@ def place_of(address: Address) -> Place:
     return Place((address.space, terms), offset)
 
 
-def least(count: Number | None, unit: int = 1) -> int:
+def least(count: Number | None) -> int:
     """The least that a count can be, taking it that a symbolic one is not zero if it need not be."""
     if count is None:
         return 0
     low, high = bounds(count)
-    return int(max(low, min(high, unit), 0))
+    return int(max(low, min(high, 1), 0))
 
 
-def pieces_at(place: Place, count: Number | None, datatype: TypeUse) -> tuple[Piece, ...]:
-    """The bytes that are certainly named."""
+def runs_at(place: Place, count: Number | None, datatype: TypeUse, most: int | None = None) -> tuple[Strided, ...]:
+    """The bytes that are certainly named, and that a transfer of `most` bytes fills."""
     layout, items = datatype.layout, least(count)
-    if layout is None or not items:
+    if layout is None or not layout.size or not items:
         return ()
-    return tuple(Piece(basic, run.repeated(items, layout.extent).shifted(place.offset)) for basic, run in layout.pieces)
+    runs = tuple(run.repeated(items, layout.extent).shifted(place.offset) for _, run in layout.pieces)
+    if most is None or most >= items * layout.size:
+        return runs
+    if len(runs) == 1 and not runs[0].repeats and most > 0:
+        return (Strided(runs[0].start, most),)
+    return runs_at(place, most // layout.size, datatype)

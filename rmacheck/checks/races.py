@@ -1,0 +1,191 @@
+"""Accesses that are in flight at once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+
+from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import actor, call_at, call_name, call_on_target, line_of, quoted, window_name
+from rmacheck.graph.conflicts import clash
+from rmacheck.graph.epochs import LOCKS
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.graph.places import place_of
+from rmacheck.graph.races import Race
+from rmacheck.graph.touches import Side, Touch
+from rmacheck.model.events import Access, Operation, Sync, SyncKind, WindowCreate
+
+_MOST_FURTHER_PLACES = 4
+
+
+@rule("origin-race")
+def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
+    for race, *further in _by_cause(graph, filter(_is_at_origin, graph.races)):
+        pending, touch, _ = race
+        operation = pending.event
+        assert isinstance(operation, Operation)
+        buffer = quoted(touch.event, touch.role, quoted(operation, pending.role, "a buffer"))
+        by = f" by {touch.event.site.title}" if not isinstance(touch.event, Access) else ""
+        same = "the same call in an earlier pass" if touch.event.site.location == operation.site.location else ""
+        fault = Fault(
+            at=touch.event,
+            message=f"{buffer} is {'written' if touch.is_write else 'read'}{by} while "
+            f"{same or call_at(operation, touch.event)} may still be {'filling' if pending.is_write else 'reading'} it",
+            label=f"{actor(touch.event, operation)} {_verb(touch)} it here",
+            counterpart=operation,
+            related=(note(operation, f"{actor(operation, touch.event)} starts the {operation.site.title} here"),),
+            help=_origin_repair(graph, operation, touch),
+        )
+        yield _with_further(fault, race, further)
+
+
+@rule("window-race")
+def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
+    for race, *further in _by_cause(graph, (race for race in graph.races if not _is_at_origin(race))):
+        other, touch, _ = race
+        place = _window_bytes(graph, race)
+        reason = clash(graph, other, touch) if _are_atomic_operations(race) else None
+        ours, theirs = _name(touch, other), _name(other, touch)
+        if ours == theirs:
+            theirs = f"its earlier {other.event.site.title}"
+        if reason:
+            message = f"{ours} and {theirs} reach {place} at once, but {reason}"
+        else:
+            message = f"{ours} {_verb(touch)} {place} while {theirs} may be {_gerund(other)} them"
+        fault = Fault(
+            at=touch.event,
+            message=message,
+            label=f"{actor(touch.event, other.event)} {_verb(touch)} them here",
+            counterpart=other.event,
+            related=(note(other.event, f"{actor(other.event, touch.event)} {_verb(other)} {place}"),),
+            help=_window_repair(graph, other, touch, is_clash=bool(reason)),
+        )
+        yield _with_further(fault, race, further)
+
+
+def _is_at_origin(race: Race) -> bool:
+    return race.first.event.rank == race.second.event.rank and Side.TARGET not in (race.first.side, race.second.side)
+
+
+def _are_atomic_operations(race: Race) -> bool:
+    return all(touch.side is Side.TARGET and touch.is_atomic for touch in (race.first, race.second))
+
+
+def _by_cause(graph: EventGraph, races: Iterable[Race]) -> Iterator[list[Race]]:
+    """Put the touch to report second in each race, and gather the loads and stores that meet one operation."""
+    causes: dict[Hashable, list[Race]] = {}
+    for race in races:
+        first, second = sorted((race.first, race.second), key=lambda touch: _report_order(graph, race, touch))
+        is_plain = second.side is Side.PLAIN
+        cause = first.event.site.location, None if is_plain else second.event.site.location
+        causes.setdefault(cause, []).append(Race(first, second, race.bytes))
+    for same in causes.values():
+        same.sort(
+            key=lambda race: (not (race.first.is_certain and race.second.is_certain), race.second.event.site.location)
+        )
+        yield same
+
+
+def _report_order(graph: EventGraph, race: Race, touch: Touch) -> tuple[object, ...]:
+    other = race.second if touch is race.first else race.first
+    is_later = graph.happens_before(other.event, touch.event)
+    return touch.side is Side.PLAIN, is_later, not touch.is_write, touch.event.site.location, touch.event.rank
+
+
+def _with_further(fault: Fault, race: Race, further: list[Race]) -> Fault:
+    touches = {each.second.event.site.location: each.second for each in further}
+    touches.pop(fault.at.site.location, None)
+    notes = [note(touch.event, f"also {'written' if touch.is_write else 'read'} here") for touch in touches.values()]
+    return replace(
+        fault,
+        related=(*fault.related, *notes[:_MOST_FURTHER_PLACES]),
+        is_warning=not (race.first.is_certain and race.second.is_certain),
+        other_ranks=tuple(touch.event.rank for each in further for touch in (each.first, each.second)),
+        spans_ranks=race.first.event.rank != race.second.event.rank,
+    )
+
+
+def _verb(touch: Touch) -> str:
+    if touch.side is Side.TARGET and touch.is_atomic and touch.is_write:
+        return "updates"
+    return "writes" if touch.is_write else "reads"
+
+
+def _gerund(touch: Touch) -> str:
+    return _verb(touch).removesuffix("s").removesuffix("e") + "ing"
+
+
+def _name(touch: Touch, other: Touch) -> str:
+    event, who = touch.event, actor(touch.event, other.event)
+    if isinstance(event, Access):
+        text = quoted(event, touch.role, "")
+        return f"{who}'s {'store' if touch.is_write else 'load'}" + (
+            f" {'to' if touch.is_write else 'of'} {text}" if text else ""
+        )
+    return f"{who}'s {event.site.title}"
+
+
+def _window_bytes(graph: EventGraph, race: Race) -> str:
+    """Such as "bytes 0-7 of `win` on rank 1"."""
+    touch = race.first if race.first.side is Side.TARGET else race.second
+    operation = touch.event if touch.side is Side.TARGET and isinstance(touch.event, Operation) else None
+    creations = (
+        [graph.creation(operation.window, graph.target_rank(operation))] if operation else graph.events(WindowCreate)
+    )
+    for creation in reversed(creations):
+        if creation and creation.memory and creation.memory.address:
+            space, base = place_of(creation.memory.address)
+            first, last = race.bytes.start - base, race.bytes.stop - 1 - base
+            if space == touch.space and first >= 0 and not (isinstance(creation.size, int) and first >= creation.size):
+                return f"bytes {first}-{last} of {window_name(operation or creation)} on rank {creation.rank}"
+    if operation is None:
+        return "bytes of a shared window"
+    target = graph.target_rank(operation)
+    return f"bytes of {window_name(operation)}" + ("" if target is None else f" on rank {target}")
+
+
+def _origin_repair(graph: EventGraph, operation: Operation, touch: Touch) -> str:
+    event, end, epoch = touch.event, graph.origin_completion(operation), graph.epochs.of.get(operation)
+    here = line_of(event, event)
+    other_buffer = ", or use a buffer of its own for each operation" if touch.is_write else ""
+    if event.thread != operation.thread:
+        return (
+            f"complete the {operation.site.title}, and only then let the other thread go on, as after a thread barrier"
+        )
+    if operation.request is not None:
+        return f"call {call_name(operation, 'Wait')} on the request before {here}{other_buffer}"
+    if epoch is None or epoch.kind in LOCKS:
+        return f"call {call_on_target(operation, SyncKind.FLUSH_LOCAL)} before {here}{other_buffer}"
+    closer = call_at(end, event) if isinstance(end, Sync) else "the call that ends the epoch"
+    return f"move this access below {closer}{other_buffer}"
+
+
+def _window_repair(graph: EventGraph, other: Touch, touch: Touch, is_clash: bool) -> str:
+    event, rival = touch.event, other.event
+    if is_clash:
+        return (
+            "give both the same basic type and operation on the same elements, or complete one before the other begins"
+        )
+    if not isinstance(rival, Operation):
+        sync = call_name(graph.events(WindowCreate)[0], SyncKind.SYNC)
+        return f"order the two with {sync}, a barrier and {sync} again, or let each rank write only its own part"
+    epoch, end = graph.epochs.of.get(rival), graph.target_completion(rival)
+    if epoch and epoch.kind is SyncKind.FENCE:
+        if isinstance(event, Operation) or not isinstance(end, Sync):
+            return f"separate the two with {call_name(rival, SyncKind.FENCE)} on every rank, or keep their bytes apart"
+        return f"move this access below {call_at(end, event)}, or above {call_at(epoch.opener, event)}"
+    if epoch and epoch.kind is SyncKind.START:
+        if isinstance(end, Sync) and end.rank == event.rank and not isinstance(event, Operation):
+            return f"move this access below {call_at(end, event)}, or above its {call_name(rival, SyncKind.POST)}"
+        return f"give each its own {call_name(rival, SyncKind.POST)} epoch at the target, or keep their bytes apart"
+    flush = call_on_target(rival, SyncKind.FLUSH)
+    if (rival.rank, rival.thread) == (event.rank, event.thread):
+        return f"call {flush} between the two"
+    if graph.happens_before(rival, event):
+        return (
+            f"call {flush} after {call_at(rival, event)}, before {actor(rival, event)} lets {actor(event, rival)} go on"
+        )
+    if rival.rank == event.rank:
+        return f"call {flush}, and then order the threads, as with a thread barrier"
+    exclusive = rival.site.spelling.constant("LOCK_EXCLUSIVE")
+    return f"lock the target around both accesses, with {exclusive}, or complete one and then enter a barrier"

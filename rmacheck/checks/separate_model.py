@@ -1,0 +1,151 @@
+"""Code that works only where a window's public and private copies are one."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import call_name, quoted, window_name
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.graph.milestones import Milestones
+from rmacheck.graph.places import least, place_of
+from rmacheck.graph.races import find_races, is_over_before
+from rmacheck.graph.touches import Side, Touch
+from rmacheck.model.events import Attach, Escape, Event, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
+from rmacheck.model.footprint import Strided, common_bytes_of
+from rmacheck.model.handles import Flavor
+from rmacheck.model.location import Spelling
+
+_PUBLISHING = {SyncKind.POST, SyncKind.FENCE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.SYNC}
+_REFRESHING = {SyncKind.WAIT, SyncKind.TEST, SyncKind.FENCE, SyncKind.LOCK, SyncKind.LOCK_ALL, SyncKind.SYNC}
+
+
+@rule("separate-model")
+def reliance_on_one_copy(graph: EventGraph) -> Iterator[Fault]:
+    if any(query.asks_for_model for query in graph.events(WindowQuery)):
+        return
+    local: dict[int, list[Touch]] = defaultdict(list)
+    for touch in sorted(graph.gated_touches, key=lambda touch: graph.position(touch.event)):
+        if touch.side is not Side.TARGET:
+            local[touch.event.rank].append(touch)
+    remote: dict[WindowCreate, list[Touch]] = defaultdict(list)
+    for operation, touch in graph.touches.at_target.items():
+        creation = graph.creation(operation.window, graph.target_rank(operation))
+        if creation and creation.window.flavor is not Flavor.SHARED and creation.site.spelling is not Spelling.FOMPI:
+            remote[creation].append(touch)
+    calls: dict[Hashable, list[WindowEvent]] = defaultdict(list)
+    for call in graph.events(Sync, WindowCreate, Attach, Escape):
+        calls[call.window.id, call.rank].append(call)
+    for creation, operations in remote.items():
+        owned = _during(graph, creation, local[creation.rank])
+        yield from _copies_out_of_step(graph, calls[creation.window.id, creation.rank], owned, operations)
+        yield from _polls(graph, creation, owned, operations)
+        yield from _stores_beside_writes(graph, creation, owned, operations)
+
+
+def _during(graph: EventGraph, creation: WindowCreate, touches: list[Touch]) -> list[Touch]:
+    def index(event: Event) -> int:
+        return bisect_left(touches, graph.position(event), key=lambda touch: graph.position(touch.event))
+
+    free = graph.free(creation.window, creation.rank)
+    return touches[index(creation) : index(free) if free else None]
+
+
+def _owner_first(one: Touch, other: Touch) -> tuple[Touch, Touch]:
+    return (other, one) if one.side is Side.TARGET else (one, other)
+
+
+def _is_mixed(one: Touch, other: Touch) -> bool:
+    return (one.side is Side.TARGET) != (other.side is Side.TARGET) and one.event is not other.event
+
+
+def _copies_out_of_step(
+    graph: EventGraph, calls: list[WindowEvent], owned: list[Touch], operations: list[Touch]
+) -> Iterator[Fault]:
+    """The races that appear if a store lasts until it is published, and any access begins at the last refresh."""
+    publications, refreshes = (
+        Milestones(graph.timeline, (call for call in calls if not isinstance(call, Sync) or call.kind in kinds))
+        for kinds in (_PUBLISHING, _REFRESHING)
+    )
+    originals: dict[Touch, Touch] = {}
+    for touch in owned:
+        if not touch.is_poll:
+            ends = [end for own in touch.ends if (end := publications.after(own))] if touch.is_write else touch.ends
+            originals[replace(touch, start=refreshes.before(touch.event) or touch.event, ends=ends)] = touch
+
+    def is_stale(own: Touch, operation: Touch) -> bool:
+        is_refreshed = own.start in operation.ends
+        return operation.is_write and not is_refreshed and is_over_before(operation, originals[own], graph.order)
+
+    def is_out_of_step(one: Touch, other: Touch) -> bool:
+        if not _is_mixed(one, other):
+            return False
+        own, operation = _owner_first(one, other)
+        return is_stale(own, operation) or (own.is_write and is_over_before(originals[own], operation, graph.order))
+
+    for first, second, _ in find_races([*originals, *operations], graph.order, is_out_of_step):
+        own, operation = _owner_first(first, second)
+        sync, title = call_name(operation.event, SyncKind.SYNC), operation.event.site.title
+        if is_stale(own, operation):
+            problem = f"without refreshing its view after the {title} of rank {operation.event.rank}"
+            yield _fault(
+                own, operation, problem, f"lock the rank's own window around this access, or call {sync} before it"
+            )
+        else:
+            problem = f"without publishing that before the {title} of rank {operation.event.rank}"
+            yield _fault(
+                own, operation, problem, f"lock the rank's own window around this store, or call {sync} after it"
+            )
+
+
+def _polls(graph: EventGraph, creation: WindowCreate, owned: list[Touch], operations: list[Touch]) -> Iterator[Fault]:
+    if polls := [touch for touch in owned if touch.is_poll]:
+        for first, second, _ in find_races([*polls, *operations], graph.unflagged_order, _is_mixed):
+            poll, operation = _owner_first(first, second)
+            fetch = f"{call_name(creation, 'Fetch_and_op')} and {creation.site.spelling.constant('NO_OP')}"
+            yield _fault(
+                poll,
+                operation,
+                f"in a loop that polls for the {operation.event.site.title} of rank {operation.event.rank}",
+                f"poll with {fetch}, and write the flag with {call_name(creation, 'Accumulate')}",
+            )
+
+
+def _stores_beside_writes(
+    graph: EventGraph, creation: WindowCreate, owned: list[Touch], operations: list[Touch]
+) -> Iterator[Fault]:
+    if creation.memory is None or creation.memory.address is None:
+        return
+    space, low = place_of(creation.memory.address)
+    whole = Strided(low, least(creation.size))
+    originals = {
+        replace(touch, runs=(whole,), low=whole.low, high=whole.high): touch
+        for touch in owned
+        if touch.is_write and touch.space == space and common_bytes_of(touch.runs, [whole])
+    }
+
+    def are_beside(one: Touch, other: Touch) -> bool:
+        store, write = _owner_first(one, other)
+        return _is_mixed(one, other) and not common_bytes_of(originals[store].runs, write.runs)
+
+    writes = [touch for touch in operations if touch.is_write] if originals else []
+    for first, second, _ in find_races([*originals, *writes], graph.order, are_beside):
+        store, write = _owner_first(first, second)
+        problem = f"while the {write.event.site.title} of rank {write.event.rank} may be writing other bytes of it"
+        yield _fault(store, write, problem, "make the store in another epoch than the operation, or use two windows")
+
+
+def _fault(own: Touch, operation: Touch, problem: str, repair: str) -> Fault:
+    event, verb = own.event, "writes" if own.is_write else "reads"
+    memory = quoted(event, own.role, "memory")
+    return Fault(
+        at=event,
+        message=f"rank {event.rank} {verb} {memory} in {window_name(operation.event)} {problem}",
+        label="this relies on the unified memory model",
+        counterpart=operation.event,
+        related=(note(operation.event, f"rank {operation.event.rank} accesses the window here"),),
+        help=repair,
+    )

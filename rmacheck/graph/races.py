@@ -1,0 +1,126 @@
+"""Finds the pairs of touches that share bytes while neither is over before the other begins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from rmacheck.graph.order import Order
+from rmacheck.graph.spatial import RangeIndex
+from rmacheck.graph.touches import Side, Touch
+from rmacheck.model.events import Event, Operation
+from rmacheck.model.footprint import common_bytes_of
+
+Conflict: TypeAlias = Callable[[Touch, Touch], bool]
+
+_FEWEST_TO_RETIRE = 32
+
+
+class Race(NamedTuple):
+    first: Touch
+    second: Touch
+    bytes: range
+
+
+def is_over_before(one: Touch, other: Touch, order: Order) -> bool:
+    return any(
+        order.precedes(end, other.start) or any(end is gate or order.precedes(end, gate) for gate in other.gates)
+        for end in one.ends
+    )
+
+
+def find_races(touches: Iterable[Touch], order: Order, conflict: Conflict) -> Iterator[Race]:
+    """One race for each two places and ranks that have any. Two reads never race, nor two plain touches of a rank."""
+    spaces: dict[Hashable, list[Touch]] = {}
+    for touch in touches:
+        spaces.setdefault(touch.space, []).append(touch)
+    found: set[frozenset[Hashable]] = set()
+    for group in spaces.values():
+        if len(group) < 2 or not any(touch.is_write for touch in group):
+            continue
+        for first, second in _Sweep(group, order).candidates():
+            if (
+                first.event is second.event
+                or is_over_before(first, second, order)
+                or is_over_before(second, first, order)
+            ):
+                continue
+            key = frozenset((_identity(first), _identity(second)))
+            if key in found or first.is_excluded_by(second):
+                continue
+            if (shared := common_bytes_of(first.runs, second.runs)) and conflict(first, second):
+                found.add(key)
+                yield Race(first, second, shared)
+
+
+def _identity(touch: Touch) -> Hashable:
+    return touch.event.site.location, touch.event.rank, touch.side, touch.is_write, touch.is_certain
+
+
+def _manner(touch: Touch) -> Hashable:
+    """What else decides the conflicts of a touch."""
+    event = touch.event
+    if touch.is_atomic and isinstance(event, Operation) and event.target_type.layout:
+        return event.window.id, event.kind, event.op, event.target_type.layout.pieces[0].basic.name
+    return touch.is_poll, touch.is_atomic
+
+
+class _Sweep:
+    """Goes through the touches of one space in causal order, and keeps only those that may still race.
+
+    A touch is dropped when every lane has passed its end, or when a later one repeats it: whatever would race with
+    the earlier one from then on races with the later one too.
+    """
+
+    def __init__(self, touches: list[Touch], order: Order) -> None:
+        self._order = order
+        self._touches = sorted(touches, key=lambda touch: max(map(order.height, (touch.start, *touch.gates))))
+        self._has_one_plain_rank = len({touch.event.rank for touch in touches if touch.side is Side.PLAIN}) <= 1
+        self._live: dict[Hashable, Touch] = {}
+        self._indexes: dict[tuple[bool, bool], RangeIndex[Touch]] = {}  # by whether they write, and are private
+        # For each lane, the earliest start among the touches that are still to come, last first.
+        self._upcoming: dict[int, list[Event]] = {}
+        timeline = order.timeline
+        for touch in reversed(self._touches):
+            starts = self._upcoming.setdefault(timeline.lane[touch.start], [])
+            starts.append(min([touch.start, *starts[-1:]], key=timeline.tick.__getitem__))
+
+    def candidates(self) -> Iterator[tuple[Touch, Touch]]:
+        limit = _FEWEST_TO_RETIRE
+        for touch in self._touches:
+            if len(self._live) >= limit:
+                self._retire()
+                limit = 2 * len(self._live) + _FEWEST_TO_RETIRE + len(self._upcoming)
+            is_write, is_private = self._category(touch)
+            for (writes, are_private), index in self._indexes.items():
+                if (writes or is_write) and not (are_private and is_private):
+                    yield from ((earlier, touch) for earlier in index.overlapping(touch.low, touch.high))
+            self._upcoming[self._order.timeline.lane[touch.start]].pop()
+            self._admit(touch)
+
+    def _category(self, touch: Touch) -> tuple[bool, bool]:
+        return touch.is_write, touch.side is Side.PLAIN and self._has_one_plain_rank
+
+    def _admit(self, touch: Touch) -> None:
+        key: Hashable = _identity(touch), touch.event.thread, touch.runs, touch.locks, _manner(touch)
+        if earlier := self._live.pop(key, None):
+            if self._outlasts(touch, earlier):
+                self._drop(earlier)
+            else:
+                self._live[earlier] = earlier
+        self._live[key] = touch
+        self._indexes.setdefault(self._category(touch), RangeIndex()).add(touch, touch.low, touch.high)
+
+    def _outlasts(self, touch: Touch, earlier: Touch) -> bool:
+        return all(any(own is end or self._order.precedes(own, end) for own in earlier.ends) for end in touch.ends)
+
+    def _retire(self) -> None:
+        horizon = self._order.common_past([starts[-1] for starts in self._upcoming.values() if starts])
+        lane, tick = self._order.timeline.lane, self._order.timeline.tick
+        for key, touch in list(self._live.items()):
+            if any(tick[end] <= horizon[lane[end]] for end in touch.ends):
+                del self._live[key]
+                self._drop(touch)
+
+    def _drop(self, touch: Touch) -> None:
+        self._indexes[self._category(touch)].remove(touch, touch.low, touch.high)

@@ -1,0 +1,225 @@
+"""Every access to memory that RMA can reach, with its bytes and the time for which it is in flight."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from rmacheck.graph.completion import writes_target
+from rmacheck.graph.locks import Lockset
+from rmacheck.graph.places import Place, least, place_of, runs_at, split
+from rmacheck.model.events import (
+    Access,
+    Attach,
+    Collective,
+    Event,
+    Operation,
+    OperationKind,
+    Receive,
+    Release,
+    Send,
+    WindowCreate,
+)
+from rmacheck.model.footprint import Strided
+from rmacheck.model.handles import PROC_NULL, TypeUse
+from rmacheck.model.memory import NO_SPACE, Address, Buffer
+from rmacheck.model.numbers import Number, product
+
+if TYPE_CHECKING:
+    from rmacheck.graph.event_graph import EventGraph
+
+TRANSFERS = (OperationKind.PUT, OperationKind.GET)
+FETCHES = (OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP, OperationKind.COMPARE_AND_SWAP)
+
+
+class Side(Enum):
+    PLAIN = auto()  # a load, a store, or the buffer of a call that is not RMA
+    ORIGIN = auto()
+    TARGET = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Touch:
+    event: Event
+    role: str  # the key of its text in `Site.texts`
+    side: Side
+    is_write: bool
+    space: Hashable
+    runs: tuple[Strided, ...]
+    low: int
+    high: int
+    locks: Lockset
+    start: Event
+    ends: Sequence[Event]  # it is over after any of these; none if it never ends
+    gates: Sequence[Event] = ()  # it begins only after these, too
+
+    @property
+    def is_atomic(self) -> bool:
+        """Whether it is the target side of an atomic operation, or an atomic of the language."""
+        if isinstance(self.event, Operation):
+            return self.side is Side.TARGET and self.event.kind not in TRANSFERS
+        return isinstance(self.event, Access) and self.event.is_atomic
+
+    @property
+    def is_poll(self) -> bool:
+        return isinstance(self.event, Access) and self.event.is_poll
+
+    @property
+    def is_certain(self) -> bool:
+        return not isinstance(self.event, Access) or self.event.is_certain
+
+    def is_excluded_by(self, other: Touch) -> bool:
+        """Whether locks keep the two apart."""
+        if self.event.rank != other.event.rank:
+            return self.locks.excludes_rank(other.locks)
+        return self.event.thread != other.event.thread and self.locks.excludes_thread(other.locks)
+
+
+class Touches:
+    def __init__(self, graph: EventGraph) -> None:
+        self._graph = graph
+        self.all: list[Touch] = []
+        self.at_target: dict[Operation, Touch] = {}
+        self._releases: dict[Address, list[Release]] = {}
+        for release in graph.events(Release):
+            self._releases.setdefault(release.block.start, []).append(release)
+        for operation in graph.events(Operation):
+            if graph.origin_completion(operation) is not operation:
+                self._add_origin_sides(operation)
+            if graph.completion.at_target.get(operation) is not operation:
+                self._add_target_side(operation)
+        objects = set(self._reachable_objects())
+        for access in graph.events(Access):
+            if access.address.space in objects:
+                self._add_access(access)
+        for call, buffer, is_write in self._message_buffers():
+            if buffer.memory.address and buffer.memory.address.space in objects:
+                self._add_buffer(call, buffer, Side.PLAIN, is_write, graph.channels.end_of(call) or call)
+
+    def _reachable_objects(self) -> Iterator[int]:
+        for operation in self._graph.events(Operation):
+            for buffer in (operation.origin, operation.result, operation.compare):
+                if buffer and buffer.memory.address:
+                    yield buffer.memory.address.space
+        for call in self._graph.events(WindowCreate, Attach):
+            if call.memory and call.memory.address:
+                yield call.memory.address.space
+        yield from (access.address.space for access in self._graph.events(Access) if access.is_atomic or access.is_poll)
+
+    def _add_origin_sides(self, operation: Operation) -> None:
+        end = self._graph.origin_completion(operation)
+        fetched = _size(operation.target_count, operation.target_type)
+        if operation.kind is OperationKind.GET:
+            self._add_buffer(operation, operation.origin, Side.ORIGIN, True, end, fetched)
+        elif certainly_writes(operation):
+            self._add_buffer(operation, operation.origin, Side.ORIGIN, False, end, None if fetched != 0 else 0)
+        if operation.compare:
+            self._add_buffer(operation, operation.compare, Side.ORIGIN, False, end)
+        if operation.result:
+            self._add_buffer(operation, operation.result, Side.ORIGIN, True, end, fetched)
+
+    def _add_target_side(self, operation: Operation) -> None:
+        graph, is_write = self._graph, certainly_writes(operation)
+        place, window_bytes = self._target_place(operation)
+        if place is None:
+            return
+        sent = _size(operation.origin.count, operation.origin.datatype) if is_write else None
+        runs = runs_at(place, operation.target_count, operation.target_type, sent)
+        if window_bytes is not None and any(
+            run.low < window_bytes.start or run.high > window_bytes.stop for run in runs
+        ):
+            return  # out of bounds, which is a fault of its own
+        end = graph.completion.at_target.get(operation) if is_write else graph.origin_completion(operation)
+        locks = graph.locks.held(operation, end, by_loads=False)
+        ends = graph.target_ends(operation) if is_write else [end] if end else []
+        if touch := self._add(operation, "target", Side.TARGET, is_write, place.space, runs, locks, ends):
+            self.at_target[operation] = touch
+
+    def _target_place(self, operation: Operation) -> tuple[Place | None, range | None]:
+        """Where an operation lands, and the bytes of the window there if they are known."""
+        window, displacement, target = operation.window, operation.displacement, operation.target
+        if displacement is None or target is None:
+            return None, None
+        if isinstance(displacement, Address):
+            return place_of(displacement) if displacement.space != NO_SPACE else None, None
+        creation = self._graph.creation(window, self._graph.target_rank(operation))
+        if creation is None and window.members is not None and isinstance(target, int):
+            return None, None
+        offset = product(displacement, creation.disp_unit) if creation else None
+        if creation is None or offset is None:
+            # Without the unit, only equal displacements are known to meet.
+            return Place((window, target, displacement), 0), None
+        base = creation.memory.address if creation.memory else None
+        if base is None or base.space == NO_SPACE:
+            terms, constant = split(offset)
+            return Place((window, target, "bytes", terms), constant), None
+        place, first = place_of(Address(base.space, base.offset + offset)), split(base.offset)[1]
+        is_comparable = isinstance(offset, int) and isinstance(creation.size, int)
+        return place, range(first, first + least(creation.size)) if is_comparable else None
+
+    def _add_access(self, access: Access) -> None:
+        space, offset = place_of(access.address)
+        run = Strided(offset, least(access.size))
+        if run.length and access.address.space != NO_SPACE and all(count > 0 for count, _ in access.repeats):
+            for count, stride in access.repeats:
+                run = run.repeated(count, stride)
+            locks = self._graph.locks.held(access, None, by_loads=True)
+            self._add(access, "access", Side.PLAIN, access.is_store, space, (run,), locks, (access,))
+
+    def _message_buffers(self) -> Iterator[tuple[Event, Buffer, bool]]:
+        for message in self._graph.events(Send, Receive):
+            if message.buffer and message.peer != PROC_NULL:
+                yield message, message.buffer, isinstance(message, Receive)
+        for call in self._graph.events(Collective):
+            yield from ((call, buffer, False) for buffer in call.reads)
+            yield from ((call, buffer, True) for buffer in call.writes)
+
+    def _add_buffer(
+        self, call: Event, buffer: Buffer, side: Side, is_write: bool, end: Event | None, most: int | None = None
+    ) -> None:
+        memory = buffer.memory
+        if memory.address is None or memory.address.space == NO_SPACE or memory.expired or memory.flaw:
+            return
+        if memory.block and memory.block.start in self._releases:
+            end = self._cut_short(call, end, self._releases[memory.block.start])
+        place = place_of(memory.address)
+        runs = runs_at(place, buffer.count, buffer.datatype, most)
+        locks = self._graph.locks.held(call, end, by_loads=True)
+        self._add(call, buffer.role, side, is_write, place.space, runs, locks, (end,) if end else ())
+
+    def _cut_short(self, call: Event, end: Event | None, releases: list[Release]) -> Event | None:
+        """A buffer that dies early is a fault of its own, and what gets its address next is another object."""
+        position = self._graph.position
+        index = bisect_right(releases, position(call), key=position)
+        candidates = [event for event in (end, *releases[index : index + 1]) if event and event.rank == call.rank]
+        return min(candidates, key=position, default=None)
+
+    def _add(
+        self,
+        event: Event,
+        role: str,
+        side: Side,
+        is_write: bool,
+        space: Hashable,
+        runs: tuple[Strided, ...],
+        locks: Lockset,
+        ends: Sequence[Event],
+    ) -> Touch | None:
+        if not runs:
+            return None
+        low, high = min(run.low for run in runs), max(run.high for run in runs)
+        self.all.append(Touch(event, role, side, is_write, space, runs, low, high, locks, event, ends))
+        return self.all[-1]
+
+
+def certainly_writes(operation: Operation) -> bool:
+    """A fetch with an unknown operation may be one with `NO_OP`."""
+    may_be_no_op = operation.op is None and operation.kind in (OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP)
+    return writes_target(operation) and not may_be_no_op
+
+
+def _size(count: Number | None, datatype: TypeUse) -> int | None:
+    return count * datatype.layout.size if isinstance(count, int) and datatype.layout else None
