@@ -81,7 +81,7 @@ _UNIT = Form(r"(program|module|block data)(?:\s+([\w$]+))?")
 _SUBMODULE = Form(r"submodule <> (\w+)")
 _SEPARATE = Form(r"module\s+procedure\s+(\w+)")
 _INTERFACE = Form(r"(?:abstract )?interface\b (\w* (?:\(~*\))?)")
-_TYPE = Form(r"type\b(?! is \()(?:(.*)::)? (\w+) (?:\(~*\))?")
+_TYPE = Form(r"type\b(?! is \() (?:(,.*)?::)? (\w+) (?:\(~*\))?")
 
 
 def outline(path: str, statements: Iterable[Statement]) -> Scope:
