@@ -14,6 +14,7 @@ from rmacheck.ir.expressions import COMPARISONS, Category, Type
 from rmacheck.model.location import Site
 from rmacheck.model.numbers import Affine, Number, bounds
 
+MOST_BITS = 256  # larger integers are unknown
 _LARGEST_EXPONENT = 128
 
 
@@ -57,6 +58,7 @@ CONCRETE: dict[str, Callable[[Any, Any], Any]] = {
     "and": lambda left, right: int(bool(left and right)),
     "or": lambda left, right: int(bool(left or right)),
 }
+TOTAL = COMPARISONS | {"+", "-", "*"}  # defined on all integers
 
 
 def binary(symbols: Symbols, name: str, left: Value, right: Value, *, is_float: bool = False) -> Value:
@@ -80,7 +82,7 @@ def _concrete(symbols: Symbols, name: str, left: float, right: float) -> Value:
         result = CONCRETE[name](left, right)
     except (ArithmeticError, TypeError, ValueError):
         return symbols.fresh()
-    if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > 256):
+    if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > MOST_BITS):
         return symbols.fresh()
     tainted = left if isinstance(left, Overflowed) else right
     if isinstance(tainted, Overflowed) and isinstance(result, int) and name in ("+", "-", "*"):

@@ -23,6 +23,7 @@ class Fill:
     key: Hashable = None
     origin: int = 0  # the offset at which items, and the unknowns' names, start counting
     is_input: bool = False
+    is_uniform: bool = False
 
 
 UNINITIALIZED_FILL = Fill(-math.inf, math.inf, UNINITIALIZED)

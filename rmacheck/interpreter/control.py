@@ -76,8 +76,6 @@ def _guess(rank: Rank, index: int, branch: Branch, condition: Value) -> bool:
     else:
         likely = rank.world.knowledge.likelier_side(frame.function, index, branch)
     subject = f"`{branch.text}`" if branch.text else "the condition"
-    side = rank.world.guess(
-        branch, likely, rank.site().location, lambda choice: f"{subject} is {str(choice).lower()}", is_worth_a_run=True
-    )
+    side = rank.guess(branch, condition, likely, (f"{subject} is false", f"{subject} is true"))
     rank.symbols.assume(condition, side)
     return side

@@ -32,11 +32,17 @@ def _member(rank: Rank, member: ex.Member) -> Value:
 
 
 def _load(rank: Rank, load: ex.Load) -> Value:
+    loaded = load.type
+    # Most loads read a local's one cell.
+    if type(load.address) is ex.Local and (block := rank.frame.locals[load.address.index]) and not block.is_watched:
+        cell = block.contents.cells.get(0)
+        is_whole = cell is not None and cell[0] == loaded.size and loaded.category is not Category.AGGREGATE
+        if cell and is_whole and type(cell[1]) is not Affine and not rank.strand.team:
+            return cell[1]
     address = evaluate(rank, load.address)
     at = address if type(address) is Pointer else rank.heap.pointer(address)
     if at is None:
         return _character(rank, address, load.type)
-    loaded = load.type
     if load.text and (at.block.is_watched or rank.strand.team):
         rank.access(at, loaded.size, False, load.text, load.location, is_poll=id(load) in rank.frame.flow.polls)
     if loaded.category is Category.AGGREGATE:
@@ -58,9 +64,15 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
     category = binary.type.category
     if type(left) is Pointer and type(right) is int and name == "+":
         return Pointer(left.block, left.offset + right, left.cut_at)
-    result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
+    result: Value
+    if type(left) is int and type(right) is int and name in arithmetic.TOTAL:
+        result = arithmetic.CONCRETE[name](left, right)
+    else:
+        result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
     if not isinstance(result, int) or -_ALWAYS_FITS <= result < _ALWAYS_FITS:
         return result
+    if result.bit_length() > arithmetic.MOST_BITS:
+        return rank.symbols.fresh()
     if (
         category not in (Category.INTEGER, Category.UNSIGNED)
         or (kept := arithmetic.wrapped(result, binary.type)) == result

@@ -63,7 +63,8 @@ class Heap:
         return Pointer(self._pointees.get(base) or self._pointee(base), value - Affine(((base, 1),)))
 
     def _pointee(self, address: Unknown) -> Block:
-        block = self.allocate(None, None, fill=unknown_fill(key=address, is_input=address.is_input))
+        fill = Fill(-math.inf, math.inf, None, key=address, is_input=address.is_input, is_uniform=address.is_uniform)
+        block = self.allocate(None, None, fill=fill)
         block.is_foreign, block.born = True, 0
         block.aliases = tuple(known.block for value in address.candidates if (known := self.pointer(value)))
         self._pointees[address] = block
@@ -106,7 +107,8 @@ class Heap:
             return self._load_part(cell, size)
         fill = contents.fill_under(offset, offset + size)
         if fill is not None and fill.value is None:
-            return self.symbols.named((fill.key, offset - fill.origin, size), is_input=fill.is_input)
+            key = fill.key, offset - fill.origin, size
+            return self.symbols.named(key, is_input=fill.is_input, is_uniform=fill.is_uniform)
         if fill is None or fill.value is None or fill.item_size not in (0, size):
             return self.symbols.fresh()
         return fill.value

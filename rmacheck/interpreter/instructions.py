@@ -45,7 +45,7 @@ def call_value(
     if (function := rank.world.knowledge.program.function(callee.name)) is not None:
         return (yield from rank.call(function, arguments))
     if (model := find_model(callee.name)) is not None:
-        return (yield from model(rank, LibraryCall(callee.name, arguments, texts)))
+        return (yield from model(rank, LibraryCall(callee.name, arguments, texts, read_only)))
     return call_unseen(rank, arguments, f"the source of `{callee.name}` was not found", read_only)
 
 

@@ -25,7 +25,11 @@ _SHORT_STEPS = 1500  # a loop is short if the rest of it takes no more steps tha
 _SHORT_EVENTS = 80  # and gives no more events
 _MOST_UNCOUNTED = 40  # iterations of a loop whose end cannot be computed
 # By the number of iterations finished: leaving, and staying.
-_EXIT_WORDINGS = (("is not entered", "is entered"), ("runs only once", "runs more than once"), ("ends here", "goes on"))
+_EXIT_WORDINGS = (
+    ("the loop is not entered", "the loop is entered"),
+    ("the loop runs only once", "the loop runs more than once"),
+    ("the loop ends here", "the loop goes on"),
+)
 
 
 @dataclass(slots=True)
@@ -175,12 +179,9 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
     finished = progress.iteration - is_head
     stays = False
     if finished <= _ALWAYS_RUN:
-        stays = rank.world.guess(
-            (branch, finished),
-            finished < _ALWAYS_RUN,
-            rank.site().location,
-            lambda choice: f"the loop {_EXIT_WORDINGS[finished][choice]}",
-            is_worth_a_run=finished == 1 and not is_head,
+        likely, is_worth_a_run = finished < _ALWAYS_RUN, finished == 1 and not is_head
+        stays = rank.guess(
+            (branch, finished), condition, likely, _EXIT_WORDINGS[finished], is_worth_a_run=is_worth_a_run
         )
     side = stays == (branch.then in loop.blocks)
     # That the loop is cut short here says nothing true about a bound that it started with.

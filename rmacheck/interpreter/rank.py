@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeVar
 
 from rmacheck.interpreter import control
@@ -13,11 +13,11 @@ from rmacheck.interpreter.heap import Heap
 from rmacheck.interpreter.mpi.objects import Objects
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.summary import Summary
-from rmacheck.interpreter.symbols import Symbols, settled, unknowns
+from rmacheck.interpreter.symbols import Symbols, is_uniform, settled, unknowns
 from rmacheck.interpreter.threads import Strand
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
-from rmacheck.interpreter.world import World
+from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
 from rmacheck.model.events import Access, Event, Release
 from rmacheck.model.location import Location, Site, Spelling
@@ -94,6 +94,19 @@ class Rank:
     def wait_until(self, condition: Callable[[], bool]) -> Steps[bool]:
         """False if the condition never comes to hold."""
         return condition() or (yield condition)
+
+    def guess(
+        self, key: Hashable, condition: Value, likely: bool, wordings: tuple[str, str], *, is_worth_a_run: bool = True
+    ) -> bool:
+        """Choose between two ways, whose assumptions `wordings` gives for False and for True."""
+        world = self.world
+        if key not in world.guesses:
+            choice = world.choices.get(key, likely)
+            world.guesses[key] = Guess(key, choice, self.site().location, wordings[choice], is_worth_a_run)
+        guess = world.guesses[key]
+        if not is_uniform(condition):
+            guess.private_to.add(self.index)
+        return guess.choice
 
     def local(self, index: int) -> Block:
         return self.frame.locals[index] or self.declare(index, self.frame.born)

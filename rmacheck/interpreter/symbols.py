@@ -18,6 +18,7 @@ _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 @dataclass(eq=False, slots=True, repr=False)
 class Unknown(Symbol):
     is_input: bool = False  # it came from the caller of an entry, and nothing has written it since
+    is_uniform: bool = False  # all ranks have the same value for it
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
     candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
@@ -42,6 +43,10 @@ def sole_unknown(value: Value) -> Unknown | None:
     if isinstance(value, Affine) and not value.constant and len(value.terms) == 1 and value.terms[0][1] == 1:
         return cast(Unknown, value.terms[0][0])
     return None
+
+
+def is_uniform(value: Value) -> bool:
+    return isinstance(value, Affine) and all(symbol.is_uniform for symbol in unknowns(value))
 
 
 def settled(value: Value) -> Value:
@@ -69,21 +74,29 @@ class Symbols:
     def fresh(self, low: float = -math.inf, high: float = math.inf) -> Affine:
         return self.new(low, high)[1]
 
-    def named(self, key: Hashable, low: float = -math.inf, high: float = math.inf, *, is_input: bool = False) -> Affine:
+    def named(
+        self,
+        key: Hashable,
+        low: float = -math.inf,
+        high: float = math.inf,
+        *,
+        is_input: bool = False,
+        is_uniform: bool = True,
+    ) -> Affine:
         """The one unknown for a key, such as a pure function with its arguments."""
         if (term := self._named.get(key)) is None:
             symbol, term = self.new(low, high)
-            symbol.is_input = is_input
+            symbol.is_input, symbol.is_uniform = is_input, is_uniform
             self._named[key] = term
         return term
 
     def derived(self, key: tuple[Hashable, ...], low: float = -math.inf, high: float = math.inf) -> Affine:
         """Like `named`, for a result that would be known if the unknowns in its key were."""
-        term = self.named(key, low, high)
-        symbol = unknowns(term)[0]
-        for part in key:
-            if isinstance(part, Affine):
-                symbol.chosen_by = symbol.chosen_by.union(*(source.chosen_by for source in unknowns(part)))
+        if (term := self._named.get(key)) is None:
+            sources = [source for part in key if isinstance(part, Affine) for source in unknowns(part)]
+            term = self.named(key, low, high, is_uniform=all(source.is_uniform for source in sources))
+            if all(source.chosen_by for source in sources):
+                unknowns(term)[0].chosen_by = frozenset().union(*(source.chosen_by for source in sources))
         return term
 
     def compare(self, operator: str, difference: Number) -> Number:

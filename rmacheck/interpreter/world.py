@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
 
 from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.interpreter.mpi.network import Network
@@ -14,7 +13,8 @@ from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 
 
-class Guess(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Guess:
     """A choice that the source leaves open. Every rank makes it the same way, each time."""
 
     key: Hashable
@@ -22,6 +22,7 @@ class Guess(NamedTuple):
     location: Location
     assumption: str  # completes "assuming that ..."
     is_worth_a_run: bool  # its other side has code, or a state, that no other run covers
+    private_to: set[int] = field(default_factory=set)  # ranks that made it about data of their own
 
 
 @dataclass(eq=False, slots=True)
@@ -40,11 +41,3 @@ class World:
     omitted: set[Location] = field(default_factory=set)  # those that were passed in iterations that were not run
     entered: set[Location] = field(default_factory=set)  # the functions that were called
     skipped: set[Skipped] = field(default_factory=set)
-
-    def guess(
-        self, key: Hashable, likely: bool, location: Location, wording: Callable[[bool], str], is_worth_a_run: bool
-    ) -> bool:
-        if key not in self.guesses:
-            choice = self.choices.get(key, likely)
-            self.guesses[key] = Guess(key, choice, location, wording(choice), is_worth_a_run)
-        return self.guesses[key].choice

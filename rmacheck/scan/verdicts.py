@@ -31,18 +31,22 @@ def clears(attempt: Attempt, finding: Finding) -> bool:
 
 def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
     others = {guess: exploration.attempt(flip(witness.choices, guess)) for guess in witness.guesses.values()}
+    # The guesses without which the fault is not seen, as far as the budget lets that be tried.
+    needed = {
+        guess: other
+        for guess, other in others.items()
+        if other is None or (finding.identity not in other.findings and not other.has_failed)
+    }
+    # Ranks that guess alike about their own data may all win the one election, which no real run shows.
+    if finding.spans_ranks and len({rank for guess in needed for rank in guess.private_to}) > 1:
+        return None
     if not any(clears(attempt, finding) for attempt in exploration.attempts):
         return finding
-    flipped = {guess: attempt for guess, attempt in others.items() if attempt is not None}
-    blamed = [guess for guess, attempt in flipped.items() if clears(attempt, finding)]
-    # All ranks guess alike, so what they do to each other behind a guess may be no path of the program.
-    if len(blamed) != 1 or len(flipped) < len(others) or finding.spans_ranks:
+    blamed = [guess for guess, other in needed.items() if other is None or clears(other, finding)]
+    if len(blamed) != 1 or needed[culprit := blamed[0]] is None:
         return None
-    (culprit,) = blamed
-    # Another guess that the fault needs, and that does not merely lead to the culprit, may contradict it.
-    for guess, attempt in flipped.items():
-        is_needed = finding.identity not in attempt.findings and not attempt.has_failed
-        if guess is not culprit and is_needed and culprit.key in attempt.guesses:
-            return None
+    # Another needed guess may contradict the culprit, unless it merely leads there.
+    if any(other and culprit.key in other.guesses for guess, other in needed.items() if guess is not culprit):
+        return None
     assumption = Note(culprit.location, f"assuming that {culprit.assumption}")
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))

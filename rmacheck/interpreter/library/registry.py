@@ -22,6 +22,7 @@ class LibraryCall:
     name: str
     arguments: Sequence[Value]
     texts: Sequence[str]  # may be shorter than `arguments`
+    read_only: Sequence[int] = ()  # as in `Call`
 
     def text(self, index: int) -> str:
         return self.texts[index] if index < len(self.texts) else ""

@@ -17,6 +17,7 @@ from rmacheck.interpreter.mpi.meetings import Meeting, join
 from rmacheck.interpreter.mpi.network import Payload
 from rmacheck.interpreter.mpi.objects import Comm, Pending
 from rmacheck.interpreter.mpi.requests import carry_out
+from rmacheck.interpreter.symbols import unknowns
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.events import Collective, Pattern
 from rmacheck.model.memory import Buffer
@@ -137,7 +138,7 @@ def _deliver(call: Invocation, comm: Comm, meeting: Meeting[list[Payload] | None
         for peer, payload in payloads.items():
             if peer < len(received.parts):
                 at, part = received.parts[peer if _pattern(call.spec.base) is not Pattern.FROM_ROOT else 0]
-                write_payload(call, part, payload, at)
+                write_payload(call, part, _as_uniform(call, payload), at)
         return
     if call.spec.base == "Exscan":
         payloads.pop(me, None)
@@ -147,7 +148,18 @@ def _deliver(call: Invocation, comm: Comm, meeting: Meeting[list[Payload] | None
         key = meeting.key, tuple(payloads)
         contents = _reduced(call, list(payloads.values()), size, layout.size)
         contents.fills = [unknown_fill(key=key)]
-        write_payload(call, received.whole, Payload(contents, size))
+        write_payload(call, received.whole, _as_uniform(call, Payload(contents, size)))
+
+
+def _as_uniform(call: Invocation, payload: Payload) -> Payload:
+    """Note it if all ranks now have these values, since branches on them then go the same way everywhere."""
+    if call.spec.base in ("Bcast", "Allreduce", "Allgather", "Allgatherv"):
+        contents = payload.contents
+        contents.fills = [replace(fill, is_uniform=True) for fill in contents.fills]
+        for term in (value for value in contents.values() if isinstance(value, Affine)):
+            for symbol in unknowns(term):
+                symbol.is_uniform = True
+    return payload
 
 
 def _reduced(call: Invocation, payloads: list[Payload], size: int, item_size: int) -> Contents:

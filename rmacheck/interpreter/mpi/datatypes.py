@@ -134,7 +134,7 @@ def free(call: Invocation) -> Outputs:
 def measure(call: Invocation) -> Outputs:
     handle = call.value("datatype")
     if (layout := type_of(call, handle).layout) is None:
-        return {"size": call.rank.symbols.named(("size of", call.rank.index, handle), 0)}
+        return {"size": call.rank.symbols.named(("size of", call.rank.index, handle), 0, is_uniform=False)}
     low, high = layout.true_bounds if call.spec.base == "Type_get_true_extent" else (layout.lower, layout.upper)
     return {"size": layout.size, "lb": low, "ub": high, "extent": high - low}
 

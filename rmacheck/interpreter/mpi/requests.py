@@ -36,8 +36,8 @@ def test_succeeds(call: Invocation, subject: Hashable) -> bool:
     if (place, subject) in rank.mpi.failed_tests:
         rank.mpi.failed_tests.remove((place, subject))
         return True
-    wording = f"{call.site.title} finds that it is %s"
-    if rank.world.guess(("test", place), True, place, lambda done: wording % ("done" if done else "not done"), True):
+    wordings = f"{call.site.title} clears its flag", f"{call.site.title} sets its flag"
+    if rank.guess(("test", place), rank.symbols.named("any test"), True, wordings):
         return True
     rank.mpi.failed_tests.add((place, subject))
     return False
