@@ -36,7 +36,8 @@ def main(arguments: Sequence[str]) -> int:
     flags, notices = _compiler_flags(options, settings, folder, found.files)
     ranks = options.ranks or settings.ranks
     report = scan(
-        found.files, ScanOptions(reporting.rules, ranks, flags.include_dirs, flags.defines, tuple(found.context))
+        found.files,
+        ScanOptions(reporting.rules, ranks, flags.include_dirs, flags.defines, tuple(found.context), options.jobs),
     )
     report = replace(
         report, skipped=sorted([*report.skipped, *found.skipped]), notices=[*found.notices, *notices, *report.notices]
@@ -69,9 +70,22 @@ def _parser() -> Parser:
         default=[],
         help="define a preprocessor macro",
     )
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=checked(_job_count),
+        default=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
+        help="analyse this many files at once; default: one for each core",
+    )
     parser.add_argument("--no-cache", action="store_true", help="changes nothing, since scans keep no cache")
     add_reporting_options(parser)
     return parser
+
+
+def _job_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError("must be a whole number, 1 or more")
+    return int(text)
 
 
 def _existing(path: str) -> Path:

@@ -49,7 +49,7 @@ class Exploration:
     def __init__(self, knowledge: Knowledge, entry: Function, size: int | None, rules: Collection[str]) -> None:
         self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
         self.steps_left = STEPS_PER_EXPLORATION
-        self.unexplored: list[Guess] = []  # guesses whose other side the budget did not allow
+        self.is_incomplete = False  # the budget did not allow the other side of some guess
         self._attempts: dict[frozenset[tuple[Hashable, bool]], Attempt] = {}
 
     @property
@@ -76,8 +76,8 @@ class Exploration:
             if flipped is not None and (flipped.key, not flipped.choice) in covered:
                 continue
             if self.steps_left <= 0:
-                self.unexplored += [flipped] if flipped else []
-                continue
+                self.is_incomplete = True
+                return
             attempt, run = self._run(choices)
             yield attempt, run
             guesses = [guess for guess in attempt.guesses.values() if guess.key not in choices]

@@ -1,0 +1,97 @@
+"""Analyses one file: its programs, then the functions that they did not reach."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.ir.program import Frontend, Function, Unit
+from rmacheck.model.findings import Finding, Skipped
+from rmacheck.model.location import Location
+from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.options import ScanOptions
+from rmacheck.scan.results import FileResult
+from rmacheck.scan.verdicts import confirmed
+from rmacheck.scan.world_sizes import across_sizes, explore_sizes
+
+_RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
+
+
+def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileResult:
+    """The result does not depend on which files were analysed before."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    analysis = _Analysis(set(frontend.call_sites(path)), options)
+    with analysis.guarded(Location(path, 1)):
+        for unit, program in frontend.load(path):
+            analysis.run(unit, Knowledge(program))
+    analysis.result.skipped.update(frontend.skipped)
+    return analysis.result
+
+
+class _Analysis:
+    def __init__(self, sites: set[Location], options: ScanOptions) -> None:
+        self.sites, self.options = sites, options
+        self.result = FileResult()
+
+    @contextmanager
+    def guarded(self, location: Location) -> Iterator[None]:
+        """A fault of rmacheck's own costs only the file or function that set it off."""
+        try:
+            yield
+        except RecursionError:
+            self.result.skipped.add(Skipped(location, "the code is nested too deeply"))
+        except Exception as error:
+            if os.environ.get("RMACHECK_TRACEBACK"):
+                raise
+            self.result.skipped.add(Skipped(location, f"rmacheck failed here, which is worth reporting: {error!r}"))
+
+    def run(self, unit: Unit, knowledge: Knowledge) -> None:
+        entered: set[Location] = set()
+        for program in unit.programs:
+            with self.guarded(program.location):
+                explorations = self._explore_program(knowledge, program)
+                self._record(unit, explorations, across_sizes(explorations))
+                entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
+        for entry in self._entries(unit, entered):
+            with self.guarded(entry.location):
+                exploration = self._explore(knowledge, entry, None)
+                self._record(unit, [exploration], confirmed(exploration))
+
+    def _explore(self, knowledge: Knowledge, entry: Function, size: int | None) -> Exploration:
+        exploration = Exploration(knowledge, entry, size, self.options.rules)
+        exploration.explore()
+        return exploration
+
+    def _explore_program(self, knowledge: Knowledge, program: Function) -> list[Exploration]:
+        def is_covered(explorations: list[Exploration]) -> bool:
+            return not self.sites.difference(self.result.analysed, *(each.analysed for each in explorations))
+
+        if self.options.ranks is not None:
+            return [self._explore(knowledge, program, self.options.ranks)]
+        return explore_sizes(lambda size: self._explore(knowledge, program, size), is_covered)
+
+    def _entries(self, unit: Unit, entered: set[Location]) -> Iterator[Function]:
+        """The functions that no program called, then those that still hold a call that nothing has reached."""
+        yield from (entry for entry in unit.entries if entry.location not in entered)
+        own = [entry for entry in unit.entries if entry.location.path == unit.path]
+        for site in sorted(self.sites):
+            around = max((entry for entry in own if entry.location <= site), key=lambda x: x.location, default=None)
+            if site not in self.result.analysed and around is not None and around.location in entered:
+                entered.remove(around.location)
+                yield around
+
+    def _record(self, unit: Unit, explorations: list[Exploration], findings: Iterable[Finding]) -> None:
+        result = self.result
+        needs = f" (with {' '.join(f'-D{macro}' for macro in unit.defines)})" if unit.defines else ""
+        result.findings += [replace(finding, message=finding.message + needs) for finding in findings]
+        for exploration in explorations:
+            result.analysed |= exploration.analysed
+            for attempt in exploration.attempts:
+                result.omitted |= attempt.omitted
+                result.skipped |= attempt.skipped
+            if exploration.is_incomplete:
+                result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))

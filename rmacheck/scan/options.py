@@ -1,0 +1,16 @@
+"""What a scan is asked to do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class ScanOptions:
+    rules: frozenset[str]
+    ranks: int | None = None
+    include_dirs: Sequence[str] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    context: Sequence[str] = ()  # further files of the project, which are read but not reported on
+    jobs: int = 0  # worker processes; with none, a crash inside a parser ends the scan

@@ -1,0 +1,16 @@
+"""What the analysis of one file gives. It may concern other files too, where their functions were called."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from rmacheck.model.findings import Finding, Skipped
+from rmacheck.model.location import Location
+
+
+@dataclass(slots=True)
+class FileResult:
+    findings: list[Finding] = field(default_factory=list)
+    analysed: set[Location] = field(default_factory=set)  # RMA calls whose events reached the rules
+    omitted: set[Location] = field(default_factory=set)  # RMA calls in iterations that were not run
+    skipped: set[Skipped] = field(default_factory=set)

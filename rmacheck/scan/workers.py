@@ -1,0 +1,53 @@
+"""Spreads tasks over processes, so that all cores work and a crash costs one task."""
+
+from __future__ import annotations
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
+
+_inherited: list[Callable[[], Any]] = []
+
+
+def run_all(tasks: Sequence[Callable[[], _Result]], jobs: int) -> list[_Result | None]:
+    """Each task's result, in order; None for one that killed its process."""
+    # Tasks hold the front ends with all that they have indexed, which only a fork hands over for free.
+    if jobs < 1 or "fork" not in multiprocessing.get_all_start_methods():
+        return [task() for task in tasks]
+    results: dict[int, _Result | None] = {}
+    while remaining := [index for index in range(len(tasks)) if index not in results]:
+        _run_in_pool(tasks, remaining, jobs, results)
+        # Any task that was running may have broken the pool, so each of those gets a process of its own.
+        for suspect in [index for index in remaining if index not in results][:jobs]:
+            _run_in_pool(tasks, [suspect], 1, results)
+            results.setdefault(suspect, None)
+    return [results[index] for index in range(len(tasks))]
+
+
+def _run_in_pool(
+    tasks: Sequence[Callable[[], _Result]], indices: list[int], jobs: int, results: dict[int, _Result | None]
+) -> None:
+    pool = ProcessPoolExecutor(min(jobs, len(indices)), multiprocessing.get_context("fork"), _inherit, (tasks,))
+    try:
+        futures = {index: pool.submit(_run, index) for index in indices}
+        for index, future in futures.items():
+            if not isinstance(future.exception(), BrokenProcessPool):
+                results[index] = future.result()
+    except BrokenProcessPool:
+        pass  # it broke before all tasks were submitted
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _inherit(tasks: Sequence[Callable[[], Any]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C only the parent speaks
+    _inherited[:] = tasks
+
+
+def _run(index: int) -> Any:
+    return _inherited[index]()
