@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
@@ -30,7 +29,7 @@ def report_on(trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
     """A trace with a part missing is never clean."""
     judgements = [judge(run, reporting.rules) for run in trace.runs()]
     skipped = sorted({item for judgement in judgements for item in judgement.unjudged})
-    analysed = trace.rma_sites - {replace(item.location, column=0) for item in skipped}
+    analysed = trace.rma_sites - {item.location for item in skipped}
     findings = merge(finding for judgement in judgements for finding in judgement.findings)
     status = reporting.deliver(Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices), stream)
     return status if status or trace.is_whole else Status.FAILURE

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -185,7 +185,7 @@ class _RankReader:
         spelling = Spelling.FOMPI if layout.is_fompi else Spelling.MPI
         origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
         if spec.is_rma:
-            self._trace.rma_sites.add(replace(origin["site"].location, column=0))
+            self._trace.rma_sites.add(origin["site"].location)
         self._finalizes_at_exit |= spec.name == "Finalize" and not path.frames
         decoders = Decoder(layout.inputs), Decoder(layout.outputs)
         library, translate = self._libraries[layout.is_fompi], self._translators[spec.kind]
@@ -193,10 +193,10 @@ class _RankReader:
 
     def _origin(self, site: int, call: str, spelling: Spelling) -> Origin:
         thread, path = self._file.sites[site]
-        locations, texts = self._places[Use(call, path)]
+        locations, written_as, texts = self._places[Use(call, path)]
         if not locations:  # the runtime acts by itself, as mpi4py does at exit: the last known place must serve
             locations = (self._events[-1].site.location if self._events else Location("<unknown>", 0),)
-        site_there = Site(locations[0], call, spelling, locations[1:], texts)
+        site_there = Site(locations[0], written_as, spelling, locations[1:], texts)
         return Origin(rank=self._trace.stream.rank, site=site_there, thread=thread)
 
     def _library_memory(self, call: Call) -> OnReturn:

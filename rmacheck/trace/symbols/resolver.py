@@ -30,6 +30,7 @@ class Use(NamedTuple):
 
 class Place(NamedTuple):
     locations: tuple[Location, ...]  # the user's own line, then its callers; none if the program had no frame
+    written_as: str  # the call's name in messages
     texts: dict[str, str]
 
 
@@ -75,16 +76,16 @@ class _Resolver:
             or steps
         )
         if not own:
-            return Place((), {})
+            return Place((), use.call, {})
         locations = [self._location(step.frame, is_python) for step in own]
         (path, line, _), binary, return_address = own[0]
         if not line or use.call not in CALLS:
-            return Place(tuple(locations), {})
+            return Place(tuple(locations), use.call, {})
         source, line = self._source(path, is_python), locations[0].line
         if own[0] is steps[0] and is_misplaced(source, line):
             line = self._recover_line(source, binary, return_address, use.call) or line
-        found = source.occurrence(use.call, line)
-        return Place((Location(path, line, found.column if found else 0), *locations[1:]), found.texts if found else {})
+        locations[0] = Location(path, line)
+        return Place(tuple(locations), source.written_as(use.call, line), source.texts(use.call, line))
 
     def _steps(self, path: CallPath) -> Iterator[_Step]:
         if path.language == Language.PYTHON:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from rmacheck.api.calls import CALLS
-from rmacheck.api.mpi4py import METHODS
+from rmacheck.api.mpi4py import METHODS, PICKLING
+from rmacheck.api.signature import Kind
 
+_BENEATH_PICKLING = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR)
 _MAX_BYTES = 16 << 20
 _MAX_LINES = 40  # of one call
 _FORTRAN = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18)$", re.IGNORECASE)
@@ -17,12 +18,6 @@ _FIXED_FORM = re.compile(r"\.(f|for|ftn|f77|fpp)$", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}},]")
 _KEYWORD = re.compile(r"(\w+)\s*=(?!=)\s*(.*)", re.DOTALL)
-
-
-class Occurrence(NamedTuple):
-    line: int
-    column: int
-    texts: dict[str, str]
 
 
 class Source:
@@ -53,11 +48,19 @@ class Source:
         pattern = self._pattern(call)
         return (number for number, text in enumerate(self.lines[first - 1 :], first) if pattern.search(text))
 
-    def occurrence(self, call: str, line: int) -> Occurrence | None:
-        """The call, if the line has exactly one of that name."""
+    def written_as(self, call: str, line: int) -> str:
+        """mpi4py builds the methods that pickle from other calls, which their user knows nothing of."""
+        if not self._is_python or CALLS[call].kind not in _BENEATH_PICKLING:
+            return call
+        methods = re.findall(r"\.(\w+)\s*\(", self.statement(line))
+        pickling = {PICKLING[name].spec.name for name in methods if name in PICKLING}
+        return pickling.pop() if len(pickling) == 1 and _method_name(call) not in methods else call
+
+    def texts(self, call: str, line: int) -> dict[str, str]:
+        """The call's arguments by role, if the line has exactly one call of that name."""
         matches = list(self._pattern(call).finditer(self.statement(line)))
         if len(matches) != 1:
-            return None
+            return {}
         (match,) = matches
         following = range(line + 1, min(line + _MAX_LINES, len(self.lines)) + 1)
         rest = [self.lines[each - 1][6 * self._continues(each) :] for each in following]
@@ -66,7 +69,7 @@ class Source:
         texts = self._by_role(call, arguments)
         if self._is_python and match["owner"] and CALLS[call].is_rma and "Win" not in match["owner"].split("."):
             texts["win"] = match["owner"]
-        return Occurrence(line, match.start() + 1, texts)
+        return texts
 
     def _continues(self, line: int) -> bool:
         return self._is_fixed_form and re.match(r" {5}[^ 0]|\t[1-9]", self.lines[line - 1]) is not None

@@ -26,8 +26,8 @@ def uses_in(files: Iterable[RecordFile], calls: Sequence[Layout]) -> set[Use]:
 
 def store_places(folder: Path, uses: set[Use]) -> None:
     entries = [
-        {"call": use.call, **use.path._asdict(), "locations": list(map(astuple, locations)), "texts": texts}
-        for use, (locations, texts) in sorted(resolve(uses).items())
+        {"call": use.call, **use.path._asdict(), **place._asdict(), "locations": list(map(astuple, place.locations))}
+        for use, place in sorted(resolve(uses).items())
     ]
     with contextlib.suppress(OSError):  # on a full disk, each report looks them up again
         write_document(folder / SYMBOLS, {"sites": entries})
@@ -44,5 +44,5 @@ def load_places(folder: Path, uses: set[Use]) -> dict[Use, Place]:
                 for file, line, column, function in entry["locations"]
             )
             texts = {role: str(text) for role, text in dict(entry["texts"]).items()}
-            places[Use(entry["call"], path)] = Place(locations, texts)
+            places[Use(entry["call"], path)] = Place(locations, str(entry["written_as"]), texts)
     return places | resolve(uses - places.keys())
