@@ -167,7 +167,7 @@ def _window_repair(graph: EventGraph, other: Touch, touch: Touch, is_clash: bool
             "give both the same basic type and operation on the same elements, or complete one before the other begins"
         )
     if not isinstance(rival, Operation):
-        sync = call_name(graph.events(WindowCreate)[0], SyncKind.SYNC)
+        sync = call_name(next(iter(graph.events(WindowCreate)), event), SyncKind.SYNC)
         return f"order the two with {sync}, a barrier and {sync} again, or let each rank write only its own part"
     epoch, end = graph.epochs.of.get(rival), graph.target_completion(rival)
     if epoch and epoch.kind is SyncKind.FENCE:

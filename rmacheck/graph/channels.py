@@ -10,7 +10,17 @@ from typing import Generic
 
 from rmacheck.graph.order import Link, Pool
 from rmacheck.graph.timeline import E, Timeline
-from rmacheck.model.events import Drop, Escape, Event, Gap, RequestDone, RequestDropped, SyncKind, UnseenCommunication
+from rmacheck.model.events import (
+    Drop,
+    Escape,
+    Event,
+    Gap,
+    RequestDone,
+    RequestDropped,
+    Send,
+    SyncKind,
+    UnseenCommunication,
+)
 
 _LOCAL_CALLS = {kind.value for kind in SyncKind} - {"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait"}
 _OPERATION_WORDS = ("put", "get", "accumulate", "fetch_and_op", "compare_and_swap")
@@ -64,7 +74,8 @@ class Channels:
     def loosen(self, calls: Iterable[Event]) -> None:
         for call in calls:
             self.loose.sources.append(call)
-            if end := self.end_of(call):
+            is_one_way = isinstance(call, Send) and not call.synchronous
+            if not is_one_way and (end := self.end_of(call)):
                 self.loose.sinks.append(end)
 
     def link(self, sources: Sequence[Event], sinks: Sequence[Event], is_certain: bool) -> None:
