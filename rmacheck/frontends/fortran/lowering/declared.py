@@ -37,6 +37,7 @@ class Declared:
         self._program = program
         self._resolver = program.resolver
         self._types: dict[Symbol, FortranType] = {}
+        self._bounds: dict[Symbol, tuple[Dimension, ...]] = {}
         self._layouts: dict[Scope, Layout] = {}
         self._constants: dict[tuple[Scope, str], Value] = {}
 
@@ -134,6 +135,8 @@ class Declared:
 
     def bounds(self, symbol: Symbol, evaluate: Callable[[str], Expression] | None = None) -> tuple[Dimension, ...]:
         """The declared dimensions. Without `evaluate`, only constant bounds are known."""
+        if not symbol.shape or (evaluate is None and symbol in self._bounds):
+            return self._bounds.get(symbol, ())
 
         def bound(text: str) -> Expression:
             if text in ("", "*", ".."):
@@ -146,7 +149,8 @@ class Declared:
         extents = [trip_count(lower, bound("".join(pair[-1:]))) for lower, pair in zip(lowers, pairs, strict=True)]
         if symbol.has("parameter") and symbol.shape == ["*"]:
             extents = [*self.constant(symbol.scope, symbol.initializer).extents, UNKNOWN][:1]
-        return packed_dimensions(self.type_of(symbol), extents, lowers)
+        dimensions = packed_dimensions(self.type_of(symbol), extents, lowers)
+        return dimensions if evaluate else self._bounds.setdefault(symbol, dimensions)
 
 
 def _alignment(member_type: FortranType) -> int:

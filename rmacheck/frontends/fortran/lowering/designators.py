@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rmacheck.api.constants import STATUS_FIELDS
-from rmacheck.frontends.fortran.lowering import expressions, types
+from rmacheck.frontends.fortran.lowering import expressions, intrinsics, types
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, add, integer, multiply, subtract, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import data_address, described_dimensions
@@ -39,15 +39,18 @@ def _root(context: Context, reference: Reference, is_variable: bool) -> Place | 
         return associated if isinstance(associated, Place) else None
     find = context.resolver.find if first.lists else context.resolver.variable
     entity = find(context.scope, first.name)
+    has_range = any(argument.triplet for listed in first.lists for argument in listed)
     if isinstance(entity, Symbol):
-        is_substring = bool(first.lists and first.lists[0] and first.lists[0][0].triplet)
-        if first.lists and not entity.shape and not is_substring:
+        if first.lists and not entity.shape and not has_range:
             return None
         if entity.has("parameter") and not entity.shape and is_alone and not first.lists:
             return None if context.program.declared.parameter(entity).is_constant else variable(context, entity)
         return None if entity.has("external", "intrinsic") else variable(context, entity)
     is_unseen = entity is None or (isinstance(entity, Provided) and entity.value is None)
-    if is_unseen and (is_variable or not first.lists or not is_alone):
+    is_variable &= not intrinsics.is_intrinsic(first.name) and bool(
+        entity or context.resolver.has_unseen_names(context.scope)
+    )
+    if is_unseen and (is_variable or has_range or not first.lists or not is_alone):
         return Place(
             Global(f"unseen {entity.name if isinstance(entity, Provided) else first.name}"), types.UNKNOWN_TYPE
         )

@@ -64,7 +64,9 @@ def evaluate(context: Context, node: Node) -> Value:
         case Literal():
             return _literal(context, node)
         case Reference():
-            return accesses.value_of(context, operand(context, node))
+            value = accesses.value_of(context, operand(context, node))
+            # MPI_BOTTOM and its kin are variables, of which only the address has a meaning.
+            return Value(UNKNOWN, value.type) if integer(value.expression) in constants.POINTERS.values() else value
         case Operation(name, operands):
             return _operation(context, name, [evaluate(context, each) for each in operands])
         case Constructor(items, type_spec):

@@ -31,9 +31,9 @@ _REAL_MODELS = {4: (6, 37), 8: (15, 307), 16: (33, 4931)}
 
 
 def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | None:
-    if name not in _INQUIRIES:
+    if name not in INQUIRIES:
         return None
-    keywords, answer = _INQUIRIES[name]
+    keywords, answer = INQUIRIES[name]
     given = by_name(actuals, keywords.split())
     if given is None or (not given and name != "null"):
         return Value()
@@ -149,7 +149,7 @@ def _null(*_: object) -> Value:
     return Value(ZERO)
 
 
-_INQUIRIES: dict[str, tuple[str, Callable[..., Value]]] = {
+INQUIRIES: dict[str, tuple[str, Callable[..., Value]]] = {
     "size": ("array dim kind", _size),
     "shape": ("source kind", _shape),
     "lbound": ("array dim kind", _bound("lower")),

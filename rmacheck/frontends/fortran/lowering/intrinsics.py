@@ -46,7 +46,8 @@ _KEEP_VALUE = frozenset({"trim", "adjustl"})
 _ELEMENTAL = words(
     "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp log log10 erf erfc gamma log_gamma hypot "
     "dsin dcos dtan dasin dacos datan datan2 dexp dlog dlog10 alog alog10 dmax1 dmin1 amax1 amin1 amod dmod aint anint "
-    "sign isign dsign dim conjg dconjg ibset ibclr ibits ishftc adjustr fraction spacing nearest scale cshift eoshift"
+    "sign isign dsign dim conjg dconjg ibset ibclr ibits ishftc adjustr fraction spacing nearest scale cshift eoshift "
+    "bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn erfc_scaled"
 )
 # these have a type of their own,
 _TYPED = {
@@ -60,12 +61,15 @@ _TYPED = {
 _TRANSFORMING = words("matmul transpose pack unpack spread maxloc minloc findloc")
 
 
+def is_intrinsic(name: str) -> bool:
+    return name in _COMPUTED or name in inquiries.INQUIRIES
+
+
 def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Place | Value | None:
     """None if the name is no intrinsic."""
     if found := inquiries.lower(context, name, actuals) or intrinsic_subroutines.lower(context, name, actuals):
         return found
-    tables = (_BINARY, _UNARY, _REDUCTIONS, _CONVERSIONS, _KEEP_VALUE, _ELEMENTAL, _TYPED, _TRANSFORMING, _SPECIAL)
-    if (not actuals and name not in _TYPED) or not any(name in table for table in tables):
+    if (not actuals and name not in _TYPED) or name not in _COMPUTED:
         return None
     values = [each.value(context) for each in actuals]
     result = _compute(context, name, values) if values else Value(UNKNOWN, _TYPED[name])
@@ -178,4 +182,15 @@ _SPECIAL: dict[str, tuple[int, Callable[..., Value]]] = {
     "dsqrt": (1, _square_root),
     "transfer": (2, _transfer),
     "reshape": (2, _reshape),
+}
+_COMPUTED = {
+    *_BINARY,
+    *_UNARY,
+    *_REDUCTIONS,
+    *_CONVERSIONS,
+    *_KEEP_VALUE,
+    *_ELEMENTAL,
+    *_TYPED,
+    *_TRANSFORMING,
+    *_SPECIAL,
 }

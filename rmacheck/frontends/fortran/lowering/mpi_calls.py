@@ -5,29 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rmacheck.api.constants import INTEGERS
 from rmacheck.api.signature import ArgumentType, Direction, Kind, Parameter
 from rmacheck.api.spellings import SpelledCall
-from rmacheck.frontends.fortran.lowering import accesses, arguments, expressions, types
+from rmacheck.frontends.fortran.lowering import accesses, arguments, expressions, protection, types
 from rmacheck.frontends.fortran.lowering.actuals import Actual, by_name
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, integer, unary
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Gaps, Place, Value
 from rmacheck.frontends.fortran.names.provided import MPI_F08_MODULES, MPI_MODULES, Provided
 from rmacheck.frontends.fortran.names.resolver import Entity
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Literal
-from rmacheck.ir.expressions import INT, LONG, POINTER, Expression, Load
-from rmacheck.ir.instructions import MpiArgument, MpiCall, Store
+from rmacheck.ir.expressions import Expression
+from rmacheck.ir.instructions import MpiArgument, MpiCall
 from rmacheck.model.location import Location
 
 _IERROR = "ierror"
 _RESULT_TYPES = {"double": types.DOUBLE, "MPI_Aint": types.ADDRESS_INTEGER}
-# C gets the address of these attributes, and Fortran their value.
-_ATTRIBUTE_TYPES = {
-    INTEGERS["WIN_SIZE"]: LONG,
-    **{INTEGERS[name]: INT for name in ("WIN_DISP_UNIT", "WIN_CREATE_FLAVOR", "WIN_MODEL")},
-}
 
 
 def lower(
@@ -67,8 +61,6 @@ def lower(
     takes_descriptors = spec.kind is Kind.OPERATION and not is_older_binding
     _Emitter(context, call, takes_descriptors).emit([(each, given[each.keyword]) for each in parameters])
     context.last_mpi_call = spec.name
-    if spec.name == "Win_get_attr":
-        _dereference_attribute(context, given)
     if _IERROR in given:
         _store_success(context, given[_IERROR].place)
     return Value(result or UNKNOWN, _RESULT_TYPES.get(spec.returns, types.INTEGER))
@@ -86,15 +78,6 @@ def _store_success(context: Context, place: Place | None) -> None:
     if place:
         with context.when(unary("not", context.is_absent(place))):
             accesses.write(context, replace(place, text=""), Value(ZERO))
-
-
-def _dereference_attribute(context: Context, given: dict[str, Actual]) -> None:
-    place, keyval = given["attribute_val"].place, given["win_keyval"].operand
-    stored = _ATTRIBUTE_TYPES.get(integer(keyval.expression) or 0) if isinstance(keyval, Value) else None
-    if place and stored:
-        context.emit(Store(context.location, place.address, Load(Load(place.address, POINTER), stored), place.type.ir))
-    elif place and not (isinstance(keyval, Value) and keyval.is_constant):
-        context.emit(Store(context.location, place.address, UNKNOWN, place.type.ir))
 
 
 def _written_at(context: Context, name: str) -> Location:
@@ -135,6 +118,7 @@ class _Emitter:
                 given.type.kind if given.type.is_integral and parameter.type is not ArgumentType.BUFFER else None,
                 given.type.element if parameter.type is ArgumentType.BUFFER else None,
                 isinstance(Argument(given.text.lstrip("+-")).node, Literal),
+                unprotected_use=protection.unprotected_use(self.context, self.call, parameter, given),
             )
         self._emit_variants(passed, sections)
         passing.finish()

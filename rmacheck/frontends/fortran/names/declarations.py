@@ -25,7 +25,7 @@ class Symbol:
     initializer: str = ""  # for a binding, its procedure
 
     def has(self, *attributes: str) -> bool:
-        return any(attribute in self.attributes for attribute in attributes)
+        return not self.attributes.keys().isdisjoint(attributes)
 
     @property
     def key(self) -> str:

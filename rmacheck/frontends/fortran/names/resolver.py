@@ -71,10 +71,15 @@ class Resolver:
             current = next(siblings, None) if parent else self._module(module, current)
 
     def find(self, scope: Scope, name: str, *, is_type: bool = False) -> Entity | None:
+        """A name that only its prefix ties to a module, such as `mpi_helper`, yields to a host's."""
+        provided = None
         for host in self.hosts(scope):
-            if found := self._find_in(host, name, is_type):
+            found = self._find_in(host, name, is_type)
+            if isinstance(found, Provided) and found.module in KNOWN_MODULES and found.value is None:
+                provided = provided or found
+            elif found:
                 return found
-        return Provided("", name) if name.startswith(MPI_PREFIXES) else None
+        return provided or (Provided("", name) if name.startswith(MPI_PREFIXES) else None)
 
     def _find_in(self, scope: Scope, name: str, is_type: bool) -> Entity | None:
         key = scope, name, is_type

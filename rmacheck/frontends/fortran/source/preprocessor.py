@@ -15,7 +15,7 @@ MAX_INCLUDE_DEPTH = 32
 MAX_LINES = 2_000_000
 UNSEEN_INCLUDE = "unseen_include"  # the statement that stands for a file that was not found
 
-INCLUDE = re.compile(r"""[ \t]*#?[ \t]*include[ \t]*['"<]([^'">\n]+)['">]""", re.IGNORECASE)
+_INCLUDE = re.compile(r"""[ \t]*#?[ \t]*include[ \t]*['"<]([^'">\n]+)['">]""", re.IGNORECASE)
 _DIRECTIVE = re.compile(r"(?! {5}#)\s*#\s*(\w*)(.*)")
 _C_COMMENT = re.compile(r"/\*.+?\*/")
 _CODE = re.compile(r"""(?:[^!'"]+|'[^']*'|"[^"]*")*""")
@@ -77,7 +77,7 @@ class Preprocessor:
                 self._macros |= define(text, line.macros)
             elif keyword == "undef":
                 self._macros.pop(text, None)
-            elif included := INCLUDE.match(line.text):
+            elif included := _INCLUDE.match(line.text):
                 yield from self._included(included[1], line, depth)
             elif keyword is None:
                 line = self._joined(unfinished, line) if unfinished else line

@@ -8,13 +8,18 @@ from collections.abc import Iterable
 
 from rmacheck.api.spellings import RMA_CALL_NAME
 from rmacheck.frontends.fortran.source.files import Files
-from rmacheck.frontends.fortran.source.preprocessor import INCLUDE
 from rmacheck.frontends.fortran.syntax.text import words
 
-_HEAD = re.compile(r"\b(end[ \t]*)?(?:subroutine|function|interface|program|module(?:[ \t]+procedure)?)\b[ \t]*(\w*)")
-_GENERIC = re.compile(r"^[ \t]*interface[ \t]+(\w+)(.*?)end[ \t]*interface", re.MULTILINE | re.DOTALL)
-_ALIAS = re.compile(r"\b(\w+)[ \t]*=>([\w \t,]+)")
-_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)((?:.*\\\n)*.*)", re.MULTILINE)
+_HEAD = re.compile(r"\b(subroutine|function|interface|program|module(?:[ \t]+procedure)?)\b[ \t]*(\w*)")
+_GENERIC = re.compile(
+    r"interface(?<=\sinterface)[ \t]+(\w+)[ \t]*\n(\s*(?:#|module|procedure|subroutine).*?)end[ \t]*interface",
+    re.DOTALL,
+)
+_INCLUDED = re.compile(r"""(?:include|INCLUDE|Include)[ \t]*['"<]([^'">\n]+)""")
+_ALIAS = re.compile(r"=>[\w \t,]+")
+_LAST_NAME = re.compile(r"\b(\w+)[ \t]*\Z")
+_MAX_NAME_LENGTH = 100  # with the blanks after it
+_MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)((?:.*\\\n)*.*)")
 _FINALIZED_TYPE = re.compile(r"\bfinal\b[ \t:]+(\w+).*?end[ \t]*type[ \t]+(\w+)", re.DOTALL)
 
 
@@ -45,18 +50,20 @@ class Reach:
             return
         self._seen.add(path)
         file = self._files.get(path)
-        found = (self._files.find_include(name, path) for name in INCLUDE.findall(file.text))
+        found = (self._files.find_include(name, path) for name in _INCLUDED.findall(file.text))
         includes = [include for include in found if include]
         for include in includes:
             self._add_file(include)
-        for pattern in (_MACRO, _GENERIC, _ALIAS):
-            for name, text in pattern.findall(file.code):
-                self._add(name, words(text))
+        for name, text in _MACRO.findall(file.code) + _GENERIC.findall(file.code):
+            self._add(name, words(text))
+        for alias in _ALIAS.finditer(file.code):
+            for name in _LAST_NAME.findall(file.code, max(alias.start() - _MAX_NAME_LENGTH, 0), alias.start()):
+                self._add(name, words(alias[0]))
         for finalizer, type_name in _FINALIZED_TYPE.findall(file.code) if "final" in file.code else ():
             self._add(type_name, [finalizer])
         code = _MACRO.sub("", file.code)
         self._add(path, [*words(code), *includes])
         pieces = _HEAD.split(code)
-        for end, name, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            if name and not end:
+        for before, name, text in zip(pieces[::3], pieces[2::3], pieces[3::3], strict=False):
+            if name and not before.rstrip(" \t").endswith("end"):
                 self._add(name, [*words(text), *(includes if "include" in text else ())])

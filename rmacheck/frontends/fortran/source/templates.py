@@ -113,7 +113,11 @@ class _Expander:
             case "$":
                 return _as_lines(_evaluate(node.argument, node, variables), node.line)
             case "@":
-                return _as_lines(self._call_directly(node.argument, node, variables), node.line)
+                # Like a cpp macro, a direct call stands where it is used.
+                body = _as_lines(self._call_directly(node.argument, node, variables), node.line)
+                return [
+                    node.line._replace(text=each.text, macros=((each.path, each.number), *each.macros)) for each in body
+                ]
             case "set":
                 names, _, value = node.argument.partition("=")
                 variables.update(bind(names, _evaluate(value or "None", node, variables)))

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fparser.common.readfortran import FortranStringReader
+from fparser.common.readfortran import FortranStringReader, extract_construct_name, extract_label
 from fparser.common.sourceinfo import FortranFormat
 
 from rmacheck.frontends.fortran.source.lines import Line
+from rmacheck.frontends.fortran.syntax.text import split
 from rmacheck.model.location import Location
 
 OPENMP = "openmp_directive"  # takes the place of `!$omp`, so that the reader joins a directive like a statement
 
+_FREE_COMMENT = re.compile(r"\s*!(?!\$)")
 _FREE_SENTINEL = re.compile(r"\s*!\$(omp\b|(?=[\s&]))", re.IGNORECASE)
 _FIXED_SENTINEL = re.compile(r"[!c*]\$(omp|(?=[ \d]{3}))", re.IGNORECASE)
 _TAB_FORMAT = re.compile(r"([ \d]{0,5})\t([1-9]?)")
@@ -41,14 +43,21 @@ class Statement:
 
 def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
     lines = [line for line in lines if line.text.strip()]
+    lines = lines if is_fixed else [line for line in lines if not _FREE_COMMENT.match(line.text)]
     texts = [_fixed(line.text) for line in lines] if is_fixed else list(_free(lines))
     reader = FortranStringReader("\n".join(texts), include_dirs=[], ignore_comments=True)
     reader.set_format(FortranFormat(not is_fixed, False))
     reader.exit_on_error = False
-    for item in reader:
-        if text := getattr(item, "line", "").strip():
-            first, last = item.span
-            yield Statement(text, lines[first - 1 : last], item.label, (item.name or "").lower())
+    # Iterating over the reader would split at semicolons too, but takes twice as long.
+    for item in iter(reader.get_source_item, None):
+        text, label, name = getattr(item, "line", ""), getattr(item, "label", None), getattr(item, "name", None)
+        spanned = lines[item.span[0] - 1 : item.span[1]]
+        for position, part in enumerate(split(text, ";") if ";" in text else [text.strip()]):
+            if position:
+                label, part = extract_label(part)
+                name, part = extract_construct_name(part)
+            if part:
+                yield Statement(part, spanned, label, (name or "").lower())
 
 
 def _free(lines: list[Line]) -> Iterator[str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import string
 from functools import lru_cache
 
 _NESTING = re.compile(r"""'[^']*'|"[^"]*"|[][()]""")
-_WORD = re.compile(r"[a-z_][\w$]*")
+_PUNCTUATION_TO_BLANKS = str.maketrans(dict.fromkeys(set(string.punctuation) - set("_$"), " "))
 _STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
@@ -52,8 +53,8 @@ def split(text: str, separator: str = ",") -> list[str]:
 
 
 def words(text: str) -> set[str]:
-    """The names in a text, in lower case."""
-    return set(_WORD.findall(_STRING.sub("", text).lower()))
+    """The names and numbers in a text, in lower case."""
+    return set(_STRING.sub("", text).lower().translate(_PUNCTUATION_TO_BLANKS).split())
 
 
 def squeezed(text: str) -> str:
