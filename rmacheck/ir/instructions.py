@@ -99,6 +99,7 @@ class MpiArgument:
     element: Element | None = None  # the declared type of what a buffer holds
     is_literal: bool = False
     is_strided: bool = False  # a section that is passed by descriptor
+    unprotected_use: Location | None = None  # a use of the buffer that a compiler may move across its completion
 
 
 @dataclass(eq=False, slots=True)

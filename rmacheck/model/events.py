@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from rmacheck.model.handles import Assertion, Communicator, HandleState, LockType, Op, TypeUse, Window
-from rmacheck.model.location import Site
+from rmacheck.model.location import Location, Site
 from rmacheck.model.memory import Address, Block, Buffer, Death, Memory
 from rmacheck.model.numbers import Number
 
@@ -186,6 +186,14 @@ class NarrowArgument(Event):
 @dataclass(eq=False, slots=True, kw_only=True)
 class MissingArgument(Event):
     role: str
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class UnprotectedBuffer(Event):
+    """The compiler is not told that MPI may still use this argument after the call. It precedes the call's event."""
+
+    role: str
+    used_at: Location  # after the call that completes the access
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

@@ -12,7 +12,7 @@ from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.perform import perform
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.ir.instructions import MpiCall
-from rmacheck.model.events import MissingArgument, NarrowArgument
+from rmacheck.model.events import MissingArgument, NarrowArgument, UnprotectedBuffer
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -52,6 +52,9 @@ def call_mpi(rank: Rank, step: MpiCall) -> Steps[None]:
 def _report_malformed(call: Invocation, step: MpiCall, passed: dict[str, Value]) -> None:
     for role in step.missing:
         call.rank.emit(MissingArgument(**call.place, role=role))
+    for role, argument in step.arguments.items():
+        if argument.unprotected_use is not None:
+            call.rank.emit(UnprotectedBuffer(**call.place, role=role, used_at=argument.unprotected_use))
     for parameter in call.spec.parameters:
         role = parameter.role
         if not parameter.needs_address_kind or role not in passed:
