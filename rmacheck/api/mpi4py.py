@@ -207,10 +207,7 @@ PICKLING = _methods(
 )
 
 # Other names for a method, in whichever class has it.
-ALIASES = {
-    name.lower(): name
-    for name in ("Barrier", "Probe", "Iprobe", "Wait", "Test", "Waitall", "Testall", "Waitany", "Testany", "Cancel")
-}
+ALIASES = {name.lower(): name for name in ("Barrier", "Probe", "Iprobe", "Cancel")}
 
 # Attributes that call a method.
 PROPERTIES = {"rank": "Get_rank", "size": "Get_size", "group": "Get_group", "name": "Get_name", "info": "Get_info"}

@@ -18,7 +18,7 @@ _COMMUNICATING = {
     for methods in (*METHODS.values(), PICKLING)
     for name, method in methods.items()
     if method.spec.kind not in (Kind.LOCAL, Kind.DATATYPE, Kind.MEMORY)
-} | {f".{name}" for name in (*ALIASES, "free")}
+} | {f".{name}" for name in (*ALIASES, "free", "wait", "waitall")}
 
 
 class Mentions:

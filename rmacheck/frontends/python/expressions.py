@@ -256,7 +256,8 @@ def iterate(
     count = context.intrinsic("count", items)
     head, first, following, done, after = context.new_blocks(5)
     context.enter(head)
-    goes_on = context.intrinsic("advance", items) if is_stepped else Binary("<", Load(index, DYNAMIC), count)
+    position = Load(index, DYNAMIC)
+    goes_on = context.intrinsic("advance", items, position) if is_stepped else Binary("<", position, count)
     context.builder.branch(context.location, goes_on, first, done, f"`{text}` has another item")
     context.builder.current = first
     with context.within(Loop(following, after)):
@@ -275,7 +276,9 @@ def _call(context: Context, node: ast.Call) -> Expression:
         case ast.Name(id="super") if not node.args:
             return _super(context)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
-            callee: Expression = context.intrinsic("window_method", evaluate(context, owner), name)
+            callee: Expression = context.intrinsic(
+                "window_method", evaluate(context, owner), name, texts=[context.assigned.get(node, "")]
+            )
         case _:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
@@ -312,7 +315,7 @@ def _kind_of(context: Context, scope: Scope) -> str:
 
 
 def signature_of(context: Context, node: syntax.Callable) -> str:
-    """The kind of function and whether it communicates, then its parameters as in a `def`, with a bare `=` for a default."""
+    """The kind of function and whether it communicates, then its parameters, with a bare `=` for a default."""
     scope, given = context.scopes.of[node], node.args
     positional = [*given.posonlyargs, *given.args]
     required = len(positional) - len(given.defaults)
@@ -335,7 +338,7 @@ def function_value(context: Context, node: syntax.Callable) -> Expression:
     return context.intrinsic("function", FunctionName(scope.name), signature_of(context, node), *defaults, *cells)
 
 
-def assign(context: Context, target: ast.expr, value: Expression) -> None:
+def assign(context: Context, target: ast.expr, value: Expression, text: str = "") -> None:
     match target:
         case ast.Name(id=name):
             context.store_name(name, value)
@@ -344,7 +347,7 @@ def assign(context: Context, target: ast.expr, value: Expression) -> None:
         case ast.Subscript(value=owner, slice=index):
             operands = evaluate(context, owner), evaluate(context, index)
             with context.at(target):
-                context.intrinsic("setitem", *operands, value, texts=[context.module.text(target)])
+                context.intrinsic("setitem", *operands, value, texts=[context.module.text(target), text])
         case ast.Tuple(elts=targets) | ast.List(elts=targets):
             star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), -1)
             items = context.intrinsic("unpack", value, Constant(len(targets)), Constant(star))

@@ -22,19 +22,16 @@ class PythonFrontend:
         modules = self._project.modules
         if (calls := self._project.window_calls(path)) and (module := modules.at(path)):
             return list(dict.fromkeys(map(module.location, calls)))
-        if path not in modules.problems:
-            return []
-        text = modules.text(path)
+        return self._sites_in_unusable(path) if path in modules.problems else []
+
+    def _sites_in_unusable(self, path: str) -> list[Location]:
+        text = self._project.modules.text(path)
+        line, reason = self._project.modules.problems[path]
         lines = enumerate(text.split("\n"), 1)
-        sites = [
-            Location(path, number, call.start() + 1) for number, line in lines for call in SURE_CALL.finditer(line)
-        ]
+        sites = [Location(path, at, call.start() + 1) for at, each in lines for call in SURE_CALL.finditer(each)]
         if sites or not text or "mpi4py" in text:
-            line, reason = modules.problems[path]
-            places = dict.fromkeys(sites or [Location(path, line)])
-            self.skipped += {Skipped(place, f"{reason} (line {line})" if text else reason) for place in places} - {
-                *self.skipped
-            }
+            skipped = [Skipped(place, reason) for place in sites or [Location(path, line)]]
+            self.skipped += [each for each in skipped if each not in self.skipped]
         return sites
 
     def is_relevant(self, path: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
@@ -25,6 +26,8 @@ from rmacheck.ir.program import Function
 _SET_UP = ("setUpClass", "setup_class", "setUp", "setup_method")
 _TEAR_DOWN = ("tearDown", "teardown_method", "doCleanups", "tearDownClass", "teardown_class")
 _EPOCHS = {"Lock": "Unlock", "Lock_all": "Unlock_all", "Start": "Complete", "Post": "Wait"}
+# A life gives all ranks the same arguments, which a parameter of such a name does not expect.
+_TELLS_RANKS_APART = re.compile(r"rank|root|master|leader|owner|^(me|id)$|^(my|is_)")
 _PASSIVE = frozenset({"Lock", "Unlock", "Lock_all", "Unlock_all", "Flush", "Flush_all", "Flush_local"})
 
 
@@ -66,7 +69,6 @@ class Harness:
                 context = self._begin("entry", node, f"<entry>{scope.name.partition(':')[2]}")
                 function = FunctionName(scope.name), signature_of(context, scope.node), Constant(len(scope.free))
                 result = context.intrinsic("entry", *function, *self._first_argument(context, scope))
-                context.intrinsic("collect", Constant(0), Constant(0))
                 context.builder.terminate(Return(context.location, result))
                 yield _finish(context)
 
@@ -108,17 +110,17 @@ class Harness:
             case = context.intrinsic("instance", context.intrinsic("class_named", self._scopes.class_names[node]))
             for step in (*_SET_UP, name, *_TEAR_DOWN):
                 context.intrinsic("invoke", case, step)
+            _drop_all(context)
             yield _finish(context)
 
     def _runs_by_itself(self, function: Definition, is_script: bool) -> bool:
         """Whether all ranks can call it with nothing but a communicator: it is a test, or makes a window."""
-        given = function.args
-        required = [*given.posonlyargs, *given.args][: -len(given.defaults) or None]
+        required = _required(function)
         if function.name.startswith("test"):
             return not required and not is_script and self._effects.reaches_rma(function.body)
         is_plain = not (is_script or function.decorator_list or self._scopes.of[function].is_generator)
         is_maker = bool(self._window_methods(function, {}) & WINDOW_CONSTRUCTORS)
-        return is_plain and is_maker and all(_is_communicator(function, each.arg) for each in required)
+        return is_plain and is_maker and all(_is_communicator(function, each) for each in required)
 
     def _window_methods(self, function: Definition, siblings: dict[str, Definition]) -> set[str]:
         """The methods of windows that it calls, by itself or through other methods of its class."""
@@ -135,6 +137,8 @@ class Harness:
         methods = self._methods(node)
         uses = {name: self._window_methods(method, methods) for name, method in methods.items()}
         if not (uses.pop("__init__", set()) | uses.get("__enter__", set())) & WINDOW_CONSTRUCTORS:
+            return
+        if "__init__" in methods and any(map(_TELLS_RANKS_APART.search, _required(methods["__init__"]))):
             return
         public = {name: used for name, used in uses.items() if used and not name.startswith("_")}
         frees = [name for name, used in uses.items() if used & {"Free", "free"}]
@@ -155,12 +159,17 @@ class Harness:
             elif len(enders) == 1 and is_stateless | is_managed | (not others):
                 if enders != ["__del__"]:
                     context.intrinsic("invoke", owner, enders[0])
-                context.intrinsic("collect", Constant(0), Constant(context.builder.new_temp().index))
+                _drop_all(context)
             yield _finish(context)
 
     def _is_collective(self, method: Definition) -> bool:
         calls = (node for node in evaluated(method.body) if isinstance(node, ast.Call) and node not in self._sites)
         return self._effects.communicates(call.func for call in calls)
+
+
+def _required(function: Definition) -> list[str]:
+    given = function.args
+    return [each.arg for each in (*given.posonlyargs, *given.args)][: -len(given.defaults) or None]
 
 
 def _leaves_no_epoch(used: set[str]) -> bool:
@@ -176,5 +185,9 @@ def _is_communicator(function: Definition, name: str) -> bool:
     return name in map(last_name, given)
 
 
+def _drop_all(context: Context) -> None:
+    context.intrinsic("collect", Constant(0), Constant(context.builder.new_temp().index))
+
+
 def _finish(context: Context) -> Function:
-    return context.builder.finish(context.location)
+    return context.builder.finish(context.location, is_library=True)

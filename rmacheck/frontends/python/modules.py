@@ -109,7 +109,7 @@ class Modules:
             with warnings.catch_warnings(action="ignore"):
                 return Module(self.keys[path], path, ast.parse(text), text.split("\n"))
         except SyntaxError as error:
-            self.problems[path] = error.lineno or 1, f"the file is not valid Python 3: {error.msg}"
+            self.problems[path] = error.lineno or 1, f"line {error.lineno} is not valid Python 3: {error.msg}"
         except (RecursionError, MemoryError):
             self.problems[path] = 1, "the file is nested too deeply"
         return None

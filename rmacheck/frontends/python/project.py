@@ -17,7 +17,7 @@ from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
 
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
 class Project:
@@ -72,12 +72,8 @@ class Project:
     @cached_property
     def _imports(self) -> dict[str, set[str]]:
         """Every word in each file's imports."""
-        return {
-            path: {
-                word for parts in _IMPORT.findall(self.modules.text(path)) for word in re.findall(r"\w+", str(parts))
-            }
-            for path in self.modules.keys
-        }
+        lines = {path: " ".join(_IMPORT.findall(self.modules.text(path))) for path in self.modules.keys}
+        return {path: set(re.findall(r"\w+", text)) for path, text in lines.items()}
 
     def _name(self, path: str) -> str:
         return self.modules.keys[path].rpartition("/")[2]

@@ -74,9 +74,10 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.Expr(value=value):
             evaluate(context, value)
         case ast.Assign(targets=targets, value=value):
+            context.assigned[value] = context.module.text(targets[0])
             result = evaluate(context, value)
             for target in targets:
-                assign(context, target, result)
+                assign(context, target, result, context.module.text(value))
         case ast.AnnAssign():
             _annotated(context, node)
         case ast.AugAssign():

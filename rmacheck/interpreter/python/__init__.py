@@ -1,0 +1,1 @@
+"""The runtime behind the `py.*` intrinsics that the Python front end calls."""

@@ -1,0 +1,190 @@
+"""Attributes of every kind of object, and classes."""
+
+from __future__ import annotations
+
+from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
+from rmacheck.interpreter.python import calls, handles, modules, unseen
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Class,
+    Descriptor,
+    External,
+    Function,
+    Instance,
+    Module,
+    Namespace,
+    Partial,
+    Super,
+    type_name,
+)
+from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic, native
+from rmacheck.interpreter.symbols import sole_unknown
+from rmacheck.interpreter.values import Steps, Value
+
+
+@intrinsic("getattr")
+def get(py: Python, owner: Value, name: str) -> Steps[Value]:
+    if unseen.is_unknown(owner):
+        if name[0].isupper() or _may_be_instance(owner):
+            py.rank.insist_on(owner)
+        owner = handles.from_outside(py, owner, name) or owner
+    found = yield from find(py, owner, name)
+    if found is not None:
+        return found
+    if unseen.is_unknown(owner):
+        return unseen.load(py, owner, name)
+    is_input = isinstance(owner, Instance) and owner.is_input
+    value = py.symbols.named((owner, name), is_input=True) if is_input else py.unknown()
+    py.origins[value] = owner, name
+    if isinstance(owner, Instance):
+        owner.attributes[name] = value
+    return value
+
+
+@intrinsic("window_method")
+def _window_method(py: Python, owner: Value, name: str) -> Steps[Value]:
+    """The source shows that the owner is a window, or the class of windows."""
+    py.result_name = py.text()
+    py.rank.insist_on(owner)
+    if unseen.is_unknown(owner):
+        is_class = name in WINDOW_CONSTRUCTORS or py.origins.get(owner, (0, ""))[1] == "Win"
+        owner = External(handles.WIN) if is_class else handles.adopt(py, owner, handles.WIN)
+    return (yield from get(py, owner, name))
+
+
+def _may_be_instance(value: Value) -> bool:
+    symbol = sole_unknown(value)
+    return symbol is not None and any(isinstance(each, Instance | handles.Handle) for each in symbol.candidates)
+
+
+def find(py: Python, owner: Value, name: str) -> Steps[Value | None]:
+    """None if the object is not known to have the attribute."""
+    match owner:
+        case Instance():
+            return (yield from _of_instance(py, owner, name))
+        case Class():
+            found = owner.name.rpartition(":")[2].rpartition(".")[2] if name == "__name__" else owner.find(name)
+            return None if found is None else (yield from _bound(py, found, None, owner))
+        case Super():
+            return (yield from _of_base(py, owner, name))
+        case Module():
+            return (yield from modules.variable(py, owner, name))
+        case External():
+            return (yield from external(py, f"{owner.name}.{name}"))
+    key = f"{type_name(owner)}.{name}"
+    if key not in NATIVES:
+        return None
+    if NATIVES[key].is_attribute:
+        return (yield from NATIVES[key].run(py, Arguments([owner], texts={0: py.text().rpartition(".")[0]})))
+    return Partial(External(key), [owner])
+
+
+def external(py: Python, name: str) -> Steps[Value]:
+    name = handles.canonical_name(name)
+    if name in NATIVES and NATIVES[name].is_attribute and NATIVES[name].accepts(Arguments()):
+        return (yield from NATIVES[name].run(py, Arguments()))
+    return External(name)
+
+
+def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | None]:
+    if name in instance.attributes:
+        return instance.attributes[name]
+    if name == "__class__":
+        return instance.cls
+    found = instance.cls.find(name)
+    if found is None:
+        if name in ("addCleanup", "doCleanups"):
+            return External(f"unittest.TestCase.{name}")
+        fallback = special(instance, "__getattr__")
+        return (yield from calls.apply(py, fallback, name)) if fallback and not instance.is_open else None
+    if instance.is_open and not isinstance(found, Function | Descriptor | Class):
+        return None  # the class's value may be just a default
+    if isinstance(found, Instance) and found.cls.find("__get__"):
+        return None
+    value = yield from _bound(py, found, instance, instance.cls)
+    if isinstance(found, Descriptor) and found.kind == "cached_property":
+        instance.attributes[name] = value
+    return value
+
+
+def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:
+    receiver = proxy.receiver
+    cls = receiver.cls if isinstance(receiver, Instance) else receiver
+    if not isinstance(cls, Class):
+        return None
+    if (found := cls.find(name, after=proxy.after)) is not None:
+        return (yield from _bound(py, found, receiver if isinstance(receiver, Instance) else None, cls))
+    return External("rmacheck.nothing") if all(map(calls.is_inert, cls.foreign_bases())) else None
+
+
+def _bound(py: Python, found: Value, instance: Instance | None, cls: Class) -> Steps[Value]:
+    match found:
+        case Descriptor(kind="staticmethod"):
+            return found.function
+        case Descriptor(kind="classmethod"):
+            return Partial(found.function, [cls])
+        case Descriptor() if instance:
+            return (yield from calls.apply(py, found.function, instance))
+    return Partial(found, [instance]) if instance and isinstance(found, Function) else found
+
+
+def special(value: Value, name: str) -> Value | None:
+    """The method by which an object takes part in an operator or statement."""
+    if isinstance(value, Instance):
+        found = value.cls.find(name)
+        return None if found is None else Partial(found, [value])
+    key = f"{type_name(value)}.{name}"
+    return Partial(External(key), [value]) if key in NATIVES else None
+
+
+@intrinsic("setattr")
+def put(py: Python, owner: Value, name: str, value: Value) -> Steps[Value]:
+    found = owner.cls.find(name) if isinstance(owner, Instance) else None
+    if isinstance(found, Descriptor) and found.setter:
+        yield from calls.apply(py, found.setter, owner, value)
+    elif isinstance(owner, Namespace):
+        old = owner.attributes.get(name, py.unknown() if owner.is_open else found)
+        owner.attributes[name] = py.replacing(old, value, owner.born, (owner, name))
+    elif isinstance(owner, Module):
+        modules.assign(py, owner, name, value)
+    elif setter := special(owner, f"{name}="):
+        yield from calls.call(py, setter, Arguments([value], callee_text=py.text()))
+    else:
+        py.rank.insist_on(owner)
+        unseen.store(py, owner, name, value)
+    return NONE
+
+
+@intrinsic("delattr")
+@native("builtins", "delattr")
+def _delete(py: Python, owner: Value, name: Value) -> None:
+    if isinstance(owner, Namespace) and isinstance(name, str) and not py.is_in_doubt(owner.born):
+        owner.attributes.pop(name, None)
+
+
+@intrinsic("class")
+def _class(py: Python, name: str, *bases: Value) -> Value:
+    py.classes[name] = Class(name=name, bases=bases, born=py.heap.now())
+    return py.classes[name]
+
+
+@intrinsic("class_named")
+def class_named(py: Python, name: str) -> Class:
+    """A class whose definition has not run, as in a function that was not called, is empty."""
+    return py.classes.get(name) or Class(name=name, bases=[py.unknown()], born=0)
+
+
+@intrinsic("class_variable")
+def _class_variable(py: Python, cls: Class, name: str) -> Value | None:
+    return cls.attributes.get(name) if isinstance(cls, Class) else None
+
+
+@intrinsic("field")
+def _field(py: Python, cls: Value, name: str) -> None:
+    if isinstance(cls, Class):
+        cls.fields.append(name)
+
+
+@intrinsic("super")
+def proxy_of_bases(py: Python, name: str, receiver: Value) -> Value:
+    return Super(class_named(py, name), receiver)

@@ -1,0 +1,247 @@
+"""Python's built-in functions, and the parts of the standard library that shape a program."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.python import arrays, attributes, calls, containers, iteration, operators, unseen
+from rmacheck.interpreter.python.buffers import read_arguments
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Class,
+    Collection,
+    Descriptor,
+    Dictionary,
+    External,
+    Instance,
+    Object,
+    Partial,
+    Series,
+    exact_items,
+    type_name,
+)
+from rmacheck.interpreter.python.runtime import Python, attribute, native
+from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.model.numbers import Affine
+
+
+@native("builtins", "len")
+def _length(py: Python, value: Value) -> Steps[Value]:
+    if method := attributes.special(value, "__len__"):
+        return (yield from calls.apply(py, method))
+    if isinstance(value, Collection | Dictionary | Series | str):
+        return (yield from iteration.series_of(py, value)).count
+    return iteration.length_of_unknown(py, py.plain(value))
+
+
+def _register_collection(kind: str, names: str) -> None:
+    @native("builtins", names)
+    def make(py: Python, iterable: Value | None = None) -> Steps[Value]:
+        return py.sequence(kind, ()) if iterable is None else (yield from iteration.gathered(py, kind, iterable))
+
+
+_register_collection("list", "list")
+_register_collection("tuple", "tuple")
+_register_collection("set", "set frozenset")
+
+
+@native("builtins", "sorted")
+def _sorted(py: Python, iterable: Value, **options: Value) -> Steps[Value]:
+    result = yield from iteration.gathered(py, "list", iterable)
+    containers.sort(py, result, **options)
+    return result
+
+
+def _register_fold(name: str, operator: str, empty: Value | None) -> None:
+    @native("builtins math", name)
+    def fold(py: Python, *operands: Value) -> Steps[Value | None]:
+        if len(operands) == 1 and isinstance(operands[0], arrays.Array):
+            items = arrays.read(py, operands[0], py.arguments.texts.get(0, ""))
+        elif len(operands) == 1 or (operands and empty is not None):
+            items = yield from iteration.listed(py, operands[0])
+            items = items and [*items, *operands[1:]]
+        else:
+            items = list(operands)
+        if items is None:
+            return py.unknown()
+        total = empty
+        for item in items:
+            value = (yield from operators.truth(py, item)) if operator in ("and", "or") else operators.scalar(py, item)
+            total = value if total is None else operators.on_numbers(py, operator, total, value)
+        return total
+
+
+_register_fold("sum", "+", 0)
+_register_fold("prod", "*", 1)
+_register_fold("min", "min", None)
+_register_fold("max", "max", None)
+_register_fold("all", "and", 1)
+_register_fold("any", "or", 0)
+
+
+def _register_numeric(owner: str, name: str, function: Callable[..., object]) -> None:
+    """It is computed if its argument is known, and else is the same unknown for the same argument."""
+
+    @native(owner, name)
+    def apply(py: Python, argument: Value) -> Value:
+        value = operators.scalar(py, argument, py.arguments.texts.get(0, ""))
+        if isinstance(value, Affine | Pointer):
+            return value if name in ("int", "index") else py.symbols.derived((name, value))
+        try:
+            result = function(value) if isinstance(value, int | float | str) else None
+        except (ArithmeticError, TypeError, ValueError):
+            result = None
+        return result if isinstance(result, int | float | str) else py.unknown()
+
+
+for _function in (int, float, abs, round, ord, chr):
+    _register_numeric("builtins", _function.__name__, _function)
+for _name in ("ceil", "floor", "sqrt", "isqrt", "log2"):
+    _register_numeric("math", _name, getattr(math, _name))
+_register_numeric("operator", "index", int)
+
+
+@native("builtins", "bool")
+def _bool(py: Python, value: Value) -> Steps[Value]:
+    return arithmetic.binary(py.symbols, "!=", (yield from operators.truth(py, value)), 0)
+
+
+@native("builtins", "divmod")
+def _divmod(py: Python, left: Value, right: Value) -> Value:
+    return py.tuple_of(*(operators.on_numbers(py, operator, left, right) for operator in ("//", "%")))
+
+
+@native("builtins", "print repr")
+@native("str", "format")
+def _show(py: Python, *values: Value, **options: Value) -> Value:
+    read_arguments(py)
+    return py.unknown()
+
+
+@native("builtins", "str")
+def _string(py: Python, value: Value) -> Value:
+    return str(value) if isinstance(value, int | str) else _show(py, value)
+
+
+def _register_text_method(name: str) -> None:
+    @native("str", name)
+    def apply(py: Python, text: str, *operands: Value) -> Value | None:
+        is_known = len(operands) == name.endswith("with") and all(isinstance(each, str) for each in operands)
+        result: Value | None = getattr(text, name)(*operands) if is_known else None
+        return result
+
+
+for _name in ("lower", "upper", "strip", "startswith", "endswith"):
+    _register_text_method(_name)
+
+
+@native("builtins", "isinstance")
+def _is_instance(py: Python, value: Value, classes: Value) -> Value:
+    if isinstance(value, Affine):
+        return py.symbols.derived(("isinstance", value, containers.key_of(classes)), 0, 1)
+    answers = [_is_of(value, each) for each in exact_items(classes) or [classes]]
+    return 1 if True in answers else py.either() if None in answers else 0
+
+
+def _is_of(value: Value, cls: Value) -> bool | None:
+    if isinstance(cls, Class):
+        return isinstance(value, Instance) and cls in value.cls.ancestry()
+    if not isinstance(cls, External) or isinstance(value, Instance | External | Series | Pointer):
+        return None
+    name = cls.name.removeprefix("builtins.").removeprefix("numpy.").removeprefix("array.")
+    if name == type_name(value):
+        return True
+    is_plain = name in ("int", "float", "str", "list", "tuple", "dict", "set", "bytes", "bytearray", "ndarray")
+    return False if is_plain or value is NONE else None
+
+
+@native("builtins", "type")
+def _type(py: Python, value: Value) -> Value:
+    return value.cls if isinstance(value, Instance) else py.unknown()
+
+
+@native("builtins", "getattr")
+def _get_attribute(py: Python, owner: Value, name: Value, default: Value | None = None) -> Steps[Value]:
+    py.rank.insist_on(name)
+    if not isinstance(name, str) or not name:
+        py.origins[value := py.unknown([owner])] = owner, ""
+        return value
+    if default is not None and (yield from _has_attribute(py, owner, name)) == 0:
+        return default
+    return (yield from attributes.get(py, owner, name))
+
+
+@native("builtins", "hasattr")
+def _has_attribute(py: Python, owner: Value, name: Value) -> Steps[Value]:
+    if not isinstance(name, str) or not isinstance(owner, Object | Affine):
+        return py.either()
+    if not isinstance(owner, External) and (yield from attributes.find(py, owner, name)) is not None:
+        return 1
+    is_closed = owner is NONE or (isinstance(owner, Instance) and not owner.is_open)
+    return 0 if is_closed else py.symbols.named(("hasattr", owner, name), 0, 1)
+
+
+@native("builtins", "setattr")
+def _set_attribute(py: Python, owner: Value, name: Value, value: Value) -> Steps[Value]:
+    if isinstance(name, str):
+        return (yield from attributes.put(py, owner, name, value))
+    return unseen.hand_over(py, [owner, value], "it is stored under a name that is not known")
+
+
+@native("builtins", "super")
+def _super(py: Python, cls: Value, receiver: Value) -> Value | None:
+    return attributes.proxy_of_bases(py, cls.name, receiver) if isinstance(cls, Class) else None
+
+
+def _register_descriptor(owner: str, kind: str) -> None:
+    @native(owner, kind)
+    def make(py: Python, fget: Value, fset: Value | None = None) -> Value:
+        return Descriptor(kind, fget, fset)
+
+
+for _name in ("property", "staticmethod", "classmethod"):
+    _register_descriptor("builtins", _name)
+_register_descriptor("functools", "cached_property")
+
+
+@native("property", "setter")
+def _setter(py: Python, descriptor: Descriptor, function: Value) -> Value:
+    return replace(descriptor, setter=function)
+
+
+@native("functools", "partial")
+def _partial(py: Python, function: Value, /, *first: Value, **keywords: Value) -> Value:
+    return Partial(function, first, keywords)
+
+
+@native("functools", "wraps")
+@native("rmacheck", "nothing")
+def _nothing(py: Python, *operands: Value, **options: Value) -> Value:
+    return py.unknown()
+
+
+@native("typing", "cast")
+def _cast(py: Python, kind: Value, value: Value) -> Value:
+    return value
+
+
+@native("dataclasses", "dataclass")
+def _data_class(py: Python, cls: Value = NONE, **options: Value) -> Value:
+    if not isinstance(cls, Class):
+        return External("dataclasses.dataclass")
+    cls.is_record = True
+    return cls
+
+
+@attribute("typing", "TYPE_CHECKING")
+def _type_checking(py: Python) -> Value:
+    return 0
+
+
+@native("os", "getenv")
+@native("os.environ", "get")
+def _environment(py: Python, name: Value, default: Value = NONE) -> Value:
+    return py.symbols.named(("environment", name))

@@ -1,0 +1,191 @@
+"""Calls: of the project's functions and classes, of natives, and of what is not known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rmacheck.interpreter.python import attributes, containers, generators, iteration, unseen
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Class,
+    Dictionary,
+    External,
+    Function,
+    Instance,
+    Partial,
+    Thrown,
+    parse_signature,
+)
+from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
+from rmacheck.interpreter.signals import Interruption
+from rmacheck.interpreter.values import Callee, Steps, Value
+
+# Deriving from these gives an instance no state or behaviour that matters here.
+_INERT_BASES = ("builtins.object", "abc.", "typing.", "contextlib.")
+_INERT_SUFFIXES = ("TestCase", "Error", "Exception", "Warning")
+
+
+class Raised(Interruption):
+    """An exception of the scanned program, which leaves the frames up to the nearest call under a handler."""
+
+    def __init__(self, thrown: Thrown) -> None:
+        self.thrown = thrown
+
+
+@intrinsic("function")
+def _function(py: Python, code: Callee, text: str, *rest: Value) -> Value:
+    signature = parse_signature(text)
+    defaults = dict(zip(signature.optional, rest, strict=False))
+    return Function(code.name, signature, defaults, rest[len(defaults) :])
+
+
+@intrinsic("call")
+def _call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
+    callee_text, *texts = py.texts or [""]
+    arguments = yield from spread(py, shape, values, texts)
+    arguments.callee_text = callee_text
+    return (yield from call(py, callee, arguments))
+
+
+@intrinsic("attempt")
+def _attempt(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
+    py.catchers.append(py.rank.summary)
+    try:
+        return (yield from _call(py, callee, shape, *values))
+    except Raised as raised:
+        return raised.thrown
+    finally:
+        py.catchers.pop()
+
+
+@intrinsic("decorate")
+def _decorate(py: Python, decorator: Value, target: Value) -> Steps[Value]:
+    """A decorator that is not known is taken to leave the behaviour alone."""
+    if isinstance(decorator, Function | Partial | Class | Instance) or _native_name(decorator):
+        result = yield from call(py, decorator, Arguments([target]))
+        return target if unseen.is_unknown(result) else result
+    return target
+
+
+def _native_name(callee: Value) -> str | None:
+    return callee.name if isinstance(callee, External) and callee.name in NATIVES else None
+
+
+def spread(py: Python, shape: str, values: Sequence[Value], texts: Sequence[str]) -> Steps[Arguments]:
+    positional: list[Value] = []
+    keywords: dict[str, Value] = {}
+    places: dict[int | str, str] = {}
+    unknown: list[Value] = []
+    for at, (word, value) in enumerate(zip(shape.split(), values, strict=True)):
+        text = texts[at] if at < len(texts) else ""
+        if word == "_" and not unknown:
+            places[len(positional)] = text
+            positional.append(value)
+        elif word.endswith("="):
+            keywords[word[:-1]], places[word[:-1]] = value, text
+        elif word == "*" and not unknown and (items := (yield from iteration.listed(py, value))) is not None:
+            positional += items
+        elif word == "**" and isinstance(value, Dictionary) and value.is_exact:
+            keywords |= {str(key): item for key, item in value.entries.values()}
+        else:
+            unknown.append(value)
+    return Arguments(positional, keywords, places, spread=unknown)
+
+
+def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
+    py.rank.insist_on(callee)
+    if isinstance(callee, Partial):
+        merged = arguments.after(*callee.first)
+        merged.keywords = {**callee.keywords, **merged.keywords}
+        return (yield from call(py, callee.callee, merged))
+    if isinstance(callee, Function) and callee.signature.kind != "abstract":
+        return (yield from _run(py, callee, arguments))
+    if isinstance(callee, Class):
+        return (yield from _instantiate(py, callee, arguments))
+    if isinstance(callee, Instance) and (method := attributes.special(callee, "__call__")):
+        return (yield from call(py, method, arguments))
+    if (name := _native_name(callee)) and NATIVES[name].accepts(arguments):
+        return (yield from NATIVES[name].run(py, arguments))
+    if isinstance(callee, External) and callee.name.endswith(_INERT_SUFFIXES):
+        return callee
+    return unseen.call_unknown(py, callee, arguments)
+
+
+def apply(py: Python, callee: Value, *positional: Value) -> Steps[Value]:
+    return call(py, callee, Arguments(positional))
+
+
+def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
+    code = py.rank.world.knowledge.program.function(function.name)
+    values = _bind(py, function, arguments)
+    if code is None or values is None:
+        return unseen.call_unknown(py, function, arguments)
+    steps = py.rank.call(code, [*function.cells, *values])
+    if function.signature.kind == "coroutine":
+        return generators.Coroutine(steps, [*function.cells, *values], py.heap.now())
+    if function.signature.kind == "generator":
+        return (yield from generators.run_at_once(py, steps))
+    return (yield from steps)
+
+
+def _bind(py: Python, function: Function, arguments: Arguments) -> list[Value] | None:
+    """The value of each parameter; None if the arguments do not fit."""
+    signature = function.signature
+    given = dict(zip(signature.positional, arguments.positional, strict=False))
+    surplus, keywords = arguments.positional[len(given) :], dict(arguments.keywords)
+    values: list[Value] = []
+    for name in signature.parameters:
+        if name.startswith("**"):
+            values.append(named := containers.dictionary_of(py, keywords.items()))
+            named.is_exact, named.strays, keywords = not arguments.spread, list(arguments.spread), {}
+        elif name.startswith("*"):
+            values.append(py.sequence("tuple", [*surplus, *arguments.spread], is_exact=not arguments.spread))
+            surplus = ()
+        elif name in given or name in keywords:
+            values.append(given[name] if name in given else keywords.pop(name))
+        elif arguments.spread:
+            values.append(py.unknown(arguments.spread))
+        elif name in function.defaults:
+            values.append(function.defaults[name])
+        else:
+            return None
+    return None if surplus or keywords else values
+
+
+def is_inert(base: Value) -> bool:
+    return isinstance(base, External) and (base.name.startswith(_INERT_BASES) or base.name.endswith(_INERT_SUFFIXES))
+
+
+def new_instance(py: Python, cls: Class) -> Instance:
+    return Instance(cls=cls, born=py.heap.now(), is_open=not all(map(is_inert, cls.foreign_bases())))
+
+
+def _instantiate(py: Python, cls: Class, arguments: Arguments) -> Steps[Value]:
+    instance = new_instance(py, cls)
+    initializer = attributes.special(instance, "__init__")
+    if cls.find("__new__") or (instance.is_open and not initializer):
+        return unseen.call_unknown(py, py.unknown(), arguments)
+    if initializer:
+        yield from call(py, initializer, arguments)
+    elif cls.is_record or External("typing.NamedTuple") in cls.foreign_bases():
+        fields = dict.fromkeys(name for each in reversed(cls.ancestry()) for name in each.fields)
+        instance.attributes = dict(zip(fields, arguments.positional, strict=False)) | dict(arguments.keywords)
+        if finisher := attributes.special(instance, "__post_init__"):
+            yield from apply(py, finisher)
+    if finalizer := cls.find("__del__"):
+        py.mortals[instance] = lambda: _finalize(py, finalizer, instance)
+    return instance
+
+
+def _finalize(py: Python, finalizer: Value, instance: Instance) -> Steps[None]:
+    """Python ignores an exception that `__del__` raises."""
+    py.catchers.append(py.rank.summary)
+    with suppress(Raised):
+        yield from apply(py, finalizer, instance)
+    py.catchers.pop()
+
+
+@intrinsic("none")
+def _none(py: Python) -> Value:
+    return NONE

@@ -1,0 +1,120 @@
+"""The start and the end of a run: of a script, a test, the life of an object, or one function alone."""
+
+from __future__ import annotations
+
+from rmacheck.interpreter.python import attributes, calls, lifetimes, modules, mpi_calls
+from rmacheck.interpreter.python.objects import NONE, Class, Function, Instance, Partial, parse_signature
+from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
+from rmacheck.interpreter.signals import Exited
+from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
+from rmacheck.model.memory import Storage
+from rmacheck.model.numbers import Affine
+
+_REFERENCE_SIZE = 8
+
+
+@intrinsic("begin")
+def _begin(py: Python, mode: str, key: str) -> Steps[Value]:
+    py.mode, py.main = mode, key
+    py.rank.mpi.is_initialized = True  # importing mpi4py does that
+    return (yield from modules.import_module(py, key))
+
+
+@intrinsic("runs_scripts")
+def _runs_scripts(py: Python) -> Value:
+    return int(py.mode in ("script", "test"))
+
+
+@intrinsic("outside")
+def _outside(py: Python, name: str) -> Affine:
+    """A value that code which is not followed has provided, the same on all ranks."""
+    return py.symbols.named((py.rank.frame.location, name), is_input=True)
+
+
+@intrinsic("is_last_rank")
+def _is_last_rank(py: Python) -> Value:
+    return int(py.rank.index + 1 == py.rank.world.size)
+
+
+@intrinsic("instance")
+def _instance(py: Python, cls: Class) -> Value:
+    return calls.new_instance(py, cls)
+
+
+@intrinsic("instance_from_outside")
+def _instance_from_outside(py: Python, cls: Class) -> Value:
+    return Instance(cls=cls, born=0, is_open=True, is_input=True)
+
+
+@intrinsic("invoke")
+def _invoke(py: Python, owner: Value, name: str) -> Steps[Value]:
+    """Call a method if there is one, or with no name the class itself, making up the arguments that it requires."""
+    callee = (yield from attributes.find(py, owner, name)) if name else owner
+    if callee is None:
+        return NONE
+    function, bound = (callee.callee, len(callee.first)) if isinstance(callee, Partial) else (callee, 0)
+    if isinstance(callee, Class):
+        function, bound = callee.find("__init__") or NONE, 1
+    if not isinstance(function, Function):
+        return (yield from calls.apply(py, callee)) if name == "doCleanups" or not name else NONE
+    signature = function.signature
+    required = [each for each in signature.parameters[bound:] if each[0] != "*" and each not in signature.optional]
+    given: dict[str, Value] = {each: NONE if name == "__exit__" else _outside(py, each) for each in required}
+    return (yield from calls.call(py, callee, Arguments(keywords=given)))
+
+
+@intrinsic("entry")
+def _entry(py: Python, code: Callee, text: str, free_count: int, *first: Value) -> Steps[Value]:
+    """Returns all that the function's caller could still reach."""
+    signature = parse_signature(text)
+    names = signature.parameters[len(first) :]
+    arguments = [*first[: len(signature.parameters)], *(_outside(py, name) for name in names)]
+    cells = [Pointer(py.heap.allocate(_REFERENCE_SIZE, Storage.HEAP)) for _ in range(free_count)]
+    for index, cell in enumerate(cells):
+        py.heap.store(cell, _REFERENCE_SIZE, _outside(py, str(index)))
+    py.kept += (*arguments, *cells)
+    function = py.rank.world.knowledge.program.function(code.name)
+    assert function is not None
+    py.sinks.append(yielded := py.sequence("list", ()))
+    py.kept += (yielded, (yield from py.rank.call(function, [*cells, *arguments])))
+    yield from lifetimes.collect(py)
+    return py.tuple_of(*py.kept, *py.at_exit, *py.classes.values())
+
+
+@intrinsic("exit")
+def _exit(py: Python, status: Value) -> Steps[Value]:
+    """A failure, also where frames lie between that may have cleaning up to do."""
+    if isinstance(status, str) or (isinstance(status, int) and status) or len(py.rank.frame.path()) > 2:
+        raise Exited(is_failure=True)
+    if py.mode == "script":
+        if py.rank.summary is not None:
+            py.insist_on_path()
+            raise Exited(is_failure=True)
+        yield from _run_backwards(py, py.at_exit)
+        yield from lifetimes.end_all(py, lambda mortal: isinstance(mortal, Instance))
+        yield from mpi_calls.finalize(py)
+    return NONE
+
+
+def _run_backwards(py: Python, callbacks: list[Value]) -> Steps[Value]:
+    while callbacks:
+        yield from calls.apply(py, callbacks.pop())
+    return NONE
+
+
+@native("atexit", "register")
+def _at_exit(py: Python, function: Value, /, *first: Value, **keywords: Value) -> Value:
+    py.at_exit.append(Partial(function, first, keywords))
+    return function
+
+
+@native("unittest.TestCase", "addCleanup")
+def _add_cleanup(py: Python, function: Value, /, *first: Value, **keywords: Value) -> Value:
+    py.cleanups.append(Partial(function, first, keywords))
+    py.kept += py.cleanups[-1:] if py.mode == "entry" else ()
+    return NONE
+
+
+@native("unittest.TestCase", "doCleanups")
+def _do_cleanups(py: Python) -> Steps[Value]:
+    return _run_backwards(py, py.cleanups)

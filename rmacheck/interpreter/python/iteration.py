@@ -1,0 +1,200 @@
+"""Iteration. Whatever a loop goes through is a count and an item for each index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.python import attributes, calls, containers, generators, operators, unseen
+from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Instance, Series
+from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, intrinsic, native
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.values import Steps, Value
+from rmacheck.model.numbers import Affine, Number, product
+
+
+def computed(count: Number, item: Callable[[Number], Value], sources: Sequence[Value] = ()) -> Series:
+    def steps(index: Number) -> Steps[Value]:
+        yield from ()
+        return item(index)
+
+    return Series(count, steps, sources)
+
+
+def series_of(py: Python, iterable: Value) -> Steps[Series]:
+    match iterable:
+        case Series():
+            return iterable
+        case Collection(is_exact=True):
+            items = list(iterable.items)
+            return computed(len(items), lambda index: containers.item_at(py, items, index), items)
+        case Dictionary():
+            return (yield from series_of(py, containers.keys(py, iterable)))
+        case str():
+            return (yield from series_of(py, py.tuple_of(*iterable)))
+        case generators.Coroutine():
+            drained = py.sequence("list", ())
+            py.kept.append(drained)
+            while len(drained.items) < MOST_ITEMS and (yield from generators.resume(py, iterable)):
+                drained.items.append(iterable.item)
+            return (yield from series_of(py, drained))
+        case Affine():
+            return computed(
+                length_of_unknown(py, iterable), lambda at: unseen.load(py, iterable, f"[{at}]"), [iterable]
+            )
+    if isinstance(iterable, Instance) and iterable.cls.find("__next__"):
+        unseen.hand_over(py, [iterable], "iterators that are written as classes are not followed")
+    elif method := attributes.special(iterable, "__iter__"):
+        return (yield from series_of(py, (yield from calls.apply(py, method))))
+    return computed(length_of_unknown(py, iterable), lambda _: py.unknown([iterable]), [iterable])
+
+
+def length_of_unknown(py: Python, value: Value) -> Number:
+    if isinstance(value, Affine):
+        return py.symbols.derived(("len", value), 0)
+    return py.symbols.fresh(0)
+
+
+def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
+    """The items, if it is known how many there are."""
+    if isinstance(iterable, Collection):
+        return list(iterable.items) if iterable.is_exact else None
+    series = yield from series_of(py, iterable)
+    count = settled(series.count)
+    if not isinstance(count, int) or count > MOST_ITEMS:
+        return None
+    py.rank.world.steps += count
+    items: list[Value] = []
+    for index in range(count):
+        items.append((yield from series.item(index)))
+    return items
+
+
+def gathered(py: Python, kind: str, iterable: Value) -> Steps[Collection]:
+    items = yield from listed(py, iterable)
+    if items is None:
+        return py.sequence(kind, iterable.items if isinstance(iterable, Collection) else [iterable], is_exact=False)
+    return containers.collection_of(py, kind, items)
+
+
+@intrinsic("iterate")
+def _iterate(py: Python, iterable: Value, is_stepped: int) -> Steps[Value]:
+    if isinstance(iterable, generators.Coroutine):
+        if is_stepped:
+            return iterable
+        iterable = unseen.hand_over(py, [iterable], "the generator that this loop runs is not followed")
+    return (yield from series_of(py, iterable))
+
+
+@intrinsic("count")
+def _count(py: Python, items: Value) -> Value | None:
+    return items.count if isinstance(items, Series) else None
+
+
+@intrinsic("advance")
+def _advance(py: Python, items: Value, index: Value) -> Steps[Value | None]:
+    if isinstance(items, generators.Coroutine):
+        return int((yield from generators.resume(py, items)))
+    return arithmetic.binary(py.symbols, "<", index, items.count) if isinstance(items, Series) else None
+
+
+@intrinsic("item")
+def _item(py: Python, items: Value, index: Value) -> Steps[Value | None]:
+    if isinstance(items, generators.Coroutine):
+        return items.item
+    at = as_number(index)
+    return (yield from items.item(at)) if isinstance(items, Series) and at is not None else None
+
+
+@intrinsic("unpack")
+def _unpack(py: Python, value: Value, count: int, star: int) -> Steps[Value]:
+    series = yield from series_of(py, value)
+    if star < 0:
+        return series
+    items = yield from listed(py, series)
+    if items is None or len(items) < count - 1:
+        return computed(count, lambda _: py.unknown([value]), [value])
+    end = len(items) - (count - star - 1)
+    return (yield from series_of(py, py.tuple_of(*items[:star], py.sequence("list", items[star:end]), *items[end:])))
+
+
+@native("builtins", "range")
+def make_range(py: Python, first: Value, second: Value | None = None, step: Value = 1) -> Series:
+    start, stop, stride = (
+        operators.number_of(py, each) for each in ((0, first, 1) if second is None else (first, second, step))
+    )
+    count: Value = py.symbols.fresh(0)
+    if isinstance(stride, int) and stride:
+        distance = stop - start if stride > 0 else start - stop
+        count = arithmetic.binary(py.symbols, "//", distance + (abs(stride) - 1), abs(stride))
+    known = max(count, 0) if isinstance(count, int) else operators.number_of(py, count)
+    return computed(known, lambda at: py.unknown() if (way := product(at, stride)) is None else start + way)
+
+
+def _shortest(py: Python, counts: Sequence[Number]) -> Number:
+    """Sequences that are zipped are taken to be as long as each other."""
+    return min((count for count in counts if isinstance(count, int)), default=counts[0] if counts else 0)
+
+
+@native("builtins", "zip")
+def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Series]:
+    parts: list[Series] = []
+    for iterable in iterables:
+        parts.append((yield from series_of(py, iterable)))
+
+    def item(index: Number) -> Steps[Value]:
+        row = py.tuple_of()
+        for part in parts:
+            row.items.append((yield from part.item(index)))
+        return row
+
+    return Series(_shortest(py, [part.count for part in parts]), item, parts)
+
+
+@native("builtins", "enumerate")
+def _enumerate(py: Python, iterable: Value, start: Value = 0) -> Steps[Series]:
+    series, first = (yield from series_of(py, iterable)), operators.number_of(py, start)
+    return (yield from _zip(py, computed(series.count, lambda index: first + index), series))
+
+
+@native("builtins", "reversed")
+def _reversed(py: Python, iterable: Value) -> Steps[Series]:
+    series = yield from series_of(py, iterable)
+    return Series(series.count, lambda index: series.item(series.count - 1 - index), [series])
+
+
+@native("builtins", "map")
+def _map(py: Python, function: Value, *iterables: Value) -> Steps[Series]:
+    rows = yield from _zip(py, *iterables)
+
+    def item(index: Number) -> Steps[Value]:
+        row = yield from rows.item(index)
+        assert isinstance(row, Collection)
+        return (yield from calls.apply(py, function, *row.items))
+
+    return Series(rows.count, item, [function, rows])
+
+
+@native("builtins", "iter")
+def _iter(py: Python, iterable: Value) -> Steps[Value]:
+    """An iterator is the list of the items that it has left."""
+    return iterable if isinstance(iterable, generators.Coroutine) else (yield from gathered(py, "list", iterable))
+
+
+@native("builtins", "next")
+def _next(py: Python, iterator: Value, default: Value = NONE) -> Steps[Value | None]:
+    if isinstance(iterator, Collection):
+        return default if iterator.is_exact and not iterator.items else containers.pop(py, iterator, 0)
+    method = attributes.special(iterator, "__next__")
+    return (yield from calls.apply(py, method)) if method else None
+
+
+@native("itertools", "product")
+def _product(py: Python, *iterables: Value) -> Steps[Value | None]:
+    rows: list[tuple[Value, ...]] = [()]
+    for iterable in iterables:
+        items = yield from listed(py, iterable)
+        if items is None or len(rows) * len(items) > MOST_ITEMS:
+            return None
+        rows = [(*row, item) for row in rows for item in items]
+    return py.sequence("list", [py.tuple_of(*row) for row in rows])

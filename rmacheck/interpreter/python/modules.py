@@ -1,0 +1,94 @@
+"""Imports, and the variables of modules."""
+
+from __future__ import annotations
+
+import builtins
+
+from rmacheck.interpreter.python import attributes
+from rmacheck.interpreter.python.objects import External, Module
+from rmacheck.interpreter.python.runtime import NATIVES, Python, intrinsic
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
+
+_REFERENCE_SIZE = 8
+
+
+@intrinsic("import")
+def import_module(py: Python, key: str) -> Steps[Module]:
+    module = py.modules.setdefault(key, Module(key))
+    rank = py.rank
+    if not module.has_started and (code := rank.world.knowledge.program.function(f"{key}:<module>")):
+        module.has_started = True
+        # Whoever uses the module has imported it, even if this import is in doubt.
+        doubt, summary = py.heap.doubt, rank.summary
+        py.heap.doubt = rank.summary = None
+        try:
+            yield from rank.call(code, [])
+        finally:
+            py.heap.doubt, rank.summary = doubt, summary
+    return module
+
+
+@intrinsic("external")
+def _external(py: Python, name: str) -> Steps[Value]:
+    return (yield from attributes.external(py, name))
+
+
+@intrinsic("import_all")
+def _import_all(py: Python, key: str, source: Value) -> None:
+    py.modules[key].starred.append(source)
+
+
+@intrinsic("lookup")
+def _lookup(py: Python, key: str, name: str) -> Steps[Value]:
+    """A name that the module does not bind by itself."""
+    if name == "__name__":
+        return "__main__" if py.mode == "script" and key == py.main else key.replace("/", ".")
+    module = py.modules.setdefault(key, Module(key))
+    found = yield from _added(py, module, name)
+    if found is not None:
+        return found
+    return External(f"builtins.{name}") if hasattr(builtins, name) else py.symbols.named((key, name))
+
+
+def _added(py: Python, module: Module, name: str, seen: tuple[Module, ...] = ()) -> Steps[Value | None]:
+    if name in module.additions:
+        return module.additions[name]
+    for source in reversed(module.starred):
+        if isinstance(source, External) and f"{source.name}.{name}" in NATIVES:
+            return (yield from attributes.external(py, f"{source.name}.{name}"))
+        if isinstance(source, Module) and source not in seen:
+            place = _place(py, source, name)
+            found = _read(py, place) if place else (yield from _added(py, source, name, (*seen, module)))
+            if found is not None:
+                return found
+    # A test framework that a project wraps is still that framework.
+    wrapped = [each.name for each in module.starred if isinstance(each, External)]
+    return External(f"{wrapped[-1]}.{name}") if wrapped and not hasattr(builtins, name) else None
+
+
+def _place(py: Python, module: Module, name: str) -> Pointer | None:
+    qualified = f"{module.path}:{name}"
+    return Pointer(py.rank.global_block(qualified)) if py.rank.world.knowledge.program.variable(qualified) else None
+
+
+def _read(py: Python, place: Pointer) -> Value | None:
+    """None for a variable that has not been assigned, as in a circular import."""
+    value = py.heap.load(place, _REFERENCE_SIZE)
+    return None if value is UNINITIALIZED or not place.block.contents.cells else value
+
+
+def variable(py: Python, module: Module, name: str) -> Steps[Value | None]:
+    if (place := _place(py, module, name)) and (value := _read(py, place)) is not None:
+        return value
+    inner = f"{module.path}/{name}".lstrip("/")
+    if py.rank.world.knowledge.program.function(f"{inner}:<module>"):
+        return (yield from import_module(py, inner))
+    return (yield from _added(py, module, name))
+
+
+def assign(py: Python, module: Module, name: str, value: Value) -> None:
+    if place := _place(py, module, name):
+        py.heap.store(place, _REFERENCE_SIZE, value)
+    else:
+        module.additions[name] = value
+        py.kept.append(value)

@@ -1,0 +1,187 @@
+"""Operators, comparisons and truth."""
+
+from __future__ import annotations
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.python import arrays, attributes, calls, containers, elementwise, handles, unseen
+from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, Series
+from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic
+from rmacheck.interpreter.symbols import sole_unknown
+from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.ir.expressions import COMPARISONS
+from rmacheck.model.numbers import Affine, Number
+
+_METHODS = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "**": "pow",
+    "@": "matmul",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "<<": "lshift",
+    ">>": "rshift",
+    "==": "eq",
+    "!=": "ne",
+    "<": "lt",
+    "<=": "le",
+    ">": "gt",
+    ">=": "ge",
+}
+
+
+def scalar(py: Python, value: Value, text: str = "") -> Value:
+    """An operand, with an array of one item read as that item."""
+    return arrays.sole_item(py, value, text) if isinstance(value, arrays.Array) else py.plain(value)
+
+
+@intrinsic("number")
+def number_of(py: Python, value: Value) -> Number:
+    number = as_number(scalar(py, value))
+    return py.unknown() if number is None else number
+
+
+@intrinsic("truth")
+def truth(py: Python, value: Value) -> Steps[Value]:
+    if isinstance(value, Instance | arrays.Array | handles.Handle):
+        method = attributes.special(value, "__bool__") or attributes.special(value, "__len__")
+        value = (yield from calls.call(py, method, Arguments(texts={-1: py.text()}))) if method else 1
+    value = py.plain(value)
+    if isinstance(value, str):
+        return int(bool(value))
+    known = py.symbols.truth(value)
+    return int(known) if known is not None else value if isinstance(value, Affine) else py.either()
+
+
+def negation(py: Python, condition: Value) -> Value:
+    return arithmetic.unary(py.symbols, "not", condition)
+
+
+@intrinsic("unary")
+def _unary(py: Python, operator: str, operand: Value) -> Value | None:
+    if isinstance(operand, arrays.Array):
+        return elementwise.combine(py, operator, [operand], py.texts)
+    operand = py.plain(operand)
+    if not isinstance(operand, int | float | Affine):
+        return None
+    return operand if operator == "+" else arithmetic.unary(py.symbols, operator, operand)
+
+
+@intrinsic("update")
+def _update(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]:
+    if isinstance(left, arrays.Array) and left.kind == "ndarray":
+        return elementwise.update(py, operator, left, right)
+    if method := attributes.special(left, f"__i{_METHODS[operator]}__"):
+        return (yield from calls.apply(py, method, right))
+    return (yield from binary(py, operator, left, right))
+
+
+@intrinsic("binary")
+def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]:
+    if operator in ("is not", "not in"):
+        return negation(py, (yield from binary(py, operator.replace("not", "").strip(), left, right)))
+    if operator == "is":
+        return _identical(py, left, right)
+    if operator == "in":
+        method = attributes.special(right, "__contains__")
+        return (yield from calls.apply(py, method, left)) if method else contains(py, right, left)
+    for owner, prefix, other in ((left, "", right), (right, "r", left)):
+        if isinstance(owner, Instance) and (method := attributes.special(owner, f"__{prefix}{_METHODS[operator]}__")):
+            return (yield from calls.apply(py, method, other))
+    if isinstance(left, arrays.Array) or isinstance(right, arrays.Array):
+        return elementwise.combine(py, operator, [left, right], py.texts)
+    if operator in ("==", "!="):
+        same = equal(py, left, right)
+        return same if operator == "==" else negation(py, same)
+    if isinstance(left, Collection | str) or isinstance(right, Collection | str):
+        return _on_sequences(py, operator, py.plain(left), py.plain(right))
+    return on_numbers(py, operator, left, right)
+
+
+def on_numbers(py: Python, operator: str, left: Value, right: Value) -> Value:
+    left, right = py.plain(left), py.plain(right)
+    numbers = int | float | Affine | Pointer
+    if not isinstance(left, numbers) or not isinstance(right, numbers) or operator == "@":
+        return py.either() if operator in COMPARISONS else py.unknown()
+    is_float = operator == "/" or isinstance(left, float) or isinstance(right, float)
+    return arithmetic.binary(py.symbols, "mod" if operator == "%" else operator, left, right, is_float=is_float)
+
+
+def _on_sequences(py: Python, operator: str, left: Value, right: Value) -> Value:
+    match operator, left, right:
+        case "+", str(), str() if len(left) + len(right) <= MOST_ITEMS:
+            return left + right
+        case "+", Collection(), Collection():
+            is_exact = left.is_exact and right.is_exact and len(left.items) + len(right.items) <= MOST_ITEMS
+            return py.sequence(left.kind, [*left.items, *right.items][: 2 * MOST_ITEMS], is_exact=is_exact)
+        case "*", int() | Affine(), Collection() | str():
+            return _on_sequences(py, operator, right, left)
+        case "*", str(), int() if len(left) * right <= MOST_ITEMS:
+            return left * right
+        case "*", Collection(), int() if len(left.items) * right <= MOST_ITEMS:
+            return py.sequence(left.kind, left.items * right, is_exact=left.is_exact)
+        case "*", Collection(items=[item], is_exact=True), int() | Affine():
+            return py.sequence(left.kind, [item], is_exact=False)
+    return py.either() if operator in COMPARISONS else py.unknown([left, right])
+
+
+def _identical(py: Python, left: Value, right: Value) -> Value:
+    if left is right or (isinstance(left, External) and left == right):
+        return 1
+    left, right = (each if isinstance(each, Affine) else py.plain(each) for each in (left, right))
+    if isinstance(left, Affine) or isinstance(right, Affine):
+        return _same_as_unknown(py, left, right)
+    return 0 if isinstance(left, Object) or isinstance(right, Object) else int(left == right)
+
+
+def _same_as_unknown(py: Python, left: Value, right: Value) -> Value:
+    unknown, other = (left, right) if isinstance(left, Affine) else (right, left)
+    assert isinstance(unknown, Affine)
+    if isinstance(other, int | Affine):
+        return arithmetic.binary(py.symbols, "==", unknown, other)
+    symbol = sole_unknown(unknown)
+    if symbol is None:
+        return 0 if isinstance(other, Object | str) else py.either()
+    if other is NONE:
+        # As `x == 0`, so that what is decided about `x is None` also holds for `if x:`.
+        return 0 if symbol.low == 0 else py.symbols.compare("==", unknown)
+    key = containers.key_of(other)
+    return py.either() if key is None else py.symbols.derived(("equals", unknown, key), 0, 1)
+
+
+def equal(py: Python, left: Value, right: Value) -> Value:
+    if left is right:
+        return 1
+    left, right = (each.value if isinstance(each, handles.Handle) else py.plain(each) for each in (left, right))
+    if unseen.is_unknown(left) or unseen.is_unknown(right):
+        return _same_as_unknown(py, py.plain(left), py.plain(right))
+    keys = containers.key_of(left), containers.key_of(right)
+    if None in keys or isinstance(left, Dictionary | Series) or (isinstance(left, Collection) and left.kind == "set"):
+        return 0 if left is NONE or right is NONE else py.either()
+    return int(keys[0] == keys[1])
+
+
+def contains(py: Python, container: Value, item: Value) -> Value:
+    if isinstance(container, str) and isinstance(item, str):
+        return int(item in container)
+    if isinstance(container, Dictionary):
+        container = containers.keys(py, container)
+    if not isinstance(container, Collection) or not container.is_exact:
+        key = containers.key_of(item) or item
+        is_stable = isinstance(container, Affine | External | str) and not isinstance(key, Collection)
+        return py.symbols.named(("in", container, key), 0, 1) if is_stable else py.either()
+    found: Value = 0
+    for each in container.items:
+        found = py.symbols.connect("or", found, equal(py, each, item))
+    return found
+
+
+@intrinsic("format")
+def _format(py: Python, *parts: Value) -> Value | None:
+    plain = [scalar(py, part) for part in parts]
+    text = "".join(str(part) for part in plain if isinstance(part, int | str))
+    return text if all(isinstance(part, int | str) for part in plain) and len(text) <= MOST_ITEMS else None

@@ -1,0 +1,189 @@
+"""What the runtime keeps for one rank, and the registries of intrinsics and natives."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Object
+from rmacheck.interpreter.signals import NeedsFork
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
+from rmacheck.model.numbers import Affine, Number
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
+    from rmacheck.interpreter.summary import Summary
+
+MOST_ITEMS = 4096  # a longer sequence is not kept item by item
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+@dataclass(slots=True)
+class Arguments:
+    positional: Sequence[Value] = ()
+    keywords: Mapping[str, Value] = field(default_factory=dict)
+    texts: Mapping[int | str, str] = field(default_factory=dict)  # by position or keyword
+    callee_text: str = ""
+    spread: Sequence[Value] = ()  # `*` and `**` arguments whose items are not known
+
+    def after(self, *first: Value) -> Arguments:
+        """The same, behind further positional arguments. The first is taken for the callee's receiver."""
+        texts = {key + len(first) if isinstance(key, int) else key: text for key, text in self.texts.items()}
+        texts.setdefault(0, self.callee_text.rpartition(".")[0])
+        return Arguments([*first, *self.positional], self.keywords, texts, self.callee_text, self.spread)
+
+    def items(self) -> list[tuple[int | str, Value]]:
+        return [*enumerate(self.positional), *self.keywords.items()]
+
+    def values(self) -> list[Value]:
+        return [*self.positional, *self.keywords.values(), *self.spread]
+
+
+class Python:
+    def __init__(self, rank: Rank) -> None:
+        self.rank = rank
+        self.heap = rank.heap
+        self.symbols = rank.symbols
+        self.mode = "entry"  # or `script`, `test` or `life`
+        self.main = ""  # the key of the module that the run starts in
+        self.modules: dict[str, Module] = {}
+        self.classes: dict[str, Class] = {}
+        self.texts: Sequence[str] = ()  # the source of the running intrinsic's operands
+        self.arguments = Arguments()  # of the running native
+        self.result_name = ""  # what the source assigns the result of the running call on a window to
+        self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
+        self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
+        self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
+        self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
+        self.at_exit: list[Value] = []
+        self.cleanups: list[Value] = []  # those of the running test
+        self.suspended: list[Steps[Value]] = []  # kept, because dropping one would unwind its frames at any time
+        self.kept: list[Value] = []  # what code that was not followed, or the runtime itself, may still refer to
+        self.mortals: dict[Object, Callable[[], Steps[object] | None]] = {}  # with what happens when each dies
+        self.lifelines: dict[Object, Callable[[], bool]] = {}  # whether what last kept a mortal alive still does
+        self.shared: dict[Hashable, Value] = {}  # objects that exist once, by what stands for them
+
+    def unknown(self, among: Iterable[Value] = ()) -> Affine:
+        """An unknown value, which may be one of some objects, or refer to them."""
+        symbol, term = self.symbols.new()
+        symbol.candidates = tuple(value for value in among if not isinstance(value, int | float | str))
+        if symbol.candidates:
+            self.heap.mislay(symbol.candidates)
+        return term
+
+    def either(self) -> Affine:
+        return self.symbols.fresh(0, 1)
+
+    def plain(self, value: Value) -> Value:
+        """An operand, with a constant of another library as the unknown that it is."""
+        if isinstance(value, External) and "." in value.name and value.name not in NATIVES:
+            return self.symbols.named(value)
+        return self.unknown() if value is UNINITIALIZED else settled(value)
+
+    def sequence(self, kind: str, items: Iterable[Value], *, is_exact: bool = True) -> Collection:
+        return Collection(kind, list(items), self.heap.now(), is_exact=is_exact)
+
+    def tuple_of(self, *items: Value) -> Collection:
+        return self.sequence("tuple", items)
+
+    def is_in_doubt(self, born: int) -> bool:
+        """Whether a change to an object of this age may or may not really happen."""
+        return self.heap.doubt is not None and born < self.heap.doubt.since
+
+    def insist_on_path(self) -> None:
+        """Start the run again if it is in doubt whether this code runs, so that the branches to it are guessed."""
+        if self.rank.summary and self.rank.summary.omitted is None:
+            raise NeedsFork(self.rank.summary.branches)
+
+    def replacing(self, old: Value | None, new: Value, born: int, home: Hashable) -> Value:
+        """What a place in an object holds after a store."""
+        return self.heap.join(old, new, home) if old is not None and self.is_in_doubt(born) else new
+
+    def text(self, index: int = 0) -> str:
+        return self.texts[index] if index < len(self.texts) else ""
+
+
+def runtime_of(rank: Rank) -> Python:
+    runtime = rank.runtimes.get(Python)
+    if not isinstance(runtime, Python):
+        runtime = rank.runtimes[Python] = Python(rank)
+    return runtime
+
+
+def as_number(value: Value) -> Number | None:
+    value = settled(value)
+    return value if isinstance(value, int | Affine) else None
+
+
+def intrinsic(name: str) -> Callable[[_Function], _Function]:
+    """Register `function(py, *operands)`, which may be a generator. A result of None is unknown."""
+
+    def register(function: _Function) -> _Function:
+        is_generator = inspect.isgeneratorfunction(function)
+
+        @model(f"py.{name}")
+        def run(rank: Rank, call: LibraryCall) -> Steps[Value]:
+            py = runtime_of(rank)
+            py.texts = call.texts
+            result = function(py, *call.arguments)
+            if is_generator:
+                result = yield from result
+            return py.unknown() if result is None else result
+
+        return function
+
+    return register
+
+
+@dataclass(frozen=True, slots=True)
+class Native:
+    """The model of a function, method or attribute of Python or a library."""
+
+    function: Callable[..., Any]
+    signature: inspect.Signature
+    is_attribute: bool
+    takes_any: bool  # it makes sense even of `*` and `**` arguments that are not known
+
+    def accepts(self, arguments: Arguments) -> bool:
+        if self.takes_any:
+            return True
+        try:
+            self.signature.bind(None, *arguments.positional, **arguments.keywords)
+        except TypeError:
+            return False
+        return not arguments.spread
+
+    def run(self, py: Python, arguments: Arguments) -> Steps[Value]:
+        py.arguments = arguments
+        result = self.function(py, *arguments.positional, **arguments.keywords)
+        if inspect.isgenerator(result):
+            result = yield from result
+        if result is None:
+            return py.unknown(arguments.values())
+        value: Value = int(result) if isinstance(result, bool) else result
+        return value
+
+
+NATIVES: dict[str, Native] = {}
+
+
+def native(
+    owners: str, names: str, *, is_attribute: bool = False, takes_any: bool = False
+) -> Callable[[_Function], _Function]:
+    """Register `function(py, ...)` under each name in each module or type. Its parameters are Python's."""
+
+    def register(function: _Function) -> _Function:
+        entry = Native(function, inspect.signature(function), is_attribute, takes_any)
+        NATIVES.update({f"{owner}.{name}": entry for owner in owners.split() for name in names.split()})
+        return function
+
+    return register
+
+
+def attribute(owners: str, names: str) -> Callable[[_Function], _Function]:
+    return native(owners, names, is_attribute=True)

@@ -1,0 +1,96 @@
+"""Values and callees that are not known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from rmacheck.interpreter.python.handles import COMM, WIN, Handle
+from rmacheck.interpreter.python.objects import External, Function, Instance, Object
+from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
+from rmacheck.interpreter.symbols import sole_unknown
+from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
+from rmacheck.model.numbers import Affine
+
+_REFERENCE_SIZE = 8
+# Libraries that neither keep what they are given, nor change it, nor call it.
+_PURE = ("builtins.", "math.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
+# Methods of unknown objects that do no more than that.
+_REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format", "subTest")
+
+
+def is_unknown(value: Value) -> bool:
+    return isinstance(value, Affine) or value is UNINITIALIZED
+
+
+def _place(py: Python, owner: Value, name: str) -> Pointer | None:
+    at = py.heap.pointer(owner) if sole_unknown(owner) else None
+    return py.heap.member(at, name, _REFERENCE_SIZE) if at else None
+
+
+def load(py: Python, owner: Value, name: str) -> Value:
+    """An attribute or item of an unknown object, which is the same each time until the object may have changed."""
+    place = _place(py, owner, name)
+    value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
+    if isinstance(value, Affine):
+        py.origins.setdefault(value, (owner, name))
+    return value
+
+
+def store(py: Python, owner: Value, name: str, value: Value) -> None:
+    if isinstance(value, Object):
+        py.kept.append(value)
+    if place := _place(py, owner, name):
+        py.heap.store(place, _REFERENCE_SIZE, value)
+
+
+def forget(py: Python, owner: Value) -> None:
+    if sole_unknown(owner) and (at := py.heap.pointer(owner)):
+        py.heap.forget_block(at.block)
+
+
+def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
+    receiver, method = py.origins.get(callee, (callee, "")) if isinstance(callee, Affine) else (callee, "")
+    name = callee.name if isinstance(callee, External) else ""
+    if method == "parse_args":
+        return py.symbols.named("the command line")
+    if method.startswith(_REPORTING) and not method.startswith("assertRaises"):
+        return py.unknown()
+    if name.startswith(_PURE) and name not in NATIVES:
+        return py.unknown(arguments.values())
+    given = [receiver, *arguments.values(), *_entrusted_to(py, callee)]
+    return hand_over(py, given, f"it is given to `{arguments.callee_text or name}`, whose code was not followed")
+
+
+def _entrusted_to(py: Python, value: Value) -> Iterable[Value]:
+    while isinstance(value, Affine):
+        yield from py.entrusted.get(value, ())
+        value = py.origins.get(value, (0, ""))[0]
+
+
+def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
+    """Code that is not followed gets these values. It may change them, call them and keep them."""
+    reached = (py.shared.get(each, each) if isinstance(each, Affine) else each for each in py.heap.reach(values))
+    objects = [value for value in reached if isinstance(value, Object)]
+    handles: list[Value] = [each for each in objects if isinstance(each, Handle) and each.kind in (COMM, WIN)]
+    calls_back = any(map(_communicates, objects))
+    result = call_unseen(
+        py.rank, values, reason, may_use_any_window=calls_back, may_communicate=calls_back or bool(handles)
+    )
+    for each in objects:
+        each.forget()
+    py.kept += objects
+    if handles:
+        py.entrusted[result] = handles
+    return result
+
+
+def _communicates(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return any(_communicates(each) for cls in value.cls.ancestry() for each in cls.attributes.values())
+    return isinstance(value, Function) and value.signature.communicates
+
+
+@intrinsic("abandon")
+def _abandon(py: Python, value: Value) -> None:
+    hand_over(py, [value], "a test expects this use of it to fail")
