@@ -33,6 +33,8 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
+        if sys.stdout is None:
+            raise RmacheckError("standard output is closed; redirect it to /dev/null instead")
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except RmacheckError as error:
         write(sys.stderr, f"rmacheck: {printable(str(error))}\n")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +21,19 @@ from rmacheck.model.errors import RmacheckError
 from rmacheck.report.text import shown_path
 
 
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Python holds a `KeyboardInterrupt` back while libclang parses, and drops one that is raised in a callback."""
+    previous = signal.getsignal(signal.SIGINT)
+    if previous is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@_ended_by_ctrl_c()
 def main(arguments: Sequence[str]) -> int:
     end = [*arguments, "--"].index("--")  # `parse_intermixed_args` loses a `--` that no path precedes
     options = _parser().parse_intermixed_args(arguments[:end])

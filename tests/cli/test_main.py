@@ -1,5 +1,6 @@
 import os
 import pty
+import signal
 import subprocess
 import sys
 
@@ -83,6 +84,27 @@ def test_ctrl_c_is_quiet(monkeypatch):
     monkeypatch.setattr("rmacheck.cli.rules.main", raising(KeyboardInterrupt()))
     outcome = rmacheck("rules")
     assert (outcome.status, outcome.stderr) == (130, "")
+
+
+def test_ctrl_c_ends_a_scan_even_within_a_callback(here):
+    script = """
+import ctypes, signal
+import rmacheck.scan.driver
+from rmacheck.cli.main import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+rmacheck.scan.driver.scan = lambda *_: ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+main(["scan"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+
+
+@pytest.mark.parametrize(("redirection", "complaint"), [(">&-", "is closed"), (">/dev/full", "No space left")])
+def test_unusable_output_gets_one_line(redirection, complaint):
+    done = subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *RMACHECK, "rules"], capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert complaint in line
+    assert done.returncode == 2
 
 
 @pytest.mark.parametrize(("arguments", "status"), [(["scan"], 1), (["rules"], 0), (["--help"], 0), (["--version"], 0)])
