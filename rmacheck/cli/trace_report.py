@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,6 +28,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def report_on(trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
     """A trace with a part missing is never clean."""
+    gc.disable()  # it would walk millions of live events again and again
     judgements = [judge(run, reporting.rules) for run in trace.runs()]
     skipped = sorted({item for judgement in judgements for item in judgement.unjudged})
     analysed = trace.rma_sites - {item.location for item in skipped}

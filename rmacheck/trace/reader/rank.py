@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -28,6 +29,10 @@ from rmacheck.trace.records import Decoder, Record, RecordFile
 from rmacheck.trace.symbols.resolver import Place, Use, is_through_binding
 
 _DEATHS = {Cause.FREED: Death.FREED, Cause.REALLOCATED: Death.REALLOCATED, Cause.COLLECTED: Death.COLLECTED}
+# No other rank counts these calls, and they make no handle.
+_REPEATABLE = re.compile(
+    r"Put|Get|Accumulate|Get_accumulate|Fetch_and_op|Compare_and_swap|Win_(sync|(lock|unlock|flush).*)"
+)
 
 
 class LastCall(NamedTuple):
@@ -111,7 +116,8 @@ class _RankReader:
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
     def read(self) -> None:
-        for record in self._file.records():
+        repeatable = [code for code, layout in enumerate(self._calls) if _REPEATABLE.fullmatch(layout.name)]
+        for record in self._file.records(repeatable=() if self._has_threads else repeatable):
             if record.kind == Kind.CALL:
                 self._enter(record)
             elif record.kind == Kind.RETURN:
