@@ -124,11 +124,11 @@ def test_a_missing_include_folder_and_a_broken_database_get_notices(here):
 
 def test_a_single_file_is_judged_with_its_project_and_reported_alone(here):
     files = {
-        "lib/send.py": "def send(win):\n    win.Put(b'ready', 0)\n",
-        "app.py": "from lib.send import send\n" + FAULTY.replace('win.Put(b"ready", 0)', "send(win)"),
+        "lib/windows.py": "from mpi4py import MPI\ndef create():\n    return MPI.Win.Allocate(8)\n",
+        "app.py": "from mpi4py import MPI\nfrom lib.windows import create\nwin = create()\nwin.Put(b'ready', 0)\n",
         "unrelated.py": FAULTY,
     }
     write_files(here, files)
-    assert scan_json("lib/send.py").findings == []
+    assert scan_json("--select", "no-sync", "app.py").findings == []
     (here / ".git").mkdir()
-    assert scan_json("lib/send.py").findings == [("lib/send.py", 2, "no-sync")]
+    assert scan_json("--select", "no-sync", "app.py").findings == [("app.py", 4, "no-sync")]
