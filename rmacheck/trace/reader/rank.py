@@ -192,7 +192,7 @@ class _RankReader:
         origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
         if spec.is_rma:
             self._trace.rma_sites.add(origin["site"].location)
-        self._finalizes_at_exit |= spec.name == "Finalize" and not path.frames
+        self._finalizes_at_exit |= spec.name == "Finalize" and not self._places[Use(layout.name, path)].locations
         decoders = Decoder(layout.inputs), Decoder(layout.outputs)
         library, translate = self._libraries[layout.is_fompi], self._translators[spec.kind]
         return _Form(spec, library, origin, is_through_binding(path), *decoders, translate)

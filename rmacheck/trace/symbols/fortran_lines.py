@@ -1,4 +1,4 @@
-"""Recovers the lines that gfortran loses: it gives some calls that of their procedure's head or end, or line 1."""
+"""Recovers the lines that gfortran loses: it gives some calls that of their block's head or end, or line 1."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ from itertools import islice
 from rmacheck.trace.symbols.binaries import fortran_mpi_calls, frames_at, function_start
 from rmacheck.trace.symbols.source import Source
 
-_NO_ACTION = re.compile(r"^\s*($|end|contains|program|module|submodule|use\b)|\b(subroutine|function)\s", re.IGNORECASE)
+_NO_ACTION = re.compile(
+    r"^\s*($|end|contains|program|module|submodule|(use|else|do|select|case)\b)|\b(subroutine|function)\s|\bthen\s*$",
+    re.IGNORECASE,
+)
 
 
 def is_misplaced(source: Source, line: int) -> bool:

@@ -67,7 +67,10 @@ class Source:
         text = "\n".join([match.string[match.end() :], *rest])
         arguments = _split_arguments(re.sub(r"&\s*\n(\s*&)?", " ", text) if self.is_fortran else text)
         texts = self._by_role(call, arguments)
-        if self._is_python and match["owner"] and CALLS[call].is_rma and "Win" not in match["owner"].split("."):
+        if self._is_python and CALLS[call].kind is Kind.WINDOW_CREATE:
+            if assigned := re.fullmatch(r"\s*([\w.]+)\s*=\s*", match.string[: match.start()]):
+                texts["win"] = assigned[1]
+        elif self._is_python and CALLS[call].is_rma and match["owner"][:1].isidentifier():
             texts["win"] = match["owner"]
         return texts
 

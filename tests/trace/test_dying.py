@@ -1,0 +1,92 @@
+"""However a job ends, what it did is reported, and nothing is made of what it did not get to do."""
+
+import functools
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.cases import marked, reported
+from tests.support.mpi import Outcome, on_both
+from tests.support.traces import PROGRAMS, lines_marked
+
+DYING = PROGRAMS / "dying.c"
+
+
+@pytest.fixture(scope="module")
+def dying(tmp_path_factory):
+    return functools.cache(lambda mpi: mpi.build(DYING, tmp_path_factory.mktemp("dying")))
+
+
+def processes_of(program):
+    return [path for path in Path("/proc").glob("[0-9]*/exe") if os.path.exists(path) and path.samefile(program[0])]
+
+
+@on_both
+@pytest.mark.parametrize(
+    ("way", "notice"),
+    [
+        ("error", "ended inside MPI_Send"),
+        ("abort", "ended inside MPI_Abort"),
+        ("segfault", "crashed or was killed outside MPI; the last call was MPI_Put"),
+        ("kill", "crashed or was killed outside MPI; the last call was MPI_Put"),
+        ("exit", "exited with status 4"),
+    ],
+)
+def test_a_rank_dies(mpi, way, notice, dying, tmp_path):
+    outcome = mpi.trace([*dying(mpi), way], tmp_path)
+    assert (outcome.status, reported(outcome.findings)) == (1, marked(DYING))
+    assert f"rank 1: {notice}" in outcome.stderr
+
+
+@on_both
+@pytest.mark.parametrize("end", ["raise ValueError", "raise SystemExit(3)"])
+def test_python_gives_up_and_mpi4py_finalizes(mpi, end, tmp_path):
+    script = tmp_path / "app.py"
+    script.write_text(f"from mpi4py import MPI\nwin = MPI.Win.Allocate(16, comm=MPI.COMM_WORLD)\n{end}\n")
+    outcome = mpi.trace([sys.executable, script], tmp_path)
+    assert outcome.findings == []
+    assert outcome.status != 0
+    assert ("uncaught exception" in outcome.stderr) == ("ValueError" in end)
+
+
+@on_both
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def test_a_signal_reaches_the_job_and_the_report_follows(mpi, number, dying, tmp_path):
+    command = [sys.executable, "-m", "rmacheck.trace", "--output-format", "json", "--output-file", "report.json"]
+    command += mpi.launch([*dying(mpi), "sleep"], 2)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, env=mpi.environment, start_new_session=True, **pipes) as tracer:
+        assert tracer.stdout.readline() == "asleep\n"
+        if number == signal.SIGINT:
+            os.killpg(tracer.pid, number)  # as a terminal does
+        else:
+            tracer.send_signal(number)
+        stdout, stderr = tracer.communicate(timeout=60)
+    outcome = Outcome(tracer.returncode, stdout, stderr, json.loads((tmp_path / "report.json").read_text()))
+    assert reported(outcome.findings) == marked(DYING)
+    assert "interrupted by a signal" in stderr
+    assert not processes_of(dying(mpi))
+
+
+@on_both
+def test_a_timeout_says_who_waits_for_whom(mpi, tmp_path):
+    program = mpi.build(PROGRAMS / "stuck.c", tmp_path)
+    outcome = mpi.trace(program, tmp_path, options=["--timeout", "4", "--select", "no-sync"])
+    (receive,), locking = lines_marked("stuck.c", "receive"), lines_marked("stuck.c", "lock")
+    assert f"rank 0: waiting in MPI_Recv at stuck.c:{receive} for rank 1" in outcome.stderr
+    assert any(f"at stuck.c:{line} for rank 0" in outcome.stderr for line in locking), outcome.stderr
+    assert (outcome.status, outcome.findings) == (124, [])
+    assert not processes_of(program)
+
+
+@on_both
+def test_a_rank_that_is_only_slow_is_no_deadlock(mpi, dying, tmp_path):
+    outcome = mpi.trace([*dying(mpi), "sleep"], tmp_path, options=["--timeout", "4"])
+    assert reported(outcome.findings) == marked(DYING)
+    assert "rank 1: was outside MPI" in outcome.stderr
+    assert "rank 0: waiting in MPI_Win_fence" in outcome.stderr

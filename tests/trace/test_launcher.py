@@ -1,0 +1,168 @@
+"""The job runs as it would without the tracer, and a job that could not be traced is never called clean."""
+
+import functools
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from rmacheck.cli.main import main
+from rmacheck.trace.build import Shim, find_compiler
+from rmacheck.trace.environment import traced_launch
+from tests.support.cases import marked, reported
+from tests.support.mpi import MPICH, OPEN_MPI, on_both, rmacheck
+from tests.support.traces import PROGRAMS, SAMPLE, read
+
+RING = PROGRAMS / "ring.c"
+
+
+@pytest.fixture(scope="module")
+def ring(tmp_path_factory):
+    return functools.cache(lambda mpi: mpi.build(RING, tmp_path_factory.mktemp("ring")))
+
+
+def preloadable(folder, text):
+    (source := folder / "preloaded.c").write_text(text)
+    return MPICH.build(source, folder, "-shared", "-fPIC", "-Wl,--as-needed")[0]
+
+
+@on_both
+def test_input_output_status_and_the_users_hooks_pass_through(mpi, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import builtins\nbuiltins.customized = 'yes'\n")
+    script = "import ctypes, mpi4py.MPI; print(input(), customized, ctypes.CDLL(None).answer()); exit(7)"
+    hooks = {"PYTHONPATH": str(tmp_path), "LD_PRELOAD": preloadable(tmp_path, "int answer(void) { return 42; }")}
+    outcome = mpi.trace([sys.executable, "-c", script], tmp_path, ranks=1, environment=hooks, stdin="hello\n")
+    assert outcome.stdout.startswith("hello yes 42\n")
+    assert (outcome.status, outcome.findings) == (7, [])
+    assert not list(tmp_path.glob(".rmacheck*"))
+
+
+def test_a_kept_trace_needs_no_binary_and_paths_may_hold_spaces(tmp_path):
+    (folder := tmp_path / "my project").mkdir()
+    source = Path(shutil.copy(RING, folder))
+    source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n").replace(b"Passes", b"P\xe4sses"))
+    program = MPICH.build(source, folder)
+    cache = {"XDG_CACHE_HOME": str(folder / "my cache")}
+    recorded = MPICH.trace(program, folder, options=["--no-report", "--trace-dir", "my trace"], environment=cache)
+    assert (recorded.status, recorded.stdout, recorded.document) == (0, "last round 2\n", None)
+    os.remove(program[0])
+    outcome = rmacheck(["report", "my trace"], folder, {"PATH": ""})
+    assert (outcome.status, reported(outcome.findings)) == (1, marked(RING))
+    assert "`first`" in outcome.findings[0].message
+
+
+def test_jobs_that_one_script_starts_are_judged_apart(ring, tmp_path):
+    script = "; ".join(shlex.join(MPICH.launch([*ring(MPICH), rounds], 2)) for rounds in ("1", "4"))
+    options = ["--mpicc", MPICH.tool("mpicc"), "--trace-dir", "trace"]
+    outcome = rmacheck(["trace", *options, "sh", "-c", script], tmp_path, MPICH.environment)
+    assert reported(outcome.findings) == marked(RING)
+    assert [len(run.streams) for run in read(tmp_path / "trace")[1]] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("mpi", "options"),
+    [
+        (MPICH, ["-launcher", "rsh", "-launcher-exec", "./remote", "-hosts", "127.0.0.2"]),
+        (OPEN_MPI, ["--mca", "plm_rsh_agent", "./remote", "--host", "127.0.0.2:2"]),
+        (OPEN_MPI, ["--mca", "plm_rsh_agent", "./remote", "--host", "127.0.0.2:2", "-x", "HOME"]),
+    ],
+    ids=["mpich", "openmpi", "openmpi-x"],
+)
+def test_ranks_on_another_node_are_recorded(mpi, options, ring, tmp_path):
+    """The remote shell is a script that runs its command here, with the empty environment of a new login."""
+    remote = tmp_path / "remote"
+    remote.write_text('#!/bin/sh\nshift\ntouch used\nexec env -i PATH="$PATH" HOME="$HOME" sh -c "$*"\n')
+    remote.chmod(0o755)
+    options = [str(remote) if word == "./remote" else word for word in options]
+    outcome = mpi.trace([*options, *ring(mpi)], tmp_path)
+    assert reported(outcome.findings) == marked(RING)
+    assert (tmp_path / "used").exists()
+
+
+@pytest.mark.parametrize(("exported", "expected"), [("ALL", "ALL"), ("NONE", "RMACHECK_"), ("A,B", "A,B,RMACHECK_")])
+def test_srun_is_told_to_export_the_tracers_variables(exported, expected):
+    shim = Shim(Path("/cache/shim.so"), [], "mpicc", is_open_mpi=True)
+    command, environment = traced_launch(
+        ["srun", "-x", "node1", "app"], {"SLURM_EXPORT_ENV": exported}, shim, Path(), 1
+    )
+    assert command == ["srun", "-x", "node1", "app"]
+    assert environment["SLURM_EXPORT_ENV"].startswith(expected)
+    assert ("LD_PRELOAD" in environment["SLURM_EXPORT_ENV"]) == (exported != "ALL")
+
+
+@pytest.mark.parametrize("cause", ["size limit", "full disk"])
+def test_the_job_runs_on_when_recording_stops(cause, ring, tmp_path):
+    options, environment = ["--max-trace-size", "32K"], {}
+    if cause == "full disk":
+        full = "int posix_fallocate(int file, long at, long size) { return at ? 28 : fallocate(file, 0, at, size); }"
+        options, environment = [], {"LD_PRELOAD": preloadable(tmp_path, f"int fallocate(int, int, long, long);{full}")}
+    outcome = MPICH.trace([*ring(MPICH), "1000"], tmp_path, ranks=1, options=options, environment=environment)
+    assert (outcome.stdout, reported(outcome.findings)) == ("last round 999\n", marked(RING))
+    assert cause in outcome.stderr
+
+
+@pytest.mark.parametrize(("launcher", "builder"), [(MPICH, OPEN_MPI), (OPEN_MPI, MPICH)], ids=str)
+@pytest.mark.parametrize("names_compiler", [False, True])
+def test_a_launcher_of_the_other_mpi_is_refused(launcher, builder, names_compiler, ring, tmp_path):
+    options = ["--mpicc", builder.tool("mpicc")] if names_compiler else []
+    outcome = launcher.trace(ring(builder), tmp_path, options=options, environment=OPEN_MPI.environment)
+    assert (outcome.status, outcome.document) == (2, None)
+    assert "use the launcher of the program's MPI" in outcome.stderr
+
+
+def test_a_command_without_ranks_is_refused(tmp_path):
+    outcome = MPICH.trace(["true"], tmp_path)
+    assert (outcome.status, outcome.document) == (2, None)
+    assert "no rank was recorded" in outcome.stderr
+
+
+@on_both
+def test_the_compiler_is_the_launchers_even_behind_links(mpi, tmp_path):
+    (tmp_path / "mpiexec").symlink_to(mpi.tool("mpiexec"))
+    assert find_compiler(str(tmp_path / "mpiexec"), None) == mpi.tool("mpicc")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name the command"),
+        (["no-such-launcher", "app"], "`no-such-launcher` was not found"),
+        (["--mpicc", "no-such-compiler", "true"], "`no-such-compiler` was not found"),
+        (["--mpicc", "false", "true"], "cannot compile the tracer"),
+        (["--timeout", "nan", "true"], "positive number of seconds"),
+        (["--max-trace-size", "1", "true"], "16K or more"),
+        (["--trace-dir", "/dev/null/trace", "true"], "cannot keep the trace"),
+    ],
+)
+def test_a_bad_command_line_gets_one_line(arguments, message, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert main(["trace", *arguments]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_other_systems_are_told_that_tracing_needs_linux(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert main(["trace", "mpiexec", "app"]) == 2
+    assert "Linux only" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["trace.json", "symbols.json", "rank-0.0.records"])
+def test_a_file_that_is_not_ours_is_never_replaced(name, capsys, tmp_path):
+    folder = shutil.copytree(SAMPLE, tmp_path / "trace")
+    (folder / name).write_text("results")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert main(["trace", "--trace-dir", str(folder), "true"]) == 2
+    assert "is not part of a trace" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_an_earlier_trace_is_replaced_and_other_files_stay(ring, tmp_path):
+    folder = shutil.copytree(SAMPLE, tmp_path / "trace")
+    (folder / "notes.txt").write_text("mine")
+    MPICH.trace(ring(MPICH), tmp_path, ranks=1, options=["--trace-dir", "trace"])
+    assert sorted(os.listdir(folder)) == ["notes.txt", "rank-0.0.records", "symbols.json", "trace.json"]

@@ -1,0 +1,105 @@
+"""Version 1 of the format stays readable, and a damaged trace gives a message and what can still be judged.
+
+format-1/ is a trace of programs/ring.c on two ranks. It must never be recorded anew.
+"""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from rmacheck.cli.main import main
+from tests.support.traces import SAMPLE
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "trace")
+
+
+@pytest.fixture
+def report(folder, capsys):
+    def run(*options):
+        status = main(["report", str(folder), "--output-format", "concise", *options])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_the_sample_gives_its_finding(report):
+    status, text = report()
+    assert status == 1
+    assert "ring.c:22: error[buffer-expired]: `first` is freed" in text
+    assert "Found 1 error. Analysed 7 of 7 RMA calls." in text
+    assert report("--select", "no-sync")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.unlink(), "rank 1: no records"),
+        (lambda path: path.write_bytes(b""), "cut off before its first record"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-700]), "is cut off; what precedes that is checked"),
+        (lambda path: path.write_text("something else " * 9), "is not a file of rmacheck's"),
+        (lambda path: path.write_bytes(b"RMACHECK\2" + path.read_bytes()[9:]), "has format version 2"),
+    ],
+    ids=["missing", "empty", "truncated", "foreign", "newer"],
+)
+def test_the_other_rank_is_still_judged(damage, message, folder, report):
+    damage(folder / "rank-1.0.records")
+    status, text = report()
+    assert (status, message in text, "Found 1 error." in text) == (1, True, True), text
+    assert report("--select", "no-sync")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "message"),
+    [
+        (lambda text: text[:100], "is damaged"),
+        (lambda text: "[]", "is not rmacheck's"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "upgrade rmacheck"),
+        (lambda text: json.dumps(json.loads(text) | {"calls": 5}), "is damaged"),
+    ],
+    ids=["truncated", "foreign", "newer", "mistyped"],
+)
+def test_a_bad_manifest_gets_one_line(rewrite, message, folder, report):
+    manifest = folder / "trace.json"
+    manifest.write_text(rewrite(manifest.read_text()))
+    status, text = report()
+    assert (status, message in text, text.count("\n")) == (2, True, 1), text
+
+
+def test_a_folder_without_a_trace_gets_one_line(folder, report):
+    (folder / "trace.json").unlink()
+    assert report() == (
+        2,
+        f"rmacheck: {folder} holds no trace; name a folder that `rmacheck trace --trace-dir` wrote\n",
+    )
+
+
+def test_without_symbols_findings_name_the_binary(folder, report):
+    (folder / "symbols.json").unlink()
+    status, text = report()
+    assert (status, "no lines are known for ring" in text) == (1, True)
+
+
+def test_no_cut_invents_a_finding(folder, report):
+    path = folder / "rank-1.0.records"
+    whole = path.read_bytes()
+    for length in range(0, len(whole), 100):
+        path.write_bytes(whole[:length])
+        assert "Found 1 error." in report()[1], length
+
+
+def test_no_flipped_byte_is_an_internal_error(folder, report):
+    chance, path = random.Random(4), folder / "rank-0.0.records"
+    whole = path.read_bytes()
+    for _ in range(200):
+        data = bytearray(whole)
+        for _ in range(3):
+            data[chance.randrange(len(data))] = chance.choice([0, 1, 255, chance.randrange(256)])
+        path.write_bytes(data)
+        text = report()[1]
+        assert "internal error" not in text
+        assert "Traceback" not in text
