@@ -10,11 +10,10 @@ from rmacheck.checks.wording import call_at, call_name, rank_list, window_name
 from rmacheck.graph.epochs import LOCKS
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.milestones import Milestones
-from rmacheck.graph.places import least, place_of
-from rmacheck.graph.touches import Side, certainly_writes
+from rmacheck.graph.places import least
+from rmacheck.graph.touches import certainly_writes
 from rmacheck.graph.window_matching import asserts
 from rmacheck.model.events import Escape, Event, Gap, Operation, Sync, SyncKind, WindowCreate
-from rmacheck.model.footprint import Strided, common_bytes_of
 from rmacheck.model.handles import PROC_NULL, Assertion
 from rmacheck.model.numbers import equal
 
@@ -56,10 +55,10 @@ def flags_of_other_calls(graph: EventGraph) -> Iterator[Fault]:
             continue
         allowed = _ALLOWED[call.kind]
         repair = f"pass 0, or combine only {_names(call, allowed)}"
-        if Assertion.DOUBLED in call.assertion:
+        if Assertion.STRAY in call.assertion:
+            problem = f"is no combination of {call.site.spelling.constant('MODE_*')} flags"
+        elif Assertion.DOUBLED in call.assertion:
             problem, repair = "adds a flag twice, which makes it another", "name each flag once"
-        elif Assertion.STRAY in call.assertion:
-            problem = "has bits that are no assertion flags"
         else:
             problem = f"has {_names(call, call.assertion & ~allowed)}, which this call does not take"
         yield Fault(at=call, message=f"the assertion of {call.site.title} {problem}", label="in this call", help=repair)
@@ -67,34 +66,21 @@ def flags_of_other_calls(graph: EventGraph) -> Iterator[Fault]:
 
 @rule("bad-assertion")
 def stores_before_nostore(graph: EventGraph) -> Iterator[Fault]:
-    promises: dict[WindowCreate, list[Sync]] = {}
-    for call in graph.events(Sync):
-        if _claims(call, Assertion.NOSTORE) and (creation := graph.creation(call.window, call.rank)):
-            promises.setdefault(creation, []).append(call)
-    for creation in promises:
-        if creation.memory is None or creation.memory.address is None:
+    if not any(_claims(call, Assertion.NOSTORE) for call in graph.events(Sync)):
+        return
+    calls: dict[WindowCreate | None, list[Event]] = {}
+    for call in graph.events(Sync, Escape):
+        calls.setdefault(graph.creation(call.window, call.rank), []).append(call)
+    for creation, own in calls.items():
+        if creation is None or (part := graph.touches.part_of(creation)) is None:
             continue
-        space, low = place_of(creation.memory.address)
-        part = [Strided(low, least(creation.size))]
-        calls = [call for call in graph.events(Sync, Escape) if call.window.id == creation.window.id]
-        syncs = Milestones(graph.timeline, [creation, *calls, *graph.events(Gap)])
-        for touch in graph.touches.all:
-            store = touch.event
-            if (
-                touch.is_write
-                and touch.space == space
-                and touch.side is not Side.TARGET
-                and store.rank == creation.rank
-            ):
-                promise = syncs.after(store)
-                if (
-                    isinstance(promise, Sync)
-                    and _claims(promise, Assertion.NOSTORE)
-                    and common_bytes_of(touch.runs, part)
-                ):
-                    problem = f"the rank has written to {window_name(promise)} since its last synchronization call"
-                    fault = _broken(promise, Assertion.NOSTORE, problem, store, "it is written here")
-                    yield replace(fault, is_warning=not touch.is_certain)
+        syncs = Milestones(graph.timeline, [*own, *graph.events(Gap)])
+        for touch in graph.touches.local_during(creation):
+            promise = syncs.after(touch.event) if touch.is_write and touch.extent.meet(part) else None
+            if isinstance(promise, Sync) and _claims(promise, Assertion.NOSTORE):
+                problem = f"the rank has written to {window_name(promise)} since its last synchronization call"
+                fault = _broken(promise, Assertion.NOSTORE, problem, touch.event, "it is written here")
+                yield replace(fault, is_warning=not touch.is_certain)
 
 
 @rule("bad-assertion")

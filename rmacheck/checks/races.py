@@ -136,7 +136,11 @@ def _window_bytes(graph: EventGraph, race: Race) -> str:
         if creation and creation.memory and creation.memory.address:
             space, base = place_of(creation.memory.address)
             first, last = race.bytes.start - base, race.bytes.stop - 1 - base
-            if space == touch.space and first >= 0 and not (isinstance(creation.size, int) and first >= creation.size):
+            if (
+                space == touch.extent.space
+                and first >= 0
+                and not (isinstance(creation.size, int) and first >= creation.size)
+            ):
                 return f"bytes {first}-{last} of {window_name(operation or creation)} on rank {creation.rank}"
     if operation is None:
         return "bytes of a shared window"

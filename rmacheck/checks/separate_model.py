@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
@@ -11,11 +10,9 @@ from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import call_name, quoted, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.milestones import Milestones
-from rmacheck.graph.places import least, place_of
 from rmacheck.graph.races import find_races, is_over_before
 from rmacheck.graph.touches import Side, Touch
-from rmacheck.model.events import Attach, Escape, Event, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
-from rmacheck.model.footprint import Strided, common_bytes_of
+from rmacheck.model.events import Attach, Escape, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
 
@@ -27,10 +24,6 @@ _REFRESHING = {SyncKind.WAIT, SyncKind.TEST, SyncKind.FENCE, SyncKind.LOCK, Sync
 def reliance_on_one_copy(graph: EventGraph) -> Iterator[Fault]:
     if any(query.asks_for_model for query in graph.events(WindowQuery)):
         return
-    local: dict[int, list[Touch]] = defaultdict(list)
-    for touch in sorted(graph.gated_touches, key=lambda touch: graph.position(touch.event)):
-        if touch.side is not Side.TARGET:
-            local[touch.event.rank].append(touch)
     remote: dict[WindowCreate, list[Touch]] = defaultdict(list)
     for operation, touch in graph.touches.at_target.items():
         creation = graph.creation(operation.window, graph.target_rank(operation))
@@ -40,18 +33,10 @@ def reliance_on_one_copy(graph: EventGraph) -> Iterator[Fault]:
     for call in graph.events(Sync, WindowCreate, Attach, Escape):
         calls[call.window.id, call.rank].append(call)
     for creation, operations in remote.items():
-        owned = _during(graph, creation, local[creation.rank])
+        owned = graph.touches.local_during(creation)
         yield from _copies_out_of_step(graph, calls[creation.window.id, creation.rank], owned, operations)
         yield from _polls(graph, creation, owned, operations)
         yield from _stores_beside_writes(graph, creation, owned, operations)
-
-
-def _during(graph: EventGraph, creation: WindowCreate, touches: list[Touch]) -> list[Touch]:
-    def index(event: Event) -> int:
-        return bisect_left(touches, graph.position(event), key=lambda touch: graph.position(touch.event))
-
-    free = graph.free(creation.window, creation.rank)
-    return touches[index(creation) : index(free) if free else None]
 
 
 def _owner_first(one: Touch, other: Touch) -> tuple[Touch, Touch]:
@@ -117,19 +102,14 @@ def _polls(graph: EventGraph, creation: WindowCreate, owned: list[Touch], operat
 def _stores_beside_writes(
     graph: EventGraph, creation: WindowCreate, owned: list[Touch], operations: list[Touch]
 ) -> Iterator[Fault]:
-    if creation.memory is None or creation.memory.address is None:
+    whole = graph.touches.part_of(creation)
+    if whole is None:
         return
-    space, low = place_of(creation.memory.address)
-    whole = Strided(low, least(creation.size))
-    originals = {
-        replace(touch, runs=(whole,), low=whole.low, high=whole.high): touch
-        for touch in owned
-        if touch.is_write and touch.space == space and common_bytes_of(touch.runs, [whole])
-    }
+    originals = {replace(touch, extent=whole): touch for touch in owned if touch.is_write and touch.extent.meet(whole)}
 
     def are_beside(one: Touch, other: Touch) -> bool:
         store, write = _owner_first(one, other)
-        return _is_mixed(one, other) and not common_bytes_of(originals[store].runs, write.runs)
+        return _is_mixed(one, other) and not originals[store].extent.meet(write.extent)
 
     writes = [touch for touch in operations if touch.is_write] if originals else []
     for first, second, _ in find_races([*originals, *writes], graph.order, are_beside):

@@ -33,8 +33,8 @@ def _plain_touches(graph: EventGraph) -> list[Touch]:
     plain = [touch for touch in graph.touches.all if touch.side is Side.PLAIN]
     ranks: dict[Hashable, set[int]] = {}
     for touch in plain:
-        ranks.setdefault(touch.space, set()).add(touch.event.rank)
-    return [touch for touch in plain if len(ranks[touch.space]) > 1]
+        ranks.setdefault(touch.extent.space, set()).add(touch.event.rank)
+    return [touch for touch in plain if len(ranks[touch.extent.space]) > 1]
 
 
 def _memory_syncs(graph: EventGraph) -> list[Event]:
@@ -104,7 +104,7 @@ def polls_without_sync(graph: EventGraph) -> Iterator[Fault]:
     last: dict[Hashable, Event] = {}
     for touch in polls:
         poll = touch.event
-        key = poll.rank, poll.thread, poll.site.location, touch.space, touch.runs
+        key = poll.rank, poll.thread, poll.site.location, touch.extent
         earlier, last[key] = last.get(key), poll
         if earlier and syncs.before(earlier) is syncs.before(poll):
             yield Fault(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from rmacheck.graph.touches import FETCHES, Side, Touch
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.events import Operation, OperationKind
-from rmacheck.model.footprint import common_bytes_of
 from rmacheck.model.handles import Op
 
 if TYPE_CHECKING:
@@ -25,6 +24,9 @@ def conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
         return False
     for first, second in ((one, other), (other, one)):
         if first.is_poll and (second.side is Side.TARGET or not are_of_one_rank):
+            return False
+        # Such a load mostly feeds a failure message, or stands behind a test of what the other rank has done.
+        if not (first.is_certain or first.is_write or are_of_one_rank):
             return False
         starts = second.start, *second.gates
         if any(graph.happens_before(seen, start) for seen in graph.flags.first_sightings(first) for start in starts):
@@ -60,9 +62,9 @@ def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
 
 def _are_misaligned(one: Touch, other: Touch, size: int) -> bool:
     """Runs hold whole elements, so two whose elements coincide share a whole number of them."""
-    if len({run.start % size for run in (*one.runs, *other.runs)}) == 1:
+    if len({run.start % size for run in (*one.extent.runs, *other.extent.runs)}) == 1:
         return False
-    return len(common_bytes_of(one.runs, other.runs) or ()) % size != 0
+    return len(one.extent.meet(other.extent) or ()) % size != 0
 
 
 def _have_compatible_ops(graph: EventGraph, first: Operation, second: Operation) -> bool:

@@ -19,7 +19,7 @@ from rmacheck.graph.order import Order
 from rmacheck.graph.races import Race, find_races
 from rmacheck.graph.stalls import Stall, find_stalls
 from rmacheck.graph.timeline import Timeline, world_rank
-from rmacheck.graph.touches import Touch, Touches
+from rmacheck.graph.touches import Touches
 from rmacheck.graph.window_matching import WindowMatching
 from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowFree
 from rmacheck.model.handles import Window
@@ -81,15 +81,11 @@ class EventGraph:
         epoch, target = self.epochs.of.get(operation), self.target_rank(operation)
         return self.matching.partners.get(epoch.opener, {}).get(target) if epoch and target is not None else None
 
-    def gates(self, operation: Operation) -> list[Event]:
-        """The calls of other ranks that precede the operation's access at its target, though not its call."""
-        gate, epoch = self.gate(operation), self.epochs.of.get(operation)
-        unlocks = self._hand_overs.gates.get((epoch, self.target_rank(operation)), []) if epoch else []
-        return [gate] if gate else unlocks
-
     def may_admit(self, event: Event, operation: Operation) -> bool:
         """Whether the event may precede the operation's access at its target."""
-        return any(event is start or self.happens_before(event, start) for start in (operation, *self.gates(operation)))
+        order, touch = self.order, self.touches.at_target.get(operation)
+        gates = touch.gates if touch else filter(None, [self.gate(operation)])
+        return any(event is start or order.precedes(event, start) for start in (operation, *gates))
 
     def target_ends(self, operation: Operation) -> list[Event]:
         """The events after any of which the operation is over at its target."""
@@ -122,18 +118,17 @@ class EventGraph:
     @cached_property
     def order(self) -> Order:
         """Every order that the run may have."""
-        return self._hand_overs.order
+        hand_overs = HandOvers(self, self.unflagged_order.extended(self.flags.links))
+        # Hand-overs follow from the flags among the touches, so the touches get these gates only now.
+        for (epoch, target), unlocks in hand_overs.gates.items():
+            for operation in epoch.operations:
+                if self.target_rank(operation) == target and operation in self.touches.at_target:
+                    self.touches.at_target[operation].gates = unlocks
+        return hand_overs.order
 
     @cached_property
     def touches(self) -> Touches:
-        """Their gates are not filled in, because those follow from the flags among them."""
         return Touches(self)
-
-    @cached_property
-    def gated_touches(self) -> list[Touch]:
-        for operation, touch in self.touches.at_target.items():
-            touch.gates = self.gates(operation)
-        return self.touches.all
 
     @cached_property
     def flags(self) -> Flags:
@@ -141,11 +136,7 @@ class EventGraph:
 
     @cached_property
     def races(self) -> list[Race]:
-        return list(find_races(self.gated_touches, self.order, partial(conflict, self)))
-
-    @cached_property
-    def _hand_overs(self) -> HandOvers:
-        return HandOvers(self, self.unflagged_order.extended(self.flags.links))
+        return list(find_races(self.touches.all, self.order, partial(conflict, self)))
 
     @cached_property
     def _matched_order(self) -> Order:

@@ -6,9 +6,9 @@ a race, and never invents one.
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -16,8 +16,7 @@ from rmacheck.graph.completion import writes_target
 from rmacheck.graph.order import Link, Order, Pool
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Side, Touch
-from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync
-from rmacheck.model.footprint import common_bytes_of
+from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind
 from rmacheck.model.handles import LockType
 from rmacheck.model.memory import Address
 
@@ -29,37 +28,44 @@ if TYPE_CHECKING:
 class _Series:
     """Like touches of one lane on the same bytes, in program order."""
 
-    touches: list[Touch] = field(default_factory=list)
-    # For a series of writes, one list for each series of reads: how many writes each acquiring event has seen.
-    sightings: list[list[tuple[int, Event]]] = field(default_factory=list)
+    touches: list[Touch]
+    events: list[Event]  # where each write releases, or each read acquires
+    readers: list[_Series] = field(default_factory=list)  # of a series of writes
 
 
 class Flags:
     def __init__(self, graph: EventGraph, order: Order) -> None:
         self._graph, self._order = graph, order
+        self._lane, self._tick = graph.timeline.lane, graph.timeline.tick
         self.links: list[Link] = []
-        self._places: dict[Touch, tuple[_Series, int]] = {}
-        touches = graph.touches.all if graph.timeline.lane_count > 1 else []
-        reads = self._series([touch for touch in touches if self._acquires(touch)])
-        spaces = {series.touches[0].space for series in reads}
+        self._series_of: dict[Touch, _Series] = {}
+        reads = [touch for touch in graph.touches.all if self._acquires(touch)]
+        spaces = {touch.extent.space for touch in reads}
         writes: dict[Hashable, RangeIndex[_Series]] = defaultdict(RangeIndex)
-        for series in self._series([touch for touch in touches if touch.is_write and touch.space in spaces]):
-            model = series.touches[0]
-            writes[model.space].add(series, model.low, model.high)
-            self._places.update({touch: (series, index) for index, touch in enumerate(series.touches)})
-        for series in reads:
-            model = series.touches[0]
-            for written in writes[model.space].overlapping(model.low, model.high):
+        for touches in self._alike(
+            [each for each in graph.touches.all if each.is_write and each.extent.space in spaces]
+        ):
+            series, extent = _Series(touches, [touch.event for touch in touches]), touches[0].extent
+            writes[extent.space].add(series, extent.low, extent.high)
+            self._series_of.update(dict.fromkeys(touches, series))
+        for touches in self._alike(reads):
+            sinks = sorted((self._acquisition(touch.event) for touch in touches), key=self._tick.__getitem__)
+            series, extent = _Series(touches, sinks), touches[0].extent
+            for written in writes[extent.space].overlapping(extent.low, extent.high):
                 self._connect(written, series)
-        for pool in self._vague_pools([touch for series in reads for touch in series.touches]):
+        for pool in self._vague_pools(reads) if graph.timeline.lane_count > 1 else ():
             self.links += order.widest_links(pool)
 
     def first_sightings(self, write: Touch) -> Iterator[Event]:
-        """The events at which a reader has seen the write, which is then complete for that reader."""
-        series, index = self._places.get(write, (None, 0))
-        for sightings in series.sightings if series else ():
-            later = bisect_right(sightings, index, key=lambda sighting: sighting[0])
-            yield from (event for _, event in sightings[later : later + 1])
+        """The events at which a reader may have seen the write, which is then complete for that reader."""
+        series, event = self._series_of.get(write), write.event
+        for reads in series.readers if series else ():
+            if self._lane[reads.events[0]] == self._lane[event]:
+                # A fetch sees the earlier writes of its own thread, but not its own.
+                index = bisect_right(reads.touches, self._tick[event], key=lambda read: self._tick[read.event])
+            else:
+                index = bisect_left(reads.events, True, key=lambda sink: not self._order.precedes(sink, event))
+            yield from reads.events[index : index + 1]
 
     def _acquires(self, touch: Touch) -> bool:
         event = touch.event
@@ -70,37 +76,30 @@ class Flags:
 
     def _fetches_flag(self, operation: Operation) -> bool:
         is_read = operation.kind in FETCHES or operation.kind is OperationKind.GET
-        return is_read and operation.steers is not False and self._graph.origin_completion(operation) is not None
+        end = self._graph.origin_completion(operation) if is_read and operation.steers is not False else None
+        # A fence orders all that the value could.
+        return end is not None and not (isinstance(end, Sync) and end.kind is SyncKind.FENCE)
 
-    def _series(self, touches: list[Touch]) -> list[_Series]:
-        timeline = self._graph.timeline
-        series: dict[Hashable, _Series] = defaultdict(_Series)
-        for touch in sorted(touches, key=lambda touch: timeline.tick[touch.event]):
-            key = timeline.lane[touch.event], touch.space, touch.runs, touch.locks, touch.is_atomic, touch.is_poll
-            series[key].touches.append(touch)
-        return list(series.values())
+    def _alike(self, touches: list[Touch]) -> Iterable[list[Touch]]:
+        groups: dict[Hashable, list[Touch]] = defaultdict(list)
+        for touch in sorted(touches, key=lambda touch: self._tick[touch.event]):
+            groups[self._lane[touch.event], touch.extent, touch.locks, touch.is_atomic, touch.is_poll].append(touch)
+        return groups.values()
 
     def _connect(self, writes: _Series, reads: _Series) -> None:
         write, read = writes.touches[0], reads.touches[0]
         is_excluded = write.is_excluded_by(read)
         can_see = is_excluded or read.is_poll or (read.is_atomic and write.is_atomic)
-        if not can_see or not common_bytes_of(write.runs, read.runs):
+        if not can_see or not write.extent.meet(read.extent):
             return
-        timeline = self._graph.timeline
-        sinks = sorted((self._acquisition(touch.event) for touch in reads.touches), key=timeline.tick.__getitem__)
-        if timeline.lane[write.event] == timeline.lane[read.event]:
-            # A fetch has seen the earlier writes of its own thread, but not its own.
-            ticks = [timeline.tick[touch.event] for touch in writes.touches]
-            counts = (bisect_right(ticks, timeline.tick[touch.event] - 1) for touch in reads.touches)
-            writes.sightings.append(list(zip(counts, sinks, strict=True)))
+        writes.readers.append(reads)
+        if self._lane[write.event] == self._lane[read.event]:
             return
-        sources = [touch.event for touch in writes.touches]
-        writes.sightings.append(list(self._order.latest_sources(sources, sinks)))
-        for count, sink in writes.sightings[-1]:
+        for source, sink in self._order.latest_sources(writes.events, reads.events):
             # A reader that a lock kept out sees the writer's whole epoch.
-            source = self._graph.locks.release_after(sources[count - 1]) if is_excluded else sources[count - 1]
-            if not self._order.precedes(source, sink):
-                self.links.append(Link([source], [sink]))
+            release = self._graph.locks.release_after(source) if is_excluded else source
+            if not self._order.precedes(release, sink):
+                self.links.append(Link([release], [sink]))
 
     def _acquisition(self, read: Event) -> Event:
         return (self._graph.origin_completion(read) if isinstance(read, Operation) else None) or read
@@ -112,7 +111,7 @@ class Flags:
         polls = [touch.event for touch in reads if touch.is_poll]
         loads = [touch.event for touch in reads if touch.side is Side.PLAIN]
         windows: dict[int, list[Operation]] = defaultdict(list)
-        for operation in graph.events(Operation) if graph.timeline.lane_count > 1 else ():
+        for operation in graph.events(Operation):
             windows[operation.window.id].append(operation)
         every_sink = [*loads]
         for window, operations in windows.items():

@@ -38,7 +38,7 @@ class HandOvers:
             if holder is None or asserts(epoch.opener, Assertion.NOCHECK):
                 continue
             unlock = self._graph.locks.end(holder)
-            if not self.order.precedes(unlock, epoch.opener) and unlock not in self.gates[epoch, target]:
+            if not self.order.precedes(unlock, epoch.opener) and unlock not in self.gates.get((epoch, target), ()):
                 self.gates[epoch, target].append(unlock)
                 links.append(Link([unlock], [self._grant(epoch, target)]))
         return links

@@ -22,8 +22,10 @@ class WindowLock(NamedTuple):
     is_exclusive: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Lockset:
+    """`Locks` makes each only once."""
+
     windows: frozenset[WindowLock] = frozenset()
     mutexes: frozenset[Hashable] = frozenset()
 
@@ -42,7 +44,7 @@ class Lockset:
         return not self.mutexes.isdisjoint(other.mutexes)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Hold:
     first: int
     last: int
@@ -128,8 +130,9 @@ class Locks:
 
     def _lockset(self, start: Event, first: int, last: int, by_loads: bool) -> Lockset:
         holds = self._window_holds[start.rank].over(first, last)
-        windows = tuple(hold.lock for hold in holds if hold.guards_loads or not by_loads)
-        mutexes = tuple(hold.lock for hold in self._mutex_holds[self._timeline.lane[start]].over(first, last))
+        windows = tuple([hold.lock for hold in holds if hold.guards_loads or not by_loads]) if holds else ()
+        own = self._mutex_holds.get(self._timeline.lane[start])
+        mutexes = tuple(hold.lock for hold in own.over(first, last)) if own else ()
         if (windows, mutexes) not in self._locksets:
             locks = frozenset(lock for lock in windows if isinstance(lock, WindowLock))
             self._locksets[windows, mutexes] = Lockset(locks, frozenset(mutexes))
@@ -153,9 +156,9 @@ class Locks:
         return {rank: _Holds(own) for rank, own in holds.items()}
 
     @cached_property
-    def _mutex_holds(self) -> list[_Holds]:
+    def _mutex_holds(self) -> dict[int, _Holds]:
         timeline = self._timeline
-        holds: list[list[_Hold]] = [[] for _ in range(timeline.lane_count)]
+        holds: dict[int, list[_Hold]] = defaultdict(list)
         taken: dict[tuple[int, Hashable], list[ThreadSync]] = defaultdict(list)
         for event in timeline.events(ThreadSync):
             lane = timeline.lane[event]
@@ -167,7 +170,7 @@ class Locks:
             holds[lane] += [
                 _Hold(timeline.tick[lock], timeline.tick[timeline.end_of_thread(lock)], key) for lock in locks
             ]
-        return [_Holds(own) for own in holds]
+        return {lane: _Holds(own) for lane, own in holds.items()}
 
 
 def last_where(series: Sequence[Epoch], holds: Callable[[Epoch], bool]) -> Epoch | None:

@@ -89,19 +89,19 @@ class Order:
         for (source_lane, sources), (sink_lane, sinks) in product(
             self.by_lane(pool.sources).items(), self.by_lane(pool.sinks).items()
         ):
-            for count, sink in self.latest_sources(sources, sinks) if source_lane != sink_lane else ():
-                if not self.precedes(sources[count - 1], sink):
-                    yield Link([sources[count - 1]], [sink])
+            for source, sink in self.latest_sources(sources, sinks) if source_lane != sink_lane else ():
+                if not self.precedes(source, sink):
+                    yield Link([source], [sink])
 
-    def latest_sources(self, sources: Sequence[Event], sinks: Sequence[Event]) -> Iterator[tuple[int, Event]]:
-        """Each sink of one lane at which the number of another lane's sources that are not after it has grown."""
+    def latest_sources(self, sources: Sequence[Event], sinks: Sequence[Event]) -> Iterator[tuple[Event, Event]]:
+        """Pair sinks of one lane with the last source of another that is not after them, each time that changes."""
         count = index = 0
         while count < len(sources):
             index = bisect_left(sinks, True, index, key=partial(self._may_follow, sources[count]))
             if index == len(sinks):
                 return
             count = bisect_left(sources, True, count + 1, key=partial(self.precedes, sinks[index]))
-            yield count, sinks[index]
+            yield sources[count - 1], sinks[index]
 
     def _may_follow(self, first: Event, second: Event) -> bool:
         return not self.precedes(second, first)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from rmacheck.model.footprint import Strided
+from rmacheck.model.footprint import Strided, common_bytes_of
 from rmacheck.model.handles import TypeUse
-from rmacheck.model.memory import Address
-from rmacheck.model.numbers import Number, Terms, bounds
+from rmacheck.model.memory import NO_SPACE, Address
+from rmacheck.model.numbers import Affine, Number, Terms, bounds
 
 
 class Place(NamedTuple):
@@ -16,6 +17,59 @@ class Place(NamedTuple):
 
     space: Hashable
     offset: int
+
+
+@dataclass(eq=False, slots=True)
+class Extent:
+    """Some bytes of one space. `Extents` makes each only once, so that comparing two is cheap."""
+
+    space: Hashable
+    runs: tuple[Strided, ...]
+    low: int
+    high: int
+
+    def meet(self, other: Extent) -> range | None:
+        """Some run of bytes that lies in both."""
+        if self.space != other.space or self.low >= other.high or other.low >= self.high:
+            return None
+        if self._is_solid() and other._is_solid():
+            return range(max(self.low, other.low), min(self.high, other.high))
+        return common_bytes_of(self.runs, other.runs)
+
+    def _is_solid(self) -> bool:
+        return len(self.runs) == 1 and not self.runs[0].repeats
+
+
+class Extents:
+    """Each method gives None where no byte is certainly named."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Extent | None] = {}
+
+    def of_runs(self, space: Hashable, runs: tuple[Strided, ...]) -> Extent | None:
+        if not runs:
+            return None
+        extent = Extent(space, runs, min(run.low for run in runs), max(run.high for run in runs))
+        return self._known.setdefault((space, runs), extent)
+
+    def of_items(self, place: Place, count: Number | None, datatype: TypeUse, most: int | None) -> Extent | None:
+        key = place, count, id(datatype.layout), most
+        if key not in self._known:
+            self._known[key] = self.of_runs(place.space, runs_at(place, count, datatype, most))
+        return self._known[key]
+
+    def of_bytes(
+        self, address: Address, size: Number | None, repeats: tuple[tuple[int, int], ...] = ()
+    ) -> Extent | None:
+        key = address.space, address.offset, size, repeats
+        if key not in self._known:
+            space, offset = place_of(address)
+            run = Strided(offset, least(size))
+            is_empty = not run.length or address.space == NO_SPACE or any(count <= 0 for count, _ in repeats)
+            for count, stride in repeats:
+                run = run.repeated(count, stride)
+            self._known[key] = None if is_empty else self.of_runs(space, (run,))
+        return self._known[key]
 
 
 def split(number: Number) -> tuple[Terms, int]:
@@ -30,8 +84,8 @@ def place_of(address: Address) -> Place:
 
 def least(count: Number | None) -> int:
     """The least that a count can be, taking it that a symbolic one is not zero if it need not be."""
-    if count is None:
-        return 0
+    if not isinstance(count, Affine):
+        return max(count or 0, 0)
     low, high = bounds(count)
     return int(max(low, min(high, 1), 0))
 

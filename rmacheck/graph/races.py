@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -9,11 +10,10 @@ from rmacheck.graph.order import Order
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Event, Operation
-from rmacheck.model.footprint import common_bytes_of
 
 Conflict: TypeAlias = Callable[[Touch, Touch], bool]
 
-_FEWEST_TO_RETIRE = 32
+_LEAST_WORK_TO_RETIRE = 16
 
 
 class Race(NamedTuple):
@@ -23,17 +23,17 @@ class Race(NamedTuple):
 
 
 def is_over_before(one: Touch, other: Touch, order: Order) -> bool:
-    return any(
-        order.precedes(end, other.start) or any(end is gate or order.precedes(end, gate) for gate in other.gates)
-        for end in one.ends
-    )
+    for end in one.ends:
+        if order.precedes(end, other.start) or any(end is gate or order.precedes(end, gate) for gate in other.gates):
+            return True
+    return False
 
 
 def find_races(touches: Iterable[Touch], order: Order, conflict: Conflict) -> Iterator[Race]:
     """One race for each two places and ranks that have any. Two reads never race, nor two plain touches of a rank."""
     spaces: dict[Hashable, list[Touch]] = {}
     for touch in touches:
-        spaces.setdefault(touch.space, []).append(touch)
+        spaces.setdefault(touch.extent.space, []).append(touch)
     found: set[frozenset[Hashable]] = set()
     for group in spaces.values():
         if len(group) < 2 or not any(touch.is_write for touch in group):
@@ -48,13 +48,13 @@ def find_races(touches: Iterable[Touch], order: Order, conflict: Conflict) -> It
             key = frozenset((_identity(first), _identity(second)))
             if key in found or first.is_excluded_by(second):
                 continue
-            if (shared := common_bytes_of(first.runs, second.runs)) and conflict(first, second):
+            if (shared := first.extent.meet(second.extent)) and conflict(first, second):
                 found.add(key)
                 yield Race(first, second, shared)
 
 
 def _identity(touch: Touch) -> Hashable:
-    return touch.event.site.location, touch.event.rank, touch.side, touch.is_write, touch.is_certain
+    return touch.event.site.location, touch.event.rank, touch.role, touch.is_write, touch.is_certain
 
 
 def _manner(touch: Touch) -> Hashable:
@@ -77,7 +77,9 @@ class _Sweep:
         self._touches = sorted(touches, key=lambda touch: max(map(order.height, (touch.start, *touch.gates))))
         self._has_one_plain_rank = len({touch.event.rank for touch in touches if touch.side is Side.PLAIN}) <= 1
         self._live: dict[Hashable, Touch] = {}
-        self._indexes: dict[tuple[bool, bool], RangeIndex[Touch]] = {}  # by whether they write, and are private
+        self._indexes: dict[tuple[bool, bool], RangeIndex[Touch]] = defaultdict(
+            RangeIndex
+        )  # by whether they write, and are private
         # For each lane, the earliest start among the touches that are still to come, last first.
         self._upcoming: dict[int, list[Event]] = {}
         timeline = order.timeline
@@ -86,15 +88,18 @@ class _Sweep:
             starts.append(min([touch.start, *starts[-1:]], key=timeline.tick.__getitem__))
 
     def candidates(self) -> Iterator[tuple[Touch, Touch]]:
-        limit = _FEWEST_TO_RETIRE
+        work = 0  # since the last pass over the live touches, which it pays for
         for touch in self._touches:
-            if len(self._live) >= limit:
+            work += 2
+            if work > len(self._live) + len(self._upcoming) + _LEAST_WORK_TO_RETIRE:
                 self._retire()
-                limit = 2 * len(self._live) + _FEWEST_TO_RETIRE + len(self._upcoming)
+                work = 0
             is_write, is_private = self._category(touch)
             for (writes, are_private), index in self._indexes.items():
                 if (writes or is_write) and not (are_private and is_private):
-                    yield from ((earlier, touch) for earlier in index.overlapping(touch.low, touch.high))
+                    for earlier in index.overlapping(touch.extent.low, touch.extent.high):
+                        work += 1
+                        yield earlier, touch
             self._upcoming[self._order.timeline.lane[touch.start]].pop()
             self._admit(touch)
 
@@ -102,14 +107,14 @@ class _Sweep:
         return touch.is_write, touch.side is Side.PLAIN and self._has_one_plain_rank
 
     def _admit(self, touch: Touch) -> None:
-        key: Hashable = _identity(touch), touch.event.thread, touch.runs, touch.locks, _manner(touch)
+        key: Hashable = _identity(touch), touch.event.thread, touch.extent, touch.locks, _manner(touch)
         if earlier := self._live.pop(key, None):
             if self._outlasts(touch, earlier):
                 self._drop(earlier)
             else:
                 self._live[earlier] = earlier
         self._live[key] = touch
-        self._indexes.setdefault(self._category(touch), RangeIndex()).add(touch, touch.low, touch.high)
+        self._indexes[self._category(touch)].add(touch, touch.extent.low, touch.extent.high)
 
     def _outlasts(self, touch: Touch, earlier: Touch) -> bool:
         return all(any(own is end or self._order.precedes(own, end) for own in earlier.ends) for end in touch.ends)
@@ -123,4 +128,4 @@ class _Sweep:
                 self._drop(touch)
 
     def _drop(self, touch: Touch) -> None:
-        self._indexes[self._category(touch)].remove(touch, touch.low, touch.high)
+        self._indexes[self._category(touch)].remove(touch, touch.extent.low, touch.extent.high)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rmacheck.graph.completion import writes_target
 from rmacheck.graph.locks import Lockset
-from rmacheck.graph.places import Place, least, place_of, runs_at, split
+from rmacheck.graph.places import Extent, Extents, Place, least, place_of, split
 from rmacheck.model.events import (
     Access,
     Attach,
@@ -23,7 +24,6 @@ from rmacheck.model.events import (
     Send,
     WindowCreate,
 )
-from rmacheck.model.footprint import Strided
 from rmacheck.model.handles import PROC_NULL, TypeUse
 from rmacheck.model.memory import NO_SPACE, Address, Buffer
 from rmacheck.model.numbers import Number, product
@@ -47,10 +47,7 @@ class Touch:
     role: str  # the key of its text in `Site.texts`
     side: Side
     is_write: bool
-    space: Hashable
-    runs: tuple[Strided, ...]
-    low: int
-    high: int
+    extent: Extent
     locks: Lockset
     start: Event
     ends: Sequence[Event]  # it is over after any of these; none if it never ends
@@ -81,11 +78,13 @@ class Touch:
 class Touches:
     def __init__(self, graph: EventGraph) -> None:
         self._graph = graph
+        self._tick = graph.timeline.tick.__getitem__
+        self._extents = Extents()
         self.all: list[Touch] = []
         self.at_target: dict[Operation, Touch] = {}
-        self._releases: dict[Address, list[Release]] = {}
+        self._releases: dict[tuple[int, Address], list[Release]] = {}
         for release in graph.events(Release):
-            self._releases.setdefault(release.block.start, []).append(release)
+            self._releases.setdefault((release.rank, release.block.start), []).append(release)
         for operation in graph.events(Operation):
             if graph.origin_completion(operation) is not operation:
                 self._add_origin_sides(operation)
@@ -98,6 +97,28 @@ class Touches:
         for call, buffer, is_write in self._message_buffers():
             if buffer.memory.address and buffer.memory.address.space in objects:
                 self._add_buffer(call, buffer, Side.PLAIN, is_write, graph.channels.end_of(call) or call)
+
+    def part_of(self, creation: WindowCreate) -> Extent | None:
+        """The bytes that a rank certainly exposes."""
+        address = creation.memory.address if creation.memory else None
+        return self._extents.of_bytes(address, creation.size) if address else None
+
+    def local_during(self, creation: WindowCreate) -> list[Touch]:
+        """What a rank does to its own memory during the life of a window."""
+        touches, free = self._local[creation.rank], self._graph.free(creation.window, creation.rank)
+        first, last = (
+            bisect_left(touches, self._tick(limit), key=lambda touch: self._tick(touch.event)) if limit else None
+            for limit in (creation, free)
+        )
+        return touches[first:last]
+
+    @cached_property
+    def _local(self) -> dict[int, list[Touch]]:
+        local: dict[int, list[Touch]] = {rank: [] for rank in self._graph.timeline.streams}
+        for touch in sorted(self.all, key=lambda touch: self._tick(touch.event)):
+            if touch.side is not Side.TARGET:
+                local[touch.event.rank].append(touch)
+        return local
 
     def _reachable_objects(self) -> Iterator[int]:
         for operation in self._graph.events(Operation):
@@ -127,16 +148,18 @@ class Touches:
         if place is None:
             return
         sent = _size(operation.origin.count, operation.origin.datatype) if is_write else None
-        runs = runs_at(place, operation.target_count, operation.target_type, sent)
-        if window_bytes is not None and any(
-            run.low < window_bytes.start or run.high > window_bytes.stop for run in runs
-        ):
+        extent = self._extents.of_items(place, operation.target_count, operation.target_type, sent)
+        if extent is None:
+            return
+        if window_bytes is not None and (extent.low < window_bytes.start or extent.high > window_bytes.stop):
             return  # out of bounds, which is a fault of its own
         end = graph.completion.at_target.get(operation) if is_write else graph.origin_completion(operation)
         locks = graph.locks.held(operation, end, by_loads=False)
         ends = graph.target_ends(operation) if is_write else [end] if end else []
-        if touch := self._add(operation, "target", Side.TARGET, is_write, place.space, runs, locks, ends):
-            self.at_target[operation] = touch
+        gates = (gate,) if (gate := graph.gate(operation)) else ()
+        touch = Touch(operation, "target", Side.TARGET, is_write, extent, locks, operation, ends, gates)
+        self.all.append(touch)
+        self.at_target[operation] = touch
 
     def _target_place(self, operation: Operation) -> tuple[Place | None, range | None]:
         """Where an operation lands, and the bytes of the window there if they are known."""
@@ -161,13 +184,9 @@ class Touches:
         return place, range(first, first + least(creation.size)) if is_comparable else None
 
     def _add_access(self, access: Access) -> None:
-        space, offset = place_of(access.address)
-        run = Strided(offset, least(access.size))
-        if run.length and access.address.space != NO_SPACE and all(count > 0 for count, _ in access.repeats):
-            for count, stride in access.repeats:
-                run = run.repeated(count, stride)
+        if extent := self._extents.of_bytes(access.address, access.size, access.repeats):
             locks = self._graph.locks.held(access, None, by_loads=True)
-            self._add(access, "access", Side.PLAIN, access.is_store, space, (run,), locks, (access,))
+            self.all.append(Touch(access, "access", Side.PLAIN, access.is_store, extent, locks, access, (access,)))
 
     def _message_buffers(self) -> Iterator[tuple[Event, Buffer, bool]]:
         for message in self._graph.events(Send, Receive):
@@ -183,36 +202,17 @@ class Touches:
         memory = buffer.memory
         if memory.address is None or memory.address.space == NO_SPACE or memory.expired or memory.flaw:
             return
-        if memory.block and memory.block.start in self._releases:
-            end = self._cut_short(call, end, self._releases[memory.block.start])
-        place = place_of(memory.address)
-        runs = runs_at(place, buffer.count, buffer.datatype, most)
-        locks = self._graph.locks.held(call, end, by_loads=True)
-        self._add(call, buffer.role, side, is_write, place.space, runs, locks, (end,) if end else ())
+        if memory.block and (releases := self._releases.get((call.rank, memory.block.start))):
+            end = self._cut_short(call, end, releases)
+        if extent := self._extents.of_items(place_of(memory.address), buffer.count, buffer.datatype, most):
+            locks = self._graph.locks.held(call, end, by_loads=True)
+            self.all.append(Touch(call, buffer.role, side, is_write, extent, locks, call, (end,) if end else ()))
 
     def _cut_short(self, call: Event, end: Event | None, releases: list[Release]) -> Event | None:
         """A buffer that dies early is a fault of its own, and what gets its address next is another object."""
-        position = self._graph.position
-        index = bisect_right(releases, position(call), key=position)
-        candidates = [event for event in (end, *releases[index : index + 1]) if event and event.rank == call.rank]
-        return min(candidates, key=position, default=None)
-
-    def _add(
-        self,
-        event: Event,
-        role: str,
-        side: Side,
-        is_write: bool,
-        space: Hashable,
-        runs: tuple[Strided, ...],
-        locks: Lockset,
-        ends: Sequence[Event],
-    ) -> Touch | None:
-        if not runs:
-            return None
-        low, high = min(run.low for run in runs), max(run.high for run in runs)
-        self.all.append(Touch(event, role, side, is_write, space, runs, low, high, locks, event, ends))
-        return self.all[-1]
+        index = bisect_right(releases, self._tick(call), key=self._tick)
+        is_early = index < len(releases) and (end is None or self._tick(releases[index]) < self._tick(end))
+        return releases[index] if is_early else end
 
 
 def certainly_writes(operation: Operation) -> bool:

@@ -146,9 +146,9 @@ def reference_race(one, other):
     if one.side == other.side == "PLAIN" or one.end in other.past or other.end in one.past:
         return False
     is_one_rank = one.event.rank == other.event.rank
-    if one.side == other.side == "TARGET" and one.event.op and other.event.op:
-        if one.event.op is other.event.op or is_one_rank:
-            return False
+    are_atomics = one.side == other.side == "TARGET" and one.event.op and other.event.op
+    if are_atomics and (one.event.op is other.event.op or is_one_rank):
+        return False
     modes = [(mode, rival) for target, mode in one.locks for same, rival in other.locks if target == same]
     return is_one_rank or not any(LockType.EXCLUSIVE in pair for pair in modes)
 
@@ -159,7 +159,7 @@ def identity(*pair):
 
 @pytest.mark.parametrize("seeds", [range(first, first + 30) for first in range(0, 120, 30)], ids=str)
 def test_the_engine_finds_the_races_of_the_reference(seeds, monkeypatch):
-    monkeypatch.setattr(races, "_FEWEST_TO_RETIRE", 2)
+    monkeypatch.setattr(races, "_LEAST_WORK_TO_RETIRE", -1000)
     total = 0
     for seed in seeds:
         program = Program(seed)
