@@ -27,7 +27,9 @@ def explore_sizes(
         # A program that ends well without any RMA call at three sizes has none to reach.
         if any(map(_fits, tried)) or all(_is_idle(exploration) for exploration in tried):
             break
-        tried.append(explore(size))
+        # A rank that is missing at every other size is a fault, which a world of one would only hide.
+        if size > 1 or not any(map(_runs, tried)):
+            tried.append(explore(size))
     usual = tried[: len(_USUAL)]
     return list(filter(_fits, tried)) or list(filter(_runs, usual)) or list(filter(_runs, tried)) or usual
 
