@@ -150,9 +150,11 @@ class Rank:
 
     def release(self, block: Block, cause: Death) -> None:
         """End a block's life."""
-        if block.expiry is not None:
-            return
         doubt = self.heap.doubt
+        if block.expiry is not None:
+            if block.expiry.cause is Death.WINDOW_FREED and cause is Death.FREED and doubt is None:
+                self.emit(Release(rank=self.index, site=self.site(), block=block.describe(), cause=cause))
+            return
         if doubt is not None and block.born < doubt.since:
             if block.is_watched and doubt.branches and cause is not Death.OUT_OF_SCOPE:
                 raise NeedsFork(doubt.branches)

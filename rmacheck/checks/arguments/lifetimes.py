@@ -164,6 +164,19 @@ def window_memory_used_after_free(graph: EventGraph) -> Iterator[Fault]:
                 related=(note(free, "the memory goes with the window here"),),
                 help=f"copy the data out before {call_at(free, access)}, or free the window later",
             )
+    for release in graph.events(Release) if freed else ():
+        key = (release.rank, release.block.start.space)
+        if key in freed and release.cause is Death.FREED and graph.position(freed[key]) < graph.position(release):
+            yield _freed_by_program(release, freed[key], "the library has freed it here")
+
+
+def _freed_by_program(release: Release, call: WindowEvent, what_the_call_does: str) -> Fault:
+    return Fault(
+        at=release,
+        message=f"the program frees the memory of {window_name(call)}, which belongs to the library",
+        related=(note(call, what_the_call_does),),
+        help="remove this call: freeing the window frees its memory",
+    )
 
 
 def _name(event: Event, role: str, memory: Memory | None) -> str:
@@ -215,20 +228,13 @@ def _released_in_flight(graph: EventGraph, buffer: Operand, release: Release) ->
 
 
 def _released_while_exposed(graph: EventGraph, exposure: Exposure, release: Release) -> Fault | None:
-    is_library_memory = exposure.window.flavor in _LIBRARY_FLAVORS
-    if is_library_memory and release.cause not in (Death.FREED, Death.REALLOCATED):
-        return None
+    if exposure.window.flavor in _LIBRARY_FLAVORS:
+        is_by_program = release.cause in (Death.FREED, Death.REALLOCATED)
+        return _freed_by_program(release, exposure, "the library allocates it here") if is_by_program else None
     end, later_use = _rest_of_exposure(graph, exposure, release)
     if isinstance(end, Finalize | HandleLost) and not later_use:
         return None  # the window is never freed, which is `window-leak`
     dies, _, repair = _DEATHS[release.cause]
-    if is_library_memory:
-        return Fault(
-            at=release,
-            message=f"the memory of {window_name(exposure)} {dies} by the program, but belongs to the library",
-            related=(note(exposure, "the library allocates it here"),),
-            help="remove this call: freeing the window frees its memory",
-        )
     notes = [] if release.site.location == exposure.site.location else [note(release, f"it {dies} here")]
     if later_use:
         notes.append(note(later_use, "the window is still in use here"))

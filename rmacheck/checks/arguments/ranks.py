@@ -81,7 +81,10 @@ def _outside(graph: EventGraph, event: WindowEvent, role: str, rank: Number | No
         named = f"rank {rank}" if given in ("", str(rank)) else f"rank {rank} (`{given}`)"
     else:
         named = quoted(event, role, "a rank")
-    group = "is never negative" if members is None else f"runs from 0 to {len(members) - 1}"
+    if members is None:
+        group = "no negative rank"
+    else:
+        group = "only rank 0" if len(members) == 1 else f"only ranks 0 to {len(members) - 1}"
     if is_python and members is not None and len(members) == 1:
         repair = "pass `comm=` when creating the window: the default, MPI.COMM_SELF, holds only the caller"
     elif less(rank, 0) and isinstance(event, Operation):
@@ -91,7 +94,7 @@ def _outside(graph: EventGraph, event: WindowEvent, role: str, rank: Number | No
     creation = graph.creation(event.window, event.rank)
     return Fault(
         at=event,
-        message=f"{event.site.title} names {named}, but a rank in {window_name(event)} {group}",
+        message=f"{event.site.title} names {named}, but {window_name(event)} has {group}",
         related=(note(creation, "the window gets its group here"),) if creation else (),
         help=repair,
     )
