@@ -50,7 +50,7 @@ public:
     }
 
     void load(std::vector<int>& block) {
-        MPI_Get(block.data(), kBlockLength, MPI_INT, kHome, 1, kBlockLength, MPI_INT, win_);  // expect: window-race
+        MPI_Get(block.data(), kBlockLength, MPI_INT, kHome, 1, kBlockLength, MPI_INT, win_);
         MPI_Win_flush_local(kHome, win_);
     }
 

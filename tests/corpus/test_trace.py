@@ -1,0 +1,33 @@
+"""The corpus under the tracer, on both MPI libraries."""
+
+import subprocess
+
+import pytest
+
+from tests.corpus.programs import CORPUS, PAIRS, assert_as_marked, traced
+from tests.support.mpi import on_both
+
+
+def build(mpi, source, folder):
+    # The old C++ bindings take longer to compile than any of the programs.
+    options = ["-DMPICH_SKIP_MPICXX", "-DOMPI_SKIP_MPICXX"]
+    if "fompi.h" in source.read_text(encoding="utf-8"):
+        library = folder / "libfompi.so"
+        subprocess.run([mpi.tool("mpicc"), "-shared", "-fPIC", CORPUS / "fompi/fompi.c", "-o", library], check=True)
+        options += ["-I", CORPUS / "fompi", library]
+    return mpi.build(source, folder, *options)
+
+
+@on_both
+@pytest.mark.parametrize("pair", PAIRS, ids=str)
+def test_a_repaired_program_passes_its_own_check_with_no_finding(mpi, pair, tmp_path):
+    program = build(mpi, pair.repaired, tmp_path)
+    outcome = mpi.trace(program, tmp_path, pair.ranks)
+    assert (outcome.findings, outcome.status) == ([], 0), outcome.stderr
+
+
+@on_both
+@pytest.mark.parametrize("pair", [pair for pair in PAIRS if "trace" in pair.modes], ids=str)
+def test_a_faulty_program_gives_the_marked_findings(mpi, pair, tmp_path):
+    program = build(mpi, pair.faulty, tmp_path)
+    assert_as_marked(traced(mpi, program, tmp_path, pair.rule, pair.ranks), pair.faulty)
