@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rmacheck.frontends.fortran.source.build_flags import promotes_reals
 from rmacheck.frontends.fortran.source.configurations import Defines, Guard, cover, find_guards, names_in, passes
 from rmacheck.frontends.fortran.source.files import Files
-from rmacheck.frontends.fortran.source.reach import Reach
+from rmacheck.frontends.fortran.source.reach import MAX_ENTRY_DISTANCE, Reach
 from rmacheck.frontends.sources import Sources
 from rmacheck.ir.program import Program, Unit
 from rmacheck.model.location import Location
@@ -31,9 +31,14 @@ class FortranFrontend:
         return [site.location for site in self._files.get(path).sites]
 
     def is_relevant(self, path: str) -> bool:
-        return bool(self._files.get(path).sites) or self._reach.includes_any([path])
+        if self._files.get(path).sites:
+            return True
+        distance = self._reach.to_rma.get(path)
+        return distance is not None and (distance <= MAX_ENTRY_DISTANCE or self._files.has_program(path))
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
+        from rmacheck.frontends.fortran.lowering.entries import fill  # fparser is slow to import
+
         loaded = []
         for defines in self._configurations(path):
             program = self._program(defines)
@@ -42,7 +47,7 @@ class FortranFrontend:
             unit = Unit(
                 path, defines=tuple(name if defines[name] == "1" else f"{name}={defines[name]}" for name in chosen)
             )
-            program.fill(unit)
+            fill(program, unit)
             loaded.append((unit, program))
         return loaded
 
@@ -82,7 +87,7 @@ class FortranFrontend:
         return promotes_reals(self._guards)
 
     def _program(self, defines: Defines) -> FortranProgram:
-        from rmacheck.frontends.fortran.lowering.program import FortranProgram  # fparser is slow to import
+        from rmacheck.frontends.fortran.lowering.program import FortranProgram
 
         key = tuple(sorted(defines.items()))
         if key not in self._programs:

@@ -103,7 +103,9 @@ def discard(context: Context, *values: Value) -> None:
 def not_understood(context: Context, text: str, *, may_call_mpi: bool = False) -> None:
     """The text may do anything to the variables that it names."""
     names = sorted(words(text))
-    may_call_mpi |= any(find_call(name, ignore_case=True) for name in names) or context.program.may_reach_rma(names)
+    may_call_mpi |= any(find_call(name, ignore_case=True) for name in names) or any(
+        name in context.program.reach.to_rma for name in names
+    )
     reason = "statement not understood"
     if may_call_mpi:
         context.resolver.files.skip(context.location, reason)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from rmacheck.frontends.fortran.lowering import accesses, arguments, designators
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
+from rmacheck.frontends.fortran.lowering.values import Value
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
 from rmacheck.ir.expressions import POINTER, Constant, Expression, Load, Local
@@ -20,8 +22,11 @@ if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
 
 
-def lower_procedure(program: FortranProgram, scope: Scope) -> Function:
-    """Each argument is an address. An internal procedure also gets those of the variables that it shares."""
+def lower_procedure(program: FortranProgram, scope: Scope, abandoned: Sequence[Symbol] = ()) -> Function:
+    """Each argument is an address. An internal procedure also gets those of the variables that it shares.
+
+    `abandoned` are variables that are cleared on return, because no code will ever free a window through them.
+    """
     context = Context(program, scope, program.name_of(scope))
     own = program.resolver.declarations(scope)
     received = [*(own.symbol(name) for name in scope.dummies), *program.captured(scope)]
@@ -44,6 +49,8 @@ def lower_procedure(program: FortranProgram, scope: Scope) -> Function:
     returned = _returned(context, own.symbol(scope.result)) if scope.result else None
     if scope.kind is not ScopeKind.PROGRAM:
         _end_locals(context, variables)
+    for symbol in abandoned:
+        accesses.write(context, replace(designators.variable(context, symbol), text=""), Value())
     context.builder.terminate(Return(context.location, returned))
     return context.builder.finish(context.location)
 

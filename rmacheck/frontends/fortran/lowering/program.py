@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.declared import Declared
@@ -13,7 +13,7 @@ from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import Constant, Global
-from rmacheck.ir.program import Function, GlobalVariable, Unit, Variable
+from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
 
 _MODULES = (ScopeKind.MODULE, ScopeKind.SUBMODULE)
@@ -25,39 +25,21 @@ class FortranProgram:
         self.declared = Declared(self)
         self.promotes_reals = promotes_reals
         self.statement_functions: set[tuple[Scope, str]] = set()
-        self._reach = reach
+        self.reach = reach
         self._names: dict[Scope | Symbol, str] = {}
         self._named: dict[str, Scope | Symbol] = {}
-        self._functions: dict[Scope, Function | None] = {}
+        self._functions: dict[Scope, Function] = {}
         self._variables: dict[str, GlobalVariable] = {}
         self._captured: dict[Scope, list[Symbol]] = {}
         self._families: dict[Scope, list[Scope]] = {}
         self._tags: dict[Scope, int] = {}
-
-    def fill(self, unit: Unit) -> None:
-        """Lower the programs and procedures of a file that may lead to an RMA call."""
-        pending = list(self.resolver.outline(unit.path).children)
-        for scope in pending:
-            pending += scope.procedures
-            has_body = scope.kind in PROCEDURES or scope.kind is ScopeKind.PROGRAM
-            included = {statement.lines[0].path for statement in scope.statements} - {unit.path}
-            if (
-                has_body
-                and self.may_reach_rma(scope.words | included)
-                and (found := self.function(self.name_of(scope)))
-            ):
-                (unit.programs if scope.kind is ScopeKind.PROGRAM else unit.entries).append(found)
 
     def function(self, name: str) -> Function | None:
         scope = self._named.get(name)
         if not isinstance(scope, Scope) or scope.is_interface_body:
             return None
         if scope not in self._functions:
-            self._functions[scope] = None
-            try:
-                self._functions[scope] = procedures.lower_procedure(self, scope)
-            except RecursionError:
-                self.resolver.files.skip(scope.head.location, f"{scope.name} nests too deep")
+            self._functions[scope] = procedures.lower_procedure(self, scope)
         return self._functions[scope]
 
     def variable(self, name: str) -> GlobalVariable | None:
@@ -134,6 +116,3 @@ class FortranProgram:
     def tag(self, definition: Scope) -> Constant:
         """The number by which an object tells its dynamic type."""
         return Constant(self._tags.setdefault(definition, len(self._tags) + 1))
-
-    def may_reach_rma(self, names: Iterable[str]) -> bool:
-        return self._reach.includes_any(names)

@@ -1,19 +1,23 @@
-"""Which names may lead to an RMA call, judged by the words of each procedure. It errs toward more."""
+"""Which names may lead to which RMA calls, judged by the words of each procedure. It errs toward more."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
+from functools import cached_property
 
-from rmacheck.api.spellings import RMA_CALL_NAME
+from rmacheck.api.signature import CallSpec, Kind
+from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.syntax.text import words
 
+# A procedure is analysed on its own if what it calls is at most this many calls away from an RMA call.
+MAX_ENTRY_DISTANCE = 2
+
 _HEAD = re.compile(r"\b(subroutine|function|interface|program|module(?:[ \t]+procedure)?)\b[ \t]*(\w*)")
 _GENERIC = re.compile(
-    r"interface(?<=\sinterface)[ \t]+(\w+)[ \t]*\n(\s*(?:#|module|procedure|subroutine).*?)end[ \t]*interface",
-    re.DOTALL,
+    r"interface[ \t]+(\w+)[ \t]*\n(\s*(?:#|module|procedure|subroutine).*?)end[ \t]*interface", re.DOTALL
 )
 _INCLUDED = re.compile(r"""(?:include|INCLUDE|Include)[ \t]*['"<]([^'">\n]+)""")
 _ALIAS = re.compile(r"=>[\w \t,]+")
@@ -24,26 +28,45 @@ _FINALIZED_TYPE = re.compile(r"\bfinal\b[ \t:]+(\w+).*?end[ \t]*type[ \t]+(\w+)"
 
 
 class Reach:
+    """Its tables hold words in lower case, and the paths of files, each with how many calls away it is."""
+
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._users: dict[str, set[str]] = defaultdict(set)  # by word, the names and paths whose text holds it
+        self._callers: dict[str, set[str]] = defaultdict(set)  # by word, the procedures whose text holds it
+        self._aliases: dict[str, set[str]] = defaultdict(set)  # by word, the macros, generics and renames for it
+        self.paths: dict[str, set[str]] = defaultdict(set)  # by word, the files that hold it
         self._seen: set[str] = set()
         for path in files.sources.paths:
             self._add_file(path)
-        pending = [word for word in self._users if "mpi_" in word and RMA_CALL_NAME.fullmatch(word)]
-        self._reaching = set(pending)
+
+    @cached_property
+    def to_rma(self) -> dict[str, int]:
+        return self._distances(word for word, spec in self._mpi_calls.items() if spec.is_rma)
+
+    @cached_property
+    def to_creation(self) -> dict[str, int]:
+        return self._distances(word for word, spec in self._mpi_calls.items() if spec.kind is Kind.WINDOW_CREATE)
+
+    @cached_property
+    def to_free(self) -> dict[str, int]:
+        return self._distances(word for word, spec in self._mpi_calls.items() if spec.name == "Win_free")
+
+    @cached_property
+    def _mpi_calls(self) -> dict[str, CallSpec]:
+        found = ((word, find_call(word, ignore_case=True)) for word in [*self.paths, *self._aliases] if "mpi_" in word)
+        return {word: spelled.spec for word, spelled in found if spelled}
+
+    def _distances(self, targets: Iterable[str]) -> dict[str, int]:
+        distances: dict[str, int] = {}
+        pending = deque((target, 0) for target in targets)
         while pending:
-            fresh = self._users.get(pending.pop(), set()) - self._reaching
-            self._reaching |= fresh
-            pending += fresh
-
-    def includes_any(self, names: Iterable[str]) -> bool:
-        """`names` are words in lower case, or paths."""
-        return not self._reaching.isdisjoint(names)
-
-    def _add(self, user: str, used: Iterable[str]) -> None:
-        for word in used:
-            self._users[word].add(user)
+            word, distance = pending.popleft()
+            if word not in distances:
+                distances[word] = distance
+                pending.extendleft((alias, distance) for alias in self._aliases.get(word, ()))
+                pending.extendleft((path, distance) for path in self.paths.get(word, ()))
+                pending.extend((caller, distance + 1) for caller in self._callers.get(word, ()))
+        return distances
 
     def _add_file(self, path: str) -> None:
         if path in self._seen:
@@ -55,15 +78,21 @@ class Reach:
         for include in includes:
             self._add_file(include)
         for name, text in _MACRO.findall(file.code) + _GENERIC.findall(file.code):
-            self._add(name, words(text))
+            _link(self._aliases, words(text), name)
         for alias in _ALIAS.finditer(file.code):
             for name in _LAST_NAME.findall(file.code, max(alias.start() - _MAX_NAME_LENGTH, 0), alias.start()):
-                self._add(name, words(alias[0]))
+                _link(self._aliases, words(alias[0]), name)
         for finalizer, type_name in _FINALIZED_TYPE.findall(file.code) if "final" in file.code else ():
-            self._add(type_name, [finalizer])
-        code = _MACRO.sub("", file.code)
-        self._add(path, [*words(code), *includes])
-        pieces = _HEAD.split(code)
+            _link(self._aliases, [finalizer], type_name)
+        pieces = _HEAD.split(_MACRO.sub("", file.code))
+        held = words(pieces[0]).union(includes)
         for before, name, text in zip(pieces[::3], pieces[2::3], pieces[3::3], strict=False):
+            held |= (used := words(text))
             if name and not before.rstrip(" \t").endswith("end"):
-                self._add(name, [*words(text), *(includes if "include" in text else ())])
+                _link(self._callers, used.union(includes if "include" in text else ()), name)
+        _link(self.paths, held, path)
+
+
+def _link(table: dict[str, set[str]], keys: Iterable[str], user: str) -> None:
+    for key in keys:
+        table[key].add(user)

@@ -1,0 +1,60 @@
+"""Chooses the programs and procedures of a file at which an analysis starts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from rmacheck.frontends.fortran.lowering import procedures
+from rmacheck.frontends.fortran.lowering.program import FortranProgram
+from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.source.reach import MAX_ENTRY_DISTANCE
+from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
+from rmacheck.frontends.fortran.syntax.text import words
+from rmacheck.ir.program import Unit
+
+_CONTINUATION = re.compile(r"&\s+")
+_COPY = re.compile(r"(?<![=/<>])=(?!=)>?[\s\[(/]*([\w\s,]+)")
+
+
+def fill(program: FortranProgram, unit: Unit) -> None:
+    pending = list(program.resolver.outline(unit.path).children)
+    for scope in pending:
+        pending += scope.procedures
+        included = {statement.lines[0].path for statement in scope.statements} - {unit.path}
+        distances = [program.reach.to_rma[each] for each in program.reach.to_rma.keys() & (scope.words | included)]
+        if scope.kind is ScopeKind.PROGRAM and distances:
+            unit.programs.append(procedures.lower_procedure(program, scope))
+        elif scope.kind in PROCEDURES and distances and min(distances) <= MAX_ENTRY_DISTANCE:
+            abandoned = list(_abandoned_handles(program, scope))
+            shared = None if abandoned else program.function(program.name_of(scope))
+            unit.entries.append(shared or procedures.lower_procedure(program, scope, abandoned))
+
+
+def _abandoned_handles(program: FortranProgram, scope: Scope) -> Iterator[Symbol]:
+    """Module variables in which the procedure may create a window, and which nothing in the project frees.
+
+    Only a file that does free some window is taken to answer for all that it creates.
+    """
+    reach = program.reach
+    if reach.to_free.get(scope.path, MAX_ENTRY_DISTANCE) >= MAX_ENTRY_DISTANCE:
+        return
+    creating = (names for each in scope.statements if (names := words(each.text)) & reach.to_creation.keys())
+    for name in sorted(set().union(*creating)):
+        symbol = program.resolver.find(scope, name)
+        if isinstance(symbol, Symbol) and symbol.scope.kind is ScopeKind.MODULE and symbol.key == name:
+            is_scalar = not symbol.shape and not symbol.has("parameter", "pointer", "allocatable", "target")
+            if is_scalar and program.declared.type_of(symbol).is_integral and not _may_be_freed(program, name):
+                yield symbol
+
+
+def _may_be_freed(program: FortranProgram, name: str) -> bool:
+    """Whether some statement copies or renames the variable, or gives it to code that may free a window."""
+    reach, files = program.reach, program.resolver.files
+    for file in map(files.get, reach.paths[name]):
+        for line in _CONTINUATION.sub(" ", file.code).split("\n"):
+            if name in line and name in (names := words(line)):
+                is_copied = name in words(" ".join(_COPY.findall(line)))
+                if file.is_fixed or is_copied or ("use" not in names and names & reach.to_free.keys()):
+                    return True
+    return False
