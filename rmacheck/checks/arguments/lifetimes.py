@@ -36,7 +36,7 @@ _LIBRARY_FLAVORS = (Flavor.ALLOCATE, Flavor.SHARED)
 
 # How it dies, how it has died, and how to keep it alive `{until}` some point.
 _DEATHS = {
-    Death.FREED: ("is freed", "was freed", "free it only after {until}"),
+    Death.FREED: ("is freed", "was freed", "keep it allocated until after {until}"),
     Death.REALLOCATED: ("is reallocated", "was reallocated", "size it beforehand, and resize it only after {until}"),
     Death.OUT_OF_SCOPE: ("goes out of scope", "went out of scope", "declare it in a scope that also holds {until}"),
     Death.COLLECTED: ("is garbage-collected", "was garbage-collected", "keep it in a variable until after {until}"),

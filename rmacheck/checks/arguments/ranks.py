@@ -87,10 +87,10 @@ def _outside(graph: EventGraph, event: WindowEvent, role: str, rank: Number | No
         group = "only rank 0" if len(members) == 1 else f"only ranks 0 to {len(members) - 1}"
     if is_python and members is not None and len(members) == 1:
         repair = "pass `comm=` when creating the window: the default, MPI.COMM_SELF, holds only the caller"
-    elif less(rank, 0) and isinstance(event, Operation):
-        repair = f"pass a rank of the window, or {mpi_constant(event, 'PROC_NULL')} where there is no partner"
     else:
         repair = "pass a rank of the communicator on which the window was created"
+        if isinstance(event, Operation):
+            repair += f", or {mpi_constant(event, 'PROC_NULL')} where there is no partner"
     creation = graph.creation(event.window, event.rank)
     return Fault(
         at=event,
