@@ -60,6 +60,16 @@ def _field_list(fields: Iterable[Field]) -> str:
     return f"(const struct field[]){{{''.join(rows)}{{FROM_NOTHING}}}}"
 
 
+def _traits(call: Wrapped) -> str:
+    """A call is repeatable if no other rank counts it and it makes no handle."""
+    name = call.spec.name
+    if name.startswith(("Win_unlock", "Win_flush", "Win_sync")):
+        return "REPEATABLE | ENDS_ROUND"
+    if name.startswith("Win_lock") or (call.spec.kind is Kind.OPERATION and name == call.spec.base):
+        return "REPEATABLE"
+    return "0" if call.is_fompi else _TRAITS.get(call.spec.base, "0")
+
+
 def _wrappers(code: int, call: Wrapped) -> str:
     spec = call.spec
     roles = ["count", "comm", "root", "sendbuf"]
@@ -69,10 +79,9 @@ def _wrappers(code: int, call: Wrapped) -> str:
         f".{role} = {call.position(role) if role in roles else -1}"
         for role in ("flag", "outcount", "count", "status", "statuses", "comm", "root", "sendbuf")
     )
-    traits = "0" if call.is_fompi else _TRAITS.get(spec.base, "0")
     lines = [
         f"static const struct call call_{code} = "
-        f"{{{_field_list(call.inputs())}, {_field_list(call.outputs())}, {code}, {traits}, {positions}}};"
+        f"{{{_field_list(call.inputs())}, {_field_list(call.outputs())}, {code}, {_traits(call)}, {positions}}};"
     ]
     # A call outside the table has no known parameters, so all that it could have are passed on.
     count = _MAX_ARGUMENTS if spec.kind is Kind.LOCAL and not spec.parameters else len(spec.parameters)

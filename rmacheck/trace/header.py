@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rmacheck.trace.format import MAGIC, SLOT_BYTES, VERSION
 
-_LAYOUT = struct.Struct("<8sIiiiHh4xQQQQ")
+_LAYOUT = struct.Struct("<8sIiiiHhIQQQQ")
 _MAX_RANKS = 1 << 20
 
 
@@ -22,6 +22,7 @@ class Header(NamedTuple):
     launcher_size: int  # how many ranks the launcher said it started; 0 if it did not say
     stop: int
     exit_status: int  # -1 unless the process exited by itself
+    folded: int  # rounds of loops that were left out
     slots: int
     job: int
     started: int

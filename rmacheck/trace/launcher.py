@@ -16,7 +16,7 @@ from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.build import build_shim, find_compiler
 from rmacheck.trace.environment import traced_launch
 from rmacheck.trace.folder import Manifest, prepare_folder, record_files, write_manifest
-from rmacheck.trace.header import DamagedError, read_header
+from rmacheck.trace.header import DamagedError, Header, read_header
 from rmacheck.trace.job import run_job
 
 _SAMPLE_SECONDS = 0.5
@@ -50,10 +50,10 @@ def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Mani
             raise RmacheckError(f"cannot write to {folder}: {error.strerror}; choose another --trace-dir") from error
 
         def note_progress() -> None:
-            before = _lengths(folder)
+            before = _progress(folder)
             time.sleep(_SAMPLE_SECONDS)
             manifest.timeout = options.timeout
-            manifest.moving = [name for name, length in _lengths(folder).items() if length != before.get(name)]
+            manifest.moving = [name for name, state in _progress(folder).items() if state != before.get(name)]
 
         words, environment = traced_launch(command, os.environ, shim, folder, options.max_bytes)
         end = run_job(words, environment, options.timeout, note_progress)
@@ -63,9 +63,9 @@ def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Mani
     return manifest
 
 
-def _lengths(folder: Path) -> dict[str, int]:
-    lengths = {}
+def _progress(folder: Path) -> dict[str, Header]:
+    progress = {}
     for path in record_files(folder):
         with contextlib.suppress(DamagedError):
-            lengths[path.name] = read_header(path).slots
-    return lengths
+            progress[path.name] = read_header(path)
+    return progress

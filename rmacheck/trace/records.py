@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.trace.format import SLOT_BYTES, SLOT_WORDS, Kind, Language, State
+from rmacheck.trace.format import SLOT_BYTES, SLOT_WORDS, Kind, Language
 from rmacheck.trace.header import DamagedError, read_header
-from rmacheck.trace.repeats import without_repeats
 
 _SLOT = np.dtype([("kind", "u1"), ("state", "u1"), ("call", "<u2"), ("site", "<u4"), ("words", "<i8", SLOT_WORDS)])
 _BATCH = 1 << 14
@@ -98,19 +97,13 @@ class RecordFile:
             return slots[: np.flatnonzero(slots["kind"])[-1]]
         return slots
 
-    def records(self, kind: Kind | None = None, repeatable: Sequence[int] = ()) -> Iterator[Record]:
-        """Loops are shortened if they hold only idle tests and calls with a `repeatable` code."""
+    def records(self, kind: Kind | None = None) -> Iterator[Record]:
         slots = self._map()
         starts = np.flatnonzero(slots["kind"][1:]) + 1
         ends = np.append(starts[1:], len(slots))[: len(starts)]
         if kind is not None:
             is_wanted = slots["kind"][starts] == kind
             starts, ends = starts[is_wanted], ends[is_wanted]
-        elif repeatable:
-            may_repeat = np.isin(slots["call"][starts], repeatable) | (slots["state"][starts] == State.IDLE)
-            may_repeat &= slots["kind"][starts] == Kind.CALL
-            kept = without_repeats(slots.view(np.uint64).reshape(len(slots), -1), starts, may_repeat)
-            starts, ends = starts[kept], ends[kept]
         for first in range(0, len(starts), _BATCH):
             batch = starts[first : first + _BATCH]
             lengths = ends[first : first + _BATCH] - batch

@@ -95,8 +95,8 @@ def test_ranks_agree_on_communicators_windows_and_groups(tour):
 
 def test_loops_that_poll_stay_short(tour):
     assert [test.flag for test in tour.at("test")] in ([True], [False, True])
-    assert 4 <= len(tour.at("spin")) <= 8
-    assert len(list(RecordFile(tour.folder / "trace" / "rank-0.0.records").records(Kind.CALL))) < 400
+    assert [event.site.call for event in tour.at("spin")][-6:] == ["Win_flush", "Win_sync"] * 3
+    assert len(list(RecordFile(tour.folder / "trace" / "rank-0.0.records").records(Kind.CALL))) < 150
 
 
 def test_a_dynamic_displacement_is_an_address_at_the_target(tour):

@@ -8,14 +8,14 @@ from itertools import groupby
 from pathlib import PurePath
 
 from rmacheck.model.location import Location, Site
-from rmacheck.model.run import Ending, Run
+from rmacheck.model.run import Run
 from rmacheck.trace.folder import Manifest
 from rmacheck.trace.format import State, Stop
 from rmacheck.trace.reader.rank import LastCall, RankTrace
 from rmacheck.trace.reader.waits import Waits
 
 _MAX_LINES = 16
-_STOPS = {
+_STOPS: dict[int, str] = {
     Stop.SIZE_LIMIT: "recording stopped at the size limit, and the rest is not checked; raise --max-trace-size",
     Stop.DISK_FULL: "recording stopped on a full disk, and the rest is not checked; choose another --trace-dir",
     Stop.NO_MEMORY: "recording stopped for lack of memory, and the rest is not checked",
@@ -64,22 +64,21 @@ def _gaps(rank: RankTrace) -> Iterator[str]:
     elif rank.damage:
         yield f"{rank.file.path.name} {rank.damage}; what precedes that is checked"
     else:
-        yield _STOPS.get(Stop(min(rank.file.header.stop, Stop.NO_MEMORY)), "")
+        yield _STOPS.get(rank.file.header.stop, "recording stopped, and the rest is not checked")
 
 
 def _ends(rank: RankTrace, waits: Waits | None, manifest: Manifest) -> Iterator[str]:
     assert rank.file is not None
     calls = list(rank.last_calls.values())
     last = f"; the last call was {_call_at(calls[-1].site)}" if calls else ""
-    is_finished = rank.stream.ending is Ending.FINISHED
     inside = [call for call in calls if call.state in (State.ENTERED, State.IDLE)]
     if rank.raised:
         yield f"ended by an uncaught exception{last}"
     elif waits and rank.file.path.name in manifest.moving:
-        yield f"still making progress{last}"
+        yield f"still making calls{last}"
     elif waits and inside:
         yield from (_waiting(call, rank, waits) for call in inside)
-    elif is_finished:
+    elif any(call.site.call == "Finalize" for call in calls):
         return
     elif entered := [call for call in inside if call.state == State.ENTERED]:
         yield from (f"ended inside {_call_at(call.site)}" for call in entered)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -29,10 +28,6 @@ from rmacheck.trace.records import Decoder, Record, RecordFile
 from rmacheck.trace.symbols.resolver import Place, Use, is_through_binding
 
 _DEATHS = {Cause.FREED: Death.FREED, Cause.REALLOCATED: Death.REALLOCATED, Cause.COLLECTED: Death.COLLECTED}
-# No other rank counts these calls, and they make no handle.
-_REPEATABLE = re.compile(
-    r"Put|Get|Accumulate|Get_accumulate|Fetch_and_op|Compare_and_swap|Win_(sync|(lock|unlock|flush).*)"
-)
 
 
 class LastCall(NamedTuple):
@@ -70,15 +65,19 @@ class _Form(NamedTuple):
     translate: Callable[[Call], OnReturn]
 
 
+class Circumstances(NamedTuple):
+    is_stalled: bool  # the job was stopped while this rank made no progress
+    has_job_failed: bool  # some rank exited with an error status, upon which launchers kill the rest
+
+
 def read_rank(
-    file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place], is_stalled: bool
+    file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place], circumstances: Circumstances
 ) -> RankTrace:
-    """`is_stalled` says that the job was stopped while this rank made no progress."""
     trace = RankTrace(Stream(file.header.rank), file, damage="is cut off" if file.is_truncated else "")
     try:
         reader = _RankReader(trace, file, world, calls, places)
         reader.read()
-        reader.end(is_stalled)
+        reader.end(circumstances)
     except DamagedError as error:
         trace.damage = str(error)
     except (LookupError, ValueError, ArithmeticError):
@@ -116,8 +115,7 @@ class _RankReader:
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
     def read(self) -> None:
-        repeatable = [code for code, layout in enumerate(self._calls) if _REPEATABLE.fullmatch(layout.name)]
-        for record in self._file.records(repeatable=() if self._has_threads else repeatable):
+        for record in self._file.records():
             if record.kind == Kind.CALL:
                 self._enter(record)
             elif record.kind == Kind.RETURN:
@@ -128,10 +126,15 @@ class _RankReader:
                 self._trace.raised = True
                 return
 
-    def end(self, is_stalled: bool) -> None:
+    def end(self, circumstances: Circumstances) -> None:
         trace = self._trace
-        gave_up = trace.raised or (self._finalizes_at_exit and self._file.header.exit_status > 0)
-        if not trace.is_whole or gave_up:
+        gave_up = trace.raised or (self._finalizes_at_exit and circumstances.has_job_failed)
+        if gave_up or (self._file.header.exit_status >= 0 and not self._finalize):
+            # On its way out, a program frees all that it has.
+            while self._events and isinstance(self._events[-1], Release | ThreadSync):
+                self._events.pop()
+            return
+        if not trace.is_whole:
             return
         if self._finalize:  # last, because the callbacks that it runs may still free windows
             self._order(
@@ -140,7 +143,7 @@ class _RankReader:
             )
             self._events.append(self._finalize)
             trace.stream.ending = Ending.FINISHED
-        elif is_stalled and len(trace.last_calls) == 1:
+        elif circumstances.is_stalled and len(trace.last_calls) == 1:
             (last,) = trace.last_calls.values()
             if last.state == State.ENTERED and last.events and last.events[-1] is self._events[-1]:
                 trace.stream.ending = Ending.BLOCKED

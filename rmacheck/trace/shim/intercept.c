@@ -11,6 +11,7 @@ typedef int function(word, word, word, word, word, word, word, word, word, word,
 
 static PER_THREAD const struct call *enclosing;
 static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
+static PER_THREAD word loop_start; /* past the start of the last call that no loop may lose */
 
 static int width_of(const struct field *field) { return field->width == HANDLE ? handle_width : field->width; }
 
@@ -23,8 +24,6 @@ static void put_array(word array, int length, int width) {
     put(length);
     for (int index = 0; index < length; index++) put(item(array, index, width));
 }
-
-static const word *optional(const word *arguments, int index) { return index == NONE ? NULL : &arguments[index]; }
 
 static int completed_count(const struct call *call, const word *arguments) {
     if (call->outcount != NONE) return item(arguments[call->outcount], 0, 4);
@@ -50,7 +49,8 @@ static void put_fields(const struct field *field, const struct call *call, const
         case FROM_SEND_ARRAY:
         case FROM_RECEIVE_ARRAY: {
             const word *sendbuf = field->source == FROM_SEND_ARRAY ? &arguments[call->sendbuf] : NULL;
-            bool is_used = is_per_rank_argument_used(arguments[call->comm], optional(arguments, call->root), sendbuf, &size);
+            const word *root = call->root != NONE ? &arguments[call->root] : NULL;
+            bool is_used = is_per_rank_argument_used(arguments[call->comm], root, sendbuf, &size);
             put_array(value, is_used ? size : NONE, width);
             break;
         }
@@ -61,7 +61,7 @@ static void put_fields(const struct field *field, const struct call *call, const
 
 static int forward(struct entry *entry, const word *a) {
     if (!entry->real && !(entry->real = find_function(entry->name))) {
-        fprintf(stderr, "rmacheck: the program's MPI has no %s, unlike the one the tracer was built for\n", entry->name);
+        fprintf(stderr, "rmacheck: the program's MPI has no %s, unlike the tracer's\n", entry->name);
         _exit(2);
     }
     return ((function *)entry->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
@@ -120,6 +120,9 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
             commit(KIND_RETURN, call->code, site_id, NULL);
         }
         record->state = error ? STATE_FAILED : STATE_RETURNED;
+        if (!(call->traits & REPEATABLE)) loop_start = position + 1;
+        if (call->traits & ENDS_ROUND && recording && thread_count == 1)
+            site->last_position = position - fold_rounds(loop_start, position - site->last_position);
     }
     free(own_statuses);
     return error;

@@ -19,11 +19,11 @@ static void *find_variable(const char *name);
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, name) ((type)find_variable(#name))
 
-#define ASK(name, ...)                            \
-    ({                                            \
-        static __typeof__(PMPI_##name) *real;     \
+#define ASK(name, ...) \
+    ({ \
+        static __typeof__(PMPI_##name) *real; \
         if (!real) real = find_function("PMPI_" #name); \
-        real(__VA_ARGS__) == MPI_SUCCESS;         \
+        real(__VA_ARGS__) == MPI_SUCCESS; \
     })
 
 const int handle_width = sizeof(MPI_Comm);

@@ -1,12 +1,13 @@
 /* Asks the interpreter above mpi4py where it is, and has it tell when buffers die or an exception goes uncaught.
 
-   Functions are found by name at run time, so one shim serves every CPython from 3.10 on, without its headers. */
+   Functions are found by name at run time, so one shim serves every CPython from 3.9 on, without its headers. */
 #include "shim.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
-enum { MAX_FRAMES = 16, TP_DEALLOC = 52, DEALLOC_WORD = 6, METH_NOARGS = 4, NUMPY_OWNS_DATA = 4, PYMALLOC_LIMIT = 512 };
+enum { MAX_FRAMES = 16 };
+enum { TP_DEALLOC = 52, DEALLOC_WORD = 6, METH_NOARGS = 4, NUMPY_OWNS_DATA = 4, PYMALLOC_LIMIT = 512 };
 
 typedef struct object {
     word references;
@@ -28,43 +29,42 @@ struct ndarray {
     int flags;
 };
 
-#define API(X)                                                 \
-    X(void *, PyGILState_GetThisThreadState, void)             \
-    X(int, PyGILState_Ensure, void)                            \
-    X(void, PyGILState_Release, int)                           \
-    X(int, Py_IsInitialized, void)                             \
-    X(int, PyGC_Disable, void)                                 \
-    X(int, PyGC_Enable, void)                                  \
-    X(void, PyErr_Fetch, object **, object **, object **)      \
-    X(void, PyErr_Restore, object *, object *, object *)       \
-    X(void, PyErr_Clear, void)                                 \
-    X(void, Py_IncRef, object *)                               \
-    X(void, Py_DecRef, object *)                               \
-    X(object *, PyEval_GetFrame, void)                         \
-    X(object *, PyFrame_GetBack, object *)                     \
-    X(object *, PyFrame_GetCode, object *)                     \
-    X(int, PyFrame_GetLineNumber, object *)                    \
+#define API(X) \
+    X(void *, PyGILState_GetThisThreadState, void) \
+    X(int, PyGILState_Ensure, void) \
+    X(void, PyGILState_Release, int) \
+    X(int, Py_IsInitialized, void) \
+    X(void, PyErr_Fetch, object **, object **, object **) \
+    X(void, PyErr_Restore, object *, object *, object *) \
+    X(void, PyErr_Clear, void) \
+    X(void, Py_IncRef, object *) \
+    X(void, Py_DecRef, object *) \
+    X(object *, PyEval_GetFrame, void) \
+    X(object *, PyFrame_GetBack, object *) \
+    X(object *, PyFrame_GetCode, object *) \
+    X(int, PyFrame_GetLineNumber, object *) \
     X(object *, PyObject_GetAttrString, object *, const char *) \
     X(object *, PyObject_CallMethod, object *, const char *, const char *, ...) \
-    X(int, PyObject_GetBuffer, object *, struct view *, int)   \
-    X(void, PyBuffer_Release, struct view *)                   \
-    X(object *, PyUnicode_EncodeFSDefault, object *)           \
-    X(char *, PyBytes_AsString, object *)                      \
-    X(object *, PyBool_FromLong, long)                         \
-    X(object *, PySys_GetObject, const char *)                 \
-    X(object *, PyDict_GetItemString, object *, const char *)  \
-    X(object *, PyImport_ImportModule, const char *)           \
+    X(int, PyObject_GetBuffer, object *, struct view *, int) \
+    X(void, PyBuffer_Release, struct view *) \
+    X(object *, PyUnicode_EncodeFSDefault, object *) \
+    X(char *, PyBytes_AsString, object *) \
+    X(object *, PyBool_FromLong, long) \
+    X(object *, PySys_GetObject, const char *) \
+    X(object *, PyDict_GetItemString, object *, const char *) \
+    X(object *, PyImport_ImportModule, const char *) \
     X(object *, PyCFunction_NewEx, void *, object *, object *) \
     X(void *, PyType_GetSlot, object *, int)
 
 #define DECLARE(result, name, ...) static result (*name)(__VA_ARGS__);
 API(DECLARE)
-static int (*position_in)(object *frame);
+static int (*position_in)(object *frame), (*PyGC_Disable)(void), (*PyGC_Enable)(void);
 static bool has_api;
 
 static void find_api(void) {
 #define FIND(result, name, ...) &&(name = dlsym(RTLD_DEFAULT, #name))
     has_api = true API(FIND);
+    PyGC_Disable = dlsym(RTLD_DEFAULT, "PyGC_Disable"), PyGC_Enable = dlsym(RTLD_DEFAULT, "PyGC_Enable");
     /* The offset of the instruction is at hand since 3.11, whereas the line must be searched for. */
     if (!(position_in = dlsym(RTLD_DEFAULT, "PyFrame_GetLasti"))) position_in = PyFrame_GetLineNumber;
 }
@@ -214,7 +214,8 @@ struct site *python_site(void) {
         return site;
     }
     int gil = PyGILState_Ensure();
-    int collects = PyGC_Disable(); /* a finalizer run from here would make its MPI calls unrecorded */
+    /* Since 3.11, asking for a frame may start a collection, whose finalizers' MPI calls would go unrecorded. */
+    bool collects = PyGC_Disable && PyGC_Disable();
     object *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     struct site *site = current_site();

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { FIRST_GROWTH = 1 << 16, LARGEST_GROWTH = 1 << 23 };
+enum { FIRST_GROWTH = 1 << 16, LARGEST_GROWTH = 1 << 23, KEPT_ROUNDS = 3, MAX_PERIODS = 8 };
 
 struct header {
     char magic[8];
@@ -21,7 +21,7 @@ struct header {
     int32_t rank, size, launcher_size;
     uint16_t stop;
     int16_t exit_status;
-    uint32_t reserved;
+    uint32_t folded;
     uint64_t slots, job, started, ended;
 };
 _Static_assert(sizeof(struct header) == sizeof(struct slot), "the header is slot 0");
@@ -170,4 +170,26 @@ struct slot *commit(enum kind kind, int call, uint32_t site, word *position) {
     }
     discard_draft();
     return record;
+}
+
+/* Takes back the newest round of a loop if it equals those before it, from slot `first` on. A rank that spins on a
+   flag would otherwise fill its file in a second. A round is a multiple of `period` slots; returns how many went. */
+word fold_rounds(word first, word period) {
+    word dropped = 0;
+    pthread_mutex_lock(&lock);
+    word used = header->slots, mapped = mapping_start / sizeof(struct slot);
+    word available = used - (first > mapped ? first : mapped);
+    struct slot *end = (struct slot *)mapping + (used - mapped);
+    for (word round = period; recording && !dropped && round > 0 && round <= MAX_PERIODS * period; round += period) {
+        if ((KEPT_ROUNDS + 1) * round > available) break;
+        struct slot *oldest = end - (KEPT_ROUNDS + 1) * round;
+        if (memcmp(oldest, oldest + round, KEPT_ROUNDS * round * sizeof *end) == 0) dropped = round;
+    }
+    if (dropped) {
+        header->folded++;
+        __atomic_store_n(&header->slots, used - dropped, __ATOMIC_SEQ_CST);
+        memset(end - dropped, 0, dropped * sizeof *end);
+    }
+    pthread_mutex_unlock(&lock);
+    return dropped;
 }

@@ -45,6 +45,7 @@ void put_text(const char *text);
 bool draft_equals(const struct slot *record);
 void discard_draft(void);
 struct slot *commit(enum kind kind, int call, uint32_t site, word *position);
+word fold_rounds(word first, word period);
 
 /* sites.c: call paths */
 
@@ -60,6 +61,7 @@ struct site {
     bool is_mpi4py;
     struct slot *idle_poll; /* the last test from here that found nothing */
     word idle_position, idle_since;
+    word last_position; /* of the last call from here that may end a round of a loop */
     int length;
     struct frame frames[];
 };
@@ -107,7 +109,7 @@ struct field {
     int8_t length; /* the argument that holds an array's length */
 };
 
-enum trait { STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4 };
+enum trait { STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16 };
 
 struct call {
     const struct field *inputs, *outputs; /* each ends with FROM_NOTHING */

@@ -28,9 +28,11 @@ static void free_chain(struct site *site) {
 }
 
 static void free_table(void *unused) {
+    depth++;
     for (int index = 0; index < BUCKETS; index++) free_chain(table[index]);
     free(table);
     table = NULL;
+    depth--;
 }
 
 static void create_table_key(void) { pthread_key_create(&table_key, free_table); }
@@ -137,8 +139,10 @@ static void record_native(struct site *site) {
 struct site *native_site(void *caller, const void *stack) {
     word key = (word)caller * 31 + (word)stack;
     struct site **head = bucket(key), *site;
-    for (site = head ? *head : NULL; site; site = site->next)
-        if (site->key == key && (site->is_mpi4py || site->is_internal || is_on_stack(site))) return site;
+    for (site = head ? *head : NULL; site; site = site->next) {
+        bool is_here = site->key == key && site->length && site->frames[0].code == (word)caller;
+        if (is_here && (site->is_mpi4py || site->is_internal || is_on_stack(site))) return site;
+    }
 
     struct walk walk = {.caller = (word)caller};
     _Unwind_Backtrace(add_frame, &walk);

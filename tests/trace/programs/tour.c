@@ -94,7 +94,7 @@ static void shared_window(void) {
     MPI_Win_shared_query(win, 1, &size, &unit, &last);
     MPI_Win_lock_all(0, win);
     MPI_Put(last + 2, 1, MPI_INT, 0, rank, 1, MPI_INT, win); /* mark: alias */
-    for (int round = 0; round < 100; round++) MPI_Win_flush(0, win), MPI_Win_sync(win); /* mark: spin */
+    for (int round = 0; round < 10000; round++) MPI_Win_flush(0, win), MPI_Win_sync(win); /* mark: spin */
     MPI_Win_unlock_all(win);
     MPI_Win_free(&win);
 }
