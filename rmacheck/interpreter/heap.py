@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
 from rmacheck.interpreter.blocks import Block
@@ -25,7 +25,8 @@ class Doubt:
     since: int  # younger blocks exist only if that code runs, and are exempt
     branches: frozenset[Branch] = frozenset()  # guessing these would remove the doubt
     pinned: tuple[Block, Number] | None = None  # a loop's counter, which already stands for all its values
-    changed: bool = False
+    outermost: Hashable = field(default_factory=object)  # the same for doubts that are nested in each other
+    oldest_change: float = math.inf  # when the oldest block was born that has become less known
 
 
 class Heap:
@@ -139,7 +140,10 @@ class Heap:
         if self.doubt is not None and block.born < self.doubt.since:
             if self.doubt.pinned == (block, offset):
                 return
-            value = self.join(self.load(at, size), value, (block, offset))
+            old = self.load(at, size)
+            value = self.join(old, value, (block, offset))
+            if value != old and not block.exposed and isinstance(offset, int):
+                self.doubt.oldest_change = min(self.doubt.oldest_change, block.born)
         if block.is_foreign:
             self._write_through_aliases(block)
         if block.indexed:
@@ -181,11 +185,11 @@ class Heap:
 
     def _joined(self, doubt: Doubt, old: Value, new: Value, home: Hashable) -> Affine:
         earlier = sole_unknown(old)
-        if earlier and earlier.home == (doubt, home) and isinstance(old, Affine):
+        if earlier and earlier.home == (doubt.outermost, home) and isinstance(old, Affine):
             symbol, term = earlier, old
         else:
             symbol, term = self.symbols.new()
-            symbol.home, doubt.changed = (doubt, home), True
+            symbol.home = doubt.outermost, home
             symbol.candidates = (earlier and earlier.candidates) or (old,)
         if len(symbol.candidates) < _MOST_CANDIDATES and new not in symbol.candidates:
             symbol.candidates += (new,)
@@ -219,8 +223,8 @@ class Heap:
             contents.cells.update((at, cell) for at, cell in lost.items() if is_reference(cell[1]))
         else:
             self.mislay(value for _, value in lost.values())
-        if self.doubt is not None and lost:
-            self.doubt.changed = True
+        if self.doubt is not None and any(not isinstance(value, Affine) for _, value in lost.values()):
+            self.doubt.oldest_change = min(self.doubt.oldest_change, block.born)
         for (offset, _), member in block.members.items():
             low, high = bounds(offset)
             if low < fill.end and high >= fill.start:

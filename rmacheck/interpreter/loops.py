@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 _ALWAYS_RUN = 2  # iterations
 _SHORT_STEPS = 1500  # a loop is short if the rest of it takes no more steps than this,
 _SHORT_EVENTS = 80  # and gives no more events
-_MOST_UNCOUNTED = 40  # iterations of a loop whose end cannot be computed
+_MOST_UNCOUNTED = 40  # iterations of a loop whose end cannot be computed,
+_UNCOUNTED_STEPS = 6000  # or as many as take this many steps
+_HEAVY_STEPS = 3000  # a loop that may end after one iteration of this many steps does
 # By the number of iterations finished: leaving, and staying.
 _EXIT_WORDINGS = (
     ("the loop is not entered", "the loop is entered"),
@@ -54,14 +56,25 @@ def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
         frame.loops[loop.head] = Progress(rank.world.steps, len(rank.stream.events), rank.symbols.count)
         return None
     progress.iteration += 1
-    if progress.iteration <= _MOST_UNCOUNTED or (progress.is_short and progress.iteration <= _SHORT_STEPS):
+    if not _has_run_enough(rank, loop, progress):
         return None
     omitted = Omitted()
     exits = rank.finish_now(summarize_loop(rank, loop.head, None, omitted)) - frame.flow.doomed
-    report_gap(rank, object(), omitted)
+    report_gap(rank, (loop, progress.iteration), omitted)
     if not exits:
         raise GaveUp(rank.site().location, "no way out of this loop was found")
     return min(exits)
+
+
+def _has_run_enough(rank: Rank, loop: Loop, progress: Progress) -> bool:
+    """Whether to leave a loop that goes on although its end was not computed to be near."""
+    if progress.is_short:
+        return progress.iteration > _SHORT_STEPS
+    if progress.iteration <= max(_ALWAYS_RUN + 2, (rank.world.size or 0) + 1):
+        return False
+    is_costly = rank.world.steps - progress.first_step > _UNCOUNTED_STEPS
+    key = loop, "uncounted", progress.iteration
+    return progress.iteration > _MOST_UNCOUNTED or rank.world.long_loops.setdefault(key, is_costly)
 
 
 def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
@@ -179,13 +192,19 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
     finished = progress.iteration - is_head
     stays = False
     if finished <= _ALWAYS_RUN:
-        likely, is_worth_a_run = finished < _ALWAYS_RUN, finished == 1 and not is_head
+        is_heavy = rank.world.steps - progress.first_step > _HEAVY_STEPS
+        likely, is_worth_a_run = finished < (1 if is_heavy else _ALWAYS_RUN), finished == 1 and not is_head
         stays = rank.guess(
             (branch, finished), condition, likely, _EXIT_WORDINGS[finished], is_worth_a_run=is_worth_a_run
         )
     side = stays == (branch.then in loop.blocks)
     # That the loop is cut short here says nothing true about a bound that it started with.
-    if stays or finished < _ALWAYS_RUN or not isinstance(condition, Affine) or _is_news(condition, progress):
+    if (
+        stays
+        or (branch, finished) in rank.world.choices
+        or not isinstance(condition, Affine)
+        or _is_news(condition, progress)
+    ):
         rank.symbols.assume(condition, side)
     return side
 

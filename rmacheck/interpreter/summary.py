@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from rmacheck.interpreter.mpi.gaps import Omitted
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
+from rmacheck.model.events import Access
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -54,7 +56,11 @@ def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omit
     if counter is None:
         summary.guard = object()
     doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None)
+    events = rank.stream.events
+    first = len(events)
     left_to, _ = yield from _run_all_ways(rank, [head], rank.frame.flow.loops[head].blocks.__contains__, summary, doubt)
+    if omitted.calls:  # without the calls between them, these would all land in one epoch
+        events[first:] = [event for event in events[first:] if not isinstance(event, Access)]
     return left_to
 
 
@@ -71,11 +77,15 @@ def _run_all_ways(
     outer_summary, outer_doubt = rank.summary, heap.doubt
     rank.summary, heap.doubt = summary, doubt
     walk = _Walk(rank, is_inside, summary, doubt)
+    if outer_doubt is not None:
+        doubt.outermost = outer_doubt.outermost
     try:
         for _ in range(_MOST_PASSES):
-            doubt.changed = False
+            start, doubt.oldest_change = heap.now(), math.inf
             yield from walk.run_once(starts)
-            if not (walk.has_cycle and doubt.changed):
+            if outer_doubt is not None:
+                outer_doubt.oldest_change = min(outer_doubt.oldest_change, doubt.oldest_change)
+            if not walk.has_cycle or doubt.oldest_change > start:
                 break
     finally:
         rank.summary, heap.doubt, rank.frame = outer_summary, outer_doubt, frame

@@ -30,6 +30,7 @@ def call_unseen(
     heap = rank.heap
     roots = [*arguments, *(map(Pointer, rank.shared_globals) if may_communicate else ())]
     reached = list(heap.reach(roots))
+    rank.world.steps += len(reached) // 2
     heap.mislaid.update(handles_in(reached))
     constant = {at.block for index in read_only if index < len(arguments) and (at := heap.pointer(arguments[index]))}
     for value in reached:

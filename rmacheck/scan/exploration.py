@@ -19,9 +19,10 @@ from rmacheck.model.location import Location
 from rmacheck.model.run import Ending, Run
 
 # Budgets are in steps of the interpreter, so that results do not depend on the machine.
-STEPS_PER_RANK = 150_000
-STEPS_PER_EXPLORATION = 500_000
-STEPS_TO_CONFIRM = 500_000
+STEPS_PER_RANK = 60_000
+STEPS_TO_EXPLORE = 60_000  # no further run is started after these,
+STEPS_TO_COVER = 300_000  # or after these while some RMA call is still unreached
+STEPS_TO_CONFIRM = 300_000
 _STEPS_PER_EVENT = 10  # what judging an event costs
 _MOST_FAILED_STARTS = 12
 
@@ -46,9 +47,18 @@ class Attempt:
 
 
 class Exploration:
-    def __init__(self, knowledge: Knowledge, entry: Function, size: int | None, rules: Collection[str]) -> None:
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        entry: Function,
+        size: int | None,
+        rules: Collection[str],
+        wanted: frozenset[Location] = frozenset(),
+    ) -> None:
         self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
-        self.steps_left = STEPS_PER_EXPLORATION
+        self.wanted = wanted  # the RMA calls that it should reach
+        self.steps = 0
+        self._step_limit = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
         self._attempts: dict[frozenset[tuple[Hashable, bool]], Attempt] = {}
 
@@ -65,7 +75,7 @@ class Exploration:
     def explore(self) -> None:
         for _ in self.runs():
             pass
-        self.steps_left = STEPS_TO_CONFIRM
+        self._step_limit = self.steps + STEPS_TO_CONFIRM
 
     def runs(self) -> Iterator[tuple[Attempt, Run]]:
         covered: set[tuple[Hashable, bool]] = set()
@@ -75,7 +85,7 @@ class Exploration:
             choices, flipped = pending.popleft()
             if flipped is not None and (flipped.key, not flipped.choice) in covered:
                 continue
-            if self.steps_left <= 0:
+            if self.steps > (STEPS_TO_EXPLORE if self.wanted <= self.analysed else STEPS_TO_COVER):
                 self.is_incomplete = True
                 return
             attempt, run = self._run(choices)
@@ -96,13 +106,13 @@ class Exploration:
     def attempt(self, choices: Choices) -> Attempt | None:
         """None if the budget does not allow another run."""
         known = self._attempts.get(frozenset(choices.items()))
-        return known or (self._run(choices)[0] if self.steps_left > 0 else None)
+        return known or (self._run(choices)[0] if self.steps < self._step_limit else None)
 
     def _run(self, choices: Choices) -> tuple[Attempt, Run]:
         world, outcome = self._execute(choices)
         run = outcome.run
         events = [event for stream in run.streams for event in stream.events]
-        self.steps_left -= _STEPS_PER_EVENT * len(events)
+        self.steps += _STEPS_PER_EVENT * len(events)
         judgement = judge(run, self.rules)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
@@ -129,7 +139,7 @@ class Exploration:
                     raise  # the run would start again for ever
                 self.knowledge.forks |= needed.branches
             finally:
-                self.steps_left -= world.steps
+                self.steps += world.steps
 
 
 def flip(choices: Choices, guess: Guess) -> Choices:

@@ -62,22 +62,25 @@ class _Analysis:
                 self._record(unit, [exploration], confirmed(exploration))
 
     def _explore(self, knowledge: Knowledge, entry: Function, size: int | None) -> Exploration:
-        exploration = Exploration(knowledge, entry, size, self.options.rules)
+        last_line = max(block.terminator.location.line for block in entry.blocks)
+        unreached = self.sites - self.result.analysed
+        own = {site for site in unreached if entry.location.line <= site.line <= last_line}
+        exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(unreached if size else own))
         exploration.explore()
+        self.result.analysed |= exploration.analysed
         return exploration
 
     def _explore_program(self, knowledge: Knowledge, program: Function) -> list[Exploration]:
-        def is_covered(explorations: list[Exploration]) -> bool:
-            return not self.sites.difference(self.result.analysed, *(each.analysed for each in explorations))
-
         if self.options.ranks is not None:
             return [self._explore(knowledge, program, self.options.ranks)]
-        return explore_sizes(lambda size: self._explore(knowledge, program, size), is_covered)
+        return explore_sizes(
+            lambda size: self._explore(knowledge, program, size), lambda: self.sites <= self.result.analysed
+        )
 
     def _entries(self, unit: Unit, entered: set[Location]) -> Iterator[Function]:
         """The functions that no program called, then those that still hold a call that nothing has reached."""
         yield from (entry for entry in unit.entries if entry.location not in entered)
-        own = [entry for entry in unit.entries if entry.location.path == unit.path]
+        own = [entry for entry in (*unit.entries, *unit.programs) if entry.location.path == unit.path]
         for site in sorted(self.sites):
             around = max((entry for entry in own if entry.location <= site), key=lambda x: x.location, default=None)
             if site not in self.result.analysed and around is not None and around.location in entered:
@@ -89,7 +92,6 @@ class _Analysis:
         needs = f" (with {' '.join(f'-D{macro}' for macro in unit.defines)})" if unit.defines else ""
         result.findings += [replace(finding, message=finding.message + needs) for finding in findings]
         for exploration in explorations:
-            result.analysed |= exploration.analysed
             for attempt in exploration.attempts:
                 result.omitted |= attempt.omitted
                 result.skipped |= attempt.skipped

@@ -30,7 +30,15 @@ def clears(attempt: Attempt, finding: Finding) -> bool:
 
 
 def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
-    others = {guess: exploration.attempt(flip(witness.choices, guess)) for guess in witness.guesses.values()}
+    guesses = list(witness.guesses.values())
+    if not finding.spans_ranks and not any(clears(attempt, finding) for attempt in exploration.attempts):
+        # Only a side that no run has taken can still speak for the code.
+        taken = {(guess.key, guess.choice) for attempt in exploration.attempts for guess in attempt.guesses.values()}
+        for guess in (guess for guess in guesses if (guess.key, not guess.choice) not in taken):
+            exploration.attempt(flip(witness.choices, guess))
+        if not any(clears(attempt, finding) for attempt in exploration.attempts):
+            return finding
+    others = {guess: exploration.attempt(flip(witness.choices, guess)) for guess in guesses}
     # The guesses without which the fault is not seen, as far as the budget lets that be tried.
     needed = {
         guess: other

@@ -14,14 +14,15 @@ _LARGER = 4
 _LAST_RESORTS = (8, 6, 5, 9, 12, 16, 1)
 
 
-def explore_sizes(
-    explore: Callable[[int], Exploration], is_covered: Callable[[list[Exploration]], bool]
-) -> list[Exploration]:
+def explore_sizes(explore: Callable[[int], Exploration], is_covered: Callable[[], bool]) -> list[Exploration]:
     """The explorations at the sizes that the program accepts."""
     tried = [explore(size) for size in _USUAL]
     fitting = [exploration for exploration in tried if _fits(exploration)]
-    has_findings = any(attempt.findings for exploration in fitting for attempt in exploration.attempts)
-    if has_findings or not fitting or not is_covered(fitting):
+    findings = (found for each in fitting for attempt in each.attempts for found in attempt.findings.values())
+    # A fault between ranks may only show that the program is meant for more of them.
+    is_in_doubt = any(finding.spans_ranks and finding.severity is Severity.ERROR for finding in findings)
+    is_affordable = not any(exploration.is_incomplete for exploration in tried)
+    if is_in_doubt or not fitting or (is_affordable and not is_covered()):
         tried.append(explore(_LARGER))
     for size in _LAST_RESORTS:
         # A program that ends well without any RMA call at three sizes has none to reach.

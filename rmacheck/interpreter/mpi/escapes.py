@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rmacheck.interpreter.mpi.objects import Info, Request, Type, Win
-from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.values import Value, is_created_handle
 from rmacheck.model.events import Drop, Escape, RequestDropped
 from rmacheck.model.handles import HandleState
 from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
+
+_Object = TypeVar("_Object")
 
 
 def escape_window(rank: Rank, win: Win, reason: str) -> None:
@@ -30,19 +32,24 @@ def escape_requests(rank: Rank, requests: Iterable[Request]) -> None:
 
 def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everything: bool, may_have_kept: bool) -> None:
     """Unseen code was given these values. It may also have kept a window that it made, or was given before."""
-    handles = {value for value in reached if isinstance(value, int | Affine)}
-    for handle, known in rank.mpi.every(object):
-        is_kept = may_have_kept and isinstance(known, Win) and (known.has_escaped or known.model.flavor is None)
-        if not (everything or is_kept or handle in handles):
-            continue
-        if isinstance(known, Win) and not (known.is_freed and known.model.flavor):
-            escape_window(rank, known, reason)
-        elif isinstance(known, Request):
-            escape_requests(rank, [known])
-        elif isinstance(known, Type) and known.state is HandleState.UNCOMMITTED:
-            known.state = HandleState.VALID
-        elif isinstance(known, Info):
-            known.entries = None
+    objects = rank.mpi
+    handles = dict.fromkeys(value for value in reached if isinstance(value, Affine) or is_created_handle(value))
+
+    def given(kind: type[_Object]) -> list[_Object]:
+        if everything:
+            return [found for _, found in objects.every(kind)]
+        return [found for handle in handles if (found := objects.find(handle, kind))]
+
+    kept = (win for _, win in objects.every(Win) if may_have_kept and (win.has_escaped or win.model.flavor is None))
+    for win in (*given(Win), *kept):
+        if not (win.is_freed and win.model.flavor):
+            escape_window(rank, win, reason)
+    escape_requests(rank, given(Request))
+    for datatype in given(Type):
+        if datatype.state is HandleState.UNCOMMITTED:
+            datatype.state = HandleState.VALID
+    for info in given(Info):
+        info.entries = None
 
 
 def beware_of_aliases(rank: Rank, used: Win) -> None:

@@ -30,7 +30,7 @@ def comm_of(call: Invocation, role: str = "comm") -> Comm:
     else:
         comm = unknown_comm(call, is_world=handle == _COMMS["COMM_WORLD"])
     if isinstance(handle, int | Affine):
-        rank.mpi.table.setdefault(handle, comm)
+        rank.mpi.adopt(handle, comm)
     return comm
 
 
@@ -56,7 +56,7 @@ def window_of(call: Invocation) -> Win | None:
         symbol = sole_unknown(handle)
         win = Win(Window(rank.world.network.identity(object()), None, None))
         win.is_distinct = symbol is not None and symbol.is_input
-        rank.mpi.table[handle if handle not in rank.mpi.table else rank.symbols.fresh()] = win
+        rank.mpi.adopt(handle, win)
     beware_of_aliases(rank, win)
     return win
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rmacheck.api.constants import FIRST_CREATED_HANDLE
 from rmacheck.interpreter.values import Value
@@ -96,22 +97,26 @@ _Object = TypeVar("_Object")
 
 class Objects:
     def __init__(self) -> None:
-        self.table: dict[Value, object] = {}  # by handle, which may be an unknown
         self.request_ids = count(1)
         self.gaps: tuple[Hashable, ...] = ()  # the loops whose communication this rank has skipped
         self.failed_tests: set[Hashable] = set()
         self.has_run_unseen_code = False
         self.is_initialized = False
         self.is_finalized = False
+        self._tables: defaultdict[type, dict[Value, Any]] = defaultdict(dict)
         self._handles = count(FIRST_CREATED_HANDLE)
 
     def add(self, new: object) -> int:
-        self.table[handle := next(self._handles)] = new
+        self.adopt(handle := next(self._handles), new)
         return handle
 
-    def find(self, handle: Value, kind: type[_Object]) -> _Object | None:
-        found = self.table.get(handle)
-        return found if isinstance(found, kind) else None
+    def adopt(self, handle: Value, found: object) -> None:
+        """Note what a handle names that MPI did not hand out here: a predefined one, or an unknown."""
+        self._tables[type(found)][handle] = found
 
-    def every(self, kind: type[_Object]) -> Iterator[tuple[Value, _Object]]:
-        return ((handle, found) for handle, found in list(self.table.items()) if isinstance(found, kind))
+    def find(self, handle: Value, kind: type[_Object]) -> _Object | None:
+        found: _Object | None = self._tables[kind].get(handle)
+        return found
+
+    def every(self, kind: type[_Object]) -> list[tuple[Value, _Object]]:
+        return list(self._tables[kind].items())

@@ -25,9 +25,12 @@ from rmacheck.interpreter.mpi.invocation import MODELS, Invocation, Outputs
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Steps
 
+_STEPS_PER_CALL = 8
+
 
 def perform(call: Invocation) -> Steps[Outputs]:
     """Make the call, which succeeds. Its events go to the rank's stream, and buffers are written."""
+    call.rank.world.steps += _STEPS_PER_CALL
     summary = call.rank.summary
     if summary is not None and not can_be_summarized(call.spec):
         if summary.omitted is None:

@@ -119,7 +119,7 @@ def adopt(py: Python, unknown: Value, kind: str) -> Handle:
     # In the life of an object all ranks take part, so the first communicator that it is given holds them all.
     if kind == COMM and py.mode == "life" and size and symbol and symbol.is_input and COMM not in py.shared:
         model = Communicator(py.rank.world.network.identity(unknown), tuple(range(size)))
-        py.rank.mpi.table[unknown] = Comm(model, py.rank.index, size)
+        py.rank.mpi.adopt(unknown, Comm(model, py.rank.index, size))
         py.shared[COMM] = handle
     return handle
 
