@@ -13,12 +13,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rmacheck.scan.driver import ScanOptions, scan
-from rmacheck.scan.languages import open_frontends
-
 from rmacheck.catalogue.pages import pages
 from rmacheck.ir.printer import format_function
 from rmacheck.ir.validator import validate
+from rmacheck.scan.driver import ScanOptions, scan
+from rmacheck.scan.languages import open_frontends
 
 _MARKS = re.compile(r"expect: ((?:[a-z-]+(?: \(warning\))?(?:, )?)+)")
 
