@@ -18,14 +18,14 @@ MADE_UP_HEADERS = os.path.join(OWN_HEADERS, "made-up")
 _MPI_HEADERS = frozenset({"mpi.h", "fompi.h"})
 # The headers of the standard libraries, by the one of our own that stands in for them.
 _STAND_INS = {
-    "libc.h": "alloca.h ctype.h errno.h fcntl.h float.h getopt.h inttypes.h limits.h malloc.h math.h memory.h "
-    "omp.h pthread.h sched.h signal.h stdarg.h stdio.h stdlib.h string.h strings.h sys/mman.h sys/param.h "
-    "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h",
-    "cxx/core.hpp": "cctype cerrno cfloat cinttypes climits cmath csignal cstdarg cstddef cstdint cstdio cstdlib cstring "
-    "ctime initializer_list limits new tuple type_traits typeinfo utility",
+    "libc.h": "alloca.h ctype.h errno.h fcntl.h float.h getopt.h inttypes.h limits.h malloc.h math.h memory.h omp.h "
+    "pthread.h sched.h signal.h stdarg.h stdio.h stdlib.h string.h strings.h sys/mman.h sys/param.h sys/resource.h "
+    "sys/stat.h sys/time.h sys/types.h time.h unistd.h",
+    "cxx/core.hpp": "cctype cerrno cfloat cinttypes climits cmath csignal cstdarg cstddef cstdint cstdio cstdlib "
+    "cstring ctime initializer_list limits new tuple type_traits typeinfo utility",
     "cxx/library.hpp": "algorithm array atomic chrono complex deque exception fstream functional iomanip ios iosfwd "
-    "iostream istream iterator list map memory mutex numeric optional ostream random set span sstream stdexcept string "
-    "string_view thread unordered_map unordered_set vector",
+    "iostream istream iterator list map memory mutex numeric optional ostream random set span sstream stdexcept "
+    "string string_view thread unordered_map unordered_set vector",
     "assert.h": "cassert",
 }
 _STAND_IN_FOR = {name: stand_in for stand_in, names in _STAND_INS.items() for name in names.split()}
@@ -81,9 +81,8 @@ def _resolve(
     is_mpi = name in _MPI_HEADERS
     if include.is_quoted and os.path.isfile(beside) and not is_mpi:
         return beside
-    if is_mpi or os.path.isabs(name) or name.startswith(os.pardir):
-        if os.path.exists(beside) and beside != main.path:
-            inclusion.make_up(beside, "")  # MPI is declared already, and a device or a pipe must not be read
+    if (is_mpi or os.path.isabs(name) or name.startswith(os.pardir)) and beside != main.path:
+        inclusion.make_up(beside, "")  # MPI is declared already, and a device or a pipe must not be read
     if is_mpi or name in _STAND_IN_FOR:
         text = "" if is_mpi else f"#include <{_STAND_IN_FOR[name]}>\n"
         inclusion.make_up(os.path.join(OWN_HEADERS, name), text)

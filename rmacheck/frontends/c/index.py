@@ -68,7 +68,8 @@ class ProjectIndex:
         return nearest([path for path in self._by_file_name[os.path.basename(name)] if path.endswith(ending)], near)
 
     def may_reach_rma(self, source: SourceText) -> bool:
-        if source.words.isdisjoint(self.rma_names):
+        """Not for a header that another file includes, which is read as a part of that."""
+        if source.words.isdisjoint(self.rma_names) or os.path.basename(source.path) in self._included_headers:
             return False
         return any(not self.rma_names.isdisjoint(NAME.findall(each.body)) for each in self._defined_in(source))
 
@@ -98,6 +99,11 @@ class ProjectIndex:
             except UnreadableError:
                 continue  # it is listed as skipped when its own turn comes
         return sources
+
+    @cached_property
+    def _included_headers(self) -> frozenset[str]:
+        users = (source for source in self._sources if not source.words.isdisjoint(self.rma_names))
+        return frozenset(os.path.basename(name) for source in users for name, _ in source.includes if is_header(name))
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
+from rmacheck.api.signature import ArgumentType
 from rmacheck.api.spellings import find_call
 
 _TYPES = """
@@ -22,14 +22,12 @@ typedef void MPI_Win_errhandler_function(MPI_Win *, int *, ...);
 typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
 """
 _POINTER_TYPES = {"STATUS_IGNORE": "MPI_Status", "STATUSES_IGNORE": "MPI_Status", "BOTTOM": "void", "IN_PLACE": "void"}
-_FUNCTION_NAME = re.compile(r"(?:P|fo)?MPIX?_(?!.*_(?:function|fn)$)[A-Z][a-z]\w*")
-_TYPE_NAMES = frozenset(re.findall(r"\w+", _TYPES))
 
 
 def mpi_header(words: Iterable[str]) -> str:
     """Declares the calls among `words`, in whatever spelling they have there, and all of MPI's constants."""
-    names = {word for word in words if "MPI" in word and _FUNCTION_NAME.fullmatch(word)} - _TYPE_NAMES
-    prototypes = filter(None, map(_prototype, sorted(names | {f"MPI_{name}" for name in CALLS})))
+    names = {*(word for word in words if "MPI_" in word), *(f"MPI_{name}" for name in CALLS)}
+    prototypes = filter(None, map(_prototype, sorted(names)))
     body = "\n".join([_TYPES, *_constants(), *prototypes])
     return f"#pragma once\n#include <stddef.h>\n#include <stdint.h>\n__RMACHECK_BEGIN_C\n{body}\n__RMACHECK_END_C\n"
 
@@ -47,7 +45,7 @@ def _prototype(name: str) -> str | None:
     if (call := find_call(name)) is None:
         return None
     types = (
-        "__rmacheck_callback" if each.type.name == "CALLBACK" else each.c_type(call.large)
+        "__rmacheck_callback" if each.type is ArgumentType.CALLBACK else each.c_type(call.large)
         for each in call.spec.parameters
     )
     return f"{call.spec.returns} {name}({', '.join(types) or 'void'});"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE
 from rmacheck.frontends.c.syntax.tree import Complaint
 
@@ -12,6 +13,7 @@ _MISSING = re.compile(
     r"(use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"
     r"(?: in namespace '([\w:]+)'| in the global namespace)?(?:; did you mean.*)?"
 )
+_MPI_FUNCTION = re.compile(r"(?:P|fo)?MPIX?_[A-Z][a-z]\w*")
 _DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")
 _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
@@ -23,7 +25,7 @@ def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], i
     """Add to `declarations`, by qualified name, what the way that each missing name is used suggests."""
     for message, (source, offset) in errors:
         missing = _MISSING.fullmatch(message)
-        if missing is None:
+        if missing is None or is_own(source):
             continue
         complaint, name, namespace = missing.groups()
         is_in_place = source.code.startswith(name, offset)  # else it is somewhere in a macro
@@ -34,8 +36,14 @@ def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], i
             declaration = f"namespace {name} {{}}"
         elif is_cxx and ("template" in complaint or _TEMPLATE_ARGUMENTS.match(after)):
             declaration = f"template <class...> using {name} = {UNKNOWN_TYPE};"
-        elif "type" in complaint or _DECLARATOR.match(after) or (starts_statement and _POINTER_DECLARATOR.match(after)):
+        elif (
+            ("type" in complaint and not after.startswith("("))
+            or _DECLARATOR.match(after)
+            or (starts_statement and _POINTER_DECLARATOR.match(after))
+        ):
             declaration = f"typedef {UNKNOWN_TYPE} {name};"
+        elif is_cxx and _MPI_FUNCTION.fullmatch(name):
+            declaration = f"int {name}(...);"
         elif is_cxx and after.lstrip().startswith("("):
             declaration = f"template <class... A> {UNKNOWN_TYPE} {name}(A &&...);"
         elif name.isupper():

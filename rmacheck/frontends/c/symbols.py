@@ -16,7 +16,7 @@ from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import Classes, declarations_in
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE, Node
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.ir.expressions import INT
@@ -77,8 +77,8 @@ class Symbols:
     def function_name(self, declaration: Node) -> str:
         if declaration not in self._named:
             definition = declaration.definition
-            if definition is None and declaration.owner is None and recovery.is_library(declaration):
-                name = declaration.name.removeprefix("__builtin_")  # that of its model
+            if definition is None and recovery.is_library(declaration):
+                name = _model_name(declaration)
             else:
                 name = self._name(definition or declaration)
             if definition is not None:
@@ -173,6 +173,8 @@ class Symbols:
             reason = "the code is nested too deeply" if isinstance(error, RecursionError) else "function not understood"
             context = Context(self, title, node)
             context.emit(Opaque(context.location, reason, may_call_mpi=True))
+        if node.body is not None:
+            node.body.forget_children()
         return context.builder.finish(context.location, is_library=context.is_library)
 
     def _lower_variable(self, node: Node) -> GlobalVariable:
@@ -185,6 +187,14 @@ class Symbols:
             is_constant=is_initialized and (ctype.is_const or ctype.innermost.is_const),
             is_shared=node.is_external and node.first_declaration is not node,
         )
+
+
+def _model_name(function: Node) -> str:
+    """For a function that our headers, or the compiler, declare without a body."""
+    title = _title(function)
+    if title == "std::abs":
+        return function.name
+    return f"std::{title}" if title.startswith(UNKNOWN_TYPE) else title.removeprefix("__builtin_")
 
 
 def _is_free(declaration: Node) -> bool:

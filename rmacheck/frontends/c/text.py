@@ -26,6 +26,7 @@ _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
 _WINDOW_PARAMETER = re.compile(r"\s*(?:const\s+)?(?:fo)?MPI_Win(?:[\s*]+\w*)?\s*")
+_NEVER = re.compile(r"(?:^|&& )(?:\((?:0|false)\)|!\((?:1|true)\))(?: &&|$)")
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 
 
@@ -110,7 +111,7 @@ class SourceText:
             return []
         names = (match for match in RMA_CALL_NAME.finditer(self.code) if find_call(match[0]))
         sites = [match.start() for match in names if self._is_called(match)]
-        disabled = [guard for guard in self.guards if guard.condition.endswith(("(0)", "(false)"))] if sites else []
+        disabled = [guard for guard in self.guards if _NEVER.search(guard.condition)] if sites else []
         return [site for site in sites if not any(guard.start <= site < guard.end for guard in disabled)]
 
     def _is_called(self, name: re.Match[str]) -> bool:

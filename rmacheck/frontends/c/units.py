@@ -8,8 +8,8 @@ from rmacheck.api.calls import CALLS
 from rmacheck.frontends.c.linking import CProgram
 from rmacheck.frontends.c.symbols import Symbols
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.ir.expressions import FunctionName, walk
-from rmacheck.ir.instructions import MpiCall, operands
+from rmacheck.ir.expressions import FunctionName, Member, walk
+from rmacheck.ir.instructions import Instruction, MpiCall, Store, operands
 from rmacheck.ir.program import Function, Unit
 
 
@@ -17,9 +17,11 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...]) -> 
     main = symbols.tree.main
     unit = Unit(main.path, defines=defines)
     reach = _Reach(program)
-    for node in symbols.definitions:
-        is_here = node.kind != Kind.VARIABLE and node.position is not None and node.position.source is main
-        function = program.function(symbols.function_name(node)) if is_here else None
+    # A template is started as it is written, and as one of its instances.
+    nodes = (node for node in symbols.definitions if node.kind != Kind.VARIABLE and node.position)
+    distinct = {(node.position, node.name, node.template is None): node for node in nodes}
+    for (position, _, _), node in distinct.items():
+        function = program.function(symbols.function_name(node)) if position and position.source is main else None
         if function is None:
             continue
         if function.name == "main":
@@ -29,6 +31,11 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...]) -> 
     lambdas = filter(None, map(program.function, symbols.lambdas))
     unit.entries += (each for each in lambdas if each.location.path == main.path and reach.has_rma(each))
     return unit
+
+
+def _is_override(step: Instruction) -> bool:
+    """A constructor names all virtual methods of its class, but calls none of them."""
+    return isinstance(step, Store) and isinstance(step.address, Member)
 
 
 class _Reach:
@@ -54,7 +61,7 @@ class _Reach:
 
     def _called_by(self, function: Function) -> Iterator[Function]:
         if function not in self._callees:
-            steps = (step for block in function.blocks for step in block.instructions)
+            steps = (step for block in function.blocks for step in block.instructions if not _is_override(step))
             parts = (part for step in steps for operand in operands(step) for part in walk(operand))
             self._callees[function] = list(dict.fromkeys(part.name for part in parts if isinstance(part, FunctionName)))
         return filter(None, map(self._program.function, filter(self._program.may_reach_rma, self._callees[function])))

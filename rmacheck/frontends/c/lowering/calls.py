@@ -40,7 +40,7 @@ def call(context: Context, node: Node, into: Expression | None = None) -> Expres
         return (
             expressions.value(context, node.operands[0])
             if len(node.operands) == 1
-            else call_unseen(context, "", node.operands)
+            else call_unseen(context, "?", node.operands)
         )
     return call_of(context, node, callee.bare, node.arguments, into)
 
@@ -125,8 +125,7 @@ def emit_call(
 def call_unseen(context: Context, name: str, arguments: Sequence[Node], *hidden: Expression) -> Expression:
     """Call what has no known parameters, any of which may be a reference."""
     values = [*hidden, *(recovery.reach(context, argument) for argument in arguments)]
-    # The dot keeps a method apart from a function of the same name.
-    return context.builder.call(context.location, f".{name}" if hidden else name or "?", *values)
+    return context.builder.call(context.location, name, *values)
 
 
 def _pass(context: Context, argument: Node, parameter: CType | None) -> Expression:
@@ -178,7 +177,7 @@ def _resolve(context: Context, callee: Node, name: str, count: int) -> Node | No
         candidates = overloaded.overloads
     elif callee.kind == Kind.MEMBER and callee.referenced is None:
         base = callee.operands[0].type if callee.operands else context.this_type
-        record = base and (base.target if base.is_pointer else base).declaration
+        record = (base.target if base.is_pointer else base).declaration if base else None
         candidates = [method for method in context.classes.methods(record) if method.name == name]
     else:
         return None
@@ -197,16 +196,19 @@ def _resolve(context: Context, callee: Node, name: str, count: int) -> Node | No
 
 
 def _call_unresolved(context: Context, node: Node, callee: Node, name: str, arguments: Sequence[Node]) -> Expression:
-    if callee.kind == Kind.MEMBER:
-        return call_unseen(context, name, arguments, places.object_of(context, callee)[0])
+    if callee.kind == Kind.MEMBER or recovery.is_member(callee):
+        address, ctype = places.object_of(context, callee)
+        is_standard = ctype is not None and ctype.unqualified.name.startswith("std::")
+        return call_unseen(context, f"std::{name}" if is_standard else f".{name}", arguments, address)
     if (overloaded := _overloaded(callee)) is None:
-        return call_unseen(context, name, arguments, recovery.reach(context, callee))
+        return call_unseen(context, f"{callee.text}()", arguments, recovery.reach(context, callee))
     if name in context.symbols.communicating_names:
         context.emit(Opaque(context.at(node), f"the call of `{name}` cannot be resolved", may_call_mpi=True))
-    if name.startswith("MPI") or any(map(recovery.is_library, overloaded.overloads)):
+    if name.startswith("MPI"):
         values = [expressions.value(context, argument) for argument in arguments]
         return context.builder.call(context.at(node), name, *values)
-    return call_unseen(context, f"{name}()", arguments)
+    is_standard = any(each.parent and each.parent.name == "std" for each in overloaded.overloads)
+    return call_unseen(context, f"std::{name}" if is_standard else f"{name}()", arguments)
 
 
 def _declaring_text(function: Node) -> str:

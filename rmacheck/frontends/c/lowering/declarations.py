@@ -5,6 +5,7 @@ from __future__ import annotations
 from rmacheck.frontends.c.lowering import expressions, initializers, objects, places
 from rmacheck.frontends.c.lowering.arithmetic import ONE
 from rmacheck.frontends.c.lowering.context import Context
+from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import CType, Node
 from rmacheck.ir.expressions import INT, POINTER, Constant, Expression, Global, Load, Member, Unary
@@ -39,9 +40,7 @@ def note_lengths(context: Context, node: Node) -> None:
 
 def is_initialized_in_place(variable: Node) -> bool:
     """Whether this is a static local that gets its value when control first passes it."""
-    is_local = (
-        variable.parent is not None and variable.parent.body is not None and variable.parent is not variable.tree.root
-    )
+    is_local = variable.parent is not None and variable.parent.kind in kinds.FUNCTIONS
     if not is_local or variable.initializer is None:
         return False
     return any(each.kind in (Kind.CALL, Kind.NEW) or _is_automatic(each) for each in variable.initializer.walk())

@@ -181,6 +181,8 @@ def _conversion(context: Context, node: Node) -> Expression:
 def _unexposed(context: Context, node: Node) -> Expression:
     if node.is_implicit or (node.kind == Kind.NAME and len(node.operands) == 1):
         return _conversion(context, node)
+    if recovery.is_member(node):
+        return _read(context, node)
     if len(node.operands) == 4 and node.operands[0].is_same(node.operands[1].bare) | node.operands[0].is_same(
         node.operands[1]
     ):

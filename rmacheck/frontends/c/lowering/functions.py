@@ -46,10 +46,9 @@ def emit_initializer(context: Context) -> None:
 
 
 def is_constructor(function: Node) -> bool:
-    is_template = function.kind == Kind.FUNCTION_TEMPLATE and function.owner is not None
-    return function.kind == Kind.CONSTRUCTOR or (
-        is_template and function.name.partition("<")[0] == function.parent.name
-    )
+    if function.kind == Kind.FUNCTION_TEMPLATE and function.owner is not None:
+        return function.name.partition("<")[0] == function.owner.name
+    return function.kind == Kind.CONSTRUCTOR
 
 
 def _take_parameters(context: Context) -> None:

@@ -102,7 +102,7 @@ def _store_unknown(context: Context, address: Expression, ctype: CType, node: No
     elif len(node.operands) == 1 and not node.operands[0].type.is_record:
         context.store(address, expressions.value(context, node.operands[0]), ctype.ir)
     else:
-        context.store(address, calls.call_unseen(context, ctype.name, node.operands), ctype.ir)
+        context.store(address, calls.call_unseen(context, "a constructor", node.operands), ctype.ir)
 
 
 def _initialize_from_list(context: Context, address: Expression, ctype: CType, node: Node, text: str) -> None:
@@ -144,7 +144,8 @@ def _parts(context: Context, whole: _Part) -> tuple[int, Callable[[int], _Part]]
 def _fill(context: Context, whole: _Part, items: deque[_Item], text: str, *, is_braced: bool) -> None:
     """Hand items to the parts in turn. Without braces of its own, a whole takes only as many as it has room for."""
     count, part_at = _parts(context, whole)
-    index, given = 0, set()
+    index = 0
+    given: set[int] = set()
     while items:
         designators, node = items[0]
         if designators and (is_braced or not given):

@@ -28,9 +28,13 @@ def lower(context: Context, node: Node, function: Node, arguments: Sequence[Node
             return expressions.value(context, operand)
         case "move" | "forward" | "addressof" | "as_const", [operand] if recovery.is_library(function):
             return places.place(context, operand)
-        case "alloca", [size]:
+        case "operator<<", [stream, written] if recovery.is_library(function):
+            address = context.hold(places.place(context, stream))
+            expressions.discard(context, written)
+            return address
+        case "alloca", [length]:
             block = context.builder.new_temp()
-            context.emit(Allocate(context.at(node), block, expressions.value(context, size), Storage.STACK))
+            context.emit(Allocate(context.at(node), block, expressions.value(context, length), Storage.STACK))
             return block
         case "__rmacheck_allocate", [count]:
             item, block = node.type.target, context.builder.new_temp()

@@ -51,7 +51,7 @@ def construct_from(context: Context, address: Expression, ctype: CType, argument
     if len(fitting) == 1:
         calls.call_function(context, None, fitting[0], [address], arguments)
     else:
-        calls.call_unseen(context, ctype.name, arguments, address)
+        calls.call_unseen(context, f"{ctype.unqualified.name}()", arguments, address)
 
 
 def construct_parts(context: Context, address: Expression, record: CType, written: Mapping[Node | None, Node]) -> None:

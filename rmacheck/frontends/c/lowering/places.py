@@ -25,6 +25,8 @@ def place(context: Context, node: Node, scope: Scope | None = None) -> Expressio
             return address
         case Kind.MEMBER:
             return _member(context, node)
+        case Kind.UNEXPOSED if recovery.is_member(node):
+            return Member(object_of(context, node)[0], member_name(node))
         case Kind.SUBSCRIPT:
             return _subscript(context, node)
         case Kind.UNARY if node.operator == "*":
@@ -59,6 +61,8 @@ def is_place(node: Node) -> bool:
             return node.operator in ("=", ",")
         case Kind.CALL:
             return calls.returns_reference(node)
+        case Kind.UNEXPOSED if recovery.is_member(node):
+            return True
         case Kind.CONDITIONAL:
             return all(
                 is_place(arm.bare) and arm.bare.type.unqualified is node.type.unqualified for arm in node.operands[1:]

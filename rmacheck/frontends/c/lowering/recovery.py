@@ -14,6 +14,8 @@ from rmacheck.frontends.c.text import NAME, SourceText, blank
 from rmacheck.ir.expressions import Constant, Expression, Global, Unknown
 from rmacheck.ir.instructions import Opaque, Return, Stop
 
+_WRITING_OPERATOR = re.compile(r"(?<![=!<>])=(?!=)|>>|<<|\+\+|--|[\w)\]]\s*[(\[]")
+_MEMBER = re.compile(r"(?:\.|->)\s*\w+$")
 _LEAVES = re.compile(r"[\s;]*(return|throw)\b")
 
 
@@ -39,11 +41,19 @@ def unexposed(context: Context, node: Node) -> Expression:
     if (number := node.constant) is not None:
         return Constant(number)
     if operands:
-        reaches = tuple(reach(context, operand) for operand in operands)
-        context.builder.call(context.at(node), "?", *reaches)
+        may_write = node.type.size is not None or _WRITING_OPERATOR.search(node.text)
+        values = [reach(context, each) if may_write else expressions.value(context, each) for each in operands]
+        context.builder.call(context.at(node), "?", *(values if may_write else ()))
     elif node.start and node.end and node.tree.errors:
         lost(context, node.start, node.end.offset)
     return Unknown()
+
+
+def is_member(node: Node) -> bool:
+    """Whether this is what is left of naming a member that clang does not know."""
+    if node.kind != Kind.UNEXPOSED or len(node.operands) != 1 or node.is_implicit or not node.tree.errors:
+        return False
+    return node.start == node.operands[0].start and bool(_MEMBER.search(node.text))
 
 
 def _is_callee(operand: Node, whole: Node) -> bool:

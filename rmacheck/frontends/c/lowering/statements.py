@@ -117,7 +117,8 @@ def _switch(context: Context, node: Node) -> None:
         chosen = context.hold(expressions.full_value(context, condition))
         location = context.at(condition)
         context.jump(dispatch)
-        context.cases.append(labels := [])
+        labels: list[tuple[Node, int]] = []
+        context.cases.append(labels)
         with context.target(context.breaks, after):
             body(context, cases)
         context.cases.pop()

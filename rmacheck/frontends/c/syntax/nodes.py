@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.frontends.c.syntax import kinds, native
+from rmacheck.frontends.c.syntax.caching import cached
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.native import clang, take_text
 from rmacheck.frontends.c.text import NAME, SourceText
@@ -62,15 +62,19 @@ class Node:
         """The answer of one of libclang's predicates, such as `CXXMethod_isVirtual`."""
         return bool(getattr(clang, question)(self.cursor))
 
-    @cached_property
+    @cached
     def children(self) -> list[Node]:
         cursors: list[native.Cursor] = []
         clang.visitChildren(self.cursor, _COLLECT_CHILD, cursors)
         return [self.wrap(cursor) for cursor in cursors if cursor.kind not in _PREPROCESSING]
 
-    @cached_property
+    @cached
     def operands(self) -> list[Node]:
         return [child for child in self.children if child.kind in kinds.EXPRESSIONS]
+
+    def forget_children(self) -> None:
+        """Release the nodes beneath this one, which take more memory than their IR."""
+        vars(self).pop("children", None)
 
     def walk(self) -> Iterator[Node]:
         pending = [self]
@@ -78,30 +82,30 @@ class Node:
             yield (node := pending.pop())
             pending += reversed(node.children)
 
-    @cached_property
+    @cached
     def name(self) -> str:
         return take_text(clang.getCursorSpelling(self.cursor))
 
-    @cached_property
+    @cached
     def type(self) -> CType:
         return CType.of(clang.getCursorType(self.cursor), self.tree)
 
     # Places
 
-    @cached_property
+    @cached
     def _extent(self) -> native.Range:
         extent: native.Range = clang.getCursorExtent(self.cursor)
         return extent
 
-    @cached_property
+    @cached
     def start(self) -> Position | None:
         return self.tree.position(clang.getRangeStart(self._extent))
 
-    @cached_property
+    @cached
     def end(self) -> Position | None:
         return self.tree.position(clang.getRangeEnd(self._extent))
 
-    @cached_property
+    @cached
     def position(self) -> Position | None:
         """That of the name, for what has one."""
         return self.tree.position(clang.getCursorLocation(self.cursor))
@@ -122,7 +126,7 @@ class Node:
 
     # Expressions
 
-    @cached_property
+    @cached
     def is_implicit(self) -> bool:
         """Whether this only wraps its operand, and has no text of its own."""
         if self.kind != Kind.UNEXPOSED or len(self.children) != 1 or not self.operands:
@@ -142,7 +146,7 @@ class Node:
             node = node.children[0]
         return node
 
-    @cached_property
+    @cached
     def operator(self) -> str:
         if self.kind == Kind.UNARY:
             return _UNARY_OPERATORS[int(clang.getCursorUnaryOperatorKind(self.cursor))]
@@ -169,7 +173,7 @@ class Node:
         escaped = self.name[self.name.index('"') + 1 : -1]
         return codecs.decode(escaped, "unicode_escape").encode("latin-1", "replace").decode(errors="replace")
 
-    @cached_property
+    @cached
     def arguments(self) -> list[Node]:
         """Those of a call, or the parameters of a function."""
         count = clang.Cursor_getNumArguments(self.cursor)
@@ -181,7 +185,7 @@ class Node:
         """Whether two nodes are one statement or expression."""
         return bool(self.cursor.item == other.cursor.item)
 
-    @cached_property
+    @cached
     def referenced(self) -> Node | None:
         return self._related(clang.getCursorReferenced(self.cursor))
 
@@ -192,24 +196,24 @@ class Node:
 
     # Declarations
 
-    @cached_property
+    @cached
     def definition(self) -> Node | None:
         return self._related(clang.getCursorDefinition(self.cursor))
 
-    @cached_property
+    @cached
     def first_declaration(self) -> Node:
         return self.wrap(clang.getCanonicalCursor(self.cursor))
 
-    @cached_property
+    @cached
     def parent(self) -> Node | None:
         return self._related(clang.getCursorSemanticParent(self.cursor))
 
-    @cached_property
+    @cached
     def template(self) -> Node | None:
         """What this was instantiated from."""
         return self._related(clang.getSpecializedCursorTemplate(self.cursor))
 
-    @cached_property
+    @cached
     def initializer(self) -> Node | None:
         if self.kind != Kind.FIELD:
             return self._related(clang.Cursor_getVarDeclInitializer(self.cursor))
@@ -218,11 +222,11 @@ class Node:
             return None
         return last if last.end and self.position and last.end.offset > self.position.offset else None
 
-    @cached_property
+    @cached
     def body(self) -> Node | None:
         return next((child for child in self.children if child.kind in (Kind.BLOCK, Kind.TRY)), None)
 
-    @cached_property
+    @cached
     def owner(self) -> Node | None:
         """The class whose object a function takes as `this`."""
         is_member = self.parent is not None and self.parent.kind in kinds.CLASSES
@@ -241,7 +245,7 @@ class Node:
     def enumerator_value(self) -> int:
         return int(clang.getEnumConstantDeclValue(self.cursor))
 
-    @cached_property
+    @cached
     def offset(self) -> int | None:
         """That of a field in its own record, if it is known and in whole bytes."""
         bits = clang.Cursor_getOffsetOfField(self.cursor)
@@ -271,19 +275,19 @@ class CType:
     def _derived(self, function: str, *arguments: int) -> CType:
         return CType.of(getattr(clang, function)(self._handle, *arguments), self._tree)
 
-    @cached_property
+    @cached
     def name(self) -> str:
         return take_text(clang.getTypeSpelling(self._handle))
 
-    @cached_property
+    @cached
     def is_const(self) -> bool:
         return bool(clang.isConstQualifiedType(self._handle))
 
-    @cached_property
+    @cached
     def unqualified(self) -> CType:
         return self._derived("getUnqualifiedType") if self.kind else self
 
-    @cached_property
+    @cached
     def target(self) -> CType:
         """What a pointer or reference points to, or what an array holds."""
         return self._derived("getElementType" if self.is_array else "getPointeeType")
@@ -296,11 +300,11 @@ class CType:
     def length(self) -> int | None:
         return int(clang.getArraySize(self._handle)) if self.kind == TypeKind.FIXED_ARRAY else None
 
-    @cached_property
+    @cached
     def result(self) -> CType:
         return self._derived("getResultType")
 
-    @cached_property
+    @cached
     def parameters(self) -> list[CType]:
         return [self._derived("getArgType", index) for index in range(clang.getNumArgTypes(self._handle))]
 
@@ -309,28 +313,28 @@ class CType:
         count = clang.Type_getNumTemplateArguments(self._handle)
         return [self._derived("Type_getTemplateArgumentAsType", index) for index in range(count)]
 
-    @cached_property
+    @cached
     def declaration(self) -> Node | None:
         cursor = clang.getTypeDeclaration(self._handle)
         return None if cursor.kind in kinds.INVALID_KINDS else self._tree.root.wrap(cursor)
 
-    @cached_property
+    @cached
     def fields(self) -> list[Node]:
         cursors: list[native.Cursor] = []
         if self.is_record:
             clang.Type_visitFields(self._handle, _COLLECT_FIELD, cursors)
         return [self._tree.root.wrap(cursor) for cursor in cursors]
 
-    @cached_property
+    @cached
     def is_unknown(self) -> bool:
         return self.kind in (TypeKind.ENUM, TypeKind.RECORD) and self.unqualified.name.endswith(UNKNOWN_TYPE)
 
-    @cached_property
+    @cached
     def is_object(self) -> bool:
         """Whether this is a class whose objects cannot be moved as plain bytes, and so are passed by address."""
         return self.is_record and not self.is_unknown and not clang.isPODType(self._handle)
 
-    @cached_property
+    @cached
     def size(self) -> int | None:
         if self.is_array:
             return None if self.length is None or self.target.size is None else self.length * self.target.size
@@ -347,7 +351,7 @@ class CType:
     def alignment(self) -> int:
         return max(int(clang.Type_getAlignOf(self._handle)), 1) if self.size else 1
 
-    @cached_property
+    @cached
     def ir(self) -> Type:
         """The type of a value, in which an array or a function is its address."""
         if self.is_pointer or self.is_reference or self.is_function or self.kind == TypeKind.NULL_POINTER:

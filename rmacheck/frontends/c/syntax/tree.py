@@ -44,7 +44,9 @@ class Tree:
         self._outputs = byref(self._file), byref(self._line), byref(self._column), None
 
         contents = [(os.fsencode(source.path), source.text.encode()) for source in files]
-        unsaved = (native.UnsavedFile * len(files))(*((path, data, len(data)) for path, data in contents))
+        unsaved = (native.UnsavedFile * len(files))(
+            *(native.UnsavedFile(path, data, len(data)) for path, data in contents)
+        )
         words = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
         self._unit = c_void_p()
         options = _KEEP_GOING | _DETAILED_PREPROCESSING
@@ -93,7 +95,7 @@ class Tree:
             path = os.path.normpath(take_text(clang.getFileName(file)))
             self._sources[file] = self.files.get(path) or self._open_text(path)
         source = self._sources[file]
-        return source and Position(source, source.offset(self._line.value, self._column.value))
+        return None if source is None else Position(source, source.offset(self._line.value, self._column.value))
 
     def spelled_position(self, place: native.Place) -> Position | None:
         """Where a token is written, which may be in a macro's definition. Only the tokenizer tells."""

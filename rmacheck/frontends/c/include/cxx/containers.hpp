@@ -1,0 +1,191 @@
+// Iterators are pointers.
+#pragma once
+#include <cxx/algorithms.hpp>
+
+#define __RMACHECK_ITEM_TYPES(...) \
+    using value_type = __VA_ARGS__; \
+    using size_type = size_t; \
+    using difference_type = ptrdiff_t; \
+    using reference = value_type &; \
+    using const_reference = const value_type &; \
+    using pointer = value_type *; \
+    using const_pointer = const value_type *; \
+    using iterator = value_type *; \
+    using const_iterator = const value_type *;
+
+#define __RMACHECK_CONTIGUOUS(first, count) \
+    __RMACHECK_ITEM_TYPES(T) \
+    constexpr size_t size() const { return count; } \
+    bool empty() const { return count == 0; } \
+    T *data() const { return (T *)first; } \
+    T *begin() const { return (T *)first; } \
+    T *end() const { return (T *)first + count; } \
+    const T *cbegin() const { return first; } \
+    const T *cend() const { return first + count; } \
+    constexpr T &operator[](size_t index) const { return (T &)first[index]; } \
+    T &at(size_t index) const { return (T &)first[index]; } \
+    T &front() const { return (T &)first[0]; } \
+    T &back() const { return (T &)first[count - 1]; }
+
+namespace std {
+template <class T> struct allocator {
+    using value_type = T;
+    T *allocate(size_t count) { return __rmacheck_allocate<T>(count); }
+    void deallocate(T *first, size_t) { __rmacheck_free(first); }
+};
+
+template <class T, size_t N> struct array {
+    T items_[N ? N : 1];
+    __RMACHECK_CONTIGUOUS(items_, N)
+    void fill(const T &value) { std::fill_n(items_ + 0, N, value); }
+};
+template <class T, class... U> array(T, U...) -> array<T, 1 + sizeof...(U)>;
+
+template <class T, size_t = ~0UL> struct span {
+    span(T *first = nullptr, size_t count = 0) : first_(first), size_(count) {}
+    template <class C> requires requires(C c) { c.data(); } span(C &&items) : span(items.data(), items.size()) {}
+    __RMACHECK_CONTIGUOUS(first_, size_)
+    size_t size_bytes() const { return size_ * sizeof(T); }
+
+private:
+    T *first_;
+    size_t size_;
+};
+
+// It grows as libstdc++'s does, and so moves its items at the same moments.
+template <class T, class = allocator<T>> struct vector {
+    vector() {}
+    explicit vector(size_t count) { resize(count); }
+    vector(size_t count, const T &value) { resize(count, value); }
+    vector(initializer_list<T> items) { append(items.begin(), items.size()); }
+    template <class U> vector(U *first, U *last) { append(first, last - first); }
+    vector(const vector &other) { append(other.first_, other.size_); }
+    vector(vector &&other) { swap(other); }
+    ~vector() {
+        destroy_from(0);
+        __rmacheck_free(first_);
+    }
+
+    vector &operator=(const vector &other) {
+        assign(other.first_, other.first_ + other.size_);
+        return *this;
+    }
+    vector &operator=(vector &&other) {
+        vector(std::move(other)).swap(*this);
+        return *this;
+    }
+
+    __RMACHECK_CONTIGUOUS(first_, size_)
+    size_t capacity() const { return capacity_; }
+    bool operator==(const vector &) const;
+
+    void reserve(size_t count) {
+        if (first_ == nullptr || count > capacity_) move_to(count);
+    }
+    void shrink_to_fit() {
+        if (size_ < capacity_) move_to(size_);
+    }
+    void resize(size_t count) {
+        make_room(count);
+        if constexpr (__is_scalar(T)) __rmacheck_fill(first_ + size_, count - size_, T());
+        else if constexpr (__is_trivial(T)) __rmacheck_fill<char>((char *)end(), (count - size_) * sizeof(T), 0);
+        else for (size_t at = size_; at < count; ++at) new (first_ + at) T();
+        destroy_from(count);
+    }
+    void resize(size_t count, const T &value) {
+        make_room(count);
+        if constexpr (__is_scalar(T)) __rmacheck_fill(first_ + size_, count - size_, value);
+        else for (size_t at = size_; at < count; ++at) new (first_ + at) T(value);
+        destroy_from(count);
+    }
+    void assign(size_t count, const T &value) {
+        clear();
+        resize(count, value);
+    }
+    template <class U> void assign(U *first, U *last) {
+        clear();
+        append(first, last - first);
+    }
+    template <class... A> T &emplace_back(A &&...arguments) {
+        make_room(size_ + 1);
+        return *new (first_ + size_++) T(std::forward<A>(arguments)...);
+    }
+    void push_back(const T &value) { emplace_back(value); }
+    void push_back(T &&value) { emplace_back(std::move(value)); }
+    void pop_back() { destroy_from(size_ - 1); }
+    void clear() { destroy_from(0); }
+    void swap(vector &other) {
+        std::swap(first_, other.first_);
+        std::swap(size_, other.size_);
+        std::swap(capacity_, other.capacity_);
+    }
+    template <class... A> T *insert(const T *, A &&...);
+    T *erase(const T *, const T * = nullptr);
+
+private:
+    void make_room(size_t count) {
+        if (first_ == nullptr) move_to(count);
+        else if (count > capacity_) move_to(std::max(count, 2 * size_));
+    }
+    void move_to(size_t capacity) {
+        T *moved = __rmacheck_allocate<T>(capacity);
+        if (first_ != nullptr) {
+            if constexpr (__is_trivially_copyable(T)) memmove(moved, first_, size_ * sizeof(T));
+            else for (size_t at = 0; at < size_; ++at) new (moved + at) T(std::move(first_[at])), first_[at].~T();
+            __rmacheck_outgrow(first_);
+        }
+        first_ = moved;
+        capacity_ = capacity;
+    }
+    template <class U> void append(const U *items, size_t count) {
+        make_room(size_ + count);
+        if constexpr (__is_same(T, U) && __is_trivially_copyable(T)) memmove(end(), items, count * sizeof(T));
+        else for (size_t at = 0; at < count; ++at) new (end() + at) T(items[at]);
+        size_ += count;
+    }
+    void destroy_from(size_t count) {
+        if constexpr (!__is_trivially_destructible(T)) for (size_t at = count; at < size_; ++at) first_[at].~T();
+        size_ = count;
+    }
+
+    T *first_ = nullptr;
+    size_t size_ = 0, capacity_ = 0;
+};
+
+// Nothing is known of what a container of nodes holds, and its items never move.
+#define __RMACHECK_NODES(name, ...) \
+    __RMACHECK_ITEM_TYPES(__VA_ARGS__) \
+    name(); \
+    template <class... A> explicit name(size_t, A &&...); \
+    name(initializer_list<value_type>); \
+    iterator begin() const, end() const; \
+    template <class A> iterator find(const A &) const; \
+    template <class A> size_t count(const A &) const; \
+    template <class... A> pair<iterator, bool> emplace(A &&...); \
+    template <class... A> iterator erase(A &&...); \
+    pair<iterator, bool> insert(const value_type &); \
+    size_t size() const; \
+    bool empty() const; \
+    void clear(), reserve(size_t); \
+    void *nodes_;
+
+#define __RMACHECK_MAP(name) \
+    template <class K, class V, class...> struct name { \
+        __RMACHECK_NODES(name, pair<const K, V>) \
+        V &operator[](const K &), &at(const K &) const; \
+    };
+__RMACHECK_MAP(map)
+__RMACHECK_MAP(unordered_map)
+
+#define __RMACHECK_COLLECTION(name) \
+    template <class T, class...> struct name { \
+        __RMACHECK_NODES(name, T) \
+        T &operator[](size_t) const, &front() const, &back() const; \
+        template <class... A> T &emplace_back(A &&...); \
+        void push_back(const T &), push_front(const T &), pop_back(), pop_front(), resize(size_t); \
+    };
+__RMACHECK_COLLECTION(deque)
+__RMACHECK_COLLECTION(list)
+__RMACHECK_COLLECTION(set)
+__RMACHECK_COLLECTION(unordered_set)
+}

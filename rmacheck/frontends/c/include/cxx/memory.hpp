@@ -1,0 +1,161 @@
+// What owns an object: smart pointers, optional and function.
+#pragma once
+#include <cxx/core.hpp>
+
+#define __RMACHECK_POINTER(name) \
+    using element_type = remove_extent_t<T>; \
+    element_type *get() const { return item_; } \
+    element_type *operator->() const { return item_; } \
+    __add_lvalue_reference(element_type) operator*() const { return *item_; } \
+    __add_lvalue_reference(element_type) operator[](size_t index) const { return item_[index]; } \
+    explicit operator bool() const { return item_ != nullptr; } \
+    bool operator==(nullptr_t) const { return item_ == nullptr; } \
+    bool operator!=(nullptr_t) const { return item_ != nullptr; } \
+    bool operator==(const name &other) const { return item_ == other.item_; } \
+    element_type *item_ = nullptr;
+
+namespace std {
+template <class T> struct default_delete {
+    void operator()(T *item) const { delete item; }
+};
+template <class T> struct default_delete<T[]> {
+    void operator()(T *items) const { delete[] items; }
+};
+
+template <class T, class D = default_delete<T>> struct unique_ptr {
+    __RMACHECK_POINTER(unique_ptr)
+    unique_ptr(nullptr_t = nullptr) {}
+    explicit unique_ptr(element_type *item) : item_(item) {}
+    unique_ptr(element_type *item, D deleter) : item_(item), deleter_(deleter) {}
+    unique_ptr(unique_ptr &&other) : item_(other.release()), deleter_(other.deleter_) {}
+    template <class U, class E> requires __is_convertible(U *, T *)
+    unique_ptr(unique_ptr<U, E> &&other) : item_(other.release()) {}
+    ~unique_ptr() { reset(); }
+    unique_ptr &operator=(unique_ptr &&other) {
+        reset(other.release());
+        deleter_ = other.deleter_;
+        return *this;
+    }
+    element_type *release() { return std::exchange(item_, nullptr); }
+    void reset(element_type *item = nullptr) {
+        element_type *old = item_;
+        item_ = item;
+        if (old) deleter_(old);
+    }
+    void swap(unique_ptr &other) { std::swap(item_, other.item_); }
+    [[no_unique_address]] D deleter_;
+};
+
+template <class T, class... A> unique_ptr<T> make_unique(A &&...arguments) {
+    if constexpr (__is_array(T)) return unique_ptr<T>(new remove_extent_t<T>[(arguments, ...)]());
+    else return unique_ptr<T>(new T(std::forward<A>(arguments)...));
+}
+
+struct __owners {
+    long count = 1;
+    virtual void dispose() = 0;
+};
+template <class T, class D> struct __owners_of : __owners {
+    __owners_of(T *item, D deleter) : item(item), deleter(deleter) {}
+    void dispose() override { deleter(item); }
+    T *item;
+    D deleter;
+};
+
+template <class T> struct shared_ptr {
+    __RMACHECK_POINTER(shared_ptr)
+    shared_ptr(nullptr_t = nullptr) {}
+    template <class U> explicit shared_ptr(U *item)
+        : shared_ptr(item, default_delete<conditional_t<__is_array(T), U[], U>>()) {}
+    template <class U, class D> shared_ptr(U *item, D deleter)
+        : item_(item), owners_(new __owners_of<U, D>(item, deleter)) {}
+    template <class U> shared_ptr(const shared_ptr<U> &other, element_type *item) : item_(item), owners_(other.owners_) {
+        if (owners_) ++owners_->count;
+    }
+    shared_ptr(const shared_ptr &other) : shared_ptr(other, other.item_) {}
+    shared_ptr(shared_ptr &&other) { swap(other); }
+    template <class U> requires __is_convertible(U *, T *)
+    shared_ptr(const shared_ptr<U> &other) : shared_ptr(other, other.item_) {}
+    template <class U, class D> requires __is_convertible(U *, T *)
+    shared_ptr(unique_ptr<U, D> &&other) : shared_ptr(other.release(), other.deleter_) {}
+    ~shared_ptr() {
+        if (owners_ && --owners_->count == 0) owners_->dispose();
+    }
+    shared_ptr &operator=(shared_ptr other) {
+        swap(other);
+        return *this;
+    }
+    template <class... A> void reset(A... arguments) { shared_ptr(arguments...).swap(*this); }
+    void swap(shared_ptr &other) {
+        std::swap(item_, other.item_);
+        std::swap(owners_, other.owners_);
+    }
+    long use_count() const { return owners_ ? owners_->count : 0; }
+    __owners *owners_ = nullptr;
+};
+
+template <class T, class... A> shared_ptr<T> make_shared(A &&...arguments) {
+    return shared_ptr<T>(new T(std::forward<A>(arguments)...));
+}
+template <class T, class U> shared_ptr<T> static_pointer_cast(const shared_ptr<U> &other) {
+    return shared_ptr<T>(other, static_cast<T *>(other.item_));
+}
+template <class T, class U> shared_ptr<T> dynamic_pointer_cast(const shared_ptr<U> &);
+
+template <class T> struct weak_ptr {
+    weak_ptr();
+    template <class U> weak_ptr(const shared_ptr<U> &);
+    shared_ptr<T> lock() const;
+    bool expired() const;
+    T *item_;
+};
+template <class T> struct enable_shared_from_this {
+    shared_ptr<T> shared_from_this() const;
+};
+
+struct nullopt_t {};
+inline constexpr nullopt_t nullopt;
+template <class T> struct optional {
+    optional(nullopt_t = nullopt) {}
+    optional(const T &value) : held_(new T(value)) {}
+    optional(T &&value) : held_(new T(std::move(value))) {}
+    optional(const optional &other) : held_(other ? new T(*other) : nullptr) {}
+    optional(optional &&other) { held_.swap(other.held_); }
+    optional &operator=(optional other) {
+        held_.swap(other.held_);
+        return *this;
+    }
+    template <class... A> T &emplace(A &&...arguments) {
+        held_.reset();
+        held_.reset(new T(std::forward<A>(arguments)...));
+        return *held_;
+    }
+    void reset() { held_.reset(); }
+    bool has_value() const { return held_.item_ != nullptr; }
+    explicit operator bool() const { return has_value(); }
+    T &value() const { return *held_.item_; }
+    T &operator*() const { return *held_.item_; }
+    T *operator->() const { return held_.item_; }
+    T value_or(T other) const { return has_value() ? value() : other; }
+
+private:
+    unique_ptr<T> held_;
+};
+
+// Copies share one callable, which never dies.
+template <class> struct function;
+template <class R, class... A> struct function<R(A...)> {
+    function(nullptr_t = nullptr) {}
+    template <class F> requires requires(F f) { f(declval<A>()...); }
+    function(F callable) : callable_(new F(std::move(callable))), invoke_(&invoke<F>) {}
+    R operator()(A... arguments) const { return invoke_(callable_, std::forward<A>(arguments)...); }
+    explicit operator bool() const { return callable_ != nullptr; }
+
+private:
+    template <class F> static R invoke(void *callable, A &&...arguments) {
+        return (R)(*(F *)callable)(std::forward<A>(arguments)...);
+    }
+    void *callable_ = nullptr;
+    R (*invoke_)(void *, A &&...) = nullptr;
+};
+}

@@ -1,0 +1,132 @@
+"""The C library's functions on raw memory."""
+
+from __future__ import annotations
+
+import re
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill
+from rmacheck.interpreter.instructions import as_number
+from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.values import Pointer, Value
+from rmacheck.ir.expressions import POINTER
+from rmacheck.model.memory import Death, Storage
+from rmacheck.model.numbers import Number, less
+
+
+def argument(rank: Rank, call: LibraryCall, index: int) -> Value:
+    """Unknown if it was left out, as C allows without a prototype."""
+    return call.arguments[index] if index < len(call.arguments) else rank.symbols.fresh()
+
+
+def number(rank: Rank, call: LibraryCall, index: int) -> Number:
+    return as_number(rank, argument(rank, call, index))
+
+
+def product(rank: Rank, call: LibraryCall, first: int) -> Number:
+    """That of two neighbouring arguments, such as a count and an item's size."""
+    factors = argument(rank, call, first), argument(rank, call, first + 1)
+    return as_number(rank, arithmetic.binary(rank.symbols, "*", *factors))
+
+
+def touch(rank: Rank, call: LibraryCall, index: int, size: Number, *, is_store: bool) -> Pointer | None:
+    """Give the event of an access through an argument, and return where that points."""
+    at = rank.heap.pointer(argument(rank, call, index))
+    if at is None or less(0, size) is False:
+        return None
+    rank.access(at, size, is_store, call.text(index) or call.name)
+    return at
+
+
+def new_block(rank: Rank, size: Number | None, fill: Fill = UNINITIALIZED_FILL) -> Pointer:
+    block = rank.heap.allocate(size, Storage.HEAP, fill=fill)
+    block.made_at = rank.site()
+    return Pointer(block)
+
+
+@model("malloc", "valloc", "_mm_malloc", "operator new", "operator new[]")
+def allocate(rank: Rank, call: LibraryCall) -> Value:
+    return new_block(rank, number(rank, call, 0))
+
+
+@model("aligned_alloc", "memalign")
+def allocate_aligned(rank: Rank, call: LibraryCall) -> Value:
+    return new_block(rank, number(rank, call, 1))
+
+
+@model("calloc")
+def allocate_zeroed(rank: Rank, call: LibraryCall) -> Value:
+    return new_block(rank, product(rank, call, 0), ZERO_FILL)
+
+
+@model("posix_memalign", re.compile(r"(cuda|hip)(Malloc|MallocHost|MallocManaged|HostAlloc|HostMalloc)"))
+def allocate_into(rank: Rank, call: LibraryCall) -> Value:
+    if (holder := rank.heap.pointer(argument(rank, call, 0))) is not None:
+        rank.heap.store(holder, POINTER.size, new_block(rank, number(rank, call, 2 if "posix" in call.name else 1)))
+    return 0
+
+
+@model("realloc")
+def reallocate(rank: Rank, call: LibraryCall) -> Value:
+    size = number(rank, call, 1)
+    moved = new_block(rank, size)
+    if (old := rank.heap.pointer(argument(rank, call, 0))) is not None:
+        kept = size if less(size, old.block.size) else old.block.size
+        rank.heap.write(moved, kept, rank.heap.read(old, kept))
+        moved.block.element = old.block.element
+        rank.release(old.block, Death.REALLOCATED)
+    return moved
+
+
+@model("free", "_mm_free", "operator delete", "operator delete[]", re.compile(r"(cuda|hip)(Free|FreeHost|HostFree)"))
+def free(rank: Rank, call: LibraryCall) -> Value:
+    if (at := rank.heap.pointer(argument(rank, call, 0))) is not None:
+        rank.release(at.block, Death.FREED)
+    return 0
+
+
+@model("memcpy", "memmove")
+def copy(rank: Rank, call: LibraryCall) -> Value:
+    size = number(rank, call, 2)
+    source = touch(rank, call, 1, size, is_store=False)
+    if (destination := touch(rank, call, 0, size, is_store=True)) is not None:
+        if source is None:
+            rank.heap.forget(destination, size, spare_references=True)
+        else:
+            rank.heap.write(destination, size, rank.heap.read(source, size))
+    return argument(rank, call, 0)
+
+
+@model("memset", "bzero")
+def fill(rank: Rank, call: LibraryCall) -> Value:
+    byte, size = (0, number(rank, call, 1)) if call.name == "bzero" else (number(rank, call, 1), number(rank, call, 2))
+    if (at := touch(rank, call, 0, size, is_store=True)) is not None:
+        if byte == 0 and isinstance(at.offset, int) and isinstance(size, int):
+            rank.heap.cover(at.block, Fill(at.offset, at.offset + size, 0))
+        else:
+            rank.heap.forget(at, size, spare_references=True)
+    return argument(rank, call, 0)
+
+
+@model("memcmp")
+def compare(rank: Rank, call: LibraryCall) -> Value:
+    for index in range(2):
+        touch(rank, call, index, number(rank, call, 2), is_store=False)
+    return rank.symbols.fresh()
+
+
+@model("qsort")
+def sort(rank: Rank, call: LibraryCall) -> Value:
+    size = product(rank, call, 1)
+    if (at := touch(rank, call, 0, size, is_store=True)) is not None:
+        rank.heap.forget(at, size)
+    return 0
+
+
+@model("fread", "fwrite")
+def transfer(rank: Rank, call: LibraryCall) -> Value:
+    size, is_store = product(rank, call, 1), call.name == "fread"
+    if (at := touch(rank, call, 0, size, is_store=is_store)) is not None and is_store:
+        rank.heap.forget(at, size, spare_references=True)
+    return argument(rank, call, 2)

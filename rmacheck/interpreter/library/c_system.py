@@ -1,0 +1,99 @@
+"""The rest of the C and C++ libraries: mathematics, time, files and threads. None of it uses MPI."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+
+from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.library.c_memory import argument
+from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.threads import synchronize
+from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.values import Value
+from rmacheck.model.events import ThreadAction
+from rmacheck.model.numbers import Affine
+
+_RAND_MAX = 2**31 - 1
+_COMPUTED: dict[str, Callable[..., float]] = {
+    **{name: getattr(math, name) for name in ("sqrt", "cbrt", "pow", "floor", "ceil", "trunc", "fabs", "fmod")},
+    **{name: getattr(math, name) for name in ("exp", "log", "log2", "log10")},
+    "round": lambda number: math.copysign(math.floor(abs(number) + 0.5), number),
+    "fmin": min,
+    "fmax": max,
+}
+_PURE = (
+    r"(a?(sin|cos|tan)h?|atan2|hypot|erfc?|exp2|expm1|log1p|[lt]gamma|l*rint|l+round|copysign|fma|ldexp"
+    r"|c(abs|real|imag|exp|onj))[fl]?|is(nan|inf|finite|digit|alpha|alnum|space|upper|lower)|to(upper|lower)"
+    r"|getpagesize|sysconf|clz|ctz|popcount"
+)
+_HARMLESS = (
+    r"[un]?sleep|sched_yield|pause|s(rand|random|rand48)|[dlm]rand48|getpid|clock|difftime|perror|f?put(c|char)"
+    r"|f(flush|open|close|seek|tell|eof|error|getc)|getchar|rewind|vf?printf|setv?buf|setenv|putenv|signal|write"
+    r"|open|close|access|remove|unlink|system|va_end|prefetch|(cuda|hip)(DeviceSynchronize|SetDevice|GetErrorString)"
+)
+_WRITING = (
+    r"time|gettimeofday|clock_gettime|nanosleep|getrusage|gethostname|getcwd|f?stat|read|fgets|getline|vsn?printf"
+    r"|strto(d|f|k|k_r)|strftime|localtime|rand_r|frexp|modf|va_(start|copy)|pthread_(?!create|join|mutex_(un)?lock)\w+"
+    r"|(cuda|hip)(Mem(cpy|set)\w*|GetDevice\w*)|std::.*|\?"
+)
+
+
+@model(re.compile(rf"({'|'.join(_COMPUTED)})[fl]?"), re.compile(_PURE))
+def calculate(rank: Rank, call: LibraryCall) -> Value:
+    values = [settled(value) for value in call.arguments]
+    function = _COMPUTED.get(call.name) or _COMPUTED.get(call.name[:-1])
+    if function is not None and all(isinstance(value, int | float) for value in values):
+        try:
+            return float(function(*values))
+        except (ArithmeticError, ValueError, TypeError):
+            return rank.symbols.fresh()
+    if all(isinstance(value, int | float | Affine) for value in values):
+        return rank.symbols.derived((call.name, *values))
+    return rank.symbols.fresh()
+
+
+@model("abs", "labs", "llabs")
+def absolute(rank: Rank, call: LibraryCall) -> Value:
+    return arithmetic.unary(rank.symbols, "abs", argument(rank, call, 0))
+
+
+@model("rand", "random")
+def random_number(rank: Rank, call: LibraryCall) -> Value:
+    return rank.symbols.fresh(0, _RAND_MAX)
+
+
+@model(re.compile(_HARMLESS))
+def leave_memory_alone(rank: Rank, call: LibraryCall) -> Value:
+    return rank.symbols.fresh()
+
+
+@model(re.compile(_WRITING))
+def change_arguments(rank: Rank, call: LibraryCall) -> Value:
+    """Also `?`, which the C front end calls for an operation that it could not type."""
+    reason = "it is handed to code that rmacheck does not follow"
+    return call_unseen(rank, call.arguments, reason, call.read_only, may_communicate=False)
+
+
+@model(re.compile(r"__sync_synchronize|(__|__c11_)?atomic_thread_fence|_mm_[lsm]fence"))
+def fence_memory(rank: Rank, call: LibraryCall) -> Value:
+    synchronize(rank, ThreadAction.MEMORY_FENCE)
+    return 0
+
+
+@model("pthread_create", "pthread_join")
+def run_thread(rank: Rank, call: LibraryCall) -> Value:
+    """What a thread does is analysed apart, as an entry."""
+    call_unseen(rank, call.arguments, "another thread may use it", may_use_any_window=True)
+    return 0
+
+
+@model("pthread_mutex_lock", "pthread_mutex_unlock")
+def use_mutex(rank: Rank, call: LibraryCall) -> Value:
+    if rank.strand.team is not None:
+        action = ThreadAction.UNLOCK if "unlock" in call.name else ThreadAction.LOCK
+        synchronize(rank, action, rank.heap.pointer(argument(rank, call, 0)))
+    return 0
