@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cases import marked, reported
-from tests.support.mpi import MPICH, Outcome, on_both
+from tests.support.mpi import Outcome, on_both
 from tests.support.traces import PROGRAMS, lines_marked
 
 DYING = PROGRAMS / "dying.c"
@@ -47,12 +47,20 @@ def test_a_rank_dies(mpi, way, notice, dying, tmp_path):
 @pytest.mark.parametrize("end", ["raise ValueError", "raise SystemExit(3)"])
 def test_python_gives_up_and_mpi4py_finalizes(mpi, end, tmp_path):
     script = tmp_path / "app.py"
-    window = "Allocate(16" if mpi is MPICH else "Create(bytearray(16)"  # MPICH aborts when it finalizes the second
-    script.write_text(f"from mpi4py import MPI\nwin = MPI.Win.{window}, comm=MPI.COMM_WORLD)\n{end}\n")
+    script.write_text(f"from mpi4py import MPI\nwin = MPI.Win.Create(bytearray(16), comm=MPI.COMM_WORLD)\n{end}\n")
     outcome = mpi.trace([sys.executable, script], tmp_path, environment={"MPI4PY_RC_THREAD_LEVEL": "single"})
     assert outcome.findings == []
     assert outcome.status != 0
-    assert ("uncaught exception" in outcome.stderr) == ("ValueError" in end)
+    assert "ended by an uncaught exception" in outcome.stderr
+
+
+@on_both
+def test_a_python_job_that_ends_well_has_its_leak_found(mpi, tmp_path):
+    script = "from mpi4py import MPI\nwin = MPI.Win.Allocate(16)\ntry: exit(1)\nexcept: pass\nexit(0)"
+    outcome = mpi.trace(
+        [sys.executable, "-c", script], tmp_path, ranks=1, environment={"MPI4PY_RC_THREAD_LEVEL": "single"}
+    )
+    assert [finding.rule for finding in outcome.findings] == ["window-leak"]
 
 
 @on_both

@@ -73,7 +73,7 @@ def _ends(rank: RankTrace, waits: Waits | None, manifest: Manifest) -> Iterator[
     last = f"; the last call was {_call_at(calls[-1].site)}" if calls else ""
     inside = [call for call in calls if call.state in (State.ENTERED, State.IDLE)]
     if rank.raised:
-        yield f"ended by an uncaught exception{last}"
+        yield f"ended by an uncaught exception or a failing sys.exit{last}"
     elif waits and rank.file.path.name in manifest.moving:
         yield f"still making calls{last}"
     elif waits and inside:

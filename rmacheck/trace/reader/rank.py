@@ -65,19 +65,15 @@ class _Form(NamedTuple):
     translate: Callable[[Call], OnReturn]
 
 
-class Circumstances(NamedTuple):
-    is_stalled: bool  # the job was stopped while this rank made no progress
-    has_job_failed: bool  # some rank exited with an error status, upon which launchers kill the rest
-
-
 def read_rank(
-    file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place], circumstances: Circumstances
+    file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place], is_stalled: bool
 ) -> RankTrace:
+    """`is_stalled` says that the job was stopped while this rank made no progress."""
     trace = RankTrace(Stream(file.header.rank), file, damage="is cut off" if file.is_truncated else "")
     try:
         reader = _RankReader(trace, file, world, calls, places)
         reader.read()
-        reader.end(circumstances)
+        reader.end(is_stalled)
     except DamagedError as error:
         trace.damage = str(error)
     except (LookupError, ValueError, ArithmeticError):
@@ -110,7 +106,6 @@ class _RankReader:
         self._form = cache(self._make_form)
         self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
         self._finalize: Finalize | None = None
-        self._finalizes_at_exit = False
         self._has_threads = len({thread for thread, _ in file.sites.values()}) > 1
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
@@ -126,10 +121,9 @@ class _RankReader:
                 self._trace.raised = True
                 return
 
-    def end(self, circumstances: Circumstances) -> None:
+    def end(self, is_stalled: bool) -> None:
         trace = self._trace
-        gave_up = trace.raised or (self._finalizes_at_exit and circumstances.has_job_failed)
-        if gave_up or (self._file.header.exit_status >= 0 and not self._finalize):
+        if trace.raised or (self._file.header.exit_status >= 0 and not self._finalize):
             # On its way out, a program frees all that it has.
             while self._events and isinstance(self._events[-1], Release | ThreadSync):
                 self._events.pop()
@@ -143,7 +137,7 @@ class _RankReader:
             )
             self._events.append(self._finalize)
             trace.stream.ending = Ending.FINISHED
-        elif circumstances.is_stalled and len(trace.last_calls) == 1:
+        elif is_stalled and len(trace.last_calls) == 1:
             (last,) = trace.last_calls.values()
             if last.state == State.ENTERED and last.events and last.events[-1] is self._events[-1]:
                 trace.stream.ending = Ending.BLOCKED
@@ -195,7 +189,6 @@ class _RankReader:
         origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
         if spec.is_rma:
             self._trace.rma_sites.add(origin["site"].location)
-        self._finalizes_at_exit |= spec.name == "Finalize" and not self._places[Use(layout.name, path)].locations
         decoders = Decoder(layout.inputs), Decoder(layout.outputs)
         library, translate = self._libraries[layout.is_fompi], self._translators[spec.kind]
         return _Form(spec, library, origin, is_through_binding(path), *decoders, translate)

@@ -11,7 +11,7 @@ from rmacheck.trace.folder import Manifest
 from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.jobs import group_into_jobs, open_files
 from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices
-from rmacheck.trace.reader.rank import Circumstances, RankTrace, read_rank
+from rmacheck.trace.reader.rank import RankTrace, read_rank
 from rmacheck.trace.symbols.store import load_places, store_places, uses_in
 
 
@@ -37,10 +37,9 @@ class Trace:
         for job in self._jobs:
             world = World(next(iter(job.values())).header.size)
             ranks = [RankTrace(Stream(rank)) for rank in range(world.size)]
-            has_failed = any(file.header.exit_status > 0 for file in job.values())
             for rank, file in job.items():
                 is_stalled = bool(manifest.timeout) and file.path.name not in manifest.moving
-                ranks[rank] = read_rank(file, world, manifest.calls, places, Circumstances(is_stalled, has_failed))
+                ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
                 self.rma_sites |= ranks[rank].rma_sites
             self.is_whole &= all(rank.is_whole for rank in ranks)
             self.notices += [notice for notice in job_notices(ranks, manifest) if notice not in self.notices]

@@ -49,6 +49,7 @@ struct ndarray {
     X(void, PyBuffer_Release, struct view *) \
     X(object *, PyUnicode_EncodeFSDefault, object *) \
     X(char *, PyBytes_AsString, object *) \
+    X(int, PyObject_IsTrue, object *) \
     X(object *, PyBool_FromLong, long) \
     X(object *, PySys_GetObject, const char *) \
     X(object *, PyDict_GetItemString, object *, const char *) \
@@ -71,8 +72,8 @@ static void find_api(void) {
 
 /* NumPy and Python keep small blocks for reuse, so `free` never sees them: the types' destructors are wrapped. */
 typedef void destructor(object *);
-enum { NDARRAY, BYTES, BYTEARRAY, ARRAY };
-static destructor destroy_ndarray, destroy_bytes, destroy_bytearray, destroy_array;
+enum { NDARRAY, BYTES, BYTEARRAY, ARRAY, SYSTEM_EXIT };
+static destructor destroy_ndarray, destroy_bytes, destroy_bytearray, destroy_array, destroy_system_exit;
 static struct owner {
     const char *module, *name;
     destructor *wrapper, *original;
@@ -82,6 +83,7 @@ static struct owner {
     [BYTES] = {"builtins", "bytes", destroy_bytes},
     [BYTEARRAY] = {"builtins", "bytearray", destroy_bytearray},
     [ARRAY] = {"array", "array", destroy_array},
+    [SYSTEM_EXIT] = {"builtins", "SystemExit", destroy_system_exit},
 };
 
 static void note_death(void *data, word size, bool is_whole) {
@@ -122,6 +124,28 @@ static void destroy_bytes(object *dying) { destroy_buffer(&owners[BYTES], dying)
 static void destroy_bytearray(object *dying) { destroy_buffer(&owners[BYTEARRAY], dying); }
 static void destroy_array(object *dying) { destroy_buffer(&owners[ARRAY], dying); }
 
+/* mpi4py finalizes at exit even after a failure, which must not pass for the program's proper end. */
+static void note_failure(void) {
+    depth++;
+    commit(KIND_EXCEPTION, 0, 0, NULL);
+    depth--;
+}
+
+/* With no frame left, it is the interpreter that has caught the exception, in order to exit. */
+static void destroy_system_exit(object *dying) {
+    if (dying->type == owners[SYSTEM_EXIT].type && Py_IsInitialized()) {
+        object *type, *value, *traceback;
+        dying->references++;
+        PyErr_Fetch(&type, &value, &traceback);
+        object *status = PyEval_GetFrame() ? NULL : PyObject_GetAttrString(dying, "code");
+        if (status && PyObject_IsTrue(status) > 0) note_failure();
+        Py_DecRef(status);
+        PyErr_Restore(type, value, traceback);
+        dying->references--;
+    }
+    owners[SYSTEM_EXIT].original(dying);
+}
+
 static void wrap_destructors(void) {
     object *modules = PySys_GetObject("modules");
     for (struct owner *owner = owners; modules && owner < owners + LENGTH(owners); owner++) {
@@ -138,13 +162,8 @@ static void wrap_destructors(void) {
     }
 }
 
-/* mpi4py finalizes at exit even after an uncaught exception, which must not pass for the program's proper end. */
 static object *note_exception(object *self, object *unused) {
-    if (PySys_GetObject("last_value")) {
-        depth++;
-        commit(KIND_EXCEPTION, 0, 0, NULL);
-        depth--;
-    }
+    if (PySys_GetObject("last_value")) note_failure();
     return PyBool_FromLong(0);
 }
 
