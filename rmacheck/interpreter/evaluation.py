@@ -47,7 +47,9 @@ def _load(rank: Rank, load: ex.Load) -> Value:
         rank.access(at, loaded.size, False, load.text, load.location, is_poll=id(load) in rank.frame.flow.polls)
     if loaded.category is Category.AGGREGATE:
         return rank.heap.read(at, loaded.size)
-    value = rank.heap.load(at, loaded.size)
+    is_dynamic = loaded.category is Category.DYNAMIC
+    held = at.block.contents.cells.get(at.offset) if is_dynamic and isinstance(at.offset, int) else None
+    value = rank.heap.load(at, held[0] if held else loaded.size)
     if type(value) is Affine and loaded.category is Category.POINTER:
         rank.heap.pointer(value)  # so that, in a sum of unknowns, this one is known to be the address
     return value

@@ -42,7 +42,7 @@ class CFrontend:
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         from rmacheck.frontends.c.linking import CProgram
         from rmacheck.frontends.c.symbols import Symbols
-        from rmacheck.frontends.c.units import make_unit
+        from rmacheck.frontends.c.units import make_unit, unparsed_calls
 
         project = self._project
         try:
@@ -56,6 +56,7 @@ class CFrontend:
             program = CProgram(project, symbols, defines)
             flags = tuple(name if value == "1" else f"{name}={value}" for name, value in defines.items())
             loaded.append((make_unit(symbols, program, flags), program))
+            self.skipped += unparsed_calls(symbols)
         return loaded
 
     @cached_property

@@ -98,6 +98,15 @@ def copy(rank: Rank, call: LibraryCall) -> Value:
     return argument(rank, call, 0)
 
 
+@model("__rmacheck_relocate")
+def relocate(rank: Rank, call: LibraryCall) -> Value:
+    destination, source = (rank.heap.pointer(value) for value in call.arguments[:2])
+    if destination is not None and source is not None:
+        size = number(rank, call, 2)
+        rank.heap.write(destination, size, rank.heap.read(source, size))
+    return 0
+
+
 @model("memset", "bzero")
 def fill(rank: Rank, call: LibraryCall) -> Value:
     byte, size = (0, number(rank, call, 1)) if call.name == "bzero" else (number(rank, call, 1), number(rank, call, 2))

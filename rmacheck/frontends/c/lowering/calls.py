@@ -115,7 +115,7 @@ def emit_call(
         if parameter and (parameter.is_pointer or parameter.is_reference) and parameter.target.is_const:
             read_only.add(len(values))
         values.append(_pass(context, argument, parameter) if argument else Unknown())
-        texts.append(argument.text if argument and not context.is_library else "")
+        texts.append(context.text(argument) if argument else "")
     location = context.at(node) if node else context.location
     result = context.builder.new_temp()
     context.emit(Call(location, result, callee, tuple(values), tuple(texts), frozenset(read_only)))

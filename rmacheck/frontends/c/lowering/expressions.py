@@ -97,7 +97,7 @@ def choose(context: Context, node: Node, stored: Type, lower: Callable[[Node], E
 def modify(context: Context, node: Node, *, is_used: bool = True) -> Modification:
     """An assignment, an increment or a decrement."""
     changed, *others = node.operands
-    operator, stored = node.operator, changed.type.ir
+    operator, stored = node.operator, places.declared_type(context, changed).ir
     operand = value(context, others[0]) if others else ONE
     address = places.target(context, changed)
     location, text = context.at(changed), context.text(changed)
@@ -125,9 +125,10 @@ def modify(context: Context, node: Node, *, is_used: bool = True) -> Modificatio
 
 
 def _read(context: Context, node: Node) -> Expression:
-    if node.type.is_array or node.type.is_function:
+    ctype = places.declared_type(context, node)
+    if ctype.is_array or ctype.is_function:
         return places.place(context, node)
-    return Load(places.target(context, node), node.type.ir, context.text(node), context.at(node))
+    return Load(places.target(context, node), ctype.ir, context.text(node), context.at(node))
 
 
 def _name(context: Context, node: Node) -> Expression:

@@ -141,16 +141,28 @@ def member_name(node: Node) -> str:
     return node.name or next((name for name in names if name != "template"), "")
 
 
+def declared_type(context: Context, node: Node) -> CType:
+    """The type of a place, which clang leaves open for `this->member` in a template."""
+    field = _field(context, node) if node.kind == Kind.MEMBER and node.referenced is None else None
+    return node.type if field is None or field.type.is_reference else field.type
+
+
+def _field(context: Context, node: Node) -> Node | None:
+    if node.referenced is not None:
+        return node.referenced
+    base = node.operands[0].type if node.operands else context.this_type
+    record = (base.target if base.is_pointer else base).declaration if base else None
+    fields = (each for each in record.children if each.kind == Kind.FIELD) if record else ()
+    return next((each for each in fields if each.name == member_name(node)), None)
+
+
 def _member(context: Context, node: Node) -> Expression:
-    field = node.referenced
+    field = _field(context, node)
     if field is not None and field.kind == Kind.VARIABLE:
         return variable(context, field)
     if field is None and not node.operands and "::" in node.text:
         return Unknown()
     record, record_type = object_of(context, node)
-    if field is None:
-        declared = record_type.declaration.children if record_type and record_type.declaration else []
-        field = next((each for each in declared if each.kind == Kind.FIELD and each.name == member_name(node)), None)
     if field is None or field.parent is None:
         return Member(record, member_name(node))
     address = field_address(_enclosing(context, record, record_type, field.parent), field)
@@ -172,7 +184,9 @@ def _subscript(context: Context, node: Node) -> Expression:
     array, index = node.operands
     if index.type.is_pointer:
         array, index = index, array
-    return step(context, expressions.value(context, array), expressions.value(context, index), node.type)
+    pointer = declared_type(context, array)
+    item = pointer.target if pointer.is_pointer else node.type
+    return step(context, expressions.value(context, array), expressions.value(context, index), item)
 
 
 def stride(context: Context, item: CType) -> Expression:

@@ -131,6 +131,14 @@ class Classes:
         wanted = [actual.get(argument, argument) for argument in written.template_arguments]
         name = written.name.partition("<")[0].rpartition("::")[2]
         candidates = [each.type for each in self._instantiated if each.name == name and each.type is not instance]
+        if not candidates:  # it has no method in use, and shows only where the instance is converted to it
+            nodes = (node for method in self._instantiated.get(instance.declaration, ()) for node in method.walk())
+            types = {(node.type.target if node.type.is_pointer else node.type).unqualified for node in nodes}
+            candidates = [
+                each
+                for each in types
+                if each.is_record and each.declaration and each.declaration.name == name and each is not instance
+            ]
         exact = [each for each in candidates if each.template_arguments == wanted]
         return (exact or candidates)[0] if len(exact or candidates) == 1 else None
 

@@ -130,7 +130,7 @@ private:
     void move_to(size_t capacity) {
         T *moved = __rmacheck_allocate<T>(capacity);
         if (first_ != nullptr) {
-            if constexpr (__is_trivially_copyable(T)) memmove(moved, first_, size_ * sizeof(T));
+            if constexpr (__is_trivially_copyable(T)) __rmacheck_relocate(moved, first_, size_ * sizeof(T));
             else for (size_t at = 0; at < size_; ++at) new (moved + at) T(std::move(first_[at])), first_[at].~T();
             __rmacheck_outgrow(first_);
         }

@@ -12,6 +12,9 @@ template <class T> T __rmacheck_any();
 void __rmacheck_free(const void *);
 void __rmacheck_outgrow(const void *);
 
+// Copies bytes from a block that is about to die, which says all that the copy could.
+void __rmacheck_relocate(void *, const void *, size_t);
+
 namespace std {
 using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t, ::FILE;
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
