@@ -58,7 +58,13 @@ def configure(
         if _is_active(tree, source, site):
             found.append((defines, tree))
             hidden = [each for each in hidden if not _is_active(tree, *each)]
+    if len(found) > 1 and not any(_is_active(plain, *site) for site in _sites(plain)):
+        del found[0]  # it has no RMA call at all
     return [each for each in found if not _is_refused(each[1])] or found
+
+
+def _sites(tree: Tree) -> Iterator[tuple[SourceText, int]]:
+    return ((source, site) for source in tree.files.values() if not is_own(source) for site in source.call_sites)
 
 
 def _hidden_sites(tree: Tree) -> Iterator[tuple[SourceText, int]]:

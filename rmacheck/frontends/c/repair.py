@@ -14,6 +14,7 @@ _MISSING = re.compile(
     r"(?: in namespace '([\w:]+)'| in the global namespace)?(?:; did you mean.*)?"
 )
 _MPI_FUNCTION = re.compile(r"(?:P|fo)?MPIX?_[A-Z][a-z]\w*")
+_CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]*")
 _DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")
 _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
@@ -46,6 +47,8 @@ def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], i
             declaration = f"int {name}(...);"
         elif is_cxx and after.lstrip().startswith("("):
             declaration = f"template <class... A> {UNKNOWN_TYPE} {name}(A &&...);"
+        elif is_cxx and _CLASS_NAME.fullmatch(name) and after.lstrip().startswith((",", ">")):
+            declaration = f"typedef {UNKNOWN_TYPE} {name};"
         elif name.isupper():
             declaration = f"enum {{ {name} = {_FIRST_MADE_UP_VALUE + len(declarations)} }};"
         elif is_cxx and not is_in_place:

@@ -187,12 +187,11 @@ def _resolve(context: Context, callee: Node, name: str, count: int) -> Node | No
     if len(candidates) != 1 or candidates[0].kind not in kinds.FUNCTIONS:
         return None
     function = candidates[0]
+    # A template may have specializations, so only one that leads to MPI is worth the guess.
+    if function.kind == Kind.FUNCTION_TEMPLATE and name not in context.symbols.communicating_names:
+        return None
     is_usable = (function.owner is None or callee.kind == Kind.MEMBER) and not function.type.result.is_reference
-    return (
-        function
-        if is_usable and not (function.kind == Kind.FUNCTION_TEMPLATE and recovery.is_library(function))
-        else None
-    )
+    return function if is_usable else None
 
 
 def _call_unresolved(context: Context, node: Node, callee: Node, name: str, arguments: Sequence[Node]) -> Expression:

@@ -171,7 +171,7 @@ def _conversion(context: Context, node: Node) -> Expression:
     if wanted.kind == TypeKind.VOID:
         discard(context, operand)
         return Unknown()
-    if source.is_record and wanted.is_record and source.unqualified is not wanted.unqualified:
+    if wanted.is_record and (source.is_record or source.is_array) and source.unqualified is not wanted.unqualified:
         return _read(context, node)
     result = value(context, operand)
     if source.is_pointer and wanted.is_pointer:

@@ -85,8 +85,10 @@ __RMACHECK_TRAIT(is_const)
 __RMACHECK_TRAIT(is_enum)
 __RMACHECK_TRAIT(is_floating_point)
 __RMACHECK_TRAIT(is_integral)
+__RMACHECK_TRAIT(is_lvalue_reference)
 __RMACHECK_TRAIT(is_pointer)
 __RMACHECK_TRAIT(is_reference)
+__RMACHECK_TRAIT(is_rvalue_reference)
 __RMACHECK_TRAIT(is_scalar)
 __RMACHECK_TRAIT(is_signed)
 __RMACHECK_TRAIT(is_standard_layout)
@@ -95,11 +97,8 @@ __RMACHECK_TRAIT(is_trivially_copyable)
 __RMACHECK_TRAIT(is_unsigned)
 __RMACHECK_TRAIT(is_void)
 
-#define __RMACHECK_RELATION(name) \
-    template <class T, class... U> struct name : bool_constant<__##name(T, U...)> {}; \
-    template <class T, class... U> constexpr bool name##_v = __##name(T, U...);
-__RMACHECK_RELATION(is_constructible)
-#undef __RMACHECK_RELATION
+template <class T, class... A> struct is_constructible : bool_constant<__is_constructible(T, A...)> {};
+
 #define __RMACHECK_RELATION(name) \
     template <class T, class U> struct name : bool_constant<__##name(T, U)> {}; \
     template <class T, class U> constexpr bool name##_v = __##name(T, U);

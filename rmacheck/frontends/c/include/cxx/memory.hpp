@@ -43,6 +43,7 @@ template <class T, class D = default_delete<T>> struct unique_ptr {
         if (old) deleter_(old);
     }
     void swap(unique_ptr &other) { std::swap(item_, other.item_); }
+    D &get_deleter() const { return (D &)deleter_; }
     [[no_unique_address]] D deleter_;
 };
 

@@ -31,6 +31,8 @@ struct string {
     string &operator+=(char);
     template <class... A> string &append(const A &...);
     template <class... A> size_t find(const A &...) const;
+    template <class... A> size_t rfind(const A &...) const;
+    template <class... A> string &assign(const A &...);
     string substr(size_t = 0, size_t = npos) const;
     void clear(), reserve(size_t), resize(size_t, char = 0), push_back(char);
 
