@@ -8,7 +8,7 @@ from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.unseen import call_unseen
-from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.location import Location
 
 
@@ -50,3 +50,12 @@ def copy_values(rank: Rank, call: LibraryCall) -> Value:
 def call_library(rank: Rank, call: LibraryCall) -> Value:
     """A routine that knows nothing of the program's modules and windows."""
     return call_unseen(rank, call.arguments, "it is given to a library", may_communicate=False)
+
+
+@model("fortran.forget")
+def forget_data(rank: Rank, call: LibraryCall) -> Value:
+    """The data that the arguments reach becomes unknown, and its pointers and handles stay."""
+    for value in list(rank.heap.reach(call.arguments)):
+        if isinstance(value, Pointer):
+            rank.heap.forget_block(value.block, spare_references=True)
+    return rank.symbols.fresh()

@@ -14,7 +14,6 @@ from rmacheck.frontends.fortran.lowering.descriptors import describe, descriptor
 from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.expressions import Argument
-from rmacheck.frontends.fortran.syntax.text import squeezed
 from rmacheck.ir.expressions import POINTER, Expression, Load
 from rmacheck.ir.instructions import EndLife, Store
 from rmacheck.model.memory import Death, Storage
@@ -22,10 +21,6 @@ from rmacheck.model.memory import Death, Storage
 
 def actual(context: Context, argument: Argument, *, is_variable: bool = False) -> Actual:
     return Actual(argument.text, argument.keyword, expressions.operand(context, argument.node, is_variable=is_variable))
-
-
-def intent(dummy: Symbol | None) -> str:
-    return squeezed(dummy.attributes.get("intent", "in" if dummy.has("value") else "")) if dummy else ""
 
 
 def needs_copy(context: Context, place: Place) -> Expression:
@@ -50,7 +45,7 @@ class Passing:
 
     def to_dummy(self, given: Actual, dummy: Symbol | None) -> Expression:
         place = given.place
-        is_written = intent(dummy) != "in"
+        is_written = dummy is None or dummy.intent != "in"
         if dummy is None or not (dummy.is_dynamic or dummy.is_assumed_shape):
             return self.address(given, is_written=is_written)
         must_pack = dummy.has("contiguous") and place is not None and place.gaps is not Gaps.NONE

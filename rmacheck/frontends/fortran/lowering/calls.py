@@ -29,11 +29,12 @@ from rmacheck.frontends.fortran.names.provided import MPI_PREFIXES, Provided
 from rmacheck.frontends.fortran.names.resolver import Entity
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
-from rmacheck.frontends.fortran.syntax.text import split
+from rmacheck.frontends.fortran.syntax.text import split, words
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Expression, FunctionName, Load
 from rmacheck.ir.instructions import Call, Store
 from rmacheck.model.memory import Storage
 
+_HARMLESS = "fortran.library"  # code without source that does not communicate
 _ASSIGNMENT = "assignment(=)"
 # HDF5, netCDF, PETSc, FFTW, BLAS and LAPACK know nothing of a program's modules.
 _LIBRARY_ROUTINE = re.compile(
@@ -68,7 +69,9 @@ def call(context: Context, reference: Reference) -> Place | Value:
                 return _construct(context, definition, actuals)
         case Symbol() if entity.has("dummy", "pointer"):
             interface = context.resolver.specific(entity.scope, entity.attributes.get("procedure", ""))
-            return _emit(context, Load(designators.storage(context, entity), POINTER), interface, actuals)
+            is_pure_pointer = entity.has("pointer") and interface is not None and "pure" in words(interface.prefix)
+            callee = FunctionName(_HARMLESS) if is_pure_pointer else Load(designators.storage(context, entity), POINTER)
+            return _emit(context, callee, interface, actuals)
     return _call_by_name(context, name, entity, actuals)
 
 
@@ -113,7 +116,7 @@ def _link_name(name: str) -> str:
     if name.startswith(MPI_PREFIXES):
         return f"MPI_{name.partition('_')[2].capitalize()}"
     if _LIBRARY_ROUTINE.fullmatch(name):
-        return "fortran.library"
+        return _HARMLESS
     return name if name.startswith("omp_") else f"{name}_"
 
 
@@ -195,7 +198,7 @@ def _emit(
     passing = arguments.Passing(context)
     values = tuple(passing.to_dummy(each, dummy) if each else ZERO for each, dummy in pairs)
     texts = tuple(each.text if each else "" for each, _ in pairs)
-    read_only = frozenset(at for at, (_, dummy) in enumerate(pairs) if arguments.intent(dummy) == "in")
+    read_only = frozenset(at for at, (_, dummy) in enumerate(pairs) if dummy and dummy.intent == "in")
     result = context.builder.new_temp()
     context.emit(Call(context.location, result, callee, (*values, *hidden), texts, read_only))
     passing.finish()

@@ -53,9 +53,9 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
 
 
 def stop(context: Context, *, is_failure: bool) -> None:
-    """Programs also give up with a plain `stop`, so one is a normal end only in the main line or after MPI_Finalize."""
-    is_failure |= bool(context.constructs) or context.scope.kind is not ScopeKind.PROGRAM
-    context.builder.terminate(Stop(context.location, is_failure and context.last_mpi_call != "Finalize"))
+    """Programs also give up with a plain `stop`, which is normal only in the main line or after MPI_Finalize."""
+    is_early = bool(context.constructs) or context.scope.kind is not ScopeKind.PROGRAM
+    context.builder.terminate(Stop(context.location, is_failure or (is_early and context.last_mpi_call != "Finalize")))
 
 
 def _c_f_pointer(context: Context, address: Actual, pointer: Actual, shape: Actual | None = None, *_: Actual) -> None:

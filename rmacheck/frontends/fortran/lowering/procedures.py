@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rmacheck.frontends.fortran.lowering import accesses, arguments, designators, expressions, lifetimes, statements
+from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes, statements
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
@@ -95,7 +95,7 @@ def _receive(context: Context, dummy: Symbol) -> None:
     if dummy.has("value") and not dummy.has("optional") and not dummy.shape:
         context.addresses[dummy] = copy = context.builder.add_local(context.program.variable_for(dummy))
         accesses.write(context, replace(place, address=copy), accesses.read(context, place))
-    elif arguments.intent(dummy) == "out" and (dummy.has("allocatable") or place.type.layout):
+    elif dummy.intent == "out" and (dummy.has("allocatable") or place.type.layout):
         with context.when(unary("not", context.is_absent(place))):
             lifetimes.end(context, place, Death.FREED)
             if not place.type.is_polymorphic:

@@ -79,7 +79,7 @@ def _else_where(context: Context, mask: str) -> None:
 
 
 def _stop(context: Context, is_error: str, code: str) -> None:
-    intrinsic_subroutines.stop(context, is_failure=bool(is_error) or code not in ("", "0"))
+    intrinsic_subroutines.stop(context, is_failure=bool(is_error) or (code.isdecimal() and code != "0"))
 
 
 def _return(context: Context) -> None:

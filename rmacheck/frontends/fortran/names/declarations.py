@@ -32,6 +32,10 @@ class Symbol:
         return self.name.lower()
 
     @property
+    def intent(self) -> str:
+        return "in" if self.has("value") else squeezed(self.attributes.get("intent", ""))
+
+    @property
     def is_dynamic(self) -> bool:
         return self.has("allocatable", "pointer") and not self.has("procedure")
 

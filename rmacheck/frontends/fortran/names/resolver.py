@@ -88,7 +88,7 @@ class Resolver:
             own = self.declarations(scope)
             local: Entity | None = own.types.get(name)
             if not is_type and scope.kind is not ScopeKind.TYPE:
-                local = own.generics.get(name) or own.symbols.get(name) or own.procedures.get(name) or local
+                local = own.symbols.get(name) or own.generics.get(name) or own.procedures.get(name) or local
             # `volatile :: x` or `asynchronous :: x` may add to a variable that is declared elsewhere.
             if isinstance(local, Symbol) and _only_adds_attributes(local):
                 outer = self._find_used(scope, name, is_type) or (scope.parent and self.find(scope.parent, name))

@@ -105,7 +105,7 @@ def parse(text: str) -> Node:
     try:
         skeleton, operands = _cut_operands(typed[1] + text[typed.end() :] if typed else text)
         node = operands[0] if skeleton == "v0" else _convert(_parse_skeleton(skeleton), operands)
-    except (FparserException, ValueError, RecursionError):
+    except (FparserException, ValueError, IndexError, RecursionError):
         return Unreadable(text)
     return Constructor(node.items, typed[2]) if typed and isinstance(node, Constructor) else node
 

@@ -48,6 +48,7 @@ def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
     reader = FortranStringReader("\n".join(texts), include_dirs=[], ignore_comments=True)
     reader.set_format(FortranFormat(not is_fixed, False))
     reader.exit_on_error = False
+    reader.format_message = lambda *_, **__: ""  # its warnings are not shown, and some fail at the end of a file
     # Iterating over the reader would split at semicolons too, but takes twice as long.
     for item in iter(reader.get_source_item, None):
         text, label, name = getattr(item, "line", ""), getattr(item, "label", None), getattr(item, "name", None)
