@@ -30,6 +30,8 @@ class Kind(IntEnum):
     RETURN = 4
     RELEASE = 5
     EXCEPTION = 6
+    SIGHT = 7
+    ACCESS = 8
 
 
 class State(IntEnum):
@@ -60,6 +62,15 @@ class Cause(IntEnum):
     FREED = 0
     REALLOCATED = 1
     COLLECTED = 2
+
+
+class Mode(IntEnum):
+    """The bits that describe an access. A plain load has none."""
+
+    STORE = 1
+    ATOMIC = 2
+    VOLATILE = 4
+    REPEATED = 8  # the same instruction touched the same bytes again
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from enum import IntEnum
 from rmacheck.api import constants
 from rmacheck.api.signature import Kind
 from rmacheck.trace import format as trace_format
+from rmacheck.trace.effects import Change, effect_of
 from rmacheck.trace.fields import Field, Source, Wrapped
 
 _MAX_ARGUMENTS = 13
@@ -45,7 +46,9 @@ def _format_header() -> str:
             f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
             f'#define LIMIT_VARIABLE "{trace_format.LIMIT_VARIABLE}"\n',
             *(_enum(each.__name__.lower(), each.__name__.upper(), each) for each in enums),
+            _enum("mode", "MODE", trace_format.Mode),
             _enum("source", "FROM", Source),
+            _enum("change", "CHANGE", Change),
         ]
     )
 
@@ -81,7 +84,8 @@ def _wrappers(code: int, call: Wrapped) -> str:
     )
     lines = [
         f"static const struct call call_{code} = "
-        f"{{{_field_list(call.inputs())}, {_field_list(call.outputs())}, {code}, {_traits(call)}, {positions}}};"
+        f"{{{_field_list(call.inputs())}, {_field_list(call.outputs())}, {code}, {_traits(call)}, {positions}, "
+        f".effect = {effect_of(call)}}};"
     ]
     # A call outside the table has no known parameters, so all that it could have are passed on.
     count = _MAX_ARGUMENTS if spec.kind is Kind.LOCAL and not spec.parameters else len(spec.parameters)

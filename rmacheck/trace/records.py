@@ -115,12 +115,12 @@ class RecordFile:
             yield from map(Record._make, zip(batch.tolist(), *columns, payloads, strict=True))
 
     def uses(self) -> set[tuple[int, int | None]]:
-        """Each site with the code of each call made there; None stands for a release."""
+        """Each site with the code of each call made there; None stands for any other record."""
         slots = self._map()[1:]
         is_call = slots["kind"] == Kind.CALL
         pairs = np.unique(slots["site"][is_call].astype(np.int64) << 16 | slots["call"][is_call]).tolist()
-        releases = np.unique(slots["site"][slots["kind"] == Kind.RELEASE]).tolist()
-        return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in releases}
+        others = np.unique(slots["site"][np.isin(slots["kind"], (Kind.RELEASE, Kind.ACCESS))]).tolist()
+        return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in others}
 
     @cached_property
     def sites(self) -> dict[int, tuple[int, CallPath]]:
@@ -136,6 +136,10 @@ class RecordFile:
             except (DamagedError, ValueError):
                 continue
         return sites
+
+    def languages_seen(self) -> set[int]:
+        """Those whose loads and stores were recorded."""
+        return {record.words[0] for record in self.records(Kind.SIGHT)}
 
     def constants(self) -> dict[str, int]:
         """The library's values, by name without the `MPI_` prefix."""

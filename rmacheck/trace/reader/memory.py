@@ -97,6 +97,18 @@ class AddressSpace:
     def forget(self, block: Block) -> None:
         self._regions = [region for region in self._regions if region.block is not block]
 
+    def address(self, pointer: int) -> Address:
+        if region := self._region_at(pointer):
+            return Address(region.address.space, region.address.offset + pointer - region.start)
+        return Address(self.space, pointer)
+
+    def next_boundary(self, pointer: int) -> float:
+        """How far addresses go on as they do at `pointer`."""
+        if region := self._region_at(pointer):
+            return region.end
+        index = bisect_right(self._regions, pointer, key=lambda each: each.start)
+        return self._regions[index].start if index < len(self._regions) else math.inf
+
     def memory(self, pointer: int, position: int | None = None, first_byte: int = 0) -> Memory:
         """`first_byte` is where the data begins. With a position, the pointer is one that the shim has watched."""
         if region := self._region_at(pointer + first_byte):

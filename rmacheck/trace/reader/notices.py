@@ -10,7 +10,7 @@ from pathlib import PurePath
 from rmacheck.model.location import Location, Site
 from rmacheck.model.run import Run
 from rmacheck.trace.folder import Manifest
-from rmacheck.trace.format import State, Stop
+from rmacheck.trace.format import Language, State, Stop
 from rmacheck.trace.reader.rank import LastCall, RankTrace
 from rmacheck.trace.reader.waits import Waits
 
@@ -47,7 +47,17 @@ def job_notices(ranks: Sequence[RankTrace], manifest: Manifest) -> Iterator[str]
 def coverage_notices(sites: Iterable[Location]) -> Iterator[str]:
     if bare := sorted({PurePath(site.path).name for site in sites if not site.line}):
         yield f"no lines are known for {', '.join(bare)}: build with -g, and trace where `addr2line` is installed"
-    yield "the program's own loads and stores were not recorded; `rmacheck scan` finds races with them"
+
+
+def sight_notices(ranks: Sequence[RankTrace]) -> Iterator[str]:
+    files = [rank.file for rank in ranks if rank.file]
+    if blind := [file for file in files if not file.languages_seen()]:
+        who = "the program's own" if len(blind) == len(files) else f"{rank_list(each.header.rank for each in blind)}:"
+        is_python = any(path.language == Language.PYTHON for _, path in blind[0].sites.values())
+        remedy = (
+            "`rmacheck scan` finds races with them" if is_python else "build with `rmacheck instrument` to see them"
+        )
+        yield f"{who} loads and stores were not recorded; {remedy}"
 
 
 def rank_list(ranks: Iterable[int]) -> str:

@@ -17,6 +17,7 @@ from rmacheck.model.run import Ending, Stream
 from rmacheck.trace.fields import TYPE_SOURCES
 from rmacheck.trace.format import Cause, Kind, Language, Layout, State, Stop
 from rmacheck.trace.header import DamagedError
+from rmacheck.trace.reader.accesses import Accesses
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.collectives import translate_collective
 from rmacheck.trace.reader.communicators import World
@@ -28,6 +29,7 @@ from rmacheck.trace.records import Decoder, Record, RecordFile
 from rmacheck.trace.symbols.resolver import Place, Use, is_through_binding
 
 _DEATHS = {Cause.FREED: Death.FREED, Cause.REALLOCATED: Death.REALLOCATED, Cause.COLLECTED: Death.COLLECTED}
+_CALLS_OF_POLLING_LOOPS = ("Win_sync", "Win_flush", "Win_lock", "Win_unlock")
 
 
 class LastCall(NamedTuple):
@@ -104,6 +106,8 @@ class _RankReader:
             CallKind.LOCAL: self._local,
         }
         self._form = cache(self._make_form)
+        self._accesses = Accesses(process.memory)
+        self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
         self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
         self._finalize: Finalize | None = None
         self._has_threads = len({thread for thread, _ in file.sites.values()}) > 1
@@ -115,6 +119,8 @@ class _RankReader:
                 self._enter(record)
             elif record.kind == Kind.RETURN:
                 self._leave(record)
+            elif record.kind == Kind.ACCESS:
+                self._access(record)
             elif record.kind == Kind.RELEASE:
                 self._release(record)
             elif record.kind == Kind.EXCEPTION:
@@ -145,6 +151,8 @@ class _RankReader:
     def _enter(self, record: Record) -> None:
         form = self._form(record.site, record.call)
         self._order(ThreadAction.OBSERVE, form.origin)
+        if not form.spec.name.startswith(_CALLS_OF_POLLING_LOOPS) and record.state != State.IDLE:
+            self._accesses.end_loops()
         first, arguments = len(self._events), form.inputs(record.words)
         call = Call(*form[:4], record.position, record.state, arguments)
         on_return = form.translate(call)
@@ -169,9 +177,15 @@ class _RankReader:
         if self._has_threads:
             self._events.append(ThreadSync(action=action, key="recorded order", **origin))
 
+    def _access(self, record: Record) -> None:
+        origin = self._statement(record.site)
+        self._order(ThreadAction.OBSERVE, origin)
+        self._events += self._accesses.translate(record.site, record.words, origin)
+        self._order(ThreadAction.SIGNAL, origin)
+
     def _release(self, record: Record) -> None:
         start, _, cause = record.words[:3]
-        origin = self._origin(record.site, "", Spelling.MPI)
+        origin = self._statement(record.site)
         block = self._process.memory.allocated_at(start) or self._process.memory.heap.blocks[record.position]
         self._order(ThreadAction.OBSERVE, origin)
         self._free(block, _DEATHS[Cause(cause)], origin)

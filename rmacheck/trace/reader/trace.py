@@ -10,7 +10,7 @@ from rmacheck.model.run import Run, Stream
 from rmacheck.trace.folder import Manifest
 from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.jobs import group_into_jobs, open_files
-from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices
+from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices, sight_notices
 from rmacheck.trace.reader.rank import RankTrace, read_rank
 from rmacheck.trace.symbols.store import load_places, store_places, uses_in
 
@@ -42,6 +42,7 @@ class Trace:
                 ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
                 self.rma_sites |= ranks[rank].rma_sites
             self.is_whole &= all(rank.is_whole for rank in ranks)
-            self.notices += [notice for notice in job_notices(ranks, manifest) if notice not in self.notices]
+            notices = [*job_notices(ranks, manifest), *sight_notices(ranks)]
+            self.notices += [notice for notice in notices if notice not in self.notices]
             yield Run([rank.stream for rank in ranks])
         self.notices += coverage_notices(self.rma_sites)

@@ -78,6 +78,8 @@ static bool is_programs_own(const struct call *call) {
     return !depth || (enclosing && enclosing->traits & RUNS_CALLBACKS && call != enclosing);
 }
 
+bool is_programs_turn(void) { return recording && !depth; }
+
 static bool found_nothing(const struct call *call, const word *arguments) {
     int answer = call->flag != NONE ? call->flag : call->outcount;
     return answer != NONE && item(arguments[answer], 0, 4) == 0;
@@ -103,6 +105,9 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
     void *own_statuses = status == NONE ? NULL : statuses_in_place_of(arguments[status], capacity);
     if (own_statuses) arguments[status] = (word)own_statuses;
 
+    const struct effect *effect = &call->effect;
+    word freed = effect->change == CHANGE_FREES ? window_of(effect, arguments) : 0;
+
     errno = error_number;
     enclosing = call;
     int error = forward(entry, arguments);
@@ -113,6 +118,8 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
         site->idle_poll = record, site->idle_position = position, site->idle_since = progress;
     } else {
         progress++;
+        close_ranges();
+        if (!error && effect->change) follow_effect(effect, arguments, freed ? freed : window_of(effect, arguments));
         /* Among threads, the moment of each return matters too. */
         if (recording && ((!error && call->outputs->source != FROM_NOTHING) || thread_count > 1)) {
             put(position);
@@ -144,6 +151,7 @@ int intercept(struct entry *entry, word *arguments, void *caller) {
         if (recording) site_of(caller, arguments); /* the first Python site sets up the interpreter's hooks */
     }
     if (call->traits & ENDS_MPI) close_records();
+    if (!recording) close_ranges();
     enclosing = outer;
     depth--;
     return error;

@@ -32,6 +32,8 @@ static void *library_base;
 static MPI_Group world, null_group;
 static MPI_Comm null_comm;
 static MPI_Info null_info;
+static MPI_Datatype null_type;
+static MPI_Op no_op;
 
 struct search {
     int remaining;
@@ -111,10 +113,11 @@ void start_recording(void) {
         return;
     }
     null_group = MPI_GROUP_NULL, null_comm = MPI_COMM_NULL, null_info = MPI_INFO_NULL;
+    null_type = MPI_DATATYPE_NULL, no_op = MPI_NO_OP;
     MPI_Comm comm = MPI_COMM_WORLD;
     if (ASK(Comm_rank, comm, &identity.rank) && ASK(Comm_size, comm, &identity.size) && ASK(Comm_group, comm, &world))
         open_records(identity);
-    if (recording) record_constants();
+    if (recording) record_constants(), announce_sight();
 }
 
 bool is_per_rank_argument_used(word handle, const word *root, const word *sendbuf, int *size) {
@@ -163,19 +166,41 @@ void put_communicator(word handle) {
     }
 }
 
-void put_segments(word handle) {
-    MPI_Win win = (MPI_Win)handle;
+static int size_of_window(MPI_Win win) {
     MPI_Group group;
-    int count = 0, unit;
+    int count = 0;
     if (ASK(Win_get_group, win, &group)) (void)ASK(Group_size, group, &count), (void)ASK(Group_free, &group);
-    put(2 * count);
-    for (int rank = 0; rank < count; rank++) {
+    return count;
+}
+
+void for_each_segment(word win, void (*visit)(word start, word size, word win)) {
+    for (int rank = 0, count = size_of_window((MPI_Win)win), unit; rank < count; rank++) {
         MPI_Aint size = 0;
         void *base = NULL;
-        (void)ASK(Win_shared_query, win, rank, &size, &unit, &base);
-        put((word)base), put(size);
+        (void)ASK(Win_shared_query, (MPI_Win)win, rank, &size, &unit, &base);
+        visit((word)base, size, win);
     }
 }
+
+static void put_segment(word start, word size, word win) { put(start), put(size); }
+
+void put_segments(word win) {
+    put(2 * size_of_window((MPI_Win)win));
+    for_each_segment(win, put_segment);
+}
+
+/* Moves `start` to the lowest byte of the data. Only for a buffer that MPI has accepted. */
+bool measure_buffer(word count, word datatype, word *start, word *size) {
+    MPI_Datatype type = (MPI_Datatype)datatype;
+    MPI_Aint lower, extent, first, length;
+    if (count <= 0 || !type || type == null_type || !ASK(Type_get_extent, type, &lower, &extent)) return false;
+    if (!ASK(Type_get_true_extent, type, &first, &length)) return false;
+    word reach = (count - 1) * extent;
+    *start += first + (reach < 0 ? reach : 0), *size = length + labs(reach);
+    return true;
+}
+
+bool is_no_op(word op) { return (MPI_Op)op == no_op; }
 
 static bool is_ignored(word statuses) {
     return (MPI_Status *)statuses == MPI_STATUS_IGNORE || (MPI_Status *)statuses == MPI_STATUSES_IGNORE;

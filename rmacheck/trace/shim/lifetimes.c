@@ -42,6 +42,7 @@ bool unwatch(word start, word size) {
 
 void record_release(const struct site *site, word start, word size, enum cause cause, bool is_whole) {
     if (!site || !site->id) return;
+    close_ranges();
     put(start), put(size), put(cause), put(is_whole);
     commit(KIND_RELEASE, 0, site->id, NULL);
 }

@@ -3,20 +3,10 @@
 #define RMACHECK_SHIM_H
 
 #define _GNU_SOURCE
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "format.h" /* generated from format.py */
+#include "hooks.h"
 
 #define EXPORTED __attribute__((visibility("default")))
-#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-
-/* Every argument of every call is an integer or a pointer, which 64-bit Linux passes in one register or stack slot.
-   Forwarded as whole words, they arrive intact even in an MPI with other handle types than ours. */
-typedef intptr_t word;
-_Static_assert(sizeof(word) == 8, "tracing needs a 64-bit platform");
 
 /* records.c: the mapped file */
 
@@ -84,6 +74,31 @@ void watch(word address);
 bool unwatch(word start, word size);
 void record_release(const struct site *site, word start, word size, enum cause cause, bool is_whole);
 
+/* watching.c */
+
+/* Where a call's arguments stand, or NONE. */
+struct effect {
+    enum change change;
+    int8_t win, target, base, size, op;
+    int8_t win_width; /* the least that the handle has, if it is passed by address */
+    bool is_large;
+    struct operand {
+        int8_t address, count, type;
+    } buffers[3];
+};
+
+extern uint8_t *coverage; /* by cell: how many watched spans reach into it */
+
+bool start_watching(void);
+EXPORTED bool rmacheck_is_watched(word start, word size);
+word window_of(const struct effect *effect, const word *arguments);
+void follow_effect(const struct effect *effect, const word *arguments, word win);
+
+/* accesses.c */
+
+void announce_sight(void);
+void close_ranges(void);
+
 /* library.c: the real MPI */
 
 void *find_function(const char *name);
@@ -94,6 +109,9 @@ void put_info(word info);
 void put_group(word group);
 void put_communicator(word comm);
 void put_segments(word win);
+void for_each_segment(word win, void (*visit)(word start, word size, word win));
+bool measure_buffer(word count, word datatype, word *start, word *size);
+bool is_no_op(word op);
 void *statuses_in_place_of(word given, int count);
 void put_statuses(word statuses, int count);
 extern const int handle_width;
@@ -115,6 +133,7 @@ struct call {
     const struct field *inputs, *outputs; /* each ends with FROM_NOTHING */
     int code, traits;
     int8_t flag, outcount, count, status, statuses, comm, root, sendbuf; /* where these arguments stand, or NONE */
+    struct effect effect;
 };
 
 struct entry {
@@ -123,6 +142,7 @@ struct entry {
     void *real;
 };
 
+bool is_programs_turn(void);
 int intercept(struct entry *entry, word *arguments, void *caller);
 
 #endif

@@ -24,7 +24,7 @@ _ENTRY_POINTS = ("main", "MAIN__")
 
 
 class Use(NamedTuple):
-    call: str  # empty for a release
+    call: str  # empty for any other statement
     path: CallPath
 
 
@@ -79,6 +79,9 @@ class _Resolver:
             return Place((), use.call, {})
         locations = [self._location(step.frame, is_python) for step in own]
         (path, line, _), binary, return_address = own[0]
+        if line and not use.call:
+            statement = self._source(path, is_python).statement(locations[0].line).strip()
+            return Place(tuple(locations), "", {"statement": statement} if statement else {})
         if not line or use.call not in CALLS:
             return Place(tuple(locations), use.call, {})
         source, line = self._source(path, is_python), locations[0].line

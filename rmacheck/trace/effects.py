@@ -1,0 +1,54 @@
+"""What each call does to the set of memory whose loads and stores the shim records."""
+
+from __future__ import annotations
+
+from enum import IntEnum, auto
+
+from rmacheck.api.signature import Kind
+from rmacheck.trace.fields import Wrapped
+
+
+class Change(IntEnum):
+    NOTHING = 0
+    EXPOSES = auto()
+    ALLOCATES = auto()
+    SHARES = auto()
+    FREES = auto()
+    DETACHES = auto()
+    STARTS = auto()  # an operation, whose buffers are then in flight
+    COMPLETES = auto()
+
+
+_CHANGES = {
+    "Win_create": Change.EXPOSES,
+    "Win_attach": Change.EXPOSES,
+    "Win_allocate": Change.ALLOCATES,
+    "Win_allocate_shared": Change.SHARES,
+    "Win_free": Change.FREES,
+    "Win_detach": Change.DETACHES,
+}
+
+
+def effect_of(call: Wrapped) -> str:
+    """The initializer of the call's `struct effect`."""
+    spec, at = call.spec, call.position
+    change = Change.STARTS if spec.kind is Kind.OPERATION else _CHANGES.get(spec.name, Change.NOTHING)
+    if spec.name.startswith(("Win_fence", "Win_complete", "Win_unlock", "Win_flush")):
+        change = Change.COMPLETES
+    if change is Change.NOTHING:
+        return "{CHANGE_NOTHING}"
+    buffers = (
+        f"{{{at(role)}, {at(f'{role}_count')}, {max(at(f'{role}_type'), at('datatype'))}}}"
+        for role in ("origin", "result", "compare")
+    )
+    fields = {
+        "win": at("win"),
+        "win_width": (8 if call.is_fompi else 4) * spec.parameters[at("win")].by_address,
+        "target": at("target"),
+        "base": max(at("base"), at("baseptr")),
+        "size": at("size"),
+        "op": at("op"),
+        "is_large": int(call.is_large),
+        "buffers": f"{{{', '.join(buffers)}}}",
+    }
+    return f"{{CHANGE_{change.name}, {', '.join(f'.{name} = {value}' for name, value in fields.items())}}}"

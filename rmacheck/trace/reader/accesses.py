@@ -1,0 +1,66 @@
+"""Translates the records of loads and stores."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from rmacheck.model.events import Access
+from rmacheck.trace.format import Mode
+from rmacheck.trace.reader.call import Origin
+from rmacheck.trace.reader.memory import AddressSpace
+
+_LOOP_CONDITION = re.compile(r"\bwhile\b", re.IGNORECASE)
+_WIDEST_FLAG = 16
+_MOST_SCATTERED_RUNS = 1 << 16
+
+
+class Accesses:
+    def __init__(self, memory: AddressSpace) -> None:
+        self._memory = memory
+        self._last_load: dict[int, Access] = {}  # of a possible flag, by site, since the last call that orders ranks
+
+    def translate(self, site: int, words: list[int], origin: Origin) -> Iterator[Access]:
+        start, end, count, stride, mode = words[:5]
+        is_store, is_atomic = bool(mode & Mode.STORE), bool(mode & Mode.ATOMIC)
+        for first, size, repeats in self._pieces(start, end - start, count, stride):
+            address = self._memory.address(first)
+            access = Access(
+                address=address, size=size, is_store=is_store, repeats=repeats, is_atomic=is_atomic, **origin
+            )
+            if not is_store:
+                self._mark_poll(access, site, mode)
+            yield access
+
+    def end_loops(self) -> None:
+        """The rank waits for others by other means, so a load that is repeated after this is no poll."""
+        self._last_load.clear()
+
+    def _mark_poll(self, load: Access, site: int, mode: int) -> None:
+        """A poll that succeeds at once looks like any other load, except in the source."""
+        load.is_poll = bool(mode & Mode.VOLATILE or _LOOP_CONDITION.search(load.site.texts.get("statement", "")))
+        if load.repeats or (isinstance(load.size, int) and load.size > _WIDEST_FLAG):
+            return
+        load.is_poll |= bool(mode & Mode.REPEATED)
+        earlier, self._last_load[site] = self._last_load.get(site), load
+        if earlier and earlier.address == load.address:
+            earlier.is_poll = load.is_poll = True
+
+    def _pieces(
+        self, start: int, size: int, count: int, stride: int
+    ) -> Iterator[tuple[int, int, tuple[tuple[int, int], ...]]]:
+        """Each lies in one region, since one instruction may reach into several windows."""
+        if size <= 0 or count <= 0:
+            raise ValueError("an access to nothing")
+        start, stride = min(start, start + (count - 1) * stride), abs(stride)
+        end = start + (count - 1) * stride + size
+        if count == 1 or stride <= size:
+            while start < end:
+                cut = min(end, self._memory.next_boundary(start))
+                yield start, int(cut) - start, ()
+                start = int(cut)
+        elif end <= self._memory.next_boundary(start):
+            yield start, size, ((count, stride),)
+        else:
+            for index in range(min(count, _MOST_SCATTERED_RUNS)):
+                yield from self._pieces(start + index * stride, size, 1, 0)

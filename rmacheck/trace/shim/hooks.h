@@ -1,0 +1,46 @@
+/* What an instrumented program and the shim share. Programs outlive the shim that they were built for, so a change
+   here needs another number in the name of the entry point. */
+#ifndef RMACHECK_HOOKS_H
+#define RMACHECK_HOOKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "format.h" /* generated from format.py */
+
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+#define CONNECT rmacheck_connect_1
+
+/* Every argument of every call is an integer or a pointer, which 64-bit Linux passes in one register or stack slot.
+   Forwarded as whole words, they arrive intact even in an MPI with other handle types than ours. */
+typedef intptr_t word;
+_Static_assert(sizeof(word) == 8, "tracing needs a 64-bit platform");
+
+enum { CELL_BYTES = 64, CELLS_OF_COVERAGE = 1 << 26, CURSORS = 1024 };
+
+/* The words of an access record. They grow in place until the thread does something that orders it. */
+struct range {
+    word start, end, count, stride, mode;
+};
+
+/* The ranges that one instruction is adding to. */
+struct cursor {
+    word key;
+    struct range *run;   /* neighbouring bytes */
+    struct range *block; /* earlier runs of one length, at equal distances */
+    struct cursor *next; /* among those in use */
+};
+
+static inline size_t cell_of(word address) { return (uint64_t)address / CELL_BYTES % CELLS_OF_COVERAGE; }
+static inline size_t cursor_of(word key) { return (uint64_t)key / 4 % CURSORS; }
+
+struct hooks {
+    const uint8_t *coverage; /* by cell: 0 if no byte there is watched */
+    /* Returns this thread's cursors, or null. */
+    struct cursor *(*access)(void *caller, word address, word size, int mode);
+};
+
+const struct hooks *CONNECT(void);
+
+#endif

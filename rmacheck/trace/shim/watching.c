@@ -1,0 +1,118 @@
+/* Knows which memory is worth recording accesses to: windows, and the buffers of operations in flight.
+
+   The answer may be yes for a neighbour, or for an address four gigabytes away. That costs a needless record. */
+#include "shim.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct span {
+    uint32_t win; /* the low half of a handle tells windows apart, whatever its type */
+    int target;
+    word start, size;
+};
+
+struct spans {
+    struct span *items;
+    size_t length, capacity;
+};
+
+uint8_t *coverage;
+EXPORTED word rmacheck_watched_spans;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct spans windows, buffers;
+
+static size_t cell_count(word start, word size) {
+    size_t count = ((uint64_t)start % CELL_BYTES + size + CELL_BYTES - 1) / CELL_BYTES;
+    return size <= 0 ? 0 : count < CELLS_OF_COVERAGE ? count : CELLS_OF_COVERAGE;
+}
+
+/* A count that has reached its limit stays there. Returns whether any changed. */
+static bool cover(const struct span *span, int step) {
+    bool has_changed = false;
+    size_t count = coverage ? cell_count(span->start, span->size) : 0;
+    for (size_t index = 0; index < count; index++) {
+        uint8_t *cell = &coverage[(cell_of(span->start) + index) % CELLS_OF_COVERAGE];
+        if (*cell != UINT8_MAX) *cell += step, has_changed = true;
+    }
+    return has_changed;
+}
+
+static void add(struct spans *spans, struct span span) {
+    if (!cover(&span, 1) && spans == &buffers) return;
+    if (spans->length == spans->capacity) {
+        size_t capacity = 2 * spans->capacity + 16;
+        struct span *items = realloc(spans->items, capacity * sizeof *items);
+        if (!items) return; /* it stays covered for good */
+        spans->items = items, spans->capacity = capacity;
+    }
+    spans->items[spans->length++] = span;
+    rmacheck_watched_spans++;
+}
+
+static void drop(struct spans *spans, uint32_t win, const word *target, const word *start) {
+    size_t kept = 0;
+    for (struct span *span = spans->items; span < spans->items + spans->length; span++) {
+        if (span->win == win && (!target || span->target == (int)*target) && (!start || span->start == *start))
+            cover(span, -1), rmacheck_watched_spans--;
+        else
+            spans->items[kept++] = *span;
+    }
+    spans->length = kept;
+}
+
+bool start_watching(void) {
+    pthread_mutex_lock(&lock);
+    if (!coverage && (coverage = calloc(CELLS_OF_COVERAGE, 1)))
+        for (size_t index = 0; index < windows.length; index++) cover(&windows.items[index], 1);
+    pthread_mutex_unlock(&lock);
+    return coverage;
+}
+
+EXPORTED bool rmacheck_is_watched(word start, word size) {
+    size_t count = coverage && recording ? cell_count(start, size) : 0;
+    for (size_t index = 0; index < count; index++)
+        if (coverage[(cell_of(start) + index) % CELLS_OF_COVERAGE]) return true;
+    return false;
+}
+
+static void add_buffers(const struct effect *effect, const word *arguments, uint32_t win) {
+    bool ignores_origin = effect->op != NONE && is_no_op(arguments[effect->op]);
+    for (int index = ignores_origin; index < LENGTH(effect->buffers); index++) {
+        const struct operand *buffer = &effect->buffers[index];
+        if (buffer->address == NONE) continue;
+        word count = buffer->count == NONE ? 1 : arguments[buffer->count];
+        struct span span = {win, arguments[effect->target], arguments[buffer->address]};
+        if (measure_buffer(effect->is_large ? count : (int)count, arguments[buffer->type], &span.start, &span.size))
+            add(&buffers, span);
+    }
+}
+
+static void add_segment(word start, word size, word win) { add(&windows, (struct span){win, NONE, start, size}); }
+
+word window_of(const struct effect *effect, const word *arguments) {
+    word given = arguments[effect->win];
+    if (!effect->win_width || !given) return given;
+    return effect->win_width == 8 || handle_width == 8 ? *(const word *)given : *(const int32_t *)given;
+}
+
+void follow_effect(const struct effect *effect, const word *arguments, word win) {
+    const word *base = effect->base == NONE ? NULL : &arguments[effect->base];
+    pthread_mutex_lock(&lock);
+    switch (effect->change) {
+    case CHANGE_EXPOSES: add_segment(*base, arguments[effect->size], win); break;
+    case CHANGE_ALLOCATES: add_segment(*(const word *)*base, arguments[effect->size], win); break;
+    case CHANGE_SHARES: for_each_segment(win, add_segment); break;
+    case CHANGE_FREES: drop(&buffers, win, NULL, NULL); /* falls through */
+    case CHANGE_DETACHES: drop(&windows, win, NULL, base); break;
+    case CHANGE_STARTS:
+        if (coverage) add_buffers(effect, arguments, win);
+        break;
+    case CHANGE_COMPLETES: /* another thread's later access may still be concurrent */
+        if (thread_count == 1) drop(&buffers, win, effect->target == NONE ? NULL : &arguments[effect->target], NULL);
+        break;
+    case CHANGE_NOTHING: break;
+    }
+    pthread_mutex_unlock(&lock);
+}
