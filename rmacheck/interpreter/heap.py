@@ -36,6 +36,7 @@ class Heap:
         self.mislaid: set[int] = set()  # handles that some unknown value may now equal
         self._ids = block_ids
         self._pointees: dict[Unknown, Block] = {}
+        self._forgotten_aliases: set[Block] = set()
 
     def now(self) -> int:
         return next(self._ids)
@@ -167,8 +168,14 @@ class Heap:
             self.store(at, size, value)
 
     def _write_through_aliases(self, block: Block) -> None:
+        """Each alias is forgotten once: they name each other, so the ways to one grow exponentially."""
+        is_outermost = not self._forgotten_aliases
         for alias in block.aliases:
-            self.forget_block(alias, spare_references=True)
+            if alias not in self._forgotten_aliases:
+                self._forgotten_aliases.add(alias)
+                self.forget_block(alias, spare_references=True)
+        if is_outermost:
+            self._forgotten_aliases.clear()
 
     def join(self, old: Value, new: Value, home: Hashable) -> Value:
         """A value that stands for both, for the cell or result that `home` names."""
