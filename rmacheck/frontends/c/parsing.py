@@ -63,9 +63,9 @@ class Parser:
 
         best = latest = attempt()
         for _ in range(_MAX_REPAIRS):
-            known = len(declarations)
+            known = dict(declarations)
             declare_missing(latest.errors, declarations, is_cxx)
-            if len(declarations) == known:
+            if declarations == known:
                 break
             latest = attempt()
             if len(latest.errors) <= len(best.errors):

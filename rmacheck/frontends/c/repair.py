@@ -15,6 +15,7 @@ _MISSING = re.compile(
 )
 _MPI_FUNCTION = re.compile(r"(?:P|fo)?MPIX?_[A-Z][a-z]\w*")
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]*")
+_REDEFINED = re.compile(r"redefinition of '(\w+)'")
 _DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")
 _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
@@ -24,7 +25,11 @@ _FIRST_MADE_UP_VALUE = 10_007
 
 def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], is_cxx: bool) -> None:
     """Add to `declarations`, by qualified name, what the way that each missing name is used suggests."""
+    known = dict(declarations)
+    in_macros: dict[str, str] = {}
     for message, (source, offset) in errors:
+        if (clash := _REDEFINED.match(message)) and f"::{clash[1]}" in known:
+            declarations[f"::{clash[1]}"] = ""  # it was missed only because its own declaration had an error
         missing = _MISSING.fullmatch(message)
         if missing is None or is_own(source):
             continue
@@ -57,4 +62,7 @@ def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], i
             declaration = f"extern {UNKNOWN_TYPE} {name};"
         if namespace:
             declaration = f"namespace {namespace} {{ {declaration} }}"
-        declarations.setdefault(f"{namespace}::{name}", declaration)
+        is_pasted = name not in source.words and is_cxx
+        (in_macros if is_pasted else declarations).setdefault(f"{namespace or ''}::{name}", declaration)
+    if declarations == known:  # what a macro misses is often only the echo of another error
+        declarations |= in_macros | known

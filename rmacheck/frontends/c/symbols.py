@@ -107,11 +107,6 @@ class Symbols:
         self._bodies.setdefault(name, (title, node, emit_body))
         return name
 
-    def note_lambda(self, node: Node) -> None:
-        record = node.type.declaration
-        operators = (each for each in record.children if each.name == "operator()") if record else ()
-        self.lambdas += map(self.function_name, operators)
-
     @cached_property
     def definitions(self) -> list[Node]:
         """The user's functions and variables, outside function bodies."""

@@ -6,7 +6,16 @@ import re
 from collections.abc import Sequence
 
 from rmacheck.api.spellings import find_call
-from rmacheck.frontends.c.lowering import expressions, intrinsics, mpi_calls, objects, places, recovery, virtuals
+from rmacheck.frontends.c.lowering import (
+    expressions,
+    intrinsics,
+    lambdas,
+    mpi_calls,
+    objects,
+    places,
+    recovery,
+    virtuals,
+)
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_generated
@@ -56,6 +65,9 @@ def call_of(
         return _call_unresolved(context, node, callee, name, arguments)
     if function is not None and (result := intrinsics.lower(context, node, function, arguments)) is not None:
         return result
+
+    if function is not None and function.kind == Kind.CONVERSION and function.owner and lambdas.is_of_closure(function):
+        return lambdas.as_function(context, function.owner)
 
     hidden: list[Expression] = []
     if function is not None and function.owner is not None:

@@ -57,11 +57,11 @@ def _take_parameters(context: Context) -> None:
     def hidden() -> Expression:
         return Load(context.builder.add_parameter(Variable("", POINTER.size, context.location)), POINTER)
 
-    if lambdas.is_call_operator(node):
+    if lambdas.is_of_closure(node):
         context.closure = hidden()
         context.this = lambdas.captured(context, lambdas.THIS)
         enclosing = node
-        while lambdas.is_call_operator(enclosing) and enclosing.owner and enclosing.owner.parent:
+        while lambdas.is_of_closure(enclosing) and enclosing.owner and enclosing.owner.parent:
             enclosing = enclosing.owner.parent
         context.this_type = enclosing.owner.type if enclosing.owner else None
     elif node.owner is not None:

@@ -183,7 +183,8 @@ def _initialize_part(context: Context, part: _Part, node: Node, text: str) -> No
         initialize(context, address, ctype, node, text)
     elif node.type.unqualified is not ctype.unqualified or node.kind in _LISTS:
         objects.construct_from(context, address, ctype, node.operands if node.kind in _LISTS else [node])
-    elif places.is_place(node.bare):
-        objects.copy(context, address, places.place(context, node), ctype, "Copy")
+    elif places.is_lvalue(node):
+        is_moved = node.bare.kind == Kind.CALL and node.bare.name in ("move", "forward")
+        objects.copy(context, address, places.place(context, node), ctype, "Move" if is_moved else "Copy")
     else:
         initialize(context, address, ctype, node, text)

@@ -7,14 +7,15 @@ from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import CType, Node
-from rmacheck.ir.expressions import POINTER, Expression, Load, Member, Unknown
-from rmacheck.ir.instructions import Allocate
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load, Member, Unknown
+from rmacheck.ir.instructions import Allocate, Return
+from rmacheck.ir.program import Variable
 from rmacheck.model.memory import Storage
 
 THIS = "this"
 
 
-def is_call_operator(function: Node) -> bool:
+def is_of_closure(function: Node) -> bool:
     return function.owner is not None and function.owner.name.startswith("(lambda at ")
 
 
@@ -48,7 +49,27 @@ def capture(context: Context, closure: Expression, node: Node) -> None:
         context.store(Member(closure, name, POINTER.size), address, POINTER)
     if context.this_type is not None:
         context.store(Member(closure, THIS, POINTER.size), context.this, POINTER)
-    context.symbols.note_lambda(node)
+    context.symbols.lambdas += map(context.symbols.function_name, call_operators(node.type.declaration))
+
+
+def call_operators(closure: Node | None) -> list[Node]:
+    return [each for each in closure.children if each.name == "operator()"] if closure else []
+
+
+def as_function(context: Context, closure: Node) -> Expression:
+    """The plain function that a lambda without captures converts to."""
+    if not (operators := call_operators(closure)):
+        return Unknown()
+    count = len(operators[0].arguments) + operators[0].type.result.is_object
+
+    def emit_body(inner: Context) -> None:
+        inner.is_library = True
+        holders = [inner.builder.add_parameter(Variable("", DYNAMIC.size, inner.location)) for _ in range(count)]
+        name = inner.symbols.function_name(operators[0])
+        result = inner.builder.call(inner.location, name, Constant(0), *(Load(each, DYNAMIC) for each in holders))
+        inner.builder.terminate(Return(inner.location, result))
+
+    return FunctionName(context.symbols.generate("lambda", closure, emit_body))
 
 
 def _allocate(context: Context, name: str, ctype: CType) -> Expression:

@@ -65,7 +65,7 @@ def is_place(node: Node) -> bool:
             return True
         case Kind.CONDITIONAL:
             return all(
-                is_place(arm.bare) and arm.bare.type.unqualified is node.type.unqualified for arm in node.operands[1:]
+                is_lvalue(arm) and arm.bare.type.unqualified is node.type.unqualified for arm in node.operands[1:]
             )
     if not (node.is_implicit or (node.kind in kinds.CASTS and node.operands)):
         return False
@@ -74,6 +74,13 @@ def is_place(node: Node) -> bool:
         return True
     # A cast to a reference has no conversion beneath it that would read the operand.
     return not node.is_implicit and not inner.is_implicit and inner.kind != Kind.PARENTHESES and is_place(inner)
+
+
+def is_lvalue(node: Node) -> bool:
+    """Whether an expression names storage that exists already."""
+    while is_place(node) and (node.is_implicit or node.kind == Kind.PARENTHESES or node.kind in kinds.CASTS):
+        node = node.operands[-1]
+    return is_place(node)
 
 
 def target(context: Context, node: Node) -> Expression:

@@ -26,7 +26,7 @@ def is_library(declaration: Node) -> bool:
 def reach(context: Context, node: Node) -> Expression:
     """What unseen code gets from an operand that it may take by reference."""
     bare = node.bare
-    if bare.type.is_record or (places.is_place(bare) and not bare.type.is_const):
+    if bare.type.is_record or (places.is_lvalue(bare) and not bare.type.is_const):
         return places.place(context, bare)
     return expressions.value(context, node)
 

@@ -172,7 +172,8 @@ private:
 #define __RMACHECK_MAP(name) \
     template <class K, class V, class...> struct name { \
         __RMACHECK_NODES(name, pair<const K, V>) \
-        V &operator[](const K &), &at(const K &) const; \
+        V &at(const K &) const { return ((V *)nodes_)[__rmacheck_any<size_t>()]; } \
+        V &operator[](const K &key) { return at(key); } \
     };
 __RMACHECK_MAP(map)
 __RMACHECK_MAP(unordered_map)
@@ -180,7 +181,9 @@ __RMACHECK_MAP(unordered_map)
 #define __RMACHECK_COLLECTION(name) \
     template <class T, class...> struct name { \
         __RMACHECK_NODES(name, T) \
-        T &operator[](size_t) const, &front() const, &back() const; \
+        T &operator[](size_t) const { return back(); } \
+        T &front() const { return back(); } \
+        T &back() const { return ((T *)nodes_)[__rmacheck_any<size_t>()]; } \
         template <class... A> T &emplace_back(A &&...); \
         void push_back(const T &), push_front(const T &), pop_back(), pop_front(), resize(size_t); \
     };
