@@ -34,6 +34,8 @@ from rmacheck.model.run import Ending
 @rule("invalid-window")
 def handles_without_window(graph: EventGraph) -> Iterator[Fault]:
     for use in graph.events(InvalidWindowUse):
+        if use.site.call == "Win_get_name" and use.state is HandleState.NULL and use.freed is None:
+            continue  # since MPI 4.1 the null window has a name
         if free := use.freed and graph.free(use.freed, use.rank):
             yield _use_after_free(use, free)
             continue
