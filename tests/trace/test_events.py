@@ -127,6 +127,16 @@ def test_a_callback_of_finalize_comes_before_it(tour):
 
 
 @on_both
+def test_an_optimized_program_under_a_profiling_library_has_no_finding(mpi, tmp_path):
+    (tool := tmp_path / "tool.c").write_text(
+        '#include <mpi.h>\n#include <stdio.h>\nint MPI_Finalize(void) { puts("profiled"); return PMPI_Finalize(); }\n'
+    )
+    (library,) = mpi.build(tool, tmp_path, "-shared", "-fPIC")
+    outcome = mpi.trace(mpi.build(PROGRAMS / "tour.c", tmp_path, "-O2", library), tmp_path)
+    assert (outcome.stdout.count("profiled"), outcome.findings) == (2, [])
+
+
+@on_both
 @pytest.mark.parametrize("name", ["lifetimes.py", "misuse.py"])
 def test_python_findings_stand_at_their_lines(mpi, name, tmp_path):
     program = mpi.build(PROGRAMS / name, tmp_path)

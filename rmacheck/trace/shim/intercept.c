@@ -142,6 +142,8 @@ int intercept(struct entry *entry, word *arguments, void *caller) {
     depth++;
     enclosing = NULL;
     struct site *site = is_recorded ? site_of(caller, arguments) : NULL;
+    /* A callback that ends in a jump seems to call from within the library, which itself uses the PMPI names. */
+    if (!site && is_recorded && outer && entry->name[0] != 'P') site = native_site(caller, arguments);
     /* A profiling library stands between MPI_Finalize and PMPI_Finalize, and the callbacks come after both. */
     if (!site && outer == call) enclosing = call;
     int error = site ? record_and_forward(entry, arguments, site, error_number) : forward(entry, arguments);

@@ -153,7 +153,7 @@ struct site *native_site(void *caller, const void *stack) {
         struct link_map *module = module_of(walk.caller);
         site->is_mpi4py = module && strstr(module->l_name, "/mpi4py/MPI.");
         site->is_internal = is_in_mpi(caller);
-        if (!site->is_mpi4py && !site->is_internal) record_native(site);
+        if (!site->is_mpi4py) record_native(site);
     }
     return site;
 }
