@@ -84,9 +84,11 @@ def _resolve(
     if (is_mpi or os.path.isabs(name) or name.startswith(os.pardir)) and beside != main.path:
         inclusion.make_up(beside, "")  # MPI is declared already, and a device or a pipe must not be read
     if is_mpi or name in _STAND_IN_FOR:
-        text = "" if is_mpi else f"#include <{_STAND_IN_FOR[name]}>\n"
-        inclusion.make_up(os.path.join(OWN_HEADERS, name), text)
-        return None
+        # A project may have a "memory.h" of its own.
+        namesakes = index.headers_named(name, main.path)[:1] if include.is_quoted and not is_mpi else []
+        headers = [] if is_mpi else [_STAND_IN_FOR[name], *namesakes]
+        inclusion.make_up(os.path.join(OWN_HEADERS, name), "".join(f"#include <{each}>\n" for each in headers))
+        return next(iter(namesakes), None)
     if os.path.isfile(os.path.join(OWN_HEADERS, name)):
         return None
     for folder in include_dirs:

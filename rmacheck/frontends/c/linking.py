@@ -26,14 +26,15 @@ class Project:
         self._libraries: dict[tuple[str, frozenset[tuple[str, str]]], Symbols | None] = {}
 
     def library(self, path: str, defines: Mapping[str, str]) -> Symbols | None:
-        words = self.parser.inclusion(path).words if defines else frozenset()
-        relevant = {name: value for name, value in defines.items() if name in words}
-        key = path, frozenset(relevant.items())
-        if key not in self._libraries:
-            try:
-                self._libraries[key] = Symbols(self.parser.parse(path, relevant), self.names, self.index)
-            except UnreadableError:
+        """None if the file cannot be read."""
+        try:
+            words = self.parser.inclusion(path).words if defines else frozenset()
+            relevant = {name: value for name, value in defines.items() if name in words}
+            if (key := (path, frozenset(relevant.items()))) not in self._libraries:
                 self._libraries[key] = None
+                self._libraries[key] = Symbols(self.parser.parse(path, relevant), self.names, self.index)
+        except UnreadableError:
+            return None
         return self._libraries[key]
 
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from rmacheck.frontends.c.expansion import check_expansion
 from rmacheck.frontends.c.includes import MADE_UP_HEADERS, OWN_HEADERS, Inclusion, gather_includes
 from rmacheck.frontends.c.index import ProjectIndex, is_header
 from rmacheck.frontends.c.mpi_header import mpi_header
@@ -41,6 +42,7 @@ class Parser:
     def inclusion(self, path: str) -> Inclusion:
         if path not in self._inclusions:
             inclusion = gather_includes(self._index.text(path), self._index, self._sources.include_dirs)
+            check_expansion(inclusion.files[path], inclusion.files.values())
             inclusion.make_up(_MPI_DECLARATIONS, mpi_header(inclusion.words))
             self._inclusions[path] = inclusion
         return self._inclusions[path]

@@ -52,3 +52,10 @@ def test_include_cycle_and_long_chain_of_branches_are_read(tmp_path):
     frontend, path = open_file(tmp_path, f'#include "loop.h"\nvoid f(int n, MPI_Win win) {{ {chain} }}'.encode())
     [(unit, _)] = frontend.load(path)
     assert sum(isinstance(step, MpiCall) for block in unit.entries[0].blocks for step in block.instructions) == 400
+
+
+def test_macros_that_double_each_other_are_refused(tmp_path):
+    macros = "".join(f"#define M{level + 1} M{level} M{level}\n" for level in range(40))
+    frontend, path = open_file(tmp_path, f"{macros}void f(MPI_Win win) {{ M40; MPI_Win_sync(win); }}".encode())
+    assert frontend.load(path) == []
+    assert ["expands to more than" in entry.reason for entry in frontend.skipped] == [True]
