@@ -16,13 +16,14 @@ EXIT = -1
 class Loop:
     head: int
     blocks: set[int]
+    last_place: int = 0  # of its blocks, in `Flow.order`
     comparison: Binary | None = None  # what the head tests, if it leaves the loop on a comparison
     counters: tuple[Load, ...] = ()  # the loads on that comparison's sides, one of which may count
 
 
 @dataclass(eq=False, slots=True)
 class Flow:
-    order: dict[int, int]  # each block's place in reverse postorder
+    order: dict[int, int]  # each block's place after all that lead to it, with the blocks of a loop in a row
     doomed: set[int]  # blocks from which every path fails
     meeting: dict[int, int]  # each block's immediate postdominator, with failing paths left out
     loops: dict[int, Loop]  # by head
@@ -35,6 +36,10 @@ def analyse(function: Function) -> Flow:
     order = {block: place for place, block in enumerate(_reverse_postorder(0, following))}
     doomed = _doomed(function, following)
     loops = _loops(following, order)
+    nests = {block: [order[head] for head in loops if block in loops[head].blocks] for block in order}
+    order = {block: place for place, block in enumerate(sorted(order, key=lambda x: (*nests[x], order[x])))}
+    for loop in loops.values():
+        loop.last_place = max(order[block] for block in loop.blocks)
     innermost = {block: loop for loop in sorted(loops.values(), key=lambda x: -len(x.blocks)) for block in loop.blocks}
     flow = Flow(order, doomed, _postdominators(following, doomed), loops, innermost)
     if loops:

@@ -25,8 +25,9 @@ class Doubt:
     since: int  # younger blocks exist only if that code runs, and are exempt
     branches: frozenset[Branch] = frozenset()  # guessing these would remove the doubt
     pinned: tuple[Block, Number] | None = None  # a loop's counter, which already stands for all its values
-    outermost: Hashable = field(default_factory=object)  # the same for doubts that are nested in each other
-    oldest_change: float = math.inf  # when the oldest block was born that has become less known
+    # When each block was born that has become less known. Doubts that are nested in each other share the list.
+    changes: list[int] = field(default_factory=list)
+    outermost: Hashable = field(default_factory=object)
 
 
 class Heap:
@@ -144,7 +145,7 @@ class Heap:
             old = self.load(at, size)
             value = self.join(old, value, (block, offset))
             if value != old and not block.exposed and isinstance(offset, int):
-                self.doubt.oldest_change = min(self.doubt.oldest_change, block.born)
+                self.doubt.changes.append(block.born)
         if block.is_foreign:
             self._write_through_aliases(block)
         if block.indexed:
@@ -231,7 +232,7 @@ class Heap:
         else:
             self.mislay(value for _, value in lost.values())
         if self.doubt is not None and any(not isinstance(value, Affine) for _, value in lost.values()):
-            self.doubt.oldest_change = min(self.doubt.oldest_change, block.born)
+            self.doubt.changes.append(block.born)
         for (offset, _), member in block.members.items():
             low, high = bounds(offset)
             if low < fill.end and high >= fill.start:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import heapq
-import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.flow import EXIT
@@ -78,52 +77,82 @@ def _run_all_ways(
     rank.summary, heap.doubt = summary, doubt
     walk = _Walk(rank, is_inside, summary, doubt)
     if outer_doubt is not None:
-        doubt.outermost = outer_doubt.outermost
+        doubt.changes, doubt.outermost = outer_doubt.changes, outer_doubt.outermost
     try:
-        for _ in range(_MOST_PASSES):
-            start, doubt.oldest_change = heap.now(), math.inf
-            yield from walk.run_once(starts)
-            if outer_doubt is not None:
-                outer_doubt.oldest_change = min(outer_doubt.oldest_change, doubt.oldest_change)
-            if not walk.has_cycle or doubt.oldest_change > start:
-                break
+        yield from walk.run(starts)
     finally:
         rank.summary, heap.doubt, rank.frame = outer_summary, outer_doubt, frame
     return walk.left_to, walk.result
 
 
+class _Pass(NamedTuple):
+    number: int
+    started: int
+    changes: int  # how many there were by then
+
+
 class _Walk:
-    """Visits each block that may run, once, after all that lead to it."""
+    """Visits each block that may run after all that lead to it, and each loop until its stores tell nothing new."""
 
     def __init__(self, rank: Rank, is_inside: Callable[[int], bool], summary: Summary, doubt: Doubt) -> None:
         self.rank, self.is_inside, self.summary, self.doubt = rank, is_inside, summary, doubt
-        self.guard = summary.guard
+        self.flow = rank.frame.flow
         self.left_to: set[int] = set()
         self.result: Value | None = None
-        self.has_cycle = False
+        self._guards: dict[int, Hashable] = {}  # of the blocks that have been scheduled
+        self._met: dict[int, Hashable] = {}  # where the sides of a branch meet, its own guard holds again
+        self._passes: dict[int, _Pass] = {}  # by a loop's head
+        # A place in the order and a block; or the end of a loop, inner loops first, and its head.
+        self._pending: list[tuple[int, int, int]] = []
 
-    def run_once(self, starts: Sequence[int]) -> Steps[None]:
-        frame = self.rank.frame
-        order, doomed = frame.flow.order, frame.flow.doomed
-        guards = {block: self.guard if len(starts) == 1 else (self.guard, block) for block in starts}
-        met: dict[int, Hashable] = {}  # where the sides of a branch meet, its own guard holds again
-        pending = sorted((order[block], block) for block in guards)
-        while pending:
-            _, index = heapq.heappop(pending)
-            if not self.is_inside(index):
+    def run(self, starts: Sequence[int]) -> Steps[None]:
+        guard = self.summary.guard
+        for block in starts:
+            self._schedule(block, guard if len(starts) == 1 else (guard, block))
+        while self._pending:
+            _, size, index = heapq.heappop(self._pending)
+            if size:
+                self._repeat_if_needed(index)
+            elif not self.is_inside(index):
                 self.left_to.add(index)
-                continue
-            self.summary.guard = guard = met.get(index, guards[index])
-            targets = [target for target in (yield from self._run_block(index)) if target not in doomed]
-            if len(targets) > 1:
-                met.setdefault(frame.flow.meeting[index], guard)
-            for target in targets:
-                if order[target] <= order[index] and self.is_inside(target):
-                    self.has_cycle = True
-                    self.doubt.branches = frozenset()
-                if target not in guards:
-                    guards[target] = guard if len(targets) == 1 else (self, target)
-                    heapq.heappush(pending, (order[target], target))
+            else:
+                yield from self._visit(index)
+
+    def _schedule(self, block: int, guard: Hashable) -> None:
+        if block not in self._guards:
+            self._guards[block] = guard
+            heapq.heappush(self._pending, (self.flow.order[block], 0, block))
+
+    def _visit(self, index: int) -> Steps[None]:
+        flow = self.flow
+        if index in flow.loops:
+            number = self._passes[index].number + 1 if index in self._passes else 1
+            self._passes[index] = _Pass(number, self.rank.heap.now(), len(self.doubt.changes))
+        self.summary.guard = guard = self._met.get(index, self._guards[index])
+        targets = [target for target in (yield from self._run_block(index)) if target not in flow.doomed]
+        if len(targets) > 1:
+            self._met.setdefault(flow.meeting[index], guard)
+        for target in targets:
+            loop = flow.loops.get(target)
+            if loop is not None and index in loop.blocks and self.is_inside(target):
+                self.doubt.branches = frozenset()
+                if (end := (loop.last_place, len(loop.blocks), target)) not in self._pending:
+                    heapq.heappush(self._pending, end)
+            else:
+                self._schedule(target, guard if len(targets) == 1 else (self, target))
+
+    def _repeat_if_needed(self, head: int) -> None:
+        last = self._passes.get(head)
+        if last is not None:
+            has_news = any(born < last.started for born in self.doubt.changes[last.changes :])
+            if last.number >= _MOST_PASSES or not has_news:
+                return
+        guard = self._guards.get(head, (self, head))
+        for block in self.flow.loops[head].blocks:
+            self._guards.pop(block, None)
+            if block != head:
+                self._passes.pop(block, None)
+        self._schedule(head, guard)
 
     def _run_block(self, index: int) -> Steps[tuple[int, ...]]:
         rank = self.rank
