@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rmacheck.frontends.fortran.source.build_flags import promotes_reals
 from rmacheck.frontends.fortran.source.configurations import Defines, Guard, cover, find_guards, names_in, passes
 from rmacheck.frontends.fortran.source.files import Files
-from rmacheck.frontends.fortran.source.reach import MAX_ENTRY_DISTANCE, Reach
+from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.sources import Sources
 from rmacheck.ir.program import Program, Unit
 from rmacheck.model.location import Location
@@ -34,7 +34,7 @@ class FortranFrontend:
         if self._files.get(path).sites:
             return True
         distance = self._reach.to_rma.get(path)
-        return distance is not None and (distance <= MAX_ENTRY_DISTANCE or self._files.has_program(path))
+        return distance is not None and (distance <= self._reach.entry_distance or self._files.has_program(path))
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         from rmacheck.frontends.fortran.lowering.entries import fill  # fparser is slow to import

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.program import FortranProgram
 from rmacheck.frontends.fortran.names.declarations import Symbol
-from rmacheck.frontends.fortran.source.reach import MAX_ENTRY_DISTANCE
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.program import Unit
@@ -25,7 +24,7 @@ def fill(program: FortranProgram, unit: Unit) -> None:
         distances = [program.reach.to_rma[each] for each in program.reach.to_rma.keys() & (scope.words | included)]
         if scope.kind is ScopeKind.PROGRAM and distances:
             unit.programs.append(procedures.lower_procedure(program, scope))
-        elif scope.kind in PROCEDURES and distances and min(distances) <= MAX_ENTRY_DISTANCE:
+        elif scope.kind in PROCEDURES and distances and min(distances) <= program.reach.entry_distance:
             abandoned = list(_abandoned_handles(program, scope))
             shared = None if abandoned else program.function(program.name_of(scope))
             unit.entries.append(shared or procedures.lower_procedure(program, scope, abandoned))
@@ -37,7 +36,7 @@ def _abandoned_handles(program: FortranProgram, scope: Scope) -> Iterator[Symbol
     Only a file that does free some window is taken to answer for all that it creates.
     """
     reach = program.reach
-    if reach.to_free.get(scope.path, MAX_ENTRY_DISTANCE) >= MAX_ENTRY_DISTANCE:
+    if reach.to_free.get(scope.path) not in (0, 1):
         return
     creating = (names for each in scope.statements if (names := words(each.text)) & reach.to_creation.keys())
     for name in sorted(set().union(*creating)):

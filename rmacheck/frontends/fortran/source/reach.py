@@ -12,8 +12,7 @@ from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.syntax.text import words
 
-# A procedure is analysed on its own if what it calls is at most this many calls away from an RMA call.
-MAX_ENTRY_DISTANCE = 2
+_MAX_DISTANT_ENTRIES = 20
 
 _HEAD = re.compile(r"\b(subroutine|function|interface|program|module(?:[ \t]+procedure)?)\b[ \t]*(\w*)")
 _GENERIC = re.compile(
@@ -42,6 +41,15 @@ class Reach:
     @cached_property
     def to_rma(self) -> dict[str, int]:
         return self._distances(word for word, spec in self._mpi_calls.items() if spec.is_rma)
+
+    @cached_property
+    def entry_distance(self) -> int:
+        """A procedure is analysed on its own if it uses a name that is at most this far from an RMA call.
+
+        In a large project, the more distant ones are many, and their runs end before they get to one.
+        """
+        distant = [name for name, distance in self.to_rma.items() if distance == 3 and name.isidentifier()]
+        return 2 if len(distant) <= _MAX_DISTANT_ENTRIES else 1
 
     @cached_property
     def to_creation(self) -> dict[str, int]:
