@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +24,8 @@ _ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(]*\b(\w+)\s*$")
 _INITIALIZER_LIST = re.compile(r"\)\s*:(?!:)")
 _NOT_FUNCTIONS = frozenset({"__attribute__", "decltype", "noexcept", "throw", "sizeof", "void", "int", "if", "for"})
 
+_Scoped = tuple[str, str | None]  # a name, and the file that its users must include, if any
+
 
 @dataclass(frozen=True, slots=True)
 class Definition:
@@ -39,6 +42,7 @@ class ProjectIndex:
         self._paths = paths
         self._texts: dict[str, SourceText] = {}
         self._definitions: dict[str, list[Definition]] = {}
+        self._included: dict[str, set[str]] = {}  # the names of the files that each one includes, however indirectly
 
     def text(self, path: str) -> SourceText:
         """Raises `UnreadableError`."""
@@ -71,34 +75,58 @@ class ProjectIndex:
         """Not for a header that another file includes, which is read as a part of that."""
         if source.words.isdisjoint(self.rma_names) or os.path.basename(source.path) in self._included_headers:
             return False
-        return any(not self.rma_names.isdisjoint(NAME.findall(each.body)) for each in self._defined_in(source))
+        names = self.rma_names_in(source)
+        return any(not names.isdisjoint(NAME.findall(each.body)) for each in self._defined_in(source))
 
     @cached_property
     def rma_names(self) -> frozenset[str]:
-        """The functions, classes and macros with an RMA call beneath them, which other files can use."""
+        """The functions, classes and macros with an RMA call beneath them."""
+        return frozenset(name for name, _ in self._leading_to_rma)
+
+    def rma_names_in(self, source: SourceText) -> set[str]:
+        return self._visible(self._leading_to_rma, source)
+
+    @cached_property
+    def _leading_to_rma(self) -> set[_Scoped]:
         libraries = [source for source in self._sources if source.call_sites and not self.has_main(source)]
-        definitions = (each for source in libraries for each in self._defined_in(source))
-        fresh = {name for each in definitions if RMA_CALL_NAME.search(each.body) for name in each.used_as}
-        found: set[str] = set()
+        fresh = {name for source in libraries for name in self._names_where(source, RMA_CALL_NAME.search)}
+        found: set[_Scoped] = set()
         while fresh:
             found |= fresh
-            users = [each for each in self._sources if not fresh.isdisjoint(each.words) and not self.has_main(each)]
-            definitions = (each for source in users for each in self._defined_in(source) if not each.used_as <= found)
-            fresh = {
-                name for each in definitions if not fresh.isdisjoint(NAME.findall(each.body)) for name in each.used_as
-            }
-            fresh -= found
-        return frozenset(found)
+            words = {name for name, _ in fresh}
+            users = (each for each in self._sources if not words.isdisjoint(each.words) and not self.has_main(each))
+            fresh = {name for source in users for name in self._users_of(fresh, source)} - found
+        return found
+
+    def _users_of(self, names: set[_Scoped], source: SourceText) -> Iterator[_Scoped]:
+        if visible := self._visible(names, source):
+            yield from self._names_where(source, lambda body: not visible.isdisjoint(NAME.findall(body)))
+
+    def _names_where(self, source: SourceText, holds: Callable[[str], object]) -> Iterator[_Scoped]:
+        for each in self._defined_in(source):
+            if each.used_as and holds(each.body):
+                home = None if each.is_exported and not is_header(source.path) else os.path.basename(source.path)
+                yield from ((name, home) for name in each.used_as)
+
+    def _visible(self, names: set[_Scoped], source: SourceText) -> set[str]:
+        """Else one header's `vector` or `size` would lead every file of the project to RMA."""
+        if source.path not in self._included:
+            included = self._included[source.path] = {os.path.basename(source.path)}
+            pending = [source]
+            while pending:
+                fresh = {os.path.basename(name) for name, _ in pending.pop().includes} - included
+                included |= fresh
+                pending += self._readable(path for name in fresh for path in self._by_file_name[name])
+        return {name for name, home in names if home is None or home in self._included[source.path]}
 
     @cached_property
     def _sources(self) -> list[SourceText]:
-        sources = []
-        for path in self._paths:
-            try:
-                sources.append(self.text(path))
-            except UnreadableError:
-                continue  # it is listed as skipped when its own turn comes
-        return sources
+        return list(self._readable(self._paths))
+
+    def _readable(self, paths: Iterable[str]) -> Iterator[SourceText]:
+        for path in paths:
+            with suppress(UnreadableError):  # it is listed as skipped when its own turn comes
+                yield self.text(path)
 
     @cached_property
     def _included_headers(self) -> frozenset[str]:
@@ -165,6 +193,8 @@ def _classify(head: str, body: str) -> Definition:
         declarator = _INITIALIZER_LIST.split(head)[0]
         functions = [pair for pair in _FUNCTION.findall(declarator) if pair[1] not in _NOT_FUNCTIONS]
         names = frozenset(name for pair in functions for name in pair if name)
-        return Definition(names, frozenset(owner or name for owner, name in functions), head + body, is_exported)
+        is_macro_call = head.partition("(")[0].strip() in names and head.partition("(")[0].isupper()  # as `TEST(a, b)`
+        used_as = frozenset(owner or name for owner, name in functions if not is_macro_call)
+        return Definition(names, used_as, head + body, is_exported)
     is_variable = "extern" not in words and ("(" not in head or "=" in head.partition("(")[0])
     return Definition(words if is_variable else frozenset(), frozenset(), "", is_exported)

@@ -134,7 +134,10 @@ class Symbols:
             for directive in () if is_own(source) else source.directives:
                 if directive.word == "define" and (words := NAME.findall(directive.rest)):
                     bodies[words[0]].update(words[1:])
-        found = {*self._index.rma_names, *(name for name, words in bodies.items() if any(map(find_call, words)))}
+        found = {
+            *self._index.rma_names_in(self.tree.main),
+            *(name for name, words in bodies.items() if any(map(find_call, words))),
+        }
         while fresh := {name for name, words in bodies.items() if name not in found and not found.isdisjoint(words)}:
             found |= fresh
         return frozenset(found)

@@ -59,3 +59,15 @@ def test_macros_that_double_each_other_are_refused(tmp_path):
     frontend, path = open_file(tmp_path, f"{macros}void f(MPI_Win win) {{ M40; MPI_Win_sync(win); }}".encode())
     assert frontend.load(path) == []
     assert ["expands to more than" in entry.reason for entry in frontend.skipped] == [True]
+
+
+def test_a_name_leads_to_rma_only_where_its_header_is_included(tmp_path):
+    texts = {
+        "window.hpp": "struct vector { ~vector() { MPI_Win_free(&win); } };",
+        "user.cpp": '#include "window.hpp"\nint main() { vector items; }',
+        "other.cpp": "int main() { std::vector<int> items; }",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    frontend = CFrontend(Sources([str(tmp_path / name) for name in texts]))
+    assert [name for name in texts if frontend.is_relevant(str(tmp_path / name))] == ["window.hpp", "user.cpp"]
