@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 
 class Kind(Enum):
@@ -102,7 +103,7 @@ class Parameter:
         return f"const {name} *" if is_const else f"{name} *"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CallSpec:
     name: str  # without the `MPI_` prefix
     kind: Kind
@@ -111,7 +112,11 @@ class CallSpec:
     returns: str = "int"  # the C type; a call that returns anything but an error code is a function in Fortran
     fompi_only: bool = False
 
-    @property
+    @cached_property
+    def roles(self) -> frozenset[str]:
+        return frozenset(parameter.role for parameter in self.parameters)
+
+    @cached_property
     def is_rma(self) -> bool:
         return self.kind in RMA_KINDS
 

@@ -23,7 +23,7 @@ class Uninitialized(Enum):
 UNINITIALIZED = Uninitialized.VALUE
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen class is much slower to make
 class Pointer:
     block: Block
     offset: Number = 0

@@ -23,7 +23,7 @@ class Symbol:
 Terms: TypeAlias = tuple[tuple[Symbol, int], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen class is much slower to make
 class Affine:
     """`constant` plus each symbol times its factor. Terms are sorted by symbol id, and there is at least one."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,8 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # most objects here live long, so collecting often finds little
 
 _inherited: list[Callable[[], Any]] = []
 
@@ -49,6 +52,7 @@ def _run_in_pool(
 def _inherit(tasks: Sequence[Callable[[], Any]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C only the parent speaks
     _inherited[:] = tasks
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

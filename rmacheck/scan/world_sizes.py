@@ -16,7 +16,10 @@ _LAST_RESORTS = (8, 6, 5, 9, 12, 16, 1)
 
 def explore_sizes(explore: Callable[[int], Exploration], is_covered: Callable[[], bool]) -> list[Exploration]:
     """The explorations at the sizes that the program accepts."""
-    tried = [explore(size) for size in _USUAL]
+    tried = [explore(_USUAL[0])]
+    if not any(attempt.is_whole or attempt.has_failed for attempt in tried[0].attempts):
+        return tried  # more ranks would be cut off at the same place
+    tried += map(explore, _USUAL[1:])
     fitting = [exploration for exploration in tried if _fits(exploration)]
     findings = (found for each in fitting for attempt in each.attempts for found in attempt.findings.values())
     # A fault between ranks may only show that the program is meant for more of them.

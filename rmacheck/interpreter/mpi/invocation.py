@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -52,7 +52,7 @@ class Invocation:
         return {"rank": self.rank.index, "site": self.site}
 
     def takes(self, role: str) -> bool:
-        return any(parameter.role == role for parameter in self.spec.parameters)
+        return role in self.spec.roles
 
     def constant(self, name: str) -> int | None:
         """A constant's value in the library that is called."""
@@ -86,23 +86,32 @@ class Invocation:
         is_widened = self.large and parameter.type in (ArgumentType.COUNT, ArgumentType.DISPLACEMENT)
         return 8 if is_widened or parameter.type in _WIDE else 4
 
-    def items(self, role: str, length: Number | None) -> list[Value] | None:
+    def _each_item(self, role: str, length: Number | None) -> Iterator[Value] | None:
         given = self.inputs.get(role)
         if isinstance(given, list):
-            return [settled(item) for item in (given[:length] if isinstance(length, int) else given)]
+            return map(settled, given[:length] if isinstance(length, int) else given)
         if length == 0:
-            return []
+            return iter(())
         at = None if given is None else self.rank.heap.pointer(given)
         if at is None or not isinstance(length, int) or not 0 <= length <= LONGEST_ARRAY:
             return None
         size = self.item_size(next(parameter for parameter in self.spec.parameters if parameter.role == role))
-        return [settled(self.rank.heap.load(at + index * size, size)) for index in range(length)]
+        return (settled(self.rank.heap.load(at + index * size, size)) for index in range(length))
+
+    def items(self, role: str, length: Number | None) -> list[Value] | None:
+        items = self._each_item(role, length)
+        return None if items is None else list(items)
 
     def integers(self, role: str, length: Number | None) -> list[int] | None:
         """The array, if all of it is known."""
-        items = self.items(role, length)
-        known = [item for item in items or () if isinstance(item, int)]
-        return known if items is not None and len(known) == len(items) else None
+        if (items := self._each_item(role, length)) is None:
+            return None
+        known = []
+        for item in items:
+            if not isinstance(item, int):
+                return None
+            known.append(item)
+        return known
 
 
 # A model returns its outputs, or is a generator that does, if it may have to wait.
