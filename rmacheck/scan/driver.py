@@ -8,7 +8,8 @@ from functools import partial
 from rmacheck.ir.program import Frontend
 from rmacheck.model.findings import Finding, Report, Skipped
 from rmacheck.model.location import Location
-from rmacheck.scan.languages import open_frontends
+from rmacheck.scan.callers import MOST_CALLERS, likely_callers
+from rmacheck.scan.languages import open_frontends, same_language
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import FileResult
 
@@ -21,39 +22,46 @@ _CRASHED = "the process that analysed this file crashed or ran out of memory"
 
 def scan(paths: Sequence[str], options: ScanOptions) -> Report:
     seen: list[Location] = []
-    relevant: list[tuple[Frontend, str]] = []
-    skipped: set[Skipped] = set()
+    total = FileResult()
     for frontend, own in open_frontends(paths, options.context, options.include_dirs, options.defines):
         seen += (site for path in own for site in frontend.call_sites(path))
-        relevant += ((frontend, path) for path in own if frontend.is_relevant(path))
-        skipped.update(frontend.skipped)
-    total = _analyse(relevant, options) if relevant else FileResult()
-    total.skipped |= skipped
+        relevant = [path for path in own if frontend.is_relevant(path)]
+        total.skipped.update(frontend.skipped)
+        others = {path for path in options.context if same_language(path, own[0])}.difference(own)
+        room = MOST_CALLERS
+        while relevant:
+            result = _analyse(frontend, relevant, options)
+            total.add(result)
+            relevant = likely_callers(frontend, others, result.offered)[:room] if room else []
+            others.difference_update(relevant)
+            room -= len(relevant)
     own_paths = set(paths)
     return Report(
-        [finding for finding in total.findings if _names_any(finding, own_paths)],
+        _merged([finding for finding in total.findings if _names_any(finding, own_paths)]),
         calls_seen=len(seen),
         calls_analysed=sum(site in total.analysed for site in seen),
         skipped=_account(seen, total, own_paths),
     )
 
 
-def _analyse(files: list[tuple[Frontend, str]], options: ScanOptions) -> FileResult:
-    # Most commits touch no RMA, and should not pay for these imports.
-    from rmacheck.checks.engine import merge
+# Most commits touch no RMA, so these two import the analysis only when there is work for it.
+def _analyse(frontend: Frontend, paths: list[str], options: ScanOptions) -> FileResult:
     from rmacheck.scan.files import analyse_file
     from rmacheck.scan.workers import run_all
 
-    results = run_all([partial(analyse_file, frontend, path, options) for frontend, path in files], options.jobs)
+    results = run_all([partial(analyse_file, frontend, path, options) for path in paths], options.jobs)
     total = FileResult()
-    for (_, path), result in zip(files, results, strict=True):
-        result = result or FileResult(skipped={Skipped(Location(path, 1), _CRASHED)})
-        total.findings += result.findings
-        total.analysed |= result.analysed
-        total.omitted |= result.omitted
-        total.skipped |= result.skipped
-    total.findings = merge(total.findings)
+    for path, result in zip(paths, results, strict=True):
+        total.add(result or FileResult(skipped={Skipped(Location(path, 1), _CRASHED)}))
     return total
+
+
+def _merged(findings: list[Finding]) -> list[Finding]:
+    if not findings:
+        return []
+    from rmacheck.checks.engine import merge
+
+    return merge(findings)
 
 
 def _names_any(finding: Finding, paths: Collection[str]) -> bool:

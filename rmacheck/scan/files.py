@@ -12,6 +12,7 @@ from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.ir.program import Frontend, Function, Unit
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
+from rmacheck.scan.callers import offered_names
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import FileResult
@@ -50,6 +51,7 @@ class _Analysis:
             self.result.skipped.add(Skipped(location, f"rmacheck failed here, which is worth reporting: {error!r}"))
 
     def run(self, unit: Unit, knowledge: Knowledge) -> None:
+        self.result.offered |= offered_names(unit)
         entered: set[Location] = set()
         for program in unit.programs:
             with self.guarded(program.location):

@@ -27,6 +27,10 @@ def is_source(path: str) -> bool:
     return _language(path) is not None
 
 
+def same_language(path: str, other: str) -> bool:
+    return _language(path) == _language(other)
+
+
 def open_frontends(
     paths: Sequence[str],
     context: Sequence[str] = (),

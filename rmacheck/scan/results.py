@@ -14,3 +14,11 @@ class FileResult:
     analysed: set[Location] = field(default_factory=set)  # RMA calls whose events reached the rules
     omitted: set[Location] = field(default_factory=set)  # RMA calls in iterations that were not run
     skipped: set[Skipped] = field(default_factory=set)
+    offered: set[str] = field(default_factory=set)  # the names by which other files can reach its RMA calls
+
+    def add(self, other: FileResult) -> None:
+        self.findings += other.findings
+        self.analysed |= other.analysed
+        self.omitted |= other.omitted
+        self.skipped |= other.skipped
+        self.offered |= other.offered
