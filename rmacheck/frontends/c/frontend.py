@@ -56,7 +56,7 @@ class CFrontend:
             program = CProgram(project, symbols, defines)
             flags = tuple(name if value == "1" else f"{name}={value}" for name, value in defines.items())
             loaded.append((make_unit(symbols, program, flags), program))
-            self.skipped += unparsed_calls(symbols)
+            self.skipped += (*unparsed_calls(symbols), *symbols.unread)
         return loaded
 
     @cached_property

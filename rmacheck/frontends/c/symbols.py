@@ -16,12 +16,13 @@ from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import Classes, declarations_in
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE, Node
+from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE, Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.ir.expressions import INT
 from rmacheck.ir.instructions import Opaque
 from rmacheck.ir.program import Function, GlobalVariable, Variable
+from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.memory import Storage
 
@@ -46,6 +47,7 @@ class Symbols:
         self.tree = tree
         self.classes = Classes(tree)
         self.lambdas: list[str] = []  # those in the functions that were lowered so far
+        self.unread: list[Skipped] = []
         self._names = names
         self._index = index
         self._token = object()  # keeps this file's private names apart, and not the file alive
@@ -77,7 +79,7 @@ class Symbols:
     def function_name(self, declaration: Node) -> str:
         if declaration not in self._named:
             definition = declaration.definition
-            if definition is None and recovery.is_library(declaration):
+            if definition is None and (declaration.name.startswith("__builtin_") or recovery.is_library(declaration)):
                 name = _model_name(declaration)
             else:
                 name = self._name(definition or declaration)
@@ -119,6 +121,13 @@ class Symbols:
 
     def globals_named(self, words: Collection[str]) -> Iterator[Node]:
         return (node for node in self.definitions if node.kind == Kind.VARIABLE and node.name in words)
+
+    def note_unread(self, start: Position, end: int, reason: str) -> None:
+        """List the RMA calls in a stretch of text that was not lowered."""
+        source = start.source
+        sites = (site for site in source.call_sites if start.offset <= site < end)
+        sites = (site for site in sites if not any(site in stretch for stretch in self.tree.inactive(source)))
+        self.unread += (Skipped(source.location(site), reason) for site in sites)
 
     def errors_in(self, source: SourceText) -> list[tuple[int, str]]:
         return self._errors[source]
@@ -171,6 +180,8 @@ class Symbols:
             reason = "the code is nested too deeply" if isinstance(error, RecursionError) else "function not understood"
             context = Context(self, title, node)
             context.emit(Opaque(context.location, reason, may_call_mpi=True))
+            if node.start and node.end:
+                self.note_unread(node.start, node.end.offset, reason)
         if node.body is not None:
             node.body.forget_children()
         return context.builder.finish(context.location, is_library=context.is_library)

@@ -71,3 +71,9 @@ def test_a_name_leads_to_rma_only_where_its_header_is_included(tmp_path):
         (tmp_path / name).write_text(text)
     frontend = CFrontend(Sources([str(tmp_path / name) for name in texts]))
     assert [name for name in texts if frontend.is_relevant(str(tmp_path / name))] == ["window.hpp", "user.cpp"]
+
+
+def test_a_dropped_call_is_listed_with_the_error(tmp_path):
+    frontend, path = open_file(tmp_path, b"void f(MPI_Win win) {\n  MPI_Win_flush(0 @ 1, win);\n}")
+    frontend.load(path)
+    assert [(entry.location.line, "expected" in entry.reason) for entry in frontend.skipped] == [(2, True)]

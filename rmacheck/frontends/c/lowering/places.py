@@ -112,7 +112,9 @@ def temporary(context: Context, node: Node, scope: Scope | None = None) -> Expre
         return recovery.unexposed(context, node)
     local = context.declare("", node.type)
     context.exposed.add(local)
-    initializers.initialize(context, local, node.type, node)
+    initializers.initialize(
+        context, local, node.type, node.operands[-1] if node.kind == Kind.COMPOUND_LITERAL else node
+    )
     context.end_life_with(scope, local)
     objects.destroy_with(context, scope, local, node.type)
     return local

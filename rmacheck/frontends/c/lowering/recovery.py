@@ -99,6 +99,8 @@ def lost(context: Context, start: Position, end: int, kept: frozenset[str] = fro
     location = start.source.location(start.offset + first.start())
     reason = f"statement not understood: {_complaint(context, start, end) or 'it rests on a broken declaration'}"
     may_call_mpi = _names_mpi(context, " ".join(words))
+    if any(map(find_call, words)):
+        context.symbols.note_unread(start, end, reason)
     if reaches or may_call_mpi:
         context.emit(Opaque(location, reason, tuple(reaches), may_call_mpi))
     if leaves := _LEAVES.match(code):
