@@ -72,18 +72,25 @@ def _are_atomic_operations(race: Race) -> bool:
 
 
 def _by_cause(graph: EventGraph, races: Iterable[Race]) -> Iterator[list[Race]]:
-    """Put the touch to report second in each race, and gather the loads and stores that meet one operation."""
+    """Put the touch to report second in each race, and gather those that one repair ends.
+
+    These are the loads and stores that meet one operation, and the earlier operations that one operation meets.
+    """
     causes: dict[Hashable, list[Race]] = {}
     for race in races:
         first, second = sorted((race.first, race.second), key=lambda touch: _report_order(graph, race, touch))
         is_plain = second.side is Side.PLAIN
-        cause = first.event.site.location, None if is_plain else second.event.site.location
+        cause = is_plain, (first if is_plain else second).event.site.location
         causes.setdefault(cause, []).append(Race(first, second, race.bytes))
     for same in causes.values():
-        same.sort(
-            key=lambda race: (not (race.first.is_certain and race.second.is_certain), race.second.event.site.location)
+        yield sorted(
+            same,
+            key=lambda race: (not _is_certain(race), race.second.event.site.location, race.first.event.site.location),
         )
-        yield same
+
+
+def _is_certain(race: Race) -> bool:
+    return race.first.is_certain and race.second.is_certain
 
 
 def _report_order(graph: EventGraph, race: Race, touch: Touch) -> tuple[object, ...]:
@@ -93,13 +100,14 @@ def _report_order(graph: EventGraph, race: Race, touch: Touch) -> tuple[object, 
 
 
 def _with_further(fault: Fault, race: Race, further: list[Race]) -> Fault:
-    touches = {each.second.event.site.location: each.second for each in further}
-    touches.pop(fault.at.site.location, None)
+    touches = {touch.event.site.location: touch for each in further for touch in (each.first, each.second)}
+    for named in (race.first, race.second):
+        touches.pop(named.event.site.location, None)
     notes = [note(touch.event, f"also {'written' if touch.is_write else 'read'} here") for touch in touches.values()]
     return replace(
         fault,
         related=(*fault.related, *notes[:_MOST_FURTHER_PLACES]),
-        is_warning=not (race.first.is_certain and race.second.is_certain),
+        is_warning=not _is_certain(race),
         other_ranks=tuple(touch.event.rank for each in further for touch in (each.first, each.second)),
         spans_ranks=race.first.event.rank != race.second.event.rank,
     )

@@ -160,11 +160,20 @@ def test_only_the_bytes_that_are_moved_can_race():
     assert rules_at_end(world, win) == []
 
 
-def test_an_uncertain_access_gives_a_warning():
+@pytest.mark.parametrize(("access", "expected"), [("store", [Severity.WARNING]), ("load", [])])
+def test_an_uncertain_access_gives_no_error(access, expected):
     world, win = passive()
     world[0].put(win, 1)
-    world[1].load(world.memory(win, 1), is_certain=False)
-    assert [finding.severity for finding in world.findings("window-race")] == [Severity.WARNING]
+    getattr(world[1], access)(world.memory(win, 1), is_certain=False)
+    assert [finding.severity for finding in world.findings("window-race")] == expected
+
+
+def test_operations_that_share_a_buffer_give_one_finding_each_after_the_first():
+    world, win = passive()
+    buffer = world.variable()
+    for disp in range(4):
+        world[0].get(win, 1, buffer, disp, line=10 + disp)
+    assert [(each.location.line, each.counterpart.line) for each in world.findings()] == [(11, 10), (12, 10), (13, 10)]
 
 
 def test_a_race_names_both_places_and_the_bytes():
