@@ -11,7 +11,6 @@ from rmacheck.model.events import (
     Escape,
     Event,
     Finalize,
-    Gap,
     NotifyInit,
     Operation,
     Sync,
@@ -95,7 +94,7 @@ class Epochs:
             operation.window.id for operation in timeline.events(Operation) if operation.notifies
         }
         states: dict[int, dict[int, _WindowState]] = {rank: {} for rank in timeline.streams}
-        for event in timeline.events(Operation, Sync, WindowFree, Escape, Gap, Finalize):
+        for event in timeline.events(Operation, Sync, WindowFree, Escape, Finalize):
             windows = states[event.rank]
             if isinstance(event, WindowEvent):
                 if not timeline.is_stale(event):
@@ -136,9 +135,6 @@ class _WindowState:
             if self._escape is None:
                 self._escape = event
                 self._epochs.unknown_spans[event] = None
-        elif isinstance(event, Gap):
-            if self._window in event.windows and _changes_epochs(event):
-                self._forget(event)
         else:
             self._end(event)
 
@@ -287,8 +283,3 @@ def _is_superseded(epoch: Epoch, call: Sync) -> bool:
     if epoch.kind is SyncKind.FENCE:
         return call.kind is SyncKind.FENCE or not epoch.operations
     return epoch.kind is call.kind and (epoch.kind is not SyncKind.LOCK or _cannot_coexist(epoch.opener, call))
-
-
-def _changes_epochs(gap: Gap) -> bool:
-    """Whether the skipped iterations take locks that they do not release, or the reverse."""
-    return (SyncKind.LOCK.value in gap.calls) != (SyncKind.UNLOCK.value in gap.calls)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from rmacheck.model import events as ev
 from rmacheck.model.handles import PROC_NULL, Assertion, Flavor
 from rmacheck.model.numbers import Affine, Symbol
 from rmacheck.model.run import Ending
@@ -26,8 +25,6 @@ def faults(script, flavor):
             rank.finalize(line=line)
         elif name == "rput":
             rank.put(win, target, request=line, line=line)
-        elif name == "skipped_locks":
-            rank.emit(ev.Gap, key=0, calls=frozenset({"Win_lock"}), windows=frozenset({win}))
         else:
             arguments = [(target,) if name in ("start", "post") else target] if argument else []
             getattr(rank, name)(win, *arguments, line=line)
@@ -81,7 +78,6 @@ def faults(script, flavor):
         ("lock:s lock:s", "sync-conflict@2"),
         ("escape put:1 unlock:1 free", ""),
         ("lock:1 escape free", ""),
-        ("lock:0 skipped_locks put:1 unlock:1", ""),
     ],
 )
 def test_a_window_whose_creation_was_seen(script, expected):
