@@ -75,8 +75,8 @@ def get_attribute(call: Invocation) -> Outputs:
 
 
 def _attribute(call: Invocation, value: Value, size: int) -> Value:
-    """C gets the address of a predefined attribute, and Fortran, which counts from 1, its value."""
-    if call.first_index:
+    """C gets the address of a predefined attribute. Fortran, which counts from 1, and foMPI get its value."""
+    if call.first_index or call.is_fompi:
         return value
     at = Pointer(call.rank.heap.allocate(size, Storage.STATIC))
     call.rank.heap.store(at, size, value)
