@@ -35,7 +35,8 @@ def main(arguments: Sequence[str]) -> int:
     with ExitStack() as cleanup:
         folder = options.trace_dir or (_KEPT_BY_DEFAULT if options.no_report else cleanup.enter_context(_scratch()))
         folder = Path(folder).absolute()
-        manifest = record(command, folder, RecordOptions(options.timeout, options.max_trace_size, options.mpicc))
+        recording = RecordOptions(options.timeout, options.max_trace_size, options.mpicc, options.python_accesses)
+        manifest = record(command, folder, recording)
 
         # Only now, since NumPy starts threads, which would take the signals that are meant for the job.
         from rmacheck.cli.trace_report import report_on
@@ -69,6 +70,12 @@ def _parser() -> Parser:
     )
     recording.add_argument(
         "--mpicc", metavar="PATH", help="the C compiler of the program's MPI; default: the launcher's"
+    )
+    recording.add_argument(
+        "--no-python-accesses",
+        dest="python_accesses",
+        action="store_false",
+        help="leave Python modules as they are, and record none of their loads and stores",
     )
     add_reporting_options(parser)
     return parser

@@ -9,15 +9,19 @@ from pathlib import Path
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.build import Shim, is_mpi_launcher
 from rmacheck.trace.format import FOLDER_VARIABLE, LIMIT_VARIABLE
+from rmacheck.trace.python import SHIM_VARIABLE
 
+_STARTUP = str(Path(__file__).with_name("python") / "startup")
 _OPEN_MPI_LIST = "OMPI_MCA_mca_base_env_list"
 
 
 def traced_launch(
-    command: Sequence[str], inherited: Mapping[str, str], shim: Shim, folder: Path, limit: int
+    command: Sequence[str], inherited: Mapping[str, str], shim: Shim, folder: Path, limit: int, python_accesses: bool
 ) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that run a job under the shim. MPICH's launcher forwards all by itself."""
     added = {FOLDER_VARIABLE: str(folder), LIMIT_VARIABLE: str(limit), **_preloading(shim.path, inherited)}
+    if python_accesses:
+        added |= {SHIM_VARIABLE: str(shim.path), "PYTHONPATH": _joined(":", _STARTUP, inherited.get("PYTHONPATH"))}
     environment = {**inherited, **added}
     words = list(command)
     if shim.is_open_mpi:

@@ -27,6 +27,7 @@ class RecordOptions:
     timeout: float | None
     max_bytes: int  # for each rank
     compiler: str | None
+    python_accesses: bool
 
 
 def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Manifest:
@@ -55,7 +56,9 @@ def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Mani
             manifest.timeout = options.timeout
             manifest.moving = [name for name, state in _progress(folder).items() if state != before.get(name)]
 
-        words, environment = traced_launch(command, os.environ, shim, folder, options.max_bytes)
+        words, environment = traced_launch(
+            command, os.environ, shim, folder, options.max_bytes, options.python_accesses
+        )
         end = run_job(words, environment, options.timeout, note_progress)
     manifest.status, manifest.interrupted = end.status, end.interrupted
     with contextlib.suppress(OSError):  # on a full disk, the first manifest serves

@@ -86,7 +86,7 @@ def test_ranks_on_another_node_are_recorded(mpi, options, ring, tmp_path):
 def test_srun_is_told_to_export_the_tracers_variables(exported, expected):
     shim = Shim(Path("/cache/shim.so"), [], "mpicc", is_open_mpi=True)
     command, environment = traced_launch(
-        ["srun", "-x", "node1", "app"], {"SLURM_EXPORT_ENV": exported}, shim, Path(), 1
+        ["srun", "-x", "node1", "app"], {"SLURM_EXPORT_ENV": exported}, shim, Path(), 1, python_accesses=True
     )
     assert command == ["srun", "-x", "node1", "app"]
     assert environment["SLURM_EXPORT_ENV"].startswith(expected)

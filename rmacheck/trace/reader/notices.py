@@ -15,6 +15,7 @@ from rmacheck.trace.reader.rank import LastCall, RankTrace
 from rmacheck.trace.reader.waits import Waits
 
 _MAX_LINES = 16
+_PYTHON_REMEDY = "to see them, drop --no-python-accesses, and let Python read the tracer's PYTHONPATH (no -E, -I or -S)"
 _STOPS: dict[int, str] = {
     Stop.SIZE_LIMIT: "recording stopped at the size limit, and the rest is not checked; raise --max-trace-size",
     Stop.DISK_FULL: "recording stopped on a full disk, and the rest is not checked; choose another --trace-dir",
@@ -54,10 +55,13 @@ def sight_notices(ranks: Sequence[RankTrace]) -> Iterator[str]:
     if blind := [file for file in files if not file.languages_seen()]:
         who = "the program's own" if len(blind) == len(files) else f"{rank_list(each.header.rank for each in blind)}:"
         is_python = any(path.language == Language.PYTHON for _, path in blind[0].sites.values())
-        remedy = (
-            "`rmacheck scan` finds races with them" if is_python else "build with `rmacheck instrument` to see them"
-        )
+        remedy = _PYTHON_REMEDY if is_python else "build with `rmacheck instrument` to see them"
         yield f"{who} loads and stores were not recorded; {remedy}"
+    if strays := [rank.stream.rank for rank in ranks if rank.has_stray_accesses]:
+        yield (
+            f"{rank_list(strays)}: loads and stores are not checked in threads that were started before MPI_Init "
+            "or by code that was not built with `rmacheck instrument`"
+        )
 
 
 def rank_list(ranks: Iterable[int]) -> str:

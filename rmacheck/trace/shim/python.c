@@ -1,64 +1,14 @@
-/* Asks the interpreter above mpi4py where it is, and has it tell when buffers die or an exception goes uncaught.
-
-   Functions are found by name at run time, so one shim serves every CPython from 3.9 on, without its headers. */
-#include "shim.h"
+/* Asks the interpreter above mpi4py where it is, and has it tell when buffers die or an exception goes uncaught. */
+#include "python.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
 enum { MAX_FRAMES = 16 };
-enum { TP_DEALLOC = 52, DEALLOC_WORD = 6, METH_NOARGS = 4, NUMPY_OWNS_DATA = 4, PYMALLOC_LIMIT = 512 };
+enum { DEALLOC_WORD = 6, NUMPY_OWNS_DATA = 4, PYMALLOC_LIMIT = 512 };
 
-typedef struct object {
-    word references;
-    struct object *type;
-} object;
-
-struct view { /* Py_buffer */
-    void *data;
-    object *owner;
-    word size, rest[8];
-};
-
-struct ndarray {
-    object head;
-    void *data;
-    int dimensions;
-    word *shape, *strides;
-    object *base, *dtype;
-    int flags;
-};
-
-#define API(X) \
-    X(void *, PyGILState_GetThisThreadState, void) \
-    X(int, PyGILState_Ensure, void) \
-    X(void, PyGILState_Release, int) \
-    X(int, Py_IsInitialized, void) \
-    X(void, PyErr_Fetch, object **, object **, object **) \
-    X(void, PyErr_Restore, object *, object *, object *) \
-    X(void, PyErr_Clear, void) \
-    X(void, Py_IncRef, object *) \
-    X(void, Py_DecRef, object *) \
-    X(object *, PyEval_GetFrame, void) \
-    X(object *, PyFrame_GetBack, object *) \
-    X(object *, PyFrame_GetCode, object *) \
-    X(int, PyFrame_GetLineNumber, object *) \
-    X(object *, PyObject_GetAttrString, object *, const char *) \
-    X(object *, PyObject_CallMethod, object *, const char *, const char *, ...) \
-    X(int, PyObject_GetBuffer, object *, struct view *, int) \
-    X(void, PyBuffer_Release, struct view *) \
-    X(object *, PyUnicode_EncodeFSDefault, object *) \
-    X(char *, PyBytes_AsString, object *) \
-    X(int, PyObject_IsTrue, object *) \
-    X(object *, PyBool_FromLong, long) \
-    X(object *, PySys_GetObject, const char *) \
-    X(object *, PyDict_GetItemString, object *, const char *) \
-    X(object *, PyImport_ImportModule, const char *) \
-    X(object *, PyCFunction_NewEx, void *, object *, object *) \
-    X(void *, PyType_GetSlot, object *, int)
-
-#define DECLARE(result, name, ...) static result (*name)(__VA_ARGS__);
-API(DECLARE)
+#define DEFINE(result, name, ...) result (*name)(__VA_ARGS__);
+API(DEFINE)
 static int (*position_in)(object *frame), (*PyGC_Disable)(void), (*PyGC_Enable)(void);
 static bool has_api;
 
@@ -68,6 +18,12 @@ static void find_api(void) {
     PyGC_Disable = dlsym(RTLD_DEFAULT, "PyGC_Disable"), PyGC_Enable = dlsym(RTLD_DEFAULT, "PyGC_Enable");
     /* The offset of the instruction is at hand since 3.11, whereas the line must be searched for. */
     if (!(position_in = dlsym(RTLD_DEFAULT, "PyFrame_GetLasti"))) position_in = PyFrame_GetLineNumber;
+}
+
+bool has_python_api(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_api);
+    return has_api;
 }
 
 /* NumPy and Python keep small blocks for reuse, so `free` never sees them: the types' destructors are wrapped. */
@@ -168,12 +124,7 @@ static object *note_exception(object *self, object *unused) {
 }
 
 static void register_at_exit(void) {
-    static struct {
-        const char *name;
-        object *(*function)(object *, object *);
-        int flags;
-        const char *doc;
-    } method = {"rmacheck", note_exception, METH_NOARGS};
+    static struct method method = {"rmacheck", note_exception, METH_NOARGS};
     static bool is_registered;
     if (is_registered) return;
     is_registered = true;
@@ -224,9 +175,7 @@ static struct site *current_site(void) {
 }
 
 struct site *python_site(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_api);
-    if (!has_api || !PyGILState_GetThisThreadState()) { /* the interpreter is gone when mpi4py finalizes */
+    if (!has_python_api() || !PyGILState_GetThisThreadState()) { /* the interpreter is gone when mpi4py finalizes */
         bool is_new;
         struct site *site = site_with(0, &(struct frame){0}, 0, &is_new);
         if (is_new) record_python(site, NULL);

@@ -18,7 +18,6 @@ struct spans {
 };
 
 uint8_t *coverage;
-EXPORTED word rmacheck_watched_spans;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct spans windows, buffers;
@@ -48,14 +47,13 @@ static void add(struct spans *spans, struct span span) {
         spans->items = items, spans->capacity = capacity;
     }
     spans->items[spans->length++] = span;
-    rmacheck_watched_spans++;
 }
 
 static void drop(struct spans *spans, uint32_t win, const word *target, const word *start) {
     size_t kept = 0;
     for (struct span *span = spans->items; span < spans->items + spans->length; span++) {
         if (span->win == win && (!target || span->target == (int)*target) && (!start || span->start == *start))
-            cover(span, -1), rmacheck_watched_spans--;
+            cover(span, -1);
         else
             spans->items[kept++] = *span;
     }
@@ -75,6 +73,21 @@ EXPORTED bool rmacheck_is_watched(word start, word size) {
     for (size_t index = 0; index < count; index++)
         if (coverage[(cell_of(start) + index) % CELLS_OF_COVERAGE]) return true;
     return false;
+}
+
+static bool any_overlaps(const struct spans *spans, word start, word size) {
+    for (const struct span *span = spans->items; span < spans->items + spans->length; span++)
+        if (span->start < start + size && start < span->start + span->size) return true;
+    return false;
+}
+
+/* For whole arrays, which may have far more cells than there are spans. */
+bool is_watched_at_length(word start, word size) {
+    if (cell_count(start, size) <= windows.length + buffers.length + 16) return rmacheck_is_watched(start, size);
+    pthread_mutex_lock(&lock);
+    bool is_watched = recording && (any_overlaps(&windows, start, size) || any_overlaps(&buffers, start, size));
+    pthread_mutex_unlock(&lock);
+    return is_watched;
 }
 
 static void add_buffers(const struct effect *effect, const word *arguments, uint32_t win) {
@@ -114,5 +127,6 @@ void follow_effect(const struct effect *effect, const word *arguments, word win)
         break;
     case CHANGE_NOTHING: break;
     }
+    switch_python_hooks(windows.length || buffers.length);
     pthread_mutex_unlock(&lock);
 }

@@ -1,0 +1,6 @@
+"""Records the loads and stores of a rank's own Python modules.
+
+This package runs inside the ranks, under any CPython from 3.9 on. It may import only itself and the standard library.
+"""
+
+SHIM_VARIABLE = "RMACHECK_SHIM"
