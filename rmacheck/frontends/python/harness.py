@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
 from rmacheck.frontends.python.context import Context
@@ -12,6 +13,7 @@ from rmacheck.frontends.python.expressions import signature_of
 from rmacheck.frontends.python.project import Project
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.syntax import (
+    Callable,
     Definition,
     body_of,
     called_name,
@@ -37,6 +39,7 @@ class Harness:
         self._scopes = scopes
         self._effects = project.effects(scopes.module)
         self._sites = project.window_calls(scopes.module.path)
+        self._run: set[Definition] = set()  # a test that several classes inherit runs in the last of them
         self._classes = {node.name: node for node in scopes.class_names}
 
     def programs(self) -> Iterator[Function]:
@@ -50,7 +53,7 @@ class Harness:
             context.location = self._scopes.module.location(tree.body[-1])
             context.intrinsic("exit", context.none())
             yield _finish(context)
-        for node in self._scopes.class_names:
+        for node in reversed(self._scopes.class_names):
             if self._is_test_case(node):
                 yield from self._tests(node)
             elif not is_script:
@@ -65,12 +68,17 @@ class Harness:
 
     def entries(self) -> Iterator[Function]:
         for node, scope in self._scopes.of.items():
-            if not isinstance(scope.node, ast.Module) and self._effects.reaches_rma(body_of(scope.node)):
+            if not isinstance(scope.node, ast.Module) and self._is_entry(scope.node):
                 context = self._begin("entry", node, f"<entry>{scope.name.partition(':')[2]}")
                 function = FunctionName(scope.name), signature_of(context, scope.node), Constant(len(scope.free))
                 result = context.intrinsic("entry", *function, *self._first_argument(context, scope))
-                context.builder.terminate(Return(context.location, result))
+                context.builder.terminate(Return(replace(context.location, line=scope.node.end_lineno or 1), result))
                 yield _finish(context)
+
+    def _is_entry(self, function: Callable) -> bool:
+        if isinstance(function, Definition) and function.name.startswith("test"):
+            return bool(self._window_methods(function, {}))
+        return self._effects.reaches_rma(body_of(function))
 
     def _first_argument(self, context: Context, scope: Scope) -> list[Expression]:
         decorators = decorators_of(scope.node)
@@ -103,15 +111,24 @@ class Harness:
 
     def _tests(self, node: ast.ClassDef) -> Iterator[Function]:
         methods = self._methods(node)
-        reaching = {name for name, method in methods.items() if self._effects.reaches_rma(method.body)}
         tests = [name for name in methods if name.startswith("test")]
-        for name in [name for name in tests if name in reaching] or tests[: bool(reaching.intersection(_SET_UP))]:
+        chosen = [name for name in tests if methods[name] not in self._run and self._uses_rma(methods[name], methods)]
+        set_ups = {methods[name] for name in _SET_UP if name in methods} - self._run
+        if not chosen and any(self._uses_rma(each, methods) for each in set_ups):
+            chosen = tests[:1]
+        self._run |= {*set_ups, *(methods[name] for name in chosen)}
+        for name in chosen:
             context = self._begin("test", methods[name], f"<test>{node.name}.{name}")
             case = context.intrinsic("instance", context.intrinsic("class_named", self._scopes.class_names[node]))
             for step in (*_SET_UP, name, *_TEAR_DOWN):
                 context.intrinsic("invoke", case, step)
             _drop_all(context)
             yield _finish(context)
+
+    def _uses_rma(self, method: Definition, siblings: dict[str, Definition]) -> bool:
+        """Of a test, only the names of functions and classes are followed: those of methods are too common."""
+        nodes = [node for node in evaluated(method.body) if isinstance(node, ast.Name) or not self._sites]
+        return bool(self._window_methods(method, siblings)) or self._effects.reaches_rma(nodes)
 
     def _runs_by_itself(self, function: Definition, is_script: bool) -> bool:
         """Whether all ranks can call it with nothing but a communicator: it is a test, or makes a window."""

@@ -316,7 +316,9 @@ def _matches(context: Context, pattern: ast.pattern, subject: Expression) -> Exp
 
 
 def _define(context: Context, node: Definition | ast.ClassDef) -> None:
-    decorators = [evaluate(context, decorator) for decorator in node.decorator_list]
+    # The decorators of a test skip it or vary it, and every test is to be analysed.
+    is_test = node.name.lower().startswith("test")
+    decorators = [] if is_test else [evaluate(context, decorator) for decorator in node.decorator_list]
     value = _class(context, node) if isinstance(node, ast.ClassDef) else function_value(context, node)
     for decorator in reversed(decorators):
         value = context.intrinsic("decorate", decorator, value)

@@ -53,6 +53,7 @@ def run_at_once(py: Python, steps: Steps[Value]) -> Steps[Value]:
         items.is_exact = False
     finally:
         py.sinks.pop()
+        py.lifelines.clear()
     return items
 
 

@@ -99,6 +99,7 @@ def _exit(py: Python, status: Value) -> Steps[Value]:
 def _run_backwards(py: Python, callbacks: list[Value]) -> Steps[Value]:
     while callbacks:
         yield from calls.apply(py, callbacks.pop())
+    py.lifelines.clear()
     return NONE
 
 

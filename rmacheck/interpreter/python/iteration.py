@@ -50,7 +50,7 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
 
 
 def length_of_unknown(py: Python, value: Value) -> Number:
-    if isinstance(value, Affine):
+    if isinstance(value, Affine) and value not in py.shrinking:
         return py.symbols.derived(("len", value), 0)
     return py.symbols.fresh(0)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeAlias
 
+from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.python.objects import Object
 from rmacheck.interpreter.python.runtime import Python, intrinsic
@@ -14,7 +15,8 @@ from rmacheck.interpreter.symbols import unknowns
 from rmacheck.interpreter.values import Foreign, Pointer, Steps, Value
 from rmacheck.model.numbers import Affine
 
-_Holder: TypeAlias = "Frame | Python | Value"
+_Holder: TypeAlias = "Frame | Python | Block | Value"
+_HOLDING = Foreign, Block, Pointer, Affine
 
 
 @intrinsic("collect")
@@ -33,10 +35,10 @@ def _first_dead(py: Python) -> Object | None:
     """An owner dies before what it holds, so that its `__del__` can still use that."""
     if all(mortal in py.lifelines and py.lifelines[mortal]() for mortal in py.mortals):
         return None
-    holders = _trace(py, [py, *_frames(py)])
+    holders = _trace([py, *_frames(py)])
     py.lifelines = {each: partial(_is_intact, py, _path(each, holders)) for each in py.mortals if id(each) in holders}
     dead = [mortal for mortal in py.mortals if id(mortal) not in holders]
-    inner = {id(each) for mortal in dead for each in py.heap.reach(mortal.holds())}
+    inner = _trace([each for mortal in dead for each in mortal.holds()])
     return next((mortal for mortal in dead if id(mortal) not in inner), dead[0] if dead else None)
 
 
@@ -48,32 +50,32 @@ def _frames(py: Python) -> Iterator[Frame]:
 
 
 def held_by(frame: Frame) -> list[Value]:
-    cells = (cell for block in frame.locals if block for cell in block.contents.cells.values())
-    return [*(value for _, value in cells), *frame.temps.values()]
+    return [*(Pointer(block) for block in frame.locals if block), *frame.temps.values()]
 
 
-def _held(holder: _Holder) -> Iterable[Value]:
+def _held(holder: _Holder) -> Iterable[_Holder]:
+    if isinstance(holder, Block):
+        return [value for _, value in holder.contents.cells.values()]
     if isinstance(holder, Foreign):
         return holder.holds()
     if isinstance(holder, Frame):
-        return held_by(holder)
+        return chain(holder.temps.values(), filter(None, holder.locals))
     if isinstance(holder, Pointer):
-        return holder.block.contents.values()
+        return [holder.block]
     if isinstance(holder, Affine):
         return (candidate for symbol in unknowns(holder) for candidate in symbol.candidates)
     if isinstance(holder, Python):
-        variables = (value for block in holder.rank.globals.values() for _, value in block.contents.cells.values())
-        sinks = (sink for sink in holder.sinks if sink)
-        return [*variables, *holder.classes.values(), *holder.kept, *holder.at_exit, *holder.cleanups, *sinks]
+        waiting = chain(holder.at_exit, holder.cleanups, filter(None, holder.sinks))
+        return chain(holder.rank.globals.values(), holder.classes.values(), holder.kept, waiting)
     return ()
 
 
-def _trace(py: Python, roots: list[_Holder]) -> dict[int, _Holder | None]:
+def _trace(roots: list[_Holder]) -> dict[int, _Holder | None]:
     """For each object that is alive, by its `id`, one that holds it."""
     holders: dict[int, _Holder | None] = dict.fromkeys(map(id, roots))
     for holder in roots:
         for value in _held(holder):
-            if isinstance(value, Foreign | Pointer | Affine) and id(value) not in holders:
+            if isinstance(value, _HOLDING) and id(value) not in holders:
                 holders[id(value)] = holder
                 roots.append(value)
     return holders
@@ -89,7 +91,9 @@ def _path(mortal: Object, holders: dict[int, _Holder | None]) -> list[_Holder]:
 def _is_intact(py: Python, path: list[_Holder]) -> bool:
     if isinstance(path[-1], Frame) and path[-1] not in _frames(py):
         return False
-    return all(id(value) in map(id, _held(holder)) for value, holder in pairwise(path))
+    # A variable stays in its frame, and whoever takes something out of the runtime clears the lifelines.
+    links = (link for link in pairwise(path) if not isinstance(link[0], Block) and link[1] is not py)
+    return all(id(value) in map(id, _held(holder)) for value, holder in links)
 
 
 def end_all(py: Python, matches: Callable[[Object], bool]) -> Steps[None]:

@@ -53,6 +53,8 @@ def truth(py: Python, value: Value) -> Steps[Value]:
     value = py.plain(value)
     if isinstance(value, str):
         return int(bool(value))
+    if py.shrinking and value in py.shrinking:
+        return py.either()
     known = py.symbols.truth(value)
     return int(known) if known is not None else value if isinstance(value, Affine) else py.either()
 

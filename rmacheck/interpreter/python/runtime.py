@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rmacheck.interpreter.library.registry import LibraryCall, model
@@ -57,6 +58,7 @@ class Python:
         self.arguments = Arguments()  # of the running native
         self.result_name = ""  # what the source assigns the result of the running call on a window to
         self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
+        self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
@@ -145,18 +147,13 @@ class Native:
     """The model of a function, method or attribute of Python or a library."""
 
     function: Callable[..., Any]
-    signature: inspect.Signature
     is_attribute: bool
     takes_any: bool  # it makes sense even of `*` and `**` arguments that are not known
 
     def accepts(self, arguments: Arguments) -> bool:
-        if self.takes_any:
-            return True
-        try:
-            self.signature.bind(None, *arguments.positional, **arguments.keywords)
-        except TypeError:
-            return False
-        return not arguments.spread
+        return self.takes_any or (
+            not arguments.spread and _fits(self.function, len(arguments.positional), tuple(arguments.keywords))
+        )
 
     def run(self, py: Python, arguments: Arguments) -> Steps[Value]:
         py.arguments = arguments
@@ -169,6 +166,15 @@ class Native:
         return value
 
 
+@cache
+def _fits(function: Callable[..., Any], count: int, keywords: tuple[str, ...]) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count + 1), **dict.fromkeys(keywords))
+    except TypeError:
+        return False
+    return True
+
+
 NATIVES: dict[str, Native] = {}
 
 
@@ -178,7 +184,7 @@ def native(
     """Register `function(py, ...)` under each name in each module or type. Its parameters are Python's."""
 
     def register(function: _Function) -> _Function:
-        entry = Native(function, inspect.signature(function), is_attribute, takes_any)
+        entry = Native(function, is_attribute, takes_any)
         NATIVES.update({f"{owner}.{name}": entry for owner in owners.split() for name in names.split()})
         return function
 

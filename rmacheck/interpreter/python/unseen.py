@@ -52,6 +52,8 @@ def forget(py: Python, owner: Value) -> None:
 def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     receiver, method = py.origins.get(callee, (callee, "")) if isinstance(callee, Affine) else (callee, "")
     name = callee.name if isinstance(callee, External) else ""
+    if method.startswith(("pop", "remove", "clear")):
+        py.shrinking.add(receiver)
     if method == "parse_args":
         return py.symbols.named("the command line")
     if method.startswith(_REPORTING) and not method.startswith("assertRaises"):
