@@ -67,7 +67,8 @@ class _Analysis:
         last_line = max(block.terminator.location.line for block in entry.blocks)
         unreached = self.sites - self.result.analysed
         own = {site for site in unreached if entry.location.line <= site.line <= last_line}
-        exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(unreached if size else own))
+        wanted = unreached if size and not entry.is_library else own
+        exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(wanted))
         exploration.explore()
         self.result.analysed |= exploration.analysed
         return exploration
