@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -44,6 +44,7 @@ class Attempt:
     has_failed: bool
     is_whole: bool  # every rank ran to its end
     names_missing_rank: bool  # so the program may be meant for more ranks
+    partners: set[tuple[int, Location, int]]  # which rank names which, and where
 
 
 class Exploration:
@@ -113,6 +114,7 @@ class Exploration:
         run = outcome.run
         events = [event for stream in run.streams for event in stream.events]
         self.steps += _STEPS_PER_EVENT * len(events)
+        named = list(_named_ranks(events))
         judgement = judge(run, self.rules)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
@@ -125,7 +127,8 @@ class Exploration:
             world.skipped.union(judgement.unjudged),
             outcome.has_failed,
             all(stream.ending is not Ending.CUT for stream in run.streams),
-            any(map(_names_missing_rank, events)),
+            any(rank >= size for _, rank, size in named),
+            {(event.rank, event.site.location, rank) for event, rank, _ in named},
         )
         return attempt, run
 
@@ -146,11 +149,14 @@ def flip(choices: Choices, guess: Guess) -> Choices:
     return {**choices, guess.key: not guess.choice}
 
 
-def _names_missing_rank(event: Event) -> bool:
-    if isinstance(event, Operation | Sync):
-        named, members = event.target, event.window.members
-    elif isinstance(event, Send | Receive):
-        named, members = event.peer, event.comm.members
-    else:
-        return False
-    return isinstance(named, int) and members is not None and named >= len(members)
+def _named_ranks(events: Iterable[Event]) -> Iterator[tuple[Event, int, int]]:
+    """Each event that names a known rank, with that rank and the size of the group that it counts in."""
+    for event in events:
+        if isinstance(event, Operation | Sync):
+            named, members = event.target, event.window.members
+        elif isinstance(event, Send | Receive):
+            named, members = event.peer, event.comm.members
+        else:
+            continue
+        if isinstance(named, int) and members is not None:
+            yield event, named, len(members)

@@ -51,15 +51,26 @@ def _is_idle(exploration: Exploration) -> bool:
 
 
 def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
-    """A fault that some size is free of may lie outside the sizes that the program is meant for."""
-    by_size = {
-        exploration.size: {found.identity: found for found in confirmed(exploration)} for exploration in explorations
-    }
+    """A fault that some size is free of says so. It is a warning if the program may not be meant for the others."""
+    by_size = {each: {finding.identity: finding for finding in confirmed(each)} for each in explorations}
     for identity in {identity: None for findings in by_size.values() for identity in findings}:
-        sizes = [size for size, findings in by_size.items() if identity in findings]
-        finding = by_size[sizes[0]][identity]
-        others = [exploration for exploration in explorations if exploration.size not in sizes]
-        if any(clears(attempt, finding) for exploration in others for attempt in exploration.attempts):
-            message = f"{finding.message} (with {' or '.join(map(str, sizes))} ranks, not with {others[0].size})"
-            finding = replace(finding, severity=Severity.WARNING, message=message)
+        faulty = [each for each, findings in by_size.items() if identity in findings]
+        finding = by_size[faulty[0]][identity]
+        others = (each for each in explorations if each not in faulty)
+        clean = [each for each in others if any(clears(attempt, finding) for attempt in each.attempts)]
+        if clean:
+            message = f"{finding.message} (with {_sizes(faulty)} ranks, not with {_sizes(clean)})"
+            is_sure = all(_grows_into(each, faulty[0]) for each in clean)
+            finding = replace(finding, message=message, severity=finding.severity if is_sure else Severity.WARNING)
         yield finding
+
+
+def _sizes(explorations: list[Exploration]) -> str:
+    return " or ".join(str(exploration.size) for exploration in explorations)
+
+
+def _grows_into(small: Exploration, large: Exploration) -> bool:
+    """Whether the program is written for the larger world too: the ranks that both have take other partners in it."""
+    size = small.size or 0
+    kept = {partners for partners in large.attempts[0].partners if partners[0] < size}
+    return size < (large.size or 0) and kept != small.attempts[0].partners
