@@ -52,7 +52,7 @@ class Harness:
             context = self._begin("script", tree, "<script>")
             context.location = self._scopes.module.location(tree.body[-1])
             context.intrinsic("exit", context.none())
-            yield _finish(context)
+            yield _finish(context, tree.body[-1])
         for node in reversed(self._scopes.class_names):
             if self._is_test_case(node):
                 yield from self._tests(node)
@@ -64,7 +64,7 @@ class Harness:
                 module = context.intrinsic("import", self._scopes.module.key)
                 context.intrinsic("invoke", module, statement.name)
                 context.intrinsic("collect", Constant(0), Constant(0))
-                yield _finish(context)
+                yield _finish(context, statement)
 
     def entries(self) -> Iterator[Function]:
         for node, scope in self._scopes.of.items():
@@ -72,8 +72,7 @@ class Harness:
                 context = self._begin("entry", node, f"<entry>{scope.name.partition(':')[2]}")
                 function = FunctionName(scope.name), signature_of(context, scope.node), Constant(len(scope.free))
                 result = context.intrinsic("entry", *function, *self._first_argument(context, scope))
-                context.builder.terminate(Return(replace(context.location, line=scope.node.end_lineno or 1), result))
-                yield _finish(context)
+                yield _finish(context, scope.node, result)
 
     def _is_entry(self, function: Callable) -> bool:
         if isinstance(function, Definition) and function.name.startswith("test"):
@@ -123,7 +122,7 @@ class Harness:
             for step in (*_SET_UP, name, *_TEAR_DOWN):
                 context.intrinsic("invoke", case, step)
             _drop_all(context)
-            yield _finish(context)
+            yield _finish(context, methods[name])
 
     def _uses_rma(self, method: Definition, siblings: dict[str, Definition]) -> bool:
         """Of a test, only the names of functions and classes are followed: those of methods are too common."""
@@ -177,7 +176,7 @@ class Harness:
                 if enders != ["__del__"]:
                     context.intrinsic("invoke", owner, enders[0])
                 _drop_all(context)
-            yield _finish(context)
+            yield _finish(context, node)
 
     def _is_collective(self, method: Definition) -> bool:
         calls = (node for node in evaluated(method.body) if isinstance(node, ast.Call) and node not in self._sites)
@@ -206,5 +205,7 @@ def _drop_all(context: Context) -> None:
     context.intrinsic("collect", Constant(0), Constant(context.builder.new_temp().index))
 
 
-def _finish(context: Context) -> Function:
+def _finish(context: Context, subject: ast.stmt | ast.expr, result: Expression | None = None) -> Function:
+    """It spans the lines of its subject, whose calls it is there to reach."""
+    context.builder.terminate(Return(replace(context.location, line=subject.end_lineno or 1), result))
     return context.builder.finish(context.location, is_library=True)
