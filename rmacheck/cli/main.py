@@ -26,6 +26,7 @@ COMMANDS = {
     "scan": Command("scan", "check source files and folders; needs no build, MPI or compiler"),
     "trace": Command("trace", "run an MPI job under the tracer, then check what it did"),
     "report": Command("trace_report", "check a stored trace"),
+    "instrument": Command("instrument", "run a compiler so that the tracer sees loads and stores too"),
     "rules": Command("rules", "list the rules"),
     "explain": Command("explain", "describe a rule, with a faulty and a repaired program"),
 }

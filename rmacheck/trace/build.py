@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -14,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rmacheck.model.errors import RmacheckError
+from rmacheck.trace.cache import cache_path
 from rmacheck.trace.fields import wrapped_calls
 from rmacheck.trace.format import Layout
 from rmacheck.trace.generator import generated_sources
@@ -64,14 +63,12 @@ def build_shim(compiler: str, spare_folder: Callable[[], Path]) -> Shim:
     calls = wrapped_calls(set(re.findall(r"\bint\s+(MPI_\w+)\s*\(", header)))
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(_SOURCES.glob("*.[ch]"))}
     sources |= generated_sources(calls)
-    key = hashlib.sha256(repr((header, sources, _FLAGS, platform.libc_ver())).encode()).hexdigest()
-    name = f"librmacheck-{key[:16]}.so"
-    path = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rmacheck", name).absolute()
+    path = cache_path("librmacheck-{}.so", (header, sources, _FLAGS))
     if not os.path.exists(path):
         try:
             _compile(compiler, sources, path)
         except OSError:
-            path = spare_folder() / name
+            path = spare_folder() / path.name
             _compile(compiler, sources, path)
     return Shim(path, [call.layout for call in calls], compiler, "#define OPEN_MPI " in header)
 

@@ -32,6 +32,7 @@ class Kind(IntEnum):
     EXCEPTION = 6
     SIGHT = 7
     ACCESS = 8
+    THREAD = 9
 
 
 class State(IntEnum):
@@ -71,6 +72,43 @@ class Mode(IntEnum):
     ATOMIC = 2
     VOLATILE = 4
     REPEATED = 8  # the same instruction touched the same bytes again
+    UPDATE = 16  # a store that loads too
+
+
+class Step(IntEnum):
+    """What a thread does to synchronize."""
+
+    BEGIN = 0
+    CREATE = 1
+    JOIN = 2
+    SIGNAL = 3
+    OBSERVE = 4
+    BROADCAST = 5
+    LOCK = 6
+    UNLOCK = 7
+    FENCE = 8
+    FORK = 9
+    ENTER = 10
+    LEAVE = 11
+    MERGE = 12
+    ARRIVE = 13
+    DEPART = 14
+    PIECE = 15
+    PIECE_END = 16
+    TASK = 17
+    TASK_BEGIN = 18
+    TASK_PAUSE = 19
+    TASK_END = 20
+    TASK_WAIT = 21
+    GROUP_WAIT = 22
+    NUMBERED = 23
+
+
+class Work(IntEnum):
+    """The bits that describe a team or a task."""
+
+    SERIAL = 1  # a team of one, or a task that its maker waits for
+    DEPENDENT = 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ def generated_sources(calls: Sequence[Wrapped]) -> dict[str, str]:
     """The text of each generated file, by name. A call's code is its index."""
     wrappers = (_wrappers(code, call) for code, call in enumerate(calls))
     return {
-        "format.h": _format_header(),
+        "format.h": format_header(),
         "constants.h": _constants_header(),
         "wrappers.c": "\n".join(['#include "shim.h"', *wrappers]),
     }
@@ -37,8 +37,11 @@ def _enum(tag: str, prefix: str, values: type[IntEnum]) -> str:
     return f"enum {tag} {{{', '.join(f'{prefix}_{value.name} = {value.value}' for value in values)}}};\n"
 
 
-def _format_header() -> str:
-    enums = (trace_format.Kind, trace_format.State, trace_format.Stop, trace_format.Language, trace_format.Cause)
+def format_header() -> str:
+    enums = (
+        *(trace_format.Kind, trace_format.State, trace_format.Stop, trace_format.Language, trace_format.Cause),
+        *(trace_format.Mode, trace_format.Step, trace_format.Work),
+    )
     return "".join(
         [
             f"enum {{VERSION = {trace_format.VERSION}, SLOT_WORDS = {trace_format.SLOT_WORDS}}};\n",
@@ -46,7 +49,6 @@ def _format_header() -> str:
             f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
             f'#define LIMIT_VARIABLE "{trace_format.LIMIT_VARIABLE}"\n',
             *(_enum(each.__name__.lower(), each.__name__.upper(), each) for each in enums),
-            _enum("mode", "MODE", trace_format.Mode),
             _enum("source", "FROM", Source),
             _enum("change", "CHANGE", Change),
         ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from rmacheck.model.events import Access
 from rmacheck.trace.format import Mode
@@ -25,12 +26,12 @@ class Accesses:
         is_store, is_atomic = bool(mode & Mode.STORE), bool(mode & Mode.ATOMIC)
         for first, size, repeats in self._pieces(start, end - start, count, stride):
             address = self._memory.address(first)
-            access = Access(
-                address=address, size=size, is_store=is_store, repeats=repeats, is_atomic=is_atomic, **origin
-            )
-            if not is_store:
-                self._mark_poll(access, site, mode)
-            yield access
+            access = partial(Access, address=address, size=size, repeats=repeats, is_atomic=is_atomic, **origin)
+            if not is_store or mode & Mode.UPDATE:
+                self._mark_poll(load := access(is_store=False), site, mode)
+                yield load
+            if is_store:
+                yield access(is_store=True)
 
     def end_loops(self) -> None:
         """The rank waits for others by other means, so a load that is repeated after this is no poll."""

@@ -74,6 +74,18 @@ class AddressSpace:
         self.space = process_space(rank)
         self.heap = HeapHistory(self.space, releases)
         self._regions: list[_Region] = []
+        self._exposed: dict[int, range] = {}  # by window
+
+    def expose(self, window: int, address: Address | None, size: int) -> None:
+        if address and isinstance(address.offset, int):
+            self._exposed[window] = range(address.offset, address.offset + size)
+
+    def conceal(self, window: int) -> None:
+        self._exposed.pop(window, None)
+
+    def is_exposed(self, address: Address) -> bool:
+        """Whether it is known to lie in a window. Attached memory is left out, since it may be a thread's own."""
+        return address.space != self.space or any(address.offset in offsets for offsets in self._exposed.values())
 
     def allocate(self, start: int, size: int, storage: Storage, site: Site) -> Block:
         block = Block(Address(self.space, start), size, storage, made_at=site)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import CallSpec
 from rmacheck.api.signature import Kind as CallKind
-from rmacheck.model.events import Event, Finalize, Release, ThreadAction, ThreadSync, UnseenCommunication
+from rmacheck.model.events import Event, Finalize, Release, ThreadSync, UnseenCommunication
 from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.memory import Block, Death, Storage
 from rmacheck.model.run import Ending, Stream
@@ -24,6 +24,7 @@ from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.library import Library
 from rmacheck.trace.reader.messages import Messages
 from rmacheck.trace.reader.process import Process
+from rmacheck.trace.reader.threads import Threads
 from rmacheck.trace.reader.windows import Windows
 from rmacheck.trace.records import Decoder, Record, RecordFile
 from rmacheck.trace.symbols.resolver import Place, Use, is_through_binding
@@ -47,6 +48,7 @@ class RankTrace:
     last_calls: dict[int, LastCall] = field(default_factory=dict)  # by thread
     rma_sites: set[Location] = field(default_factory=set)
     raised: bool = False
+    has_stray_accesses: bool = False  # by threads whose synchronization was not seen
     damage: str = ""
 
     @property
@@ -110,7 +112,7 @@ class _RankReader:
         self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
         self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
         self._finalize: Finalize | None = None
-        self._has_threads = len({thread for thread, _ in file.sites.values()}) > 1
+        self._threads = Threads(file, trace.stream, process.memory)
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
     def read(self) -> None:
@@ -121,6 +123,8 @@ class _RankReader:
                 self._leave(record)
             elif record.kind == Kind.ACCESS:
                 self._access(record)
+            elif record.kind == Kind.THREAD:
+                self._threads.follow(record.words)
             elif record.kind == Kind.RELEASE:
                 self._release(record)
             elif record.kind == Kind.EXCEPTION:
@@ -137,10 +141,7 @@ class _RankReader:
         if not trace.is_whole:
             return
         if self._finalize:  # last, because the callbacks that it runs may still free windows
-            self._order(
-                ThreadAction.OBSERVE,
-                Origin(rank=trace.stream.rank, site=self._finalize.site, thread=self._finalize.thread),
-            )
+            self._threads.finish(self._finalize)
             self._events.append(self._finalize)
             trace.stream.ending = Ending.FINISHED
         elif is_stalled and len(trace.last_calls) == 1:
@@ -150,46 +151,44 @@ class _RankReader:
 
     def _enter(self, record: Record) -> None:
         form = self._form(record.site, record.call)
-        self._order(ThreadAction.OBSERVE, form.origin)
         if not form.spec.name.startswith(_CALLS_OF_POLLING_LOOPS) and record.state != State.IDLE:
             self._accesses.end_loops()
         first, arguments = len(self._events), form.inputs(record.words)
-        call = Call(*form[:4], record.position, record.state, arguments)
+        origin = self._threads.place(form.origin)
+        call = Call(form.spec, form.library, origin, form.is_through_binding, record.position, record.state, arguments)
         on_return = form.translate(call)
-        self._trace.last_calls[form.origin["thread"]] = LastCall(
-            form.origin["site"], record.state, self._events[first:]
-        )
+        self._trace.last_calls[form.origin["thread"]] = LastCall(origin["site"], record.state, self._events[first:])
+        self._threads.begin(form.origin, first)
         if record.position in self._returns:
             self._open[record.position] = form, on_return if record.state != State.FAILED else None
         elif record.state != State.ENTERED:
             if on_return and record.state == State.RETURNED and not self._calls[record.call].outputs:
                 on_return({})
-            self._order(ThreadAction.SIGNAL, form.origin)
+            self._threads.end(form.origin)
 
     def _leave(self, record: Record) -> None:
         form, on_return = self._open.pop(record.words[0])
         if on_return:
             on_return(form.outputs(record.words[1:]))
-        self._order(ThreadAction.SIGNAL, form.origin)
-
-    def _order(self, action: ThreadAction, origin: Origin) -> None:
-        """The program's own synchronization of its threads is not seen, so the order of this run stands for it."""
-        if self._has_threads:
-            self._events.append(ThreadSync(action=action, key="recorded order", **origin))
+        self._threads.end(form.origin)
 
     def _access(self, record: Record) -> None:
-        origin = self._statement(record.site)
-        self._order(ThreadAction.OBSERVE, origin)
-        self._events += self._accesses.translate(record.site, record.words, origin)
-        self._order(ThreadAction.SIGNAL, origin)
+        origin, first = self._statement(record.site), len(self._events)
+        # Its ranges grow across the synchronization that was not seen.
+        if self._threads.is_stray(origin["thread"]) and self._file.sites[record.site][1].language == Language.NATIVE:
+            self._trace.has_stray_accesses = True
+            return
+        self._events += self._accesses.translate(record.site, record.words, self._threads.place(origin))
+        self._threads.begin(origin, first)
+        self._threads.end(origin)
 
     def _release(self, record: Record) -> None:
         start, _, cause = record.words[:3]
         origin = self._statement(record.site)
         block = self._process.memory.allocated_at(start) or self._process.memory.heap.blocks[record.position]
-        self._order(ThreadAction.OBSERVE, origin)
-        self._free(block, _DEATHS[Cause(cause)], origin)
-        self._order(ThreadAction.SIGNAL, origin)
+        self._threads.begin(origin, len(self._events))
+        self._free(block, _DEATHS[Cause(cause)], self._threads.place(origin))
+        self._threads.end(origin)
 
     def _free(self, block: Block, cause: Death, origin: Origin) -> None:
         if block.storage is not Storage.HEAP:

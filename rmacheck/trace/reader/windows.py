@@ -80,6 +80,8 @@ class Windows:
             if "baseptr" in results:
                 event.memory = self._library_memory(event, results, arguments["size"])
                 entry.block = event.memory.block
+            if event.memory:
+                process.memory.expose(entry.window.id, event.memory.address, arguments["size"])
 
         return register
 
@@ -122,6 +124,7 @@ class Windows:
         if call.state == State.FAILED:
             entry.refused_free = event
         elif call.state == State.RETURNED:
+            self._process.memory.conceal(entry.window.id)
             if not call.is_through_binding:
                 self._nulled[call.arguments["win_at"]] = entry.window
             if entry.block:

@@ -28,6 +28,8 @@ static bool see(enum language language) {
     return true;
 }
 
+bool sees_threads(void) { return languages & 1 << LANGUAGE_NATIVE; }
+
 static void close_cursors(void) {
     for (; in_use; in_use = in_use->next) in_use->key = 0;
 }
@@ -35,6 +37,20 @@ static void close_cursors(void) {
 void close_ranges(void) {
     close_cursors();
     if (languages & 1 << LANGUAGE_PYTHON) __atomic_add_fetch(&closings, 1, __ATOMIC_RELAXED);
+}
+
+static void close_plain_cursors(void) {
+    for (struct cursor **link = &in_use; *link;) {
+        if ((*link)->run->mode & (MODE_ATOMIC | MODE_VOLATILE))
+            link = &(*link)->next;
+        else
+            (*link)->key = 0, *link = (*link)->next;
+    }
+}
+
+void close_ranges_of_stores(void) {
+    for (struct cursor *cursor = in_use; cursor; cursor = cursor->next)
+        if (cursor->run->mode & MODE_STORE) return close_cursors();
 }
 
 /* The program's hooks keep their pointer to the table, so it goes only after all other destructors of the thread. */
@@ -62,6 +78,7 @@ static struct cursor *cursor_for(word key) {
 
 static struct range *commit_range(const struct site *site, struct range range) {
     if (!site || !site->id) return NULL;
+    before_record();
     put(range.start), put(range.end), put(range.count), put(range.stride), put(range.mode);
     struct slot *record = commit(KIND_ACCESS, 0, site->id, NULL);
     return record ? (struct range *)record->words : NULL;
@@ -109,7 +126,12 @@ static struct cursor *native_access(void *caller, word address, word size, int m
     depth++;
     word key = (word)caller;
     struct cursor *cursor = cursor_for(key);
+    /* Merging moves an access back in time. A flag must not be set before the data, nor the data read before the flag. */
+    bool sets_flag = mode & MODE_ATOMIC && mode & MODE_STORE;
+    bool reads_flag = mode & (MODE_ATOMIC | MODE_VOLATILE) && !(mode & MODE_STORE);
+    if (sets_flag && in_use && (in_use != cursor || in_use->next)) close_cursors();
     if (cursor && !merge(cursor, key, address, address + size, mode)) {
+        if (reads_flag && cursor->key != key) close_plain_cursors();
         struct range range = {address, address + size, 1, 0, mode};
         open_run(cursor, key, commit_range(native_site(caller, &error), range));
     }
@@ -119,20 +141,20 @@ static struct cursor *native_access(void *caller, word address, word size, int m
 }
 
 EXPORTED const struct hooks *CONNECT(void) {
-    static struct hooks hooks = {.access = native_access};
+    static struct hooks hooks = {.access = native_access, .step = thread_step};
     if (!see(LANGUAGE_NATIVE)) return NULL;
     hooks.coverage = coverage;
     return &hooks;
 }
 
-EXPORTED bool rmacheck_see_python(void) { return see(LANGUAGE_PYTHON); }
+bool see_python(void) { return see(LANGUAGE_PYTHON); }
 
 /* An access by the running Python line: `size` bytes, `count` times at `stride`. `mode` has the bits of `enum mode`. */
-EXPORTED void rmacheck_python_access(word address, word size, word count, word stride, int mode) {
+void python_access(word address, word size, word count, word stride, int mode) {
     static PER_THREAD word closings_seen;
     word reach = (count - 1) * stride;
     if (size <= 0 || count <= 0 || !is_programs_turn()) return;
-    if (!rmacheck_is_watched(reach < 0 ? address + reach : address, size + labs(reach))) return;
+    if (!is_watched_at_length(reach < 0 ? address + reach : address, size + labs(reach))) return;
     depth++;
     /* Python's threads are ordered as they ran, so no range may grow past another thread's call. */
     if (closings_seen != closings) close_cursors(), closings_seen = closings;

@@ -39,7 +39,15 @@ struct hooks {
     const uint8_t *coverage; /* by cell: 0 if no byte there is watched */
     /* Returns this thread's cursors, or null. */
     struct cursor *(*access)(void *caller, word address, word size, int mode);
+    /* Returns the key in the step's record, which may still be changed, or null if no record was made. */
+    word *(*step)(enum step step, word key, int work);
 };
+
+/* Keys that are no addresses. */
+enum { KEY_OF_FENCES = 1, KEY_OF_ORDERED, KEY_OF_CRITICAL };
+
+/* A task is named by the place of its record, which no other has. */
+static inline word name_task(word *key) { return key ? *key = (word)key : 0; }
 
 const struct hooks *CONNECT(void);
 

@@ -87,6 +87,7 @@ static bool found_nothing(const struct call *call, const word *arguments) {
 
 static int record_and_forward(struct entry *entry, word *arguments, struct site *site, int error_number) {
     const struct call *call = entry->call;
+    before_record();
     put_fields(call->inputs, call, arguments);
     /* A loop of tests that find nothing leaves one record for each site. */
     struct slot *record = site->idle_poll;

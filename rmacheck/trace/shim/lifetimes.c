@@ -43,6 +43,7 @@ bool unwatch(word start, word size) {
 void record_release(const struct site *site, word start, word size, enum cause cause, bool is_whole) {
     if (!site || !site->id) return;
     close_ranges();
+    before_record();
     put(start), put(size), put(cause), put(is_whole);
     commit(KIND_RELEASE, 0, site->id, NULL);
 }
@@ -63,7 +64,9 @@ __attribute__((constructor)) static void find_allocator(void) {
 static void release(void *block, enum cause cause, void *caller) {
     if (!block || !recording || !is_watching || !usable_size) return;
     word size = usable_size(block);
-    if (!unwatch((word)block, size) || depth) return;
+    bool was_named = unwatch((word)block, size);
+    /* Accesses to a block may have been recorded, and another thread may be given its memory next. */
+    if (depth || !(was_named || (thread_count > 1 && sees_threads() && rmacheck_is_watched((word)block, size)))) return;
     int error = errno;
     depth++;
     record_release(native_site(caller, &error), (word)block, size, cause, true);

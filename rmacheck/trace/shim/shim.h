@@ -58,6 +58,7 @@ struct site {
 
 extern int thread_count;
 
+int thread_number(void);
 struct site *native_site(void *caller, const void *stack);
 struct site *site_with(word key, const struct frame *frames, int length, bool *is_new);
 void begin_site(enum language language);
@@ -67,6 +68,10 @@ void commit_site(struct site *site);
 /* python.c */
 
 struct site *python_site(void);
+
+/* python_hooks.c */
+
+void switch_python_hooks(bool is_on);
 
 /* lifetimes.c */
 
@@ -91,13 +96,23 @@ extern uint8_t *coverage; /* by cell: how many watched spans reach into it */
 
 bool start_watching(void);
 EXPORTED bool rmacheck_is_watched(word start, word size);
+bool is_watched_at_length(word start, word size);
 word window_of(const struct effect *effect, const word *arguments);
 void follow_effect(const struct effect *effect, const word *arguments, word win);
 
 /* accesses.c */
 
 void announce_sight(void);
+bool sees_threads(void);
 void close_ranges(void);
+void close_ranges_of_stores(void);
+
+/* threads.c */
+
+void before_record(void);
+word *thread_step(enum step step, word key, int work);
+bool see_python(void);
+void python_access(word address, word size, word count, word stride, int mode);
 
 /* library.c: the real MPI */
 

@@ -70,9 +70,13 @@ struct site *site_with(word key, const struct frame *frames, int length, bool *i
     return *head = site;
 }
 
-void begin_site(enum language language) {
+int thread_number(void) {
     if (thread == NONE) thread = __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
-    put(thread);
+    return thread;
+}
+
+void begin_site(enum language language) {
+    put(thread_number());
     put(language);
 }
 
