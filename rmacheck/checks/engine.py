@@ -22,7 +22,7 @@ class Judgement:
     unjudged: list[Skipped]
 
 
-def judge(run: Run, rules: Collection[str]) -> Judgement:
+def judge(run: Run, rules: Collection[str], witnesses: bool = False) -> Judgement:
     """Apply the named rules to a run."""
     graph = EventGraph(run)
     findings: list[Finding] = []
@@ -69,7 +69,10 @@ def _finding(page: Page, fault: Fault) -> Finding:
         message=fault.message,
         location=site.location,
         ranks=tuple(sorted(ranks)),
-        related=(*fault.related, *(Note(caller, "called from here") for caller in site.callers)),
+        related=(
+            *(Note(note.location, note.message) for note in fault.related),  # without their events
+            *(Note(caller, "called from here") for caller in site.callers),
+        ),
         help=fault.help,
         fompi_code=page.fompi_code,
         label=fault.label,

@@ -43,5 +43,12 @@ def rule(name: str) -> Callable[[_Check], _Check]:
     return register
 
 
+@dataclass(frozen=True, slots=True)
+class EventNote(Note):
+    """A note that knows its event, for the finding's picture."""
+
+    event: Event
+
+
 def note(place: Event | Site, message: str) -> Note:
-    return Note((place.site if isinstance(place, Event) else place).location, message)
+    return EventNote(place.site.location, message, place) if isinstance(place, Event) else Note(place.location, message)

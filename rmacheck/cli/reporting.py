@@ -61,10 +61,18 @@ class Reporting:
         fail_on = Severity(options.fail_on) if options.fail_on else settings.fail_on
         return cls(_chosen_rules(options, settings), options.output_format, options.output_file, fail_on)
 
+    @property
+    def needs_witnesses(self) -> bool:
+        return self.output_format == "html"
+
+    def settle(self, report: Report, scanned: Collection[str] = ()) -> Report:
+        """The report as users get it, from a command or from Python. `scanned` names the files that were read whole."""
+        return apply_ignore_comments(report, lru_cache(_source_lines), self.rules, frozenset(scanned))
+
     def deliver(self, report: Report, stream: TextIO, scanned: Collection[str] = ()) -> Status:
-        """Write the report to the output file, or else to `stream`. `scanned` names the files that were read whole."""
+        """Settle the report, and write it to the output file, or else to `stream`."""
         source_lines = lru_cache(_source_lines)
-        report = apply_ignore_comments(report, source_lines, self.rules, frozenset(scanned))
+        report = self.settle(report, scanned)
         if self.output_file:
             _save(self.output_file, render(self.output_format, report, Medium(source_lines, Palette())))
         else:

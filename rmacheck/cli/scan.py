@@ -8,8 +8,9 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.cli.parser import Parser, checked
@@ -18,7 +19,12 @@ from rmacheck.cli.reporting import Reporting, add_reporting_options
 from rmacheck.cli.settings import Settings, definition, find_settings, world_size
 from rmacheck.frontends.sources import UnreadableError
 from rmacheck.model.errors import RmacheckError
+from rmacheck.model.findings import Report
 from rmacheck.report.text import shown_path
+from rmacheck.scan.options import ScanOptions
+
+if TYPE_CHECKING:
+    from rmacheck.cli.discovery import Discovery
 
 
 @contextmanager
@@ -33,8 +39,30 @@ def _ended_by_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
+@dataclass(frozen=True, slots=True)
+class ScanPlan:
+    """What a command line asks to scan. `rmacheck graph` and the Python API start from one too."""
+
+    found: Discovery
+    options: ScanOptions
+    reporting: Reporting
+    notices: list[str]
+
+    def run(self) -> Report:
+        from rmacheck.scan.driver import scan
+
+        report = scan(self.found.files, self.options)
+        skipped = sorted([*report.skipped, *self.found.skipped])
+        return replace(report, skipped=skipped, notices=[*self.notices, *report.notices])
+
+
 @_ended_by_ctrl_c()
 def main(arguments: Sequence[str]) -> int:
+    plan = plan_scan(arguments)
+    return plan.reporting.deliver(plan.run(), sys.stdout, plan.found.files)
+
+
+def plan_scan(arguments: Sequence[str]) -> ScanPlan:
     end = [*arguments, "--"].index("--")  # `parse_intermixed_args` loses a `--` that no path precedes
     options = _parser().parse_intermixed_args(arguments[:end])
     paths = [_existing(path) for path in [*options.paths, *arguments[end + 1 :]] or ["."]]
@@ -43,21 +71,21 @@ def main(arguments: Sequence[str]) -> int:
     reporting = Reporting.from_options(options, settings)
 
     from rmacheck.cli.discovery import discover
-    from rmacheck.scan.driver import ScanOptions, scan
 
     found = discover(paths, settings)
     if options.output_file and os.path.abspath(options.output_file) in {*found.files, *found.context}:
         raise RmacheckError(f"the report would overwrite the source {options.output_file}; name another --output-file")
     flags, notices = _compiler_flags(options, settings, folder, found.files)
-    ranks = options.ranks or settings.ranks
-    report = scan(
-        found.files,
-        ScanOptions(reporting.rules, ranks, flags.include_dirs, flags.defines, tuple(found.context), options.jobs),
+    scan_options = ScanOptions(
+        reporting.rules,
+        options.ranks or settings.ranks,
+        flags.include_dirs,
+        flags.defines,
+        tuple(found.context),
+        options.jobs,
+        witnesses=reporting.needs_witnesses,
     )
-    report = replace(
-        report, skipped=sorted([*report.skipped, *found.skipped]), notices=[*found.notices, *notices, *report.notices]
-    )
-    return reporting.deliver(report, sys.stdout, found.files)
+    return ScanPlan(found, scan_options, reporting, [*found.notices, *notices])
 
 
 def _parser() -> Parser:

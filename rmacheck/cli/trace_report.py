@@ -29,9 +29,13 @@ def main(arguments: Sequence[str]) -> int:
 def report_on(trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
     """A trace with a part missing is never clean."""
     gc.disable()  # it would walk millions of live events again and again
-    judgements = [judge(run, reporting.rules) for run in trace.runs()]
+    status = reporting.deliver(check(trace, reporting), stream)
+    return status if status or trace.is_whole else Status.FAILURE
+
+
+def check(trace: Trace, reporting: Reporting) -> Report:
+    judgements = [judge(run, reporting.rules, reporting.needs_witnesses) for run in trace.runs()]
     skipped = sorted({item for judgement in judgements for item in judgement.unjudged})
     analysed = trace.rma_sites - {item.location for item in skipped}
     findings = merge(finding for judgement in judgements for finding in judgement.findings)
-    status = reporting.deliver(Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices), stream)
-    return status if status or trace.is_whole else Status.FAILURE
+    return Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices)

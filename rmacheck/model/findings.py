@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from rmacheck.model.location import Location
+from rmacheck.model.witness import Witness
 
 
 class Severity(Enum):
@@ -32,6 +33,7 @@ class Finding:
     label: str = ""  # a few words for the caret under `location`
     counterpart: Location | None = None  # the other half of a fault of two places, such as a race
     spans_ranks: bool = False  # it rests on what several ranks did, not on one stream
+    witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for
 
     @property
     def identity(self) -> tuple[str, frozenset[Location]]:

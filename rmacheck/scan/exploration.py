@@ -55,9 +55,11 @@ class Exploration:
         size: int | None,
         rules: Collection[str],
         wanted: frozenset[Location] = frozenset(),
+        witnesses: bool = False,
     ) -> None:
         self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
         self.wanted = wanted  # the RMA calls that it should reach
+        self.witnesses = witnesses
         self.steps = 0
         self._step_limit = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
@@ -115,7 +117,7 @@ class Exploration:
         events = [event for stream in run.streams for event in stream.events]
         self.steps += _STEPS_PER_EVENT * len(events)
         named = list(_named_ranks(events))
-        judgement = judge(run, self.rules)
+        judgement = judge(run, self.rules, self.witnesses)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
             world.guesses,

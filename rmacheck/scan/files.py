@@ -68,7 +68,7 @@ class _Analysis:
         unreached = self.sites - self.result.analysed
         own = {site for site in unreached if entry.location.line <= site.line <= last_line}
         wanted = unreached if size and not entry.is_library else own
-        exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(wanted))
+        exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(wanted), self.options.witnesses)
         exploration.explore()
         self.result.analysed |= exploration.analysed
         return exploration

@@ -14,3 +14,4 @@ class ScanOptions:
     defines: Mapping[str, str] = field(default_factory=dict)
     context: Sequence[str] = ()  # further files of the project, which are read but not reported on
     jobs: int = 0  # worker processes; with none, a crash inside a parser ends the scan
+    witnesses: bool = False  # whether findings get what their pictures need
