@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
 from rmacheck.catalogue.selection import default_rules, rules_named, split_selectors, strict_rules
+from rmacheck.cli.baseline import Baseline, Coverage
 from rmacheck.cli.ignore_comments import apply_ignore_comments
 from rmacheck.cli.settings import Settings, find_settings
 from rmacheck.cli.status import Status
@@ -20,9 +21,13 @@ from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Report, Severity
 from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
-from rmacheck.report.medium import Medium
+from rmacheck.report.medium import Medium, SourceLines
+from rmacheck.report.statistics import statistics
 from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette
+
+_FOR_PEOPLE = ("full", "concise")
+_BaselineStep = Callable[[Baseline, Report, SourceLines, Coverage], Report]
 
 
 def add_reporting_options(parser: ArgumentParser) -> None:
@@ -40,6 +45,12 @@ def add_reporting_options(parser: ArgumentParser) -> None:
         choices=[severity.value for severity in Severity],
         help="the mildest finding that gives exit status 1; default: error",
     )
+    output.add_argument("--statistics", action="store_true", help="count the findings of each rule")
+    known = parser.add_argument_group("baseline")
+    choice = known.add_mutually_exclusive_group()
+    choice.add_argument("--baseline", metavar="FILE", type=Path, help="hide the findings that this file lists")
+    choice.add_argument("--no-baseline", action="store_true", help="use none, whatever the settings say")
+    known.add_argument("--update-baseline", action="store_true", help="record this run's findings in the baseline")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +59,9 @@ class Reporting:
     output_format: str
     output_file: Path | None
     fail_on: Severity
+    baseline: Baseline | None = None
+    updates_baseline: bool = False
+    shows_statistics: bool = False
 
     @classmethod
     def from_options(cls, options: Namespace, settings: Settings | None = None) -> Reporting:
@@ -57,9 +71,17 @@ class Reporting:
         """
         settings = settings or find_settings(Path.cwd())
         if options.output_file:
-            _check_destination(options.output_file)
+            _check_destination(options.output_file, "report")
         fail_on = Severity(options.fail_on) if options.fail_on else settings.fail_on
-        return cls(_chosen_rules(options, settings), options.output_format, options.output_file, fail_on)
+        return cls(
+            _chosen_rules(options, settings),
+            options.output_format,
+            options.output_file,
+            fail_on,
+            _chosen_baseline(options, settings),
+            options.update_baseline,
+            options.statistics,
+        )
 
     @property
     def needs_witnesses(self) -> bool:
@@ -67,20 +89,38 @@ class Reporting:
 
     def settle(self, report: Report, scanned: Collection[str] = ()) -> Report:
         """The report as users get it, from a command or from Python. `scanned` names the files that were read whole."""
+        return self._filtered(report, scanned, Baseline.hide_known)
+
+    def without_ignored(self, report: Report, scanned: Collection[str]) -> Report:
         return apply_ignore_comments(report, lru_cache(_source_lines), self.rules, frozenset(scanned))
+
+    def _filtered(self, report: Report, scanned: Collection[str], step: _BaselineStep) -> Report:
+        report = self.without_ignored(report, scanned)
+        if self.baseline is None:
+            return report
+        return step(self.baseline, report, lru_cache(_source_lines), Coverage(self.rules, scanned))
 
     def deliver(self, report: Report, stream: TextIO, scanned: Collection[str] = ()) -> Status:
         """Settle the report, and write it to the output file, or else to `stream`."""
-        source_lines = lru_cache(_source_lines)
-        report = self.settle(report, scanned)
+        report = self._filtered(report, scanned, Baseline.record if self.updates_baseline else Baseline.hide_known)
         if self.output_file:
-            _save(self.output_file, render(self.output_format, report, Medium(source_lines, Palette())))
+            _save(self.output_file, self._rendered(report, Palette()))
         else:
-            write(stream, render(self.output_format, report, Medium(source_lines, palette_for(stream))))
-        if self.output_file or (self.output_format in WITHOUT_COVERAGE and stream is not sys.stderr):
-            write(sys.stderr, summarize(report, palette_for(sys.stderr)))
+            write(stream, self._rendered(report, palette_for(stream)))
+        lacks_statistics = self.shows_statistics and self.output_format not in _FOR_PEOPLE
+        lacks_summary = self.output_format in WITHOUT_COVERAGE and stream is not sys.stderr
+        if self.output_file or lacks_summary or lacks_statistics:
+            write(sys.stderr, self._summary(report, palette_for(sys.stderr)))
         fails = any(finding.severity in (Severity.ERROR, self.fail_on) for finding in report.findings)
         return Status.FINDINGS if fails else Status.CLEAN
+
+    def _rendered(self, report: Report, palette: Palette) -> str:
+        if self.shows_statistics and self.output_format in _FOR_PEOPLE:
+            return self._summary(report, palette)
+        return render(self.output_format, report, Medium(lru_cache(_source_lines), palette))
+
+    def _summary(self, report: Report, palette: Palette) -> str:
+        return (statistics(report, palette) if self.shows_statistics else "") + summarize(report, palette)
 
 
 def _chosen_rules(options: Namespace, settings: Settings) -> frozenset[str]:
@@ -96,11 +136,24 @@ def _chosen_rules(options: Namespace, settings: Settings) -> frozenset[str]:
     return rules - ignored
 
 
-def _check_destination(path: Path) -> None:
+def _chosen_baseline(options: Namespace, settings: Settings) -> Baseline | None:
+    path = options.baseline or (settings.locate(settings.baseline) if settings.baseline else None)
+    if path is None or options.no_baseline:
+        if options.update_baseline:
+            raise RmacheckError("--update-baseline needs a file: use --baseline FILE, or the setting `baseline`")
+        return None
+    if options.output_file and os.path.realpath(options.output_file) == os.path.realpath(path):
+        raise RmacheckError("the report would overwrite the baseline; name another --output-file")
+    if options.update_baseline:
+        _check_destination(path, "baseline")
+    return Baseline.open(path, may_be_new=options.update_baseline)
+
+
+def _check_destination(path: Path, content: str) -> None:
     if os.path.isdir(path):
-        raise RmacheckError(f"cannot write the report to {path}: it is a folder; name a file")
+        raise RmacheckError(f"cannot write the {content} to {path}: it is a folder; name a file")
     if not os.path.isdir(path.parent):
-        raise RmacheckError(f"cannot write the report to {path}: create the folder {path.parent} first")
+        raise RmacheckError(f"cannot write the {content} to {path}: create the folder {path.parent} first")
 
 
 def _save(path: Path, text: str) -> None:

@@ -28,6 +28,7 @@ class Settings:
     ignore: frozenset[str] = frozenset()
     strict: bool = False
     fail_on: Severity = Severity.ERROR
+    baseline: str | None = None
     ranks: int | None = None
     exclude: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()
@@ -72,9 +73,11 @@ def _convert(key: str, value: object) -> tuple[str, Any]:
         raise RmacheckError(f"`{key}` {error}") from error
 
 
-def _string(value: object) -> str:
+def _path(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be a string")
+    if not value or "\0" in value:
+        raise ValueError("must name a file")
     return value
 
 
@@ -123,9 +126,10 @@ _CONVERTERS: dict[str, Callable[[object], object]] = {
     "ignore": _rules,
     "strict": _switch,
     "fail-on": _severity,
+    "baseline": _path,
     "ranks": world_size,
     "exclude": _strings,
     "include-dirs": _strings,
     "defines": _definitions,
-    "compile-commands": _string,
+    "compile-commands": _path,
 }

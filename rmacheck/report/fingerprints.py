@@ -1,4 +1,4 @@
-"""Names for findings that stay the same when their lines move."""
+"""Names for findings that stay the same when their lines move. Baselines and CI services store them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from rmacheck.model.findings import Finding
+from rmacheck.model.location import Location
 from rmacheck.report.medium import SourceLines
 from rmacheck.report.text import shown_path
 
@@ -15,8 +16,25 @@ def fingerprints(findings: Iterable[Finding], source_lines: SourceLines) -> Iter
     """Each finding with a hash of its rule, its file, its line's text and how many like it came before."""
     seen: Counter[tuple[str, str, str]] = Counter()
     for finding in findings:
-        at = finding.location
-        line = "".join(source_lines(at.path)[at.line - 1 : at.line])
-        key = (finding.rule, shown_path(at.path), "".join(line.split()))
+        key = (finding.rule, shown_path(finding.location.path), line_text(finding.location, source_lines))
         seen[key] += 1
-        yield finding, sha256(ascii((key, seen[key])).encode()).hexdigest()[:32]
+        yield finding, digest((key, seen[key]))
+
+
+def digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:32]
+
+
+def line_text(at: Location, source_lines: SourceLines) -> str:
+    """Without blanks, which formatters change."""
+    return _squeezed(source_lines(at.path)[at.line - 1 : at.line])
+
+
+def neighbours(at: Location, source_lines: SourceLines) -> str:
+    """The line before and the line after a place, without blanks."""
+    lines = source_lines(at.path)
+    return _squeezed([*lines[max(0, at.line - 2) : max(0, at.line - 1)], *lines[at.line : at.line + 1]])
+
+
+def _squeezed(lines: Iterable[str]) -> str:
+    return "".join("".join(lines).split())

@@ -1,0 +1,70 @@
+"""The baseline as it is stored."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from rmacheck.cli.saving import save_atomically
+from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.model.errors import RmacheckError
+from rmacheck.report.text import shown_path
+
+VERSION = 1
+_FORMAT = "rmacheck-baseline"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Entry:
+    paths: tuple[str, ...]  # of the fault's one or two places, from the baseline's folder
+    rule: str
+    lines: str  # a digest of those places' lines
+    context: str  # a digest of the lines around them, which tells equal lines apart
+    source: str  # `scan` or `trace`
+    message: str  # for people alone
+
+
+def read_entries(path: Path) -> list[Entry]:
+    try:
+        document = json.loads(read_source(str(path)))
+    except UnreadableError as error:
+        raise _unusable(path, str(error)) from error
+    except json.JSONDecodeError as error:
+        raise _unusable(path, f"line {error.lineno} is not JSON; is it another file, or a failed merge?") from error
+    except (RecursionError, ValueError):
+        document = None
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise _unusable(path, "it is not a baseline of rmacheck; name another file")
+    version, items = document.get("version"), document.get("findings")
+    if isinstance(version, int) and version > VERSION:
+        raise _unusable(path, f"it has version {version}, and this rmacheck reads up to {VERSION}; upgrade rmacheck")
+    try:
+        if version != VERSION or not isinstance(items, list):
+            raise TypeError
+        return list(map(_entry, items))
+    except (KeyError, TypeError) as error:
+        raise _unusable(path, "it is damaged; restore it, or delete it and use --update-baseline") from error
+
+
+def _entry(item: Any) -> Entry:
+    paths, texts = item["paths"], [item[key] for key in ("rule", "lines", "context", "source", "message")]
+    if not isinstance(paths, list) or not all(isinstance(text, str) for text in [*paths, *texts]):
+        raise TypeError
+    return Entry(tuple(paths), *texts)
+
+
+def _unusable(path: Path, reason: str) -> RmacheckError:
+    return RmacheckError(f"cannot use the baseline {shown_path(str(path))}: {reason}")
+
+
+def write_entries(path: Path, entries: Iterable[Entry]) -> None:
+    """Sorted and one to a line, so that changes to the file merge well."""
+    rows = ",".join(f"\n    {json.dumps(asdict(entry))}" for entry in sorted(entries))
+    text = f'{{\n  "format": "{_FORMAT}",\n  "version": {VERSION},\n  "findings": [{rows}\n  ]\n}}\n'
+    try:
+        save_atomically(path, text.encode())
+    except OSError as error:
+        raise RmacheckError(f"cannot write the baseline {shown_path(str(path))}: {error.strerror}") from error
