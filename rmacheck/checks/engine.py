@@ -10,10 +10,14 @@ from functools import cache
 
 import rmacheck.checks
 from rmacheck.catalogue.pages import Page, pages
-from rmacheck.checks.registry import CHECKS, Check, Fault
+from rmacheck.checks.registry import CHECKS, Check, EventNote, Fault
 from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.events import Event
 from rmacheck.model.findings import Finding, Note, Severity, Skipped
 from rmacheck.model.run import Run
+from rmacheck.model.witness import RaceSide, Role
+
+_RACE_SIDES: dict[str, RaceSide] = {"origin-race": "origin", "window-race": "target"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +27,10 @@ class Judgement:
 
 
 def judge(run: Run, rules: Collection[str], witnesses: bool = False) -> Judgement:
-    """Apply the named rules to a run."""
+    """Apply the named rules to a run. With `witnesses`, each finding gets what its picture needs."""
     graph = EventGraph(run)
     findings: list[Finding] = []
+    speakers: dict[object, Fault] = {}  # the first fault of each identity and severity
     unjudged: set[Skipped] = set()
     for name, checks in registered_checks().items():
         for check in checks if name in rules else ():
@@ -33,8 +38,13 @@ def judge(run: Run, rules: Collection[str], witnesses: bool = False) -> Judgemen
                 if isinstance(result, Skipped):
                     unjudged.add(result)
                 else:
-                    findings.append(_finding(pages()[name], result))
-    return Judgement(merge(findings), sorted(unjudged))
+                    findings.append(finding := _finding(pages()[name], result))
+                    if witnesses:
+                        speakers.setdefault((finding.identity, finding.severity), result)
+    findings = merge(findings)
+    if speakers:
+        findings = _with_witnesses(graph, [(each, speakers[each.identity, each.severity]) for each in findings])
+    return Judgement(findings, sorted(unjudged))
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
@@ -79,3 +89,22 @@ def _finding(page: Page, fault: Fault) -> Finding:
         counterpart=counterpart.site.location if counterpart else None,
         spans_ranks=fault.spans_ranks or len(ranks) > 1,
     )
+
+
+def _with_witnesses(graph: EventGraph, faults: list[tuple[Finding, Fault]]) -> list[Finding]:
+    from rmacheck.graph.selection import around_fault
+    from rmacheck.graph.witness import Cutter
+
+    cutter = Cutter(graph)
+    findings = []
+    for finding, fault in faults:
+        marks: dict[Event, tuple[Role, str]] = {fault.at: ("fault", fault.label)}
+        notes = [note for note in fault.related if isinstance(note, EventNote)]
+        if fault.counterpart:
+            remark = next((note.message for note in notes if note.event is fault.counterpart), "")
+            marks.setdefault(fault.counterpart, ("counterpart", remark))
+        for note in notes:
+            marks.setdefault(note.event, ("related", note.message))
+        selection = around_fault(cutter, marks, fault.other_ranks, _RACE_SIDES.get(finding.rule, ""))
+        findings.append(replace(finding, witness=cutter.cut(selection)))
+    return findings

@@ -27,6 +27,7 @@ COMMANDS = {
     "trace": Command("trace", "run an MPI job under the tracer, then check what it did"),
     "report": Command("trace_report", "check a stored trace"),
     "instrument": Command("instrument", "run a compiler so that the tracer sees loads and stores too"),
+    "graph": Command("graph", "draw or export the event graph of a program or a trace"),
     "rules": Command("rules", "list the rules"),
     "explain": Command("explain", "describe a rule, with a faulty and a repaired program"),
 }

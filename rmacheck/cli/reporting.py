@@ -71,7 +71,7 @@ class Reporting:
         """
         settings = settings or find_settings(Path.cwd())
         if options.output_file:
-            _check_destination(options.output_file, "report")
+            check_destination(options.output_file, "report")
         fail_on = Severity(options.fail_on) if options.fail_on else settings.fail_on
         return cls(
             _chosen_rules(options, settings),
@@ -104,7 +104,7 @@ class Reporting:
         """Settle the report, and write it to the output file, or else to `stream`."""
         report = self._filtered(report, scanned, Baseline.record if self.updates_baseline else Baseline.hide_known)
         if self.output_file:
-            _save(self.output_file, self._rendered(report, Palette()))
+            save(self.output_file, self._rendered(report, Palette()))
         else:
             write(stream, self._rendered(report, palette_for(stream)))
         lacks_statistics = self.shows_statistics and self.output_format not in _FOR_PEOPLE
@@ -145,18 +145,18 @@ def _chosen_baseline(options: Namespace, settings: Settings) -> Baseline | None:
     if options.output_file and os.path.realpath(options.output_file) == os.path.realpath(path):
         raise RmacheckError("the report would overwrite the baseline; name another --output-file")
     if options.update_baseline:
-        _check_destination(path, "baseline")
+        check_destination(path, "baseline")
     return Baseline.open(path, may_be_new=options.update_baseline)
 
 
-def _check_destination(path: Path, content: str) -> None:
+def check_destination(path: Path, content: str) -> None:
     if os.path.isdir(path):
         raise RmacheckError(f"cannot write the {content} to {path}: it is a folder; name a file")
     if not os.path.isdir(path.parent):
         raise RmacheckError(f"cannot write the {content} to {path}: create the folder {path.parent} first")
 
 
-def _save(path: Path, text: str) -> None:
+def save(path: Path, text: str) -> None:
     try:
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
     except OSError as error:

@@ -13,6 +13,7 @@ EpochKind: TypeAlias = Literal["fence", "access", "exposure", "lock"]
 # match: the calls are partners and may wait for each other, which orders no memory access
 ArrowKind: TypeAlias = Literal["order", "possible", "indirect", "match"]
 Role: TypeAlias = Literal["", "fault", "counterpart", "related"]
+RaceSide: TypeAlias = Literal["", "origin", "target"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,23 +33,25 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Band:
-    """An epoch."""
+    """An epoch, by the first and the last of its steps that are shown."""
 
     kind: EpochKind
     title: str
-    opener: int
-    closer: int | None  # None if it is still open at the last step shown
+    first: int
+    last: int
+    begins_earlier: bool
+    ends_later: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Flight:
-    """An operation from its issue to its completion. An end is None if it is still pending at the last step shown."""
+    """An operation from its issue to its completion. One that is void ends at its own step."""
 
     operation: int
     target: int | None  # a world rank
     writes_target: bool
-    origin_end: int | None
-    target_end: int | None
+    origin_end: int | None  # None if it never completes
+    target_ends: tuple[int, ...]  # it is over at its target after any of these
     gate: int | None  # the target's call that lets it in
 
 
@@ -68,4 +71,4 @@ class Witness:
     bands: tuple[Band, ...] = ()
     flights: tuple[Flight, ...] = ()
     arrows: tuple[Arrow, ...] = ()
-    is_unordered: bool = False  # neither the fault nor its counterpart is over before the other begins
+    race: RaceSide = ""  # where the fault and its counterpart are in flight at once

@@ -36,14 +36,14 @@ def excerpt(lines: Sequence[str], marks: Sequence[Mark], gutter: int, palette: P
     previous = None
     for number in sorted({mark.location.line for mark in marks}):
         if previous == number - 2:
-            yield row(number - 1, _displayed(_shortened(lines[number - 2], 0)[0]))
+            yield row(number - 1, _displayed(shortened(lines[number - 2], 0)[0]))
         elif previous not in (None, number - 1):
             yield palette.paint("...", Colour.BLUE)
         previous = number
         shown = None
         for mark in (mark for mark in marks if mark.location.line == number):
-            start, end = _span(lines[number - 1], mark.location.column)
-            text, shift = _shortened(lines[number - 1], start)
+            start, end = marked_span(lines[number - 1], mark.location.column)
+            text, shift = shortened(lines[number - 1], start)
             if text != shown:
                 yield row(number, _displayed(text))
                 shown = text
@@ -53,14 +53,14 @@ def excerpt(lines: Sequence[str], marks: Sequence[Mark], gutter: int, palette: P
     yield row("", "")
 
 
-def _span(line: str, column: int) -> tuple[int, int]:
+def marked_span(line: str, column: int) -> tuple[int, int]:
     if not 0 < column <= len(line):
         return len(line) - len(line.lstrip()), len(line.rstrip())
     name = _NAME.match(line, column - 1)
     return column - 1, name.end() if name else column
 
 
-def _shortened(line: str, focus: int) -> tuple[str, int]:
+def shortened(line: str, focus: int) -> tuple[str, int]:
     """The part of a long line around index `focus`, and how far its characters have moved to the left."""
     shift = focus - _LEAD_CHARACTERS if len(line) > _MAX_CHARACTERS and focus > _MAX_CHARACTERS // 2 else 0
     text = "..." + line[shift + 3 :] if shift else line

@@ -8,7 +8,7 @@ from rmacheck.model.findings import Report
 from rmacheck.report.medium import Medium
 
 # Each is a module of this package, with a function `render`.
-FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "html")
 WITHOUT_COVERAGE = ("gitlab",)  # these have no room to say what was skipped
 
 

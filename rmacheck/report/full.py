@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
 
 from rmacheck.catalogue.fompi import describe_code
 from rmacheck.model.findings import Finding, Report
@@ -12,9 +11,7 @@ from rmacheck.report.concise import headline
 from rmacheck.report.excerpt import Mark, excerpt
 from rmacheck.report.medium import Medium
 from rmacheck.report.summary import summarize
-from rmacheck.report.text import SEVERITY_COLOURS, Colour, printable, shown_place
-
-_MAX_RANK_RANGES = 12
+from rmacheck.report.text import SEVERITY_COLOURS, Colour, printable, rank_ranges, shown_place
 
 
 def render(report: Report, medium: Medium) -> str:
@@ -34,7 +31,7 @@ def _lines(finding: Finding, medium: Medium) -> Iterator[str]:
         elif mark.label:
             footer.append(("note", f"{shown_place(mark.location)}: {mark.label}"))
     if finding.ranks:
-        footer.append(("rank" if len(finding.ranks) == 1 else "ranks", _ranges(finding.ranks)))
+        footer.append(("rank" if len(finding.ranks) == 1 else "ranks", rank_ranges(finding.ranks)))
     if finding.fompi_code is not None:
         footer.append(("foMPI", describe_code(finding.fompi_code)))
     if finding.help:
@@ -50,14 +47,3 @@ def _lines(finding: Finding, medium: Medium) -> Iterator[str]:
         yield from excerpt(medium.source_lines(path), own, gutter, palette)
     for title, text in footer:
         yield f"{margin} {palette.paint('=', Colour.BLUE)} {palette.paint(title, Colour.BOLD)}: {printable(text)}"
-
-
-def _ranges(ranks: Sequence[int]) -> str:
-    """Such as `0, 1, 4-1023`."""
-    parts: list[str] = []
-    for _, pairs in groupby(enumerate(sorted(ranks)), lambda pair: pair[1] - pair[0]):
-        run = [rank for _, rank in pairs]
-        parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run)
-    if len(parts) > _MAX_RANK_RANGES:
-        parts[_MAX_RANK_RANGES:] = [f"... ({len(ranks)} in all)"]
-    return ", ".join(parts)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import groupby
 from pathlib import PurePath
 
 from rmacheck.model.findings import Severity
 from rmacheck.model.location import Location
 
 _ESCAPED_BYTES = range(0xDC80, 0xDD00)  # how Python holds the bytes of a file name that are not UTF-8
+_MAX_RANK_RANGES = 12
 
 
 def printable(text: str) -> str:
@@ -41,6 +44,17 @@ def shown_place(location: Location) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def rank_ranges(ranks: Sequence[int]) -> str:
+    """Such as `0, 1, 4-1023`."""
+    parts: list[str] = []
+    for _, pairs in groupby(enumerate(sorted(ranks)), lambda pair: pair[1] - pair[0]):
+        run = [rank for _, rank in pairs]
+        parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run)
+    if len(parts) > _MAX_RANK_RANGES:
+        parts[_MAX_RANK_RANGES:] = [f"... ({len(ranks)} in all)"]
+    return ", ".join(parts)
 
 
 class Colour(Enum):

@@ -19,12 +19,12 @@ from rmacheck.scan.results import FileResult
 from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.world_sizes import across_sizes, explore_sizes
 
-_RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
+RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
 
 
 def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileResult:
     """The result does not depend on which files were analysed before."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     analysis = _Analysis(set(frontend.call_sites(path)), options)
     with analysis.guarded(Location(path, 1)):
         for unit, program in frontend.load(path):

@@ -1,0 +1,106 @@
+"""The `graph` command."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from rmacheck.cli.parser import Parser, checked
+from rmacheck.cli.reporting import check_destination, save
+from rmacheck.cli.status import Status
+from rmacheck.cli.terminal import write
+from rmacheck.model.errors import RmacheckError
+from rmacheck.scan.languages import is_source
+
+# Each is a module under `rmacheck.report`, with a function `<format>_document`.
+_WRITERS = {"dot": "dot", "graphml": "network", "svg": "timeline.picture"}
+_RANGE = r"\d{1,7}(?:-\d{1,7})?"
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    destination: Path | None = options.output_file
+    name = options.output_format or (_format_of(destination) if destination else "dot")
+    if destination:
+        check_destination(destination, "graph")
+        if is_source(str(destination)) and os.path.exists(destination):
+            raise RmacheckError(f"the graph would overwrite the source {destination}; name another --output-file")
+    if options.finding and (options.function or options.job or options.show_ranks):
+        parser.error("--finding chooses the function, the job and the ranks by itself")
+    if (options.select or options.strict) and not options.finding:
+        parser.error("--select and --strict apply only with --finding")
+
+    from rmacheck.cli.graph_subject import Subject
+    from rmacheck.cli.results import as_arguments
+
+    subject = Subject(
+        path=options.path,
+        ranks=options.ranks,
+        function=options.function,
+        include_dirs=options.include_dirs,
+        defines=options.defines,
+        job=options.job,
+        show_ranks=options.show_ranks,
+    )
+    if options.finding:
+        shown = subject.finding(options.finding, as_arguments({"--select": options.select, "--strict": options.strict}))
+    else:
+        shown = subject.run(is_abridged=name == "svg")
+    text = getattr(import_module(f"rmacheck.report.{_WRITERS[name]}"), f"{name}_document")(*shown)
+    if destination:
+        save(destination, text)
+    else:
+        write(sys.stdout, text)
+    return Status.CLEAN
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "rmacheck graph",
+        "Write the event graph of a program or a trace: its calls, epochs, completions and order.",
+        usage="rmacheck graph [OPTIONS] PATH",
+    )
+    parser.add_argument("path", metavar="PATH", help="a source file, or a folder that `rmacheck trace` wrote")
+    output = parser.add_argument_group("output")
+    output.add_argument("--output-format", choices=list(_WRITERS), help="default: the output file's suffix, or dot")
+    output.add_argument("--output-file", metavar="FILE", type=Path, help="write the graph here")
+    output.add_argument("--show-ranks", metavar="LIST", type=checked(_rank_list), help="only these, such as 0,5-7")
+    finding = parser.add_argument_group("one finding")
+    finding.add_argument(
+        "--finding", metavar="N", type=checked(_ordinal), help="only what shows the Nth finding of `scan` or `report`"
+    )
+    finding.add_argument("--select", metavar="RULE,...", action="append", help="count only these rules' findings")
+    finding.add_argument("--strict", action="store_true", help="count those of the strict rules too")
+    source = parser.add_argument_group("for a source file")
+    source.add_argument("--ranks", metavar="N", help="the world size; default: the first that suits the program")
+    source.add_argument("--function", metavar="NAME", help="run this function on its own, not the file's program")
+    source.add_argument("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="as for `scan`")
+    source.add_argument("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="likewise")
+    trace = parser.add_argument_group("for a trace")
+    trace.add_argument("--job", metavar="N", type=checked(_ordinal), help="if the command started several; default: 1")
+    return parser
+
+
+def _format_of(path: Path) -> str:
+    name = path.suffix.lower().removeprefix(".").replace("gv", "dot")
+    if name not in _WRITERS:
+        raise RmacheckError(f"{path} does not end in .dot, .graphml or .svg; name a format with --output-format")
+    return name
+
+
+def _ordinal(text: str) -> int:
+    if not re.fullmatch(r"[1-9]\d{0,8}", text):
+        raise ValueError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def _rank_list(text: str) -> frozenset[int]:
+    if not re.fullmatch(f"{_RANGE}(?:,{_RANGE})*", text):
+        raise ValueError(f"`{text}` is not a list of ranks, such as 0,5-7")
+    bounds = (sorted(map(int, part.split("-"))) for part in text.split(","))
+    return frozenset(rank for pair in bounds for rank in range(pair[0], pair[-1] + 1))

@@ -1,0 +1,42 @@
+"""What `scan` and `report` find for a command line, without their output."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rmacheck.cli.parser import Parser
+from rmacheck.cli.reporting import Reporting, add_reporting_options
+from rmacheck.cli.scan import plan_scan
+from rmacheck.model.findings import Report
+
+
+def scan_result(arguments: Sequence[str]) -> Report:
+    plan = plan_scan(arguments)
+    return plan.reporting.settle(plan.run(), plan.found.files)
+
+
+def trace_result(folder: Path, arguments: Sequence[str]) -> Report:
+    from rmacheck.cli.trace_report import check
+    from rmacheck.trace.folder import read_manifest
+    from rmacheck.trace.reader.trace import Trace
+
+    parser = Parser("rmacheck report", "")
+    add_reporting_options(parser)
+    reporting = Reporting.from_options(parser.parse_args(arguments))
+    trace = Trace(folder, read_manifest(folder))
+    report = reporting.settle(check(trace, reporting))
+    return replace(report, is_whole=trace.is_whole)
+
+
+def as_arguments(options: dict[str, Sequence[object] | int | None]) -> list[str]:
+    """Each option once for each of its values; True stands for a switch."""
+    arguments = []
+    for option, given in options.items():
+        if isinstance(given, bool):
+            arguments += [option] if given else []
+        elif given is not None:
+            values = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
+            arguments += [f"{option}={value}" for value in values]
+    return arguments
