@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rmacheck.cli.compiler_flags import CompilerFlags
+from rmacheck.cli.fixing import Fixing, add_fixing_options
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.project import common_folder
 from rmacheck.cli.reporting import Reporting, add_reporting_options
@@ -58,14 +58,26 @@ class ScanPlan:
 
 @_ended_by_ctrl_c()
 def main(arguments: Sequence[str]) -> int:
-    plan = plan_scan(arguments)
-    return plan.reporting.deliver(plan.run(), sys.stdout, plan.found.files)
+    parser = _parser()
+    add_fixing_options(parser)
+    options = _parsed(parser, arguments)
+    plan = _plan(options)
+    return Fixing(plan.found.files, plan.options, plan.reporting).deliver(plan.run, options)
 
 
 def plan_scan(arguments: Sequence[str]) -> ScanPlan:
+    return _plan(_parsed(_parser(), arguments))
+
+
+def _parsed(parser: Parser, arguments: Sequence[str]) -> Namespace:
     end = [*arguments, "--"].index("--")  # `parse_intermixed_args` loses a `--` that no path precedes
-    options = _parser().parse_intermixed_args(arguments[:end])
-    paths = [_existing(path) for path in [*options.paths, *arguments[end + 1 :]] or ["."]]
+    options = parser.parse_intermixed_args(arguments[:end])
+    options.paths += arguments[end + 1 :]
+    return options
+
+
+def _plan(options: Namespace) -> ScanPlan:
+    paths = [_existing(path) for path in options.paths or ["."]]
     folder = common_folder(paths)
     settings = find_settings(folder)
     reporting = Reporting.from_options(options, settings)

@@ -13,10 +13,13 @@ def palette_for(stream: TextIO) -> Palette:
     return Palette(stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
 
 
-def write(stream: TextIO, text: str) -> None:
-    """Write in the stream's own encoding. A reader that has left, as `head` does, is no error."""
+def write(stream: TextIO, text: str | bytes) -> None:
+    """Write text in the stream's own encoding. A reader that has left, as `head` does, is no error."""
     try:
-        stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+        if isinstance(text, bytes):
+            stream.buffer.write(text)
+        else:
+            stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
         stream.flush()
     except OSError as error:
         # Python flushes the stream again on exit, and would complain then.

@@ -1,0 +1,1 @@
+"""Repairs that are certain, as new text for a file."""

@@ -1,0 +1,1 @@
+"""Repairs of Fortran arguments that are narrower than an address."""
