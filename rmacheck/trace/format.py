@@ -13,6 +13,8 @@ VERSION = 1
 MAGIC = b"RMACHECK"
 SLOT_BYTES = 64
 SLOT_WORDS = 7
+SERIES_LENGTH = 4
+SERIES_WORDS = (0, 3, 4)  # in which the calls of a series differ: origin, target, target_disp
 
 MANIFEST = "trace.json"
 SYMBOLS = "symbols.json"
@@ -33,6 +35,7 @@ class Kind(IntEnum):
     SIGHT = 7
     ACCESS = 8
     THREAD = 9
+    SERIES = 10  # further calls like an earlier one
 
 
 class State(IntEnum):

@@ -45,6 +45,7 @@ def format_header() -> str:
     return "".join(
         [
             f"enum {{VERSION = {trace_format.VERSION}, SLOT_WORDS = {trace_format.SLOT_WORDS}}};\n",
+            f"enum {{SERIES_LENGTH = {trace_format.SERIES_LENGTH}}};\n",
             f'#define MAGIC "{trace_format.MAGIC.decode()}"\n',
             f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
             f'#define LIMIT_VARIABLE "{trace_format.LIMIT_VARIABLE}"\n',
@@ -70,6 +71,8 @@ def _traits(call: Wrapped) -> str:
     name = call.spec.name
     if name.startswith(("Win_unlock", "Win_flush", "Win_sync")):
         return "REPEATABLE | ENDS_ROUND"
+    if name in ("Put", "Get", "Accumulate") and not call.is_large and not call.is_fompi:
+        return "REPEATABLE | PACKABLE"
     if name.startswith("Win_lock") or (call.spec.kind is Kind.OPERATION and name == call.spec.base):
         return "REPEATABLE"
     return "0" if call.is_fompi else _TRAITS.get(call.spec.base, "0")

@@ -13,9 +13,7 @@ from numpy.typing import NDArray
 
 from rmacheck.trace.format import SLOT_BYTES, SLOT_WORDS, Kind, Language
 from rmacheck.trace.header import DamagedError, read_header
-
-_SLOT = np.dtype([("kind", "u1"), ("state", "u1"), ("call", "<u2"), ("site", "<u4"), ("words", "<i8", SLOT_WORDS)])
-_BATCH = 1 << 14
+from rmacheck.trace.slots import Slots
 
 Fields: TypeAlias = dict[str, Any]
 
@@ -87,39 +85,43 @@ class RecordFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.header = read_header(path)
-        self._present = path.stat().st_size // SLOT_BYTES
-        self.is_truncated = self._present < self.header.slots
+        present = path.stat().st_size // SLOT_BYTES
+        self.is_truncated = present < self.header.slots
+        self._stored = max(min(present, self.header.slots), 1)
 
-    def _map(self) -> NDArray[Any]:
-        """Mapped anew for each pass: a mapping holds a descriptor, and there may be thousands of ranks."""
-        slots = np.asarray(np.memmap(self.path, _SLOT, "r", shape=max(min(self._present, self.header.slots), 1)))
-        if self.is_truncated:  # the last record may have lost its end
-            return slots[: np.flatnonzero(slots["kind"])[-1]]
-        return slots
+    @cached_property
+    def _slots(self) -> Slots:
+        return Slots(self.path, self._stored, self.is_truncated)
+
+    @property
+    def slot_count(self) -> int:
+        return self._slots.count
+
+    def slots(self, start: int, stop: int) -> NDArray[Any]:
+        """Those between two positions, with each series unpacked into plain calls. Position 0 is the header."""
+        return self._slots.read(start, stop)
 
     def records(self, kind: Kind | None = None) -> Iterator[Record]:
-        slots = self._map()
-        starts = np.flatnonzero(slots["kind"][1:]) + 1
-        ends = np.append(starts[1:], len(slots))[: len(starts)]
-        if kind is not None:
-            is_wanted = slots["kind"][starts] == kind
-            starts, ends = starts[is_wanted], ends[is_wanted]
-        for first in range(0, len(starts), _BATCH):
-            batch = starts[first : first + _BATCH]
-            lengths = ends[first : first + _BATCH] - batch
+        for slots, positions in self._slots.chunks(unpack=kind in (None, Kind.CALL, Kind.RETURN)):
+            starts = np.flatnonzero(slots["kind"])
+            lengths = np.diff(starts, append=len(slots))
+            if kind is not None:
+                is_wanted = slots["kind"][starts] == kind
+                starts, lengths = starts[is_wanted], lengths[is_wanted]
             bounds = np.append(0, np.cumsum(lengths))
-            rows = np.repeat(batch - bounds[:-1], lengths) + np.arange(bounds[-1])
+            rows = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
             words, cuts = slots["words"][rows].ravel().tolist(), (bounds * SLOT_WORDS).tolist()
-            columns = (slots[name][batch].tolist() for name in ("kind", "state", "call", "site"))
+            columns = (slots[name][starts].tolist() for name in ("kind", "state", "call", "site"))
             payloads = map(words.__getitem__, map(slice, cuts, cuts[1:]))
-            yield from map(Record._make, zip(batch.tolist(), *columns, payloads, strict=True))
+            yield from map(Record._make, zip(positions(starts).tolist(), *columns, payloads, strict=True))
 
     def uses(self) -> set[tuple[int, int | None]]:
         """Each site with the code of each call made there; None stands for any other record."""
-        slots = self._map()[1:]
-        is_call = slots["kind"] == Kind.CALL
-        pairs = np.unique(slots["site"][is_call].astype(np.int64) << 16 | slots["call"][is_call]).tolist()
-        others = np.unique(slots["site"][np.isin(slots["kind"], (Kind.RELEASE, Kind.ACCESS))]).tolist()
+        pairs, others = set(), set()
+        for slots, _ in self._slots.chunks(unpack=False):  # a series has the site and the code of its model
+            is_call = slots["kind"] == Kind.CALL
+            pairs.update(np.unique(slots["site"][is_call].astype(np.int64) << 16 | slots["call"][is_call]).tolist())
+            others.update(np.unique(slots["site"][np.isin(slots["kind"], (Kind.RELEASE, Kind.ACCESS))]).tolist())
         return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in others}
 
     @cached_property

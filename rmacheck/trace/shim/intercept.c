@@ -120,7 +120,7 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
     } else {
         progress++;
         close_ranges();
-        if (!error && effect->change) follow_effect(effect, arguments, freed ? freed : window_of(effect, arguments));
+        if (!error && effect->change) follow_effect(effect, arguments, freed ? &freed : NULL);
         /* Among threads, the moment of each return matters too. */
         if (recording && ((!error && call->outputs->source != FROM_NOTHING) || thread_count > 1)) {
             put(position);
@@ -128,6 +128,7 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
             commit(KIND_RETURN, call->code, site_id, NULL);
         }
         record->state = error ? STATE_FAILED : STATE_RETURNED;
+        if (call->traits & PACKABLE && !error && !site->is_python) begin_series(entry, arguments, site, position);
         if (!(call->traits & REPEATABLE)) loop_start = position + 1;
         if (call->traits & ENDS_ROUND && recording && thread_count == 1)
             site->last_position = position - fold_rounds(loop_start, position - site->last_position);
@@ -136,10 +137,11 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
     return error;
 }
 
-int intercept(struct entry *entry, word *arguments, void *caller) {
+__attribute__((noinline)) static int intercept_in_full(struct entry *entry, word *arguments, void *caller) {
     const struct call *call = entry->call, *outer = enclosing;
     bool is_recorded = recording && is_programs_own(call);
     int error_number = errno;
+    if (is_recorded) series_entry = NULL;
     depth++;
     enclosing = NULL;
     struct site *site = is_recorded ? site_of(caller, arguments) : NULL;
@@ -156,6 +158,23 @@ int intercept(struct entry *entry, word *arguments, void *caller) {
     if (call->traits & ENDS_MPI) close_records();
     if (!recording) close_ranges();
     enclosing = outer;
+    depth--;
+    return error;
+}
+
+int intercept(struct entry *entry, word *arguments, void *caller) {
+    if (depth && !enclosing && entry->call->traits & REPEATABLE) return forward(entry, arguments); /* MPI's own call */
+    bool may_pack = entry == series_entry && is_programs_turn() && thread_count == 1;
+    struct slot *slot = may_pack ? extend_series(entry, arguments, caller) : NULL;
+    if (!slot) return intercept_in_full(entry, arguments, caller);
+    depth++;
+    int error = forward(entry, arguments);
+    progress++;
+    if (error)
+        series_entry = NULL;
+    else
+        follow_effect(&entry->call->effect, arguments, NULL);
+    slot->state = error ? STATE_FAILED : STATE_RETURNED;
     depth--;
     return error;
 }

@@ -135,6 +135,7 @@ static void register_at_exit(void) {
 }
 
 static void record_python(struct site *site, object **frames) {
+    site->is_python = true;
     begin_site(LANGUAGE_PYTHON);
     put(site->length);
     for (int index = 0; index < site->length; index++) {

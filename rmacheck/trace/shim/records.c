@@ -149,26 +149,42 @@ bool draft_equals(const struct slot *record) {
 
 void discard_draft(void) { draft.length = 0; }
 
+word slots_in_use(void) { return header->slots; }
+
+/* Needs the lock. */
+static struct slot *append(struct slot head, const word *words, size_t length) {
+    size_t count = length ? (length + SLOT_WORDS - 1) / SLOT_WORDS : 1;
+    size_t used = header->slots * sizeof head, needed = used + count * sizeof head;
+    enum stop stop = recording && needed > mapping_end ? grow(used, needed) : STOP_NONE;
+    if (stop != STOP_NONE) stop_records(stop);
+    if (!recording) return NULL;
+    struct slot *record = (struct slot *)(mapping + (used - mapping_start)), *slot = record;
+    record->kind = head.kind, record->call = head.call, record->site = head.site;
+    for (; length >= SLOT_WORDS; length -= SLOT_WORDS, words += SLOT_WORDS) memcpy(slot++->words, words, sizeof slot->words);
+    if (length) memcpy(slot->words, words, length * sizeof *words);
+    /* Counted last, so that a kill leaves no half of a record. */
+    __atomic_store_n(&header->slots, header->slots + count, __ATOMIC_RELEASE);
+    return record;
+}
+
 struct slot *commit(enum kind kind, int call, uint32_t site, word *position) {
-    size_t count = draft.length ? (draft.length + SLOT_WORDS - 1) / SLOT_WORDS : 1;
     struct slot *record = NULL;
     if (recording) {
         pthread_mutex_lock(&lock);
-        size_t used = header->slots * sizeof *record, needed = used + count * sizeof *record;
-        enum stop stop = recording && needed > mapping_end ? grow(used, needed) : STOP_NONE;
-        if (stop != STOP_NONE) stop_records(stop);
-        if (recording) {
-            record = (struct slot *)(mapping + (used - mapping_start));
-            for (size_t index = 0; index < draft.length; index++)
-                record[index / SLOT_WORDS].words[index % SLOT_WORDS] = draft.words[index];
-            record->kind = kind, record->call = call, record->site = site;
-            if (position) *position = header->slots;
-            /* Counted last, so that a kill leaves no half of a record. */
-            __atomic_store_n(&header->slots, header->slots + count, __ATOMIC_RELEASE);
-        }
+        if (position) *position = header->slots;
+        record = append((struct slot){kind, .call = call, .site = site}, draft.words, draft.length);
         pthread_mutex_unlock(&lock);
     }
     discard_draft();
+    return record;
+}
+
+/* Appends one full slot, unless another record has taken its position. */
+struct slot *commit_at(word position, enum kind kind, int call, uint32_t site, const void *words) {
+    pthread_mutex_lock(&lock);
+    struct slot head = {kind, .call = call, .site = site};
+    struct slot *record = header->slots == position ? append(head, words, SLOT_WORDS) : NULL;
+    pthread_mutex_unlock(&lock);
     return record;
 }
 

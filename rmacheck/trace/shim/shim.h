@@ -35,6 +35,8 @@ void put_text(const char *text);
 bool draft_equals(const struct slot *record);
 void discard_draft(void);
 struct slot *commit(enum kind kind, int call, uint32_t site, word *position);
+struct slot *commit_at(word position, enum kind kind, int call, uint32_t site, const void *words);
+word slots_in_use(void);
 word fold_rounds(word first, word period);
 
 /* sites.c: call paths */
@@ -48,7 +50,7 @@ struct site {
     word key;
     uint32_t id;
     bool is_internal; /* the MPI library calls itself, as its file I/O does with windows */
-    bool is_mpi4py;
+    bool is_mpi4py, is_python;
     struct slot *idle_poll; /* the last test from here that found nothing */
     word idle_position, idle_since;
     word last_position; /* of the last call from here that may end a round of a loop */
@@ -60,6 +62,7 @@ extern int thread_count;
 
 int thread_number(void);
 struct site *native_site(void *caller, const void *stack);
+bool is_taken(const struct site *site, void *caller);
 struct site *site_with(word key, const struct frame *frames, int length, bool *is_new);
 void begin_site(enum language language);
 void put_path(const char *path);
@@ -98,7 +101,7 @@ bool start_watching(void);
 EXPORTED bool rmacheck_is_watched(word start, word size);
 bool is_watched_at_length(word start, word size);
 word window_of(const struct effect *effect, const word *arguments);
-void follow_effect(const struct effect *effect, const word *arguments, word win);
+void follow_effect(const struct effect *effect, const word *arguments, const word *freed);
 
 /* accesses.c */
 
@@ -106,13 +109,13 @@ void announce_sight(void);
 bool sees_threads(void);
 void close_ranges(void);
 void close_ranges_of_stores(void);
+bool see_python(void);
+void python_access(word address, word size, word count, word stride, int mode);
 
 /* threads.c */
 
 void before_record(void);
 word *thread_step(enum step step, word key, int work);
-bool see_python(void);
-void python_access(word address, word size, word count, word stride, int mode);
 
 /* library.c: the real MPI */
 
@@ -142,7 +145,7 @@ struct field {
     int8_t length; /* the argument that holds an array's length */
 };
 
-enum trait { STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16 };
+enum trait { STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16, PACKABLE = 32 };
 
 struct call {
     const struct field *inputs, *outputs; /* each ends with FROM_NOTHING */
@@ -159,5 +162,12 @@ struct entry {
 
 bool is_programs_turn(void);
 int intercept(struct entry *entry, word *arguments, void *caller);
+
+/* series.c */
+
+extern PER_THREAD const struct entry *series_entry; /* of the thread's last call, if the next may be packed */
+
+void begin_series(const struct entry *entry, const word *arguments, const struct site *site, word position);
+struct slot *extend_series(const struct entry *entry, const word *arguments, void *caller);
 
 #endif

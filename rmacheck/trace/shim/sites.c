@@ -29,6 +29,7 @@ static void free_chain(struct site *site) {
 
 static void free_table(void *unused) {
     depth++;
+    series_entry = NULL;
     for (int index = 0; index < BUCKETS; index++) free_chain(table[index]);
     free(table);
     table = NULL;
@@ -52,6 +53,7 @@ struct site *site_with(word key, const struct frame *frames, int length, bool *i
     size_t size = length * sizeof *frames;
     *is_new = false;
     if (!head) return NULL;
+    series_entry = NULL; /* its site may be freed below */
     int passed = 0;
     for (site = *head; site; site = site->next) {
         if (site->key == key && site->length == length && memcmp(site->frames, frames, size) == 0) return site;
@@ -111,7 +113,9 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     return walk->length < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static bool is_on_stack(const struct site *site) {
+/* Whether a call from this instruction, at the stack depth of the site, is on its path. */
+bool is_taken(const struct site *site, void *caller) {
+    if (site->frames[0].code != (word)caller) return false;
     for (int index = 0; index < site->length; index++) {
         const struct frame *frame = &site->frames[index];
         if (!frame->offset || *(const word *)frame->offset != frame->code) return false;
@@ -145,7 +149,7 @@ struct site *native_site(void *caller, const void *stack) {
     struct site **head = bucket(key), *site;
     for (site = head ? *head : NULL; site; site = site->next) {
         bool is_here = site->key == key && site->length && site->frames[0].code == (word)caller;
-        if (is_here && (site->is_mpi4py || site->is_internal || is_on_stack(site))) return site;
+        if (is_here && (site->is_mpi4py || site->is_internal || is_taken(site, caller))) return site;
     }
 
     struct walk walk = {.caller = (word)caller};

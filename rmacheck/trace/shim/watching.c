@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct span {
     uint32_t win; /* the low half of a handle tells windows apart, whatever its type */
@@ -29,13 +30,21 @@ static size_t cell_count(word start, word size) {
 
 /* A count that has reached its limit stays there. Returns whether any changed. */
 static bool cover(const struct span *span, int step) {
-    bool has_changed = false;
+    typedef uint8_t cells __attribute__((vector_size(16), aligned(1), may_alias));
+    cells changed = {0};
     size_t count = coverage ? cell_count(span->start, span->size) : 0;
-    for (size_t index = 0; index < count; index++) {
-        uint8_t *cell = &coverage[(cell_of(span->start) + index) % CELLS_OF_COVERAGE];
-        if (*cell != UINT8_MAX) *cell += step, has_changed = true;
+    for (size_t done = 0; done < count;) {
+        size_t cell = (cell_of(span->start) + done) % CELLS_OF_COVERAGE;
+        if (count - done >= sizeof(cells) && cell + sizeof(cells) <= CELLS_OF_COVERAGE) {
+            cells *counts = (cells *)&coverage[cell], is_open = (cells)(*counts != UINT8_MAX);
+            *counts += is_open & (uint8_t)step, changed |= is_open;
+            done += sizeof(cells);
+        } else {
+            if (coverage[cell] != UINT8_MAX) coverage[cell] += step, changed[0] = 1;
+            done++;
+        }
     }
-    return has_changed;
+    return memcmp(&changed, &(cells){0}, sizeof changed) != 0;
 }
 
 static void add(struct spans *spans, struct span span) {
@@ -110,7 +119,7 @@ word window_of(const struct effect *effect, const word *arguments) {
     return effect->win_width == 8 || handle_width == 8 ? *(const word *)given : *(const int32_t *)given;
 }
 
-void follow_effect(const struct effect *effect, const word *arguments, word win) {
+__attribute__((noinline)) static void apply(const struct effect *effect, const word *arguments, word win) {
     const word *base = effect->base == NONE ? NULL : &arguments[effect->base];
     pthread_mutex_lock(&lock);
     switch (effect->change) {
@@ -119,9 +128,7 @@ void follow_effect(const struct effect *effect, const word *arguments, word win)
     case CHANGE_SHARES: for_each_segment(win, add_segment); break;
     case CHANGE_FREES: drop(&buffers, win, NULL, NULL); /* falls through */
     case CHANGE_DETACHES: drop(&windows, win, NULL, base); break;
-    case CHANGE_STARTS:
-        if (coverage) add_buffers(effect, arguments, win);
-        break;
+    case CHANGE_STARTS: add_buffers(effect, arguments, win); break;
     case CHANGE_COMPLETES: /* another thread's later access may still be concurrent */
         if (thread_count == 1) drop(&buffers, win, effect->target == NONE ? NULL : &arguments[effect->target], NULL);
         break;
@@ -129,4 +136,10 @@ void follow_effect(const struct effect *effect, const word *arguments, word win)
     }
     switch_python_hooks(windows.length || buffers.length);
     pthread_mutex_unlock(&lock);
+}
+
+/* `freed` is the handle that the call has overwritten. Windows are listed in any case, for code that is loaded later. */
+void follow_effect(const struct effect *effect, const word *arguments, const word *freed) {
+    if (coverage || (effect->change != CHANGE_STARTS && effect->change != CHANGE_COMPLETES))
+        apply(effect, arguments, freed ? *freed : window_of(effect, arguments));
 }
