@@ -27,6 +27,7 @@ def instrumented(command: Sequence[str]) -> list[str]:
         raise RmacheckError(f"`{other}` cannot be combined with `rmacheck instrument`; leave it out of this build")
     compiler = identify(words, arguments)
     runtime = build_runtime(compiler)
+    arguments = [each for each in arguments if each != "-pipe"]  # our stand-in for the assembler reads files
     options = _compiling(compiler, runtime, is_fortran=any(map(_FORTRAN_SOURCE.fullmatch, arguments)))
     if _LINKS_NO_PROGRAM.intersection(arguments):
         return [*words, "-g", *arguments, *options]
@@ -47,6 +48,8 @@ def _compiling(compiler: Compiler, runtime: Runtime, is_fortran: bool) -> list[s
         return options + ["-mllvm", "-tsan-distinguish-volatile"] * (compiler.version >= _CLANG_WITH_VOLATILE)
     # With this macro, headers call functions that only the sanitizer's own library has.
     options += [f"-specs={runtime.specs}", "-U__SANITIZE_THREAD__"]
+    if compiler.is_x86_64:  # gcc looks there for the assembler, which does best if arguments stay next to their calls
+        options += [f"-B{runtime.folder}/", "-fno-schedule-insns2"]
     if compiler.version >= _GCC_WITH_PARAMETERS:
         options += ["--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"]
     return options

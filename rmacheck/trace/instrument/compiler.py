@@ -26,6 +26,10 @@ class Compiler:
         return "__clang__" in self.macros
 
     @property
+    def is_x86_64(self) -> bool:
+        return "__x86_64__" in self.macros
+
+    @property
     def version(self) -> int:
         return int(self.macros["__clang_major__" if self.is_clang else "__GNUC__"])
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +21,7 @@ _SOURCES = [
     *sorted(Path(__file__).with_name("runtime").glob("*.[ch]")),
     Path(__file__).parents[1] / "shim" / "hooks.h",
 ]
+_ASSEMBLER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("assembler.py")))
 _FLAGS = ("-c", "-fPIC", "-O2", "-std=gnu11", "-w", "-fvisibility=hidden", "-fexceptions", "-U_FORTIFY_SOURCE")
 # gcc's own option would link its sanitizer's library too. This gives it to the compiler proper alone.
 _SPECS = "*cc1_options:\n+ -fsanitize=thread\n\n"
@@ -44,7 +47,7 @@ class Runtime(NamedTuple):
 def build_runtime(compiler: Compiler) -> Runtime:
     sources = {path.name: path.read_text(encoding="utf-8") for path in _SOURCES} | {"format.h": format_header()}
     predefined = sorted(item for item in compiler.macros.items() if item[0].startswith("__"))
-    folder = cache_path("runtime-{}", (sources, predefined, _FLAGS, _SPECS))
+    folder = cache_path("runtime-{}", (sources, predefined, _FLAGS, _SPECS, _ASSEMBLER))
     if not os.path.exists(folder):
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -65,11 +68,15 @@ def _compile(compiler: Compiler, sources: Mapping[str, str], scratch: Path) -> R
     runtime.folder.mkdir()
     units = [name for name in sources if name.endswith(".c")]
     program, *words = compiler.words
-    wide_atomics = ["-mcx16"] if "__x86_64__" in compiler.macros else []
-    command = [os.path.abspath(shutil.which(program) or program), *words, *_FLAGS, *wide_atomics]
+    command = [os.path.abspath(shutil.which(program) or program), *words, *_FLAGS, *["-mcx16"] * compiler.is_x86_64]
     run_tool([*command, *(word for unit in units for word in ("-x", "c", unit))], str(scratch))
     run_tool(["ar", "rcs", str(runtime.archive), *(str(Path(unit).with_suffix(".o")) for unit in units)], str(scratch))
     wrapped = re.findall(r" T __wrap_(\w+)", run_tool(["nm", str(runtime.archive)]))
     runtime.wraps.write_text("".join(f"--wrap={name}\n" for name in wrapped), encoding="utf-8")
     runtime.specs.write_text(_SPECS, encoding="utf-8")
+    if compiler.is_x86_64 and not compiler.is_clang:
+        assembler = run_tool([*compiler.words, "-print-prog-name=as"]).strip()
+        stand_in = runtime.folder / "as"
+        stand_in.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([*_ASSEMBLER, assembler])} "$@"\n'))
+        stand_in.chmod(0o755)
     return runtime

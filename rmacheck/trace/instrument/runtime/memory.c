@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define QUOTED(name) #name
@@ -11,7 +12,7 @@
 const struct hooks *rmacheck_hooks;
 PER_THREAD bool rmacheck_has_stored;
 
-static const uint8_t *coverage;
+const uint8_t *rmacheck_coverage; /* assembler.py has the program read it too */
 static PER_THREAD struct cursor *cursors;
 
 __attribute__((constructor)) void __tsan_init(void) {
@@ -20,7 +21,8 @@ __attribute__((constructor)) void __tsan_init(void) {
     has_looked = true;
     const struct hooks *(*connect)(void) = dlsym(RTLD_DEFAULT, NAME_OF(CONNECT));
     if (!connect) dlerror();
-    if (connect && (rmacheck_hooks = connect())) coverage = rmacheck_hooks->coverage;
+    if (connect) rmacheck_hooks = connect();
+    rmacheck_coverage = rmacheck_hooks ? rmacheck_hooks->coverage : calloc(CELLS_OF_COVERAGE, 1);
 }
 
 __attribute__((noinline, cold)) static void record(void *caller, word address, word size, int mode) {
@@ -30,7 +32,7 @@ __attribute__((noinline, cold)) static void record(void *caller, word address, w
 /* Nearly every access is unwatched, or follows the one that its instruction made before. */
 __attribute__((always_inline)) static inline void touch(void *caller, word address, word size, int mode) {
     if (mode & MODE_STORE) rmacheck_has_stored = true;
-    if (!coverage || !coverage[cell_of(address)]) return;
+    if (!rmacheck_coverage || !rmacheck_coverage[cell_of(address)]) return;
     struct cursor *cursor = cursors + cursor_of((word)caller);
     if (__builtin_expect(cursors && cursor->key == (word)caller && cursor->run->end == address, true))
         cursor->run->end = address + size;
