@@ -44,7 +44,7 @@ def _assertion(call: Invocation) -> Assertion | None:
         if bits > 0 and bits & (spellings | bit << 1):
             flags |= Assertion[name.removeprefix("MODE_")] | (Assertion.DOUBLED if bits & bit << 1 else Assertion.NONE)
             bits &= ~(spellings | bit << 1)
-    return (flags & ~Assertion.DOUBLED) | Assertion.STRAY if bits else flags
+    return Assertion.STRAY if bits else flags  # a value that is no assertion promises nothing
 
 
 def _lock_type(call: Invocation) -> LockType | None:
