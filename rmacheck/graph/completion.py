@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 
 from rmacheck.graph.epochs import BreachKind, Epochs, legal_target
 from rmacheck.graph.order import Order
@@ -37,6 +38,10 @@ def waits_for_requests(gap: Gap) -> bool:
     return any(call.startswith(("Wait", "Test")) for call in gap.calls)
 
 
+def _distinct(first: Event | None, *others: Event) -> list[Event]:
+    return list(dict.fromkeys((first, *others))) if first else []
+
+
 class _Side:
     """The operations that are pending on one side, and the ends of the others."""
 
@@ -44,6 +49,7 @@ class _Side:
         self.ends: dict[Operation, Event] = {}
         self._order = order
         self._pending: dict[int, dict[int, dict[Number | None, list[Operation]]]] = {}  # by rank, window and target
+        self._calls: dict[tuple[int, int, Number | None], dict[int, list[Event]]] = {}  # the same, then by thread
 
     def add(self, operation: Operation) -> None:
         targets = self._pending.setdefault(operation.rank, {}).setdefault(operation.window.id, {})
@@ -54,6 +60,8 @@ class _Side:
 
     def complete(self, call: Event, window: int, target: Number | None = None) -> None:
         """End the operations that precede the call and may go to the target; None stands for every target."""
+        if len(self._order.timeline.ends[call.rank]) > 1:
+            self._calls.setdefault((call.rank, window, target), {}).setdefault(call.thread, []).append(call)
         targets = self._pending.get(call.rank, {}).get(window, {})
         for key in [key for key in targets if equal(key, target) is not False]:
             operations = targets.pop(key)
@@ -62,6 +70,13 @@ class _Side:
                     self.ends.setdefault(operation, call)
                 elif operation not in self.ends:
                     targets.setdefault(key, []).append(operation)
+
+    def ends_among_threads(self, operation: Operation) -> Iterator[Event]:
+        """Each thread's first call that completes the operation. None of them need be ordered before the others."""
+        for target in dict.fromkeys((legal_target(operation), None)) if self._calls else ():
+            for calls in self._calls.get((operation.rank, operation.window.id, target), {}).values():
+                index = bisect_left(calls, True, key=lambda call: self._order.precedes(operation, call))
+                yield from calls[index : index + 1]
 
     def forgive(self, rank: int, window: int) -> None:
         """The call that should have completed these is missing, and that is reported: they were never in flight."""
@@ -78,6 +93,7 @@ class Completion:
         self.at_origin, self.at_target = self._origin.ends, self._target.ends
         self._timeline = timeline
         self._requests: dict[tuple[int, int], Operation] = {}
+        self._waits: dict[tuple[int, int | None], list[Event]] = {}  # by rank and request, among threads
         self._breached: dict[Event, list[int]] = {}  # the windows on which a call breaks the rules of epochs
         for breach in epochs.breaches:
             event = breach.event
@@ -87,6 +103,14 @@ class Completion:
         kinds = Operation, Sync, RequestDone, RequestDropped, WindowFree, Escape, Gap, Finalize, ThreadEnd
         for event in timeline.events(*kinds):
             self._step(event)
+
+    def origin_ends(self, operation: Operation) -> list[Event]:
+        """The first end, and those that other threads may rely on."""
+        waits = self._waits.get((operation.rank, operation.request), ())
+        return _distinct(self.at_origin.get(operation), *self._origin.ends_among_threads(operation), *waits)
+
+    def target_ends(self, operation: Operation) -> list[Event]:
+        return _distinct(self.at_target.get(operation), *self._target.ends_among_threads(operation))
 
     def _step(self, event: Event) -> None:
         if isinstance(event, Operation):
@@ -101,6 +125,8 @@ class Completion:
             if event.kind in _REMOTE:
                 self._target.complete(event, event.window.id, legal_target(event))
         elif isinstance(event, RequestDone | RequestDropped):
+            if isinstance(event, RequestDone) and len(self._timeline.ends[event.rank]) > 1:
+                self._waits.setdefault((event.rank, event.request), []).append(event)
             operation = self._requests.pop((event.rank, event.request), None)
             if operation and (isinstance(event, RequestDone) or event.how is Drop.ESCAPED):
                 self.at_origin.setdefault(operation, event)

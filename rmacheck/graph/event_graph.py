@@ -90,7 +90,11 @@ class EventGraph:
     def target_ends(self, operation: Operation) -> list[Event]:
         """The events after any of which the operation is over at its target."""
         end = self.target_completion(operation)
-        return [*([end] if end else []), *self.consumers.get(operation, ())]
+        completion = self.completion
+        calls = completion.target_ends(operation) if writes_target(operation) else completion.origin_ends(operation)
+        # The end of an access epoch says nothing about the target.
+        others = [call for call in calls[1:] if not (isinstance(call, Sync) and call.kind is SyncKind.COMPLETE)]
+        return [*([end] if end else []), *self.consumers.get(operation, ()), *others]
 
     def happens_before(self, first: Event, second: Event) -> bool:
         """Whether some legal reading of the run has `first` entered before `second` returns."""

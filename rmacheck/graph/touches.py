@@ -155,7 +155,7 @@ class Touches:
             return  # out of bounds, which is a fault of its own
         end = graph.completion.at_target.get(operation) if is_write else graph.origin_completion(operation)
         locks = graph.locks.held(operation, end, by_loads=False)
-        ends = graph.target_ends(operation) if is_write else [end] if end else []
+        ends = graph.target_ends(operation) if is_write else graph.completion.origin_ends(operation)
         gates = (gate,) if (gate := graph.gate(operation)) else ()
         touch = Touch(operation, "target", Side.TARGET, is_write, extent, locks, operation, ends, gates)
         self.all.append(touch)
@@ -206,7 +206,10 @@ class Touches:
             end = self._cut_short(call, end, releases)
         if extent := self._extents.of_items(place_of(memory.address), buffer.count, buffer.datatype, most):
             locks = self._graph.locks.held(call, end, by_loads=True)
-            self.all.append(Touch(call, buffer.role, side, is_write, extent, locks, call, (end,) if end else ()))
+            others = self._graph.completion.origin_ends(call)[1:] if isinstance(call, Operation) else ()
+            self.all.append(
+                Touch(call, buffer.role, side, is_write, extent, locks, call, (end, *others) if end else ())
+            )
 
     def _cut_short(self, call: Event, end: Event | None, releases: list[Release]) -> Event | None:
         """A buffer that dies early is a fault of its own, and what gets its address next is another object."""

@@ -209,6 +209,33 @@ def test_a_flush_covers_only_operations_ordered_before_it(is_right):
 
 
 @both_ways
+@pytest.mark.parametrize("user", [0, 1])
+@pytest.mark.parametrize("side", ["origin", "window"])
+def test_each_thread_may_rely_on_its_own_flush(side, user, is_right):
+    world, win = passive()
+    buffer, threads = world.variable(), [world[0], world[0].thread(1)]
+    threads[0].put(win, 1, buffer)
+    threads[0].signal("fork"), threads[1].observe("fork")
+    threads[1 - user].flush(win, 1)
+    if is_right:
+        threads[user].flush_all(win)
+    threads[user].store(buffer) if side == "origin" else threads[user].put(win, 1)
+    threads[1].signal("join"), threads[0].observe("join")
+    assert rules_at_end(world, win) == unless(is_right, f"{side}-race")
+
+
+def test_a_wait_counts_although_another_thread_has_flushed():
+    world, win = passive()
+    buffer, main, worker = world.variable(), world[0], world[0].thread(1)
+    main.get(win, 1, buffer, request=1)
+    main.signal("fork"), worker.observe("fork")
+    worker.flush(win, 1)
+    main.done(1), main.load(buffer)
+    worker.signal("join"), main.observe("join")
+    assert rules_at_end(world, win) == []
+
+
+@both_ways
 def test_a_mutex_keeps_threads_apart(is_right):
     world, buffer = World(), World().variable()
     win = world.window(None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TypeAlias
 
-from rmacheck.model.events import Drop, Event, Receive, RequestDone, RequestDropped, Send
+from rmacheck.model.events import Drop, Event, Operation, Receive, RequestDone, RequestDropped, Send
 from rmacheck.model.handles import PROC_NULL
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
@@ -37,6 +37,8 @@ class Requests:
         self._ids = count(1)
         # Libraries give one shared handle to all requests that are complete from the start.
         self._by_handle: dict[tuple[bool, int], list[_Request]] = {}
+        # By thread: operations whose shared handle another thread has waited for. It may have meant only its own.
+        self._taken_from: dict[int, list[int]] = {}
 
     def begin(self, call: Call, starter: Starter) -> OnReturn:
         """Emit the event of a nonblocking call, or keep its maker if the request is persistent."""
@@ -104,9 +106,14 @@ class Requests:
     def _complete_returned(self, named: list[list[_Request]], call: Call, results: Fields) -> None:
         indices = [results["index"]] if "index" in results else results.get("indices", range(len(named)))
         statuses = results.get("statuses") or []
+        taken = self._taken_from.pop(call.origin["thread"], ())
+        self._events.extend(RequestDone(request=request, **call.origin) for request in taken)
         for order, index in enumerate(indices or ()):
             for request in named[index] if 0 <= index < len(named) else ():
                 status = statuses[3 * order : 3 * order + 3] if len(named[index]) == 1 else None
+                event = request.event
+                if len(named[index]) > 1 and isinstance(event, Operation) and event.thread != call.origin["thread"]:
+                    self._taken_from.setdefault(event.thread, []).append(request.id)
                 self._complete(request, call, status)
                 if request.starter is None and call.spec.name != "Request_get_status":
                     self._retire(request)
