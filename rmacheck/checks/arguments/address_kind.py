@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import quoted, text
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import NarrowArgument
+
+_SUBSCRIPTS = re.compile(r"\((?:[^()]|\([^()]*\))*\)")
 
 
 @rule("address-kind")
@@ -40,5 +43,6 @@ def _widening(argument: NarrowArgument) -> str:
         return f"write `{given.partition('_')[0]}_MPI_ADDRESS_KIND`"
     declaration = f"declare `{given}` as integer(kind=MPI_ADDRESS_KIND)"
     # A conversion suits any expression, but only a variable can take what the call returns.
-    is_only_read = argument.role == "target_disp" and not given.isidentifier()
+    is_computed = re.search(r"[-+*/]", _SUBSCRIPTS.sub("", given))
+    is_only_read = is_computed or (argument.role == "target_disp" and not given.isidentifier())
     return f"pass `int({given}, MPI_ADDRESS_KIND)`" if is_only_read else declaration

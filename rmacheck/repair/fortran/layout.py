@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from rmacheck.frontends.fortran.syntax.statements import Statement
 from rmacheck.repair.text import StoredText, encoded
 
-_FIXED_WIDTH, _FREE_WIDTH, _LABEL_WIDTH = 72, 132, 6
+_FIXED_WIDTH, _FREE_WIDTH = 72, 132
+_FIXED_ROOM = 66  # columns 7 to 72
 _DEEPEST_INDENT = 24
 _FIXED_START = re.compile(r"[ \d]{0,5}\t[1-9]?|[ \d]{5}.")
 _FREE_START = re.compile(r"(?:\s*&)?")
@@ -72,13 +73,15 @@ class Layout:
                 continue
             covered = [places[index] for index in range(change.start, change.end) if index in places]
             for row, column in covered:
-                cells.setdefault(row, list(row.code))[column] = ""
+                # Blanks inside the old text go with it, and so do those after text that is deleted.
+                keeps_blanks = change.text and (row, column) == covered[-1]
+                end = column + 1 if keeps_blanks else len(row.code) - len(row.code[column + 1 :].lstrip())
+                cells.setdefault(row, list(row.code))[column:end] = [""] * (end - column)
             row, column = covered[0]
             cells[row][column] = change.text
-            _close_gap(cells[covered[-1][0]], covered[-1][1] + 1 if not change.text else None)
         changed = {index: [self._text.lines[index]] for index in added}
         for row, characters in cells.items():
-            if (lines := self._folded(row, "".join(characters))) is None:
+            if (lines := self._folded(row, "".join(characters).rstrip())) is None:
                 return None
             changed[row.index] = lines
         return {index: [*lines, *added[index]] for index, lines in changed.items()}
@@ -103,7 +106,7 @@ class Layout:
         line = self._text.lines[index]
         if not (head := (_FIXED_START if self._is_fixed else _FREE_START).match(line)):
             return None
-        last = head.end() + _FIXED_WIDTH - _LABEL_WIDTH if has_margin else len(line)
+        last = head.end() + _FIXED_ROOM if has_margin else len(line)
         code = "".join(_CODE.findall(line, head.end(), last)[:1]).rstrip()
         rest, margin = line[head.end() + len(code) : last], line[last:]
         if not margin.strip() or "!" in rest:
@@ -119,48 +122,41 @@ class Layout:
 
     def _folded(self, row: _Row, code: str) -> list[str] | None:
         """The row with new code, on continuation lines as far as that is too wide."""
-        if not code.strip():
+        indent = _indent(code)[:_DEEPEST_INDENT] + ("" if row.head.endswith("&") else "    ")
+        if self._is_fixed:
+            pieces = _pieces(code, _FIXED_ROOM, indent)
+            return pieces and self._cards(row, pieces)
+        rest = " " + row.rest.lstrip() if row.rest.lstrip().startswith("&") else row.rest
+        rest_fits = len(encoded(row.head + code + row.rest.partition("&")[0])) < _FREE_WIDTH
+        if not (pieces := _pieces(code, _FREE_WIDTH - len(row.head) - len(" &"), indent)):
             return None
-        is_continued = not self._is_fixed and row.rest.lstrip().startswith("&")
-        rest = " " + row.rest.lstrip() if is_continued and len(code + row.rest) > _FREE_WIDTH else row.rest
-        mark = len(rest) - len(rest.lstrip()) + 1 if is_continued else 0
-        room = _FIXED_WIDTH - _LABEL_WIDTH if self._is_fixed else _FREE_WIDTH - len(row.head) - max(mark, len(" &"))
-        indent = _indent(code)[:_DEEPEST_INDENT] + ("" if row.head.strip() else "    ")
-        pieces = [code]
-        while len(encoded(pieces[-1])) > room:
-            breaks = [(-depth, end) for depth, end in _commas(pieces[-1]) if len(encoded(pieces[-1][:end])) <= room]
-            if not breaks:
-                return None
-            end = max(breaks)[1]
-            pieces[-1:] = [pieces[-1][:end], indent + pieces[-1][end:].lstrip()]
-        if not self._is_fixed:
-            return [
-                *(f"{piece} &" for piece in _headed(row.head, "", pieces)[:-1]),
-                _headed(row.head, "", pieces)[-1] + rest,
-            ]
-        margins = [row.margin] + [""] * (len(pieces) - 1)
-        if self._is_in_both_forms:
-            margins = ["&"] * (len(pieces) - 1) + [row.margin]
-        pieces[-1] += "" if row.margin else rest
-        padded = [
-            piece.ljust(room) + margin if margin else piece for piece, margin in zip(pieces, margins, strict=True)
+        pieces[0] = row.head + pieces[0]
+        return [*(f"{piece} &" for piece in pieces[:-1]), pieces[-1] + (row.rest if rest_fits else rest)]
+
+    def _cards(self, row: _Row, pieces: list[str]) -> list[str]:
+        others = len(pieces) - 1
+        margins = ["&"] * others + [row.margin] if self._is_in_both_forms else [row.margin] + [""] * others
+        tails = [
+            " " * (_FIXED_ROOM - len(encoded(piece))) + margin for piece, margin in zip(pieces, margins, strict=True)
         ]
-        return _headed(row.head, "     &", padded)
+        tails = [tail.rstrip() for tail in tails[:-1]] + [tails[-1].rstrip() or row.rest.rstrip()]
+        return ["".join(parts) for parts in zip([row.head] + ["     &"] * others, pieces, tails, strict=True)]
 
 
-def _headed(first: str, others: str, pieces: Sequence[str]) -> list[str]:
-    return [(others if number else first) + piece for number, piece in enumerate(pieces)]
+def _pieces(code: str, room: int, indent: str) -> list[str] | None:
+    """Breaks after the outermost commas. None if there is no code, or no place to break it."""
+    pieces = [code]
+    while len(encoded(last := pieces[-1])) > room:
+        breaks = [(-depth, end) for depth, end in _commas(last) if len(encoded(last[:end])) <= room]
+        if not breaks:
+            return None
+        end = max(breaks)[1]
+        pieces[-1:] = [last[:end], indent + last[end:].lstrip()]
+    return pieces if code else None
 
 
 def _indent(code: str) -> str:
     return code[: len(code) - len(code.lstrip())]
-
-
-def _close_gap(cells: list[str], start: int | None) -> None:
-    """Blanks that follow deleted text go with it."""
-    while start is not None and start < len(cells) and cells[start].isspace():
-        cells[start] = ""
-        start += 1
 
 
 def _commas(code: str) -> Iterator[tuple[int, int]]:

@@ -44,7 +44,7 @@ def variable_of(use: Use) -> Symbol | None:
 
 def is_widened_by(use: Use, symbols: Collection[Symbol]) -> bool:
     return any(
-        use.program.resolver.find(use.scope, symbol.key) is symbol and any(_mentions(use.text, symbol.key))
+        use.program.resolver.find(use.scope, symbol.key) is symbol and list(_mentions(use.text, symbol.key))
         for symbol in symbols
     )
 

@@ -98,17 +98,17 @@ def test_the_length_of_a_name(length, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "is_literal", "repair"),
+    ("role", "text", "is_literal", "repair"),
     [
-        ("0", True, "write `0_MPI_ADDRESS_KIND`"),
-        ("8_4", True, "write `8_MPI_ADDRESS_KIND`"),
-        ("disp", False, "declare `disp` as integer(kind=MPI_ADDRESS_KIND)"),
-        ("i - 1", False, "pass `int(i - 1, MPI_ADDRESS_KIND)`"),
+        ("target_disp", "0", True, "write `0_MPI_ADDRESS_KIND`"),
+        ("target_disp", "8_4", True, "write `8_MPI_ADDRESS_KIND`"),
+        ("target_disp", "disp", False, "declare `disp` as integer(kind=MPI_ADDRESS_KIND)"),
+        ("target_disp", "i - 1", False, "pass `int(i - 1, MPI_ADDRESS_KIND)`"),
+        ("size", "4*size(a)", False, "pass `int(4*size(a), MPI_ADDRESS_KIND)`"),
+        ("size", "sizes(i + 1)", False, "declare `sizes(i + 1)` as integer(kind=MPI_ADDRESS_KIND)"),
     ],
 )
-def test_the_repair_of_a_narrow_argument_fits_its_form(text, is_literal, repair):
+def test_the_repair_of_a_narrow_argument_fits_its_form(role, text, is_literal, repair):
     world = World(1)
-    world[0].emit(
-        NarrowArgument, "Put", role="target_disp", width=4, is_literal=is_literal, texts={"target_disp": text}
-    )
+    world[0].emit(NarrowArgument, "Put", role=role, width=4, is_literal=is_literal, texts={role: text})
     assert [(finding.rule, finding.help) for finding in world.findings()] == [("address-kind", repair)]
