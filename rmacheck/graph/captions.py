@@ -21,8 +21,8 @@ _ENDINGS = {
     Ending.BLOCKED: "hangs",
 }
 _THREAD_ACTIONS = {
-    ev.ThreadAction.SIGNAL: "lets other threads go on",
-    ev.ThreadAction.OBSERVE: "waits for other threads",
+    ev.ThreadAction.SIGNAL: "signals threads",
+    ev.ThreadAction.OBSERVE: "awaits threads",
     ev.ThreadAction.LOCK: "takes a mutex",
     ev.ThreadAction.UNLOCK: "releases a mutex",
     ev.ThreadAction.MEMORY_FENCE: "memory fence",

@@ -35,7 +35,7 @@ def around_fault(
     chosen.update(event for link in detours for event in link)
     chosen = _completed(cutter, chosen, lanes)
     for lane in set(lanes).difference(map(lane_of, chosen)):
-        chosen.add(_stand_in(cutter, focus[0], lane))
+        chosen.add(_stand_in(cutter, focus, lane))
     return Selection(_completed(cutter, chosen | set(_lone_holes(cutter, chosen)), lanes), calls, detours, race)
 
 
@@ -63,6 +63,7 @@ def _lanes_of_fault(cutter: Cutter, marks: Mapping[Event, tuple[Role, str]], ran
         if rank in first_lanes and all(rank != lane[0] for lane in lanes):
             lanes[next((lane_of(event) for event in marks if event.rank == rank), first_lanes[rank])] = None
     lanes.update(dict.fromkeys(map(lane_of, marks)))
+    lanes.update(dict.fromkeys(lane_of(epoch.opener) for event in main if (epoch := cutter.graph.epochs.of.get(event))))
     if len(lanes) == 1:  # one rank stands for all those that the fault is about
         others = (first_lanes[rank] for rank in ranks if rank != main[0].rank and rank in first_lanes)
         lanes.update(dict.fromkeys(islice(others, 1)))
@@ -76,11 +77,11 @@ def _neighbours(cutter: Cutter, event: Event) -> Iterator[Event]:
         yield from islice((other for other in side if not isinstance(other, Access | Release)), 1)
 
 
-def _stand_in(cutter: Cutter, fault: Event, lane: Lane) -> Event:
+def _stand_in(cutter: Cutter, focus: Iterable[Event], lane: Lane) -> Event:
     """For a lane that takes no part: where a passive target makes its window, or an absent partner's last call."""
-    creation = cutter.graph.creation(fault.window, lane[0]) if isinstance(fault, Operation) else None
-    if creation and lane_of(creation) == lane:
-        return creation
+    for operation in (event for event in focus if isinstance(event, Operation)):
+        if (creation := cutter.graph.creation(operation.window, lane[0])) and lane_of(creation) == lane:
+            return creation
     end = cutter.lanes[lane][-1]
     return next(_neighbours(cutter, end), end)
 

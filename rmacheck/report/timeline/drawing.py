@@ -151,7 +151,8 @@ class Drawing:
                     yield self._arrow(one, other, kinds[0], is_mutual=True)
         for (source, sink), kind in rows.pairs.items():
             if sink not in rows.meeting_of.get(source, ()):
-                yield self._arrow(source, sink, kind, is_mutual=False)
+                is_awaited = self._witness.steps[source].kind == "end"
+                yield self._arrow(source, sink, "awaited" if is_awaited else kind, is_mutual=False)
 
     def _arrow(self, source: int, sink: int, kind: str, is_mutual: bool) -> Element:
         geometry, rows = self.geometry, self._rows
@@ -170,6 +171,10 @@ class Drawing:
             count = f"{step.hidden_before:,} more event{'s' * (step.hidden_before > 1)}"
             dots = (element("circle", cx=x, cy=top - rise, r=1.8) for rise in (7, 13, 19))
             yield element("g.fold", *dots, element("text", count, x=x + 8, y=top - 9))
+        if step.kind == "end" and any(source == number for source, _ in self._rows.pairs):
+            frame = element("rect", x=left, y=top, width=BOX_WIDTH, height=box_height(step), rx=5)
+            yield element("g.end.step.gap", frame, element("text", step.title, x=x, y=top + 17))
+            return
         if step.kind == "end":
             yield element(
                 "g.end", element("path", d=f"M{x - 9} {top + 2}h18"), element("text", step.title, x=x, y=top + 17)

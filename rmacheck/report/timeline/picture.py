@@ -19,6 +19,7 @@ _SIGNS = {
     "possible": "may synchronize",
     "indirect": "ordered by calls not shown",
     "match": "matches, gives no order",
+    "awaited": "a call that is still awaited",
 }
 _MARGIN = 16
 _LINE_HEIGHT = 18
