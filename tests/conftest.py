@@ -1,6 +1,13 @@
-"""Collects `.cases` files as tests."""
+"""Collects `.cases` files as tests, and keeps the tests' scan caches apart."""
+
+import uuid
 
 import pytest
+
+
+@pytest.fixture(autouse=True)
+def _own_scan_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("RMACHECK_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "scan-caches" / uuid.uuid4().hex))
 
 
 def pytest_collect_file(file_path, parent):

@@ -75,7 +75,7 @@ class Fixing:
             else f"Nothing to repair automatically. A scan reports {counted(left, 'finding')}."
         )
         write(sys.stderr, "".join(f"{printable(notice)}\n" for notice in notices))
-        return Status.FINDINGS if repairs else Status.CLEAN
+        return Status.FINDINGS if repairs else Status.CLEAN if report.is_whole else Status.FAILURE
 
     def _plan(self, report: Report) -> tuple[list[Repair], list[str]]:
         """Findings in the baseline are repaired too. Those that a comment ignores are not."""

@@ -112,7 +112,7 @@ class Reporting:
         if self.output_file or lacks_summary or lacks_statistics:
             write(sys.stderr, self._summary(report, palette_for(sys.stderr)))
         fails = any(finding.severity in (Severity.ERROR, self.fail_on) for finding in report.findings)
-        return Status.FINDINGS if fails else Status.CLEAN
+        return Status.FINDINGS if fails else Status.CLEAN if report.is_whole else Status.FAILURE
 
     def _rendered(self, report: Report, palette: Palette) -> str:
         if self.shows_statistics and self.output_format in _FOR_PEOPLE:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,8 @@ from typing import TYPE_CHECKING
 from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.cli.fixing import Fixing, add_fixing_options
 from rmacheck.cli.parser import Parser, checked
-from rmacheck.cli.project import common_folder
+from rmacheck.cli.progress import Progress
+from rmacheck.cli.project import common_folder, work_tree_folders
 from rmacheck.cli.reporting import Reporting, add_reporting_options
 from rmacheck.cli.settings import Settings, definition, find_settings, world_size
 from rmacheck.frontends.sources import UnreadableError
@@ -51,7 +53,8 @@ class ScanPlan:
     def run(self) -> Report:
         from rmacheck.scan.driver import scan
 
-        report = scan(self.found.files, self.options)
+        with Progress(sys.stderr, "scanning", "files") as progress:
+            report = scan(self.found.files, self.options, progress)
         skipped = sorted([*report.skipped, *self.found.skipped])
         return replace(report, skipped=skipped, notices=[*self.notices, *report.notices])
 
@@ -96,8 +99,14 @@ def _plan(options: Namespace) -> ScanPlan:
         tuple(found.context),
         options.jobs,
         witnesses=reporting.needs_witnesses,
+        cache_folder=None if options.no_cache else _cache_folder(settings, folder),
     )
     return ScanPlan(found, scan_options, reporting, [*found.notices, *notices])
+
+
+def _cache_folder(settings: Settings, scanned: Path) -> str:
+    project = settings.folder or next(reversed(work_tree_folders(scanned)), "")
+    return os.path.abspath(os.environ.get("RMACHECK_CACHE_DIR") or os.path.join(project, ".rmacheck_cache"))
 
 
 def _parser() -> Parser:
@@ -132,7 +141,7 @@ def _parser() -> Parser:
         default=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
         help="analyse this many files at once; default: one for each core",
     )
-    parser.add_argument("--no-cache", action="store_true", help="changes nothing, since scans keep no cache")
+    parser.add_argument("--no-cache", action="store_true", help="read and write no cache")
     add_reporting_options(parser)
     return parser
 

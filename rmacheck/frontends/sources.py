@@ -1,34 +1,82 @@
-"""The files that a front end may read, with the options to read them by."""
+"""The files that a front end may read. It touches the disk only through here, so that the cache sees what it saw."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple, TypeAlias
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
+
+Look: TypeAlias = tuple[str, ...]  # a kind of look at the disk, and its arguments
+Journal: TypeAlias = list[tuple[Look, str]]  # each look, with what it showed
+
+_journals: list[Journal] = []
 
 
 class UnreadableError(Exception):
     """Its message is the reason to list the file as skipped."""
 
 
-@dataclass(frozen=True, slots=True)
-class Sources:
+class Sources(NamedTuple):
     paths: Sequence[str]  # absolute; every file of the project that this front end may use
     include_dirs: Sequence[str] = ()
-    defines: Mapping[str, str] = field(default_factory=dict)
+    defines: Mapping[str, str] = MappingProxyType({})
 
 
 def read_source(path: str) -> str:
     """A file's text with plain line ends and no BOM. Each byte that is not UTF-8 becomes one U+FFFD."""
+    text = look(("text", path))
+    if text.startswith("\0"):
+        raise UnreadableError(text[1:])
+    return text
+
+
+def is_file(path: str) -> bool:
+    return bool(look(("file", path)))
+
+
+def files_matching(folder: str, *patterns: str) -> list[str]:
+    return look(("glob", folder, *patterns)).split("\0")[:-1]
+
+
+def look(wanted: Look) -> str:
+    """What the disk shows now."""
+    kind, path, *patterns = wanted
+    if kind == "text":
+        shown = _text(path)
+    elif kind == "file":
+        shown = "file" if os.path.isfile(path) else ""
+    else:
+        found = (str(each) for pattern in patterns for each in Path(path).glob(pattern) if os.path.isfile(each))
+        shown = "".join(f"{each}\0" for each in sorted(found))
+    if _journals:
+        _journals[-1].append((wanted, shown))
+    return shown
+
+
+@contextmanager
+def journal() -> Iterator[Journal]:
+    """Collects the looks of this process. One that is opened inside another keeps its looks to itself."""
+    _journals.append([])
+    try:
+        yield _journals[-1]
+    finally:
+        _journals.pop()
+
+
+def _text(path: str) -> str:
+    """The text, or a NUL and the reason that there is none."""
     try:
         if os.path.getsize(path) > MAX_FILE_BYTES:
-            raise UnreadableError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+            return f"\0the file is larger than {MAX_FILE_BYTES >> 20} MiB"
+        if not os.path.isfile(path):  # opening a pipe would block
+            return "\0it is no regular file"
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             text = file.read()
     except OSError as error:
-        raise UnreadableError(f"the file cannot be read: {error.strerror}") from error
-    if "\0" in text:
-        raise UnreadableError("the file is binary or UTF-16; save it as UTF-8")
-    return text
+        return f"\0the file cannot be read: {error.strerror}"
+    return "\0the file is binary or UTF-16; save it as UTF-8" if "\0" in text else text

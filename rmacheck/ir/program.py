@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from rmacheck.ir.instructions import Instruction, Terminator
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.memory import Element, Storage
+
+Question: TypeAlias = tuple[str, ...]  # about the project, in a front end's own terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +85,12 @@ class Frontend(Protocol):
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         """Lower a file, once for each configuration that is needed to reach its RMA calls."""
+
+    def questions(self, path: str) -> Collection[Question] | None:
+        """All that the file loaded last, and the code lowered for it since, rests on. None if that is not known.
+
+        The cache keeps the file's result for as long as their answers stay the same.
+        """
+
+    def answer(self, question: Question) -> Iterable[str]:
+        """The question may be from an earlier scan, and name files that are gone."""

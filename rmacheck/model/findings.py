@@ -54,4 +54,4 @@ class Report:
     calls_analysed: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # what concerns the whole scan or job, such as a timeout
-    is_whole: bool = True  # False for a trace with a part missing
+    is_whole: bool = True  # False for a trace with a part missing, and for a scan in which every file failed

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
 from rmacheck.frontends.sources import UnreadableError, read_source
-from rmacheck.ir.program import Frontend, Unit
+
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Frontend, Unit
 
 MOST_CALLERS = 8  # files for each language, which keeps the hook quick in a large project
 

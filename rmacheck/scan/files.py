@@ -15,7 +15,7 @@ from rmacheck.model.location import Location
 from rmacheck.scan.callers import offered_names
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.options import ScanOptions
-from rmacheck.scan.results import FileResult
+from rmacheck.scan.results import OWN_FAULT, FileResult
 from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.world_sizes import across_sizes, explore_sizes
 
@@ -48,7 +48,7 @@ class _Analysis:
         except Exception as error:
             if os.environ.get("RMACHECK_TRACEBACK"):
                 raise
-            self.result.skipped.add(Skipped(location, f"rmacheck failed here, which is worth reporting: {error!r}"))
+            self.result.skipped.add(Skipped(location, f"{OWN_FAULT}: {error!r}"))
 
     def run(self, unit: Unit, knowledge: Knowledge) -> None:
         self.result.offered |= offered_names(unit)

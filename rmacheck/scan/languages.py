@@ -42,6 +42,7 @@ def open_frontends(
 
     for language in _SUFFIXES:
         if own := [path for path in paths if _language(path) == language]:
-            readable = list(dict.fromkeys([*own, *(path for path in context if _language(path) == language)]))
+            # In one order, so that a file's result is the same whichever others are scanned with it.
+            readable = sorted({*own, *(path for path in context if _language(path) == language)})
             module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.frontend")
             yield getattr(module, f"{language}Frontend")(Sources(readable, include_dirs, defines or {})), own

@@ -15,3 +15,4 @@ class ScanOptions:
     context: Sequence[str] = ()  # further files of the project, which are read but not reported on
     jobs: int = 0  # worker processes; with none, a crash inside a parser ends the scan
     witnesses: bool = False  # whether findings get what their pictures need
+    cache_folder: str | None = None  # None: read and write no cache

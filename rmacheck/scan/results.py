@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 
+OWN_FAULT = "rmacheck failed here, which is worth reporting"  # how the reason for such a skip begins
+
 
 @dataclass(slots=True)
 class FileResult:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from rmacheck.frontends.c.expansion import check_expansion
 from rmacheck.frontends.c.index import ProjectIndex
+from rmacheck.frontends.c.mpi_header import mpi_header
 from rmacheck.frontends.c.text import Include, SourceText
-from rmacheck.frontends.sources import UnreadableError
+from rmacheck.frontends.sources import UnreadableError, is_file
 
 OWN_HEADERS = str(Path(__file__).parent / "include")
 # Holds no file. What the parser finds there, after it has looked everywhere else, is made up for one parse.
 MADE_UP_HEADERS = os.path.join(OWN_HEADERS, "made-up")
+MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
 
 _MPI_HEADERS = frozenset({"mpi.h", "fompi.h"})
 # The headers of the standard libraries, by the one of our own that stands in for them.
@@ -31,14 +35,15 @@ _STAND_INS = {
 _STAND_IN_FOR = {name: stand_in for stand_in, names in _STAND_INS.items() for name in names.split()}
 
 
-@dataclass(slots=True)
+@dataclass
 class Inclusion:
     """All that one file may include, in any configuration."""
 
     files: dict[str, SourceText] = field(default_factory=dict)  # the user's, beginning with that file
     made_up: dict[str, SourceText] = field(default_factory=dict)
+    tested: list[str] = field(default_factory=list)  # the files that `__has_include` finds
 
-    @property
+    @cached_property
     def words(self) -> frozenset[str]:
         return frozenset().union(*(source.words for source in self.files.values()))
 
@@ -46,15 +51,34 @@ class Inclusion:
         self.made_up.setdefault(path, SourceText(path, text))
 
 
+class Inclusions:
+    def __init__(self, index: ProjectIndex, include_dirs: Sequence[str]) -> None:
+        self._index = index
+        self._include_dirs = include_dirs
+        self._known: dict[str, Inclusion] = {}
+
+    def of(self, path: str) -> Inclusion:
+        """Raises `UnreadableError`."""
+        if path not in self._known:
+            inclusion = _gather(self._index.text(path), self._index, self._include_dirs)
+            check_expansion(inclusion.files[path], inclusion.files.values())
+            inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words))
+            self._known[path] = inclusion
+        return self._known[path]
+
+
 def is_own(source: SourceText) -> bool:
     return source.path.startswith(OWN_HEADERS)
 
 
-def gather_includes(main: SourceText, index: ProjectIndex, include_dirs: Sequence[str]) -> Inclusion:
+def _gather(main: SourceText, index: ProjectIndex, include_dirs: Sequence[str]) -> Inclusion:
     inclusion = Inclusion({main.path: main})
     pending = [main]
     while pending:
         source = pending.pop()
+        for name in source.tested_includes:
+            folders = (os.path.dirname(source.path), *include_dirs)
+            inclusion.tested += filter(is_file, (os.path.join(folder, name) for folder in folders))
         for include in source.includes:
             path = _resolve(include, source, main, index, include_dirs, inclusion)
             if path is None or path in inclusion.files:
@@ -79,7 +103,7 @@ def _resolve(
     name = include.name
     beside = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
     is_mpi = name in _MPI_HEADERS
-    if include.is_quoted and os.path.isfile(beside) and not is_mpi:
+    if include.is_quoted and is_file(beside) and not is_mpi:
         return beside
     if (is_mpi or os.path.isabs(name) or name.startswith(os.pardir)) and beside != main.path:
         inclusion.make_up(beside, "")  # MPI is declared already, and a device or a pipe must not be read
@@ -92,7 +116,7 @@ def _resolve(
     if os.path.isfile(os.path.join(OWN_HEADERS, name)):
         return None
     for folder in include_dirs:
-        if os.path.isfile(path := os.path.normpath(os.path.join(folder, name))):
+        if is_file(path := os.path.normpath(os.path.join(folder, name))):
             return path
     if os.path.isabs(name) or name.startswith(os.pardir):
         return None
@@ -107,4 +131,4 @@ def _in_enclosing_folders(name: str, path: str) -> str | None:
     """Look for a header that is not among the scanned files, as far up as a small project reaches."""
     folders = Path(path).parents[:-2][:3]
     candidates = (folder / inner / name for folder in folders for inner in ("", "include"))
-    return next((os.path.normpath(each) for each in candidates if os.path.isfile(each)), None)
+    return next((os.path.normpath(each) for each in candidates if is_file(str(each))), None)

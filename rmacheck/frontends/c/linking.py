@@ -9,7 +9,7 @@ from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.parsing import Parser
 from rmacheck.frontends.c.symbols import Names, Symbols
 from rmacheck.frontends.sources import UnreadableError
-from rmacheck.ir.program import Function, GlobalVariable
+from rmacheck.ir.program import Function, GlobalVariable, Question
 
 _MAX_CANDIDATES = 4
 
@@ -23,12 +23,14 @@ class Project:
         self.parser = parser
         self.index = index
         self.names = Names()
+        self.asked: set[Question] = set()  # for the file that was loaded last
         self._libraries: dict[tuple[str, frozenset[tuple[str, str]]], Symbols | None] = {}
 
     def library(self, path: str, defines: Mapping[str, str]) -> Symbols | None:
         """None if the file cannot be read."""
+        self.asked.add(("unit", path))
         try:
-            words = self.parser.inclusion(path).words if defines else frozenset()
+            words = self.parser.inclusions.of(path).words if defines else frozenset()
             relevant = {name: value for name, value in defines.items() if name in words}
             if (key := (path, frozenset(relevant.items()))) not in self._libraries:
                 self._libraries[key] = None
@@ -59,13 +61,17 @@ class CProgram:
     def may_reach_rma(self, name: str) -> bool:
         """False if a function is known not to, without parsing another file."""
         words = self._project.names.words.get(name)
-        is_at_hand = words is None or any(symbols.defines(name) for symbols in self._linked)
-        return is_at_hand or not self._project.index.rma_names.isdisjoint(words or ())
+        if words is None or any(symbols.defines(name) for symbols in self._linked):
+            return True
+        self._project.asked.add(("reaches", *sorted(words)))
+        return not self._project.index.rma_names.isdisjoint(words)
 
     def _find(self, name: str, look_up: Callable[[Symbols, str], Found | None]) -> Found | None:
         owners = [symbols for symbols in self._linked if symbols.defines(name)][:1]
         if not owners and (words := self._project.names.words.get(name)):
-            paths = self._project.index.definers(words, self._linked[0].tree.main.path)
+            near = self._linked[0].tree.main.path
+            self._project.asked.add(("definers", near, *sorted(words)))
+            paths = self._project.index.definers(words, near)
             libraries = [self._project.library(path, self._defines) for path in paths if len(paths) <= _MAX_CANDIDATES]
             owners = [symbols for symbols in libraries if symbols and symbols.defines(name)]
             if len(owners) == 1:

@@ -6,10 +6,8 @@ import os
 import re
 from collections.abc import Mapping
 
-from rmacheck.frontends.c.expansion import check_expansion
-from rmacheck.frontends.c.includes import MADE_UP_HEADERS, OWN_HEADERS, Inclusion, gather_includes
+from rmacheck.frontends.c.includes import MADE_UP_HEADERS, MPI_DECLARATIONS, OWN_HEADERS, Inclusion, Inclusions
 from rmacheck.frontends.c.index import ProjectIndex, is_header
-from rmacheck.frontends.c.mpi_header import mpi_header
 from rmacheck.frontends.c.repair import declare_missing
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import SourceText
@@ -17,7 +15,6 @@ from rmacheck.frontends.sources import Sources, UnreadableError
 
 MISSING_NAMES = os.path.join(MADE_UP_HEADERS, "missing-names.h")
 
-_MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
 _MAX_REPAIRS = 3
 _CXX_ONLY = re.compile(r"\bnamespace\s+\w*\s*[{;]|\btemplate\s*<|\bclass\s+\w+\s*[{:]|\w::\w|\bpublic\s*:")
 _FLAGS = (
@@ -29,27 +26,19 @@ _FLAGS = (
     "-Wno-everything",
     f"-I{OWN_HEADERS}",
     f"-idirafter{MADE_UP_HEADERS}",
-    *("-include", os.path.join(OWN_HEADERS, "prelude.h"), "-include", _MPI_DECLARATIONS, "-include", MISSING_NAMES),
+    *("-include", os.path.join(OWN_HEADERS, "prelude.h"), "-include", MPI_DECLARATIONS, "-include", MISSING_NAMES),
 )
 
 
 class Parser:
-    def __init__(self, sources: Sources, index: ProjectIndex) -> None:
+    def __init__(self, sources: Sources, index: ProjectIndex, inclusions: Inclusions) -> None:
+        self.inclusions = inclusions
         self._sources = sources
         self._index = index
-        self._inclusions: dict[str, Inclusion] = {}
-
-    def inclusion(self, path: str) -> Inclusion:
-        if path not in self._inclusions:
-            inclusion = gather_includes(self._index.text(path), self._index, self._sources.include_dirs)
-            check_expansion(inclusion.files[path], inclusion.files.values())
-            inclusion.make_up(_MPI_DECLARATIONS, mpi_header(inclusion.words))
-            self._inclusions[path] = inclusion
-        return self._inclusions[path]
 
     def parse(self, path: str, defines: Mapping[str, str]) -> Tree:
         """Raises `UnreadableError`."""
-        inclusion = self.inclusion(path)
+        inclusion = self.inclusions.of(path)
         is_cxx = _is_cxx(path, inclusion)
         arguments = [
             *(("-xc++", "-std=gnu++20") if is_cxx else ("-xc", "-std=gnu17")),

@@ -22,6 +22,8 @@ _PROSE = re.compile(
 )
 _DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*(\w*)((?:\\\n|[^\n])*+)", re.MULTILINE)
 _HEADER_NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
+_INCLUDE_TEST = re.compile(r"__has_include\s*\(" + _HEADER_NAME.pattern)
+_HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
@@ -89,6 +91,16 @@ class SourceText:
         lines = (directive for directive in self.directives if directive.word in ("include", "include_next"))
         names = (_HEADER_NAME.match(self.text, line.end - len(line.rest)) for line in lines)
         return [Include(name[1] or name[2], name[1] is not None) for name in names if name]
+
+    @cached_property
+    def tested_includes(self) -> list[str]:
+        return [quoted or bracketed for quoted, bracketed in _INCLUDE_TEST.findall(self.text)]
+
+    @cached_property
+    def hides_includes(self) -> bool:
+        """Whether only the parser can tell which files this looks for, as with `#include HEADER`."""
+        words = [directive.word for directive in self.directives if directive.word.startswith(("include", "import"))]
+        return words != ["include"] * len(self.includes) or _HIDDEN_TEST.search(self.code) is not None
 
     @cached_property
     def guards(self) -> list[Guard]:

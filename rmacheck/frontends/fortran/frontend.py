@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,12 @@ from rmacheck.frontends.fortran.source.configurations import Defines, Guard, cov
 from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.sources import Sources
-from rmacheck.ir.program import Program, Unit
+from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
+    from rmacheck.ir.program import Program, Question, Unit
 
 _MAX_CONFIGURATIONS_OF_CALLERS = 2  # for a file whose RMA calls are all in other files
 
@@ -38,18 +40,53 @@ class FortranFrontend:
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         from rmacheck.frontends.fortran.lowering.entries import fill  # fparser is slow to import
+        from rmacheck.ir.program import Unit
 
         loaded = []
         for defines in self._configurations(path):
             program = self._program(defines)
-            tested = {name for guard in self._guards.get(path) or self._all_guards for name in names_in(guard)}
-            chosen = (name for name in defines if name in tested and name not in self._sources.defines)
-            unit = Unit(
-                path, defines=tuple(name if defines[name] == "1" else f"{name}={defines[name]}" for name in chosen)
-            )
+            unit = Unit(path, defines=self._flags(path, defines))
             fill(program, unit)
+            self.skipped += _not_understood(unit)
             loaded.append((unit, program))
         return loaded
+
+    def questions(self, path: str) -> Collection[Question] | None:
+        """What was asked for any code of the files that this one leads to, since lowered code is shared."""
+        asked: set[Question] = {("reach",), ("configurations", path), ("file", path)}
+        pending = [path]
+        for user in pending:
+            if user in self._files.failed:  # which is listed only once, with whichever file came first
+                return None
+            fresh = self._files.asked[user] - asked
+            asked |= fresh
+            pending += (question[1] for question in fresh if question[0] == "file")
+        return asked
+
+    def answer(self, question: Question) -> Iterator[str]:
+        files, reach = self._files, self._reach
+        match question:
+            case "file", path:
+                yield files.get(path).text
+                yield repr((path in files.failed, reach.to_rma.get(path), reach.to_free.get(path)))
+            case "include", name, including:
+                yield str(files.find_include(name, including))
+            case "defining", user, name, *keywords:
+                yield from files.defining(keywords, name, user)
+            case "users", name:
+                yield from (files.get(path).code for path in sorted(reach.paths.get(name, ())))
+            case "configurations", path:
+                yield repr([(defines, self._flags(path, defines)) for defines in self._configurations(path)])
+            case ("reach",):
+                for table in (reach.to_rma, reach.to_creation, reach.to_free):
+                    yield repr(sorted(item for item in table.items() if not os.path.isabs(item[0])))
+                yield repr((reach.entry_distance, self._promotes_reals))
+
+    def _flags(self, path: str, defines: Defines) -> tuple[str, ...]:
+        """The macros that the file's RMA calls need, beyond the given ones."""
+        tested = {name for guard in self._guards.get(path) or self._all_guards for name in names_in(guard)}
+        chosen = (name for name in defines if name in tested and name not in self._sources.defines)
+        return tuple(name if defines[name] == "1" else f"{name}={defines[name]}" for name in chosen)
 
     @cached_property
     def _reach(self) -> Reach:
@@ -88,8 +125,20 @@ class FortranFrontend:
 
     def _program(self, defines: Defines) -> FortranProgram:
         from rmacheck.frontends.fortran.lowering.program import FortranProgram
+        from rmacheck.frontends.fortran.names.resolver import Resolver
 
         key = tuple(sorted(defines.items()))
-        if key not in self._programs:
-            self._programs[key] = FortranProgram(self._files, self._reach, defines, self._promotes_reals)
+        known = self._programs.get(key)
+        # The first declaration of a common block stands for all, and an earlier file may be another program.
+        if known is None or known.has_common_blocks:
+            resolver = known.resolver if known else Resolver(self._files, defines)
+            self._programs[key] = FortranProgram(resolver, self._reach, self._promotes_reals)
         return self._programs[key]
+
+
+def _not_understood(unit: Unit) -> Iterator[Skipped]:
+    from rmacheck.ir.instructions import Opaque
+
+    blocks = (block for function in (*unit.programs, *unit.entries) for block in function.blocks)
+    steps = (step for block in blocks for step in block.instructions)
+    return (Skipped(step.location, step.reason) for step in steps if isinstance(step, Opaque) and step.may_call_mpi)

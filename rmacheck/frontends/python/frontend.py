@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from rmacheck.frontends.python.dependencies import Dependencies
 from rmacheck.frontends.python.harness import Harness
 from rmacheck.frontends.python.project import Project
 from rmacheck.frontends.python.sites import SURE_CALL
 from rmacheck.frontends.sources import Sources
-from rmacheck.ir.program import Program, Unit
+from rmacheck.ir.program import Program, Question, Unit
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 
@@ -17,6 +18,7 @@ class PythonFrontend:
     def __init__(self, sources: Sources) -> None:
         self.skipped: list[Skipped] = []
         self._project = Project(sources.paths)
+        self._dependencies = Dependencies(self._project)
 
     def call_sites(self, path: str) -> Sequence[Location]:
         modules = self._project.modules
@@ -43,3 +45,9 @@ class PythonFrontend:
             return []
         harness = Harness(self._project, scopes)
         return [(Unit(path, list(harness.programs()), list(harness.entries())), self._project)]
+
+    def questions(self, path: str) -> Collection[Question] | None:
+        return self._dependencies.questions(path)
+
+    def answer(self, question: Question) -> Iterable[str]:
+        return self._dependencies.answer(question)

@@ -43,13 +43,14 @@ def _abandoned_handles(program: FortranProgram, scope: Scope) -> Iterator[Symbol
         symbol = program.resolver.find(scope, name)
         if isinstance(symbol, Symbol) and symbol.scope.kind is ScopeKind.MODULE and symbol.key == name:
             is_scalar = not symbol.shape and not symbol.has("parameter", "pointer", "allocatable", "target")
-            if is_scalar and program.declared.type_of(symbol).is_integral and not _may_be_freed(program, name):
+            if is_scalar and program.declared.type_of(symbol).is_integral and not _may_be_freed(program, name, scope):
                 yield symbol
 
 
-def _may_be_freed(program: FortranProgram, name: str) -> bool:
+def _may_be_freed(program: FortranProgram, name: str, user: Scope) -> bool:
     """Whether some statement copies or renames the variable, or gives it to code that may free a window."""
     reach, files = program.reach, program.resolver.files
+    files.asked[user.path].add(("users", name))
     for file in map(files.get, reach.paths[name]):
         for line in _CONTINUATION.sub(" ", file.code).split("\n"):
             if name in line and name in (names := words(line)):

@@ -107,8 +107,6 @@ def not_understood(context: Context, text: str, *, may_call_mpi: bool = False) -
         name in context.program.reach.to_rma for name in names
     )
     reason = "statement not understood"
-    if may_call_mpi:
-        context.resolver.files.skip(context.location, reason)
     context.emit(Opaque(context.location, reason, tuple(_named_storage(context, names)), may_call_mpi))
 
 

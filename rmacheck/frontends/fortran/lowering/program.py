@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.declared import Declared
 from rmacheck.frontends.fortran.lowering.stand_ins import StandIns
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.resolver import Resolver
-from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import words
@@ -21,12 +18,13 @@ _MODULES = (ScopeKind.MODULE, ScopeKind.SUBMODULE)
 
 
 class FortranProgram:
-    def __init__(self, files: Files, reach: Reach, defines: Mapping[str, str], promotes_reals: bool) -> None:
-        self.resolver = Resolver(files, defines)
+    def __init__(self, resolver: Resolver, reach: Reach, promotes_reals: bool) -> None:
+        self.resolver = resolver
         self.declared = Declared(self)
         self.promotes_reals = promotes_reals
         self.statement_functions: set[tuple[Scope, str]] = set()
         self.reach = reach
+        self.has_common_blocks = False
         self._names: dict[Scope | Symbol, str] = {}
         self._named: dict[str, Scope | Symbol] = {}
         self._functions: dict[str, Function] = {}
@@ -88,6 +86,7 @@ class FortranProgram:
         sizes = [self.declared.storage_size(each) for each in members[: members.index(symbol)]]
         name = f"/{block}/{sum(filter(None, sizes))}{'?' * sizes.count(None)}"
         self._named.setdefault(name, symbol)
+        self.has_common_blocks = True
         return Global(name)
 
     def variable_for(self, symbol: Symbol, storage: Storage = Storage.STACK) -> Variable:

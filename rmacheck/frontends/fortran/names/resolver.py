@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TypeAlias
 
 from rmacheck.frontends.fortran.names.declarations import Declarations, Generic, Symbol
@@ -12,7 +13,6 @@ from rmacheck.frontends.fortran.source.preprocessor import Preprocessor
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind, outline
 from rmacheck.frontends.fortran.syntax.statements import read_statements
 from rmacheck.frontends.sources import UnreadableError
-from rmacheck.model.location import Location
 
 Entity: TypeAlias = Symbol | Scope | Generic | Provided
 
@@ -32,11 +32,12 @@ class Resolver:
     def outline(self, path: str) -> Scope:
         if path not in self._outlines:
             file = self.files.get(path)
+            include = partial(self.files.included_lines, path)
             try:
-                lines = list(Preprocessor(self._defines, self.files.included_lines, file.is_fixed).run(file.lines))
+                lines = list(Preprocessor(self._defines, include, file.is_fixed).run(file.lines))
             except (UnreadableError, RecursionError) as error:
                 reason = str(error) if isinstance(error, UnreadableError) else "its macros nest too deep"
-                self.files.skip(Location(path, 1), reason)
+                self.files.fail(path, reason)
                 lines = []
             self._outlines[path] = outline(path, read_statements(lines, file.is_fixed))
         return self._outlines[path]
@@ -146,6 +147,7 @@ class Resolver:
 
     def _units(self, keywords: tuple[str, ...], name: str, user: Scope) -> Iterator[Scope]:
         for path in dict.fromkeys([user.path, *self.files.defining(keywords, name, user.path)]):
+            self.files.asked[user.path].add(("file", path))
             yield from self.outline(path).children
 
     def _module(self, name: str, user: Scope) -> Scope | None:

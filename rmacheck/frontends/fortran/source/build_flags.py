@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.frontends.sources import UnreadableError, files_matching, read_source
 
 _MAX_ANCESTORS = 3
 _BUILD_FILES = (
@@ -26,8 +26,8 @@ _PROMOTION = re.compile(r"^[^#\n]*(?:-fdefault-real-8|(?<![\w-])-r8\b|-real-size
 def promotes_reals(paths: Iterable[str]) -> bool:
     """Whether a build file beside or above these sources makes a default real eight bytes."""
     folders = {folder for path in paths for folder in Path(path).parents[:_MAX_ANCESTORS]}
-    for file in (file for folder in folders for pattern in _BUILD_FILES for file in folder.glob(pattern)):
+    for file in (file for folder in sorted(folders) for file in files_matching(str(folder), *_BUILD_FILES)):
         with suppress(UnreadableError):
-            if file.is_file() and _PROMOTION.search(read_source(str(file))):
+            if _PROMOTION.search(read_source(file)):
                 return True
     return False

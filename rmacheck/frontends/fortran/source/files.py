@@ -5,16 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, numbered
 from rmacheck.frontends.fortran.source.sites import CallSite, find_call_sites, without_comments
 from rmacheck.frontends.fortran.source.templates import TEMPLATE_DIRECTIVE, expand_template
-from rmacheck.frontends.sources import Sources, UnreadableError, read_source
+from rmacheck.frontends.sources import Sources, UnreadableError, is_file, read_source
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
+
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Question
 
 _MAX_ANCESTORS = 6  # how far above a file its includes are looked for
 _DEFINITION = re.compile(r"\b(module|subroutine|function)[ \t]+(\w+)|\b(submodule|extends)[ \t]*\([ \t]*(\w+)")
@@ -50,6 +54,8 @@ class Files:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.skipped: list[Skipped] = []
+        self.failed: set[str] = set()
+        self.asked: dict[str, set[Question]] = defaultdict(set)  # by the file whose code needed the answer
         self._files: dict[str, File] = {}
         self._includes: dict[tuple[str, str], str | None] = {}
 
@@ -61,22 +67,31 @@ class Files:
                 file.text = read_source(path)
                 if TEMPLATE_DIRECTIVE.search(file.text):
                     file.expanded = []
-                    file.expanded = expand_template(numbered(file.text, path), self.sources.defines, self._template)
+                    include = partial(self._template, path)
+                    file.expanded = expand_template(numbered(file.text, path), self.sources.defines, include)
             except UnreadableError as error:
-                self.skip(Location(path, 1), str(error))
+                self.fail(path, str(error))
         return self._files[path]
 
-    def skip(self, location: Location, reason: str) -> None:
-        if (skipped := Skipped(location, reason)) not in self.skipped:
+    def fail(self, path: str, reason: str) -> None:
+        self.failed.add(path)
+        if (skipped := Skipped(Location(path, 1), reason)) not in self.skipped:
             self.skipped.append(skipped)
 
-    def included_lines(self, name: str, including: str) -> list[Line] | None:
-        path = self.find_include(name, including)
+    def included_lines(self, user: str, name: str, including: str) -> list[Line] | None:
+        path = self._include_for(user, name, including)
         return None if path is None else self.get(path).lines
 
-    def _template(self, name: str, including: str) -> list[Line] | None:
-        path = self.find_include(name, including)
+    def _template(self, user: str, name: str, including: str) -> list[Line] | None:
+        path = self._include_for(user, name, including)
         return None if path is None else numbered(read_source(path), path)
+
+    def _include_for(self, user: str, name: str, including: str) -> str | None:
+        path = self.find_include(name, including)
+        self.asked[user].add(("include", name, including))
+        if path is not None:
+            self.asked[user].add(("file", path))
+        return path
 
     def find_include(self, name: str, including: str) -> str | None:
         key = name, os.path.dirname(including)
@@ -88,7 +103,7 @@ class Files:
             folders += [os.path.join(folder, child) for folder in above for child in ("", "include", "inc")]
             folders += sorted(self._folders, key=lambda folder: -_shared_depth(folder, including))
             paths = (os.path.abspath(os.path.join(folder, name)) for folder in folders)
-            self._includes[key] = next(filter(os.path.isfile, paths), None)
+            self._includes[key] = next(filter(is_file, paths), None)
         return self._includes[key]
 
     @cached_property
@@ -103,8 +118,9 @@ class Files:
                 definitions[match[1] or match[3], match[2] or match[4]][path] = None
         return definitions
 
-    def defining(self, keywords: Iterable[str], name: str, user: str) -> list[str]:
+    def defining(self, keywords: Sequence[str], name: str, user: str) -> list[str]:
         """The files that may hold `keyword name` or `keyword(name`, the likeliest for the file `user` first."""
+        self.asked[user].add(("defining", user, name, *keywords))
         paths = {path for keyword in keywords for path in self._definitions.get((keyword, name), ())}
         uses_f08 = "mpi_f08" in self.get(user).code
 

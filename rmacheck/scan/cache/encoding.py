@@ -1,0 +1,40 @@
+"""Results as plain data, and back. It can make only the classes that are named here."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+from rmacheck.model.findings import Finding, Note, Report, Severity, Skipped
+from rmacheck.model.location import Location
+from rmacheck.scan.results import FileResult
+
+_COLLECTIONS = (list, tuple, set, frozenset)
+_CLASSES: dict[str, Any] = {each.__name__: each for each in (FileResult, Finding, Location, Note, Report, Skipped)}
+_COLLECTION_NAMED = {each.__name__: each for each in _COLLECTIONS}
+
+
+def encode(value: Any) -> Any:
+    """Anything but a JSON scalar becomes a list that begins with the name of its class."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    name = type(value).__name__
+    if isinstance(value, Severity):
+        return [name, value.value]
+    parts = value if type(value) in _COLLECTIONS else (getattr(value, field) for field in _field_names(name))
+    return [name, *map(encode, parts)]
+
+
+def decode(data: Any) -> Any:
+    if not isinstance(data, list):
+        return data
+    name, *parts = data
+    if name in _COLLECTION_NAMED:
+        return _COLLECTION_NAMED[name](map(decode, parts))
+    return Severity(*parts) if name == "Severity" else _CLASSES[name](*map(decode, parts))
+
+
+@cache
+def _field_names(class_name: str) -> list[str]:
+    return [field.name for field in fields(_CLASSES[class_name])]

@@ -1,0 +1,76 @@
+"""Gets each file's result: from the cache, or else from a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from rmacheck.frontends.sources import journal
+from rmacheck.model.findings import Skipped
+from rmacheck.model.location import Location
+from rmacheck.scan.cache.entries import Cache, Grounds, Seen, seen_in
+from rmacheck.scan.options import ScanOptions
+from rmacheck.scan.results import OWN_FAULT, FileResult
+
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Frontend
+
+_CRASHED = "the process that analysed this file crashed or ran out of memory"
+
+
+class _Outcome(NamedTuple):
+    result: FileResult
+    grounds: Grounds | None  # None if the result must not be kept
+    seen: Seen
+
+
+class Tasks:
+    def __init__(self, options: ScanOptions, cache: Cache | None, progress: Callable[[int, int], None]) -> None:
+        self.seen: Seen = set()  # by the workers
+        self.is_repeatable = True  # the same looks at the disk would give the same results
+        self._options = options
+        self._cache = cache
+        self._progress = progress
+        self._done = self._total = 0
+
+    def run(self, frontend: Frontend, paths: Sequence[str]) -> FileResult:
+        known = {path: self._cache.result(frontend, path) if self._cache else None for path in paths}
+        results = {path: result for path, result in known.items() if result}
+        self._total += len(paths)
+        self._done += len(results)
+        if missing := [path for path in paths if path not in results]:
+            results.update(zip(missing, self._analyse(frontend, missing), strict=True))
+        total = FileResult()
+        for path in paths:
+            total.add(results[path])
+        return total
+
+    def _analyse(self, frontend: Frontend, paths: Sequence[str]) -> list[FileResult]:
+        # The analysis is slow to import, and most commits have no work for it.
+        from rmacheck.scan.files import analyse_file
+        from rmacheck.scan.workers import run_all
+
+        def work(path: str) -> _Outcome:
+            frontend.skipped.clear()  # what earlier files left there is in their own results
+            with journal() as looks:
+                result = analyse_file(frontend, path, self._options)
+                # A fault of rmacheck's own may come from the machine, as when memory is short.
+                is_sound = not any(item.reason.startswith(OWN_FAULT) for item in result.skipped)
+                grounds = self._cache.grounds(frontend, path) if self._cache and is_sound else None
+            return _Outcome(result, grounds, seen_in(looks) if self._cache else set())
+
+        def finished(index: int, outcome: _Outcome | None) -> None:
+            if self._cache and outcome and outcome.grounds:  # at once, so that an interrupted scan keeps its work
+                self._cache.keep_result(paths[index], outcome.result, outcome.grounds)
+                self.seen |= outcome.seen
+            else:
+                self.is_repeatable = False
+            self._done += 1
+            self._progress(self._done, self._total)
+
+        outcomes = run_all([partial(work, path) for path in paths], self._options.jobs, finished)
+        return [
+            outcome.result if outcome else FileResult(skipped={Skipped(Location(path, 1), _CRASHED)})
+            for path, outcome in zip(paths, outcomes, strict=True)
+        ]
