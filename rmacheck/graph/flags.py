@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rmacheck.graph.completion import writes_target
@@ -95,9 +96,12 @@ class Flags:
         writes.readers.append(reads)
         if self._lane[write.event] == self._lane[read.event]:
             return
+        release_after = self._graph.locks.release_after
+        if write.event.rank == read.event.rank:
+            release_after = partial(self._graph.locks.mutex_release_after, rival=read.locks)
         for source, sink in self._order.latest_sources(writes.events, reads.events):
             # A reader that a lock kept out sees the writer's whole epoch.
-            release = self._graph.locks.release_after(source) if is_excluded else source
+            release = release_after(source) if is_excluded else source
             if not self._order.precedes(release, sink):
                 self.links.append(Link([release], [sink]))
 

@@ -128,6 +128,14 @@ class Locks:
         events = self._timeline.streams[event.rank].events
         return events[min(holds[-1].last, len(events)) - 1] if holds else event
 
+    def mutex_release_after(self, event: Event, rival: Lockset) -> Event:
+        """Where a thread stops keeping out the holder of other mutexes."""
+        tick, own = self._timeline.tick[event], self._mutex_holds.get(self._timeline.lane[event])
+        holds = own.over(tick, tick) if own else ()
+        last = max((hold.last for hold in holds if hold.lock in rival.mutexes), default=tick)
+        events = self._timeline.streams[event.rank].events
+        return events[last - 1] if last <= len(events) else event
+
     def _lockset(self, start: Event, first: int, last: int, by_loads: bool) -> Lockset:
         holds = self._window_holds[start.rank].over(first, last)
         windows = tuple([hold.lock for hold in holds if hold.guards_loads or not by_loads]) if holds else ()

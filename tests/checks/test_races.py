@@ -248,6 +248,28 @@ def test_a_mutex_keeps_threads_apart(is_right):
 
 
 @both_ways
+def test_a_flag_under_a_mutex_orders_only_what_precedes_the_unlock(is_right):
+    world, win = passive()
+    buffer, flag, main, worker = world.variable(), world.memory(win, 0), world[0], world[0].thread(1)
+
+    def under_mutex(thread, access):
+        thread.emit(ev.ThreadSync, action=ev.ThreadAction.LOCK, key="mutex")
+        access(flag)
+        thread.emit(ev.ThreadSync, action=ev.ThreadAction.UNLOCK, key="mutex")
+
+    main.signal("fork"), worker.observe("fork")
+    if is_right:
+        main.store(buffer)
+    under_mutex(main, main.store)
+    if not is_right:
+        main.store(buffer)
+    under_mutex(worker, worker.load)
+    worker.put(win, 1, buffer), worker.flush(win, 1)
+    worker.signal("join"), main.observe("join")
+    assert rules_at_end(world, win) == unless(is_right, "origin-race")
+
+
+@both_ways
 def test_the_buffer_of_a_nonblocking_message_is_in_flight_until_its_wait(is_right):
     world, win = passive()
     buffer = world.variable()
