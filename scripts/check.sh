@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 install_rmacheck '.[test]'
-install_packages binutils chromium g++ gcc gfortran git graphviz libmpich-dev libopenmpi-dev mpich openmpi-bin
+install_packages binutils chromium clang cmake g++ gcc gfortran git graphviz libmpich-dev libomp-dev libopenmpi-dev \
+    make mpich openmpi-bin
 export PATH=$PWD/.venv/bin:$PATH
 
 set -x

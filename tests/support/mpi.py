@@ -15,6 +15,8 @@ import pytest
 from rmacheck.model.findings import Finding, Note, Severity
 from rmacheck.model.location import Location
 
+INSTRUMENT = [sys.executable, "-m", "rmacheck", "instrument"]
+
 _COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f": "mpif90", ".f90": "mpif90"}
 _PATIENCE = 120  # seconds; only a broken test gets there
 
@@ -84,14 +86,14 @@ class Mpi:
             link.symlink_to(libraries / "libmpich.so.12")
         return os.environ | {"MPI4PY_LIBMPI": str(link), "LD_LIBRARY_PATH": str(link.parent)}
 
-    def build(self, source, folder, *options, debug=True):
+    def build(self, source, folder, *options, debug=True, instrument=False):
         """Compile a source into `folder` and return the command that starts it. `options` may name more sources."""
         source = Path(source)
         if source.suffix == ".py":
             return [sys.executable, str(source)]
         program = Path(folder, f"{source.stem}.{self.name}")
         compiler = self.tool(_COMPILERS[source.suffix.lower()])
-        command = [compiler, *(["-g"] if debug else []), source, *options, "-o", program]
+        command = [*INSTRUMENT * instrument, compiler, *(["-g"] if debug else []), source, *options, "-o", program]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         assert done.returncode == 0, f"{source.name} does not compile with {self.name}:\n{done.stderr}"
         return [str(program)]

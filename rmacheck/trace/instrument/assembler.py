@@ -38,10 +38,22 @@ _LEAVES_STACK_ALONE = re.compile(r"\t(?:\.loc|j|cmp).*|\t(?!mulx)\w+(?:\t(?:.*, 
 def with_fast_paths(assembly: str) -> str:
     if ".intel_syntax" in assembly:
         return assembly
-    return re.sub(_RUN, lambda run: _doubled(run[0], f".Lrmacheck{run.start()}"), assembly)
+    has_lines = "\t.loc " in assembly
+
+    def replace(run: re.Match[str]) -> str:
+        start = assembly.rfind("\t.loc ", 0, run.start()) if has_lines else -1
+        line_before = [_without_view(assembly[start : assembly.index("\n", start)])] if start >= 0 else []
+        return _doubled(run[0], f".Lrmacheck{run.start()}", line_before)
+
+    return re.sub(_RUN, replace, assembly)
 
 
-def _doubled(run: str, label: str) -> str:
+def _without_view(note: str) -> str:
+    """A view is a label, which may stand only once."""
+    return note.partition(" view ")[0]
+
+
+def _doubled(run: str, label: str, line_before: list[str]) -> str:
     """A register that a call may change is free throughout the run, unless the run names it."""
     table = next((name for name in ("%r11", "%r10", "%r9", "%r8") if name not in run), None)
     if table is None:
@@ -52,7 +64,7 @@ def _doubled(run: str, label: str) -> str:
     )
     # The table is null until the first constructor has run.
     fast += [f"\tmovq\trmacheck_coverage(%rip), {table}", f"\ttestq\t{table}, {table}", f"\tje\t{label}"]
-    slow = [f"{label}:"]
+    slow = [f"{label}:", *line_before]  # the copy has moved on to the run's last source line
     for index, line in enumerate(lines):
         if re.fullmatch(_HOOK, line):
             entry = f"{label}_{index}"
@@ -65,7 +77,7 @@ def _doubled(run: str, label: str) -> str:
                 cell = "ax"
             fast += [f"\tshrl\t$6, %e{cell}", f"\tcmpb\t$0, ({table},%r{cell})", f"\tjne\t{entry}"]  # as cell_of()
         elif not line.endswith(":"):
-            fast.append(line.partition(" view ")[0] if line.startswith("\t.loc") else line)
+            fast.append(_without_view(line) if line.startswith("\t.loc") else line)
         slow.append(line)
     spare = [f"%xmm{number}" for number in range(8, 16) if f"mm{number}" not in run]
     return "\n".join([*_without_reloads(fast, spare), f"\tjmp\t{label}_end", *slow, f"{label}_end:", ""])

@@ -37,7 +37,7 @@ class Requests:
         self._ids = count(1)
         # Libraries give one shared handle to all requests that are complete from the start.
         self._by_handle: dict[tuple[bool, int], list[_Request]] = {}
-        # By thread: operations whose shared handle another thread has waited for. It may have meant only its own.
+        # By thread: its operations that another has waited for, which with a shared handle may have meant its own.
         self._taken_from: dict[int, list[int]] = {}
 
     def begin(self, call: Call, starter: Starter) -> OnReturn:
@@ -112,7 +112,7 @@ class Requests:
             for request in named[index] if 0 <= index < len(named) else ():
                 status = statuses[3 * order : 3 * order + 3] if len(named[index]) == 1 else None
                 event = request.event
-                if len(named[index]) > 1 and isinstance(event, Operation) and event.thread != call.origin["thread"]:
+                if isinstance(event, Operation) and event.thread != call.origin["thread"]:
                     self._taken_from.setdefault(event.thread, []).append(request.id)
                 self._complete(request, call, status)
                 if request.starter is None and call.spec.name != "Request_get_status":

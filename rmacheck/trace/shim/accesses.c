@@ -120,11 +120,18 @@ static void open_run(struct cursor *cursor, word key, struct range *run) {
     cursor->key = key, cursor->run = run;
 }
 
+/* No instruction has a negative address. */
+static word key_of_site(const struct site *site, int mode) {
+    return site ? -4 * (2 * (word)site->id + (mode & MODE_STORE)) : 0;
+}
+
 static struct cursor *native_access(void *caller, word address, word size, int mode) {
     if (!is_programs_turn() || !rmacheck_is_watched(address, size)) return cursors;
     int error = errno;
     depth++;
-    word key = (word)caller;
+    struct site *site = mode & BY_PATH ? native_site(caller, &error) : NULL;
+    word key = site ? key_of_site(site, mode) : (word)caller;
+    mode &= ~BY_PATH;
     struct cursor *cursor = cursor_for(key);
     /* Merging moves an access back in time. A flag must not be set before the data, nor the data read before the flag. */
     bool sets_flag = mode & MODE_ATOMIC && mode & MODE_STORE;
@@ -133,7 +140,7 @@ static struct cursor *native_access(void *caller, word address, word size, int m
     if (cursor && !merge(cursor, key, address, address + size, mode)) {
         if (reads_flag && cursor->key != key) close_plain_cursors();
         struct range range = {address, address + size, 1, 0, mode};
-        open_run(cursor, key, commit_range(native_site(caller, &error), range));
+        open_run(cursor, key, commit_range(site ? site : native_site(caller, &error), range));
     }
     depth--;
     errno = error;
@@ -160,7 +167,7 @@ void python_access(word address, word size, word count, word stride, int mode) {
     if (closings_seen != closings) close_cursors(), closings_seen = closings;
     struct site *site = python_site();
     struct range range = {address, address + size, count, stride, mode};
-    word key = site ? -4 * (2 * (word)site->id + (mode & MODE_STORE)) : 0;
+    word key = key_of_site(site, mode);
     struct cursor *cursor = key && count == 1 ? cursor_for(key) : NULL;
     if (!cursor)
         commit_range(site, range);

@@ -43,6 +43,9 @@ struct hooks {
     word *(*step)(enum step step, word key, int work);
 };
 
+/* Added to the mode of a copy or the like. One such call in a header serves many lines, so each path gets its ranges. */
+enum { BY_PATH = 1 << 16 };
+
 /* Keys that are no addresses. */
 enum { KEY_OF_FENCES = 1, KEY_OF_ORDERED, KEY_OF_CRITICAL };
 

@@ -64,44 +64,46 @@ void __tsan_func_exit(void) {}
 void __tsan_ignore_thread_begin(void) {}
 void __tsan_ignore_thread_end(void) {}
 
+#define NOTE_RANGE(address, size, mode) note_access(CALLER, address, size, mode | BY_PATH)
+
 #define COPY(name) \
     WRAP(void *, name, void *target, const void *source, size_t size) { \
-        note_access(CALLER, source, size, 0); \
-        note_access(CALLER, target, size, MODE_STORE); \
+        NOTE_RANGE(source, size, 0); \
+        NOTE_RANGE(target, size, MODE_STORE); \
         return REAL(name)(target, source, size); \
     } \
     __typeof__(__wrap_##name) __tsan_##name __attribute__((alias("__wrap_" #name)));
 COPY(memcpy) COPY(memmove)
 
 WRAP(void *, memset, void *target, int byte, size_t size) {
-    note_access(CALLER, target, size, MODE_STORE);
+    NOTE_RANGE(target, size, MODE_STORE);
     return REAL(memset)(target, byte, size);
 }
 __typeof__(__wrap_memset) __tsan_memset __attribute__((alias("__wrap_memset")));
 
 WRAP(int, memcmp, const void *one, const void *other, size_t size) {
-    note_access(CALLER, one, size, 0);
-    note_access(CALLER, other, size, 0);
+    NOTE_RANGE(one, size, 0);
+    NOTE_RANGE(other, size, 0);
     return REAL(memcmp)(one, other, size);
 }
 
 WRAP(char *, strcpy, char *target, const char *source) {
     size_t size = strlen(source) + 1;
-    note_access(CALLER, source, size, 0);
-    note_access(CALLER, target, size, MODE_STORE);
+    NOTE_RANGE(source, size, 0);
+    NOTE_RANGE(target, size, MODE_STORE);
     return REAL(strcpy)(target, source);
 }
 
 WRAP(char *, strncpy, char *target, const char *source, size_t size) {
-    note_access(CALLER, source, strnlen(source, size), 0);
-    note_access(CALLER, target, size, MODE_STORE);
+    NOTE_RANGE(source, strnlen(source, size), 0);
+    NOTE_RANGE(target, size, MODE_STORE);
     return REAL(strncpy)(target, source, size);
 }
 
 #define TRANSFER(name, mode) \
     WRAP(size_t, name, void *items, size_t size, size_t count, FILE *file) { \
         size_t done = REAL(name)(items, size, count, file); \
-        note_access(CALLER, items, done * size, mode); \
+        NOTE_RANGE(items, done * size, mode); \
         return done; \
     }
 TRANSFER(fread, MODE_STORE) TRANSFER(fwrite, 0)
