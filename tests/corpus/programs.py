@@ -76,9 +76,10 @@ def traced(mpi, program, folder, rule, ranks=2):
     """The findings for a program with a fault under `rule`, which may make it hang."""
     if program[0] == sys.executable:  # an exception then ends the job, instead of leaving the other ranks waiting
         program = [sys.executable, "-m", "mpi4py", *program[1:]]
+    options = ["--strict"] * pages()[rule].is_strict
     # A busy machine may not reach the hang within the short timeout.
     for seconds in (1.5, 20) if rule in _MAY_HANG else (60,):
-        outcome = mpi.trace(program, folder, ranks, options=["--timeout", str(seconds)])
+        outcome = mpi.trace(program, folder, ranks, options=[*options, "--timeout", str(seconds)])
         if outcome.document and rule in {finding.rule for finding in outcome.findings}:
             break
     return outcome.findings
