@@ -1,16 +1,22 @@
 """Version 1 of the format stays readable, and a damaged trace gives a message and what can still be judged.
 
-format-1/ is a trace of programs/ring.c on two ranks. It must never be recorded anew.
+format-1/ is a trace of programs/ring.c on two ranks, and format-1-kinds/ one of programs/kinds.c and kinds.py.
+They must never be recorded anew.
 """
 
 import json
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
 from rmacheck.cli.main import main
+from rmacheck.trace.format import SLOT_BYTES, Kind
+from tests.support.command import rmacheck
 from tests.support.traces import SAMPLE
+
+KINDS = SAMPLE.with_name("format-1-kinds")
 
 
 @pytest.fixture
@@ -103,3 +109,31 @@ def test_no_flipped_byte_is_an_internal_error(folder, report):
         text = report()[1]
         assert "internal error" not in text
         assert "Traceback" not in text
+
+
+def test_the_second_sample_has_every_kind_of_record():
+    kinds = {kind for path in KINDS.glob("*.records") for kind in path.read_bytes()[SLOT_BYTES::SLOT_BYTES]}
+    assert kinds == set(Kind)
+
+
+def test_the_second_sample_gives_its_findings():
+    outcome = rmacheck("report", "--output-format", "json", KINDS)
+    assert {(Path(path).name, line, rule) for path, line, rule in outcome.findings} == {
+        ("kinds.c", 23, "window-race"),
+        ("kinds.c", 28, "origin-race"),
+        ("kinds.py", 9, "origin-race"),
+    }
+    assert "a failing sys.exit" in rmacheck("report", KINDS).stdout
+
+
+def test_no_flipped_byte_in_any_kind_of_record_is_an_internal_error(tmp_path):
+    chance, path = random.Random(5), shutil.copytree(KINDS, tmp_path / "trace") / "rank-0.0.records"
+    whole = path.read_bytes()
+    kinds = Kind.SIGHT, Kind.ACCESS, Kind.THREAD, Kind.SERIES
+    starts = [start for start in range(0, len(whole), SLOT_BYTES) if whole[start] in kinds]
+    for _ in range(60):
+        data = bytearray(whole)
+        for _ in range(2):
+            data[chance.choice(starts) + chance.randrange(48)] = chance.choice([0, 1, 9, 127, 255])
+        path.write_bytes(data)
+        assert "internal error" not in rmacheck("report", path.parent).stderr
