@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from rmacheck.catalogue.fompi import describe_code
 from rmacheck.model.findings import Severity
@@ -13,8 +13,7 @@ _PACKAGED = Path(__file__).parent / "pages"
 _FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "rules"
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
+class Page(NamedTuple):
     rule: str
     severity: Severity
     is_strict: bool  # runs only when asked for

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import os
-import shlex
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -26,6 +24,8 @@ def flags_for(files: Collection[str], database: Path) -> CompilerFlags:
 
     If none of the files has a command, as with headers, every command of the build counts.
     """
+    import json  # most scans have no database, and start faster without it
+
     wanted = set(map(os.path.realpath, files))
     try:
         entries = json.loads(database.read_bytes())
@@ -47,4 +47,6 @@ def _folder(entry: dict[str, Any], database: Path) -> Path:
 
 
 def _words(entry: dict[str, Any]) -> list[str]:
+    import shlex
+
     return list(entry["arguments"]) if "arguments" in entry else shlex.split(entry["command"])

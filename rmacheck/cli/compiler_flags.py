@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 _DEFINITION = re.compile(r"([A-Za-z_]\w*(?:\([^()]*\))?)(?:=(.*))?")
 _FLAG = re.compile(r"(-I|-iquote|-D|-U)(.*)")
@@ -18,10 +19,9 @@ def parse_definition(text: str) -> tuple[str, str] | None:
     return (match[1], "1" if match[2] is None else match[2]) if match else None
 
 
-@dataclass(frozen=True, slots=True)
-class CompilerFlags:
+class CompilerFlags(NamedTuple):
     include_dirs: tuple[str, ...] = ()  # absolute
-    defines: Mapping[str, str] = field(default_factory=dict)
+    defines: Mapping[str, str] = MappingProxyType({})
 
     @classmethod
     def from_command(cls, words: Iterable[str], folder: Path) -> CompilerFlags:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from rmacheck.cli.path_patterns import PathPatterns, gitignore_of, is_ignored
 from rmacheck.cli.project import common_folder, is_too_wide, is_work_tree, work_tree_folders
@@ -24,8 +24,7 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _FOREIGN_FOLDERS = ("__pycache__", "node_modules", "site-packages")
 
 
-@dataclass(frozen=True, slots=True)
-class Discovery:
+class Discovery(NamedTuple):
     files: list[str]  # to report on; absolute
     context: list[str]  # the project's other sources
     skipped: list[Skipped]
@@ -39,13 +38,13 @@ def discover(paths: Sequence[Path], settings: Settings) -> Discovery:
     if {Path(item.location.path) for item in unusable} == set(paths):
         raise RmacheckError(f"{shown_path(unusable[0].location.path)}: {unusable[0].reason}")
 
-    exclusions = PathPatterns(settings.locate(""), settings.exclude)
+    exclusions = [PathPatterns(settings.locate(""), settings.exclude)] if settings.exclude else []
     found = _without_aliases(entry for entry in entries if isinstance(entry, str))
-    files = [path for path in found if not exclusions.verdict(path)]
+    files = [path for path in found if not is_ignored(path, exclusions, is_folder=False)]
     skipped = [
         item
         for item in unusable
-        if not exclusions.verdict(item.location.path, is_folder=os.path.isdir(item.location.path))
+        if not is_ignored(item.location.path, exclusions, is_folder=os.path.isdir(item.location.path))
         and not (item.reason == _FOLDER_LINK and _leads_into(item.location.path, paths))
     ]
     if not files:

@@ -7,18 +7,20 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.cli.reporting import Reporting
-from rmacheck.cli.saving import save_atomically
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.model.findings import Finding, Report
-from rmacheck.repair.text import Repair
 from rmacheck.report.text import counted, printable, shown_path
 from rmacheck.scan.languages import open_frontends
 from rmacheck.scan.options import ScanOptions
+
+if TYPE_CHECKING:
+    from rmacheck.repair.text import Repair
 
 _REPAIRABLE = "address-kind"
 
@@ -29,8 +31,7 @@ def add_fixing_options(parser: ArgumentParser) -> None:
     group.add_argument("--diff", action="store_true", help="print those repairs as a patch, and change nothing")
 
 
-@dataclass(frozen=True, slots=True)
-class Fixing:
+class Fixing(NamedTuple):
     files: Sequence[str]
     options: ScanOptions
     reporting: Reporting
@@ -116,6 +117,8 @@ def _summary(repairs: Sequence[Repair], report: Report) -> str:
 
 def _save(repair: Repair) -> str | None:
     """What kept the file from being written, if anything."""
+    from rmacheck.cli.saving import save_atomically
+
     path = Path(repair.path)
     try:
         if path.read_bytes() != repair.before:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from rmacheck.catalogue.selection import rules_named, split_selectors
 from rmacheck.model.errors import RmacheckError
@@ -20,8 +21,7 @@ _COMMENT_START_ALONE = re.compile(r"\s*(?://+|/\*+|#+|!+|^[Cc*]\s)\s*")
 _STRING = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*\1""")
 
 
-@dataclass(frozen=True, slots=True)
-class _Comment:
+class _Comment(NamedTuple):
     location: Location
     target_line: int  # its own, or the next if it stands alone
     selectors: tuple[str, ...]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -28,12 +30,18 @@ COMMANDS = {
     "report": Command("trace_report", "check a stored trace"),
     "instrument": Command("instrument", "run a compiler so that the tracer sees loads and stores too"),
     "graph": Command("graph", "draw or export the event graph of a program or a trace"),
+    "doctor": Command("doctor", "say which MPI and compiler are here, and whether tracing works"),
     "rules": Command("rules", "list the rules"),
     "explain": Command("explain", "describe a rule, with a faulty and a repaired program"),
 }
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # most objects here live long, so collecting often finds little
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is our own
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # else Python walks every object once more before it ends
     try:
         if sys.stdout is None:
             raise RmacheckError("standard output is closed; redirect it to /dev/null instead")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from rmacheck.cli.terminal import write
@@ -15,9 +16,13 @@ class Parser(argparse.ArgumentParser):
     """Complains in one line. Takes no abbreviations, so that a new option cannot break a user's script."""
 
     def __init__(self, prog: str, description: str, *, usage: str | None = None, epilog: str | None = None) -> None:
-        super().__init__(
-            prog, usage, description, epilog, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
-        )
+        # Each option makes a formatter, and one without a width imports `shutil` to ask the terminal.
+        unprinted = partial(argparse.RawDescriptionHelpFormatter, width=80)
+        super().__init__(prog, usage, description, epilog, formatter_class=unprinted, allow_abbrev=False)
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.RawDescriptionHelpFormatter
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise RmacheckError(f"{message}; see `{self.prog} --help`")

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from rmacheck.frontends.sources import UnreadableError, read_source
 
 
@@ -17,6 +15,8 @@ class PathPatterns:
     """Patterns for the paths beneath one folder."""
 
     def __init__(self, folder: Path, lines: Iterable[str]) -> None:
+        from pathspec import GitIgnoreSpec  # slow to import
+
         self._prefix = os.path.join(folder, "")
         lines = list(lines)
         self._files = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
@@ -32,6 +32,8 @@ class PathPatterns:
 
 def _is_valid(line: str) -> bool:
     """Git lets a malformed pattern match nothing; the library refuses the whole file."""
+    from pathspec import GitIgnoreSpec
+
     try:
         GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from rmacheck.catalogue.selection import default_rules, rules_named, split_selectors, strict_rules
-from rmacheck.cli.baseline import Baseline, Coverage
 from rmacheck.cli.ignore_comments import apply_ignore_comments
 from rmacheck.cli.settings import Settings, find_settings
 from rmacheck.cli.status import Status
@@ -21,13 +19,15 @@ from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Report, Severity
 from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
-from rmacheck.report.medium import Medium, SourceLines
+from rmacheck.report.medium import Medium
 from rmacheck.report.statistics import statistics
 from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette
 
+if TYPE_CHECKING:
+    from rmacheck.cli.baseline import Baseline
+
 _FOR_PEOPLE = ("full", "concise")
-_BaselineStep = Callable[[Baseline, Report, SourceLines, Coverage], Report]
 
 
 def add_reporting_options(parser: ArgumentParser) -> None:
@@ -53,8 +53,7 @@ def add_reporting_options(parser: ArgumentParser) -> None:
     known.add_argument("--update-baseline", action="store_true", help="record this run's findings in the baseline")
 
 
-@dataclass(frozen=True, slots=True)
-class Reporting:
+class Reporting(NamedTuple):
     rules: frozenset[str]
     output_format: str
     output_file: Path | None
@@ -89,20 +88,23 @@ class Reporting:
 
     def settle(self, report: Report, scanned: Collection[str] = ()) -> Report:
         """The report as users get it, from a command or from Python. `scanned` names the files that were read whole."""
-        return self._filtered(report, scanned, Baseline.hide_known)
+        return self._filtered(report, scanned, records=False)
 
     def without_ignored(self, report: Report, scanned: Collection[str]) -> Report:
         return apply_ignore_comments(report, lru_cache(_source_lines), self.rules, frozenset(scanned))
 
-    def _filtered(self, report: Report, scanned: Collection[str], step: _BaselineStep) -> Report:
+    def _filtered(self, report: Report, scanned: Collection[str], *, records: bool) -> Report:
         report = self.without_ignored(report, scanned)
         if self.baseline is None:
             return report
-        return step(self.baseline, report, lru_cache(_source_lines), Coverage(self.rules, scanned))
+        from rmacheck.cli.baseline import Coverage
+
+        step = self.baseline.record if records else self.baseline.hide_known
+        return step(report, lru_cache(_source_lines), Coverage(self.rules, scanned))
 
     def deliver(self, report: Report, stream: TextIO, scanned: Collection[str] = ()) -> Status:
         """Settle the report, and write it to the output file, or else to `stream`."""
-        report = self._filtered(report, scanned, Baseline.record if self.updates_baseline else Baseline.hide_known)
+        report = self._filtered(report, scanned, records=self.updates_baseline)
         if self.output_file:
             save(self.output_file, self._rendered(report, Palette()))
         else:
@@ -146,6 +148,8 @@ def _chosen_baseline(options: Namespace, settings: Settings) -> Baseline | None:
         raise RmacheckError("the report would overwrite the baseline; name another --output-file")
     if options.update_baseline:
         check_destination(path, "baseline")
+    from rmacheck.cli.baseline import Baseline
+
     return Baseline.open(path, may_be_new=options.update_baseline)
 
 

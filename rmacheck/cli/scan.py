@@ -8,9 +8,9 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.cli.fixing import Fixing, add_fixing_options
@@ -41,8 +41,7 @@ def _ended_by_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-@dataclass(frozen=True, slots=True)
-class ScanPlan:
+class ScanPlan(NamedTuple):
     """What a command line asks to scan. `rmacheck graph` and the Python API start from one too."""
 
     found: Discovery

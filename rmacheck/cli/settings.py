@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rmacheck.catalogue.selection import rules_named
 from rmacheck.catalogue.spelling import suggestion
@@ -21,8 +19,7 @@ from rmacheck.report.text import shown_path
 MAX_RANKS = 64
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(NamedTuple):
     folder: Path | None = None  # where the file lies; paths in it start from there
     select: frozenset[str] = frozenset()
     ignore: frozenset[str] = frozenset()
@@ -46,17 +43,21 @@ def find_settings(start: Path) -> Settings:
         try:
             if (table := _read_table(path)) is not None:
                 return Settings(path.parent, **dict(_convert(key, value) for key, value in table.items()))
-        except (RmacheckError, UnreadableError, tomllib.TOMLDecodeError) as error:
+        except (RmacheckError, UnreadableError, ValueError) as error:
             raise RmacheckError(f"{shown_path(str(path))}: {error}") from error
     return Settings()
 
 
 def _read_table(path: Path) -> dict[str, Any] | None:
     text = read_source(str(path))
+    # A `pyproject.toml` that is other tools' business alone must not stop a scan, even if it is broken.
+    if path.name != "rmacheck.toml" and "rmacheck" not in text:
+        return None
+    import tomllib  # slow to import
+
     if path.name == "rmacheck.toml":
         return tomllib.loads(text)
-    # A `pyproject.toml` that is other tools' business alone must not stop a scan, even if it is broken.
-    tools = tomllib.loads(text).get("tool") if "rmacheck" in text else None
+    tools = tomllib.loads(text).get("tool")
     table = tools.get("rmacheck") if isinstance(tools, dict) else None
     if not isinstance(table, dict | None):
         raise RmacheckError("`tool.rmacheck` must be a table")

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from rmacheck.model.location import Location
-from rmacheck.model.witness import Witness
+
+if TYPE_CHECKING:
+    from rmacheck.model.witness import Witness
 
 
 class Severity(Enum):

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from wcwidth import wcswidth
-
 from rmacheck.model.location import Location
 from rmacheck.report.text import Colour, Palette, printable
 
@@ -72,4 +70,8 @@ def _displayed(text: str) -> str:
 
 
 def _width(text: str) -> int:
-    return wcswidth(_displayed(text))
+    if (displayed := _displayed(text)).isascii():
+        return len(displayed)
+    from wcwidth import wcswidth  # slow to import
+
+    return wcswidth(displayed)

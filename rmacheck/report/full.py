@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from rmacheck.catalogue.fompi import describe_code
 from rmacheck.model.findings import Finding, Report
 from rmacheck.report.concise import headline
-from rmacheck.report.excerpt import Mark, excerpt
 from rmacheck.report.medium import Medium
 from rmacheck.report.summary import summarize
 from rmacheck.report.text import SEVERITY_COLOURS, Colour, printable, rank_ranges, shown_place
@@ -20,6 +19,8 @@ def render(report: Report, medium: Medium) -> str:
 
 
 def _lines(finding: Finding, medium: Medium) -> Iterator[str]:
+    from rmacheck.report.excerpt import Mark, excerpt  # a clean scan starts faster without it
+
     palette = medium.palette
     primary = Mark(finding.location, finding.label, "^", SEVERITY_COLOURS[finding.severity])
     marks = [primary, *(Mark(note.location, note.message, "-", Colour.BLUE) for note in finding.related)]

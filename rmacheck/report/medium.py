@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rmacheck.report.text import Palette
 
 SourceLines = Callable[[str], Sequence[str]]  # a file's lines by its path; none if it is not at hand
 
 
-@dataclass(frozen=True, slots=True)
-class Medium:
+class Medium(NamedTuple):
     source_lines: SourceLines
     palette: Palette

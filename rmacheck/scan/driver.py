@@ -1,100 +1,37 @@
-"""Scans files, and accounts for every RMA call in their text."""
+"""Gets a scan's report in the cheapest way that there is. Each way imports only what it needs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 from rmacheck.frontends.sources import journal
-from rmacheck.model.findings import Finding, Report, Skipped
-from rmacheck.model.location import Location
-from rmacheck.scan.cache.entries import Cache, seen_in
-from rmacheck.scan.callers import MOST_CALLERS, likely_callers
-from rmacheck.scan.languages import open_frontends, same_language
+from rmacheck.model.findings import Report
+from rmacheck.scan.hints import may_hold_rma
 from rmacheck.scan.options import ScanOptions
-from rmacheck.scan.results import OWN_FAULT, FileResult
-from rmacheck.scan.tasks import Tasks
 
 __all__ = ["ScanOptions", "scan"]
-
-_UNREACHED = "no path that was followed reaches this call"
-_IN_LONG_LOOP = "this call is made only in the middle iterations of a long loop, which are not run"
-_NOTHING_ANALYSED = "nothing could be analysed, so this scan says nothing about the code"
 
 
 def scan(
     paths: Sequence[str], options: ScanOptions, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Report:
     """`progress` is told how many files are done, and of how many."""
-    if options.cache_folder is None or options.witnesses:  # pictures are not kept
-        return _scan(paths, options, Tasks(options, None, progress))
-    cache = Cache(options.cache_folder, options)
-    if report := cache.report(paths):
+    if not may_hold_rma(paths, options.context):
+        return Report()
+
+    from rmacheck.scan.cache.entries import Cache, seen_in
+
+    # Pictures are not kept.
+    cache = None if options.cache_folder is None or options.witnesses else Cache(options.cache_folder, options)
+    if cache and (report := cache.report(paths)):
         return report
+
+    from rmacheck.scan.survey import survey
+    from rmacheck.scan.tasks import Tasks
+
     tasks = Tasks(options, cache, progress)
     with journal() as looks:
-        report = _scan(paths, options, tasks)
-    if tasks.is_repeatable:
+        report = survey(paths, options, tasks)
+    if cache and tasks.is_repeatable:
         cache.keep_report(paths, report, seen_in(looks) | tasks.seen)
     return report
-
-
-def _scan(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
-    seen: list[Location] = []
-    total = FileResult()
-    failed: set[str] = set()
-    for frontend, own in open_frontends(paths, options.context, options.include_dirs, options.defines):
-        seen += (site for path in own for site in frontend.call_sites(path))
-        relevant = [path for path in own if frontend.is_relevant(path)]
-        total.skipped.update(frontend.skipped)
-        failed.update(item.location.path for item in frontend.skipped)
-        others = {path for path in options.context if same_language(path, own[0])}.difference(own)
-        room = MOST_CALLERS
-        while relevant:
-            result = tasks.run(frontend, relevant)
-            total.add(result)
-            relevant = likely_callers(frontend, others, result.offered)[:room] if room else []
-            others.difference_update(relevant)
-            room -= len(relevant)
-    own_paths = set(paths)
-    report = Report(
-        _merged([finding for finding in total.findings if _names_any(finding, own_paths)]),
-        calls_seen=len(seen),
-        calls_analysed=sum(site in total.analysed for site in seen),
-        skipped=_account(seen, total, own_paths),
-    )
-    failed.update(item.location.path for item in total.skipped if _is_failure(item))
-    if paths and not report.calls_analysed and failed >= ({site.path for site in seen} or own_paths):
-        report.is_whole = False
-        report.notices.append(_NOTHING_ANALYSED)
-    return report
-
-
-def _is_failure(item: Skipped) -> bool:
-    """Whether a whole file was lost, or rmacheck itself is to blame."""
-    return item.location == Location(item.location.path, 1) or item.reason.startswith(OWN_FAULT)
-
-
-def _merged(findings: list[Finding]) -> list[Finding]:
-    if not findings:
-        return []
-    from rmacheck.checks.engine import merge
-
-    return merge(findings)
-
-
-def _names_any(finding: Finding, paths: Collection[str]) -> bool:
-    """A finding in a header, or in a library's wrapper, also belongs to the files that lead to it."""
-    return any(place.path in paths for place in (finding.location, *(note.location for note in finding.related)))
-
-
-def _account(seen: list[Location], total: FileResult, paths: Collection[str]) -> list[Skipped]:
-    """One reason for each line that has one, and one for each call that was not analysed."""
-    own = sorted(item for item in total.skipped if item.location.path in paths)
-    by_line = {(item.location.path, item.location.line): item for item in reversed(own)}
-    unreached = (site for site in seen if site not in total.analysed and (site.path, site.line) not in by_line)
-    return sorted(
-        [
-            *by_line.values(),
-            *(Skipped(site, _IN_LONG_LOOP if site in total.omitted else _UNREACHED) for site in unreached),
-        ]
-    )

@@ -19,16 +19,12 @@ _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for s
 SUFFIXES = tuple(_LANGUAGES)  # in any case; `.pre-commit-hooks.yaml` repeats them
 
 
-def _language(path: str) -> str | None:
+def language_of(path: str) -> str | None:
     return _LANGUAGES.get(os.path.splitext(path)[1].lower())
 
 
 def is_source(path: str) -> bool:
-    return _language(path) is not None
-
-
-def same_language(path: str, other: str) -> bool:
-    return _language(path) == _language(other)
+    return language_of(path) is not None
 
 
 def open_frontends(
@@ -41,8 +37,8 @@ def open_frontends(
     from rmacheck.frontends.sources import Sources
 
     for language in _SUFFIXES:
-        if own := [path for path in paths if _language(path) == language]:
+        if own := [path for path in paths if language_of(path) == language]:
             # In one order, so that a file's result is the same whichever others are scanned with it.
-            readable = sorted({*own, *(path for path in context if _language(path) == language)})
+            readable = sorted({*own, *(path for path in context if language_of(path) == language)})
             module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.frontend")
             yield getattr(module, f"{language}Frontend")(Sources(readable, include_dirs, defines or {})), own

@@ -23,7 +23,7 @@ class CFrontend:
         self.skipped: list[Skipped] = []
         self._sources = sources
         self._index = ProjectIndex(sources.paths)
-        self._inclusions = Inclusions(self._index, sources.include_dirs)
+        self._inclusions = Inclusions(self._index, sources)
 
     def call_sites(self, path: str) -> Sequence[Location]:
         try:

@@ -12,7 +12,7 @@ from rmacheck.frontends.c.expansion import check_expansion
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.mpi_header import mpi_header
 from rmacheck.frontends.c.text import Include, SourceText
-from rmacheck.frontends.sources import UnreadableError, is_file
+from rmacheck.frontends.sources import Sources, UnreadableError, is_file
 
 OWN_HEADERS = str(Path(__file__).parent / "include")
 # Holds no file. What the parser finds there, after it has looked everywhere else, is made up for one parse.
@@ -52,9 +52,10 @@ class Inclusion:
 
 
 class Inclusions:
-    def __init__(self, index: ProjectIndex, include_dirs: Sequence[str]) -> None:
+    def __init__(self, index: ProjectIndex, sources: Sources) -> None:
         self._index = index
-        self._include_dirs = include_dirs
+        self._include_dirs = sources.include_dirs
+        self._given = SourceText("", " ".join(sources.defines.values()))
         self._known: dict[str, Inclusion] = {}
 
     def of(self, path: str) -> Inclusion:
@@ -62,7 +63,8 @@ class Inclusions:
         if path not in self._known:
             inclusion = _gather(self._index.text(path), self._index, self._include_dirs)
             check_expansion(inclusion.files[path], inclusion.files.values())
-            inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words))
+            is_whole = any(source.hides_names for source in (*inclusion.files.values(), self._given))
+            inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words | self._given.words, is_whole=is_whole))
             self._known[path] = inclusion
         return self._known[path]
 

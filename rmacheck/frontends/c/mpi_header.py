@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 from rmacheck.api import constants
@@ -24,20 +24,27 @@ typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
 _POINTER_TYPES = {"STATUS_IGNORE": "MPI_Status", "STATUSES_IGNORE": "MPI_Status", "BOTTOM": "void", "IN_PLACE": "void"}
 
 
-def mpi_header(words: Iterable[str]) -> str:
-    """Declares the calls among `words`, in whatever spelling they have there, and all of MPI's constants."""
-    names = {*(word for word in words if "MPI_" in word), *(f"MPI_{name}" for name in CALLS)}
-    prototypes = filter(None, map(_prototype, sorted(names)))
-    body = "\n".join([_TYPES, *_constants(), *prototypes])
+def mpi_header(words: Iterable[str], *, is_whole: bool) -> str:
+    """Declares the calls and constants among `words`, in whatever spelling they have there.
+
+    A whole header, which takes longer to parse than most programs, is for code that may put names together.
+    """
+    names = {word for word in words if "MPI_" in word}
+    if is_whole:
+        names.update(_constants(), (f"MPI_{name}" for name in CALLS))
+    ordered = sorted(names)
+    body = "\n".join([_TYPES, *filter(None, map(_constants().get, ordered)), *filter(None, map(_prototype, ordered))])
     return f"#pragma once\n#include <stddef.h>\n#include <stdint.h>\n__RMACHECK_BEGIN_C\n{body}\n__RMACHECK_END_C\n"
 
 
-def _constants() -> Iterator[str]:
+@cache
+def _constants() -> dict[str, str]:
+    """The definition of each."""
+    values = {f"foMPI_{name}": f"({value})" for name, value in constants.FOMPI.items()}
     for name, value in constants.MPI.items():
         cast = f"({_POINTER_TYPES.get(name, 'int')} *)" if name in constants.POINTERS else ""
-        yield f"#define MPI_{name} ({cast}{value})" if cast or value < 0 else f"#define MPI_{name} {value}"
-    for name, value in constants.FOMPI.items():
-        yield f"#define foMPI_{name} ({value})"
+        values[f"MPI_{name}"] = f"({cast}{value})" if cast or value < 0 else str(value)
+    return {name: f"#define {name} {value}" for name, value in values.items()}
 
 
 @cache

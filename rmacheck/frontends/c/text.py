@@ -24,6 +24,7 @@ _DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*(\w*)((?:\\\n|[^\n])*+)", re.MULTILINE)
 _HEADER_NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _INCLUDE_TEST = re.compile(r"__has_include\s*\(" + _HEADER_NAME.pattern)
 _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
+_SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
@@ -101,6 +102,11 @@ class SourceText:
         """Whether only the parser can tell which files this looks for, as with `#include HEADER`."""
         words = [directive.word for directive in self.directives if directive.word.startswith(("include", "import"))]
         return words != ["include"] * len(self.includes) or _HIDDEN_TEST.search(self.code) is not None
+
+    @cached_property
+    def hides_names(self) -> bool:
+        """Whether the parser may come upon names that are not among the `words`."""
+        return "##" in self.text or self.hides_includes or _SPLICED_NAME.search(self.text) is not None
 
     @cached_property
     def guards(self) -> list[Guard]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from rmacheck.catalogue.selection import default_rules
-from rmacheck.scan import driver, files
+from rmacheck.scan import files, survey
 from rmacheck.scan.driver import ScanOptions, scan
 from rmacheck.scan.languages import is_source
 from tests.support.command import FAULTY, write_files
@@ -201,7 +201,7 @@ def test_what_workers_read_counts_too(project, options, name):
 def test_an_unchanged_project_opens_no_front_end(project, options, monkeypatch):
     write_files(project, {"a.c": C_MAIN % ("", "1"), "b.f90": FORTRAN_MAIN % ("", "1"), "c.py": FAULTY})
     first = scan_all(project, options)
-    monkeypatch.delattr(driver, "open_frontends")
+    monkeypatch.delattr(survey, "open_frontends")
     assert scan_all(project, options) == first
     assert len(first.findings) == 3
 

@@ -49,7 +49,9 @@ class Tree:
         )
         words = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
         self._unit = c_void_p()
-        options = _KEEP_GOING | _DETAILED_PREPROCESSING
+        # The record makes a node of each macro, the compiler's own hundreds included.
+        may_skip = any(source.guards or source.hides_includes for source in files)
+        options = _KEEP_GOING | (_DETAILED_PREPROCESSING if may_skip else 0)
         if clang.parseTranslationUnit2(
             _INDEX, contents[0][0], words, len(words), unsaved, len(unsaved), options, byref(self._unit)
         ):
