@@ -33,7 +33,9 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("name the command to trace, such as `mpiexec -n 4 ./app`")
     reporting = Reporting.from_options(options)
     with ExitStack() as cleanup:
-        folder = options.trace_dir or (_KEPT_BY_DEFAULT if options.no_report else cleanup.enter_context(_scratch()))
+        folder = options.trace_dir or (
+            _KEPT_BY_DEFAULT if options.no_report else cleanup.enter_context(scratch_folder())
+        )
         folder = Path(folder).absolute()
         recording = RecordOptions(options.timeout, options.max_trace_size, options.mpicc, options.python_accesses)
         manifest = record(command, folder, recording)
@@ -95,7 +97,7 @@ def _size(text: str) -> int:
     return size
 
 
-def _scratch() -> tempfile.TemporaryDirectory[str]:
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
     """In the working folder if possible: the nodes of a cluster share that, and not /tmp."""
     parent = os.getcwd() if os.access(".", os.W_OK) else None
     return tempfile.TemporaryDirectory(prefix=".rmacheck-trace-", dir=parent, ignore_cleanup_errors=True)
