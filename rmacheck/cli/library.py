@@ -27,11 +27,13 @@ def scan_paths(
     include_dirs: Iterable[AnyPath] = (),
     defines: Mapping[str, str] | None = None,
     jobs: int | None = None,
+    cache: bool = True,
 ) -> Report:
     """Check source files and folders, as `rmacheck scan` does."""
     if not (named := _listed(paths)):
         raise RmacheckError("there is no path to scan")  # the command would take the working folder
     options = as_arguments({"--ranks": ranks, "--jobs": jobs, "-I": _listed(include_dirs), "-D": _macros(defines)})
+    options += as_arguments({"--no-cache": not cache})
     return scan_result([*_rule_arguments(select, ignore, strict), *options, "--", *named])
 
 

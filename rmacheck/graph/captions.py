@@ -36,10 +36,10 @@ def caption(event: ev.Event, ending: Ending) -> tuple[StepKind, str, str]:
         case ThreadEnd():
             return "end", "ends" if event.thread else _ENDINGS[ending], ""
         case ev.Operation():
-            way = "to" if writes_target(event) else "from"
-            buffer = _text(event, "result" if event.result and way == "from" else "origin")
+            is_write = writes_target(event)
+            buffer = _text(event, "result" if event.result and not is_write else "origin")
             peer = _rank(event, "target", event.target, event.window.members)
-            return "operation", title, _words(buffer, way, peer)
+            return "operation", title, _words(buffer, "→" if is_write else "←", peer)
         case ev.Access():
             return "access", "store" if event.is_store else "load", _text(event, "access")
         case ev.Sync():

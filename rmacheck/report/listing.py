@@ -85,10 +85,11 @@ class Listing:
             part.replace("\t", "    ")
             for part in (text[: start - shift], text[start - shift : end - shift], text[end - shift :])
         )
+        # The fault's own label comes last, since it may refer to the others.
         return element(
             f"div.line.{marks[0][1] if marks else ''}",
             element("span.number", str(number)),
             element("code.text", before, element("mark", marked) if marked else None, after),
-            *(element(f"span.label.{role}", *prose(label)) for _, role, label in marks if label),
+            *(element(f"span.label.{role}", *prose(label)) for _, role, label in (*marks[1:], *marks[:1]) if label),
             id=self._line_id(path, number),
         )

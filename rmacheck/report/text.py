@@ -39,7 +39,8 @@ def shown_path(path: str) -> str:
 
 
 def shown_place(location: Location) -> str:
-    return printable(str(replace(location, path=shown_path(location.path))))
+    place = printable(str(replace(location, path=shown_path(location.path))))
+    return f"./{place}" if place.lstrip().startswith("::") else place  # GitHub Actions would obey such a line
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,20 +54,29 @@ def sample_run(path: str, options: ScanOptions, function: str | None) -> Sample:
         *(Note(guess.location, f"assuming that {guess.assumption}") for guess in attempt.guesses.values()),
         *(Note(item.location, f"skipped: {item.reason}") for item in sorted(attempt.skipped)),
     ]
-    return Sample(run, None if is_program else entry.name, list(dict.fromkeys(notes)))
+    return Sample(run, None if is_program else _written_name(entry), list(dict.fromkeys(notes)))
 
 
 def _entry(loaded: Sequence[tuple[Unit, Program]], name: str | None) -> tuple[Unit, Program, Function]:
     programs = [(unit, program, entry) for unit, program in loaded for entry in unit.programs]
     functions = [(unit, program, entry) for unit, program in loaded for entry in unit.entries]
-    names = list(dict.fromkeys(entry.name for _, _, entry in (*programs, *functions)))
+    names = list(dict.fromkeys(_written_name(entry) for _, _, entry in (*programs, *functions)))
     if not names:
         raise RmacheckError("it has no program or function that makes RMA calls")
     if name is None and (programs or len(names) == 1):
         return (programs or functions)[0]
+    # Without its module or class, and in any case, a name serves if it fits no other.
+    short = [each for each in names if name and name.lower() in (each.lower(), re.split(r"[:.]", each.lower())[-1])]
+    wanted = short[0] if len(short) == 1 else name
     for choice in (*programs, *functions):
-        if choice[2].name == name:
+        if _written_name(choice[2]) == wanted:
             return choice
     listing = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
     problem = f"it has no function `{name}` that makes RMA calls" if name else "it has no program"
+    problem = f"`{name}` fits several functions" if short else problem
     raise RmacheckError(f"{problem}; choose one of these with --function: {listing}")
+
+
+def _written_name(function: Function) -> str:
+    """Without what a front end puts before it, as in `module:<entry>push` or `::push`."""
+    return re.sub(r"^::|^[^:]*:<\w+>(?=.)", "", function.name)

@@ -15,6 +15,18 @@ win.Free()
 """
 REPAIRED = FAULTY.replace('win.Put(b"ready", 0)\n', 'win.Lock(0)\nwin.Put(b"ready", 0)\nwin.Unlock(0)\n')
 LEAKING = REPAIRED.replace("win.Free()\n", "")
+RACING = """\
+from mpi4py import MPI
+rank = MPI.COMM_WORLD.Get_rank()
+win = MPI.Win.Allocate(16, comm=MPI.COMM_WORLD)
+win.Fence()
+if rank == 0:
+    win.Put(b"ping", 1)
+if rank == 1:
+    win.Put(b"pong", 1)
+win.Fence()
+win.Free()
+"""
 
 
 @dataclass
