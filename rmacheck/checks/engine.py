@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -26,13 +26,17 @@ class Judgement:
     unjudged: list[Skipped]
 
 
-def judge(run: Run, rules: Collection[str], witnesses: bool = False) -> Judgement:
+def judge(
+    run: Run, rules: Collection[str], witnesses: bool = False, progress: Callable[[int, int], None] | None = None
+) -> Judgement:
     """Apply the named rules to a run. With `witnesses`, each finding gets what its picture needs."""
     graph = EventGraph(run)
     findings: list[Finding] = []
     speakers: dict[object, Fault] = {}  # the first fault of each identity and severity
     unjudged: set[Skipped] = set()
-    for name, checks in registered_checks().items():
+    for done, (name, checks) in enumerate(registered_checks().items()):
+        if progress:
+            progress(done, len(CHECKS))
         for check in checks if name in rules else ():
             for result in check(graph):
                 if isinstance(result, Skipped):

@@ -21,12 +21,13 @@ def trace_result(folder: Path, arguments: Sequence[str]) -> Report:
     from rmacheck.cli.trace_report import check
     from rmacheck.trace.folder import read_manifest
     from rmacheck.trace.reader.trace import Trace
+    from rmacheck.trace.reduction.crew import Crew
 
     parser = Parser("rmacheck report", "")
     add_reporting_options(parser)
     reporting = Reporting.from_options(parser.parse_args(arguments))
     trace = Trace(folder, read_manifest(folder))
-    report = reporting.settle(check(trace, reporting))
+    report = reporting.settle(check(trace, reporting, Crew()))
     return replace(report, is_whole=trace.is_whole)
 
 

@@ -9,33 +9,59 @@ from pathlib import Path
 from typing import TextIO
 
 from rmacheck.checks.engine import judge, merge
+from rmacheck.cli.crews import local_crew, mpi_crew
+from rmacheck.cli.jobs import add_jobs_option, core_count
 from rmacheck.cli.parser import Parser
 from rmacheck.cli.reporting import Reporting, add_reporting_options
 from rmacheck.cli.status import Status
 from rmacheck.model.findings import Report
 from rmacheck.trace.folder import read_manifest
 from rmacheck.trace.reader.trace import Trace
+from rmacheck.trace.reduction.crew import Crew
+from rmacheck.trace.reduction.excerpts import RULES_THAT_NEED_ALL, Reduction
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = Parser("rmacheck report", "Check a stored trace. It needs neither MPI nor the traced program.")
     parser.add_argument("folder", metavar="DIR", type=Path, help="a folder that `rmacheck trace --trace-dir` wrote")
+    add_jobs_option(parser, "work on a large trace with this many processes")
+    parser.add_argument(
+        "--mpi", action="store_true", help="under mpiexec: share that work among the ranks instead, through mpi4py"
+    )
     add_reporting_options(parser)
     options = parser.parse_args(arguments)
-    reporting = Reporting.from_options(options)
-    return report_on(Trace(options.folder, read_manifest(options.folder)), reporting, sys.stdout)
+    with mpi_crew() if options.mpi else local_crew(options.jobs) as crew:
+        if crew is None:
+            return Status.CLEAN
+        reporting = Reporting.from_options(options)
+        trace = Trace(options.folder, read_manifest(options.folder))
+        report = check(trace, reporting, crew)
+    return _deliver(report, trace, reporting, sys.stdout)
 
 
 def report_on(trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
-    """A trace with a part missing is never clean."""
+    with local_crew(core_count()) as crew:
+        report = check(trace, reporting, crew)
+    return _deliver(report, trace, reporting, stream)
+
+
+def check(trace: Trace, reporting: Reporting, crew: Crew) -> Report:
+    judgements, was_collecting = [], gc.isenabled()
     gc.disable()  # it would walk millions of live events again and again
-    status = reporting.deliver(check(trace, reporting), stream)
-    return status if status or trace.is_whole else Status.FAILURE
-
-
-def check(trace: Trace, reporting: Reporting) -> Report:
-    judgements = [judge(run, reporting.rules, reporting.needs_witnesses) for run in trace.runs()]
+    try:
+        for run in trace.runs(None if reporting.rules & RULES_THAT_NEED_ALL else Reduction(), crew):
+            with crew.meter("judging", "rules") as progress:
+                judgements.append(judge(run, reporting.rules, reporting.needs_witnesses, progress))
+    finally:
+        if was_collecting:
+            gc.enable()
     skipped = sorted({item for judgement in judgements for item in judgement.unjudged})
     analysed = trace.rma_sites - {item.location for item in skipped}
     findings = merge(finding for judgement in judgements for finding in judgement.findings)
     return Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices)
+
+
+def _deliver(report: Report, trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
+    """A trace with a part missing is never clean."""
+    status = reporting.deliver(report, stream)
+    return status if status or trace.is_whole else Status.FAILURE

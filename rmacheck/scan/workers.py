@@ -61,8 +61,12 @@ def _run_in_pool(
 
 
 def _inherit(tasks: Sequence[Callable[[], Any]]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C only the parent speaks
     _inherited[:] = tasks
+    prepare_worker()
+
+
+def prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C only the parent speaks
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rmacheck.trace.format import SLOT_BYTES, SLOT_WORDS, Kind, Language
 from rmacheck.trace.header import DamagedError, read_header
-from rmacheck.trace.slots import Slots
+from rmacheck.trace.slots import FIRST_POSITION, Batch, Slots
 
 Fields: TypeAlias = dict[str, Any]
 
@@ -87,42 +87,40 @@ class RecordFile:
         self.header = read_header(path)
         present = path.stat().st_size // SLOT_BYTES
         self.is_truncated = present < self.header.slots
-        self._stored = max(min(present, self.header.slots), 1)
+        self.slots = Slots(path, max(min(present, self.header.slots), 1), self.is_truncated)
+        self._chosen: Sequence[Batch] = ()
+        self._rest = FIRST_POSITION
 
-    @cached_property
-    def _slots(self) -> Slots:
-        return Slots(self.path, self._stored, self.is_truncated)
-
-    @property
-    def slot_count(self) -> int:
-        return self._slots.count
-
-    def slots(self, start: int, stop: int) -> NDArray[Any]:
-        """Those between two positions, with each series unpacked into plain calls. Position 0 is the header."""
-        return self._slots.read(start, stop)
+    def excerpt(self, chosen: Batch, rest: int) -> RecordFile:
+        """The file as if it held only some records, and then all from the position `rest` on."""
+        excerpt = copy(self)
+        excerpt._chosen, excerpt._rest = (chosen,), rest
+        return excerpt
 
     def records(self, kind: Kind | None = None) -> Iterator[Record]:
-        for slots, positions in self._slots.chunks(unpack=kind in (None, Kind.CALL, Kind.RETURN)):
-            starts = np.flatnonzero(slots["kind"])
-            lengths = np.diff(starts, append=len(slots))
+        for batch in self._batches(unpack=kind in (None, Kind.CALL)):
             if kind is not None:
-                is_wanted = slots["kind"][starts] == kind
-                starts, lengths = starts[is_wanted], lengths[is_wanted]
-            bounds = np.append(0, np.cumsum(lengths))
-            rows = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
-            words, cuts = slots["words"][rows].ravel().tolist(), (bounds * SLOT_WORDS).tolist()
-            columns = (slots[name][starts].tolist() for name in ("kind", "state", "call", "site"))
+                if not len(wanted := np.flatnonzero(batch.field("kind") == kind)):
+                    continue
+                batch = batch.take(wanted)
+            words = batch.slots[:, 1:].ravel().tolist()
+            cuts = [*(batch.starts * SLOT_WORDS).tolist(), len(words)]
+            columns = (batch.field(name).tolist() for name in ("kind", "state", "call", "site"))
             payloads = map(words.__getitem__, map(slice, cuts, cuts[1:]))
-            yield from map(Record._make, zip(positions(starts).tolist(), *columns, payloads, strict=True))
+            yield from map(Record._make, zip(batch.positions.tolist(), *columns, payloads, strict=True))
 
     def uses(self) -> set[tuple[int, int | None]]:
         """Each site with the code of each call made there; None stands for any other record."""
         pairs, others = set(), set()
-        for slots, _ in self._slots.chunks(unpack=False):  # a series has the site and the code of its model
-            is_call = slots["kind"] == Kind.CALL
-            pairs.update(np.unique(slots["site"][is_call].astype(np.int64) << 16 | slots["call"][is_call]).tolist())
-            others.update(np.unique(slots["site"][np.isin(slots["kind"], (Kind.RELEASE, Kind.ACCESS))]).tolist())
+        for batch in self._batches(unpack=False):  # a series has the site and the code of its model
+            kinds, sites = batch.field("kind"), batch.field("site").astype(np.int64)
+            pairs.update((sites << 16 | batch.field("call"))[kinds == Kind.CALL].tolist())
+            others.update(sites[(kinds == Kind.RELEASE) | (kinds == Kind.ACCESS)].tolist())
         return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in others}
+
+    def _batches(self, unpack: bool) -> Iterator[Batch]:
+        yield from self._chosen
+        yield from self.slots.batches(self._rest, unpack)
 
     @cached_property
     def sites(self) -> dict[int, tuple[int, CallPath]]:

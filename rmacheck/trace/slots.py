@@ -1,102 +1,134 @@
-"""Reads the slots of a file of records, as if the shim had packed no calls."""
+"""Reads the slots of a file of records in bulk, as if the shim had packed no calls."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.trace.format import SERIES_LENGTH, SERIES_WORDS, SLOT_BYTES, SLOT_WORDS, Kind, State
+from rmacheck.trace.format import SERIES_LENGTH, SERIES_WORDS, SLOT_WORDS, Kind, State
 
 SLOT = np.dtype([("kind", "u1"), ("state", "u1"), ("call", "<u2"), ("site", "<u4"), ("words", "<i8", SLOT_WORDS)])
+SLOT_WIDTH = 1 + SLOT_WORDS
+# A record's position is this many times the number of its slot, plus its number in a series.
+POSITIONS_PER_SLOT = SERIES_LENGTH
+FIRST_POSITION = POSITIONS_PER_SLOT
 
 _SERIES = np.dtype(
     [("head", "<u8"), ("count", "<i4"), ("distance", "<i4"), ("deltas", "<i4", (SERIES_LENGTH, len(SERIES_WORDS)))]
 )
 _SLOTS_OF_CALL = 2  # for all calls that are packed
-_CHUNK = 1 << 16
+_CHUNK = 1 << 14
+
+
+class Batch(NamedTuple):
+    """Whole records. Slots are rows of plain words, which NumPy copies much faster than structures."""
+
+    slots: NDArray[np.int64]
+    starts: NDArray[np.int64]  # the first slot of each record
+    positions: NDArray[np.int64]
+
+    @classmethod
+    def joined(cls, batches: Sequence[Batch]) -> Batch:
+        if len(batches) == 1:
+            return batches[0]
+        offsets = np.cumsum([0, *(len(batch.slots) for batch in batches[:-1])])
+        slots, starts, positions = map(np.concatenate, zip(*batches, strict=True))
+        return cls(slots, starts + np.repeat(offsets, [len(batch.starts) for batch in batches]), positions)
+
+    def field(self, name: str) -> NDArray[Any]:
+        """Of each record's first slot."""
+        return np.asarray(self.slots.view(SLOT)[name][self.starts, 0])
+
+    def take(self, records: NDArray[np.int64]) -> Batch:
+        starts = self.starts[records]
+        is_last = records + 1 == len(self.starts)
+        lengths = np.where(is_last, len(self.slots), self.starts.take(records + 1, mode="clip")) - starts
+        slots = self.slots.take(spread(starts, lengths), axis=0)
+        return Batch(slots, np.cumsum(lengths) - lengths, self.positions[records])
 
 
 class Slots:
-    """Positions count the slots after unpacking, and *places* those in the file."""
+    """It holds no descriptor and no data: there may be thousands of ranks, and it is sent to other processes."""
 
-    def __init__(self, path: Path, stored: int, is_truncated: bool) -> None:
-        self._path = path
-        places, counts, cuts = [], [], {1}
-        for first in range(0, stored, _CHUNK):
-            slots = self._stored(first, min(first + _CHUNK, stored))
-            if len(starts := np.flatnonzero(slots["kind"])):
-                cuts.add(max(first + int(starts[-1]), 1))
-            found = np.flatnonzero(slots["kind"] == Kind.SERIES)
-            places.append(first + found)
-            counts.append(slots.view(_SERIES)["count"][found].clip(1, SERIES_LENGTH))
-        self._places = np.concatenate(places)
-        # By the number of series that precede a place: how far its position lies beyond it.
-        self._shifts = np.append(0, np.cumsum(_SLOTS_OF_CALL * np.concatenate(counts) - 1))
-        self._ends = self._places + 1 + self._shifts[1:]  # the position after each series
-        self._cuts = sorted(cuts if is_truncated else cuts | {stored})  # or else the last record may lack its end
-        self.count = int(self._position(self._cuts[-1]))
+    def __init__(self, path: Path, count: int, is_truncated: bool) -> None:
+        self._path, self._count = path.absolute(), count
+        if is_truncated and count > 1:  # the last record may lack its end
+            kinds, self._count = _kinds(self._mapped()), count - 1
+            while self._count > 1 and kinds[self._count] == Kind.MORE:
+                self._count -= 1
+        self.end = self._count * POSITIONS_PER_SLOT
 
-    def read(self, start: int, stop: int) -> NDArray[Any]:
-        stop = min(stop, self.count)
-        if start >= stop:
-            return np.empty(0, SLOT)
-        first, last = self._place(start), self._place(stop - 1)
-        slots = self._stored(first, last + 1)
-        if not len(self._places):
-            return slots
-        skipped = start - int(self._position(first))
-        slots = self._unpacked(slots, first)[skipped : skipped + stop - start]
-        links = slots["words"][:, 0]
-        is_return = slots["kind"] == Kind.RETURN
-        links[is_return] = self._position(links[is_return])
-        return slots
+    def read(self, start: int, stop: int, unpack: bool = True) -> Batch:
+        """The records between two positions, neither of which lies inside a record or a series."""
+        stored, first = self._mapped(), start // POSITIONS_PER_SLOT
+        slots = stored[first : stop // POSITIONS_PER_SLOT]
+        kinds = np.ascontiguousarray(_kinds(slots))
+        if unpack and len(series := np.flatnonzero(kinds == Kind.SERIES)):
+            slots, positions = _unpacked(stored, first, len(slots), series)
+            starts = np.flatnonzero(kinds := np.ascontiguousarray(_kinds(slots)))
+            positions = positions[starts]
+        else:
+            slots, starts = slots.copy(), np.flatnonzero(kinds)
+            positions = (first + starts) * POSITIONS_PER_SLOT
+        slots[np.flatnonzero(kinds == Kind.RETURN), 1] *= POSITIONS_PER_SLOT  # it names the slot of its call
+        return Batch(slots, starts, positions)
 
-    def chunks(self, unpack: bool) -> Iterator[tuple[NDArray[Any], Callable[[NDArray[Any]], NDArray[Any]]]]:
-        """Runs of whole records, each with a function from its indices to positions. Not to unpack is faster."""
-        for first, end in pairwise(self._cuts):
-            if unpack:
-                start = int(self._position(first))
-                yield self.read(start, int(self._position(end))), partial(np.add, start)
-            else:
-                yield self._stored(first, end), partial(self._position_after, first)
+    def batches(self, start: int = FIRST_POSITION, unpack: bool = True) -> Iterator[Batch]:
+        while start < self.end:
+            stop = self._next_record(start // POSITIONS_PER_SLOT + _CHUNK) * POSITIONS_PER_SLOT
+            yield self.read(start, stop, unpack)
+            start = stop
 
-    def _position_after(self, first: int, indices: NDArray[Any]) -> Any:
-        return self._position(first + indices)
+    def _next_record(self, slot: int) -> int:
+        while slot < self._count:
+            if len(starts := np.flatnonzero(_kinds(self._mapped()[slot : slot + _CHUNK]))):
+                return slot + int(starts[0])
+            slot += _CHUNK
+        return self._count
 
-    def _stored(self, first: int, end: int) -> NDArray[Any]:
-        """Mapped anew each time: a mapping holds a descriptor, and there may be thousands of ranks."""
-        return np.asarray(np.memmap(self._path, SLOT, "r", offset=first * SLOT_BYTES, shape=end - first))
+    def _mapped(self) -> NDArray[np.int64]:
+        return np.asarray(np.memmap(str(self._path), "<i8", "r", shape=(self._count, SLOT_WIDTH)))
 
-    def _position(self, place: int | NDArray[Any]) -> Any:
-        return place + self._shifts[np.searchsorted(self._places, place)]
 
-    def _place(self, position: int) -> int:
-        passed = int(np.searchsorted(self._ends, position, "right"))
-        place = position - int(self._shifts[passed])
-        return min(place, int(self._places[passed])) if passed < len(self._places) else place
+def spread(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The ranges with these starts and lengths, end to end."""
+    ends = np.cumsum(lengths)
+    return np.asarray(np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum()))
 
-    def _unpacked(self, slots: NDArray[Any], first: int) -> NDArray[Any]:
-        found = np.flatnonzero(slots["kind"] == Kind.SERIES)
-        series = slots.view(_SERIES)[found]
-        counts = series["count"].clip(1, SERIES_LENGTH)
-        widths = np.ones(len(slots), np.intp)
-        widths[found] = _SLOTS_OF_CALL * counts
-        # Rows of plain words are copied much faster than structures.
-        rows = np.repeat(slots.view("<i8").reshape(len(slots), -1), widths, axis=0)
-        if len(found):
-            models = np.maximum(first + found - np.maximum(series["distance"], _SLOTS_OF_CALL), 0)
-            low = int(models.min())
-            source = self._stored(low, int(models.max()) + _SLOTS_OF_CALL).view("<i8").reshape(-1, 1 + SLOT_WORDS)
-            calls = source[np.repeat(models - low, counts)[:, None] + np.arange(_SLOTS_OF_CALL)]
-            calls[:, 0, 1 + np.array(SERIES_WORDS)] += series["deltas"][np.arange(SERIES_LENGTH) < counts[:, None]]
-            states = calls.view(SLOT)["state"][:, 0, 0]
-            states[:] = State.RETURNED
-            states[np.cumsum(counts) - 1] = slots["state"][found]
-            rows[np.repeat(widths > 1, widths)] = calls.reshape(-1, 1 + SLOT_WORDS)
-        return rows.view(SLOT).ravel()
+
+def _kinds(slots: NDArray[np.int64]) -> NDArray[np.uint8]:
+    return slots.view(np.uint8)[:, 0]
+
+
+def _unpacked(
+    stored: NDArray[np.int64], first: int, length: int, found: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Some slots with a copy of its model for each call of a series, and the position of each slot that begins one."""
+    series = stored.take(first + found, axis=0).view(_SERIES)[:, 0]
+    counts = series["count"].clip(1, SERIES_LENGTH).astype(np.int64)
+    widths = np.ones(length, np.int64)
+    widths[found] = _SLOTS_OF_CALL * counts
+    sources = np.repeat(np.arange(first, first + length), widths)
+    positions = sources * POSITIONS_PER_SLOT
+
+    numbers = spread(np.zeros_like(counts), counts)
+    calls = np.repeat(np.cumsum(widths)[found] - widths[found], counts) + _SLOTS_OF_CALL * numbers
+    positions[calls] += numbers
+    models = np.repeat(np.maximum(first + found - np.maximum(series["distance"], _SLOTS_OF_CALL), 0), counts)
+    for slot in range(_SLOTS_OF_CALL):
+        sources[calls + slot] = models + slot
+    slots = stored.take(sources, axis=0)
+
+    packed = np.repeat(np.arange(len(found)) * SERIES_LENGTH, counts) + numbers
+    deltas = series["deltas"].reshape(-1, len(SERIES_WORDS)).take(packed, axis=0)
+    for index, word in enumerate(SERIES_WORDS):
+        slots[:, 1 + word][calls] += deltas[:, index]
+    # A model has returned, so only the last call of a series can be in another state.
+    states = series["head"] >> 8 & 0xFF
+    unusual = np.flatnonzero(states != State.RETURNED)
+    slots.view(SLOT)["state"][calls[np.cumsum(counts)[unusual] - 1], 0] = states[unusual]
+    return slots, positions

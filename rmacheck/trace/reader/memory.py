@@ -74,6 +74,7 @@ class AddressSpace:
         self.space = process_space(rank)
         self.heap = HeapHistory(self.space, releases)
         self._regions: list[_Region] = []
+        self.mapped: list[_Region] = []  # with those that are gone
         self._exposed: dict[int, range] = {}  # by window
 
     def expose(self, window: int, address: Address | None, size: int) -> None:
@@ -139,6 +140,7 @@ class AddressSpace:
 
     def _add(self, region: _Region) -> None:
         if region.end > region.start:
+            self.mapped.append(region)
             insort(self._regions, region, key=lambda each: each.start)
 
     def _region_at(self, address: int) -> _Region | None:

@@ -75,7 +75,7 @@ def read_rank(
     """`is_stalled` says that the job was stopped while this rank made no progress."""
     trace = RankTrace(Stream(file.header.rank), file, damage="is cut off" if file.is_truncated else "")
     try:
-        reader = _RankReader(trace, file, world, calls, places)
+        reader = RankReader(trace, file, world, calls, places)
         reader.read()
         reader.end(is_stalled)
     except DamagedError as error:
@@ -85,7 +85,7 @@ def read_rank(
     return trace
 
 
-class _RankReader:
+class RankReader:
     def __init__(
         self, trace: RankTrace, file: RecordFile, world: World, calls: Sequence[Layout], places: Mapping[Use, Place]
     ) -> None:
@@ -94,6 +94,7 @@ class _RankReader:
         constants = file.constants()
         self._libraries = {is_fompi: Library(constants, is_fompi) for is_fompi in (False, True)}
         self._process = process = Process(world, file.header.rank, constants, file.records(Kind.RELEASE), self._events)
+        self.memory = process.memory
         windows = Windows(process)
         self._translators: dict[CallKind, Callable[[Call], OnReturn]] = {
             **dict.fromkeys((CallKind.WINDOW, CallKind.SYNC, CallKind.OPERATION), windows.translate),
@@ -111,38 +112,43 @@ class _RankReader:
         self._accesses = Accesses(process.memory)
         self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
         self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
-        self._finalize: Finalize | None = None
+        self.finalize: Finalize | None = None
         self._threads = Threads(file, trace.stream, process.memory)
+        self.has_threads = self._threads.are_several
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
     def read(self) -> None:
         for record in self._file.records():
-            if record.kind == Kind.CALL:
-                self._enter(record)
-            elif record.kind == Kind.RETURN:
-                self._leave(record)
-            elif record.kind == Kind.ACCESS:
-                self._access(record)
-            elif record.kind == Kind.THREAD:
-                self._threads.follow(record.words)
-            elif record.kind == Kind.RELEASE:
-                self._release(record)
-            elif record.kind == Kind.EXCEPTION:
-                self._trace.raised = True
+            self.step(record)
+            if self._trace.raised:
                 return
+
+    def step(self, record: Record) -> None:
+        if record.kind == Kind.CALL:
+            self._enter(record)
+        elif record.kind == Kind.RETURN:
+            self._leave(record)
+        elif record.kind == Kind.ACCESS:
+            self._access(record)
+        elif record.kind == Kind.THREAD:
+            self._threads.follow(record.words)
+        elif record.kind == Kind.RELEASE:
+            self._release(record)
+        elif record.kind == Kind.EXCEPTION:
+            self._trace.raised = True
 
     def end(self, is_stalled: bool) -> None:
         trace = self._trace
-        if trace.raised or (self._file.header.exit_status >= 0 and not self._finalize):
+        if trace.raised or (self._file.header.exit_status >= 0 and not self.finalize):
             # On its way out, a program frees all that it has.
             while self._events and isinstance(self._events[-1], Release | ThreadSync):
                 self._events.pop()
             return
         if not trace.is_whole:
             return
-        if self._finalize:  # last, because the callbacks that it runs may still free windows
-            self._threads.finish(self._finalize)
-            self._events.append(self._finalize)
+        if self.finalize:  # last, because the callbacks that it runs may still free windows
+            self._threads.finish(self.finalize)
+            self._events.append(self.finalize)
             trace.stream.ending = Ending.FINISHED
         elif is_stalled and len(trace.last_calls) == 1:
             (last,) = trace.last_calls.values()
@@ -228,7 +234,7 @@ class _RankReader:
 
     def _lifecycle(self, call: Call) -> None:
         if call.spec.name == "Finalize":
-            self._finalize = Finalize(**call.origin)
+            self.finalize = Finalize(**call.origin)
 
     def _local(self, call: Call) -> OnReturn:
         if call.spec.name == "Comm_free":

@@ -49,7 +49,7 @@ class Threads:
 
     def __init__(self, file: RecordFile, stream: Stream, memory: AddressSpace) -> None:
         self._rank, self._events, self._memory = stream.rank, stream.events, memory
-        self._are_several = len({thread for thread, _ in file.sites.values()}) > 1 or any(
+        self.are_several = len({thread for thread, _ in file.sites.values()}) > 1 or any(
             record.words[1] in (Step.CREATE, Step.FORK) for record in file.records(Kind.THREAD)
         )
         self._lanes = lanes = Lanes(stream.events)
@@ -68,14 +68,14 @@ class Threads:
 
     def place(self, origin: Origin) -> Origin:
         """Put the lane of what the thread is running in place of the thread."""
-        if not self._are_several:
+        if not self.are_several:
             return origin
         lane = self._lanes.lane_of(self._runners[origin["thread"]].strand)
         return Origin(rank=origin["rank"], site=origin["site"], thread=lane)
 
     def begin(self, origin: Origin, first: int) -> None:
         """Order the events from index `first` on, which the thread has just made."""
-        if not self._are_several:
+        if not self.are_several:
             return
         runner = self._runners[origin["thread"]]
         known = runner.strand.known
@@ -87,7 +87,7 @@ class Threads:
         self._lanes.begin_step(runner.strand, self.place(origin), first)
 
     def end(self, origin: Origin) -> None:
-        if not self._are_several:
+        if not self.are_several:
             return
         runner, is_release = self._runners[origin["thread"]], self._events and isinstance(self._events[-1], Release)
         self._lanes.end_step(runner.strand, self.place(origin))

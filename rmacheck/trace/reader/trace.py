@@ -12,6 +12,8 @@ from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.jobs import group_into_jobs, open_files
 from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices, sight_notices
 from rmacheck.trace.reader.rank import RankTrace, read_rank
+from rmacheck.trace.reduction.crew import Crew
+from rmacheck.trace.reduction.excerpts import Reduction
 from rmacheck.trace.symbols.store import load_places, store_places, uses_in
 
 
@@ -23,24 +25,28 @@ class Trace:
         problems: list[str] = []
         self._files = open_files(folder, manifest, problems)
         self._jobs = group_into_jobs(self._files, problems)
-        self._uses = uses_in(self._files, manifest.calls)
         self.notices = [*command_notices(manifest), *problems]
         self.rma_sites: set[Location] = set()
         self.is_whole = not problems
 
     def store_symbols(self) -> None:
-        store_places(self._folder, self._uses)
+        store_places(self._folder, uses_in(self._files, self._manifest.calls))
 
-    def runs(self) -> Iterator[Run]:
-        """One for each job that the command started."""
-        manifest, places = self._manifest, load_places(self._folder, self._uses)
-        for job in self._jobs:
+    def runs(self, reduction: Reduction | None = None, crew: Crew | None = None) -> Iterator[Run]:
+        """One for each job that the command started. With a reduction, each has only what the rules need."""
+        manifest, jobs, crew = self._manifest, self._jobs, crew or Crew()
+        if reduction:
+            jobs = [reduction.excerpts(job, manifest.calls, crew) for job in jobs]
+        places = load_places(self._folder, uses_in((file for job in jobs for file in job.values()), manifest.calls))
+        for job in jobs:
             world = World(next(iter(job.values())).header.size)
             ranks = [RankTrace(Stream(rank)) for rank in range(world.size)]
-            for rank, file in job.items():
-                is_stalled = bool(manifest.timeout) and file.path.name not in manifest.moving
-                ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
-                self.rma_sites |= ranks[rank].rma_sites
+            with crew.meter("reading", "ranks") as progress:
+                for done, (rank, file) in enumerate(job.items(), 1):
+                    is_stalled = bool(manifest.timeout) and file.path.name not in manifest.moving
+                    ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
+                    self.rma_sites |= ranks[rank].rma_sites
+                    progress(done, len(job))
             self.is_whole &= all(rank.is_whole for rank in ranks)
             notices = [*job_notices(ranks, manifest), *sight_notices(ranks)]
             self.notices += [notice for notice in notices if notice not in self.notices]

@@ -1,0 +1,66 @@
+"""Which call ends each operation, and which unlock each lock, where the epochs are in order."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from rmacheck.trace.reduction.arrays import Ints, Marks, Mask
+from rmacheck.trace.reduction.forms import Forms, Role, has_role
+
+
+class Flights:
+    """Rows are the records of one or more stretches. What does not end within its stretch lasts until the last row."""
+
+    def __init__(self, forms: Forms, form: Ints, target: Ints, last: Ints) -> None:
+        """`last` is the last row of each row's stretch."""
+        self.role, self.last = forms["role"].astype(np.int8)[form], last
+        self.window = np.unique(forms["window"], return_inverse=True)[1][form]
+        self.is_on_member = (target >= 0) & (target < forms["members"][form])
+        is_operation = self.role == Role.OPERATION
+        self.is_void = is_operation & (target == forms["nobody"][form])
+        self.operations = np.flatnonzero(is_operation & ~self.is_void)
+        self._part = self.window * (forms["members"].max() + 1) + np.where(self.is_on_member, target + 1, 0)
+
+    def has(self, *roles: Role) -> Mask:
+        return has_role(self.role, *roles)
+
+    @cached_property
+    def target_ends(self) -> Ints:
+        """For each of the operations."""
+        on_all = self._next((Role.FENCE, Role.COMPLETE, Role.UNLOCK_ALL, Role.FLUSH_ALL), self.window)
+        return np.minimum(on_all, self._next((Role.UNLOCK, Role.FLUSH), self._part))
+
+    @cached_property
+    def origin_ends(self) -> Ints:
+        local = np.minimum(
+            self._next((Role.FLUSH_LOCAL_ALL,), self.window), self._next((Role.FLUSH_LOCAL,), self._part)
+        )
+        return np.minimum(local, self.target_ends)
+
+    def locks_of(self, rows: Ints) -> Ints:
+        """The lock of each row's target that is held when its call is made, or -1."""
+        return self._held(rows, self._locks, Role.LOCK)
+
+    def general_locks_of(self, rows: Ints) -> Ints:
+        return self._held(rows, Marks(self.has(Role.LOCK_ALL, Role.UNLOCK_ALL), self.window), Role.LOCK_ALL)
+
+    @cached_property
+    def lock_pairs(self) -> tuple[Ints, Ints]:
+        """The locks that are released within their stretch, and their unlocks."""
+        single, general = (np.flatnonzero(self.role == role) for role in (Role.UNLOCK, Role.UNLOCK_ALL))
+        locks = np.concatenate((self.locks_of(single), self.general_locks_of(general)))
+        return locks[locks >= 0], np.concatenate((single, general))[locks >= 0]
+
+    @cached_property
+    def _locks(self) -> Marks:
+        return Marks(self.has(Role.LOCK, Role.UNLOCK), self._part)
+
+    def _held(self, rows: Ints, marks: Marks, role: Role) -> Ints:
+        found = marks.before(rows)
+        return np.where((found >= 0) & (self.role[found] == role) & (self.last[found] == self.last[rows]), found, -1)
+
+    def _next(self, roles: tuple[Role, ...], keys: Ints) -> Ints:
+        is_end, last = self.has(*roles), self.last[self.operations]
+        return np.minimum(Marks(is_end, keys).after(self.operations), last) if is_end.any() else last

@@ -1,0 +1,93 @@
+"""Gathers touches of memory into clusters that share no byte, and tells in which a race is out of the question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rmacheck.trace.reduction.arrays import Ints, Mask
+
+
+class Clusters(NamedTuple):
+    """A single touch is a cluster too. In `owner`, `manner` and `guard`, 0 stands for none, or for more than one."""
+
+    low: Ints
+    high: Ints
+    is_written: Mask
+    has_rma: Mask
+    is_crowded: Mask  # one rank has two touches in flight at once, and one of them writes
+    owner: Ints  # the rank, from 1; ranks count anew for writes that end only with an exposure epoch
+    manner: Ints  # of atomic operations
+    op_bits: Ints
+    guard: Ints  # the window whose lock is held, exclusively for a write
+
+    @classmethod
+    def joined(cls, several: Sequence[Clusters]) -> Clusters:
+        return cls._make(map(np.concatenate, zip(*several, strict=True)))
+
+    def is_solitary(self) -> Mask:
+        """Whether its touches can neither race nor pass a signal."""
+        return ~self.is_written | ~self.has_rma | ((self.owner != 0) & ~self.is_crowded)
+
+    def is_harmless(self) -> Mask:
+        is_atomic = (self.manner != 0) & (self.op_bits & (self.op_bits - 1) == 0)
+        return self.is_solitary() | is_atomic | ((self.guard != 0) & ~self.is_crowded)
+
+    def merged(self) -> tuple[Clusters, Ints]:
+        """Merge those that overlap. The numbers say which cluster each one went into."""
+        order = np.argsort(self.low)
+        low, high = self.low[order], np.maximum.accumulate(self.high[order])
+        is_first = np.append(True, low[1:] >= high[:-1])[: len(low)]
+        into = np.empty_like(order)
+        into[order] = np.cumsum(is_first) - 1
+        heads = order[is_first]
+
+        def some(values: Mask) -> Mask:
+            found = np.zeros(len(heads), bool)
+            found[into[values]] = True
+            return found
+
+        def common(values: Ints) -> Ints:
+            if not values.any():
+                return np.zeros_like(heads)
+            first = values[heads]
+            first[into[values != first[into]]] = 0
+            return first
+
+        has_ops = self.op_bits.any()
+        merged = Clusters(
+            low[is_first],
+            high[np.roll(is_first, -1)],
+            some(self.is_written),
+            some(self.has_rma),
+            some(self.is_crowded),
+            common(self.owner),
+            common(self.manner),
+            np.bitwise_or.reduceat(self.op_bits[order], np.flatnonzero(is_first)) if has_ops else np.zeros_like(heads),
+            common(self.guard),
+        )
+        return merged, into
+
+    def coalesced(self) -> Clusters:
+        """Join merged clusters that are adjacent and alike, since a loop over an array makes one for each item."""
+        is_first = np.append(True, self.low[1:] != self.high[:-1])[: len(self.low)]
+        for column in self[2:]:
+            is_first[1:] |= column[1:] != column[:-1]
+        return Clusters._make(column[is_first] for column in self)._replace(high=self.high[np.roll(is_first, -1)])
+
+
+def cluster(touches: Clusters, starts: Ints, ends: Ints) -> tuple[Clusters, Ints]:
+    """Each touch is in flight from one row to another, and the rows of different ranks do not interleave."""
+    clusters, into = touches.merged()
+    shared = np.flatnonzero((clusters.is_written & clusters.has_rma & (np.bincount(into) > 1))[into])
+    if len(shared):
+        base = into[shared] * (ends.max() + 1)
+        order = np.argsort(base + starts[shared])
+        shared, base = shared[order], base[order]
+        start, end, is_write = base + starts[shared], base + ends[shared], touches.is_written[shared]
+        any_until, write_until = np.maximum.accumulate(end), np.maximum.accumulate(np.where(is_write, end, -1))
+        collides = start[1:] <= np.where(is_write[1:], any_until[:-1], write_until[:-1])
+        clusters.is_crowded[into[shared[1:][collides]]] = True
+    return clusters, into

@@ -1,0 +1,226 @@
+"""The first pass, over one rank: what its records mean, and where the run could be cut as far as this rank goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rmacheck.model.events import Event, RequestDone, RequestDropped, Sync
+from rmacheck.trace.format import Layout
+from rmacheck.trace.records import RecordFile
+from rmacheck.trace.reduction.arrays import Ints, Marks, Mask, first_occurrences, mix
+from rmacheck.trace.reduction.discipline import conducts
+from rmacheck.trace.reduction.flights import Flights
+from rmacheck.trace.reduction.forms import Forms, Role
+from rmacheck.trace.reduction.memory import RankMemory, rank_memory
+from rmacheck.trace.reduction.outline import Outline
+from rmacheck.trace.reduction.partners import debt, meeting_place, waits_for_all
+from rmacheck.trace.reduction.reach import Reach, Zones, loads_and_stores, message_buffers, operation_buffers
+from rmacheck.trace.reduction.table import IrreducibleError, Nature, is_setup
+from rmacheck.trace.slots import Batch
+
+_MOST_PROMISING_WINDOWS = 64  # each that asserts NOSTORE costs a pass over the rank
+
+
+class Meetings(NamedTuple):
+    """The calls in which all ranks may wait for each other. Each column describes the moment after them."""
+
+    stop: Ints  # the next position
+    records: Ints  # so far
+    place: Ints
+    is_calm: Mask  # the call has waited for all, and nothing of this rank is in flight
+    debt: Ints
+    state: Ints  # a hash of all that later calls depend on
+    locked: Ints  # a bit for each window of which a lock is held
+
+
+@dataclass(slots=True)
+class Survey:
+    """Lists of records hold their positions."""
+
+    forms: Forms
+    memory: RankMemory
+    legend: Batch
+    setups: Ints  # the records that begin a new version of the forms
+    pins: Ints  # further records that must be in every excerpt
+    rests: Ints  # far apart, with nothing in flight before them
+    records: int
+    debt: int
+    has_finalized: bool
+    is_regular: bool  # if not, no meeting after the first irregular call is calm
+    exclusive: int  # a bit for each window that it ever locks exclusively
+    fence_intervals: dict[int, tuple[Ints, Ints]]  # by window, as in `Conduct`
+
+
+def survey(file: RecordFile, calls: Sequence[Layout], rest_distance: int) -> tuple[Survey, Meetings]:
+    return _Surveyor(Outline(file, calls)).survey(rest_distance)
+
+
+class _Surveyor:
+    def __init__(self, outline: Outline) -> None:
+        self._outline, self._count, self._forms, self._form = outline, outline.count, outline.forms, outline.form
+        last = np.broadcast_to(self._count - 1, self._count)
+        self._flights = Flights(self._forms, self._form, outline.target, last)
+        self._memory = rank_memory(outline.sample, self._forms)
+        self._conducts = list(conducts(self._flights, self._forms, self._form, outline.target, self._start_groups()))
+        self._regular_rows = self._count
+        self._mark_irregular(outline.rows_at(np.array(outline.sample.oddities, np.int64)))
+        for conduct in self._conducts:
+            self._mark_irregular(conduct.rows[conduct.is_irregular])
+
+    def survey(self, rest_distance: int) -> tuple[Survey, Meetings]:
+        outline, is_busy, pins = self._outline, self._busy_rows(), self._pins()
+        del self._flights  # the largest thing here
+        debts = self._debts()
+        result = Survey(
+            self._forms,
+            self._memory,
+            outline.legend,
+            outline.position[np.flatnonzero(is_setup(outline.nature))],
+            pins,
+            self._rests(is_busy, rest_distance),
+            int(outline.ordinal[-1]),
+            int(debts[-1]),
+            outline.sample.has_finalized,
+            self._regular_rows == self._count,
+            int(np.bitwise_or.reduce(_bit(self._forms["window"][self._forms["is_exclusive"] != 0]))),
+            {conduct.window: (conduct.fenced, conduct.intruding) for conduct in self._conducts},
+        )
+        return result, self._meetings(is_busy, pins, debts)
+
+    def _mark_irregular(self, rows: Ints) -> None:
+        self._regular_rows = int(rows.min(initial=self._regular_rows))
+
+    def _start_groups(self) -> dict[int, list[int]]:
+        groups = {}
+        for form in np.flatnonzero(self._forms["role"] == Role.START).tolist():
+            (start,) = self._outline.events[self._outline.models[form]]
+            assert isinstance(start, Sync)
+            group = set(start.group or ())
+            groups[form] = [index for index, rank in enumerate(start.window.members or ()) if rank in group]
+        return groups
+
+    def _busy_rows(self) -> Mask:
+        """The rows after which something lasts that the rules follow to its end."""
+        flights, until = self._flights, np.zeros(self._count, np.int64)
+        until[flights.operations] = flights.target_ends
+        for conduct in self._conducts:
+            if conduct.is_in_group_epoch.any():
+                _prolong(until, conduct.rows, np.append(conduct.rows[1:], self._count), conduct.is_in_group_epoch)
+        pending: dict[int, int] = {}
+        for row, events in self._outline.events.items():
+            for event in events:
+                if isinstance(event, RequestDone | RequestDropped):
+                    started = pending.pop(event.request, row)
+                    until[started] = max(until[started], row)
+                elif (request := getattr(event, "request", None)) is not None:
+                    pending[request] = row
+        until[list(pending.values())] = self._count
+        if self._memory.shared or self._memory.unstored:
+            self._await_synchronization(until)
+        return np.maximum.accumulate(until, out=until) > np.arange(self._count)
+
+    def _await_synchronization(self, until: Ints) -> None:
+        """Some rules look from a touch of window memory to the synchronization calls around it."""
+        if len(self._memory.unstored) > _MOST_PROMISING_WINDOWS:
+            raise IrreducibleError
+        is_sync = self._flights.role > Role.OPERATION
+        syncs, shared = Marks(is_sync), Zones.of(self._memory.shared)
+        promises = [
+            (Zones.of([span]), Marks(is_sync & (self._forms["window"] == window)[self._form]))
+            for window, span in self._memory.unstored.items()
+        ]
+        for (rows, low, high, is_write), outlasts_call in self._local_reaches():
+            if (is_shared := shared.meet(low, high)).any():
+                self._mark_irregular(rows[is_shared & outlasts_call])
+                _prolong(until, syncs.before(rows) + 1, rows, is_shared)
+                _prolong(until, rows, syncs.after(rows), is_shared & is_write)
+            for zone, own_syncs in promises:
+                if (is_stored := zone.meet(low, high) & is_write).any():
+                    _prolong(until, rows, own_syncs.after(rows), is_stored)
+
+    def _local_reaches(self) -> Iterator[tuple[Reach, Mask]]:
+        for table, keys, _ in self._outline.tables():
+            form = self._forms.find(keys)
+            operations = np.flatnonzero(self._forms["role"][form] == Role.OPERATION)
+            brief = [loads_and_stores(table), *operation_buffers(table, self._forms, form, operations)]
+            reaches = [(each, np.zeros_like(each.is_write)) for each in brief]
+            for reach, outlasts_call in (message_buffers(self._forms, form), *reaches):
+                yield reach._replace(rows=self._outline.rows_at(table.batch.positions[reach.rows])), outlasts_call
+
+    def _pins(self) -> Ints:
+        """What the report may name without it being at fault, and what the rules take note of for the whole run."""
+        flights = self._flights
+        exclusive = np.flatnonzero((self._forms["is_exclusive"] != 0)[self._form])
+        pins = [exclusive[first_occurrences(flights.window[exclusive])]]
+        if self._regular_rows < self._count:
+            syncs = np.flatnonzero(flights.role[: self._regular_rows] > Role.OPERATION)[::-1]
+            kinds = mix(flights.window[syncs], flights.role[syncs], self._outline.target[syncs])
+            pins.append(syncs[first_occurrences(kinds)])
+        return np.unique(np.append(self._outline.position[np.concatenate(pins)], self._outline.last_call))
+
+    def _debts(self) -> Ints:
+        """Up to each row."""
+        events = self._outline.events
+        debts = np.array([*(_debt(events[row]) for row in self._outline.models), 0])[self._form]
+        debts[list(events)] = [_debt(own) for own in events.values()]
+        return np.cumsum(debts, out=debts)
+
+    def _meetings(self, is_busy: Mask, pins: Ints, debts: Ints) -> Meetings:
+        outline = self._outline
+        places, waits = np.zeros(len(outline.models) + 1, np.int64), np.zeros(len(outline.models) + 1, bool)
+        for index, row in enumerate(outline.models):
+            for call in outline.events[row] if outline.nature[row] == Nature.BULK else ():
+                places[index], waits[index] = meeting_place(call, outline.sample.world_size), waits_for_all(call)
+        rows = np.flatnonzero((places != 0)[self._form])
+        form, changes, locked = self._form[rows], np.zeros(self._count, np.int64), np.zeros_like(rows)
+        for conduct in self._conducts:
+            changes[conduct.rows] = np.diff(conduct.states, prepend=0)
+            if conduct.holds_lock.any():
+                end = self._count if conduct.holds_lock[-1] else conduct.rows[-1]
+                within = slice(*np.searchsorted(rows, (conduct.rows[0], end)))
+                latest = np.searchsorted(conduct.rows, rows[within], "right") - 1
+                locked[within] |= conduct.holds_lock[latest] * _bit(conduct.window)
+        epochs = np.cumsum(changes, out=changes)[rows]
+        return Meetings(
+            stops := outline.position[rows + 1],
+            outline.ordinal[rows + 1],
+            places[form],
+            waits[form] & ~is_busy[rows] & (rows < self._regular_rows),
+            debts[rows],
+            mix(self._forms["key"][form], epochs, np.searchsorted(pins, stops)),
+            locked,
+        )
+
+    def _rests(self, is_busy: Mask, distance: int) -> Ints:
+        """Outside all locks, where that is near."""
+        outline = self._outline
+        if not len(marks := np.arange(distance, outline.ordinal[-1], distance)):
+            return marks
+        changes = np.zeros(self._count, np.int8)
+        for conduct in self._conducts:
+            changes[conduct.rows] = np.diff(conduct.holds_lock.astype(np.int8), prepend=0)
+        is_free = ~is_busy & (self._forms["role"] > Role.OPERATION)[self._form]
+        is_free &= outline.nature == Nature.BULK  # or else its return follows
+        choices = []
+        for is_rest in (is_free & (np.cumsum(changes, dtype=np.int32) == 0), is_free):
+            rows = np.append(np.flatnonzero(is_rest) + 1, self._count)
+            choices.append(rows[np.searchsorted(rows, np.searchsorted(outline.ordinal, marks))])
+        best, fair = choices
+        return outline.position[np.unique(np.where(outline.ordinal[best] - marks < distance, best, fair))]
+
+
+def _debt(events: Sequence[Event]) -> int:
+    return (sum(map(debt, events)) + (1 << 63)) % (1 << 64) - (1 << 63)
+
+
+def _bit(window: Ints | int) -> Ints:
+    """Windows may share one, which only loses cuts."""
+    return 1 << np.asarray(window) % 63
+
+
+def _prolong(until: Ints, rows: Ints, ends: Ints, is_meant: Mask) -> None:
+    np.maximum.at(until, rows[is_meant], ends[is_meant])

@@ -1,0 +1,301 @@
+"""Writes traces of random jobs: a loop over a few phases, some of which go wrong in some passes.
+
+A phase is legal as it stands. `slip(name)` says whether it makes that mistake in this pass.
+"""
+
+import random
+
+import numpy as np
+
+from benchmarks.traces import RankWriter, TraceWriter
+from rmacheck.api.constants import MPI
+from rmacheck.trace.format import Cause, Kind, Mode, State
+
+WORD, PART = 8, 12  # each rank has PART words in every window; its last is a counter, and the one before a flag
+WORLD, LONG = MPI["COMM_WORLD"], MPI["LONG"]
+_DATA, _RESULTS, _MESSAGES, _HEAP, _WINDOWS = (number << 32 for number in range(1, 6))
+
+
+class Job:
+    def __init__(self, seed):
+        self.chance = chance = random.Random(seed)
+        self.size = chance.choice((2, 2, 3, 4))
+        self.ranks = range(self.size)
+        self.records = [[] for _ in self.ranks]
+        self._carelessness = chance.choice((0, 0.03, 0.1, 0.25))
+        self._has_accesses = chance.random() < 0.5
+        self._lines = {}
+        self._phase = self._pass = None
+        self._habits = {}
+        self.flavors = [chance.choice(("allocate",) * 6 + ("create", "shared", "dynamic")) for _ in range(2)]
+        self._make_windows()
+        kinds = (self.fences, self.locks, self.locks, self.lock_all, self.groups, self.counter, self.flag, self.talk)
+        phases = [chance.choice(kinds) for _ in range(chance.randint(1, 3))]
+        for number in range(chance.randint(4, 12)):
+            self._pass = number
+            for self._phase, phase in enumerate(phases):
+                if self.habit("always", 0.8) or chance.random() < 0.5:
+                    phase(self.pick("window", (0, 0, 1)))
+                    if self.habit("barrier", 0.7) and not self.slip("no barrier"):
+                        self.barrier("end")
+        self._phase = None
+        self.barrier("last")
+        for window in (0, 1):
+            self.each("Win_free", f"free {window}", win=window + 1)
+        self.each("Finalize", "finalize")
+        self.timeout = None
+        if chance.random() < 0.25:
+            self._break_off()
+
+    def write(self, folder):
+        trace = TraceWriter(folder, self.size)
+        for rank, records in enumerate(self.records):
+            with RankWriter(trace, rank) as writer:
+                for name, line, fields in records:
+                    if isinstance(name, Kind):
+                        writer.note(name, line, *fields)
+                    elif isinstance(fields.get("origin"), np.ndarray):
+                        writer.write(writer.series(name, line, **fields))
+                    else:
+                        writer.call(name, line, **fields)
+        trace.finish(self.timeout)
+
+    def pick(self, name, choices):
+        """The same in each pass of the phase."""
+        return self._habits.setdefault((self._phase, name), self.chance.choice(choices))
+
+    def habit(self, name, chance=0.5):
+        return self._habits.setdefault((self._phase, name), self.chance.random() < chance)
+
+    def slip(self, name):
+        return self.habit(name, self._carelessness) and self.chance.random() < self.pick(f"{name} rate", (0.1, 0.3, 1))
+
+    def add(self, rank, name, place, *words, **fields):
+        line = self._lines.setdefault((self._phase, name, place), len(self._lines) + 1)
+        self.records[rank].append((name, line, words or fields))
+
+    def each(self, name, place, **fields):
+        for rank in self.ranks:
+            self.add(rank, name, place, **fields)
+
+    def barrier(self, place):
+        self.each("Barrier", place, comm=WORLD)
+
+    def sync(self, rank, name, window, place="", **fields):
+        self.add(rank, f"Win_{name}", place, win=window + 1, **fields)
+
+    def lock(self, rank, window, target, is_exclusive, place=""):
+        assertion = MPI["MODE_NOCHECK"] * self.slip("nocheck")
+        kind = MPI["LOCK_EXCLUSIVE" if is_exclusive else "LOCK_SHARED"]
+        self.sync(rank, "lock", window, place, lock_type=kind, target=target, assertion=assertion)
+
+    def touch(self, rank, place, address, mode=0):
+        if self._has_accesses:
+            self.add(rank, Kind.ACCESS, place, address, address + WORD, 1, 0, mode)
+
+    def operate(self, rank, name, window, target, words, place="", **fields):
+        """One operation, or a series for an array of words."""
+        origin = (_RESULTS if name in ("Get", "Rget") else _DATA) + WORD * (words + 64 * (target % 8))
+        if self.slip("one buffer"):
+            origin = origin * 0 + _RESULTS
+        if self.flavors[window] == "dynamic":
+            words = self.address(target, window, words)
+        count = self.chance.choice((0, 2, -1)) if self.slip("count") else 1
+        counts = {"origin_count": count, "target_count": 2 if self.slip("target count") else count, "result_count": 1}
+        types = dict.fromkeys(("origin_type", "target_type", "result_type", "datatype"), LONG)
+        if self.slip("type"):
+            types["target_type"] = MPI["DOUBLE"]
+        given = {"origin": origin, "target": target, "target_disp": words, "result": _RESULTS - WORD, "compare": _DATA}
+        op = MPI["MAX" if self.slip("op") else "SUM"]
+        self.add(rank, name, place, win=window + 1, **given | counts | types | {"op": op} | fields)
+
+    def transfer(self, rank, window, target):
+        """A few operations on the rank's own words at the target."""
+        name = self.pick("operation", ("Put", "Put", "Get", "Accumulate"))
+        count = self.pick("length", (1, 1, 2, 6))
+        words = np.arange(count) + rank * PART + (self.chance.randrange(4) if self.habit("varies") else 0)
+        for mistake, word in (("other's word", 0), ("word twice", words[0]), ("past the end", self.size * PART)):
+            if self.slip(mistake):
+                words[-1] = word
+        if self.habit("prepares", 0.3):
+            self.touch(rank, "prepare", _DATA + WORD * int(words[0] + 64 * target), Mode.STORE)
+        if self.habit("packed"):
+            self.operate(rank, name, window, target, words)
+        else:
+            for word in words.tolist():
+                self.operate(rank, name, window, target, word)
+        if self.habit("edge", 0.1):
+            self.operate(rank, name, window, MPI["PROC_NULL"], 0, "edge")
+        if self.habit("temporary", 0.1):
+            self.operate(rank, "Put", window, target, rank * PART + 9, "temporary", origin=_HEAP)
+        if self.slip("early free"):
+            self.add(rank, Kind.RELEASE, "early", _HEAP, self.chance.choice((4, 64)), Cause.FREED, 1)
+        if self.slip("early use"):
+            self.touch(rank, "early", (_RESULTS if name == "Get" else _DATA) + WORD * int(words[0] + 64 * target), 1)
+        if self.slip("early look"):
+            self.look(rank, window, "early")
+
+    def look(self, rank, window, place):
+        owner = self.chance.choice(self.ranks) if self.flavors[window] == "shared" else rank
+        word = (rank + 1) % self.size * PART
+        self.touch(rank, f"look {place}", self.address(owner, window, word), self.pick("stores", (0, Mode.STORE)))
+
+    def address(self, rank, window, word):
+        segment = rank * self.size * PART if self.flavors[window] == "shared" else 0
+        return _WINDOWS + (window << 20) + WORD * (segment + word)
+
+    def target(self, rank):
+        if self.slip("no such rank"):
+            return self.size
+        return self.chance.choice(self.ranks) if self.habit("anywhere") else (rank + 1) % self.size
+
+    def fences(self, window):
+        first, last = self.pick("assertions", ((0, 0), (0, 0), (MPI["MODE_NOPRECEDE"], MPI["MODE_NOSUCCEED"])))
+        for rank in self.ranks:
+            for flag in ("NOSTORE", "NOPUT", "NOSUCCEED"):
+                first |= MPI[f"MODE_{flag}"] * self.slip(flag)
+            if not self.slip("no fence"):
+                self.sync(rank, "fence", window, "open", assertion=first)
+            if self.habit("meets inside", 0.1):
+                self.add(rank, "Barrier", "inside", comm=WORLD)
+            self.transfer(rank, window, self.target(rank))
+            self.sync(rank, "fence", window, "close", assertion=last | MPI["MODE_NOPRECEDE"] * self.slip("precedes"))
+            if self.habit("looks"):
+                self.look(rank, window, "after")
+
+    def locks(self, window):
+        for rank in self.ranks:
+            for _ in range(self.pick("epochs", (1, 3))):
+                target, other = self.target(rank), self.chance.choice(self.ranks)
+                is_nested = self.habit("nests", 0.15) and (other > target or self.slip("lock order"))
+                if not self.slip("no lock"):
+                    self.lock(rank, window, target, self.habit("exclusive") and not self.slip("shared"))
+                if is_nested:
+                    self.lock(rank, window, other, True, "inner")
+                self.transfer(rank, window, target)
+                if self.habit("flushes", 0.3):
+                    self.sync(rank, "flush_local" if self.slip("local") else "flush", window, target=target)
+                    self.transfer(rank, window, target)
+                if self.habit("holds", 0.1):
+                    self.add(rank, "Barrier", "held", comm=WORLD)
+                if is_nested:
+                    self.sync(rank, "unlock", window, "inner", target=other)
+                if not self.slip("no unlock"):
+                    self.sync(rank, "unlock", window, target=target)
+            if self.habit("looks", 0.2):
+                self.lock(rank, window, rank, self.habit("exclusive"), "own")
+                self.look(rank, window, "locked")
+                self.sync(rank, "unlock", window, "own", target=rank)
+
+    def lock_all(self, window):
+        for rank in self.ranks:
+            self.sync(rank, "lock_all", window, assertion=MPI["MODE_NOCHECK"] * self.habit("unchecked", 0.3))
+            for _ in range(self.pick("rounds", (1, 4))):
+                self.transfer(rank, window, target := self.target(rank))
+                if self.habit("requests", 0.15):
+                    self.operate(rank, "Rget", window, target, rank * PART + 9, request=7, request_at=64)
+                    if not self.slip("no wait"):
+                        self.add(rank, "Wait", "", request=7, request_at=64)
+                if not self.slip("no flush"):
+                    flush = self.pick("flush", ("flush", "flush_all"))
+                    self.sync(rank, "flush_local_all" if self.slip("local") else flush, window, target=target)
+                if self.habit("meets"):
+                    self.add(rank, "Barrier", "before", comm=WORLD)
+                    if not self.slip("no sync"):
+                        self.sync(rank, "sync", window, "before")
+                    self.look(rank, window, "between")
+                    self.sync(rank, "sync", window, "after")
+                    self.add(rank, "Barrier", "after", comm=WORLD)
+            self.sync(rank, "unlock_all", window)
+
+    def groups(self, window):
+        for rank in self.ranks:
+            after, before = (rank + 1) % self.size, (rank - 1) % self.size
+            calls = [("post", [rank if self.slip("group") else before]), ("start", [after])]
+            for name, group in calls[::-1] if self.slip("start first") else calls:
+                self.sync(rank, name, window, group=group)
+            self.transfer(rank, window, after)
+            self.sync(rank, "complete", window)
+            if self.habit("tests"):
+                self.sync(rank, "test", window, state=State.IDLE)
+                self.sync(rank, "test", window, flag=1)
+            else:
+                self.sync(rank, "wait", window)
+            self.look(rank, window, "after")
+
+    def counter(self, window):
+        """A mutex that is made of an atomic operation guards one word."""
+        name = self.pick("atomic", ("Fetch_and_op", "Compare_and_swap", "Get_accumulate"))
+        for rank in self.ranks:
+            self.lock(rank, window, 0, self.habit("exclusive", 0.2))
+            for step in ("acquire", "use", "release") if self.habit("guards") else ("acquire",):
+                if step == "use":
+                    self.operate(rank, "Put", window, 0, 0)
+                elif not self.slip(f"no {step}"):
+                    self.operate(rank, name, window, 0, PART - 1, step)
+                self.sync(rank, "flush", window, step, target=0)
+            self.sync(rank, "unlock", window, target=0)
+
+    def flag(self, window):
+        self.lock(0, window, 1, False)
+        self.transfer(0, window, 1)
+        if not self.slip("no flush"):
+            self.sync(0, "flush", window, target=1)
+        self.operate(0, "Accumulate", window, 1, PART - 2, "flag", op=MPI["REPLACE"])
+        self.sync(0, "unlock", window, target=1)
+        for _ in range(self.chance.randint(1, 2)):
+            self.touch(1, "poll", self.address(1, window, PART - 2), Mode.VOLATILE * self.habit("volatile"))
+            if self.habit("works meanwhile", 0.3):
+                self.lock(1, window, 0, False, "meanwhile")
+                self.operate(1, "Put", window, 0, PART + 8, "meanwhile")
+                self.sync(1, "unlock", window, "meanwhile", target=0)
+        self.touch(1, "use", self.address(1, window, 0))
+
+    def talk(self, window):
+        """Each rank tells the next that its data has arrived."""
+        for rank in self.ranks:
+            after, before, tag = (rank + 1) % self.size, (rank - 1) % self.size, self._pass * self.habit("tags", 0.2)
+            sent = {"sendbuf": _MESSAGES, "sendcount": 1, "sendtype": LONG, "dest": after, "sendtag": tag}
+            buffer = self.address(rank, window, before * PART) if self.slip("into window") else _MESSAGES + WORD
+            awaited = {"recvbuf": buffer, "recvcount": 1, "recvtype": LONG, "source": before, "recvtag": tag}
+            status = {"statuses": [before, tag, 0]}
+            if self.habit("nonblocking"):
+                self.add(rank, "Irecv", "", comm=WORLD, request=9, request_at=72, **awaited)
+            self.lock(rank, window, after, self.habit("exclusive", 0.2))
+            self.transfer(rank, window, after)
+            if is_early := self.slip("early message"):
+                self.add(rank, "Send", "early", comm=WORLD, **sent)
+            self.sync(rank, "unlock", window, target=after)
+            if not is_early:
+                self.add(rank, "Send", "", comm=WORLD, **sent)
+            if self.habit("crosses", 0.2):
+                self.add(rank, "Barrier", "crossed", comm=WORLD)
+            if self.habit("nonblocking"):
+                self.add(rank, "Wait", "", request=9, request_at=72, **status)
+            else:
+                self.add(rank, "Recv", "", comm=WORLD, **awaited, **status)
+            self.touch(rank, "use", self.address(rank, window, before * PART))
+
+    def _make_windows(self):
+        self.each("Init", "")
+        size = self.size * PART * WORD
+        for window, flavor in enumerate(self.flavors):
+            name = {"shared": "Win_allocate_shared", "dynamic": "Win_create_dynamic"}.get(flavor, f"Win_{flavor}")
+            segments = [number for rank in self.ranks for number in (self.address(rank, window, 0), size)]
+            info = self.chance.choice(({},) * 12 + ({"accumulate_ops": "same_op"}, {"accumulate_ordering": "none"}))
+            for rank in self.ranks:
+                memory = dict.fromkeys(("base", "baseptr"), self.address(rank, window, 0)) | {"size": size}
+                given = {"disp_unit": WORD, "comm": WORLD, "info": info, "win": window + 1, "segments": segments}
+                self.add(rank, name, window, **memory, **given)
+                if flavor == "dynamic":
+                    self.sync(rank, "attach", window, window, **memory)
+        self.barrier("first")
+
+    def _break_off(self):
+        """All ranks stop at about one point, perhaps inside a call."""
+        share, self.timeout = self.chance.uniform(0.5, 1), self.chance.choice((None, 5))
+        for records in self.records:
+            del records[int(share * len(records)) + self.chance.randint(0, 3) :]
+            name, line, fields = records[-1]
+            if self.timeout and not isinstance(name, Kind) and not isinstance(fields.get("origin"), np.ndarray):
+                records[-1] = name, line, fields | {"state": State.ENTERED}
