@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import actor, call_at, call_name, call_on_target, line_of, quoted, window_name
+from rmacheck.checks.wording import actor, byte_range, call_at, call_name, call_on_target, line_of, quoted, window_name
 from rmacheck.graph.conflicts import clash
 from rmacheck.graph.epochs import LOCKS
 from rmacheck.graph.event_graph import EventGraph
@@ -48,14 +48,15 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
         ours, theirs = _name(touch, other), _name(other, touch)
         if ours == theirs:
             theirs = f"its earlier {other.event.site.title}"
+        them = "it" if place.startswith("byte ") else "them"
         if reason:
             message = f"{ours} and {theirs} reach {place} at once, but {reason}"
         else:
-            message = f"{ours} {_verb(touch)} {place} while {theirs} may be {_gerund(other)} them"
+            message = f"{ours} {_verb(touch)} {place} while {theirs} may be {_gerund(other)} {them}"
         fault = Fault(
             at=touch.event,
             message=message,
-            label=f"{actor(touch.event, other.event)} {_verb(touch)} them here",
+            label=f"{actor(touch.event, other.event)} {_verb(touch)} {them} here",
             counterpart=other.event,
             related=(note(other.event, f"{actor(other.event, touch.event)} {_verb(other)} {place}"),),
             help=_window_repair(graph, other, touch, is_clash=bool(reason)),
@@ -149,7 +150,7 @@ def _window_bytes(graph: EventGraph, race: Race) -> str:
                 and first >= 0
                 and not (isinstance(creation.size, int) and first >= creation.size)
             ):
-                return f"bytes {first}-{last} of {window_name(operation or creation)} on rank {creation.rank}"
+                return f"{byte_range(first, last)} of {window_name(operation or creation)} on rank {creation.rank}"
     if operation is None:
         return "bytes of a shared window"
     target = graph.target_rank(operation)

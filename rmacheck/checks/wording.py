@@ -75,3 +75,7 @@ def rank_list(ranks: Iterable[int]) -> str:
     if len(names) > _MOST_RANKS:
         names[_MOST_RANKS - 1 :] = [f"{len(names) - _MOST_RANKS + 1} more"]
     return f"rank {names[0]}" if len(names) == 1 else f"ranks {', '.join(names[:-1])} and {names[-1]}"
+
+
+def byte_range(first: int, last: int) -> str:
+    return f"byte {first}" if first == last else f"bytes {first}-{last}"

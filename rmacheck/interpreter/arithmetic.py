@@ -151,8 +151,9 @@ def _on_pointers(symbols: Symbols, name: str, left: Value, right: Value) -> Valu
     if isinstance(left, Pointer) and isinstance(right, Pointer):
         if left.block is right.block and (name == "-" or name in COMPARISONS):
             return binary(symbols, name, left.offset, right.offset)
-        if name in ("==", "!=") and not left.block.is_foreign and not right.block.is_foreign:
-            return int(name == "!=")
+        # Any one order of the blocks tells a search by address range that a pointer is not in another block.
+        if name in COMPARISONS and not left.block.is_foreign and not right.block.is_foreign:
+            return binary(symbols, name, left.block.id, right.block.id)
         return _opaque(symbols, name, left, right)
     pointer, other = (left, right) if isinstance(left, Pointer) else (right, left)
     assert isinstance(pointer, Pointer)

@@ -9,7 +9,7 @@ from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.flow import EXIT
 from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.signals import Exited
-from rmacheck.interpreter.summary import summarize_branch
+from rmacheck.interpreter.summary import living_sides, summarize_branch
 from rmacheck.interpreter.threads import run_region
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Jump, LeaveRegion, Return
@@ -54,8 +54,8 @@ def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
         return next_block
     condition = evaluate(rank, branch.condition)
     side = rank.symbols.truth(condition)
-    if side is None and (branch.then in flow.doomed) != (branch.otherwise in flow.doomed):
-        side = branch.otherwise in flow.doomed
+    if side is None and len(living := living_sides(rank, branch)) == 1:
+        side = living[0] == branch.then
         if rank.summary is None:
             rank.symbols.assume(condition, side)
     if side is None:

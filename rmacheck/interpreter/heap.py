@@ -70,6 +70,7 @@ class Heap:
         block = self.allocate(None, None, fill=fill)
         block.is_foreign, block.born = True, 0
         block.aliases = tuple(known.block for value in address.candidates if (known := self.pointer(value)))
+        self.mislay(map(Pointer, block.aliases))  # what is loaded from here may be any handle that they lead to
         self._pointees[address] = block
         return block
 

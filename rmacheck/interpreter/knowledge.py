@@ -25,6 +25,7 @@ class Knowledge:
         self.forks: set[Branch] = set()  # branches whose sides differ in a way that matters to RMA
         self._flows: dict[Function, Flow] = {}
         self._calls_mpi: dict[tuple[Function, int], bool] = {}
+        self._doomed: dict[tuple[Function, int, int], bool] = {}
         self._sides: dict[Branch, tuple[tuple[bool, int], tuple[bool, int]]] = {}
 
     def flow(self, function: Function) -> Flow:
@@ -36,6 +37,16 @@ class Knowledge:
         if isinstance(step, Call) and isinstance(step.callee, FunctionName):
             return self.program.function(step.callee.name)
         return None
+
+    def is_doomed(self, function: Function, block: int, depth: int = _LOOK_AHEAD) -> bool:
+        """Whether the program fails once it gets to a block, there or in a function such as `die`."""
+        if (is_doomed := self._doomed.get((function, block, depth))) is None:
+            steps = function.blocks[block].instructions if depth else []
+            has_rma = any(isinstance(step, MpiCall) and CALLS[step.name].is_rma for step in steps)
+            callees = filter(None, map(self.callee, [] if has_rma else steps))  # RMA calls are worth a run
+            is_doomed = block in self.flow(function).doomed or any(self.is_doomed(x, 0, depth - 1) for x in callees)
+            self._doomed[function, block, depth] = is_doomed
+        return is_doomed
 
     def matters(self, function: Function, block: int, branch: Branch) -> bool:
         return branch in self.forks or any(calls_mpi for calls_mpi, _ in self._weigh(function, block, branch))

@@ -31,6 +31,12 @@ class Summary:
     guard: Hashable
 
 
+def living_sides(rank: Rank, branch: Branch) -> tuple[int, ...]:
+    """The sides of a branch on which the program does not surely fail."""
+    is_doomed, function = rank.world.knowledge.is_doomed, rank.frame.function
+    return tuple(side for side in (branch.then, branch.otherwise) if not is_doomed(function, side))
+
+
 def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     """Run both sides up to where they meet, and return that block."""
     frame, outer = rank.frame, rank.summary
@@ -172,4 +178,5 @@ class _Walk:
             side = rank.symbols.truth(evaluate(rank, end.condition))
             if side is not None:
                 return (end.then if side else end.otherwise,)
+            return living_sides(rank, end)
         return successors(end)

@@ -65,6 +65,7 @@ class Symbols:
         self.count = 0
         self._named: dict[Hashable, Affine] = {}
         self._facts: dict[Terms, _Range] = {}
+        self._pairs: dict[Symbol, dict[Terms, _Range]] = {}  # the facts about a symbol and one other
 
     def new(self, low: float = -math.inf, high: float = math.inf) -> tuple[Unknown, Affine]:
         self.count += 1
@@ -188,8 +189,22 @@ class Symbols:
             known.low += 1
         while known.high in known.excluded:
             known.high -= 1
-        if len(terms) == 1 and known.low <= known.high:
+        if len(terms) == 2:
+            for symbol, _ in terms:
+                self._pairs.setdefault(symbol, {})[terms] = known
+        elif len(terms) == 1 and known.low <= known.high:
             self._narrow(cast(Unknown, terms[0][0]), terms[0][1], known)
+            self._narrow_partners(terms[0][0])
+
+    def _narrow_partners(self, symbol: Symbol) -> None:
+        """Once a size is known to be 1, a rank that is below it cannot be guessed to be 1 too."""
+        for terms, known in list(self._pairs.get(symbol, {}).items()):
+            own, (partner, factor) = terms if terms[0][0] is symbol else terms[::-1]
+            low, high = bounds(Affine((own,)))
+            ends = known.low - high, known.high - low
+            rest = _Range(*ends) if factor > 0 else _Range(-ends[1], -ends[0])
+            if partner.low < partner.high:
+                self._narrow(cast(Unknown, partner), abs(factor), rest)
 
     def _narrow(self, symbol: Unknown, factor: int, known: _Range) -> None:
         if known.low > -math.inf:

@@ -22,6 +22,7 @@ from rmacheck.model.run import Ending, Run
 STEPS_PER_RANK = 60_000
 STEPS_TO_EXPLORE = 60_000  # no further run is started after these,
 STEPS_TO_COVER = 300_000  # or after these while some RMA call is still unreached
+STEPS_IN_OTHER_FILES = 8_000  # or after these for a guess in another file, whose own analysis tries both sides
 STEPS_TO_CONFIRM = 300_000
 _STEPS_PER_EVENT = 10  # what judging an event costs
 _MOST_FAILED_STARTS = 12
@@ -88,7 +89,11 @@ class Exploration:
             choices, flipped = pending.popleft()
             if flipped is not None and (flipped.key, not flipped.choice) in covered:
                 continue
-            if self.steps > (STEPS_TO_EXPLORE if self.wanted <= self.analysed else STEPS_TO_COVER):
+            is_covered = self.wanted <= self.analysed
+            is_elsewhere = flipped is not None and flipped.location.path != self.entry.location.path
+            if is_covered and is_elsewhere and self.steps > STEPS_IN_OTHER_FILES and failures < len(self._attempts):
+                continue
+            if self.steps > (STEPS_TO_EXPLORE if is_covered else STEPS_TO_COVER):
                 self.is_incomplete = True
                 return
             attempt, run = self._run(choices)

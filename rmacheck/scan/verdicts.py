@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from rmacheck.model.findings import Finding, Note, Severity
+from rmacheck.model.location import Location
 from rmacheck.scan.exploration import Attempt, Exploration, flip
 
 _MOST_WITNESSES = 3
@@ -24,19 +25,24 @@ def confirmed(exploration: Exploration) -> Iterator[Finding]:
             yield finding
 
 
-def clears(attempt: Attempt, finding: Finding) -> bool:
+def clears(attempt: Attempt, finding: Finding, must_be_whole: bool = True) -> bool:
     """Whether a run went through the finding's places without the fault."""
-    return attempt.is_whole and finding.identity not in attempt.findings and finding.identity[1] <= attempt.reached
+    has_passed = finding.identity[1] <= attempt.reached and not attempt.has_failed
+    return has_passed and (attempt.is_whole or not must_be_whole) and finding.identity not in attempt.findings
 
 
 def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
-    guesses = list(witness.guesses.values())
-    if not finding.spans_ranks and not any(clears(attempt, finding) for attempt in exploration.attempts):
+    guesses = list(reversed(witness.guesses.values()))  # the budget goes first to those nearest to the fault
+
+    def is_cleared_by(attempt: Attempt) -> bool:
+        return clears(attempt, finding, must_be_whole=witness.is_whole)
+
+    if not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts)):
         # Only a side that no run has taken can still speak for the code.
         taken = {(guess.key, guess.choice) for attempt in exploration.attempts for guess in attempt.guesses.values()}
         for guess in (guess for guess in guesses if (guess.key, not guess.choice) not in taken):
             exploration.attempt(flip(witness.choices, guess))
-        if not any(clears(attempt, finding) for attempt in exploration.attempts):
+        if not any(map(is_cleared_by, exploration.attempts)):
             return finding
     others = {guess: exploration.attempt(flip(witness.choices, guess)) for guess in guesses}
     # The guesses without which the fault is not seen, as far as the budget lets that be tried.
@@ -48,13 +54,20 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
     if finding.spans_ranks and len({rank for guess in needed for rank in guess.private_to}) > 1:
         return None
-    if not any(clears(attempt, finding) for attempt in exploration.attempts):
+    if not any(map(is_cleared_by, exploration.attempts)):
         return finding
-    blamed = [guess for guess, other in needed.items() if other is None or clears(other, finding)]
+    blamed = [guess for guess, other in needed.items() if other is None or is_cleared_by(other)]
     if len(blamed) != 1 or needed[culprit := blamed[0]] is None:
+        return None
+    # A test never blocks, so a cycle through one that was guessed to succeed only shows that it cannot.
+    if finding.rule == "deadlock" and culprit.location in _places(finding):
         return None
     # Another needed guess may contradict the culprit, unless it merely leads there.
     if any(other and culprit.key in other.guesses for guess, other in needed.items() if guess is not culprit):
         return None
     assumption = Note(culprit.location, f"assuming that {culprit.assumption}")
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
+
+
+def _places(finding: Finding) -> set[Location]:
+    return {finding.location, *(note.location for note in finding.related)}

@@ -11,6 +11,7 @@ from rmacheck.scan.verdicts import clears, confirmed
 
 _USUAL = (2, 3)
 _LARGER = 4
+_EARLY_STEPS = 30_000
 _LAST_RESORTS = (8, 6, 5, 9, 12, 16, 1)
 
 
@@ -31,19 +32,27 @@ def explore_sizes(explore: Callable[[int], Exploration], is_covered: Callable[[]
         # A program that ends well without any RMA call at three sizes has none to reach.
         if any(map(_fits, tried)) or all(_is_idle(exploration) for exploration in tried):
             break
+        # A program checks its size early, so one that fails only after much work has another reason.
+        if any(_gets_going(exploration) and exploration.steps > _EARLY_STEPS for exploration in tried):
+            break
         # A rank that is missing at every other size is a fault, which a world of one would only hide.
         if size > 1 or not any(map(_runs, tried)):
             tried.append(explore(size))
     usual = tried[: len(_USUAL)]
-    return list(filter(_fits, tried)) or list(filter(_runs, usual)) or list(filter(_runs, tried)) or usual
+    preferences = filter(_fits, tried), filter(_runs, usual), filter(_runs, tried), filter(_gets_going, tried)
+    return next(filter(None, map(list, preferences)), usual)
 
 
 def _runs(exploration: Exploration) -> bool:
     return any(attempt.analysed and not attempt.has_failed for attempt in exploration.attempts)
 
 
+def _gets_going(exploration: Exploration) -> bool:
+    return bool(exploration.analysed) and not exploration.attempts[0].names_missing_rank
+
+
 def _fits(exploration: Exploration) -> bool:
-    return _runs(exploration) and not exploration.attempts[0].names_missing_rank
+    return _runs(exploration) and _gets_going(exploration)
 
 
 def _is_idle(exploration: Exploration) -> bool:

@@ -66,9 +66,10 @@ def notification_tags(graph: EventGraph) -> Iterator[Fault]:
     tagged += [init for init in graph.events(NotifyInit) if init.tag != ANY_TAG]
     for event in tagged:
         if less(event.tag, 0) or less(_LAST_TAG, event.tag):
+            tag = "MPI_ANY_TAG" if event.tag == ANY_TAG else _value(event, "tag", event.tag)
             yield Fault(
                 at=event,
-                message=f"the tag of {event.site.title}, {_value(event, 'tag', event.tag)}, is out of range",
+                message=f"the tag of {event.site.title}, {tag}, is out of range",
                 help=f"use a tag from 0 to {_LAST_TAG}",
             )
 

@@ -13,6 +13,7 @@ from rmacheck.checks.arguments.operands import (
     operands_of,
 )
 from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.wording import byte_range
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.events import OperationKind
@@ -96,7 +97,7 @@ def _overlapping(operand: Operand) -> Fault | None:
         return None
     return Fault(
         at=operand.operation,
-        message=f"{operand.operation.site.title} writes bytes {twice[0]}-{twice[-1]} of the {operand.role} "
+        message=f"{operand.operation.site.title} writes {byte_range(twice[0], twice[-1])} of the {operand.role} "
         f"more than once: the entries of {operand.amount} overlap",
         help="choose block lengths, strides and an extent that name each byte once",
     )

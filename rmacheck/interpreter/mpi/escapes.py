@@ -33,12 +33,10 @@ def escape_requests(rank: Rank, requests: Iterable[Request]) -> None:
 def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everything: bool, may_have_kept: bool) -> None:
     """Unseen code was given these values. It may also have kept a window that it made, or was given before."""
     objects = rank.mpi
-    handles = dict.fromkeys(value for value in reached if isinstance(value, Affine) or is_created_handle(value))
+    handles = {value for value in reached if isinstance(value, Affine) or is_created_handle(value)}
 
     def given(kind: type[_Object]) -> list[_Object]:
-        if everything:
-            return [found for _, found in objects.every(kind)]
-        return [found for handle in handles if (found := objects.find(handle, kind))]
+        return [found for handle, found in objects.every(kind) if everything or handle in handles]
 
     kept = (win for _, win in objects.every(Win) if may_have_kept and (win.has_escaped or win.model.flavor is None))
     for win in (*given(Win), *kept):

@@ -9,7 +9,7 @@ from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Group, Info, Segment, Win
 from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.events import SetInfo, SetName, SharedQuery, WindowQuery
-from rmacheck.model.handles import PROC_NULL
+from rmacheck.model.handles import PROC_NULL, Flavor
 from rmacheck.model.memory import Storage
 from rmacheck.model.numbers import Number
 
@@ -64,7 +64,8 @@ def get_attribute(call: Invocation) -> Outputs:
     if win is None or win.own is None:
         return {}
     if key == call.constant("WIN_BASE"):
-        return {"value": win.own.base, "flag": 1}
+        # That of a dynamic window is MPI_BOTTOM, which programs also compare with null.
+        return {"flag": 1} if win.model.flavor is Flavor.DYNAMIC else {"value": win.own.base, "flag": 1}
     if key == call.constant("WIN_SIZE"):
         return {"value": _attribute(call, win.own.size, 8), "flag": 1}
     if key == call.constant("WIN_DISP_UNIT"):
