@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.program import Frontend, Function, Unit
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
@@ -35,7 +36,8 @@ def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileRes
 
 class _Analysis:
     def __init__(self, sites: set[Location], options: ScanOptions) -> None:
-        self.sites, self.options = sites, options
+        self.written, self.options = sites, options
+        self.sites = sites  # those that `#if` leaves in, in the unit at hand
         self.result = FileResult()
 
     @contextmanager
@@ -52,6 +54,7 @@ class _Analysis:
 
     def run(self, unit: Unit, knowledge: Knowledge) -> None:
         self.result.offered |= offered_names(unit)
+        self.sites = self.written & _lowered_calls(unit) or self.written
         entered: set[Location] = set()
         for program in unit.programs:
             with self.guarded(program.location):
@@ -71,6 +74,7 @@ class _Analysis:
         exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(wanted), self.options.witnesses)
         exploration.explore()
         self.result.analysed |= exploration.analysed
+        self.result.steps += exploration.steps
         return exploration
 
     def _explore_program(self, knowledge: Knowledge, program: Function) -> list[Exploration]:
@@ -100,3 +104,10 @@ class _Analysis:
                 result.skipped |= attempt.skipped
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))
+
+
+def _lowered_calls(unit: Unit) -> set[Location]:
+    """Empty for a language whose calls are only known by running it."""
+    blocks = (block for function in (*unit.programs, *unit.entries) for block in function.blocks)
+    steps = (step for block in blocks for step in block.instructions)
+    return {step.written_at for step in steps if isinstance(step, MpiCall) and step.written_at}

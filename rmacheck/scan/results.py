@@ -17,6 +17,7 @@ class FileResult:
     omitted: set[Location] = field(default_factory=set)  # RMA calls in iterations that were not run
     skipped: set[Skipped] = field(default_factory=set)
     offered: set[str] = field(default_factory=set)  # the names by which other files can reach its RMA calls
+    steps: int = 0  # what it cost, in a measure that is the same on every machine
 
     def add(self, other: FileResult) -> None:
         self.findings += other.findings
@@ -24,3 +25,4 @@ class FileResult:
         self.omitted |= other.omitted
         self.skipped |= other.skipped
         self.offered |= other.offered
+        self.steps += other.steps
