@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -99,10 +99,10 @@ class RecordFile:
 
     def records(self, kind: Kind | None = None) -> Iterator[Record]:
         for batch in self._batches(unpack=kind in (None, Kind.CALL)):
-            if kind is not None:
-                if not len(wanted := np.flatnonzero(batch.field("kind") == kind)):
-                    continue
-                batch = batch.take(wanted)
+            wanted = np.arange(len(batch.starts)) if kind is None else (batch.field("kind") == kind).nonzero()[0]
+            if not len(wanted):
+                continue
+            batch = batch.take(wanted)
             words = batch.slots[:, 1:].ravel().tolist()
             cuts = [*(batch.starts * SLOT_WORDS).tolist(), len(words)]
             columns = (batch.field(name).tolist() for name in ("kind", "state", "call", "site"))
@@ -141,13 +141,18 @@ class RecordFile:
         """Those whose loads and stores were recorded."""
         return {record.words[0] for record in self.records(Kind.SIGHT)}
 
-    def constants(self) -> dict[str, int]:
+    def constants(self) -> Mapping[str, int]:
         """The library's values, by name without the `MPI_` prefix."""
         record = next(self.records(Kind.CONSTANTS), None)
         if record is None:
             raise DamagedError("is cut off before its first record")
-        cursor, values = Cursor(record.words), {}
-        while cursor.has_more():
-            name = cursor.text()
-            values[name] = cursor.number()
-        return values
+        return _constants(tuple(record.words))
+
+
+@lru_cache(maxsize=1)  # all ranks have the same
+def _constants(words: tuple[int, ...]) -> Mapping[str, int]:
+    cursor, values = Cursor(list(words)), {}
+    while cursor.has_more():
+        name = cursor.text()
+        values[name] = cursor.number()
+    return values

@@ -2,53 +2,62 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.trace.format import SERIES_LENGTH, SERIES_WORDS, SLOT_WORDS, Kind, State
+from rmacheck.trace.format import SERIES_LENGTH, SERIES_WORDS, SLOT_BYTES, SLOT_WORDS, Kind
 
-SLOT = np.dtype([("kind", "u1"), ("state", "u1"), ("call", "<u2"), ("site", "<u4"), ("words", "<i8", SLOT_WORDS)])
+Words: TypeAlias = NDArray[np.int64]
+
 SLOT_WIDTH = 1 + SLOT_WORDS
 # A record's position is this many times the number of its slot, plus its number in a series.
 POSITIONS_PER_SLOT = SERIES_LENGTH
 FIRST_POSITION = POSITIONS_PER_SLOT
 
+_HEAD = np.dtype([("kind", "u1"), ("state", "u1"), ("call", "<u2"), ("site", "<u4")])
 _SERIES = np.dtype(
-    [("head", "<u8"), ("count", "<i4"), ("distance", "<i4"), ("deltas", "<i4", (SERIES_LENGTH, len(SERIES_WORDS)))]
+    [("head", _HEAD), ("count", "<i4"), ("distance", "<i4"), ("deltas", "<i4", (SERIES_LENGTH, len(SERIES_WORDS)))]
 )
+_SERIES_COLUMNS = 1 + np.array(SERIES_WORDS)
 _SLOTS_OF_CALL = 2  # for all calls that are packed
 _CHUNK = 1 << 14
 
 
 class Batch(NamedTuple):
-    """Whole records. Slots are rows of plain words, which NumPy copies much faster than structures."""
+    """Whole records. The calls of a series share the slots of their model, and differ in their heads and deltas."""
 
-    slots: NDArray[np.int64]
-    starts: NDArray[np.int64]  # the first slot of each record
-    positions: NDArray[np.int64]
+    slots: Words  # a row for each, since NumPy copies plain words much faster than structures
+    starts: Words  # each record's first slot
+    lengths: Words
+    positions: Words
+    heads: Words  # the first word
+    deltas: NDArray[np.int32]  # a column for each of SERIES_WORDS
 
     @classmethod
     def joined(cls, batches: Sequence[Batch]) -> Batch:
         if len(batches) == 1:
             return batches[0]
+        joined = cls._make(map(np.concatenate, zip(*batches, strict=True)))
         offsets = np.cumsum([0, *(len(batch.slots) for batch in batches[:-1])])
-        slots, starts, positions = map(np.concatenate, zip(*batches, strict=True))
-        return cls(slots, starts + np.repeat(offsets, [len(batch.starts) for batch in batches]), positions)
+        return joined._replace(starts=joined.starts + offsets.repeat([len(batch.starts) for batch in batches]))
 
     def field(self, name: str) -> NDArray[Any]:
-        """Of each record's first slot."""
-        return np.asarray(self.slots.view(SLOT)[name][self.starts, 0])
+        """Of each record's head."""
+        return self.heads.view(_HEAD)[name]
 
-    def take(self, records: NDArray[np.int64]) -> Batch:
-        starts = self.starts[records]
-        is_last = records + 1 == len(self.starts)
-        lengths = np.where(is_last, len(self.slots), self.starts.take(records + 1, mode="clip")) - starts
-        slots = self.slots.take(spread(starts, lengths), axis=0)
-        return Batch(slots, np.cumsum(lengths) - lengths, self.positions[records])
+    def take(self, records: Words) -> Batch:
+        """Each gets slots of its own, which say all about it."""
+        lengths, heads, deltas = self.lengths[records], self.heads[records], self.deltas.take(records, axis=0)
+        slots, starts = self.slots.take(spread(self.starts[records], lengths), axis=0), lengths.cumsum() - lengths
+        slots[starts, 0] = heads
+        if deltas.any():
+            slots[starts[:, None], _SERIES_COLUMNS] += deltas
+        return Batch(slots, starts, lengths, self.positions[records], heads, np.zeros_like(deltas))
 
 
 class Slots:
@@ -65,17 +74,15 @@ class Slots:
     def read(self, start: int, stop: int, unpack: bool = True) -> Batch:
         """The records between two positions, neither of which lies inside a record or a series."""
         stored, first = self._mapped(), start // POSITIONS_PER_SLOT
-        slots = stored[first : stop // POSITIONS_PER_SLOT]
-        kinds = np.ascontiguousarray(_kinds(slots))
-        if unpack and len(series := np.flatnonzero(kinds == Kind.SERIES)):
-            slots, positions = _unpacked(stored, first, len(slots), series)
-            starts = np.flatnonzero(kinds := np.ascontiguousarray(_kinds(slots)))
-            positions = positions[starts]
-        else:
-            slots, starts = slots.copy(), np.flatnonzero(kinds)
-            positions = (first + starts) * POSITIONS_PER_SLOT
-        slots[np.flatnonzero(kinds == Kind.RETURN), 1] *= POSITIONS_PER_SLOT  # it names the slot of its call
-        return Batch(slots, starts, positions)
+        slots = stored[first : stop // POSITIONS_PER_SLOT].copy()
+        starts = _kinds(slots).nonzero()[0]
+        deltas = np.zeros((len(starts), len(SERIES_WORDS)), np.int32)
+        lengths = np.append(starts[1:], len(slots))[: len(starts)] - starts
+        batch = Batch(slots, starts, lengths, (first + starts) * POSITIONS_PER_SLOT, slots[:, 0][starts], deltas)
+        kinds = batch.field("kind")
+        slots[starts[kinds == Kind.RETURN], 1] *= POSITIONS_PER_SLOT  # it names the slot of its call
+        series = (kinds == Kind.SERIES).nonzero()[0]
+        return _unpacked(batch, series, stored, first) if unpack and len(series) else batch
 
     def batches(self, start: int = FIRST_POSITION, unpack: bool = True) -> Iterator[Batch]:
         while start < self.end:
@@ -90,45 +97,42 @@ class Slots:
             slot += _CHUNK
         return self._count
 
-    def _mapped(self) -> NDArray[np.int64]:
-        return np.asarray(np.memmap(str(self._path), "<i8", "r", shape=(self._count, SLOT_WIDTH)))
+    def _mapped(self) -> Words:
+        with self._path.open("rb", buffering=0) as file:
+            mapping = mmap.mmap(file.fileno(), self._count * SLOT_BYTES, access=mmap.ACCESS_READ)
+        return np.frombuffer(mapping, "<i8").reshape(-1, SLOT_WIDTH)
 
 
-def spread(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+def spread(starts: Words, lengths: Words) -> Words:
     """The ranges with these starts and lengths, end to end."""
-    ends = np.cumsum(lengths)
-    return np.asarray(np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum()))
+    shifts: Words = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return shifts + np.arange(len(shifts))
 
 
-def _kinds(slots: NDArray[np.int64]) -> NDArray[np.uint8]:
+def _kinds(slots: Words) -> NDArray[np.uint8]:
     return slots.view(np.uint8)[:, 0]
 
 
-def _unpacked(
-    stored: NDArray[np.int64], first: int, length: int, found: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Some slots with a copy of its model for each call of a series, and the position of each slot that begins one."""
-    series = stored.take(first + found, axis=0).view(_SERIES)[:, 0]
-    counts = series["count"].clip(1, SERIES_LENGTH).astype(np.int64)
-    widths = np.ones(length, np.int64)
-    widths[found] = _SLOTS_OF_CALL * counts
-    sources = np.repeat(np.arange(first, first + length), widths)
-    positions = sources * POSITIONS_PER_SLOT
+def _unpacked(batch: Batch, found: Words, stored: Words, first: int) -> Batch:
+    """Put a record for each of its calls in place of each series. The batch begins at the slot `first` of the file."""
+    series = batch.slots.take(batch.starts[found], axis=0).view(_SERIES)[:, 0]
+    slots, models = (
+        batch.slots,
+        np.maximum(batch.starts[found] - np.maximum(series["distance"], _SLOTS_OF_CALL), -first),
+    )
+    if (is_earlier := models < 0).any():
+        earlier, numbers = np.unique(models[is_earlier], return_inverse=True)
+        models[is_earlier] = len(slots) + _SLOTS_OF_CALL * numbers
+        slots = np.concatenate((slots, stored[spread(first + earlier, np.full(len(earlier), _SLOTS_OF_CALL))]))
+    batch.starts[found], batch.lengths[found], batch.heads[found] = models, _SLOTS_OF_CALL, slots[:, 0][models]
 
-    numbers = spread(np.zeros_like(counts), counts)
-    calls = np.repeat(np.cumsum(widths)[found] - widths[found], counts) + _SLOTS_OF_CALL * numbers
-    positions[calls] += numbers
-    models = np.repeat(np.maximum(first + found - np.maximum(series["distance"], _SLOTS_OF_CALL), 0), counts)
-    for slot in range(_SLOTS_OF_CALL):
-        sources[calls + slot] = models + slot
-    slots = stored.take(sources, axis=0)
-
-    packed = np.repeat(np.arange(len(found)) * SERIES_LENGTH, counts) + numbers
-    deltas = series["deltas"].reshape(-1, len(SERIES_WORDS)).take(packed, axis=0)
-    for index, word in enumerate(SERIES_WORDS):
-        slots[:, 1 + word][calls] += deltas[:, index]
+    counts = np.ones(len(batch.starts), np.int64)
+    counts[found] = series["count"].clip(1, SERIES_LENGTH)
+    rows = np.zeros_like(counts)  # of the deltas, whose first rows are zeros
+    rows[found] = SERIES_LENGTH * np.arange(1, len(found) + 1)
+    deltas = np.concatenate((np.zeros_like(series["deltas"][:1]), series["deltas"])).reshape(-1, len(SERIES_WORDS))
+    starts, lengths, heads = (column.repeat(counts) for column in (batch.starts, batch.lengths, batch.heads))
     # A model has returned, so only the last call of a series can be in another state.
-    states = series["head"] >> 8 & 0xFF
-    unusual = np.flatnonzero(states != State.RETURNED)
-    slots.view(SLOT)["state"][calls[np.cumsum(counts)[unusual] - 1], 0] = states[unusual]
-    return slots, positions
+    heads.view(_HEAD)["state"][counts.cumsum()[found] - 1] = series["head"]["state"]
+    positions = spread(batch.positions, counts)
+    return Batch(slots, starts, lengths, positions, heads, deltas.take(spread(rows, counts), axis=0))

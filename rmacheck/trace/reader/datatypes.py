@@ -12,14 +12,13 @@ from rmacheck.trace.reader.call import Call, OnReturn
 from rmacheck.trace.records import Fields
 
 _UNKNOWN = TypeUse(None)
+_PREDEFINED = {name: TypeUse(layout) for name, layout in PREDEFINED.items()}
 
 
 class Datatypes:
     def __init__(self, constants: Mapping[str, int]) -> None:
         self._constants = constants
-        self._predefined = {
-            constants[name]: TypeUse(layout) for name, layout in reversed(PREDEFINED.items()) if name in constants
-        }
+        self._predefined = {constants[name]: use for name, use in reversed(_PREDEFINED.items()) if name in constants}
         self._predefined[constants["DATATYPE_NULL"]] = TypeUse(None, HandleState.NULL)
         self._derived: dict[int, TypeUse] = {}
         self._sees_all = True

@@ -39,7 +39,9 @@ def scatter(keys: Ints) -> Ints:
 
 def run_starts(values: Ints) -> Ints:
     """Where each run of equal values begins."""
-    return np.flatnonzero(np.append(True, values[1:] != values[:-1])[: len(values)])
+    is_start = np.ones(len(values), bool)
+    is_start[1:] = values[1:] != values[:-1]
+    return is_start.nonzero()[0]
 
 
 def first_occurrences(values: Ints) -> Ints:

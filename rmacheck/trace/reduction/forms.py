@@ -82,7 +82,7 @@ _BUFFER = np.dtype([("low", np.int64), ("high", np.int64), ("is_write", bool), (
 def has_role(roles: Ints, *wanted: Role) -> Mask:
     is_wanted = np.zeros(len(Role), bool)
     is_wanted[list(wanted)] = True
-    return is_wanted[roles]
+    return is_wanted.take(roles)
 
 
 def form_keys(shapes: Ints, ranks: Ints | int, versions: Ints) -> Ints:

@@ -45,7 +45,7 @@ def rank_memory(sample: Sample, forms: Forms) -> RankMemory:
             parts[window.id] = window.members.index(sample.rank), part
         if window.id in no_store and address and isinstance(creation.size, int) and creation.size > 0:
             unstored[window.id] = bounded(start := sample.pointer(address)), bounded(start + creation.size)
-    edges = np.unique(np.fromiter(map(bounded, sample.block_edges()), np.int64))
+    edges = np.array(list(set(map(bounded, sample.block_edges()))), np.int64)
     return RankMemory(parts, edges, [(bounded(low), bounded(high)) for low, high in sample.shared_memory()], unstored)
 
 

@@ -76,10 +76,10 @@ class Outline:
         is_row = table.nature != Nature.OPERATION
         operations = np.flatnonzero(~is_row)
         kinds = mix(keys[operations], target[operations], np.cumsum(is_row)[operations])
+        is_read = is_row & (table.nature != Nature.BULK) & (table.nature != Nature.ACCESS)
         is_row[operations[first_occurrences(kinds)]] = True
         rows = np.flatnonzero(is_row)
 
-        is_read = is_row & ~np.isin(table.nature, (Nature.OPERATION, Nature.BULK, Nature.ACCESS))
         firsts = rows[first_occurrences(keys[rows])]
         for row, key in zip(firsts.tolist(), keys[firsts].tolist(), strict=True):
             if key not in self._versions:

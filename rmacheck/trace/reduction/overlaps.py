@@ -37,7 +37,7 @@ class Clusters(NamedTuple):
 
     def merged(self) -> tuple[Clusters, Ints]:
         """Merge those that overlap. The numbers say which cluster each one went into."""
-        order = np.argsort(self.low)
+        order = np.argsort(self.low, kind="stable")  # which makes use of the ascending runs of loops
         low, high = self.low[order], np.maximum.accumulate(self.high[order])
         is_first = np.append(True, low[1:] >= high[:-1])[: len(low)]
         into = np.empty_like(order)
@@ -81,10 +81,11 @@ class Clusters(NamedTuple):
 def cluster(touches: Clusters, starts: Ints, ends: Ints) -> tuple[Clusters, Ints]:
     """Each touch is in flight from one row to another, and the rows of different ranks do not interleave."""
     clusters, into = touches.merged()
-    shared = np.flatnonzero((clusters.is_written & clusters.has_rma & (np.bincount(into) > 1))[into])
-    if len(shared):
+    is_shared = clusters.is_written & clusters.has_rma & (np.bincount(into) > 1)
+    if is_shared.any():
+        shared = np.flatnonzero(is_shared[into])
         base = into[shared] * (ends.max() + 1)
-        order = np.argsort(base + starts[shared])
+        order = np.argsort(base + starts[shared], kind="stable")
         shared, base = shared[order], base[order]
         start, end, is_write = base + starts[shared], base + ends[shared], touches.is_written[shared]
         any_until, write_until = np.maximum.accumulate(end), np.maximum.accumulate(np.where(is_write, end, -1))

@@ -16,8 +16,9 @@ from rmacheck.trace.slots import SLOT_WIDTH, Batch, spread
 _WINDOW_CALLS = (CallKind.OPERATION, CallKind.SYNC)
 _TALK = (CallKind.MESSAGE, CallKind.COLLECTIVE, CallKind.REQUEST)
 _COUNTS = ("origin_count", "result_count", "target_count")
+_SERIES_FIELDS = ("origin", "target", "target_disp")
 # What differs from one pass of a loop to the next without changing what kind of call it is.
-_PARTICULARS = {"origin", "compare", "result", "target", "target_disp", "request_at", *_COUNTS}
+_PARTICULARS = {"compare", "result", "request_at", *_SERIES_FIELDS, *_COUNTS}
 
 
 class IrreducibleError(Exception):
@@ -56,12 +57,12 @@ class Table:
     def __init__(self, batch: Batch, calls: Sequence[Layout]) -> None:
         self.batch, self._calls, self.count = batch, calls, len(batch.starts)
         self._words, self._first_word = batch.slots.ravel(), batch.starts * SLOT_WIDTH
-        self._head = self._words[self._first_word]
-        self.kind = self._head.view(np.uint8)[::8].copy()
+        self._head, self.kind = batch.heads, batch.field("kind").copy()
         self._code = np.where(self.kind == Kind.CALL, self._head >> 16 & 0xFFFF, -1)
         codes = np.flatnonzero(np.bincount(self._code + 1)[1:]).tolist()
         if codes and codes[-1] >= len(calls):
             raise IrreducibleError
+        self._fields: dict[str, Ints] = {}
         self._layouts = {code: calls[code] for code in codes}
         self._flat = {code: layout.inputs for code, layout in self._layouts.items() if _is_flat_window_call(layout)}
         natures = self._by_code({code: _nature(layout) for code, layout in self._layouts.items()})
@@ -69,19 +70,23 @@ class Table:
 
     def has_short_record(self) -> bool:
         needed = self._by_code({code: -(-len(labels) // SLOT_WORDS) for code, labels in self._flat.items()})
-        return bool((np.diff(self.batch.starts, append=len(self.batch.slots)) < needed[self._code]).any())
+        return bool((self.batch.lengths < needed[self._code]).any())
 
     def word(self, rows: Ints, index: int) -> Ints:
         return self._words[self._first_word[rows] + _column(index)]
 
     def field(self, rows: Ints | slice, name: str, default: int) -> Ints:
-        """An input of the calls on windows."""
-        columns = {code: _column(labels.index(name)) for code, labels in self._flat.items() if name in labels}
-        if not columns:
-            return np.full(len(self._code[rows]), default)
-        column = self._by_code(columns)[self._code[rows]]
-        values = self._words[self._first_word[rows] + column]
-        return values if column.all() else np.where(column, values, default)
+        """An input of the calls on windows. Each name has one default."""
+        if name not in self._fields:
+            columns = {code: _column(labels.index(name)) for code, labels in self._flat.items() if name in labels}
+            if not columns:
+                return np.full(len(self._code[rows]), default)
+            column = self._by_code(columns)[self._code]
+            self._fields[name] = values = self._words[self._first_word + column]
+            values[column == 0] = default
+            if name in _SERIES_FIELDS:
+                values += self.batch.deltas[:, _SERIES_FIELDS.index(name)]
+        return self._fields[name][rows]
 
     def counts(self, rows: Ints) -> Iterator[Ints]:
         """The counts that any of the calls has."""
@@ -90,21 +95,23 @@ class Table:
 
     def contents(self, rows: Ints) -> Ints:
         """A hash of all that each record says, wherever it stands."""
-        slots, starts, _ = self.batch.take(rows)
+        slots, starts, lengths, *_ = self.batch.take(rows)
         slots[starts[self.kind[rows] == Kind.RETURN], 1] = 0  # the position of its call
-        hashes = mix(*slots.T, spread(np.zeros_like(starts), np.diff(starts, append=len(slots))))
+        hashes = mix(*slots.T, spread(np.zeros_like(starts), lengths))
         return np.add.reduceat(hashes, starts) if len(rows) else hashes
 
     def shapes(self) -> Ints:
         """Equal for records of one kind and site, if they differ at most in the particulars of a call on a window."""
         shapes = self._head.copy()
-        for code in self._layouts:
+        is_other = self._code >= 0
+        for code, labels in self._flat.items():
             rows = np.flatnonzero(self._code == code)
-            if labels := self._flat.get(code):
-                constant = [index for index, label in enumerate(labels) if label not in _PARTICULARS]
-                shapes[rows] = mix(self._head[rows], *(self.word(rows, index) for index in constant))
-            else:
-                shapes[rows] = self.contents(rows)
+            words = self._first_word[rows]
+            columns = [_column(index) for index, label in enumerate(labels) if label not in _PARTICULARS]
+            shapes[rows] = mix(self._head[rows], *(self._words[column:][words] for column in columns))
+            is_other[rows] = False
+        if len(rows := np.flatnonzero(is_other)):
+            shapes[rows] = self.contents(rows)
         return shapes
 
     def _by_code(self, values: dict[int, int]) -> Ints:

@@ -60,7 +60,7 @@ class Touches:
             manner = np.where(manner, manner + (base + offset) % forms["element_size"][form].clip(1), 0)
         owner = sheet.rank[rows] + 1 + len(memory.origin) * (flights.role[closers] == Role.COMPLETE)
         guard = np.zeros_like(owner)
-        if forms["is_exclusive"].any() or flights.has(Role.LOCK).any():
+        if flights.has(Role.LOCK).any():
             lock = flights.locks_of(rows)
             is_guarded = (lock >= 0) & (~reach.is_write | sheet.has_form(forms["is_exclusive"] != 0, lock))
             guard = forms["window"][form] * is_guarded
@@ -81,6 +81,8 @@ class Touches:
             (plain, plain.rows, False),
             *((reach, origin_ends[reach.rows], True) for reach in buffers),
         ):
+            if not len(ends):
+                continue
             rank = sheet.rank[reach.rows]
             origin = memory.origin[rank]
             low, high = reach.low + origin, reach.high + origin
