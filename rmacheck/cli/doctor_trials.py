@@ -59,7 +59,8 @@ class Trials:
 
     def _trace(self, program: Sequence[str], rules: Collection[str]) -> str:
         """Returns the MPI library that the job names."""
-        options = [f"--timeout={_JOB_SECONDS}", *([f"--mpicc={self.given_compiler}"] if self.given_compiler else [])]
+        options = [f"--timeout={_JOB_SECONDS}", f"--trace-dir={self.folder / 'trace'}"]
+        options += [f"--mpicc={self.given_compiler}"] if self.given_compiler else []
         output = self._check("trace", [*options, "--", *self.launcher, *program], rules)
         library = re.search(r"library: ([^,\n\0]+)", output)
         return " ".join(library[1].replace("Version:", "").split()) if library else "an unnamed MPI"

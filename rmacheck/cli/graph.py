@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.reporting import check_destination, save
 from rmacheck.cli.status import Status
@@ -21,6 +22,7 @@ _WRITERS = {"dot": "dot", "graphml": "network", "svg": "timeline.picture"}
 _RANGE = r"\d{1,7}(?:-\d{1,7})?"
 
 
+@ended_by_ctrl_c()
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)

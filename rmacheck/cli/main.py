@@ -1,4 +1,4 @@
-"""The entry point: hands the command line to a command and turns every failure into an exit status."""
+"""Hands the command line to a command and turns every failure into an exit status."""
 
 from __future__ import annotations
 

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.cli.fixing import Fixing, add_fixing_options
+from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.progress import Progress
 from rmacheck.cli.project import common_folder, work_tree_folders
@@ -27,18 +26,6 @@ from rmacheck.scan.options import ScanOptions
 
 if TYPE_CHECKING:
     from rmacheck.cli.discovery import Discovery
-
-
-@contextmanager
-def _ended_by_ctrl_c() -> Iterator[None]:
-    """Python holds a `KeyboardInterrupt` back while libclang parses, and drops one that is raised in a callback."""
-    previous = signal.getsignal(signal.SIGINT)
-    if previous is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 class ScanPlan(NamedTuple):
@@ -58,7 +45,7 @@ class ScanPlan(NamedTuple):
         return replace(report, skipped=skipped, notices=[*self.notices, *report.notices])
 
 
-@_ended_by_ctrl_c()
+@ended_by_ctrl_c()
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     add_fixing_options(parser)

@@ -39,7 +39,8 @@ def excerpt(lines: Sequence[str], marks: Sequence[Mark], gutter: int, palette: P
             yield palette.paint("...", Colour.BLUE)
         previous = number
         shown = None
-        for mark in (mark for mark in marks if mark.location.line == number):
+        # The fault's own label comes last, since it may refer to the others.
+        for mark in sorted((mark for mark in marks if mark.location.line == number), key=lambda m: m.symbol == "^"):
             start, end = marked_span(lines[number - 1], mark.location.column)
             text, shift = shortened(lines[number - 1], start)
             if text != shown:

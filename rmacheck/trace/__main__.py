@@ -2,6 +2,6 @@
 
 import sys
 
-from rmacheck.cli.main import main
+from rmacheck.cli.entry import run
 
-sys.exit(main(["trace", *sys.argv[1:]]))
+sys.exit(run(["trace", *sys.argv[1:]]))

@@ -86,6 +86,19 @@ def test_ctrl_c_is_quiet(monkeypatch):
     assert (outcome.status, outcome.stderr) == (130, "")
 
 
+def test_ctrl_c_is_quiet_while_the_package_loads():
+    script = """
+import runpy, sys
+def interrupt(event, details):
+    if event == "import" and details[0] == "rmacheck.cli.parser":
+        raise KeyboardInterrupt
+sys.addaudithook(interrupt)
+runpy.run_module("rmacheck")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
 def test_ctrl_c_ends_a_scan_even_within_a_callback(here):
     script = """
 import ctypes, signal

@@ -65,8 +65,8 @@ warning[no-sync]: no epoch is open
  --> a.c:1:1
   |
 1 | put(w, x);
-  | ^^^
   |       - same line
+  | ^^^
 2 | between();
 3 |   unlock(w);
   |   ---------- nearby
