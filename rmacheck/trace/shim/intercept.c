@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 typedef int function(word, word, word, word, word, word, word, word, word, word, word, word, word);
+typedef int operation(word, word, word, word, word, word, word, word, word);
 
 static PER_THREAD const struct call *enclosing;
 static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
@@ -168,11 +169,12 @@ int intercept(struct entry *entry, word *arguments, void *caller) {
     struct slot *slot = may_pack ? extend_series(entry, arguments, caller) : NULL;
     if (!slot) return intercept_in_full(entry, arguments, caller);
     depth++;
-    int error = forward(entry, arguments);
+    const word *a = arguments; /* the model of the series has found the function */
+    int error = ((operation *)entry->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
     progress++;
     if (error)
         series_entry = NULL;
-    else
+    else if (coverage)
         follow_effect(&entry->call->effect, arguments, NULL);
     slot->state = error ? STATE_FAILED : STATE_RETURNED;
     depth--;

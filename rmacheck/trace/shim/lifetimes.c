@@ -9,8 +9,10 @@
 #include <stdlib.h>
 
 enum { GRANULE = 16, /* what allocators align to, so that no two blocks share a bit */ CELLS = 1 << 20 };
+enum { CELLS_OF_GROUP = 64 };
 
 static uint64_t watched[CELLS];
+static bool is_used[CELLS / CELLS_OF_GROUP]; /* lets the release of a large block pass over most cells */
 static bool is_watching;
 
 static void (*real_free)(void *);
@@ -21,7 +23,7 @@ void watch(word address) {
     uint64_t granule = (uint64_t)address / GRANULE, *cell = &watched[granule / 64 % CELLS], bit = 1ull << granule % 64;
     if (*cell & bit) return;
     __atomic_fetch_or(cell, bit, __ATOMIC_RELAXED);
-    is_watching = true;
+    is_watching = is_used[(cell - watched) / CELLS_OF_GROUP] = true;
 }
 
 bool unwatch(word start, word size) {
@@ -29,6 +31,10 @@ bool unwatch(word start, word size) {
     uint64_t first = (uint64_t)start / GRANULE, last = ((uint64_t)start + size - 1) / GRANULE;
     bool was_watched = false;
     for (uint64_t index = first / 64; index <= last / 64 && index - first / 64 <= CELLS; index++) {
+        if (!is_used[index % CELLS / CELLS_OF_GROUP]) {
+            index |= CELLS_OF_GROUP - 1;
+            continue;
+        }
         uint64_t *cell = &watched[index % CELLS], mask = ~0ull;
         if (index == first / 64) mask &= ~0ull << first % 64;
         if (index == last / 64) mask &= ~0ull >> (63 - last % 64);

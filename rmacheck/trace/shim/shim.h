@@ -62,11 +62,20 @@ extern int thread_count;
 
 int thread_number(void);
 struct site *native_site(void *caller, const void *stack);
-bool is_taken(const struct site *site, void *caller);
 struct site *site_with(word key, const struct frame *frames, int length, bool *is_new);
 void begin_site(enum language language);
 void put_path(const char *path);
 void commit_site(struct site *site);
+
+/* Whether a call from this instruction, at the stack depth of the site, is on its path. */
+static inline bool is_taken(const struct site *site, void *caller) {
+    if (site->frames[0].code != (word)caller) return false;
+    for (int index = 0; index < site->length; index++) {
+        const struct frame *frame = &site->frames[index];
+        if (!frame->offset || *(const word *)frame->offset != frame->code) return false;
+    }
+    return true;
+}
 
 /* python.c */
 

@@ -113,16 +113,6 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     return walk->length < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-/* Whether a call from this instruction, at the stack depth of the site, is on its path. */
-bool is_taken(const struct site *site, void *caller) {
-    if (site->frames[0].code != (word)caller) return false;
-    for (int index = 0; index < site->length; index++) {
-        const struct frame *frame = &site->frames[index];
-        if (!frame->offset || *(const word *)frame->offset != frame->code) return false;
-    }
-    return true;
-}
-
 static struct link_map *module_of(word address) {
     Dl_info info;
     struct link_map *module;

@@ -1,0 +1,74 @@
+"""What the tracer costs a running job, on two ranks.
+
+Each program times its own main loop, so neither the start of the job nor the report counts.
+"""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.rows import RMACHECK, Row, measure
+
+_PROGRAMS = Path(__file__).with_name("programs")
+_REPEATS = 11
+_REPEATS_WITHOUT_TARGET = 3
+# By default, the chance layout of the heap decides whether NumPy's temporaries get fresh pages in each sweep.
+_STEADY_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_THRESHOLD_": str(1 << 24)}
+
+Command = Sequence[str | Path]
+
+
+class _Jobs:
+    """Runs on Debian's MPICH if it is there, whose quick operations show the tracer's share best."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._suffix = ".mpich" if shutil.which("mpiexec.mpich") else ""
+        self._environment = dict(_STEADY_HEAP)
+        for library in Path("/usr/lib").glob("*/libmpich.so.12") if self._suffix else ():
+            link = scratch / "libmpi.so.12"  # the name that mpi4py's wheel asks for
+            link.symlink_to(library)
+            self._environment |= {"MPI4PY_LIBMPI": str(link), "LD_LIBRARY_PATH": str(scratch)}
+            break
+
+    def build(self, name: str, *prefix: str) -> Path:
+        program = self._scratch / f"{name}{'-instrumented' * bool(prefix)}"
+        measure([*prefix, f"mpicc{self._suffix}", "-O2", "-g", _PROGRAMS / f"{name}.c", "-o", program])
+        return program
+
+    def row(self, name: str, target: float | None, plain: Command, traced: Command, *options: str) -> Row:
+        """The two take turns, so that a slow spell of the machine meets both."""
+        tracer = [*RMACHECK, "trace", "--no-report", *options]
+        repeats = _REPEATS if target else _REPEATS_WITHOUT_TARGET
+        baselines, times = zip(
+            *((self._seconds([], plain), self._seconds(tracer, traced)) for _ in range(repeats)), strict=True
+        )
+        return Row(name, min(times), "s", target, min(baselines))
+
+    def _seconds(self, tracer: Command, program: Command) -> float:
+        command = [*tracer, f"mpiexec{self._suffix}", "-n", "2", *program]
+        return float(measure(command, cwd=self._scratch, env=self._environment).output)
+
+
+def rows(scratch: Path) -> Iterator[Row]:
+    jobs = _Jobs(scratch)
+    puts = jobs.build("puts")
+    stencil, instrumented = jobs.build("stencil"), jobs.build("stencil", *RMACHECK, "instrument")
+    halos: Command = [stencil, "500", "halos"]
+    numpy: Command = [sys.executable, _PROGRAMS / "stencil.py", "300", "numpy"]
+    loop: Command = [sys.executable, _PROGRAMS / "stencil.py", "20", "loop"]
+
+    yield jobs.row("traced halo exchange in C / plain", 1.05, halos, halos)
+    yield jobs.row("traced halo exchange in mpi4py, calls only / plain", 1.05, numpy, numpy, "--no-python-accesses")
+    created: Command = [puts, "2000", "create"]
+    allocated: Command = [puts, "2000", "allocate"]
+    yield jobs.row("traced one-word Puts, 100 to a lock / plain", 1.25, created, created)
+    yield jobs.row("the same into shared memory, from MPI_Win_allocate / plain", None, allocated, allocated)
+    for window, sweeps, target in (("halos", "300", 4), ("grid", "200", None)):
+        name = f"instrumented stencil, its {window} in the window / plain"
+        yield jobs.row(name, target, [stencil, sweeps, window], [instrumented, sweeps, window])
+    yield jobs.row("traced NumPy stencil, with loads and stores / plain", None, numpy, numpy)
+    yield jobs.row("traced Python loop, with loads and stores / plain", None, loop, loop)
