@@ -81,6 +81,7 @@ class Cutter:
             tuple(self._flights(numbers)),
             tuple(self._arrows(numbers, selection)),
             selection.race,
+            self.graph.run.is_thinned,
         )
 
     def _steps(self, events: Iterable[Event], marks: Mapping[Event, tuple[Role, str]]) -> Iterator[Step]:

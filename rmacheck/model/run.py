@@ -27,3 +27,4 @@ class Stream:
 @dataclass(slots=True)
 class Run:
     streams: list[Stream]  # one for each world rank, in order; just one for a function analysed on its own
+    is_thinned: bool = False  # events that no rule needs were left out of a large trace

@@ -72,3 +72,4 @@ class Witness:
     flights: tuple[Flight, ...] = ()
     arrows: tuple[Arrow, ...] = ()
     race: RaceSide = ""  # where the fault and its counterpart are in flight at once
+    is_thinned: bool = False  # the run lacks events, so `Step.hidden_before` counts too few

@@ -4,8 +4,8 @@ from rmacheck.report.timeline.picture import picture
 from tests.support.events import World
 
 
-def drawn(world, rule):
-    (finding,) = judge(Run(world.streams), [rule], witnesses=True).findings
+def drawn(world, rule, is_thinned=False):
+    (finding,) = judge(Run(world.streams, is_thinned), [rule], witnesses=True).findings
     return picture(finding.witness)
 
 
@@ -46,6 +46,9 @@ def test_a_long_run_is_folded_around_the_fault():
     svg = drawn(world, "window-race")
     assert texts(svg, "fold") == ["3,001 more events", "998 more events", "1,501 more events", "499 more events"]
     assert len(parts(svg, "step")) == 6
+    thinned = drawn(world, "window-race", is_thinned=True)
+    assert texts(thinned, "fold") == ["more events"] * 4
+    assert "large trace" in texts(thinned, "legend")[-1]
 
 
 def test_a_racing_load_lies_within_the_flight_of_the_operation():

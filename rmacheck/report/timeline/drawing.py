@@ -169,6 +169,7 @@ class Drawing:
         left, right = x - BOX_WIDTH // 2, x + BOX_WIDTH // 2
         if step.hidden_before:
             count = f"{step.hidden_before:,} more event{'s' * (step.hidden_before > 1)}"
+            count = "more events" if self._witness.is_thinned else count
             dots = (element("circle", cx=x, cy=top - rise, r=1.8) for rise in (7, 13, 19))
             yield element("g.fold", *dots, element("text", count, x=x + 8, y=top - 9))
         if step.kind == "end" and any(source == number for source, _ in self._rows.pairs):

@@ -70,6 +70,8 @@ def _legend(signs: list[str], witness: Witness, width: int) -> Iterator[list[Ele
     entries = [(sign, _SIGNS[sign]) for sign in signs]
     if (shown := len({step.rank for step in witness.steps})) < witness.world_size:
         entries.append(("", f"{shown} of {witness.world_size:,} ranks shown"))
+    if witness.is_thinned:
+        entries.append(("", "harmless events of a large trace are left out"))
     line: list[Element] = []
     x = _MARGIN
     for sign, words in entries:

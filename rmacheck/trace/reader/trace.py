@@ -38,7 +38,7 @@ class Trace:
         if reduction:
             jobs = [reduction.excerpts(job, manifest.calls, crew) for job in jobs]
         places = load_places(self._folder, uses_in((file for job in jobs for file in job.values()), manifest.calls))
-        for job in jobs:
+        for job, whole in zip(jobs, self._jobs, strict=True):
             world = World(next(iter(job.values())).header.size)
             ranks = [RankTrace(Stream(rank)) for rank in range(world.size)]
             with crew.meter("reading", "ranks") as progress:
@@ -50,5 +50,5 @@ class Trace:
             self.is_whole &= all(rank.is_whole for rank in ranks)
             notices = [*job_notices(ranks, manifest), *sight_notices(ranks)]
             self.notices += [notice for notice in notices if notice not in self.notices]
-            yield Run([rank.stream for rank in ranks])
+            yield Run([rank.stream for rank in ranks], is_thinned=job is not whole)
         self.notices += coverage_notices(self.rma_sites)
