@@ -72,11 +72,16 @@ class Order:
         return sum(clock) - clock[lane] + self._tick[event]
 
     def common_past(self, events: Sequence[Event]) -> Clock:
-        """By lane, the last tick that precedes all of the events."""
-        pasts = []
+        """By lane, the last tick that precedes all of the events, which are of different lanes."""
+        sharers: dict[int, list[Event]] = {}  # after a collective, thousands may have one clock
         for event in events:
-            pasts.append(list(self.clock(event)))
-            pasts[-1][self._lane[event]] = self._tick[event] - 1
+            sharers.setdefault(id(self.clock(event)), []).append(event)
+        pasts = []
+        for same in sharers.values():
+            pasts.append(past := list(self.clock(same[0])))
+            for event in same:
+                lane, before = self._lane[event], self._tick[event] - 1
+                past[lane] = before if len(same) == 1 else min(past[lane], before)
         return tuple(map(min, zip(*pasts, strict=True)))
 
     def extended(self, links: Sequence[Link]) -> Order:

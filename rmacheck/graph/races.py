@@ -14,6 +14,7 @@ from rmacheck.model.events import Event, Operation
 Conflict: TypeAlias = Callable[[Touch, Touch], bool]
 
 _LEAST_WORK_TO_RETIRE = 16
+_MOST_PAIRS_OF_RANKS = 64
 
 
 class Race(NamedTuple):
@@ -30,31 +31,59 @@ def is_over_before(one: Touch, other: Touch, order: Order) -> bool:
 
 
 def find_races(touches: Iterable[Touch], order: Order, conflict: Conflict) -> Iterator[Race]:
-    """One race for each two places and ranks that have any. Two reads never race, nor two plain touches of a rank."""
+    """The races that `_Found` takes for new. Two reads never race, nor two plain touches of a rank."""
     spaces: dict[Hashable, list[Touch]] = {}
     for touch in touches:
         spaces.setdefault(touch.extent.space, []).append(touch)
-    found: set[frozenset[Hashable]] = set()
+    found = _Found()
     for group in spaces.values():
         if len(group) < 2 or not any(touch.is_write for touch in group):
             continue
         for first, second in _Sweep(group, order).candidates():
             if (
                 first.event is second.event
+                or found.covers(first, second)
                 or is_over_before(first, second, order)
                 or is_over_before(second, first, order)
             ):
                 continue
-            key = frozenset((_identity(first), _identity(second)))
-            if key in found or first.is_excluded_by(second):
+            if first.is_excluded_by(second):
                 continue
             if (shared := first.extent.meet(second.extent)) and conflict(first, second):
-                found.add(key)
+                found.add(first, second)
                 yield Race(first, second, shared)
 
 
-def _identity(touch: Touch) -> Hashable:
-    return touch.event.site.location, touch.event.rank, touch.role, touch.is_write, touch.is_certain
+class _Found:
+    """Two places get a race for each two ranks. Past a number of those, they get one only for a rank that has none."""
+
+    def __init__(self) -> None:
+        self._places: dict[Hashable, int] = {}
+        self._names: dict[Touch, tuple[int, int]] = {}  # a place and a rank
+        self._races: dict[tuple[int, int, bool], tuple[set[tuple[int, int]], set[tuple[int, int]]]] = {}
+
+    def covers(self, first: Touch, second: Touch) -> bool:
+        if not self._races:
+            return False
+        one, other = sorted((self._name(first), self._name(second)))
+        pairs, names = self._races.get((one[0], other[0], one[1] == other[1]), ((), ()))
+        return (one[1], other[1]) in pairs or (len(pairs) >= _MOST_PAIRS_OF_RANKS and one in names and other in names)
+
+    def add(self, first: Touch, second: Touch) -> None:
+        one, other = sorted((self._name(first), self._name(second)))
+        pairs, names = self._races.setdefault((one[0], other[0], one[1] == other[1]), (set(), set()))
+        pairs.add((one[1], other[1]))
+        names.update((one, other))
+
+    def _name(self, touch: Touch) -> tuple[int, int]:
+        if (name := self._names.get(touch)) is None:
+            place = self._places.setdefault(_place(touch), len(self._places))
+            name = self._names[touch] = place, touch.event.rank
+        return name
+
+
+def _place(touch: Touch) -> Hashable:
+    return touch.event.site.location, touch.role, touch.is_write, touch.is_certain
 
 
 def _manner(touch: Touch) -> Hashable:
@@ -107,7 +136,7 @@ class _Sweep:
         return touch.is_write, touch.side is Side.PLAIN and self._has_one_plain_rank
 
     def _admit(self, touch: Touch) -> None:
-        key: Hashable = _identity(touch), touch.event.thread, touch.extent, touch.locks, _manner(touch)
+        key: Hashable = _place(touch), self._order.timeline.lane[touch.event], touch.extent, touch.locks, _manner(touch)
         if earlier := self._live.pop(key, None):
             if self._outlasts(touch, earlier):
                 self._drop(earlier)

@@ -212,3 +212,14 @@ def test_comparisons_grow_with_the_run_and_not_with_its_square(program, monkeypa
 
     compare = races.is_over_before
     assert comparisons(800) <= 5 * comparisons(200)
+
+
+def test_races_of_two_places_name_every_rank_but_not_every_pair():
+    world = World(60)
+    win = world.window()
+    world.all.fence(win, line=1)
+    world.all.put(win, 0, line=2)
+    world.all.fence(win, line=3)
+    found = world.graph().races
+    assert {touch.event.rank for race in found for touch in race[:2]} == set(range(60))
+    assert len(found) < 200

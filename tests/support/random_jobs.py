@@ -14,6 +14,8 @@ from rmacheck.trace.format import Cause, Kind, Mode, State
 WORD, PART = 8, 12  # each rank has PART words in every window; its last is a counter, and the one before a flag
 WORLD, LONG = MPI["COMM_WORLD"], MPI["LONG"]
 _DATA, _RESULTS, _MESSAGES, _HEAP, _WINDOWS = (number << 32 for number in range(1, 6))
+# These are made more seldom, since all that follows them is read whole.
+_UPSETTING = ("no such rank", "no lock", "no unlock", "no fence", "NOSUCCEED", "lock order", "group", "no wait")
 
 
 class Job:
@@ -22,7 +24,7 @@ class Job:
         self.size = chance.choice((2, 2, 3, 4))
         self.ranks = range(self.size)
         self.records = [[] for _ in self.ranks]
-        self._carelessness = chance.choice((0, 0.03, 0.1, 0.25))
+        self._carelessness = chance.choice((0, 0.05, 0.15, 0.3))
         self._has_accesses = chance.random() < 0.5
         self._lines = {}
         self._phase = self._pass = None
@@ -68,7 +70,8 @@ class Job:
         return self._habits.setdefault((self._phase, name), self.chance.random() < chance)
 
     def slip(self, name):
-        return self.habit(name, self._carelessness) and self.chance.random() < self.pick(f"{name} rate", (0.1, 0.3, 1))
+        proneness = self._carelessness / (4 if name in _UPSETTING else 1)
+        return self.habit(name, proneness) and self.chance.random() < self.pick(f"{name} rate", (0.05, 0.3, 1))
 
     def add(self, rank, name, place, *words, **fields):
         line = self._lines.setdefault((self._phase, name, place), len(self._lines) + 1)
@@ -165,7 +168,7 @@ class Job:
 
     def locks(self, window):
         for rank in self.ranks:
-            for _ in range(self.pick("epochs", (1, 3))):
+            for _ in range(self.pick("epochs", (1, 3, 5))):
                 target, other = self.target(rank), self.chance.choice(self.ranks)
                 is_nested = self.habit("nests", 0.15) and (other > target or self.slip("lock order"))
                 if not self.slip("no lock"):

@@ -16,6 +16,14 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
 
+def retain_freed_memory() -> None:
+    """Once it has freed one block this large, glibc stops handing each temporary array back to the kernel.
+
+    Faulting those pages in again would be half of all the work.
+    """
+    np.empty(30 << 20, np.uint8)
+
+
 def mix(*columns: NDArray[Any] | int) -> Ints:
     """A 64-bit hash of each row. The first column must be an array."""
     state = np.full(np.shape(columns[0]), _MULTIPLIER)

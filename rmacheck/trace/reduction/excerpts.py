@@ -27,6 +27,7 @@ from rmacheck.trace.slots import POSITIONS_PER_SLOT, Batch
 RULES_THAT_NEED_ALL = frozenset({"separate-model"})
 
 _MOST_SURVEY_TASKS = 64
+_MOST_LAYERS = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,14 +80,14 @@ def _survey_all(calls: Sequence[Layout], distance: int, files: Iterable[RecordFi
 
 
 def _gathered(several: list[Clusters]) -> list[Clusters]:
-    """They are merged whenever the later ones outweigh the first, which keeps the time linear."""
-    if len(several) > 1 and sum(len(each.low) for each in several[1:]) >= len(several[0].low):
-        return [Clusters.joined(several).merged()[0].coalesced()]
+    """They are merged only now and then, since the first, which holds all earlier ones, may be large."""
+    if len(several) > _MOST_LAYERS or sum(len(each.low) for each in several[1:]) > len(several[0].low):
+        return [Clusters.joined(several).overlaid().coalesced()]
     return several
 
 
 def _verdict(traits: Trait, several: list[Clusters]) -> Verdict | None:
-    clusters = Clusters.joined(several).merged()[0]
+    clusters = Clusters.joined(several).overlaid()
     masks = ~clusters.is_harmless(), ~clusters.is_solitary()
     harmful, sociable = (Zones(clusters.low[mask], clusters.high[mask]) for mask in masks)
     traits |= Trait.OVERLAP if harmful else Trait.NONE

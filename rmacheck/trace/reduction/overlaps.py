@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rmacheck.trace.reduction.arrays import Ints, Mask
+from rmacheck.trace.slots import spread
 
 
 class Clusters(NamedTuple):
@@ -69,6 +70,15 @@ class Clusters(NamedTuple):
             common(self.guard),
         )
         return merged, into
+
+    def overlaid(self) -> Clusters:
+        """Merge only the bytes that are shared, so that a long cluster does not take on the traits of a short one."""
+        points = np.unique(np.append(self.low, self.high))
+        firsts = np.searchsorted(points, self.low)
+        lengths = np.searchsorted(points, self.high) - firsts
+        parts = spread(firsts, lengths)
+        split = Clusters._make(column.repeat(lengths) for column in self)
+        return split._replace(low=points[parts], high=points[parts + 1]).merged()[0]
 
     def coalesced(self) -> Clusters:
         """Join merged clusters that are adjacent and alike, since a loop over an array makes one for each item."""

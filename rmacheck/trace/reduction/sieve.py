@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmacheck.trace.reduction.arrays import Ints, Mask, first_occurrences, mix, run_starts
+from rmacheck.trace.reduction.arrays import Ints, Mask, first_occurrences, mix, retain_freed_memory, run_starts
 from rmacheck.trace.reduction.cuts import needed_pieces
 from rmacheck.trace.reduction.forms import Role, Use
 from rmacheck.trace.reduction.overlaps import Clusters, cluster
@@ -18,8 +18,8 @@ from rmacheck.trace.reduction.sheet import Sheet
 from rmacheck.trace.reduction.spans import Span
 from rmacheck.trace.reduction.table import Nature
 from rmacheck.trace.reduction.touches import Touches
-from rmacheck.trace.reduction.traits import Trait, has, is_frozen, is_troubled
-from rmacheck.trace.slots import Batch
+from rmacheck.trace.reduction.traits import Trait, has, is_frozen, is_troubled, may_signal
+from rmacheck.trace.slots import Batch, spread
 
 _FLUSHES = (Role.FLUSH, Role.FLUSH_ALL, Role.FLUSH_LOCAL, Role.FLUSH_LOCAL_ALL, Role.SYNC)
 _LOCKS = (Role.LOCK, Role.LOCK_ALL)
@@ -41,6 +41,7 @@ class Sifted:
 
 
 def sift(span: Span) -> Sifted:
+    retain_freed_memory()
     return _Sieve(span).sift()
 
 
@@ -50,7 +51,6 @@ class _Sieve:
         self._flights, nature = self._sheet.flights, self._sheet.table.nature
         self._is_access, self._is_legend = nature == Nature.ACCESS, nature == Nature.LEGEND
         self._is_routine = (nature == Nature.OPERATION) | self._flights.has(*_FLUSHES) | self._is_access
-        self._is_routine &= (self._flights.role != Role.OTHER) | self._is_access
         self._others = np.cumsum(~self._is_routine & ~self._is_legend)
         locks, unlocks = self._flights.lock_pairs
         is_brief = self._others[unlocks] - self._others[locks] == 1
@@ -107,7 +107,9 @@ class _Sieve:
         sheet.note(Trait.EXCLUSIVE_LOCK, sheet.has_form(forms["is_exclusive"] != 0))
         rows = flights.operations
         fetches = sheet.has_form((forms["origin_use"] == Use.WRITE) | (forms["result_use"] == Use.WRITE), rows)
-        sheet.note(Trait.FETCH, rows[fetches & (flights.role[flights.origin_ends] != Role.FENCE)])
+        rows = rows[fetches & (flights.role[flights.origin_ends] != Role.FENCE)]
+        sheet.note(Trait.FETCH, rows)
+        sheet.note(Trait.ATOMIC_FETCH, rows[sheet.has_form(forms["result_use"] == Use.WRITE, rows)])
 
         is_lock = flights.has(*_LOCKS)
         sheet.note(Trait.DELICATE_LOCK, is_lock & sheet.has_form(forms["assertion"] != 0))
@@ -118,18 +120,37 @@ class _Sieve:
 
     def _needed(self, is_suspect: Mask, is_sociable: Mask) -> Mask:
         sheet = self._sheet
-        is_needed = ~self._is_routine | is_suspect
+        is_needed = (~self._is_routine | is_suspect) & ~self._is_legend
         if (troubled := is_troubled(sheet.traits)).any():
-            is_needed |= is_frozen(sheet.traits)[sheet.piece]
-            is_needed |= troubled[sheet.piece] & (is_sociable | self._is_access | self._follows_access())
+            frozen, signalling = is_frozen(sheet.traits), troubled & may_signal(sheet.traits)
+            is_needed |= frozen[sheet.piece] & ~self._is_legend
+            is_needed |= signalling[sheet.piece] & (is_sociable | self._is_access | self._follows_access())
             is_needed |= has(sheet.traits, Trait.GROUP_EPOCH)[sheet.piece] & self._flights.has(*_LOCKS)
+            self._complete(is_needed)
+            rows = np.flatnonzero(is_needed & (troubled & ~frozen & ~signalling)[sheet.piece])
+            is_needed[rows[self._is_repetition(rows)]] = False
         is_needed[sheet.pins] = True
         # What a runtime does by itself is put at the place of the event before it.
         events = np.flatnonzero(~self._is_legend)
         is_needed[events[:-1][sheet.is_setup[events[1:]]]] = True
-        is_needed &= ~self._is_legend
         self._complete(is_needed)
         return is_needed
+
+    def _is_repetition(self, rows: Ints) -> Mask:
+        """A *round* lasts until nothing is in flight. With only routine calls between, equal rounds fare alike."""
+        sheet, flights = self._sheet, self._flights
+        until = np.zeros_like(sheet.piece)
+        until[flights.operations], until[self._locks] = flights.target_ends, self._unlocks
+        is_last = np.maximum.accumulate(until) <= np.arange(len(until))
+        firsts = run_starts((np.cumsum(is_last) - is_last)[rows])
+        lengths = np.diff(firsts, append=len(rows))
+        # Any other call makes its round unique.
+        calls = np.cumsum(~self._is_routine & ~self._is_legend)[rows]
+        order = spread(np.zeros_like(lengths), lengths)
+        hashes = mix(sheet.table.contents(rows), order, calls, flights.last[rows])
+        is_new = np.zeros(len(firsts), bool)
+        is_new[first_occurrences(np.add.reduceat(hashes, firsts) if len(rows) else hashes)] = True
+        return ~is_new.repeat(lengths)
 
     def _follows_access(self) -> Mask:
         """The reader takes a load that is repeated for a poll, unless an operation comes between."""
@@ -153,7 +174,7 @@ class _Sieve:
     def _signatures(self, is_needed: Mask) -> Ints:
         sheet, rows = self._sheet, np.flatnonzero(is_needed)
         shares = run_starts(self._flights.last[rows])
-        order = np.arange(len(rows)) - np.repeat(shares, np.diff(shares, append=len(rows)))
+        order = spread(np.zeros_like(shares), np.diff(shares, append=len(rows)))
         # The key says all about a call that has no particulars.
         contents, has_more = sheet.key[rows], np.flatnonzero(self._flights.role[rows] != Role.FENCE)
         contents[has_more] = sheet.table.contents(rows[has_more])

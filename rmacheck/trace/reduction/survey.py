@@ -11,7 +11,7 @@ import numpy as np
 from rmacheck.model.events import Event, RequestDone, RequestDropped, Sync
 from rmacheck.trace.format import Layout
 from rmacheck.trace.records import RecordFile
-from rmacheck.trace.reduction.arrays import Ints, Marks, Mask, first_occurrences, mix
+from rmacheck.trace.reduction.arrays import Ints, Marks, Mask, first_occurrences, mix, retain_freed_memory
 from rmacheck.trace.reduction.discipline import conducts
 from rmacheck.trace.reduction.flights import Flights
 from rmacheck.trace.reduction.forms import Forms, Role
@@ -56,6 +56,7 @@ class Survey:
 
 
 def survey(file: RecordFile, calls: Sequence[Layout], rest_distance: int) -> tuple[Survey, Meetings]:
+    retain_freed_memory()
     return _Surveyor(Outline(file, calls)).survey(rest_distance)
 
 

@@ -20,6 +20,7 @@ class Trait(IntFlag):
     EXCLUSIVE_LOCK = auto()
     DELICATE_LOCK = auto()  # it is held across a call that may wait, or asserts that it has no rival
     FETCH = auto()  # one that ends before a fence, and so may read a flag
+    ATOMIC_FETCH = auto()  # likewise
     ACCESS = auto()
     UNFINISHED = auto()  # the last piece of a job that did not end
 
@@ -38,6 +39,11 @@ def is_troubled(traits: Ints) -> Mask:
     """Whether a rule may ask how the ranks are ordered within the piece."""
     may_deadlock = has(traits, Trait.EXCLUSIVE_LOCK) & has(traits, Trait.DELICATE_LOCK)
     return may_deadlock | has(traits, Trait.OVERLAP | Trait.MISFIT | Trait.UNFOLLOWED | Trait.GROUP_EPOCH)
+
+
+def may_signal(traits: Ints) -> Mask:
+    """Whether flags may order the ranks of a piece that is not frozen."""
+    return has(traits, Trait.ATOMIC_FETCH | Trait.ACCESS)
 
 
 def is_frozen(traits: Ints) -> Mask:

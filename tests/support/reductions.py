@@ -1,0 +1,40 @@
+"""Judges a trace both whole and reduced."""
+
+from typing import NamedTuple
+
+from rmacheck.checks.engine import judge, registered_checks
+from rmacheck.trace.folder import read_manifest
+from rmacheck.trace.reader.trace import Trace
+from rmacheck.trace.reduction.excerpts import RULES_THAT_NEED_ALL, Reduction
+
+
+class Outcome(NamedTuple):
+    faults: list  # without their messages, which may tell of another instance of the fault
+    rest: tuple
+    events: int
+
+    @property
+    def rules(self):
+        return {fault[0] for fault in self.faults}
+
+
+def outcome(folder, reduction=None):
+    trace = Trace(folder, read_manifest(folder))
+    (run,) = trace.runs(reduction)
+    judgement = judge(run, set(registered_checks()) - RULES_THAT_NEED_ALL)
+    faults = [(each.rule, each.severity, each.location, each.counterpart, each.ranks) for each in judgement.findings]
+    rest = judgement.unjudged, trace.notices, trace.rma_sites, trace.is_whole
+    return Outcome(faults, rest, sum(len(stream.events) for stream in run.streams))
+
+
+def eager(task_records):
+    """A reduction that takes on traces of any size. Small tasks make a small trace act like a large one."""
+    return Reduction(least_slots=0, least_slots_per_rank=0, task_records=task_records)
+
+
+def compare(folder, task_records):
+    """The whole outcome and the reduced one, which must agree."""
+    whole, reduced = outcome(folder), outcome(folder, eager(task_records))
+    assert reduced.faults == whole.faults, folder
+    assert reduced.rest == whole.rest, folder
+    return whole, reduced
