@@ -103,12 +103,30 @@ static bool absorb(struct range *block, const struct range *run) {
     return true;
 }
 
+static bool widen(struct range *slab, const struct range *block) {
+    if (block->count == 1 || block->count != slab->count || block->stride != slab->stride) return false;
+    if (block->start > slab->end || block->end < slab->start) return false;
+    if (block->start < slab->start) slab->start = block->start;
+    if (block->end > slab->end) slab->end = block->end;
+    return true;
+}
+
+/* Moves the run's bytes into the earlier records, so that its own can be used again. */
+static bool vacate_run(struct cursor *cursor) {
+    struct range *block = cursor->block;
+    if (!block) return false;
+    if (absorb(block, cursor->run)) return true;
+    if (!cursor->slab || !widen(cursor->slab, block)) return false;
+    *block = *cursor->run;
+    return true;
+}
+
 /* Adds bytes to the cursor's records, if that takes no new one. */
 static bool merge(struct cursor *cursor, word key, word start, word end, int mode) {
     struct range *run = cursor->run;
     if (cursor->key != key || (run->mode & ~MODE_REPEATED) != mode) return false;
     if (extend(run, start, end)) return true;
-    if (!cursor->block || !absorb(cursor->block, run)) return false;
+    if (!vacate_run(cursor)) return false;
     run->start = start, run->end = end, run->mode = mode;
     return true;
 }
@@ -116,7 +134,10 @@ static bool merge(struct cursor *cursor, word key, word start, word end, int mod
 static void open_run(struct cursor *cursor, word key, struct range *run) {
     if (!run) return;
     if (!cursor->key) cursor->next = in_use, in_use = cursor;
-    cursor->block = cursor->key == key && !((cursor->run->mode ^ run->mode) & ~MODE_REPEATED) ? cursor->run : NULL;
+    bool goes_on = cursor->key == key && !((cursor->run->mode ^ run->mode) & ~MODE_REPEATED);
+    /* A lone run may be the first of the next block. */
+    if (!goes_on || (cursor->block && cursor->block->count > 1)) cursor->slab = goes_on ? cursor->block : NULL;
+    cursor->block = goes_on ? cursor->run : NULL;
     cursor->key = key, cursor->run = run;
 }
 

@@ -10,7 +10,7 @@
 #include "format.h" /* generated from format.py */
 
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
-#define CONNECT rmacheck_connect_1
+#define CONNECT rmacheck_connect_2
 
 /* Every argument of every call is an integer or a pointer, which 64-bit Linux passes in one register or stack slot.
    Forwarded as whole words, they arrive intact even in an MPI with other handle types than ours. */
@@ -29,6 +29,7 @@ struct cursor {
     word key;
     struct range *run;   /* neighbouring bytes */
     struct range *block; /* earlier runs of one length, at equal distances */
+    struct range *slab;  /* earlier blocks of one shape, side by side, as the columns of a matrix are */
     struct cursor *next; /* among those in use */
 };
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from rmacheck.model.events import Access, Sync, WindowCreate
 from tests.support.cases import marked, reported
 from tests.support.mpi import MPICH, OPEN_MPI
+from tests.support.traces import read
 
 PROGRAMS = Path(__file__).with_name("programs")
 CLANG, CLANGXX = "-cc=clang", "-cxx=clang++"
@@ -44,3 +46,26 @@ def test_results_are_those_of_the_plain_build_with_and_without_the_tracer(option
     program = build(True)
     assert MPICH.run(program, tmp_path, ranks=1).stdout == expected
     assert MPICH.trace(program, tmp_path, ranks=1, options=["--no-report"]).stdout == expected
+
+
+def test_ranges_hold_exactly_the_stored_items_and_regular_walks_take_few(tmp_path):
+    program = MPICH.build(PROGRAMS / "sweeps.c", tmp_path, instrument=True)
+    outcome = MPICH.trace(program, tmp_path, ranks=1, options=["--trace-dir", "trace", "--no-report"])
+    _, (run,) = read(tmp_path / "trace")
+    walks = [[]]
+    for event in run.streams[0].events:
+        if isinstance(event, WindowCreate):
+            base = event.memory.address.offset
+        elif isinstance(event, Sync):
+            walks.append([])
+        elif isinstance(event, Access) and event.is_store:
+            walks[-1].append(event)
+
+    def items(access):
+        ((count, stride),) = access.repeats or [(1, 0)]
+        starts = (access.address.offset - base + index * stride for index in range(count))
+        return {offset // 4 for start in starts for offset in range(start, start + access.size)}
+
+    stored = [set(map(int, line.split())) for line in outcome.stdout.splitlines()]
+    assert [set().union(*map(items, walk)) for walk in walks[:-1]] == stored
+    assert max(map(len, walks[:4])) <= 12
