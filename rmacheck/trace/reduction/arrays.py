@@ -85,4 +85,4 @@ class Marks:
         return np.maximum(self._places[np.searchsorted(self._places, places) - 1] - places + rows, -1)
 
     def _place(self, rows: Ints) -> Ints:
-        return rows if self._keys is None else self._keys[rows] * self._count + rows
+        return rows if self._keys is None else self._keys[rows] * np.int64(self._count) + rows

@@ -38,7 +38,7 @@ def conducts(
 ) -> Iterator[Conduct]:
     """`groups` has the targets of each form of a start."""
     rows = np.flatnonzero((flights.role != Role.OTHER) & ~flights.is_void)
-    rows = rows[np.argsort(flights.window[rows], kind="stable")]
+    rows = rows[np.argsort(flights.window[rows], kind="stable")].astype(np.int32)
     for own in np.split(rows, run_starts(flights.window[rows])[1:]) if len(rows) else ():
         yield _Calls(flights, forms, own, form[own], target[own]).conduct(groups)
 
@@ -105,16 +105,16 @@ class _Calls:
     def _states(self) -> Ints:
         """Only the calls that open and close epochs are hashed, since there are far fewer."""
         is_step = self._has(Role.FENCE, Role.UNLOCK, Role.UNLOCK_ALL, *_OPENERS)
-        steps = np.flatnonzero(is_step)
-        role, rows = self._role[steps], self._rows[steps]
-        names = mix(self._forms["key"][self._form[steps]], self._target[steps])
-        changes = np.where(has_role(role, Role.LOCK, Role.LOCK_ALL), names, 0)
+        role, rows = self._role[is_step], self._rows[is_step]
+        names = mix(self._forms["key"][self._form[is_step]], self._target[is_step])
+        states = names * has_role(role, Role.LOCK, Role.LOCK_ALL)
         for closer, find in ((Role.UNLOCK, self._flights.locks_of), (Role.UNLOCK_ALL, self._flights.general_locks_of)):
-            if len(unlocks := np.flatnonzero(role == closer)):
-                changes[unlocks] = -names[np.searchsorted(rows, find(rows[unlocks]))]
+            if (is_closer := role == closer).any():
+                states[is_closer] = -names[np.searchsorted(rows, find(rows[is_closer]))]
+        np.cumsum(states, out=states)
         fence = self._latest(role == Role.FENCE)
-        states = mix(np.cumsum(changes), np.where(fence >= 0, names[fence], 0), self._is_fenced[steps])
-        return np.append(0, states)[np.cumsum(is_step)]
+        states += names[fence] * (fence >= 0) + self._is_fenced[is_step]
+        return np.append(0, states)[np.cumsum(is_step, dtype=np.int32)]
 
     def _has(self, *roles: Role) -> Mask:
         return has_role(self._role, *roles)
@@ -126,4 +126,4 @@ class _Calls:
     @staticmethod
     def _latest(is_marked: Mask) -> Ints:
         """The last marked row up to each row, or -1."""
-        return np.maximum.accumulate(np.where(is_marked, np.arange(len(is_marked)), -1))
+        return np.maximum.accumulate(np.where(is_marked, np.arange(len(is_marked), dtype=np.int32), -1))

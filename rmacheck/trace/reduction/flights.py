@@ -16,12 +16,12 @@ class Flights:
     def __init__(self, forms: Forms, form: Ints, target: Ints, last: Ints) -> None:
         """`last` is the last row of each row's stretch."""
         self.role, self.last = forms["role"].astype(np.int8)[form], last
-        self.window = np.unique(forms["window"], return_inverse=True)[1][form]
-        self.is_on_member = (target >= 0) & (target < forms["members"][form])
+        self.window = np.unique(forms["window"], return_inverse=True)[1].astype(np.int32)[form]
+        self.is_on_member = (target >= 0) & (target < forms["members"].astype(np.int32)[form])
         is_operation = self.role == Role.OPERATION
         self.is_void = is_operation & (target == forms["nobody"][form])
         self.operations = np.flatnonzero(is_operation & ~self.is_void)
-        self._part = self.window * (forms["members"].max() + 1) + np.where(self.is_on_member, target + 1, 0)
+        self._part = self.window * int(forms["members"].max() + 1) + np.where(self.is_on_member, target + 1, 0)
 
     def has(self, *roles: Role) -> Mask:
         return has_role(self.role, *roles)

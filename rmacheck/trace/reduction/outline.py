@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from rmacheck.model.events import Event
 from rmacheck.trace.format import Layout
 from rmacheck.trace.records import RecordFile
-from rmacheck.trace.reduction.arrays import Ints, first_occurrences, mix
+from rmacheck.trace.reduction.arrays import Ints, first_occurrences, look_up, mix
 from rmacheck.trace.reduction.forms import FormMaker, form_keys
 from rmacheck.trace.reduction.reach import loads_and_stores
 from rmacheck.trace.reduction.sample import Sample
@@ -21,6 +22,14 @@ _RECORDS_PER_FORM = 8  # with fewer, making the forms costs more than they save
 _TARGETS = np.iinfo(np.int32)
 
 
+class _First(NamedTuple):
+    """The first record with some key."""
+
+    number: int
+    version: int
+    position: int
+
+
 class Outline:
     """Its rows leave out each operation that only repeats the form and target of another since the last other record.
 
@@ -30,15 +39,15 @@ class Outline:
     def __init__(self, file: RecordFile, calls: Sequence[Layout]) -> None:
         self._file, self._calls = file, calls
         self._read: list[Batch] = []
-        self._versions: dict[int, int] = {}  # by key
-        self._model_positions: dict[int, int] = {}
+        self._firsts: dict[int, _First] = {}  # by key
         self._records = self.last_call = 0
-        if not (parts := [self._abridged(*each) for each in self.tables()]):
+        parts = (self._abridged(*each) for each in self.tables())
+        if not (columns := list(zip(*parts, strict=True))):
             raise IrreducibleError
-        position, ordinal, self.nature, keys, self.target = map(np.concatenate, zip(*parts, strict=True))
-        del parts
+        position, ordinal, self.nature, numbers, self.target = (np.concatenate(columns.pop(0)) for _ in range(5))
         self.count = len(position)
         self.position, self.ordinal = np.append(position, file.slots.end), np.append(ordinal, self._records)
+        del position, ordinal
         read = Batch.joined(self._read)
         self.sample = Sample(file.excerpt(read, file.slots.end), calls)
         rows = self.rows_at(read.positions)
@@ -46,14 +55,12 @@ class Outline:
         self.events: dict[int, Sequence[Event]] = dict(zip(rows.tolist(), self.sample.events, strict=True))
 
         maker, self.models = FormMaker(self.sample), []  # the first row of each form
-        model_keys = sorted(self._model_positions)
-        model_rows = self.rows_at(np.array([self._model_positions[key] for key in model_keys], np.int64))
-        for key, row in zip(model_keys, model_rows.tolist(), strict=True):
-            if self.nature[row] >= Nature.OPERATION:
-                maker.add(key, self._versions[key], self.events[row])
+        for key, first in sorted(self._firsts.items()):
+            if self.nature[row := int(self.position.searchsorted(first.position))] >= Nature.OPERATION:
+                maker.add(key, first.version, self.events[row])
                 self.models.append(row)
         self.forms = maker.forms()
-        self.form = self.forms.find(keys).astype(np.int32)
+        self.form = self.forms.find(np.array(list(self._firsts))).astype(np.int32)[numbers]
 
     def rows_at(self, positions: Ints) -> Ints:
         """An operation that was left out has the row of an earlier one."""
@@ -81,13 +88,21 @@ class Outline:
         rows = np.flatnonzero(is_row)
 
         firsts = rows[first_occurrences(keys[rows])]
-        for row, key in zip(firsts.tolist(), keys[firsts].tolist(), strict=True):
-            if key not in self._versions:
-                self._versions[key], self._model_positions[key] = int(versions[row]), int(table.batch.positions[row])
+        own_keys, numbers = keys[firsts], np.empty(len(firsts), np.int32)
+        for index, (row, key) in enumerate(zip(firsts.tolist(), own_keys.tolist(), strict=True)):
+            if key not in self._firsts:
+                self._firsts[key] = _First(len(self._firsts), int(versions[row]), int(table.batch.positions[row]))
                 is_read[row] = True
+            numbers[index] = self._firsts[key].number
         self._read.append(table.batch.take(np.flatnonzero(is_read)))
         self.last_call = int(table.batch.positions[table.nature >= Nature.OPERATION].max(initial=self.last_call))
         ordinals, self._records = self._records + rows, self._records + table.count
-        if len(self._versions) > _FORMS_ALWAYS_WORTH_IT + self._records // _RECORDS_PER_FORM:
+        if len(self._firsts) > _FORMS_ALWAYS_WORTH_IT + self._records // _RECORDS_PER_FORM:
             raise IrreducibleError
-        return table.batch.positions[rows], ordinals, table.nature[rows], keys[rows], target[rows]
+        return (
+            table.batch.positions[rows],
+            ordinals,
+            table.nature[rows],
+            numbers[look_up(own_keys, keys[rows])],
+            target[rows],
+        )

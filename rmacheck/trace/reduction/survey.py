@@ -106,7 +106,7 @@ class _Surveyor:
 
     def _busy_rows(self) -> Mask:
         """The rows after which something lasts that the rules follow to its end."""
-        flights, until = self._flights, np.zeros(self._count, np.int64)
+        flights, until = self._flights, np.zeros(self._count, np.int32)
         until[flights.operations] = flights.target_ends
         for conduct in self._conducts:
             if conduct.is_in_group_epoch.any():
@@ -122,7 +122,7 @@ class _Surveyor:
         until[list(pending.values())] = self._count
         if self._memory.shared or self._memory.unstored:
             self._await_synchronization(until)
-        return np.maximum.accumulate(until, out=until) > np.arange(self._count)
+        return np.maximum.accumulate(until, out=until) > np.arange(self._count, dtype=np.int32)
 
     def _await_synchronization(self, until: Ints) -> None:
         """Some rules look from a touch of window memory to the synchronization calls around it."""
@@ -177,19 +177,22 @@ class _Surveyor:
             for call in outline.events[row] if outline.nature[row] == Nature.BULK else ():
                 places[index], waits[index] = meeting_place(call, outline.sample.world_size), waits_for_all(call)
         rows = np.flatnonzero((places != 0)[self._form])
-        form, changes, locked = self._form[rows], np.zeros(self._count, np.int64), np.zeros_like(rows)
+        form, changes, locked = self._form[rows], np.zeros(self._count, np.int64), np.zeros(len(rows), np.int32)
         for conduct in self._conducts:
-            changes[conduct.rows] = np.diff(conduct.states, prepend=0)
+            changes[conduct.rows] = conduct.states
+            changes[conduct.rows[1:]] -= conduct.states[:-1]
             if conduct.holds_lock.any():
                 end = self._count if conduct.holds_lock[-1] else conduct.rows[-1]
                 within = slice(*np.searchsorted(rows, (conduct.rows[0], end)))
                 latest = np.searchsorted(conduct.rows, rows[within], "right") - 1
                 locked[within] |= conduct.holds_lock[latest] * _bit(conduct.window)
         epochs = np.cumsum(changes, out=changes)[rows]
+        del changes
+        self._conducts.clear()
         return Meetings(
             stops := outline.position[rows + 1],
             outline.ordinal[rows + 1],
-            places[form],
+            places.astype(np.int32)[form],
             waits[form] & ~is_busy[rows] & (rows < self._regular_rows),
             debts[rows],
             mix(self._forms["key"][form], epochs, np.searchsorted(pins, stops)),
@@ -220,7 +223,7 @@ def _debt(events: Sequence[Event]) -> int:
 
 def _bit(window: Ints | int) -> Ints:
     """Windows may share one, which only loses cuts."""
-    return 1 << np.asarray(window) % 63
+    return (1 << np.asarray(window) % 31).astype(np.int32)
 
 
 def _prolong(until: Ints, rows: Ints, ends: Ints, is_meant: Mask) -> None:
