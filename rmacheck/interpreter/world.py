@@ -31,6 +31,7 @@ class World:
     size: int | None  # None when a function runs on its own, as one rank among unknown others
     choices: Mapping[Hashable, bool]
     step_limit: int
+    step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
     symbols: Symbols = field(default_factory=Symbols)
     block_ids: count[int] = field(default_factory=lambda: count(1))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from rmacheck.interpreter.mpi.objects import Info, Request, Type, Win
 from rmacheck.interpreter.values import Value, is_created_handle
 from rmacheck.model.events import Drop, Escape, RequestDropped
+from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import HandleState
 from rmacheck.model.numbers import Affine
 
@@ -20,6 +21,8 @@ _Object = TypeVar("_Object")
 def escape_window(rank: Rank, win: Win, reason: str) -> None:
     if win.is_dirty:
         rank.emit(Escape(rank=rank.index, site=rank.site(), window=win.model, reason=reason))
+    if win.made_at is not None and not win.has_escaped:
+        win.first_escape = Skipped(rank.site().location, f"a window's state is unknown from here: {reason}")
     win.is_dirty, win.has_escaped = False, True
 
 
@@ -53,6 +56,8 @@ def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everythi
 def beware_of_aliases(rank: Rank, used: Win) -> None:
     """A call on one window is a call on any other that might be the same."""
     used.is_dirty = True
+    if used.first_escape is not None:  # only now does it cost a check
+        rank.world.skipped.add(used.first_escape)
     windows = [(handle, win) for handle, win in rank.mpi.every(Win) if win.is_dirty and not win.is_freed]
     if len(windows) < 2:
         return
@@ -66,4 +71,4 @@ def beware_of_aliases(rank: Rank, used: Win) -> None:
         else:
             may_be_same = not other.is_distinct and (used.model.flavor is None or is_used_mislaid)
         if may_be_same:
-            escape_window(rank, other, "a handle that could not be followed may name this window")
+            escape_window(rank, other, "a handle that could not be followed may name it")

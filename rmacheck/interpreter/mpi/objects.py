@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from rmacheck.api.constants import FIRST_CREATED_HANDLE
 from rmacheck.interpreter.values import Value
 from rmacheck.model.datatypes import Datatype
+from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Communicator, HandleState, Window
 from rmacheck.model.location import Site
 from rmacheck.model.numbers import Number
@@ -50,6 +51,7 @@ class Win:
     made_at: Site | None = None
     is_freed: bool = False
     has_escaped: bool = False
+    first_escape: Skipped | None = None
     is_dirty: bool = True  # the rules know something of its state
     is_distinct: bool = True  # no other handle that the rank has can be this window
     collectives: count[int] = field(default_factory=count)

@@ -30,8 +30,8 @@ _STEPS_PER_CALL = 8
 
 def perform(call: Invocation) -> Steps[Outputs]:
     """Make the call, which succeeds. Its events go to the rank's stream, and buffers are written."""
-    call.rank.world.steps += _STEPS_PER_CALL
-    summary = call.rank.summary
+    world, summary = call.rank.world, call.rank.summary
+    world.steps += _STEPS_PER_CALL
     if summary is not None and not can_be_summarized(call.spec):
         if summary.omitted is None:
             raise NeedsFork(summary.branches)
@@ -40,5 +40,6 @@ def perform(call: Invocation) -> Steps[Outputs]:
     result = MODELS[call.spec.base](call)
     outputs: Outputs | None = (yield from result) if isinstance(result, GeneratorType) else result
     if call.spec.is_rma and call.written_at is not None:
-        call.rank.world.analysed.add(call.written_at)
+        world.analysed.add(call.written_at)
+        world.step_limit = world.step_limit_with_rma
     return outputs or {}
