@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.cli.fixing import Fixing, add_fixing_options
 from rmacheck.cli.interrupts import ended_by_ctrl_c
+from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.progress import Progress
 from rmacheck.cli.project import common_folder, work_tree_folders
@@ -120,22 +121,10 @@ def _parser() -> Parser:
         default=[],
         help="define a preprocessor macro",
     )
-    parser.add_argument(
-        "--jobs",
-        metavar="N",
-        type=checked(_job_count),
-        default=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
-        help="analyse this many files at once; default: one for each core",
-    )
+    add_jobs_option(parser, "analyse this many files at once")
     parser.add_argument("--no-cache", action="store_true", help="read and write no cache")
     add_reporting_options(parser)
     return parser
-
-
-def _job_count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ValueError("must be a whole number, 1 or more")
-    return int(text)
 
 
 def _existing(path: str) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +37,12 @@ def read_source(path: str) -> str:
 
 
 def is_file(path: str) -> bool:
-    return bool(look(("file", path)))
+    return look(("kind", path)) == "file"
+
+
+def is_special(path: str) -> bool:
+    """Whether this is a pipe, a device or the like, which may never answer."""
+    return look(("kind", path)) == "special"
 
 
 def files_matching(folder: str, *patterns: str) -> list[str]:
@@ -48,8 +54,8 @@ def look(wanted: Look) -> str:
     kind, path, *patterns = wanted
     if kind == "text":
         shown = _text(path)
-    elif kind == "file":
-        shown = "file" if os.path.isfile(path) else ""
+    elif kind == "kind":
+        shown = _kind(path)
     else:
         found = (str(each) for pattern in patterns for each in Path(path).glob(pattern) if os.path.isfile(each))
         shown = "".join(f"{each}\0" for each in sorted(found))
@@ -66,6 +72,14 @@ def journal() -> Iterator[Journal]:
         yield _journals[-1]
     finally:
         _journals.pop()
+
+
+def _kind(path: str) -> str:
+    try:
+        mode = os.stat(path).st_mode
+    except (OSError, ValueError):
+        return ""
+    return "file" if stat.S_ISREG(mode) else "" if stat.S_ISDIR(mode) else "special"
 
 
 def _text(path: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from rmacheck.model.findings import Finding, Report, Skipped
 from rmacheck.model.location import Location
-from rmacheck.scan.callers import MOST_CALLERS, likely_callers
+from rmacheck.scan.callers import analyse_callers
 from rmacheck.scan.languages import language_of, open_frontends
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
@@ -27,13 +27,9 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
         total.skipped.update(frontend.skipped)
         failed.update(item.location.path for item in frontend.skipped)
         others = {path for path in options.context if language_of(path) == language_of(own[0])}.difference(own)
-        room = MOST_CALLERS
-        while relevant:
-            result = tasks.run(frontend, relevant)
-            total.add(result)
-            relevant = likely_callers(frontend, others, result.offered)[:room] if room else []
-            others.difference_update(relevant)
-            room -= len(relevant)
+        result = tasks.run(frontend, relevant)
+        total.add(result)
+        total.add(analyse_callers(frontend, others, result.offered, tasks.run))
     own_paths = set(paths)
     report = Report(
         _merged([finding for finding in total.findings if _names_any(finding, own_paths)]),
@@ -41,16 +37,16 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
         calls_analysed=sum(site in total.analysed for site in seen),
         skipped=_account(seen, total, own_paths),
     )
-    failed.update(item.location.path for item in total.skipped if _is_failure(item))
+    failures = (item for item in total.skipped if _is_about_whole_file(item) or item.reason.startswith(OWN_FAULT))
+    failed.update(item.location.path for item in failures)
     if paths and not report.calls_analysed and failed >= ({site.path for site in seen} or own_paths):
         report.is_whole = False
         report.notices.append(_NOTHING_ANALYSED)
     return report
 
 
-def _is_failure(item: Skipped) -> bool:
-    """Whether a whole file was lost, or rmacheck itself is to blame."""
-    return item.location == Location(item.location.path, 1) or item.reason.startswith(OWN_FAULT)
+def _is_about_whole_file(item: Skipped) -> bool:
+    return item.location == Location(item.location.path, 1)
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
@@ -71,9 +67,9 @@ def _account(seen: list[Location], total: FileResult, paths: Collection[str]) ->
     own = sorted(item for item in total.skipped if item.location.path in paths)
     by_line = {(item.location.path, item.location.line): item for item in reversed(own)}
     unreached = (site for site in seen if site not in total.analysed and (site.path, site.line) not in by_line)
-    return sorted(
-        [
-            *by_line.values(),
-            *(Skipped(site, _IN_LONG_LOOP if site in total.omitted else _UNREACHED) for site in unreached),
-        ]
-    )
+    lost = {item.location.path: item.reason for item in reversed(own) if _is_about_whole_file(item)}
+
+    def reason(site: Location) -> str:
+        return lost.get(site.path, _IN_LONG_LOOP if site in total.omitted else _UNREACHED)
+
+    return sorted([*by_line.values(), *(Skipped(site, reason(site)) for site in unreached)])

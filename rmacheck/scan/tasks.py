@@ -16,7 +16,7 @@ from rmacheck.scan.results import OWN_FAULT, FileResult
 if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
 
-_CRASHED = "the process that analysed this file crashed or ran out of memory"
+_CRASHED = "the process that analysed this file crashed, or ran out of memory or time"
 
 
 class _Outcome(NamedTuple):

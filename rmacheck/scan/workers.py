@@ -39,7 +39,8 @@ def run_all(
         _run_in_pool(tasks, remaining, jobs, keep)
         # Any task that was running may have broken the pool, so each of those gets a process of its own.
         for suspect in [index for index in remaining if index not in results][:jobs]:
-            _run_in_pool(tasks, [suspect], 1, keep)
+            if len(remaining) > 1:
+                _run_in_pool(tasks, [suspect], 1, keep)
             if suspect not in results:
                 keep(suspect, None)
     return [results[index] for index in range(len(tasks))]

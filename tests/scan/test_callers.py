@@ -33,3 +33,8 @@ def test_a_fault_that_only_a_callers_caller_shows_is_found_and_the_callers_own_i
 
 def test_the_library_alone_is_right(tmp_path):
     assert not scan_first(tmp_path, {"library.c": LIBRARY, "wrapper.c": WRAPPER}).findings
+
+
+def test_no_further_caller_is_started_once_the_steps_are_used_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("rmacheck.scan.callers.STEPS_FOR_CALLERS", 0)
+    assert not scan_first(tmp_path, {"library.c": LIBRARY, "wrapper.c": WRAPPER, "program.c": PROGRAM}).findings

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from rmacheck.frontends.c.expansion import check_expansion
+from rmacheck.frontends.c.expansion import check_includes, check_macros
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.mpi_header import mpi_header
 from rmacheck.frontends.c.text import Include, SourceText
-from rmacheck.frontends.sources import Sources, UnreadableError, is_file
+from rmacheck.frontends.sources import Sources, UnreadableError, is_file, is_special
 
 OWN_HEADERS = str(Path(__file__).parent / "include")
 # Holds no file. What the parser finds there, after it has looked everywhere else, is made up for one parse.
@@ -62,7 +63,7 @@ class Inclusions:
         """Raises `UnreadableError`."""
         if path not in self._known:
             inclusion = _gather(self._index.text(path), self._index, self._include_dirs)
-            check_expansion(inclusion.files[path], inclusion.files.values())
+            check_macros(inclusion.files[path], inclusion.files.values())
             is_whole = any(source.hides_names for source in (*inclusion.files.values(), self._given))
             inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words | self._given.words, is_whole=is_whole))
             self._known[path] = inclusion
@@ -75,6 +76,7 @@ def is_own(source: SourceText) -> bool:
 
 def _gather(main: SourceText, index: ProjectIndex, include_dirs: Sequence[str]) -> Inclusion:
     inclusion = Inclusion({main.path: main})
+    included: dict[SourceText, list[SourceText]] = defaultdict(list)
     pending = [main]
     while pending:
         source = pending.pop()
@@ -83,13 +85,18 @@ def _gather(main: SourceText, index: ProjectIndex, include_dirs: Sequence[str]) 
             inclusion.tested += filter(is_file, (os.path.join(folder, name) for folder in folders))
         for include in source.includes:
             path = _resolve(include, source, main, index, include_dirs, inclusion)
-            if path is None or path in inclusion.files:
+            if path is None:
                 continue
             try:
-                inclusion.files[path] = index.text(path)
-                pending.append(inclusion.files[path])
+                header = index.text(path)
             except UnreadableError:
                 inclusion.make_up(path, "")
+                continue
+            included[source].append(header)
+            if path not in inclusion.files:
+                inclusion.files[path] = header
+                pending.append(header)
+    check_includes(main, included)
     return inclusion
 
 
@@ -105,7 +112,7 @@ def _resolve(
     name = include.name
     beside = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
     is_mpi = name in _MPI_HEADERS
-    if include.is_quoted and is_file(beside) and not is_mpi:
+    if include.is_quoted and _is_opened(beside) and not is_mpi:
         return beside
     if (is_mpi or os.path.isabs(name) or name.startswith(os.pardir)) and beside != main.path:
         inclusion.make_up(beside, "")  # MPI is declared already, and a device or a pipe must not be read
@@ -118,7 +125,7 @@ def _resolve(
     if os.path.isfile(os.path.join(OWN_HEADERS, name)):
         return None
     for folder in include_dirs:
-        if is_file(path := os.path.normpath(os.path.join(folder, name))):
+        if _is_opened(path := os.path.normpath(os.path.join(folder, name))):
             return path
     if os.path.isabs(name) or name.startswith(os.pardir):
         return None
@@ -127,6 +134,11 @@ def _resolve(
         found = None
     inclusion.make_up(os.path.join(MADE_UP_HEADERS, name), f'#include "{found}"\n' if found else "")
     return found
+
+
+def _is_opened(path: str) -> bool:
+    """A pipe counts, so that it is found unreadable before the parser waits for it."""
+    return is_file(path) or is_special(path)
 
 
 def _in_enclosing_folders(name: str, path: str) -> str | None:

@@ -13,6 +13,7 @@ from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import SourceText
 from rmacheck.frontends.sources import Sources, UnreadableError
 
+MAX_NESTING = 512  # of one kind of bracket
 MISSING_NAMES = os.path.join(MADE_UP_HEADERS, "missing-names.h")
 
 _MAX_REPAIRS = 3
@@ -22,7 +23,8 @@ _FLAGS = (
     "-nostdinc",
     "-ferror-limit=0",
     "-fno-spell-checking",
-    "-fbracket-depth=512",
+    f"-fbracket-depth={MAX_NESTING}",
+    *("-Xclang", "-disable-pragma-debug-crash"),
     "-Wno-everything",
     f"-I{OWN_HEADERS}",
     f"-idirafter{MADE_UP_HEADERS}",
@@ -53,6 +55,8 @@ class Parser:
             return Tree(arguments, [*files, SourceText(MISSING_NAMES, "\n".join(declarations.values()))], self._open)
 
         best = latest = attempt()
+        if any(error.message.startswith("bracket nesting level exceeded") for error in best.errors):
+            raise UnreadableError(f"its brackets nest more than {MAX_NESTING} deep")  # clang drops the rest of the file
         for _ in range(_MAX_REPAIRS):
             known = dict(declarations)
             declare_missing(latest.errors, declarations, is_cxx)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
+import signal
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_uint, c_void_p
 from functools import cached_property
 from typing import NamedTuple
@@ -15,11 +18,26 @@ from rmacheck.frontends.c.syntax.nodes import CType, Node, Position
 from rmacheck.frontends.c.text import SourceText
 from rmacheck.frontends.sources import UnreadableError
 
+MAX_PARSE_SECONDS = 30.0  # of processor time
+
 _KEEP_GOING = 0x200
 _DETAILED_PREPROCESSING = 0x1  # which records what `#if` skips
 _ERROR = 3
 # Asked for local declarations only, libclang lists instantiated function bodies too, which it otherwise hides.
 _INDEX = clang.createIndex(1, 0)
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """libclang cannot be interrupted, so the timer's signal ends the whole process, if that is only a worker."""
+    if multiprocessing.parent_process() is None:
+        yield
+        return
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_PARSE_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 class Complaint(NamedTuple):
@@ -52,9 +70,11 @@ class Tree:
         # The record makes a node of each macro, the compiler's own hundreds included.
         may_skip = any(source.guards or source.hides_includes for source in files)
         options = _KEEP_GOING | (_DETAILED_PREPROCESSING if may_skip else 0)
-        if clang.parseTranslationUnit2(
-            _INDEX, contents[0][0], words, len(words), unsaved, len(unsaved), options, byref(self._unit)
-        ):
+        with _time_limit():
+            has_failed = clang.parseTranslationUnit2(
+                _INDEX, contents[0][0], words, len(words), unsaved, len(unsaved), options, byref(self._unit)
+            )
+        if has_failed:
             raise UnreadableError("libclang failed on this file")
         weakref.finalize(self, clang.disposeTranslationUnit, self._unit).atexit = False
 

@@ -12,6 +12,7 @@ from rmacheck.frontends.fortran.source.macros import Macro, UnfinishedCallError,
 from rmacheck.frontends.sources import UnreadableError
 
 MAX_INCLUDE_DEPTH = 32
+MAX_INCLUDES = 10_000
 MAX_LINES = 2_000_000
 UNSEEN_INCLUDE = "unseen_include"  # the statement that stands for a file that was not found
 
@@ -52,11 +53,15 @@ class Preprocessor:
         self._include = include
         self._is_fixed = is_fixed
         self._line_count = 0
+        self._include_count = 0
 
     def run(self, lines: list[Line], depth: int = 0) -> Iterator[Line]:
         self._line_count += len(lines)
-        if depth > MAX_INCLUDE_DEPTH or self._line_count > MAX_LINES:
-            raise UnreadableError(f"its includes nest over {MAX_INCLUDE_DEPTH} deep, or pass {MAX_LINES} lines")
+        self._include_count += depth > 0
+        if depth > MAX_INCLUDE_DEPTH:
+            raise UnreadableError(f"its includes nest more than {MAX_INCLUDE_DEPTH} deep")
+        if self._include_count > MAX_INCLUDES or self._line_count > MAX_LINES:
+            raise UnreadableError(f"it includes more than {MAX_INCLUDES:,} files or {MAX_LINES:,} lines")
         taken: list[bool] = []  # for each open `#if`, whether no further side may be entered
         inactive_from: int | None = None  # the depth of the outermost side that is being passed over
         unfinished: Line | None = None

@@ -34,9 +34,11 @@ class Reach:
         self._callers: dict[str, set[str]] = defaultdict(set)  # by word, the procedures whose text holds it
         self._aliases: dict[str, set[str]] = defaultdict(set)  # by word, the macros, generics and renames for it
         self.paths: dict[str, set[str]] = defaultdict(set)  # by word, the files that hold it
-        self._seen: set[str] = set()
-        for path in files.sources.paths:
-            self._add_file(path)
+        seen, pending = set(files.sources.paths), list(files.sources.paths)
+        while pending:
+            fresh = set(self._add_file(pending.pop())) - seen
+            seen |= fresh
+            pending += fresh
 
     @cached_property
     def to_rma(self) -> dict[str, int]:
@@ -76,15 +78,11 @@ class Reach:
                 pending.extend((caller, distance + 1) for caller in self._callers.get(word, ()))
         return distances
 
-    def _add_file(self, path: str) -> None:
-        if path in self._seen:
-            return
-        self._seen.add(path)
+    def _add_file(self, path: str) -> list[str]:
+        """Returns the files that it includes."""
         file = self._files.get(path)
         found = (self._files.find_include(name, path) for name in _INCLUDED.findall(file.text))
         includes = [include for include in found if include]
-        for include in includes:
-            self._add_file(include)
         for name, text in _MACRO.findall(file.code) + _GENERIC.findall(file.code):
             _link(self._aliases, words(text), name)
         for alias in _ALIAS.finditer(file.code):
@@ -99,6 +97,7 @@ class Reach:
             if name and not before.rstrip(" \t").endswith("end"):
                 _link(self._callers, used.union(includes if "include" in text else ()), name)
         _link(self.paths, held, path)
+        return includes
 
 
 def _link(table: dict[str, set[str]], keys: Iterable[str], user: str) -> None:
