@@ -79,3 +79,7 @@ def rank_list(ranks: Iterable[int]) -> str:
 
 def byte_range(first: int, last: int) -> str:
     return f"byte {first}" if first == last else f"bytes {first}-{last}"
+
+
+def byte_count(count: int) -> str:
+    return "1 byte" if count == 1 else f"{count} bytes"

@@ -125,6 +125,9 @@ def _call(rank: Rank, step: ins.Call) -> Steps[None]:
 
 def _opaque(rank: Rank, step: ins.Opaque) -> None:
     reached = [evaluate(rank, expression) for expression in step.reaches]
+    if step.may_call_mpi:  # it may be what creates a window, in a variable that cannot be told
+        blocks = map(rank.local, range(len(rank.frame.locals)))
+        reached += (Pointer(block) for block in blocks if not block.contents.cells)
     call_unseen(rank, reached, step.reason, may_use_any_window=step.may_call_mpi)
 
 

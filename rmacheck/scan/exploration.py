@@ -20,6 +20,7 @@ from rmacheck.model.run import Ending, Run
 
 # Budgets are in steps of the interpreter, so that results do not depend on the machine.
 STEPS_PER_RANK = 60_000
+STEPS_TO_FIND_RMA = 6_000  # for each rank, in a file that only may lead to the calls of other files
 STEPS_TO_EXPLORE = 60_000  # no further run is started after these,
 STEPS_TO_COVER = 300_000  # or after these while some RMA call is still unreached
 STEPS_IN_OTHER_FILES = 8_000  # or after these for a guess in another file, whose own analysis tries both sides
@@ -57,10 +58,13 @@ class Exploration:
         rules: Collection[str],
         wanted: frozenset[Location] = frozenset(),
         witnesses: bool = False,
+        is_only_caller: bool = False,
     ) -> None:
         self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
         self.wanted = wanted  # the RMA calls that it should reach
         self.witnesses = witnesses
+        self._patience = (STEPS_TO_FIND_RMA if is_only_caller else STEPS_PER_RANK) * (size or 1)
+        self._is_only_caller = is_only_caller
         self.steps = 0
         self._step_limit = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
@@ -76,6 +80,11 @@ class Exploration:
     def analysed(self) -> set[Location]:
         return {site for attempt in self._attempts.values() for site in attempt.analysed}
 
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether it has used up its patience without finding any RMA, and has none of its own to find."""
+        return self._is_only_caller and self.steps > self._patience and not self.analysed
+
     def explore(self) -> None:
         for _ in self.runs():
             pass
@@ -85,7 +94,7 @@ class Exploration:
         covered: set[tuple[Hashable, bool]] = set()
         pending: deque[tuple[Choices, Guess | None]] = deque([({}, None)])
         failures = 0
-        while pending:
+        while pending and not self.is_hopeless:
             choices, flipped = pending.popleft()
             if flipped is not None and (flipped.key, not flipped.choice) in covered:
                 continue
@@ -141,7 +150,7 @@ class Exploration:
 
     def _execute(self, choices: Choices) -> tuple[World, Outcome]:
         while True:
-            world = World(self.knowledge, self.size, choices, STEPS_PER_RANK * (self.size or 1))
+            world = World(self.knowledge, self.size, choices, self._patience, STEPS_PER_RANK * (self.size or 1))
             try:
                 return world, execute(world, self.entry)
             except NeedsFork as needed:

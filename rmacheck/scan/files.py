@@ -71,7 +71,8 @@ class _Analysis:
         unreached = self.sites - self.result.analysed
         own = {site for site in unreached if entry.location.line <= site.line <= last_line}
         wanted = unreached if size and not entry.is_library else own
-        exploration = Exploration(knowledge, entry, size, self.options.rules, frozenset(wanted), self.options.witnesses)
+        rules, witnesses = self.options.rules, self.options.witnesses
+        exploration = Exploration(knowledge, entry, size, rules, frozenset(wanted), witnesses, not self.written)
         exploration.explore()
         self.result.analysed |= exploration.analysed
         self.result.steps += exploration.steps

@@ -18,7 +18,7 @@ _LAST_RESORTS = (8, 6, 5, 9, 12, 16, 1)
 def explore_sizes(explore: Callable[[int], Exploration], is_covered: Callable[[], bool]) -> list[Exploration]:
     """The explorations at the sizes that the program accepts."""
     tried = [explore(_USUAL[0])]
-    if not any(attempt.is_whole or attempt.has_failed for attempt in tried[0].attempts):
+    if tried[0].is_hopeless or not any(attempt.is_whole or attempt.has_failed for attempt in tried[0].attempts):
         return tried  # more ranks would be cut off at the same place
     tried += map(explore, _USUAL[1:])
     fitting = [exploration for exploration in tried if _fits(exploration)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rmacheck.checks.arguments.mismatch import signature_fault
 from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import window_name
+from rmacheck.checks.wording import byte_count, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Operation, WindowCreate
@@ -25,9 +25,9 @@ class _Overrun(NamedTuple):
 
     def describe(self, memory: str) -> str:
         if isinstance(self.low, int) and isinstance(self.high, int) and isinstance(self.size, int):
-            return f"bytes {self.low} to {self.high - 1} of {memory}, which has {self.size} bytes"
+            return f"bytes {self.low} to {self.high - 1} of {memory}, which has {byte_count(self.size)}"
         excess, side = (-self.low, "before the start") if less(self.low, 0) else (self.high - self.size, "past the end")
-        return f"{excess} bytes {side} of {memory}" if isinstance(excess, int) else f"{side} of {memory}"
+        return f"{byte_count(excess)} {side} of {memory}" if isinstance(excess, int) else f"{side} of {memory}"
 
 
 @rule("out-of-bounds")
@@ -105,7 +105,7 @@ def _past_window(target: Operand, creation: WindowCreate | None, is_any_member: 
     if overrun is None:
         return None
     name = f"{window_name(operation)} on {'any rank' if is_any_member else f'rank {creation.rank}'}"
-    exposed = f"{overrun.size} bytes" if isinstance(overrun.size, int) else "its memory"
+    exposed = byte_count(overrun.size) if isinstance(overrun.size, int) else "its memory"
     unit = f" in units of {creation.disp_unit}" if isinstance(creation.disp_unit, int) else ""
     at = f" at displacement {operation.displacement}" if isinstance(operation.displacement, int) else ""
     return Fault(

@@ -70,8 +70,9 @@ def get_attribute(call: Invocation) -> Outputs:
         return {"value": _attribute(call, win.own.size, 8), "flag": 1}
     if key == call.constant("WIN_DISP_UNIT"):
         return {"value": _attribute(call, win.own.disp_unit, 4), "flag": 1}
-    if key == call.constant("WIN_CREATE_FLAVOR") and (flavor := win.model.flavor) is not None:
-        return {"value": _attribute(call, call.constant(f"WIN_FLAVOR_{flavor.name}"), 4), "flag": 1}
+    flavor = call.constant(f"WIN_FLAVOR_{win.model.flavor.name}") if win.model.flavor else None
+    if key == call.constant("WIN_CREATE_FLAVOR") and flavor is not None:
+        return {"value": _attribute(call, flavor, 4), "flag": 1}
     return {"flag": 1} if key in (call.constant("WIN_MODEL"), call.constant("WIN_CREATE_FLAVOR")) else {}
 
 
