@@ -6,6 +6,7 @@ import ast
 import itertools
 import operator
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -115,8 +116,9 @@ def _parse_condition(text: str) -> ast.expr | None:
     text = _DEFINED.sub(lambda match: f"'{match[1] or match[2]}'", _NUMBER.sub(lambda match: str(int(match[1])), text))
     text = re.sub(r"!(?!=)", "~", text).replace("&&", " and ").replace("||", " or ")
     try:
-        return ast.parse(text, mode="eval").body if len(text) <= _MAX_CONDITION_LENGTH else None
-    except SyntaxError:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text, mode="eval").body if len(text) <= _MAX_CONDITION_LENGTH else None
+    except (SyntaxError, MemoryError, RecursionError):
         return None
 
 

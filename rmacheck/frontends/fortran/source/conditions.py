@@ -10,7 +10,7 @@ from rmacheck.frontends.fortran.source.macros import Macro, expand
 from rmacheck.frontends.fortran.source.template_values import TemplateError, evaluate
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
-_TOKEN = re.compile(r"(\d+)[uUlL]*|(\w+)|&&|\|\||!(?!=)|/")
+_TOKEN = re.compile(r"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*|(\w+)|&&|\|\||!(?!=)|/")
 _IN_PYTHON = {"&&": " and ", "||": " or ", "!": " not ", "/": "//"}
 
 
@@ -30,4 +30,6 @@ def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
 
 
 def _in_python(token: re.Match[str]) -> str:
-    return token[1].lstrip("0") or "0" if token[1] else _IN_PYTHON.get(token[0], "0")
+    if number := token[1]:
+        return f"0o{number}" if number.startswith("0") and number.isdecimal() else number
+    return _IN_PYTHON.get(token[0], "0")

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import operator
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-MAX_LENGTH = 1_000_000  # of a string or list, and the size of a number
+MAX_LENGTH = 1_000_000  # of a string or list
+MAX_BITS = 128  # of a number
 
 
 class TemplateError(Exception):
@@ -27,6 +29,10 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Mult: operator.mul,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.LShift: lambda number, bits: number << min(bits, MAX_BITS),
+    ast.RShift: operator.rshift,
     ast.USub: operator.neg,
     ast.Not: operator.not_,
     ast.Eq: operator.eq,
@@ -46,6 +52,8 @@ _FUNCTIONS = {
     "zip": Callee(lambda *lists: list(zip(*lists, strict=False))),
     "enumerate": Callee(lambda *arguments: list(enumerate(*arguments))),
 }
+# Python's parser raises the last for deep nesting.
+_FAILURES = SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RuntimeError, MemoryError
 _METHODS = frozenset(
     {"upper", "lower", "strip", "split", "join", "startswith", "endswith", "items", "keys", "values", "get", "index"}
 )
@@ -53,8 +61,10 @@ _METHODS = frozenset(
 
 def evaluate(text: str, variables: Mapping[str, Any]) -> Any:
     try:
-        return _value(ast.parse(text.strip(), mode="eval").body, variables)
-    except (SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RecursionError) as error:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text.strip(), mode="eval")
+        return _value(tree.body, variables)
+    except _FAILURES as error:
         raise TemplateError(text) from error
 
 
@@ -71,12 +81,12 @@ def bind(names: str, value: Any) -> dict[str, Any]:
 def _size(value: Any) -> int:
     if isinstance(value, list | tuple):
         return sum(_size(item) if isinstance(item, str | list | tuple) else 1 for item in value) + 1
-    return len(value) if isinstance(value, str) else abs(value) if isinstance(value, int) else 1
+    return len(value) if isinstance(value, str) else 1
 
 
 def _value(node: ast.expr, variables: Mapping[str, Any]) -> Any:
     value = _unchecked_value(node, variables)
-    if _size(value) > MAX_LENGTH:
+    if _size(value) > MAX_LENGTH or (isinstance(value, int) and value.bit_length() > MAX_BITS):
         raise ValueError("too large")
     return value
 
@@ -126,7 +136,8 @@ def _unchecked_value(node: ast.expr, variables: Mapping[str, Any]) -> Any:
 
 
 def _binary(operation: ast.operator, left: Any, right: Any) -> Any:
-    if isinstance(operation, ast.Mult) and _size(left) * _size(right) > MAX_LENGTH:
+    items, count = (right, left) if isinstance(left, int) else (left, right)
+    if isinstance(operation, ast.Mult) and isinstance(items, str | list | tuple) and _size(items) * count > MAX_LENGTH:
         raise ValueError("too large")
     if isinstance(operation, ast.Mod) and isinstance(left, str):
         raise ValueError("a format can ask for any width")

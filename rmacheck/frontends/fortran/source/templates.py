@@ -22,6 +22,7 @@ _DIRECTIVE = re.compile(r"\s*(?:#:\s*(\w+)|([$@]):|#!)(.*)")
 _SUBSTITUTION = re.compile(r"\$\{(.*?)\}\$|@\{(.*?)\}@")
 _INLINE_IF = re.compile(r"#\{if (.*?)\}#(.*?)(?:#\{else\}#(.*?))?#\{endif\}#")
 _HEAD = re.compile(r"(\w+)\s*(?:\((.*)\))?\s*")
+_NUMBER = re.compile(r"[0-9]{1,30}")
 _OPENERS = frozenset({"if", "for", "def", "call", "block", "mute"})
 _DIVIDERS = frozenset({"elif", "else", "nextarg", "contains"})
 
@@ -53,7 +54,7 @@ def expand_template(
     lines: list[Line], defines: Mapping[str, str], include: Callable[[str, str], list[Line] | None]
 ) -> list[Line]:
     """`include` gives the lines of a named file, as seen from another."""
-    given = {name: int(value) if value.isdecimal() else value for name, value in defines.items()}
+    given = {name: int(value) if _NUMBER.fullmatch(value) else value for name, value in defines.items()}
     return _Expander(include).render(_parse(lines), ChainMap(given))
 
 

@@ -6,8 +6,9 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from fparser.common.readfortran import FortranStringReader, extract_construct_name, extract_label
+from fparser.common.readfortran import FortranReaderError, FortranStringReader, extract_construct_name, extract_label
 from fparser.common.sourceinfo import FortranFormat
 
 from rmacheck.frontends.fortran.source.lines import Line
@@ -49,8 +50,10 @@ def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
     reader.set_format(FortranFormat(not is_fixed, False))
     reader.exit_on_error = False
     reader.format_message = lambda *_, **__: ""  # its warnings are not shown, and some fail at the end of a file
-    # Iterating over the reader would split at semicolons too, but takes twice as long.
-    for item in iter(reader.get_source_item, None):
+    for item in _items(reader):
+        if item is None:
+            yield Statement("?", [lines[min(reader.linecount, len(lines)) - 1]])  # which will not be understood
+            continue
         text, label, name = getattr(item, "line", ""), getattr(item, "label", None), getattr(item, "name", None)
         spanned = lines[item.span[0] - 1 : item.span[1]]
         for position, part in enumerate(split(text, ";") if ";" in text else [text.strip()]):
@@ -59,6 +62,19 @@ def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
                 name, part = extract_construct_name(part)
             if part:
                 yield Statement(part, spanned, label, (name or "").lower())
+
+
+def _items(reader: FortranStringReader) -> Iterator[Any]:
+    """None for a line that the reader rejects. Iterating over it would split at semicolons too, at half the speed."""
+    while True:
+        try:
+            item = reader.get_source_item()
+        except (FortranReaderError, ValueError):
+            yield None
+            continue
+        if item is None:
+            return
+        yield item
 
 
 def _free(lines: list[Line]) -> Iterator[str]:
