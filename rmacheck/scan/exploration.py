@@ -63,8 +63,7 @@ class Exploration:
         self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
         self.wanted = wanted  # the RMA calls that it should reach
         self.witnesses = witnesses
-        self._patience = (STEPS_TO_FIND_RMA if is_only_caller else STEPS_PER_RANK) * (size or 1)
-        self._is_only_caller = is_only_caller
+        self._patience = STEPS_TO_FIND_RMA * (size or 1) if is_only_caller else None  # None once it is not needed
         self.steps = 0
         self._step_limit = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
@@ -83,7 +82,7 @@ class Exploration:
     @property
     def is_hopeless(self) -> bool:
         """Whether it has used up its patience without finding any RMA, and has none of its own to find."""
-        return self._is_only_caller and self.steps > self._patience and not self.analysed
+        return self._patience is not None and self.steps > self._patience
 
     def explore(self) -> None:
         for _ in self.runs():
@@ -150,7 +149,9 @@ class Exploration:
 
     def _execute(self, choices: Choices) -> tuple[World, Outcome]:
         while True:
-            world = World(self.knowledge, self.size, choices, self._patience, STEPS_PER_RANK * (self.size or 1))
+            limit = STEPS_PER_RANK * (self.size or 1)
+            first_limit = limit if self._patience is None else self._patience - self.steps
+            world = World(self.knowledge, self.size, choices, first_limit, limit)
             try:
                 return world, execute(world, self.entry)
             except NeedsFork as needed:
@@ -159,6 +160,8 @@ class Exploration:
                 self.knowledge.forks |= needed.branches
             finally:
                 self.steps += world.steps
+                if world.analysed:
+                    self._patience = None
 
 
 def flip(choices: Choices, guess: Guess) -> Choices:

@@ -30,7 +30,7 @@ def explore_sizes(explore: Callable[[int], Exploration], is_covered: Callable[[]
         tried.append(explore(_LARGER))
     for size in _LAST_RESORTS:
         # A program that ends well without any RMA call at three sizes has none to reach.
-        if any(map(_fits, tried)) or all(_is_idle(exploration) for exploration in tried):
+        if any(map(_fits, tried)) or all(map(_is_idle, tried)) or tried[-1].is_hopeless:
             break
         # A program checks its size early, so one that fails only after much work has another reason.
         if any(_gets_going(exploration) and exploration.steps > _EARLY_STEPS for exploration in tried):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
 
+_MOST_CALLERS = 40  # files; scripts that are further from the windows seldom get there within their budget
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -41,12 +43,16 @@ class Project:
 
     @cached_property
     def near_rma(self) -> set[str]:
-        """The files with RMA calls, and those that may import them."""
-        return self._with_importers({path for path in self.modules.keys if self.window_calls(path)})
+        """The files with RMA calls, those that may import them, and further importers while they are few."""
+        return self._with_importers(self._with_rma, _MOST_CALLERS)
+
+    @cached_property
+    def _with_rma(self) -> set[str]:
+        return {path for path in self.modules.keys if self.window_calls(path)}
 
     @cached_property
     def _near_mpi(self) -> set[str]:
-        return self.near_rma | self._with_importers({p for p in self.modules.keys if "MPI" in self.modules.text(p)})
+        return self._with_importers(self._with_rma | {p for p in self.modules.keys if "MPI" in self.modules.text(p)})
 
     def effects(self, module: Module) -> Effects:
         if module not in self._effects:
@@ -82,11 +88,13 @@ class Project:
         words = {word for path in paths for word in self._imports.get(path, ())}
         return {path for path in self.modules.keys if self._name(path) in words}
 
-    def _with_importers(self, paths: set[str]) -> set[str]:
-        fresh = paths
+    def _with_importers(self, start: set[str], most: float = math.inf) -> set[str]:
+        paths = fresh = start
         while fresh:
             names = set(map(self._name, fresh))
             fresh = {path for path, words in self._imports.items() if words & names} - paths
+            if paths is not start and len(paths | fresh) - len(start) > most:
+                break
             paths = paths | fresh
         return paths
 
