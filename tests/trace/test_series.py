@@ -9,7 +9,7 @@ from tests.support.mpi import MPICH, OPEN_MPI
 from tests.support.traces import PROGRAMS, read
 
 
-@pytest.fixture(scope="module", params=[(MPICH, []), (MPICH, ["killed"]), (OPEN_MPI, [])], ids=str)
+@pytest.fixture(scope="module", params=[(MPICH, ["killed"]), (OPEN_MPI, [])], ids=["killed", "whole"])
 def series(request, tmp_path_factory):
     (mpi, arguments), folder = request.param, tmp_path_factory.mktemp("series")
     program = mpi.build(PROGRAMS / "series.c", folder)

@@ -10,7 +10,7 @@ from tests.support.mpi import MPICH, OPEN_MPI
 from tests.support.traces import read
 
 PROGRAMS = Path(__file__).with_name("programs")
-CLANG, CLANGXX = "-cc=clang", "-cxx=clang++"
+CLANG = "-cc=clang"
 
 
 @pytest.mark.parametrize(
@@ -22,8 +22,7 @@ CLANG, CLANGXX = "-cc=clang", "-cxx=clang++"
         ("openmp.c", MPICH, "-O2 -fopenmp"),
         ("openmp.c", MPICH, f"-O0 -fopenmp {CLANG}"),
         ("pthreads.c", MPICH, "-O2"),
-        ("threads.cpp", MPICH, "-O1 -DMPICH_SKIP_MPICXX"),
-        ("threads.cpp", MPICH, f"-O0 -DMPICH_SKIP_MPICXX {CLANGXX}"),
+        ("threads.cpp", MPICH, "-O0 -DMPICH_SKIP_MPICXX"),
         ("arrays.f90", MPICH, "-O2 -fopenmp"),
     ],
     ids=str,

@@ -28,7 +28,8 @@ def shim(tmp_path_factory):
 
 def outputs(shim, arguments, folder, **variables):
     """The status, the two streams and the cached bytecode, without the tracer and with it."""
-    plain = [sys.executable, *arguments], {**MPICH.environment, "PYTHONDONTWRITEBYTECODE": "", **variables}
+    caching = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": ""}
+    plain = [sys.executable, *arguments], {**MPICH.environment, **caching, **variables}
     for command, environment in (plain, traced_launch(*plain, shim, folder, 1 << 20, python_accesses=True)):
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
