@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -64,31 +64,27 @@ class Slots:
     """It holds no descriptor and no data: there may be thousands of ranks, and it is sent to other processes."""
 
     def __init__(self, path: Path, count: int, is_truncated: bool) -> None:
-        self._path, self._count = path.absolute(), count
+        self._path, self._count = str(path.absolute()), count
         if is_truncated and count > 1:  # the last record may lack its end
             kinds, self._count = _kinds(self._mapped()), count - 1
             while self._count > 1 and kinds[self._count] == Kind.MORE:
                 self._count -= 1
         self.end = self._count * POSITIONS_PER_SLOT
 
-    def read(self, start: int, stop: int, unpack: bool = True) -> Batch:
-        """The records between two positions, neither of which lies inside a record or a series."""
-        stored, first = self._mapped(), start // POSITIONS_PER_SLOT
-        slots = stored[first : stop // POSITIONS_PER_SLOT].copy()
-        starts = _kinds(slots).nonzero()[0]
-        deltas = np.zeros((len(starts), len(SERIES_WORDS)), np.int32)
-        lengths = np.append(starts[1:], len(slots))[: len(starts)] - starts
-        batch = Batch(slots, starts, lengths, (first + starts) * POSITIONS_PER_SLOT, slots[:, 0][starts], deltas)
-        kinds = batch.field("kind")
-        slots[starts[kinds == Kind.RETURN], 1] *= POSITIONS_PER_SLOT  # it names the slot of its call
-        series = (kinds == Kind.SERIES).nonzero()[0]
-        return _unpacked(batch, series, stored, first) if unpack and len(series) else batch
-
     def batches(self, start: int = FIRST_POSITION, unpack: bool = True) -> Iterator[Batch]:
-        while start < self.end:
-            stop = self._next_record(start // POSITIONS_PER_SLOT + _CHUNK) * POSITIONS_PER_SLOT
-            yield self.read(start, stop, unpack)
-            start = stop
+        first = start // POSITIONS_PER_SLOT
+        while first < self._count:
+            end = self._next_record(first + _CHUNK)
+            batch = _batch(self.stored(first, end), first)
+            yield _unpacked(batch, first, self._mapped) if unpack else batch
+            first = end
+
+    def stored(self, first: int, end: int) -> Words:
+        slots = np.zeros((end - first, SLOT_WIDTH), "<i8")
+        with open(self._path, "rb") as file:
+            file.seek(first * SLOT_BYTES)
+            file.readinto(slots.ravel().data)
+        return slots
 
     def _next_record(self, slot: int) -> int:
         while slot < self._count:
@@ -98,9 +94,21 @@ class Slots:
         return self._count
 
     def _mapped(self) -> Words:
-        with self._path.open("rb", buffering=0) as file:
+        with open(self._path, "rb", buffering=0) as file:
             mapping = mmap.mmap(file.fileno(), self._count * SLOT_BYTES, access=mmap.ACCESS_READ)
         return np.frombuffer(mapping, "<i8").reshape(-1, SLOT_WIDTH)
+
+
+def read_together(stretches: Sequence[tuple[Slots, int, int]]) -> tuple[Batch, Words]:
+    """The records from one position to another in several files, and how many each has. No series may be cut."""
+    limits = [(start // POSITIONS_PER_SLOT, stop // POSITIONS_PER_SLOT) for _, start, stop in stretches]
+    parts = [file.stored(*own) for (file, _, _), own in zip(stretches, limits, strict=True)]
+    offsets = np.cumsum([0, *map(len, parts)]) * POSITIONS_PER_SLOT
+    slots = np.concatenate(parts)
+    batch = _unpacked(_batch(slots, 0), 0, lambda: slots)
+    counts = np.diff(batch.positions.searchsorted(offsets))
+    shifts = np.array([start for _, start, _ in stretches]) - offsets[:-1]
+    return batch._replace(positions=batch.positions + shifts.repeat(counts)), counts
 
 
 def spread(starts: Words, lengths: Words) -> Words:
@@ -113,8 +121,20 @@ def _kinds(slots: Words) -> NDArray[np.uint8]:
     return slots.view(np.uint8)[:, 0]
 
 
-def _unpacked(batch: Batch, found: Words, stored: Words, first: int) -> Batch:
-    """Put a record for each of its calls in place of each series. The batch begins at the slot `first` of the file."""
+def _batch(slots: Words, first: int) -> Batch:
+    """Of the slots of a file from `first` on."""
+    starts = _kinds(slots).nonzero()[0]
+    lengths = np.append(starts[1:], len(slots))[: len(starts)] - starts
+    deltas = np.zeros((len(starts), len(SERIES_WORDS)), np.int32)
+    batch = Batch(slots, starts, lengths, (first + starts) * POSITIONS_PER_SLOT, slots[:, 0][starts], deltas)
+    slots[starts[batch.field("kind") == Kind.RETURN], 1] *= POSITIONS_PER_SLOT  # it names the slot of its call
+    return batch
+
+
+def _unpacked(batch: Batch, first: int, whole_file: Callable[[], Words]) -> Batch:
+    """Put a record for each of its calls in place of each series."""
+    if not len(found := (batch.field("kind") == Kind.SERIES).nonzero()[0]):
+        return batch
     series = batch.slots.take(batch.starts[found], axis=0).view(_SERIES)[:, 0]
     slots, models = (
         batch.slots,
@@ -123,7 +143,7 @@ def _unpacked(batch: Batch, found: Words, stored: Words, first: int) -> Batch:
     if (is_earlier := models < 0).any():
         earlier, numbers = np.unique(models[is_earlier], return_inverse=True)
         models[is_earlier] = len(slots) + _SLOTS_OF_CALL * numbers
-        slots = np.concatenate((slots, stored[spread(first + earlier, np.full(len(earlier), _SLOTS_OF_CALL))]))
+        slots = np.concatenate((slots, whole_file()[spread(first + earlier, np.full(len(earlier), _SLOTS_OF_CALL))]))
     batch.starts[found], batch.lengths[found], batch.heads[found] = models, _SLOTS_OF_CALL, slots[:, 0][models]
 
     counts = np.ones(len(batch.starts), np.int64)

@@ -46,7 +46,7 @@ class Reduction:
             cuts = find_cuts(_surveys(files, calls, self.task_records, crew), [file.slots.end for file in files])
         except IrreducibleError:
             return job
-        spans = list(Divider([file.slots for file in files], calls, cuts, self.task_records).spans())
+        spans = list(Divider([file.slots for file in files], cuts, self.task_records).spans())
         return dict(enumerate(_excerpts(files, cuts, _sifted(spans, crew)))) if spans else job
 
 

@@ -37,7 +37,8 @@ class Outline:
     """
 
     def __init__(self, file: RecordFile, calls: Sequence[Layout]) -> None:
-        self._file, self._calls = file, calls
+        self._file, self._calls = file, dict(enumerate(calls))
+        self.layouts: dict[int, Layout] = {}  # of the calls that it makes
         self._read: list[Batch] = []
         self._firsts: dict[int, _First] = {}  # by key
         self._records = self.last_call = 0
@@ -78,6 +79,7 @@ class Outline:
             yield table, form_keys(table.shapes(), self._file.header.rank, versions), versions
 
     def _abridged(self, table: Table, keys: Ints, versions: Ints) -> tuple[Ints, ...]:
+        self.layouts |= table.layouts
         loads_and_stores(table)  # refuses damaged ones
         target = table.field(slice(None), "target", -1).clip(_TARGETS.min, _TARGETS.max).astype(np.int32)
         is_row = table.nature != Nature.OPERATION

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.trace.reduction.arrays import Ints, Mask
+from rmacheck.trace.reduction.arrays import Ints, Mask, run_starts
 from rmacheck.trace.slots import spread
 
 
@@ -73,7 +73,8 @@ class Clusters(NamedTuple):
 
     def overlaid(self) -> Clusters:
         """Merge only the bytes that are shared, so that a long cluster does not take on the traits of a short one."""
-        points = np.unique(np.append(self.low, self.high))
+        points = np.sort(np.append(self.low, self.high), kind="stable")
+        points = points[run_starts(points)]
         firsts = np.searchsorted(points, self.low)
         lengths = np.searchsorted(points, self.high) - firsts
         parts = spread(firsts, lengths)

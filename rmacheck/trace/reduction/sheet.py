@@ -10,7 +10,7 @@ from rmacheck.trace.reduction.forms import form_keys
 from rmacheck.trace.reduction.spans import Span
 from rmacheck.trace.reduction.table import Table, is_setup
 from rmacheck.trace.reduction.traits import Trait
-from rmacheck.trace.slots import Batch
+from rmacheck.trace.slots import read_together
 
 
 class Sheet:
@@ -18,14 +18,13 @@ class Sheet:
 
     def __init__(self, span: Span) -> None:
         self.forms, self.memory, stretches = span.forms, span.memory, span.stretches
-        batches = [stretch.slots.read(stretch.bounds[0], stretch.bounds[-1]) for stretch in stretches]
-        lengths = np.array([len(batch.starts) for batch in batches])
+        batch, lengths = read_together([(each.slots, int(each.bounds[0]), int(each.bounds[-1])) for each in stretches])
         firsts = np.cumsum(lengths) - lengths
-        located = list(zip(stretches, (batch.positions for batch in batches), firsts.tolist(), strict=True))
+        located = list(zip(stretches, np.split(batch.positions, firsts[1:]), firsts.tolist(), strict=True))
         stops = np.concatenate([first + own.searchsorted(stretch.bounds[1:]) for stretch, own, first in located])
-        self.pins = np.concatenate([first + own.searchsorted(stretch.pins) for stretch, own, first in located])
+        self.pins = [first + own.searchsorted(pin) for stretch, own, first in located for pin in stretch.pins]
         self.ends = (firsts + lengths - 1)[[each.bounds[-1] == each.slots.end for each in stretches]]  # of ranks
-        self.table = table = Table(Batch.joined(batches), span.calls)
+        self.table = table = Table(batch, span.calls)
 
         self.pieces, sizes = len(span.states) - 1, np.diff(stops, prepend=0)
         self.piece = np.repeat(np.tile(np.arange(self.pieces), len(stretches)), sizes)

@@ -27,14 +27,14 @@ class Stretch(NamedTuple):
     rank: int
     bounds: Ints  # the position at which each piece begins, and then the end
     versions: tuple[int, int]  # of the rank's forms, at the start and at the end
-    pins: Ints
+    pins: list[int]
 
 
 @dataclass(slots=True)
 class Span:
     """Consecutive pieces of every rank, or a *fragment* of a piece that is too large for one task."""
 
-    calls: Sequence[Layout]
+    calls: dict[int, Layout]
     forms: Forms
     memory: JobMemory
     stretches: list[Stretch]
@@ -46,8 +46,9 @@ class Span:
 
 
 class Divider:
-    def __init__(self, slots: Sequence[Slots], calls: Sequence[Layout], cuts: Cuts, task_records: int) -> None:
-        self._slots, self._calls, self._cuts, self._task_records = slots, calls, cuts, task_records
+    def __init__(self, slots: Sequence[Slots], cuts: Cuts, task_records: int) -> None:
+        self._slots, self._cuts, self._task_records = slots, cuts, task_records
+        self._calls = {code: layout for survey in cuts.surveys for code, layout in survey.layouts.items()}
         self._forms = Forms.joined([survey.forms for survey in cuts.surveys])
         self._memory = JobMemory([survey.memory for survey in cuts.surveys], self._forms)
         self._is_unfinished = not all(survey.has_finalized for survey in cuts.surveys)
@@ -81,7 +82,7 @@ class Divider:
     def _stretch(self, rank: int, bounds: Ints) -> Stretch:
         survey, limits = self._cuts.surveys[rank], (bounds[0], bounds[-1])
         first, last = survey.setups.searchsorted(limits).tolist()
-        pins = survey.pins[slice(*survey.pins.searchsorted(limits))]
+        pins = survey.pins[slice(*survey.pins.searchsorted(limits))].tolist()
         return Stretch(self._slots[rank], rank, bounds, (first, last), pins)
 
     def _span(self, stretches: list[Stretch], first: int, stop: int, is_fragment: bool) -> Span:

@@ -41,6 +41,7 @@ class Meetings(NamedTuple):
 class Survey:
     """Lists of records hold their positions."""
 
+    layouts: dict[int, Layout]
     forms: Forms
     memory: RankMemory
     legend: Batch
@@ -77,6 +78,7 @@ class _Surveyor:
         del self._flights  # the largest thing here
         debts = self._debts()
         result = Survey(
+            outline.layouts,
             self._forms,
             self._memory,
             outline.legend,

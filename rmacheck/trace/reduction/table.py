@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from enum import IntEnum, auto
 
 import numpy as np
@@ -54,18 +54,18 @@ def is_setup(natures: Ints) -> Mask:
 class Table:
     """A *row* is one record."""
 
-    def __init__(self, batch: Batch, calls: Sequence[Layout]) -> None:
-        self.batch, self._calls, self.count = batch, calls, len(batch.starts)
+    def __init__(self, batch: Batch, calls: Mapping[int, Layout]) -> None:
+        self.batch, self.count = batch, len(batch.starts)
         self._words, self._first_word = batch.slots.ravel(), batch.starts * SLOT_WIDTH
         self._head, self.kind = batch.heads, batch.field("kind").copy()
         self._code = np.where(self.kind == Kind.CALL, self._head >> 16 & 0xFFFF, -1)
         codes = np.flatnonzero(np.bincount(self._code + 1)[1:]).tolist()
-        if codes and codes[-1] >= len(calls):
+        if not all(code in calls for code in codes):
             raise IrreducibleError
         self._fields: dict[str, Ints] = {}
-        self._layouts = {code: calls[code] for code in codes}
-        self._flat = {code: layout.inputs for code, layout in self._layouts.items() if _is_flat_window_call(layout)}
-        natures = self._by_code({code: _nature(layout) for code, layout in self._layouts.items()})
+        self.layouts = {code: calls[code] for code in codes}
+        self._flat = {code: layout.inputs for code, layout in self.layouts.items() if _is_flat_window_call(layout)}
+        natures = self._by_code({code: _nature(layout) for code, layout in self.layouts.items()})
         self.nature = _NATURES[self.kind] + natures[self._code].astype(np.int8)
 
     def has_short_record(self) -> bool:
@@ -116,7 +116,7 @@ class Table:
 
     def _by_code(self, values: dict[int, int]) -> Ints:
         """The last item, which is 0, is for the records that are no calls."""
-        by_code = np.zeros(len(self._calls) + 1, np.int64)
+        by_code = np.zeros(max(self.layouts, default=0) + 2, np.int64)
         by_code[list(values)] = list(values.values())
         return by_code
 
