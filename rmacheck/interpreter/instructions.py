@@ -27,7 +27,8 @@ def run_instructions(rank: Rank, block: BasicBlock) -> Steps[None]:
     frame, world = rank.frame, rank.world
     world.steps += len(block.instructions) + 1
     if world.steps > world.step_limit:
-        raise GaveUp(frame.path()[-1], "the analysis reached its limit of steps here")
+        world.stopped_at = world.stopped_at or frame.path()[-1]
+        raise GaveUp(world.stopped_at, "the analysis reached its limit of steps here")
     for step in block.instructions:
         frame.location = step.location
         if (steps := _EXECUTORS[type(step)](rank, step)) is not None:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
+from rmacheck.interpreter.inputs import Inputs
 from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.interpreter.mpi.network import Network
 from rmacheck.interpreter.symbols import Symbols
@@ -33,6 +34,8 @@ class World:
     step_limit: int
     step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
+    stopped_at: Location | None = None  # by the limit, on the rank that reached it
+    inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)
     block_ids: count[int] = field(default_factory=lambda: count(1))
     network: Network = field(default_factory=Network)
