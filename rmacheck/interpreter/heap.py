@@ -10,7 +10,7 @@ from itertools import count
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, unknown_fill
 from rmacheck.interpreter.symbols import Symbols, Unknown, settled, sole_unknown, unknowns
-from rmacheck.interpreter.values import UNINITIALIZED, Foreign, Pointer, Value, is_created_handle, is_reference
+from rmacheck.interpreter.values import UNINITIALIZED, Foreign, Pointer, Sampled, Value, is_created_handle, is_reference
 from rmacheck.ir.instructions import Branch
 from rmacheck.model.memory import Element, Storage
 from rmacheck.model.numbers import Affine, Number, bounds
@@ -67,11 +67,11 @@ class Heap:
 
     def _pointee(self, address: Unknown) -> Block:
         fill = Fill(-math.inf, math.inf, None, key=address, is_input=address.is_input, is_uniform=address.is_uniform)
-        block = self.allocate(None, None, fill=fill)
+        block = self._pointees[address] = self.allocate(None, None, fill=fill)  # first: candidates may lead back here
         block.is_foreign, block.born = True, 0
-        block.aliases = tuple(known.block for value in address.candidates if (known := self.pointer(value)))
+        places = filter(None, map(self.pointer, address.candidates))
+        block.aliases = tuple(place.block for place in places if place.block is not block)
         self.mislay(map(Pointer, block.aliases))  # what is loaded from here may be any handle that they lead to
-        self._pointees[address] = block
         return block
 
     def member(self, at: Pointer, name: str, size: int | None = None) -> Pointer:
@@ -187,6 +187,9 @@ class Heap:
             return new
         if new is UNINITIALIZED:
             return old
+        for value in (new, old):
+            if isinstance(value, Sampled) and value.doubt is doubt.outermost:
+                return value  # an optional input that has a sample is given
         self.mislaid.update(handles_in([old, new]))
         if isinstance(old, Pointer) and isinstance(new, Pointer) and old.block is new.block:
             return Pointer(old.block, self._joined(doubt, old.offset, new.offset, home))

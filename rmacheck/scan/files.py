@@ -17,10 +17,13 @@ from rmacheck.scan.callers import offered_names
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
+from rmacheck.scan.sample_inputs import Sampling
 from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.world_sizes import across_sizes, explore_sizes
 
 RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
+_MOST_FRUITLESS_ENTRIES = 3
+_TOO_FAR = "this file's functions are too far from the RMA calls of other files to follow them there"
 
 
 def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileResult:
@@ -60,11 +63,19 @@ class _Analysis:
             with self.guarded(program.location):
                 explorations = self._explore_program(knowledge, program)
                 self._record(unit, explorations, across_sizes(explorations))
+                sampling = Sampling(explorations)
+                self._record(unit, [], sampling.findings())
+                self.result.steps += sampling.steps
                 entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
+        hopes = _MOST_FRUITLESS_ENTRIES
         for entry in self._entries(unit, entered):
             with self.guarded(entry.location):
                 exploration = self._explore(knowledge, entry, None)
-                self._record(unit, [exploration], confirmed(exploration))
+                if not exploration.is_hopeless:
+                    self._record(unit, [exploration], confirmed(exploration))
+                elif not (hopes := hopes - 1):
+                    self.result.skipped.add(Skipped(entry.location, _TOO_FAR))
+                    break
 
     def _explore(self, knowledge: Knowledge, entry: Function, size: int | None) -> Exploration:
         last_line = max(block.terminator.location.line for block in entry.blocks)

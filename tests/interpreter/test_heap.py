@@ -44,3 +44,11 @@ def test_a_copy_of_unknown_bytes_equals_them():
     heap.write(copy + 4, 8, heap.read(source + 20, 8))
     assert heap.load(copy + 8, 4) == heap.load(source + 24, 4)
     assert heap.load(copy + 4, 4) != heap.load(source + 24, 4)
+
+
+def test_a_pointer_may_be_among_its_own_candidates():
+    heap = Heap(Symbols(), count(1))
+    start = Pointer(heap.allocate(16, Storage.HEAP))
+    symbol, walking = heap.symbols.new()
+    symbol.candidates = start, walking + 4
+    assert heap.pointer(walking).block.aliases == (start.block,)
