@@ -38,7 +38,9 @@ def call_on_target(event: Operation | Sync, call: SyncKind) -> str:
     name, target, window = call_name(event, call), text(event, "target"), text(event, "win")
     if not target or not window:
         return name
-    return f"{window}.{name}({target})" if event.site.spelling is Spelling.MPI4PY else f"{name}({target}, {window})"
+    if event.site.spelling is Spelling.MPI4PY:
+        return f"{window}.{name}({target})"
+    return f"{name}({', '.join(filter(None, (target, window, text(event, 'ierror'))))})"
 
 
 def target_name(event: Operation | Sync) -> str:

@@ -115,6 +115,7 @@ class MpiCall:
     large: bool = False
     first_index: int = 0  # how the binding numbers the first request of an array
     missing: tuple[str, ...] = ()  # arguments that the binding requires and the call lacks, such as `ierror`
+    error_text: str = ""  # what a Fortran call passes as `ierror`
 
 
 @dataclass(eq=False, slots=True)

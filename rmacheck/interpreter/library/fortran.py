@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import compress
 
+from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.unseen import call_unseen
-from rmacheck.interpreter.values import Pointer, Value
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.location import Location
+
+_MOST_ITEMS = 64  # of an array that is gone through
 
 
 class _Reads(Counter[Location]):
@@ -43,6 +47,37 @@ def copy_values(rank: Rank, call: LibraryCall) -> Value:
     size = settled(call.arguments[2])
     if target is not None and source is not None and isinstance(size, int):
         rank.heap.write(target, size, rank.heap.read(source, size))
+    return 0
+
+
+def _items(rank: Rank, address: Value, size: Value, count: Value) -> list[Value] | None:
+    at, count = rank.heap.pointer(address), settled(count)
+    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > _MOST_ITEMS:
+        return None
+    items = [rank.heap.load(at + index * size, size) for index in range(count)]
+    return None if UNINITIALIZED in items else items
+
+
+@model("fortran.reduce")
+def reduce_items(rank: Rank, call: LibraryCall) -> Value:
+    operator, *array = call.arguments
+    items = _items(rank, *array)
+    if items is None or (not items and operator in ("min", "max")):
+        return rank.symbols.fresh()
+    total = items[0] if operator in ("min", "max") else int(operator in ("*", "and"))
+    for item in items:
+        total = arithmetic.binary(rank.symbols, str(operator), total, item)
+    return total
+
+
+@model("fortran.pack")
+def pack_items(rank: Rank, call: LibraryCall) -> Value:
+    target, source, mask, size, flag_size, count = call.arguments
+    at, items = rank.heap.pointer(target), _items(rank, source, size, count)
+    truths = [rank.symbols.truth(flag) for flag in _items(rank, mask, flag_size, count) or ()]
+    if at and items and isinstance(size, int) and None not in truths:
+        for index, item in enumerate(compress(items, truths)):
+            rank.heap.store(at + index * size, size, item)
     return 0
 
 

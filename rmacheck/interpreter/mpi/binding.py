@@ -26,6 +26,8 @@ def call_mpi(rank: Rank, step: MpiCall) -> Steps[None]:
     spec, frame = CALLS[step.name], rank.frame
     passed = {role: evaluate(rank, argument.value) for role, argument in step.arguments.items()}
     texts = {role: argument.text for role, argument in step.arguments.items() if argument.text}
+    if step.error_text:
+        texts["ierror"] = step.error_text
     inputs: dict[str, Value | list[Value]] = dict(passed)
     site = rank.site(spec.name, step.spelling, texts)
     call = Invocation(rank, spec, site, inputs, step.written_at, step.arguments, step.large, step.first_index)

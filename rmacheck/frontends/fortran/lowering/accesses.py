@@ -36,7 +36,8 @@ def read(context: Context, place: Place) -> Value:
     touch(context, place, is_store=False)
     addresses = place.item_addresses() if place.dimensions and place.type.is_integral else None
     items = None if addresses is None else tuple(Load(address, place.type.ir) for address in addresses)
-    return Value(UNKNOWN, place.type, place.extents, items)
+    is_table = items is None and place.type.is_integral and place.gaps is Gaps.NONE and not place.is_blurred
+    return Value(UNKNOWN, place.type, place.extents, items, table=place if is_table else None)
 
 
 def value_of(context: Context, source: Place | Value) -> Value:
@@ -59,6 +60,8 @@ def write(context: Context, place: Place, value: Value) -> None:
     else:
         is_uniform = value.expression != UNKNOWN and value.is_rank_known and place.type.size
         touch(context, place, is_store=True, fill=(value.expression, stored) if is_uniform else None)
+        if (table := value.table) and table.type == place.type and place.gaps is Gaps.NONE and not place.is_blurred:
+            context.call("fortran.copy", place.address, table.address, table.size)
 
 
 def _scalar_text(place: Place) -> str:

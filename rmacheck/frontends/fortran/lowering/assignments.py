@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes
+from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes, tables
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, any_of, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe
 from rmacheck.frontends.fortran.lowering.types import Base
-from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value, packed_dimensions
+from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value, packed_dimensions
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, parse
 from rmacheck.frontends.fortran.syntax.text import split, top_level, with_keywords
 from rmacheck.ir.expressions import Expression, Load
@@ -34,23 +34,14 @@ def assignment(context: Context, target: str, operator: str, source: str) -> Non
 
 
 def assign_text(context: Context, place: Place, source: str) -> None:
-    operand = expressions.operand(context, parse(source))
-    value = accesses.value_of(context, operand)
-    assign(context, place, value)
-    if isinstance(operand, Place) and value.items is None and _is_plain_copy(place, operand):
-        context.call("fortran.copy", place.address, operand.address, operand.size)
-
-
-def _is_plain_copy(target: Place, source: Place) -> bool:
-    """Whether an array of integers keeps its values byte for byte."""
-    is_packed = all(each.dimensions and each.gaps is Gaps.NONE and not each.is_blurred for each in (target, source))
-    return is_packed and target.type == source.type and target.type.is_integral
+    assign(context, place, accesses.value_of(context, expressions.operand(context, parse(source))))
 
 
 def assign(context: Context, place: Place, value: Value) -> None:
     if place.symbol and place.symbol.has("allocatable") and not place.is_blurred:
         value = replace(value, expression=context.hold(value.expression)) if not value.extents else value
         value = replace(value, items=tuple(map(context.hold, value.items))) if value.items else value
+        value = replace(value, table=tables.held(context, value.table)) if value.table else value
         _fit(context, place, value)
     stored = expressions.converted(value, place.type)
     if stored.expression == UNKNOWN or place.is_blurred:
@@ -73,6 +64,9 @@ def _fit(context: Context, place: Place, value: Value) -> None:
     with context.when(any_of(map(context.surely, [binary("==", place.address, ZERO), *differences]))):
         context.emit(EndLife(context.location, place.address, Death.REALLOCATED))
         lifetimes.allocate(context, place, extents, dynamic_type=value.type)
+    if value.table and rank == 1:  # a list that may have grown or shrunk must not keep its old length
+        with context.when(binary("==", context.surely(binary("==", place.extents[0], extents[0])), ZERO)):
+            lifetimes.allocate(context, place, extents)
 
 
 def _without_bounds(context: Context, text: str) -> tuple[Place | None, tuple[Argument, ...]]:

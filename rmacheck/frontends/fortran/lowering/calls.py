@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rmacheck.api.spellings import find_call
@@ -11,6 +11,7 @@ from rmacheck.frontends.fortran.lowering import (
     accesses,
     arguments,
     assignments,
+    blas,
     designators,
     expressions,
     intrinsics,
@@ -98,6 +99,23 @@ def defined_assignment(context: Context, target: Place, source: str) -> bool:
     return True
 
 
+def defined_operation(context: Context, spellings: Iterable[str], actuals: Sequence[Actual]) -> Value | None:
+    """Call the function that defines an operator for these operands, if there is one."""
+    candidates: list[overloads.Candidate] = []
+    for name in (f"operator({spelling})" for spelling in spellings):
+        if isinstance(generic := context.resolver.find(context.scope, name), Generic):
+            candidates += overloads.specifics(context, generic, actuals)
+        for at, owner in enumerate(each.place for each in actuals):
+            bound = overloads.bindings(context, owner, name, [*actuals[:at], *actuals[at + 1 :]]) if owner else ()
+            candidates += (each for each in bound if each.actuals[at].operand is owner)
+    if (chosen := overloads.choose(context, candidates)) is None:
+        return None
+    if owner := next((each.place for each in actuals if each.type.is_polymorphic and chosen.binding), None):
+        others = [each for each in actuals if each.place is not owner]
+        return accesses.value_of(context, _call_bound(context, owner, chosen.binding, others))
+    return accesses.value_of(context, _call_procedure(context, chosen.interface, chosen.actuals))
+
+
 def _actuals(context: Context, listed: Sequence[Argument]) -> list[Actual]:
     return [arguments.actual(context, argument) for argument in listed]
 
@@ -106,7 +124,7 @@ def _is_own_wrapper(context: Context, entity: Entity | None) -> bool:
     """Whether a name of MPI's stands for a procedure of the program that goes on to call MPI."""
     found: list[Entity | None] = [entity]
     if isinstance(entity, Generic):
-        found = [context.resolver.specific(entity.scope, name) for name in entity.specifics]
+        found = [each.interface for each in overloads.specifics(context, entity, ())]
     bodies = [each for each in found if isinstance(each, Scope) and not each.is_interface_body]
     return any(find_call(word, ignore_case=True) for body in bodies for word in body.words - {body.name})
 
@@ -130,6 +148,7 @@ def _call_by_name(context: Context, name: str, entity: Entity | None, actuals: S
         return found
     if not isinstance(entity, Provided | Generic) and (external := context.resolver.external(name, context.scope)):
         return _call_procedure(context, external, actuals)
+    blas.touch_operands(context, name, actuals)
     result = _emit(context, FunctionName(_link_name(name)), None, actuals)
     if name.startswith(MPI_PREFIXES):
         mpi_calls.report_success(context, actuals)

@@ -42,7 +42,8 @@ class Context:
     def __init__(self, program: FortranProgram, scope: Scope, name: str = "") -> None:
         self.program = program
         self.resolver = program.resolver
-        self.scope = scope
+        self.scope = scope.entered or scope
+        self.head = scope.head
         self.statement = scope.head
         self.following: Statement | None = None
         self.location = scope.head.location
@@ -77,6 +78,10 @@ class Context:
         if label not in self._labels:
             self._labels[label] = self.builder.new_block()
         return self._labels[label]
+
+    def start(self) -> int:
+        """Where an `entry` begins. No statement can have the label 0."""
+        return self.labelled(0)
 
     def jump(self, target: int) -> None:
         self.builder.jump(self.location, target)

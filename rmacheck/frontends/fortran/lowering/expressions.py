@@ -8,7 +8,8 @@ from functools import partial, reduce
 
 from rmacheck.api import constants
 from rmacheck.api.spellings import find_call
-from rmacheck.frontends.fortran.lowering import accesses, calls, designators, types
+from rmacheck.frontends.fortran.lowering import accesses, calls, designators, tables, types
+from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import (
     ONE,
     UNKNOWN,
@@ -64,11 +65,11 @@ def evaluate(context: Context, node: Node) -> Value:
         case Literal():
             return _literal(context, node)
         case Reference():
-            value = accesses.value_of(context, operand(context, node))
-            # MPI_BOTTOM and its kin are variables, of which only the address has a meaning.
-            return Value(UNKNOWN, value.type) if integer(value.expression) in constants.POINTERS.values() else value
+            return _value(context, operand(context, node))
         case Operation(name, operands):
-            return _operation(context, name, [evaluate(context, each) for each in operands])
+            given = [operand(context, each) for each in operands]
+            defined = _defined_operation(context, name, operands, given)
+            return defined or _operation(context, name, [_value(context, each) for each in given])
         case Constructor(items, type_spec):
             value = _concatenation(context, items)
             return (
@@ -79,6 +80,12 @@ def evaluate(context: Context, node: Node) -> Value:
         case Unreadable(text):
             not_understood(context, text)
     return Value(is_rank_known=False)
+
+
+def _value(context: Context, source: Place | Value) -> Value:
+    value = accesses.value_of(context, source)
+    # MPI_BOTTOM and its kin are variables, of which only the address has a meaning.
+    return Value(UNKNOWN, value.type) if integer(value.expression) in constants.POINTERS.values() else value
 
 
 def operand(context: Context, node: Node, *, is_variable: bool = False) -> Place | Value:
@@ -173,6 +180,16 @@ def _named_constant(context: Context, reference: Reference) -> Value | None:
     return Value(calls.procedure_value(context, first.name), types.C_POINTER)
 
 
+def _defined_operation(context: Context, name: str, nodes: Iterable[Node], given: list[Place | Value]) -> Value | None:
+    is_new = name.startswith(".") and name not in _OPERATORS and name != ".not."
+    if not is_new and not any(each.type.layout for each in given):
+        return None
+    spellings = {name, *(each for each, meant in _OPERATORS.items() if meant == _OPERATORS.get(name))}
+    texts = (node.text if isinstance(node, Reference) else "" for node in nodes)
+    actuals = [Actual(text, "", each) for text, each in zip(texts, given, strict=True)]
+    return calls.defined_operation(context, sorted(spellings), actuals)
+
+
 def _operation(context: Context, name: str, operands: list[Value]) -> Value:
     bases = {each.type.base for each in operands}
     is_modelled = bases.isdisjoint((Base.DERIVED, Base.COMPLEX))
@@ -210,7 +227,8 @@ def _joined(context: Context, values: list[Value]) -> Value:
     if None not in parts and len(items) <= MAX_ITEMS:
         return array_of(items, own)
     discard(context, *values)
-    return Value(UNKNOWN, own, (reduce(add, (product(value.extents) for value in values), ZERO),))
+    count = reduce(add, (product(value.extents) for value in values), ZERO)
+    return tables.joined(context, values, count) or Value(UNKNOWN, own, (count,))
 
 
 def _implied_do(context: Context, loop: ImpliedDo) -> Value:
@@ -230,4 +248,6 @@ def _implied_do(context: Context, loop: ImpliedDo) -> Value:
     if known is not None and known <= MAX_ITEMS and not any(isinstance(item, ImpliedDo) for item in loop.items):
         return _joined(context, [iteration(Constant(index)) for index in range(known)])
     sample = iteration(UNKNOWN)
+    if known is None and sample.type.base is Base.INTEGER and sample.type.size and sample.extents == (ONE,):
+        return tables.tabulated(context, sample.type, count, iteration)
     return Value(UNKNOWN, sample.type, (multiply(count, product(sample.extents)),))

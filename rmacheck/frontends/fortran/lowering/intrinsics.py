@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
-from rmacheck.frontends.fortran.lowering import expressions, inquiries, intrinsic_subroutines, types
+from rmacheck.frontends.fortran.lowering import expressions, inquiries, intrinsic_subroutines, tables, types
 from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, integer, subtract, unary
 from rmacheck.frontends.fortran.lowering.context import Context
@@ -90,11 +90,13 @@ def _compute(context: Context, name: str, values: list[Value]) -> Value:
     if name in _UNARY and first.type.base is not Base.COMPLEX:
         return elementwise(partial(unary, _UNARY[name]), first.type, first)
     if name in _REDUCTIONS:
-        return _reduction(name, values)
+        return _reduction(context, name, values)
     if name in _KEEP_VALUE:
         return replace(first, type=types.STRING)
     if name in _SPECIAL and len(values) >= _SPECIAL[name][0]:
         return _SPECIAL[name][1](*values[: _SPECIAL[name][0]])
+    if name == "pack" and len(values) == 2 and (kept := tables.packed(context, *values)):
+        return kept
     if name in _TRANSFORMING:
         return Value(is_rank_known=False)
     own = _TYPED.get(name, first.type if name in _ELEMENTAL else types.UNKNOWN_TYPE)
@@ -124,11 +126,13 @@ def _rounded(name: str, number: Expression) -> Expression:
     return subtract(whole, Binary(">", Convert(whole, DOUBLE), number, DOUBLE))
 
 
-def _reduction(name: str, values: list[Value]) -> Value:
+def _reduction(context: Context, name: str, values: list[Value]) -> Value:
     array = values[0]
     own = types.INTEGER if name == "count" else array.type
     if len(values) > 1:
         return Value(UNKNOWN, own if name != "count" else types.UNKNOWN_TYPE, is_rank_known=len(array.extents) == 1)
+    if array.table:
+        return Value(tables.reduced(context, _REDUCTIONS[name], array.table), own)
     operator = partial(binary, _REDUCTIONS[name], kind=expressions.arithmetic_type(own))
     return Value(reduce(operator, array.items) if array.items else UNKNOWN, own)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, openmp, types
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, add, binary, integer, multiply, trip_count
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, ZERO, add, binary, integer, multiply, trip_count
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.values import Place, Value
 from rmacheck.frontends.fortran.syntax.text import KEYWORD_ARGUMENT, Form, split
@@ -38,6 +38,18 @@ def do(context: Context, label: str, control: str) -> None:
 
 def forall(context: Context, header: str) -> None:
     context.constructs.append(_nest(context, "forall", header))
+
+
+def repeat(context: Context, count: Expression, body: Callable[[Expression], None]) -> None:
+    """A loop that the source does not spell out. `body` gets the index, from 0."""
+    counter = _counter(context)
+    index, location = Load(counter.address, LONG), context.location
+    context.emit(Store(location, counter.address, ZERO, LONG))
+    head, after = context.builder.new_block(), context.builder.new_block()
+    context.enter(head)
+    context.leave_unless(Binary("<", index, count), after)
+    body(index)
+    _loop(context, head, after, lambda: context.emit(Store(location, counter.address, add(index, ONE), LONG))).close()
 
 
 def _loop(context: Context, head: int, after: int, advance: Callable[[], None]) -> Construct:

@@ -57,6 +57,7 @@ def lower(
         spelled.large,
         first_index=1,
         missing=(_IERROR,) if lacks_ierror else (),
+        error_text=given[_IERROR].text if _IERROR in given else "",
     )
     takes_descriptors = spec.kind is Kind.OPERATION and not is_older_binding
     _Emitter(context, call, takes_descriptors).emit([(each, given[each.keyword]) for each in parameters])

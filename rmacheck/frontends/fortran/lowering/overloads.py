@@ -20,9 +20,10 @@ class Candidate(NamedTuple):
 
 
 def specifics(context: Context, generic: Generic, actuals: Sequence[Actual]) -> Iterator[Candidate]:
-    for name in generic.specifics:
-        if found := context.resolver.specific(generic.scope, name):
-            yield Candidate(found, actuals)
+    for part in generic.parts():
+        for name in part.specifics:
+            if found := context.resolver.specific(part.scope, name):
+                yield Candidate(found, actuals)
 
 
 def find_binding(context: Context, own: FortranType, name: str) -> Symbol | None:

@@ -39,12 +39,15 @@ def lower_procedure(program: FortranProgram, scope: Scope, abandoned: Sequence[S
         _fix_bounds(context, symbol)
     for symbol in received[: len(scope.dummies)]:
         _receive(context, symbol)
+    _share_results(context)
     variables = _begin_locals(context)
+    if scope.entered:
+        context.jump(context.start())
     statements.lower_all(context, own.body)
-
-    context.move_to(scope.end or context.statement)
-    if scope.end and scope.end.label is not None:
-        context.enter(context.labelled(scope.end.label))
+    end = context.scope.end
+    context.move_to(end or context.statement)
+    if end and end.label is not None:
+        context.enter(context.labelled(end.label))
     context.enter(context.exit)
     returned = _returned(context, own.symbol(scope.result)) if scope.result else None
     if scope.kind is not ScopeKind.PROGRAM:
@@ -78,6 +81,14 @@ def block(context: Context) -> None:
         context.emit(EndLife(context.location, context.addresses[symbol], Death.OUT_OF_SCOPE))
     del context.constructs[depth - 1 :]
     context.scope, context.following = outer, following
+
+
+def _share_results(context: Context) -> None:
+    """The results of a function and of its entries are one variable."""
+    scope = context.scope
+    for entry in scope.entries if scope.result else ():
+        own = context.resolver.declarations(scope)
+        context.addresses[own.symbol(entry.result)] = designators.storage(context, own.symbol(scope.result))
 
 
 def _fix_bounds(context: Context, symbol: Symbol) -> None:

@@ -18,6 +18,7 @@ from rmacheck.frontends.fortran.lowering import (
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
+from rmacheck.frontends.fortran.syntax.outline import ENTRY
 from rmacheck.frontends.fortran.syntax.statements import OPENMP, Statement
 from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form
 
@@ -86,6 +87,11 @@ def _return(context: Context) -> None:
     context.jump(context.exit)
 
 
+def _entry(context: Context, *_: str) -> None:
+    if context.statement is context.head:
+        context.enter(context.start())
+
+
 def _nothing(_: Context) -> None:
     """The statement has no effect on memory or control."""
 
@@ -119,6 +125,7 @@ _HANDLERS: list[tuple[Callable[[str], list[str] | None], Callable[..., None]]] =
     (Form("go to <> ,?(.+)"), branches.computed_go_to),
     (Form(r"(error)? stop\b(.*)"), _stop),
     (Form(r"return\b.*"), _return),
+    (ENTRY, _entry),
     (Form("block"), lambda context: procedures.block(context)),
     (Form(f"{OPENMP} (.*)"), openmp.directive),
     (Form(r"(?:continue|pause|rewind|backspace|end file|flush|sync|critical|end critical)\b.*"), _nothing),

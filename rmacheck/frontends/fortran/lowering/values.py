@@ -92,6 +92,7 @@ class Value:
     extents: tuple[Expression, ...] = ()
     items: tuple[Expression, ...] | None = None
     is_rank_known: bool = True
+    table: Place | None = None  # where the integers of an array without `items` lie side by side
 
     @property
     def is_constant(self) -> bool:

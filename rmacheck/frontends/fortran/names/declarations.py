@@ -48,6 +48,14 @@ class Symbol:
 class Generic:
     scope: Scope
     specifics: list[str] = field(default_factory=list)
+    extended: list[Generic] = field(default_factory=list)  # those of the same name from other modules
+
+    def parts(self) -> list[Generic]:
+        """Each once, however many chains of modules lead to it."""
+        parts = [self]
+        for part in parts:
+            parts += [each for each in part.extended if each not in parts]
+        return parts
 
 
 @dataclass(frozen=True)
@@ -103,12 +111,13 @@ class Declarations:
         return self.access.get(name, self.access.get("", True))
 
     def _read_head(self) -> None:
-        for name in self.scope.dummies:
-            self.symbol(name).attributes["dummy"] = ""
-        if self.scope.result:
-            result = self.symbol(self.scope.result)
-            result.attributes["result"] = ""
-            result.type_spec = typed[1] if (typed := _TYPE_PREFIX(self.scope.prefix)) else ""
+        for procedure in (self.scope, *self.scope.entries):
+            for name in procedure.dummies:
+                self.symbol(name).attributes["dummy"] = ""
+            if procedure.result:
+                result = self.symbol(procedure.result)
+                result.attributes["result"] = ""
+                result.type_spec = typed[1] if (typed := _TYPE_PREFIX(procedure.prefix)) else result.type_spec
         for name, definition in self.types.items():
             if access := words(definition.prefix) & {"public", "private"}:
                 self.access[name] = "public" in access

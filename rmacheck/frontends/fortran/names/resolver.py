@@ -43,6 +43,7 @@ class Resolver:
         return self._outlines[path]
 
     def declarations(self, scope: Scope) -> Declarations:
+        scope = scope.entered or scope
         if scope not in self._declarations:
             if scope.kind is ScopeKind.SEPARATE:
                 self._complete_from_interface(scope)
@@ -94,11 +95,14 @@ class Resolver:
             if isinstance(local, Symbol) and _only_adds_attributes(local):
                 outer = self._find_used(scope, name, is_type) or (scope.parent and self.find(scope.parent, name))
                 local = outer or local
+            elif isinstance(local, Generic) and isinstance(used := self._find_used(scope, name, is_type), Generic):
+                local = Generic(scope, extended=[local, used])
             self._found[key] = local or self._find_used(scope, name, is_type)
         return self._found[key]
 
     def _find_used(self, scope: Scope, name: str, is_type: bool) -> Entity | None:
         found: list[Entity] = []
+        generics: list[Generic] = []
         for use in self.declarations(scope).uses:
             if name not in use.renames and (use.is_only or name in use.renames.values()):
                 continue
@@ -107,10 +111,15 @@ class Resolver:
                 if name in use.renames or provides(use.module, remote):
                     found.append(Provided(use.module, remote))
             elif self.declarations(module).is_public(remote) and (entity := self._find_in(module, remote, is_type)):
-                if not isinstance(entity, Provided):
+                if isinstance(entity, Generic):
+                    generics += [] if entity in generics else [entity]
+                elif isinstance(entity, Provided):
+                    found.append(entity)
+                elif not generics:
                     return entity
-                found.append(entity)
-        return found[0] if found else None
+        if len(generics) > 1:
+            return Generic(generics[0].scope, extended=generics)
+        return next(iter([*generics, *found]), None)
 
     def variable(self, scope: Scope, name: str) -> Entity | None:
         """As `find`, but an undeclared name becomes a variable where the implicit rules surely apply."""
@@ -164,7 +173,7 @@ class Resolver:
     def external(self, name: str, user: Scope) -> Scope | None:
         """A file that holds another main program is not linked with this one."""
         is_program = self.files.has_program(user.path)
-        for unit in self._units(("subroutine", "function"), name, user):
+        for unit in self._units(("subroutine", "function", "entry"), name, user):
             is_linked = unit.path == user.path or not (is_program and self.files.has_program(unit.path))
             if unit.kind in PROCEDURES and unit.name == name and is_linked:
                 return unit

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from rmacheck.ir.program import Question
 
 _MAX_ANCESTORS = 6  # how far above a file its includes are looked for
-_DEFINITION = re.compile(r"\b(module|subroutine|function)[ \t]+(\w+)|\b(submodule|extends)[ \t]*\([ \t]*(\w+)")
+_DEFINITION = re.compile(r"\b(module|subroutine|function|entry)[ \t]+(\w+)|\b(submodule|extends)[ \t]*\([ \t]*(\w+)")
 _PROGRAM = re.compile(r"^[ \t]*program[ \t]+\w", re.MULTILINE)
 
 

@@ -18,6 +18,7 @@ _HEAD = re.compile(r"\b(subroutine|function|interface|program|module(?:[ \t]+pro
 _GENERIC = re.compile(
     r"interface[ \t]+(\w+)[ \t]*\n(\s*(?:#|module|procedure|subroutine).*?)end[ \t]*interface", re.DOTALL
 )
+_ENTRY = re.compile(r"\bentry[ \t]+(\w+)")
 _INCLUDED = re.compile(r"""(?:include|INCLUDE|Include)[ \t]*['"<]([^'">\n]+)""")
 _ALIAS = re.compile(r"=>[\w \t,]+")
 _LAST_NAME = re.compile(r"\b(\w+)[ \t]*\Z")
@@ -96,6 +97,8 @@ class Reach:
             held |= (used := words(text))
             if name and not before.rstrip(" \t").endswith("end"):
                 _link(self._callers, used.union(includes if "include" in text else ()), name)
+                for entry in _ENTRY.findall(text) if "entry" in used else ():
+                    _link(self._aliases, [name], entry)
         _link(self.paths, held, path)
         return includes
 

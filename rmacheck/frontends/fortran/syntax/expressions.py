@@ -102,6 +102,8 @@ def parse(text: str) -> Node:
     if text.isdecimal() and len(text) < 40:
         return Literal(int(text))
     typed = _TYPED_CONSTRUCTOR.match(text)
+    if typed and text[typed.end() :].strip() in ("]", "/)"):
+        return Constructor((), typed[2])
     try:
         skeleton, operands = _cut_operands(typed[1] + text[typed.end() :] if typed else text)
         node = operands[0] if skeleton == "v0" else _convert(_parse_skeleton(skeleton), operands)

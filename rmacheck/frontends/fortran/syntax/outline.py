@@ -49,6 +49,8 @@ class Scope:
     statements: list[Statement] = field(default_factory=list)
     children: list[Scope] = field(default_factory=list)
     end: Statement | None = None
+    entries: list[Scope] = field(default_factory=list)  # those that its `entry` statements define
+    entered: Scope | None = None  # of such an entry, the procedure whose code and variables it shares
 
     @property
     def is_interface_body(self) -> bool:
@@ -76,6 +78,7 @@ _PROCEDURE = Form(
     rf"((?:(?:{TYPE_SPEC}|pure|impure|elemental|recursive|non_recursive|module|attributes \(~*\)) )*)"
     r"(subroutine|function)\s+([\w$]+) (?:<>)?((?: (?:result|bind) \(~*\))*)"
 )
+ENTRY = Form(r"entry\s+([\w$]+) (?:<>)?((?: (?:result|bind) \(~*\))*)")
 _RESULT = Form(".*result <>.*")
 _UNIT = Form(r"(program|module|block data)(?:\s+([\w$]+))?")
 _SUBMODULE = Form(r"submodule <> (\w+)")
@@ -96,9 +99,21 @@ def outline(path: str, statements: Iterable[Statement]) -> Scope:
             current = _nest(scope, current)
         elif current is not file:
             current.statements.append(statement)
+            if statement.text[:5].lower() == "entry" and current.kind in PROCEDURES:
+                _add_entry(current, statement)
         elif not statement.text.startswith((UNSEEN_INCLUDE, OPENMP, "?", "use mpi")):
             current = _nest(Scope(ScopeKind.PROGRAM, "main", statement, statements=[statement]), file)
     return file
+
+
+def _add_entry(procedure: Scope, statement: Statement) -> None:
+    if procedure.parent and (head := ENTRY(statement.text)):
+        name, result = head[1].lower(), _RESULT(head[3])
+        entry = Scope(procedure.kind, name, statement, dummies=split(head[2].lower()), entered=procedure)
+        entry.statements = procedure.statements
+        if procedure.result:
+            entry.result = result[1].lower() if result else name
+        procedure.entries.append(_nest(entry, procedure.parent))
 
 
 def _nest(scope: Scope, parent: Scope) -> Scope:

@@ -1,0 +1,72 @@
+"""Arrays of integers whose length only a run knows, such as a rank's neighbours or the counts of all ranks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from rmacheck.frontends.fortran.lowering import accesses, loops
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, add, binary, multiply, product
+from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.types import FortranType
+from rmacheck.frontends.fortran.lowering.values import Place, Value, packed_dimensions
+from rmacheck.ir.expressions import Constant, Expression
+from rmacheck.model.memory import Storage
+
+_MAX_ITERATIONS = 64  # of an implied `do` that is run
+
+
+def held(context: Context, table: Place) -> Place:
+    """The same elements, even after the variable that holds them is reallocated."""
+    return _at(context.hold(table.address), table.type, context.hold(product(table.extents)))
+
+
+def reduced(context: Context, operator: str, table: Place) -> Expression:
+    return context.call("fortran.reduce", Constant(operator), table.address, table.type.stride, product(table.extents))
+
+
+def joined(context: Context, parts: Sequence[Value], count: Expression) -> Value | None:
+    own = parts[0].type
+    if not own.is_integral or not own.size or count == UNKNOWN or any(part.type != own for part in parts):
+        return None
+    whole = _new(context, own, count)
+    address = whole.address
+    for part in parts:
+        place = Place(address, own, packed_dimensions(own, part.extents))
+        accesses.write(context, place, part)
+        address = context.hold(add(address, place.size))
+    return _value(whole)
+
+
+def tabulated(context: Context, own: FortranType, count: Expression, item: Callable[[Expression], Value]) -> Value:
+    """`item` gives an array of one element for each index."""
+    table = _new(context, own, count)
+    count = table.extents[0]
+
+    def store(index: Expression) -> None:
+        accesses.write(context, _at(add(table.address, multiply(index, own.stride)), own, Constant(1)), item(index))
+
+    with context.when(context.surely(binary("<=", count, Constant(_MAX_ITERATIONS)))):
+        loops.repeat(context, count, store)
+    return _value(table)
+
+
+def packed(context: Context, array: Value, mask: Value) -> Value | None:
+    if not all(each.type.is_integral and each.type.size and (each.items or each.table) for each in (array, mask)):
+        return None
+    source, flags = (each.table or accesses.materialize(context, each, Storage.STACK) for each in (array, mask))
+    table = _new(context, array.type, reduced(context, "+", flags))
+    sizes = array.type.stride, flags.type.stride, product(flags.extents)
+    context.call("fortran.pack", table.address, source.address, flags.address, *sizes)
+    return _value(table)
+
+
+def _at(address: Expression, own: FortranType, count: Expression) -> Place:
+    return Place(address, own, packed_dimensions(own, [count]))
+
+
+def _new(context: Context, own: FortranType, count: Expression) -> Place:
+    return accesses.materialize(context, Value(UNKNOWN, own, (context.hold(count),)), Storage.STACK)
+
+
+def _value(table: Place) -> Value:
+    return Value(UNKNOWN, table.type, table.extents, table=table)
