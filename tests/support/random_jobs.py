@@ -30,6 +30,7 @@ class Job:
         self._phase = self._pass = None
         self._habits = {}
         self.flavors = [chance.choice(("allocate",) * 6 + ("create", "shared", "dynamic")) for _ in range(2)]
+        self._is_reversed = self.flavors[1] != "shared" and chance.random() < 0.5  # the ranks of the second window
         self._make_windows()
         kinds = (self.fences, self.locks, self.locks, self.lock_all, self.groups, self.counter, self.flag, self.talk)
         phases = [chance.choice(kinds) for _ in range(chance.randint(1, 3))]
@@ -74,6 +75,8 @@ class Job:
         return self.habit(name, proneness) and self.chance.random() < self.pick(f"{name} rate", (0.05, 0.3, 1))
 
     def add(self, rank, name, place, *words, **fields):
+        if fields.get("win") == 2 and self._is_reversed and fields.get("target") in self.ranks:
+            fields["target"] = self.size - 1 - fields["target"]
         line = self._lines.setdefault((self._phase, name, place), len(self._lines) + 1)
         self.records[rank].append((name, line, words or fields))
 
@@ -284,11 +287,13 @@ class Job:
         size = self.size * PART * WORD
         for window, flavor in enumerate(self.flavors):
             name = {"shared": "Win_allocate_shared", "dynamic": "Win_create_dynamic"}.get(flavor, f"Win_{flavor}")
+            members = list(self.ranks)[:: -1 if window and self._is_reversed else 1]
+            self.each("Comm_split", window, comm=WORLD, newcomm=50 + window, members=members)
             segments = [number for rank in self.ranks for number in (self.address(rank, window, 0), size)]
             info = self.chance.choice(({},) * 12 + ({"accumulate_ops": "same_op"}, {"accumulate_ordering": "none"}))
             for rank in self.ranks:
                 memory = dict.fromkeys(("base", "baseptr"), self.address(rank, window, 0)) | {"size": size}
-                given = {"disp_unit": WORD, "comm": WORLD, "info": info, "win": window + 1, "segments": segments}
+                given = {"disp_unit": WORD, "comm": 50 + window, "info": info, "win": window + 1, "segments": segments}
                 self.add(rank, name, window, **memory, **given)
                 if flavor == "dynamic":
                     self.sync(rank, "attach", window, window, **memory)
