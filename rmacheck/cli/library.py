@@ -38,10 +38,15 @@ def scan_paths(
 
 
 def check_trace(
-    folder: AnyPath, *, select: Iterable[str] = (), ignore: Iterable[str] = (), strict: bool = False
+    folder: AnyPath,
+    *,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    strict: bool = False,
+    jobs: int | None = None,
 ) -> Report:
     """Check a stored trace, as `rmacheck report` does."""
-    return trace_result(Path(folder), _rule_arguments(select, ignore, strict))
+    return trace_result(Path(folder), [*_rule_arguments(select, ignore, strict), *as_arguments({"--jobs": jobs})])
 
 
 def event_graph(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser
 from rmacheck.cli.reporting import Reporting, add_reporting_options
 from rmacheck.cli.scan import plan_scan
@@ -18,16 +19,19 @@ def scan_result(arguments: Sequence[str]) -> Report:
 
 
 def trace_result(folder: Path, arguments: Sequence[str]) -> Report:
+    from rmacheck.cli.crews import local_crew
     from rmacheck.cli.trace_report import check
     from rmacheck.trace.folder import read_manifest
     from rmacheck.trace.reader.trace import Trace
-    from rmacheck.trace.reduction.crew import Crew
 
     parser = Parser("rmacheck report", "")
+    add_jobs_option(parser, "")
     add_reporting_options(parser)
-    reporting = Reporting.from_options(parser.parse_args(arguments))
+    options = parser.parse_args(arguments)
+    reporting = Reporting.from_options(options)
     trace = Trace(folder, read_manifest(folder))
-    report = reporting.settle(check(trace, reporting, Crew()))
+    with local_crew(options.jobs) as crew:
+        report = reporting.settle(check(trace, reporting, crew))
     return replace(report, is_whole=trace.is_whole)
 
 

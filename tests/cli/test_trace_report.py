@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.traces import RankWriter, TraceWriter
+from rmacheck import check_trace
 from rmacheck.api.constants import MPI
 from rmacheck.cli import progress
 from rmacheck.cli.crews import local_crew
@@ -51,6 +52,11 @@ def alone(large):
 @pytest.mark.parametrize("jobs", [2, 5])
 def test_any_number_of_jobs_gives_the_same_report(jobs, large, alone):
     assert rmacheck("report", "--output-format", "json", "--jobs", jobs, large) == alone
+
+
+def test_the_python_function_shares_the_work_too(large, alone):
+    messages = [finding.message for finding in check_trace(large, jobs=2).findings]
+    assert messages == [each["message"] for each in alone.json["findings"]]
 
 
 @on_both

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.model.events import Event, RequestDone, RequestDropped, Sync
+from rmacheck.model.events import Event, Sync
 from rmacheck.trace.format import Layout
 from rmacheck.trace.records import RecordFile
-from rmacheck.trace.reduction.arrays import Ints, Marks, Mask, first_occurrences, mix, retain_freed_memory
+from rmacheck.trace.reduction.activity import busy_rows
+from rmacheck.trace.reduction.arrays import Ints, Mask, first_occurrences, mix, retain_freed_memory
 from rmacheck.trace.reduction.discipline import conducts
 from rmacheck.trace.reduction.flights import Flights
 from rmacheck.trace.reduction.forms import Forms, Role
 from rmacheck.trace.reduction.memory import RankMemory, rank_memory
 from rmacheck.trace.reduction.outline import Outline
 from rmacheck.trace.reduction.partners import debt, meeting_place, waits_for_all
-from rmacheck.trace.reduction.reach import Reach, Zones, loads_and_stores, message_buffers, operation_buffers
-from rmacheck.trace.reduction.table import IrreducibleError, Nature, is_setup
+from rmacheck.trace.reduction.table import Nature, is_setup
 from rmacheck.trace.slots import Batch
-
-_MOST_PROMISING_WINDOWS = 64  # each that asserts NOSTORE costs a pass over the rank
 
 
 class Meetings(NamedTuple):
@@ -74,7 +72,8 @@ class _Surveyor:
             self._mark_irregular(conduct.rows[conduct.is_irregular])
 
     def survey(self, rest_distance: int) -> tuple[Survey, Meetings]:
-        outline, is_busy, pins = self._outline, self._busy_rows(), self._pins()
+        outline, pins = self._outline, self._pins()
+        is_busy = busy_rows(outline, self._flights, self._conducts, self._memory)
         del self._flights  # the largest thing here
         debts = self._debts()
         result = Survey(
@@ -105,54 +104,6 @@ class _Surveyor:
             group = set(start.group or ())
             groups[form] = [index for index, rank in enumerate(start.window.members or ()) if rank in group]
         return groups
-
-    def _busy_rows(self) -> Mask:
-        """The rows after which something lasts that the rules follow to its end."""
-        flights, until = self._flights, np.zeros(self._count, np.int32)
-        until[flights.operations] = flights.target_ends
-        for conduct in self._conducts:
-            if conduct.is_in_group_epoch.any():
-                _prolong(until, conduct.rows, np.append(conduct.rows[1:], self._count), conduct.is_in_group_epoch)
-        pending: dict[int, int] = {}
-        for row, events in self._outline.events.items():
-            for event in events:
-                if isinstance(event, RequestDone | RequestDropped):
-                    started = pending.pop(event.request, row)
-                    until[started] = max(until[started], row)
-                elif (request := getattr(event, "request", None)) is not None:
-                    pending[request] = row
-        until[list(pending.values())] = self._count
-        if self._memory.shared or self._memory.unstored:
-            self._await_synchronization(until)
-        return np.maximum.accumulate(until, out=until) > np.arange(self._count, dtype=np.int32)
-
-    def _await_synchronization(self, until: Ints) -> None:
-        """Some rules look from a touch of window memory to the synchronization calls around it."""
-        if len(self._memory.unstored) > _MOST_PROMISING_WINDOWS:
-            raise IrreducibleError
-        is_sync = self._flights.role > Role.OPERATION
-        syncs, shared = Marks(is_sync), Zones.of(self._memory.shared)
-        promises = [
-            (Zones.of([span]), Marks(is_sync & (self._forms["window"] == window)[self._form]))
-            for window, span in self._memory.unstored.items()
-        ]
-        for (rows, low, high, is_write), outlasts_call in self._local_reaches():
-            if (is_shared := shared.meet(low, high)).any():
-                self._mark_irregular(rows[is_shared & outlasts_call])
-                _prolong(until, syncs.before(rows) + 1, rows, is_shared)
-                _prolong(until, rows, syncs.after(rows), is_shared & is_write)
-            for zone, own_syncs in promises:
-                if (is_stored := zone.meet(low, high) & is_write).any():
-                    _prolong(until, rows, own_syncs.after(rows), is_stored)
-
-    def _local_reaches(self) -> Iterator[tuple[Reach, Mask]]:
-        for table, keys, _ in self._outline.tables():
-            form = self._forms.find(keys)
-            operations = np.flatnonzero(self._forms["role"][form] == Role.OPERATION)
-            brief = [loads_and_stores(table), *operation_buffers(table, self._forms, form, operations)]
-            reaches = [(each, np.zeros_like(each.is_write)) for each in brief]
-            for reach, outlasts_call in (message_buffers(self._forms, form), *reaches):
-                yield reach._replace(rows=self._outline.rows_at(table.batch.positions[reach.rows])), outlasts_call
 
     def _pins(self) -> Ints:
         """What the report may name without it being at fault, and what the rules take note of for the whole run."""
@@ -226,7 +177,3 @@ def _debt(events: Sequence[Event]) -> int:
 def _bit(window: Ints | int) -> Ints:
     """Windows may share one, which only loses cuts."""
     return (1 << np.asarray(window) % 31).astype(np.int32)
-
-
-def _prolong(until: Ints, rows: Ints, ends: Ints, is_meant: Mask) -> None:
-    np.maximum.at(until, rows[is_meant], ends[is_meant])

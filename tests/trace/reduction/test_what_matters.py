@@ -164,6 +164,7 @@ def one_store_of_many_breaks_a_promise(rank):
         rank.access(word, Mode.STORE)
         rank.call("Barrier")
         rank.call("Win_fence", assertion=MPI["MODE_NOSTORE"])
+    rank.access(WORDS, Mode.STORE)
 
 
 @gives("bad-assertion")
