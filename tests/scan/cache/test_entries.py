@@ -288,3 +288,12 @@ def test_a_copied_project_reports_its_own_paths(project, options):
     scan_all(project, options)
     copy = shutil.copytree(project, project.with_name("copy"))
     assert scan_all(copy, options).findings[0].location.path == str(copy / "a.py")
+
+
+def test_progress_counts_cached_files_as_done(project, options):
+    write_files(project, {"a.py": FAULTY, "b.py": FAULTY, "c.py": FAULTY})
+    paths, told = sorted(map(str, project.iterdir())), []
+    scan(paths, replace(options, jobs=2), lambda *counts: told.append(counts))
+    write_files(project, {"c.py": "\n" + FAULTY})
+    scan(paths, options, lambda *counts: told.append(counts))
+    assert told == [(1, 3), (2, 3), (3, 3), (3, 3)]
