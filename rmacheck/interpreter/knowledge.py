@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
 
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import CallSpec, Kind
@@ -27,6 +28,12 @@ class Knowledge:
         self._calls_mpi: dict[tuple[Function, int], bool] = {}
         self._doomed: dict[tuple[Function, int, int], bool] = {}
         self._sides: dict[Branch, tuple[tuple[bool, int], tuple[bool, int]]] = {}
+
+    def branched(self) -> Knowledge:
+        """For runs whose forks are no concern of the others."""
+        other = copy(self)
+        other.forks = set(self.forks)
+        return other
 
     def flow(self, function: Function) -> Flow:
         if (flow := self._flows.get(function)) is None:

@@ -22,6 +22,7 @@ class Unknown(Symbol):
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
     candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
+    sources: tuple[Affine, ...] = ()  # it is computed from these
     chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known
     home: Hashable = None  # the cell, and the summary, in which it stands for all that was stored
     sweeps: bool = False  # it takes every value in its range, as the counter of a summarized loop does
@@ -96,6 +97,7 @@ class Symbols:
         if (term := self._named.get(key)) is None:
             sources = [source for part in key if isinstance(part, Affine) for source in unknowns(part)]
             term = self.named(key, low, high, is_uniform=all(source.is_uniform for source in sources))
+            unknowns(term)[0].sources = tuple(part for part in key if isinstance(part, Affine))
             if all(source.chosen_by for source in sources):
                 unknowns(term)[0].chosen_by = frozenset().union(*(source.chosen_by for source in sources))
         return term

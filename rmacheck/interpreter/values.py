@@ -49,6 +49,17 @@ class Overflowed(int):
         return self
 
 
+class Sampled(int):
+    """A number that was chosen for an input."""
+
+    doubt: object  # the outermost one under which it was read
+
+    def __new__(cls, value: int, doubt: object) -> Sampled:
+        self = super().__new__(cls, value)
+        self.doubt = doubt
+        return self
+
+
 class Nulled(int):
     """The null handle that a call to free an object left behind."""
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from rmacheck.checks.engine import judge
+from rmacheck.interpreter.inputs import Input, Inputs, Reading
 from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
@@ -47,6 +48,8 @@ class Attempt:
     is_whole: bool  # every rank ran to its end
     names_missing_rank: bool  # so the program may be meant for more ranks
     partners: set[tuple[int, Location, int]]  # which rank names which, and where
+    sizing_inputs: list[Input]  # those on which the sizes of its windows depend
+    has_overflowed: bool  # in the size of a window
 
 
 class Exploration:
@@ -63,6 +66,7 @@ class Exploration:
         self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
         self.wanted = wanted  # the RMA calls that it should reach
         self.witnesses = witnesses
+        self.samples: Mapping[Reading, int] = {}
         self._patience = STEPS_TO_FIND_RMA * (size or 1) if is_only_caller else None  # None once it is not needed
         self.steps = 0
         self._step_limit = 0
@@ -124,6 +128,10 @@ class Exploration:
         known = self._attempts.get(frozenset(choices.items()))
         return known or (self._run(choices)[0] if self.steps < self._step_limit else None)
 
+    def probe(self, choices: Choices) -> Attempt:
+        """One run, outside the budgets."""
+        return self._run(choices)[0]
+
     def _run(self, choices: Choices) -> tuple[Attempt, Run]:
         world, outcome = self._execute(choices)
         run = outcome.run
@@ -144,6 +152,8 @@ class Exploration:
             all(stream.ending is not Ending.CUT for stream in run.streams),
             any(rank >= size for _, rank, size in named),
             {(event.rank, event.site.location, rank) for event, rank, _ in named},
+            world.inputs.behind_window_sizes(),
+            world.inputs.has_overflowed,
         )
         return attempt, run
 
@@ -152,6 +162,7 @@ class Exploration:
             limit = STEPS_PER_RANK * (self.size or 1)
             first_limit = limit if self._patience is None else self._patience - self.steps
             world = World(self.knowledge, self.size, choices, first_limit, limit)
+            world.inputs = Inputs(self.samples)
             try:
                 return world, execute(world, self.entry)
             except NeedsFork as needed:

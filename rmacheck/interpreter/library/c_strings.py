@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
@@ -14,6 +15,7 @@ from rmacheck.ir.expressions import INT, POINTER
 from rmacheck.model.numbers import Affine, Number
 
 _CONVERSION = re.compile(r"%[-+ #0-9.*]*(?:hh?|ll?|[zjtL])?(.)")
+_SCANNED_INTEGERS = {f"%{width}{kind}": 8 if width else 4 for width in ("", "l", "ll", "z") for kind in "diu"}
 _LEADING_INTEGER = re.compile(r"\s*[-+]?\d{1,18}")
 
 
@@ -104,10 +106,15 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
 def parse_integer(rank: Rank, call: LibraryCall) -> Value:
     digits = _LEADING_INTEGER.match(_read(rank, call, 0) or "")
     if call.name.startswith("ato"):
-        return int(digits[0]) if digits else _result(rank, call)
+        return int(digits[0]) if digits else rank.world.inputs.read(rank, _result(rank, call))
     if (end := rank.heap.pointer(argument(rank, call, 1))) is not None:
         rank.heap.forget(end, POINTER.size)
-    return _result(rank, LibraryCall(call.name, call.arguments[:1], ()))
+    return rank.world.inputs.read(rank, _result(rank, LibraryCall(call.name, call.arguments[:1], ())))
+
+
+@model("__rmacheck_read_integer")
+def read_integer(rank: Rank, call: LibraryCall) -> Value:
+    return rank.world.inputs.read(rank, rank.symbols.fresh())
 
 
 @model("getenv", "atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn")
@@ -157,8 +164,16 @@ def print_text(rank: Rank, call: LibraryCall) -> Value:
 
 @model("scanf", "sscanf", "fscanf")
 def scan_text(rank: Rank, call: LibraryCall) -> Value:
-    for index in range(1 if call.name == "scanf" else 2, len(call.arguments)):
-        if (at := touch(rank, call, index, 1, is_store=True)) is not None:
+    first = 1 if call.name == "scanf" else 2
+    template = text_of(argument(rank, call, first - 1)) or ""
+    conversions = [each[0] for each in _CONVERSION.finditer(template) if each[1] != "%" and "*" not in each[0]]
+    for index, conversion in zip(range(first, len(call.arguments)), chain(conversions, repeat("")), strict=False):
+        size = _SCANNED_INTEGERS.get(conversion)
+        if (at := touch(rank, call, index, size or 1, is_store=True)) is None:
+            continue
+        if size:
+            rank.heap.store(at, size, rank.world.inputs.read(rank, rank.symbols.fresh()))
+        else:
             rank.heap.forget(at, spare_references=True)
     return rank.symbols.fresh()
 
