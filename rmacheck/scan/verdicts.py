@@ -38,8 +38,9 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
     if not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts)):
-        # Only a side that no run has taken can still speak for the code.
-        taken = {(guess.key, guess.choice) for attempt in exploration.attempts for guess in attempt.guesses.values()}
+        # Only a side that no run has taken on its way to the fault can still speak for the code.
+        faulty = (attempt for attempt in exploration.attempts if finding.identity in attempt.findings)
+        taken = {(guess.key, guess.choice) for attempt in faulty for guess in attempt.guesses.values()}
         for guess in (guess for guess in guesses if (guess.key, not guess.choice) not in taken):
             exploration.attempt(flip(witness.choices, guess))
         if not any(map(is_cleared_by, exploration.attempts)):

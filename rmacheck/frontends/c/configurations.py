@@ -22,6 +22,7 @@ MAX_CONFIGURATIONS = 16
 _MAX_TRIALS = 4096
 _MAX_CONDITION_LENGTH = 4000
 _BUILT_IN = {f"MPI_{name}": str(constants.INTEGERS[name]) for name in ("VERSION", "SUBVERSION")}
+_OLDER_VERSIONS = ("3", "2")
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _NUMBER = re.compile(r"\b(\d+)[uUlL]*\b")
 _OPERATORS: dict[type[ast.AST], Callable[[int, int], int]] = {
@@ -92,16 +93,26 @@ def _refusals(source: SourceText) -> Iterator[str]:
 
 
 def _satisfy(conditions: Sequence[str], given: Mapping[str, str]) -> dict[str, str] | None:
-    """The fewest macros that make all conditions hold."""
+    """The fewest macros that make all conditions hold, with an older MPI if nothing else does."""
+    for version in ({}, *({"MPI_VERSION": number} for number in _OLDER_VERSIONS if "MPI_VERSION" not in given)):
+        if (defines := _search(conditions, {**version, **given})) is not None:
+            return version | defines
+        if not any("MPI_VERSION" in condition for condition in conditions):
+            break
+    return None
+
+
+def _search(conditions: Sequence[str], given: Mapping[str, str]) -> dict[str, str] | None:
     text = " && ".join(conditions)
     if (condition := _parse_condition(text)) is None:
         return None
     fixed = {name: int(value) if value.isdecimal() else 1 for name, value in {**_BUILT_IN, **given}.items()}
     names = [name for name in dict.fromkeys(NAME.findall(_NUMBER.sub("", text))) if name not in {"defined", *fixed}]
     values = dict.fromkeys([1, *(int(number) + step for number in _NUMBER.findall(text) for step in (0, 1))])
+    fewest = 0 if "MPI_VERSION" in given else 1  # the file has been parsed with none
     trials = (
         dict(zip(chosen, assigned, strict=True))
-        for count in range(1, len(names) + 1)
+        for count in range(fewest, len(names) + 1)
         for chosen in itertools.combinations(names, count)
         for assigned in itertools.product(values, repeat=count)
     )

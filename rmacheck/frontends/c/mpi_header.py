@@ -44,7 +44,9 @@ def _constants() -> dict[str, str]:
     for name, value in constants.MPI.items():
         cast = f"({_POINTER_TYPES.get(name, 'int')} *)" if name in constants.POINTERS else ""
         values[f"MPI_{name}"] = f"({cast}{value})" if cast or value < 0 else str(value)
-    return {name: f"#define {name} {value}" for name, value in values.items()}
+    lines = {name: f"#define {name} {value}" for name, value in values.items()}
+    # A configuration may choose an older MPI, to reach the code for it.
+    return lines | {"MPI_VERSION": f"#ifndef MPI_VERSION\n{lines['MPI_VERSION']}\n#endif"}
 
 
 @cache
