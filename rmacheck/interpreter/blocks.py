@@ -28,6 +28,7 @@ class Block:
     is_foreign: bool = False  # known only as what an unknown pointer points to, so it may be any other block
     is_watched: bool = False  # RMA has named it, so its accesses and its end are events
     is_referenced: bool = False  # a pointer to it was stored or returned, and may outlive it
+    is_per_thread: bool = False  # a global of which each thread has its own
     expiry: Expiry | None = None
     exposed: tuple[tuple[float, float], ...] = ()  # ranges that other ranks may change at any time
     indexed: dict[Affine, tuple[int, Value]] = field(default_factory=dict)  # cells at offsets that are not known

@@ -35,6 +35,7 @@ class Heap:
         self.symbols = symbols
         self.doubt: Doubt | None = None
         self.mislaid: set[int] = set()  # handles that some unknown value may now equal
+        self.handed_over: list[Value] = []  # stored in an unknown place, whose owner may dispose of them
         self._ids = block_ids
         self._pointees: dict[Unknown, Block] = {}
         self._forgotten_aliases: set[Block] = set()
@@ -140,6 +141,8 @@ class Heap:
         block, offset = at.block, at.offset
         if isinstance(value, Pointer):
             value.block.is_referenced = True
+        if block.is_foreign and is_reference(value):
+            self.handed_over.append(value)
         if self.doubt is not None and block.born < self.doubt.since:
             if self.doubt.pinned == (block, offset):
                 return
@@ -157,6 +160,7 @@ class Heap:
             block.contents.put(known, size, value)
         else:
             self.mislaid.update(handles_in([value]))
+            self.handed_over += [value] if isinstance(value, Pointer) else []
             self.forget(at, size, spare_references=not is_reference(value))
             block.indexed[offset] = size, value
 

@@ -14,7 +14,7 @@ from rmacheck.interpreter.mpi.objects import Objects
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.summary import Summary
 from rmacheck.interpreter.symbols import Symbols, is_uniform, settled, unknowns
-from rmacheck.interpreter.threads import Strand
+from rmacheck.interpreter.threads import Strand, use_block
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.interpreter.world import Guess, World
@@ -119,8 +119,16 @@ class Rank:
         return block
 
     def global_block(self, name: str) -> Block:
-        if name in self.globals:
-            return self.globals[name]
+        block = self.globals.get(name) or self._first_use(name)
+        if not (block.is_per_thread and self.strand.number):
+            return block
+        if (own := f"{name} of thread {self.strand.number}") not in self.globals:
+            copy = self.globals[own] = self.heap.allocate(block.size, block.storage, block.name, block.element)
+            self.heap.forget_block(copy)
+            copy.born, copy.is_per_thread = 0, True
+        return self.globals[own]
+
+    def _first_use(self, name: str) -> Block:
         definition = self.world.knowledge.program.variable(name)
         is_known = definition is not None and (definition.is_constant or self.world.size is not None)
         fill: Fill = unknown_fill(is_input=True)
@@ -130,6 +138,7 @@ class Rank:
         if definition is not None:
             variable = definition.variable
             block.name, block.size, block.element = variable.name, variable.size, variable.element
+            block.is_per_thread = definition.is_per_thread
             if is_known and definition.initializer is not None:
                 self._initialize(definition.initializer)
         if definition is None or (definition.is_shared and not definition.is_constant):
@@ -180,6 +189,7 @@ class Rank:
         """Give the event of a load or store that the user wrote, if RMA can touch that memory."""
         if not at.block.is_watched and not (self.strand.team and at.block.born < self.strand.team.born):
             return
+        use_block(self, at.block)
         site = self.site(texts={"access": text})
         if location is not None and not self.frame.function.is_library:
             site = Site(location, callers=site.callers, texts=site.texts)

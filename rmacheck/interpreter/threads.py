@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TYPE_CHECKING, TypeAlias
 
+from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.values import Pointer, Steps
 from rmacheck.ir.instructions import Await, Awaited, Construct, EnterRegion
@@ -24,6 +26,7 @@ Runner: TypeAlias = Callable[["Rank", int], Steps[None]]
 class Team:
     born: int  # older blocks are shared among its threads
     barriers: list[int] = field(default_factory=lambda: [0] * TEAM_SIZE)  # how many each thread has reached
+    is_numbered: bool = False  # a thread has asked for its number, and so may keep data of its own anywhere
 
 
 @dataclass(eq=False, slots=True)
@@ -34,6 +37,7 @@ class Strand:
     team: Team | None = None
     number: int = 0  # as `omp_get_thread_num` gives it
     is_atomic: bool = False
+    own_until: float = math.inf  # the team's blocks that are older belong to whichever thread runs this
     thread_ids: count[int] = field(default_factory=lambda: count(1))
 
     @property
@@ -44,6 +48,24 @@ class Strand:
 
 def synchronize(rank: Rank, action: ThreadAction, key: Hashable = None) -> None:
     rank.emit(ThreadSync(rank=rank.index, site=rank.site(), action=action, key=key))
+
+
+def follow_other_threads(rank: Rank) -> None:
+    """Take it that what may be a lock has waited for all that the team has done so far."""
+    if rank.strand.team is not None:
+        synchronize(rank, ThreadAction.OBSERVE, rank.strand.phase)
+
+
+def follow_earlier_work(rank: Rank) -> None:
+    """Pieces of work that one thread takes come one after the other."""
+    synchronize(rank, ThreadAction.OBSERVE, ("work of", rank.strand.team))
+
+
+def use_block(rank: Rank, block: Block) -> None:
+    """Two pieces of work have a thread's own memory in common only if that thread takes both."""
+    team = rank.strand.team
+    if team is not None and (block.is_per_thread or team.born < block.born < rank.strand.own_until):
+        follow_earlier_work(rank)
 
 
 def await_threads(rank: Rank, step: Await) -> Steps[None]:
@@ -110,12 +132,16 @@ def _run_apart(rank: Rank, region: EnterRegion, run: Runner) -> Steps[None]:
     parent, frame, start = rank.strand, rank.frame, object()
     _share_all_locals(rank)
     synchronize(rank, ThreadAction.SIGNAL, start)
+    own_until = 0 if region.construct is Construct.TASK else rank.heap.now()  # tasks may share a thread's variables
     rank.frame = _with_private_copies(rank, region)
-    rank.strand = replace(parent, thread=next(parent.thread_ids))
+    rank.strand = replace(parent, thread=next(parent.thread_ids), own_until=own_until)
     try:
         synchronize(rank, ThreadAction.OBSERVE, start)
+        if parent.team and parent.team.is_numbered:
+            follow_earlier_work(rank)
         yield from run(rank, region.body)
         synchronize(rank, ThreadAction.SIGNAL, parent.phase)
+        synchronize(rank, ThreadAction.SIGNAL, ("work of", parent.team))
         if region.construct is Construct.TASK:
             synchronize(rank, ThreadAction.SIGNAL, ("tasks of", parent.thread))
     finally:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rmacheck.interpreter.heap import handles_in
 from rmacheck.interpreter.mpi.escapes import escape_values
+from rmacheck.interpreter.threads import follow_other_threads
 from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.events import UnseenCommunication
 
@@ -32,6 +33,8 @@ def call_unseen(
     reached = list(heap.reach(roots))
     rank.world.steps += len(reached) // 2
     heap.mislaid.update(handles_in(reached))
+    if (team := rank.strand.team) and any(isinstance(at, Pointer) and at.block.born < team.born for at in roots):
+        follow_other_threads(rank)
     constant = {at.block for index in read_only if index < len(arguments) and (at := heap.pointer(arguments[index]))}
     for value in reached:
         if isinstance(value, Pointer) and value.block not in constant:

@@ -50,6 +50,7 @@ class GlobalVariable:
     is_zeroed: bool = True  # what the initializer leaves out is zero, not uninitialized
     is_constant: bool = False
     is_shared: bool = False  # code without source can name it, as when a header declares it
+    is_per_thread: bool = False
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import cached_property
@@ -13,6 +14,7 @@ from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.lowering import declarations, functions, recovery
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.pragmas import Pragmas
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import Classes, declarations_in
 from rmacheck.frontends.c.syntax.kinds import Kind
@@ -152,6 +154,16 @@ class Symbols:
         return frozenset(found)
 
     @cached_property
+    def pragmas(self) -> Pragmas:
+        return Pragmas(self.tree)
+
+    @cached_property
+    def _threadprivate_names(self) -> set[str]:
+        sources = (source for source in self.tree.files.values() if "threadprivate" in source.text)
+        lists = (names for source in sources for names in re.findall(r"threadprivate\s*\(([^)]*)", source.text))
+        return {name for names in lists for name in NAME.findall(names)}
+
+    @cached_property
     def _errors(self) -> dict[SourceText, list[tuple[int, str]]]:
         errors = defaultdict(list)
         for message, (source, offset) in self.tree.errors:
@@ -195,6 +207,7 @@ class Symbols:
             self._lower(node.name, node, functions.emit_initializer) if is_initialized else None,
             is_constant=is_initialized and (ctype.is_const or ctype.innermost.is_const),
             is_shared=node.is_external and node.first_declaration is not node,
+            is_per_thread=node.holds("getCursorTLSKind") or node.name in self._threadprivate_names,
         )
 
 

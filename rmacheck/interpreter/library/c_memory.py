@@ -10,9 +10,11 @@ from rmacheck.interpreter.instructions import as_number
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.values import Pointer, Value
-from rmacheck.ir.expressions import POINTER
+from rmacheck.ir.expressions import INT, POINTER
 from rmacheck.model.memory import Death, Storage
 from rmacheck.model.numbers import Number, less
+
+_MOST_SORTED = 64
 
 
 def argument(rank: Rank, call: LibraryCall, index: int) -> Value:
@@ -125,7 +127,26 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh()
 
 
-@model("qsort")
+@model("__rmacheck_read")
+def read(rank: Rank, call: LibraryCall) -> Value:
+    touch(rank, call, 0, number(rank, call, 1), is_store=False)
+    return 0
+
+
+@model("__rmacheck_sort_integers")
+def sort_integers(rank: Rank, call: LibraryCall) -> Value:
+    """Exact for a few known ones, such as the ranks of a group."""
+    count = number(rank, call, 1)
+    if (at := touch(rank, call, 0, count * INT.size, is_store=True)) is not None:
+        places = [at + index * INT.size for index in range(count if isinstance(count, int) else 0)[:_MOST_SORTED]]
+        known = [value for place in places if isinstance(value := rank.heap.load(place, INT.size), int)]
+        rank.heap.forget(at, count * INT.size)
+        for place, value in zip(places, sorted(known), strict=True) if len(known) == count else ():
+            rank.heap.store(place, INT.size, value)
+    return 0
+
+
+@model("qsort", "__rmacheck_reorder")
 def sort(rank: Rank, call: LibraryCall) -> Value:
     size = product(rank, call, 1)
     if (at := touch(rank, call, 0, size, is_store=True)) is not None:

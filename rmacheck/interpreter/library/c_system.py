@@ -1,4 +1,4 @@
-"""The rest of the C and C++ libraries: mathematics, time, files and threads. None of it uses MPI."""
+"""The rest of the C and C++ libraries: mathematics, time and files. None of it uses MPI."""
 
 from __future__ import annotations
 
@@ -11,10 +11,8 @@ from rmacheck.interpreter.library.c_memory import argument
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
-from rmacheck.interpreter.threads import synchronize
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Value
-from rmacheck.model.events import ThreadAction
 from rmacheck.model.numbers import Affine
 
 _RAND_MAX = 2**31 - 1
@@ -37,7 +35,7 @@ _HARMLESS = (
 )
 _WRITING = (
     r"time|gettimeofday|clock_gettime|nanosleep|getrusage|gethostname|getcwd|f?stat|read|fgets|getline|vsn?printf"
-    r"|strto(d|f|k|k_r)|strftime|localtime|rand_r|frexp|modf|va_(start|copy)|pthread_(?!create|join|mutex_(un)?lock)\w+"
+    r"|strto(d|f|k|k_r)|strftime|localtime|rand_r|frexp|modf|va_(start|copy)"
     r"|(cuda|hip)(Mem(cpy|set)\w*|GetDevice\w*)|std::.*|\?"
 )
 
@@ -76,24 +74,3 @@ def change_arguments(rank: Rank, call: LibraryCall) -> Value:
     """Also `?`, which the C front end calls for an operation that it could not type."""
     reason = "it is handed to code that rmacheck does not follow"
     return call_unseen(rank, call.arguments, reason, call.read_only, may_communicate=False)
-
-
-@model(re.compile(r"__sync_synchronize|(__|__c11_)?atomic_thread_fence|_mm_[lsm]fence"))
-def fence_memory(rank: Rank, call: LibraryCall) -> Value:
-    synchronize(rank, ThreadAction.MEMORY_FENCE)
-    return 0
-
-
-@model("pthread_create", "pthread_join")
-def run_thread(rank: Rank, call: LibraryCall) -> Value:
-    """What a thread does is analysed apart, as an entry."""
-    call_unseen(rank, call.arguments, "another thread may use it", may_use_any_window=True)
-    return 0
-
-
-@model("pthread_mutex_lock", "pthread_mutex_unlock")
-def use_mutex(rank: Rank, call: LibraryCall) -> Value:
-    if rank.strand.team is not None:
-        action = ThreadAction.UNLOCK if "unlock" in call.name else ThreadAction.LOCK
-        synchronize(rank, action, rank.heap.pointer(argument(rank, call, 0)))
-    return 0

@@ -6,8 +6,8 @@ import re
 
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.threads import TEAM_SIZE, synchronize
-from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.threads import TEAM_SIZE, follow_earlier_work, synchronize
+from rmacheck.interpreter.values import Callee, Value
 from rmacheck.model.events import ThreadAction, UnseenCommunication
 
 
@@ -18,6 +18,8 @@ def convert_handle(rank: Rank, call: LibraryCall) -> Value:
 
 @model(re.compile(r"(P|fo)?MPIX?_\w+", re.IGNORECASE))
 def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
+    if "keyval" in call.name.lower() and any(isinstance(argument, Callee) for argument in call.arguments[1:]):
+        rank.mpi.has_delete_callbacks = True
     for argument in call.arguments:
         if (at := rank.heap.pointer(argument)) is not None:
             rank.heap.forget(at, 8)
@@ -29,6 +31,9 @@ def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
 
 @model("omp_get_thread_num")
 def thread_number(rank: Rank, call: LibraryCall) -> Value:
+    if (team := rank.strand.team) is not None:
+        team.is_numbered = True
+        follow_earlier_work(rank)
     return rank.strand.number
 
 
@@ -42,11 +47,11 @@ def most_threads(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.named("most threads", TEAM_SIZE)
 
 
-@model("omp_set_lock", "omp_unset_lock", "omp_set_nest_lock", "omp_unset_nest_lock")
+@model(re.compile(r"omp_(set|unset|test)_(nest_)?lock"))
 def use_lock(rank: Rank, call: LibraryCall) -> Value:
     action = ThreadAction.UNLOCK if "unset" in call.name else ThreadAction.LOCK
     synchronize(rank, action, rank.heap.pointer(call.arguments[0]) if call.arguments else None)
-    return 0
+    return 1  # a test succeeds
 
 
 @model(re.compile(r"omp_\w+"))

@@ -8,6 +8,7 @@ from rmacheck.interpreter.mpi.handles import type_of
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.network import Payload
 from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.threads import use_block
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer
 from rmacheck.model.handles import TypeUse
 from rmacheck.model.memory import NO_SPACE, Address, Buffer, Memory, PointerFlaw
@@ -29,6 +30,7 @@ def memory_of(call: Invocation, role: str) -> Memory:
         flaw = PointerFlaw.UNINITIALIZED if value is UNINITIALIZED else PointerFlaw.NULL if value == 0 else None
         return Memory(None, flaw=flaw)
     block, detail = at.block, call.details.get(role)
+    use_block(call.rank, block)
     block.is_watched |= call.spec.is_rma or call.takes("request")
     element = detail.element if detail else None
     if element is None and block.element and isinstance(at.offset, int) and at.offset % block.element.size == 0:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rmacheck.interpreter.heap import handles_in
+from rmacheck.interpreter.mpi.escapes import escape_window
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Request, Win
 from rmacheck.interpreter.signals import Exited
@@ -33,6 +35,12 @@ def tell_state(call: Invocation) -> Outputs:
 
 @models("Finalize")
 def finalize(call: Invocation) -> None:
+    rank = call.rank
+    if left := {handle: win for handle, win in rank.mpi.every(Win) if not win.is_freed}:
+        handed_over = set(handles_in(rank.heap.reach(rank.heap.handed_over)))
+        for handle, win in left.items():
+            if rank.mpi.has_delete_callbacks or handle in handed_over:
+                escape_window(rank, win, "a callback or a container may have freed it")
     call.rank.mpi.is_finalized = True
     call.rank.emit(Finalize(**call.place))
 

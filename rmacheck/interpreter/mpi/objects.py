@@ -103,6 +103,7 @@ class Objects:
         self.gaps: tuple[Hashable, ...] = ()  # the loops whose communication this rank has skipped
         self.failed_tests: set[Hashable] = set()
         self.has_run_unseen_code = False
+        self.has_delete_callbacks = False  # of attributes, by which libraries clean up in `Finalize`
         self.is_initialized = False
         self.is_finalized = False
         self._tables: defaultdict[type, dict[Value, Any]] = defaultdict(dict)

@@ -86,6 +86,9 @@ size_t fread(void *, size_t, size_t, FILE *), fwrite(const void *, size_t, size_
 
 int atoi(const char *), abs(int), rand(void);
 long atol(const char *), labs(long), strtol(const char *, char **, int);
+long long atoll(const char *), strtoll(const char *, char **, int);
+unsigned long strtoul(const char *, char **, int);
+unsigned long long strtoull(const char *, char **, int);
 double atof(const char *), fabs(double), sqrt(double), pow(double, double), floor(double), ceil(double);
 double exp(double), log(double), log2(double), round(double), sin(double), cos(double), tan(double);
 

@@ -13,6 +13,25 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
+/* libclang does not tell one atomic built-in from another. */
+#define __RMACHECK_ATOMIC(object, ...) ((__typeof__(*(object)))__rmacheck_atomic(object, __VA_ARGS__))
+#define __atomic_load_n __RMACHECK_ATOMIC
+#define __atomic_exchange_n __RMACHECK_ATOMIC
+#define __atomic_fetch_add __RMACHECK_ATOMIC
+#define __atomic_fetch_sub __RMACHECK_ATOMIC
+#define __atomic_fetch_and __RMACHECK_ATOMIC
+#define __atomic_fetch_or __RMACHECK_ATOMIC
+#define __atomic_add_fetch __RMACHECK_ATOMIC
+#define __atomic_sub_fetch __RMACHECK_ATOMIC
+#define __atomic_load __rmacheck_atomic
+#define __atomic_store __rmacheck_atomic
+#define __atomic_store_n __rmacheck_atomic
+#define __atomic_exchange __rmacheck_atomic
+#define __atomic_compare_exchange __rmacheck_atomic
+#define __atomic_compare_exchange_n __rmacheck_atomic
+#define __atomic_test_and_set __rmacheck_atomic
+#define __atomic_clear __rmacheck_atomic
+
 #ifdef __cplusplus
 #define __RMACHECK_BEGIN_C extern "C" {
 #define __RMACHECK_END_C }
@@ -35,3 +54,8 @@ struct __rmacheck_callback {
 typedef enum __rmacheck_unknown : long { __rmacheck_unknown_value } __rmacheck_unknown;
 typedef void *__rmacheck_callback;
 #endif
+
+__RMACHECK_BEGIN_C
+long __rmacheck_atomic(const volatile void *, ...);
+void __rmacheck_synchronize(const volatile void *);
+__RMACHECK_END_C

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from functools import partial
+
 from rmacheck.frontends.c.lowering import expressions, initializers, objects, places
 from rmacheck.frontends.c.lowering.arithmetic import ONE
 from rmacheck.frontends.c.lowering.context import Context
@@ -9,6 +12,8 @@ from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import CType, Node
 from rmacheck.ir.expressions import INT, POINTER, Constant, Expression, Global, Load, Member, Unary
+
+_CLEANUP = re.compile(r"_*cleanup_*\s*\(\s*(\w+)")
 
 
 def declare(context: Context, node: Node) -> None:
@@ -84,6 +89,23 @@ def _declare_variable(context: Context, node: Node) -> None:
         context.exposed.add(address)
         if node is not context.returned_variable:
             objects.destroy_with(context, scope, address, ctype)
+    for attribute in (child for child in node.children if child.kind == Kind.UNEXPOSED_ATTRIBUTE):
+        if (function := _cleanup_function(context, node, attribute)) is not None:
+            context.exposed.add(address)
+            scope.cleanups.append(partial(_call_cleanup, context, function, address))
+
+
+def _cleanup_function(context: Context, variable: Node, attribute: Node) -> str | None:
+    """For GNU's `cleanup(function)`. If a macro hides which function it is, the name is of none that has source."""
+    written = attribute.spelled_position
+    if written is None or not (cleanup := _CLEANUP.match(written.source.code, written.offset)):
+        return None
+    named = (each for each in context.symbols.definitions if each.kind == Kind.FUNCTION and each.name == cleanup[1])
+    return next(map(context.symbols.function_name, named), f"the cleanup of {variable.name}")
+
+
+def _call_cleanup(context: Context, function: str, address: Expression) -> None:
+    context.builder.call(context.location, function, address)
 
 
 def _bind_parts(context: Context, node: Node) -> None:

@@ -12,6 +12,7 @@ from rmacheck.frontends.c.syntax.classes import is_generated
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.ir.expressions import POINTER, Expression, Global, Load
+from rmacheck.ir.instructions import Set
 from rmacheck.ir.program import Variable
 
 
@@ -21,7 +22,7 @@ def emit_function(context: Context) -> None:
     _take_parameters(context)
     if node.body is None:
         return
-    context.directives = openmp.find_directives(node)
+    context.directives = openmp.find_directives(node, context.symbols.pragmas)
     if context.result is not None:
         context.returned_variable = _returned_variable(node)
     with context.scope(node.body) as scope:
@@ -31,6 +32,8 @@ def emit_function(context: Context) -> None:
             scope.cleanups.append(lambda: objects.destroy_parts(context, context.this, record))
         elif node.owner is not None and is_constructor(node):
             _run_initializers(context, node.owner)
+        elif node.name == "main":
+            _start_globals(context)
         statements.statement(context, node.body)
     if node.end is not None:
         context.location = node.end.source.location(max(node.end.offset - 1, 0))
@@ -49,6 +52,15 @@ def is_constructor(function: Node) -> bool:
     if function.kind == Kind.FUNCTION_TEMPLATE and function.owner is not None:
         return function.name.partition("<")[0] == function.owner.name
     return function.kind == Kind.CONSTRUCTOR
+
+
+def _start_globals(context: Context) -> None:
+    """A global is initialized at its first use, which for one that calls MPI must come before all else."""
+    symbols = context.symbols
+    for variable in (each for each in symbols.definitions if each.kind == Kind.VARIABLE and each.initializer):
+        calls = {each.name for each in variable.walk() if each.kind == Kind.CALL}
+        if calls and not calls.isdisjoint(symbols.communicating_names):
+            context.emit(Set(context.location, context.builder.new_temp(), Global(symbols.variable_name(variable))))
 
 
 def _take_parameters(context: Context) -> None:

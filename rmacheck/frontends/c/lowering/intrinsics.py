@@ -30,7 +30,10 @@ def lower(context: Context, node: Node, function: Node, arguments: Sequence[Node
             return places.place(context, operand)
         case "operator<<", [stream, written] if recovery.is_library(function):
             address = context.hold(places.place(context, stream))
-            expressions.discard(context, written)
+            if written.type.is_object:
+                expressions.discard(context, written)
+            else:
+                context.hold(expressions.value(context, written))
             return address
         case "alloca", [length]:
             block = context.builder.new_temp()

@@ -86,9 +86,11 @@ def is_lvalue(node: Node) -> bool:
 def target(context: Context, node: Node) -> Expression:
     """The address to read or write at once, which therefore does not outlive a variable."""
     declaration = node.referenced if node.kind == Kind.NAME else None
-    if declaration is None or declaration.kind not in VARIABLES:
-        return place(context, node)
-    return variable(context, declaration)
+    is_variable = declaration is not None and declaration.kind in VARIABLES
+    address = variable(context, declaration) if declaration and is_variable else place(context, node)
+    if node.type.kind == TypeKind.ATOMIC:
+        context.builder.call(context.at(node), "__rmacheck_synchronize", address := context.hold(address))
+    return address
 
 
 def variable(context: Context, declaration: Node) -> Expression:

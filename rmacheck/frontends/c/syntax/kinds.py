@@ -86,6 +86,7 @@ class Kind(IntEnum):
     EMPTY = 230
     DECLARATIONS = 231
 
+    UNEXPOSED_ATTRIBUTE = 400
     FRIEND = 603
 
 

@@ -67,7 +67,8 @@ _PROTOTYPES: dict[tuple[Any, ...], str] = {
     "Cursor_isBitField Cursor_isDynamicCall Cursor_isAnonymousRecordDecl CXXMethod_isStatic CXXMethod_isVirtual "
     "CXXMethod_isConst CXXMethod_isDefaulted CXXMethod_isDeleted CXXConstructor_isCopyConstructor "
     "CXXConstructor_isMoveConstructor CXXConstructor_isDefaultConstructor getCursorBinaryOperatorKind "
-    "getCursorUnaryOperatorKind getCursorLinkage isCursorDefinition isInvalidDeclaration isVirtualBase",
+    "getCursorUnaryOperatorKind getCursorLinkage isCursorDefinition isInvalidDeclaration isVirtualBase "
+    "getCursorTLSKind getCXXAccessSpecifier",
     (c_longlong, Cursor): "Cursor_getOffsetOfField getEnumConstantDeclValue",
     (c_void_p, Cursor): "Cursor_Evaluate",
     (Cursor, Cursor): "Cursor_getVarDeclInitializer getCanonicalCursor getCursorDefinition getCursorReferenced "

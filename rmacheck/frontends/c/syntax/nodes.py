@@ -23,6 +23,7 @@ _BINARY_OPERATORS = kinds.BINARY_OPERATORS.split()
 _UNARY_OPERATORS = kinds.UNARY_OPERATORS.split()
 _EXTERNAL_LINKAGE = 4
 _INTEGER_RESULT, _FLOAT_RESULT = 1, 2
+_PUBLIC = 1
 _PREPROCESSING = range(500, 504)
 
 
@@ -61,6 +62,10 @@ class Node:
     def holds(self, question: str) -> bool:
         """The answer of one of libclang's predicates, such as `CXXMethod_isVirtual`."""
         return bool(getattr(clang, question)(self.cursor))
+
+    @property
+    def is_public(self) -> bool:
+        return bool(clang.getCXXAccessSpecifier(self.cursor) == _PUBLIC)
 
     @cached
     def children(self) -> list[Node]:

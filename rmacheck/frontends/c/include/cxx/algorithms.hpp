@@ -1,6 +1,9 @@
 #pragma once
 #include <cxx/core.hpp>
 
+void __rmacheck_read(const void *, size_t), __rmacheck_sort_integers(int *, size_t);
+void __rmacheck_reorder(void *, size_t, size_t);
+
 namespace std {
 // By value, so that the reads are the caller's own. The result is not a place, which real code seldom needs.
 template <class T> constexpr T min(T left, T right) { return right < left ? right : left; }
@@ -12,6 +15,10 @@ template <class C> auto begin(C &container) -> decltype(container.begin()) { ret
 template <class C> auto end(C &container) -> decltype(container.end()) { return container.end(); }
 template <class T, size_t N> T *begin(T (&items)[N]) { return items; }
 template <class T, size_t N> T *end(T (&items)[N]) { return items + N; }
+template <class C> auto data(C &container) -> decltype(container.data()) { return container.data(); }
+template <class C> auto size(const C &container) -> decltype(container.size()) { return container.size(); }
+template <class T, size_t N> T *data(T (&items)[N]) { return items; }
+template <class T, size_t N> constexpr size_t size(T (&)[N]) { return N; }
 template <class I> ptrdiff_t distance(I first, I last) { return last - first; }
 template <class I> I next(I position, ptrdiff_t count = 1) { return position + count; }
 template <class I> I prev(I position, ptrdiff_t count = 1) { return position - count; }
@@ -52,18 +59,62 @@ template <class I, class V> V accumulate(I first, I last, V sum) {
     return sum;
 }
 
-template <class I, class V, class F> V accumulate(I, I, V, F);
-template <class I, class J, class O, class F> O transform(I, I, J, O, F);
-template <class I, class... A> void sort(I, I, A &&...);
-template <class I> void reverse(I, I);
-template <class I, class... A> I unique(I, I, A &&...);
+template <class I, class J, class O, class F> O transform(I first, I last, J other, O out, F function) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out) *out = function(first[at], other[at]);
+    return out;
+}
+template <class I, class V, class F> V accumulate(I first, I last, V sum, F function) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at) sum = function(sum, first[at]);
+    return sum;
+}
+template <class T> T *unique(T *first, T *last) {
+    ptrdiff_t kept = 0;
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at)
+        if (kept == 0 || !(first[kept - 1] == first[at])) first[kept++] = first[at];
+    return first + kept;
+}
 
-#define __RMACHECK_SEARCH(name) \
-    template <class T, class... A> T *name(T *first, T *, A &&...) { return first + __rmacheck_any<size_t>(); }
-__RMACHECK_SEARCH(find)
-__RMACHECK_SEARCH(find_if)
-__RMACHECK_SEARCH(lower_bound)
-__RMACHECK_SEARCH(upper_bound)
-__RMACHECK_SEARCH(max_element)
-__RMACHECK_SEARCH(min_element)
+#define __RMACHECK_OPERATOR(name, sign) \
+    template <class = void> struct name { \
+        template <class A, class B> auto operator()(A left, B right) const { return left sign right; } \
+    };
+__RMACHECK_OPERATOR(plus, +)
+__RMACHECK_OPERATOR(minus, -)
+__RMACHECK_OPERATOR(multiplies, *)
+__RMACHECK_OPERATOR(less, <)
+__RMACHECK_OPERATOR(greater, >)
+
+// The rest only say which bytes they read or write. Those without a body are for other iterators than ours.
+#define __RMACHECK_REORDERING(name) \
+    template <class I, class... A> void name(I, I, A &&...); \
+    template <class T, class... A> void name(T *first, T *last, A &&...) { \
+        __rmacheck_reorder(first, last - first, sizeof(T)); \
+    }
+__RMACHECK_REORDERING(reverse)
+__RMACHECK_REORDERING(shuffle)
+__RMACHECK_REORDERING(sort)
+__RMACHECK_REORDERING(stable_sort)
+template <class I, class F> I unique(I, I, F);
+inline void sort(int *first, int *last) { __rmacheck_sort_integers(first, last - first); }
+
+// One that may stop early surely reads only its first item.
+#define __RMACHECK_READING(name, Result, result, most) \
+    template <class T, class... A> Result name(T *first, T *last, A &&...) { \
+        __rmacheck_read(first, std::min<ptrdiff_t>(last - first, most) * sizeof(T)); \
+        return result; \
+    }
+#define __RMACHECK_SEARCH(name, most) __RMACHECK_READING(name, T *, first + __rmacheck_any<size_t>(), most)
+__RMACHECK_SEARCH(find, 1)
+__RMACHECK_SEARCH(find_if, 1)
+__RMACHECK_SEARCH(lower_bound, 0)
+__RMACHECK_SEARCH(upper_bound, 0)
+__RMACHECK_SEARCH(max_element, last - first)
+__RMACHECK_SEARCH(min_element, last - first)
+__RMACHECK_READING(all_of, bool, __rmacheck_any<bool>(), 1)
+__RMACHECK_READING(any_of, bool, __rmacheck_any<bool>(), 1)
+__RMACHECK_READING(equal, bool, __rmacheck_any<bool>(), 1)
+__RMACHECK_READING(count, long, __rmacheck_any<long>(), last - first)
+__RMACHECK_READING(count_if, long, __rmacheck_any<long>(), last - first)
+__RMACHECK_READING(inner_product, remove_cv_t<T>, __rmacheck_any<remove_cv_t<T>>(), last - first)
+__RMACHECK_READING(reduce, remove_cv_t<T>, __rmacheck_any<remove_cv_t<T>>(), last - first)
 }

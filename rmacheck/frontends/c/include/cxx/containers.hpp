@@ -70,6 +70,10 @@ template <class T, class = allocator<T>> struct vector {
         assign(other.first_, other.first_ + other.size_);
         return *this;
     }
+    vector &operator=(initializer_list<T> items) {
+        assign(items.begin(), items.end());
+        return *this;
+    }
     vector &operator=(vector &&other) {
         vector(std::move(other)).swap(*this);
         return *this;
@@ -119,10 +123,37 @@ template <class T, class = allocator<T>> struct vector {
         std::swap(size_, other.size_);
         std::swap(capacity_, other.capacity_);
     }
-    template <class... A> T *insert(const T *, A &&...);
-    T *erase(const T *, const T * = nullptr);
+    T *insert(const T *position, T value) {
+        T *gap = open_gap(position, 1);
+        new (gap) T(std::move(value));
+        return gap;
+    }
+    template <class U> T *insert(const T *position, U *first, U *last) {
+        T *gap = open_gap(position, last - first);
+        construct(gap, first, last - first);
+        return gap;
+    }
+    T *insert(const T *, size_t, const T &), *insert(const T *, initializer_list<T>);
+    T *erase(const T *position) { return erase(position, position + 1); }
+    T *erase(const T *first, const T *last) {
+        if constexpr (!__is_trivially_destructible(T)) for (ptrdiff_t at = 0; at < last - first; ++at) first[at].~T();
+        memmove((T *)first, last, (end() - last) * sizeof(T));
+        size_ -= last - first;
+        return (T *)first;
+    }
 
 private:
+    T *open_gap(const T *position, size_t count) {
+        size_t index = position - first_;
+        make_room(size_ + count);
+        memmove(first_ + index + count, first_ + index, (size_ - index) * sizeof(T));
+        size_ += count;
+        return first_ + index;
+    }
+    template <class U> static void construct(T *first, const U *items, size_t count) {
+        if constexpr (__is_same(T, U) && __is_trivially_copyable(T)) memmove(first, items, count * sizeof(T));
+        else for (size_t at = 0; at < count; ++at) new (first + at) T(items[at]);
+    }
     void make_room(size_t count) {
         if (first_ == nullptr) move_to(count);
         else if (count > capacity_) move_to(std::max(count, 2 * size_));
@@ -139,8 +170,7 @@ private:
     }
     template <class U> void append(const U *items, size_t count) {
         make_room(size_ + count);
-        if constexpr (__is_same(T, U) && __is_trivially_copyable(T)) memmove(end(), items, count * sizeof(T));
-        else for (size_t at = 0; at < count; ++at) new (end() + at) T(items[at]);
+        construct(end(), items, count);
         size_ += count;
     }
     void destroy_from(size_t count) {
@@ -163,7 +193,7 @@ private:
     template <class A> size_t count(const A &) const; \
     template <class... A> pair<iterator, bool> emplace(A &&...); \
     template <class... A> iterator erase(A &&...); \
-    pair<iterator, bool> insert(const value_type &); \
+    pair<iterator, bool> insert(const value_type &), insert(value_type &&); \
     size_t size() const; \
     bool empty() const; \
     void clear(), reserve(size_t); \
@@ -185,10 +215,14 @@ __RMACHECK_MAP(unordered_map)
         T &front() const { return back(); } \
         T &back() const { return ((T *)nodes_)[__rmacheck_any<size_t>()]; } \
         template <class... A> T &emplace_back(A &&...); \
-        void push_back(const T &), push_front(const T &), pop_back(), pop_front(), resize(size_t); \
+        T &top() const { return back(); } \
+        void push_back(const T &), push_front(const T &), push(const T &), pop_back(), pop_front(), pop(); \
+        void push_back(T &&), push_front(T &&), push(T &&), resize(size_t); \
     };
 __RMACHECK_COLLECTION(deque)
 __RMACHECK_COLLECTION(list)
+__RMACHECK_COLLECTION(queue)
 __RMACHECK_COLLECTION(set)
+__RMACHECK_COLLECTION(stack)
 __RMACHECK_COLLECTION(unordered_set)
 }

@@ -20,6 +20,7 @@ using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t, ::FILE;
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 using ::malloc, ::calloc, ::realloc, ::aligned_alloc, ::free, ::exit, ::abort, ::getenv, ::atoi, ::atol, ::atof, ::rand;
 using ::memcpy, ::memmove, ::memset, ::memcmp, ::strcmp, ::strncmp, ::strlen, ::strcpy, ::strncpy, ::strtol;
+using ::atoll, ::strtoll, ::strtoul, ::strtoull;
 using ::printf, ::fprintf, ::sprintf, ::snprintf, ::puts, ::fflush;
 using ::fabs, ::sqrt, ::pow, ::floor, ::ceil, ::exp, ::log, ::log2, ::round, ::sin, ::cos, ::tan;
 using ::abs;

@@ -143,6 +143,10 @@ private:
     unique_ptr<T> held_;
 };
 
+template <class F, class... A> auto invoke(F &&callable, A &&...arguments) -> decltype(callable(declval<A>()...)) {
+    return callable(std::forward<A>(arguments)...);
+}
+
 // Copies share one callable, which never dies.
 template <class> struct function;
 template <class R, class... A> struct function<R(A...)> {

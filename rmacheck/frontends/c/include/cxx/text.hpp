@@ -3,6 +3,7 @@
 #include <cxx/core.hpp>
 
 const char *__rmacheck_concatenate(const char *, const char *);
+long __rmacheck_read_integer();
 
 namespace std {
 // It knows its text only while that is a literal.
@@ -44,6 +45,8 @@ template <class T> string to_string(T) { return __rmacheck_any<char *>(); }
 inline int stoi(const string &text) { return atoi(text.c_str()); }
 inline long stol(const string &text) { return atol(text.c_str()); }
 inline unsigned long stoul(const string &text) { return atol(text.c_str()); }
+inline long long stoll(const string &text) { return atol(text.c_str()); }
+inline unsigned long long stoull(const string &text) { return atol(text.c_str()); }
 inline double stod(const string &text) { return atof(text.c_str()); }
 
 struct ios {
@@ -76,6 +79,10 @@ extern iostream cin, cout, cerr, clog;
 template <class T> requires(!__is_class(T)) iostream &operator<<(iostream &, T);
 iostream &operator<<(iostream &, const string &);
 template <class T> iostream &operator>>(iostream &, T &);
+template <class T> requires __is_integral(T) iostream &operator>>(iostream &stream, T &number) {
+    number = __rmacheck_read_integer();
+    return stream;
+}
 iostream &getline(iostream &, string &, char = 0);
 
 enum __manipulator { endl, flush, fixed, scientific, hex, dec, boolalpha };

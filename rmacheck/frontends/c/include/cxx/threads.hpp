@@ -16,6 +16,10 @@ template <class M> struct lock_guard {
     M &held_;
 };
 
+template <class M> struct scoped_lock : lock_guard<M> {
+    explicit scoped_lock(M &lockable) : lock_guard<M>(lockable) {}
+};
+
 template <class M> struct unique_lock {
     explicit unique_lock(M &lockable) : held_(lockable) { lock(); }
     ~unique_lock() {
@@ -39,14 +43,45 @@ struct thread {
     pthread_t id_;
 };
 
-enum memory_order { memory_order_relaxed, memory_order_acquire, memory_order_release, memory_order_seq_cst };
+enum memory_order {
+    memory_order_relaxed, memory_order_consume, memory_order_acquire,
+    memory_order_release, memory_order_acq_rel, memory_order_seq_cst
+};
+
+// Its value is never known, and each use may order threads or ranks.
+#define __RMACHECK_ATOMIC_USES(object) \
+    T use_() const { return __rmacheck_synchronize(object), __rmacheck_any<T>(); } \
+    operator T() const { return use_(); } \
+    T operator=(T) const { return use_(); } \
+    T operator+=(T) const { return use_(); } \
+    T operator-=(T) const { return use_(); } \
+    T operator++() const { return use_(); } \
+    T operator--() const { return use_(); } \
+    T operator++(int) const { return use_(); } \
+    T operator--(int) const { return use_(); } \
+    T load(int = 0) const { return use_(); } \
+    T exchange(T, int = 0) const { return use_(); } \
+    T fetch_add(T, int = 0) const { return use_(); } \
+    T fetch_sub(T, int = 0) const { return use_(); } \
+    void store(T value, int = 0) const { __rmacheck_atomic(object, &value); } \
+    bool compare_exchange_weak(T &old, T, int = 0, int = 0) const { return __rmacheck_atomic(object, &old); } \
+    bool compare_exchange_strong(T &old, T, int = 0, int = 0) const { return __rmacheck_atomic(object, &old); }
 template <class T> struct atomic {
-    atomic(T = T());
-    operator T() const;
-    T operator=(T), operator+=(T), operator-=(T), operator++(), operator++(int), operator--(), operator--(int);
-    T load(int = 0) const, exchange(T, int = 0), fetch_add(T, int = 0), fetch_sub(T, int = 0);
-    void store(T, int = 0);
+    atomic(T = T()) {}
+    __RMACHECK_ATOMIC_USES(this)
     T value_;
+};
+template <class T> struct atomic_ref {
+    explicit atomic_ref(T &object) : object_(&object) {}
+    __RMACHECK_ATOMIC_USES(object_)
+    T *object_;
+};
+using atomic_bool = atomic<bool>;
+using atomic_int = atomic<int>;
+struct atomic_flag : atomic<bool> {
+    atomic_flag(int = 0) {}
+    bool test_and_set(int = 0) { return use_(); }
+    void clear(int = 0) { use_(); }
 };
 inline void atomic_thread_fence(memory_order) { __sync_synchronize(); }
 }
