@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import zlib
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -74,6 +75,11 @@ def binary(symbols: Symbols, name: str, left: Value, right: Value, *, is_float: 
         return _symbolic(symbols, name, left, right)
     if name in ("==", "!=") and (same := _are_same(left, right)) is not None:
         return int(same == (name == "=="))
+    if name in ("==", "!="):
+        for unknown, text in ((left, right), (right, left)):
+            if isinstance(unknown, Affine) and isinstance(text, str):
+                # Texts are numbered, so that an unknown one is never guessed to equal two of them.
+                return symbols.compare(name, symbols.derived(("text", unknown)) - zlib.crc32(ascii(text).encode()))
     return _opaque(symbols, name, left, right)
 
 

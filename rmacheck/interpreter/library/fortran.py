@@ -12,6 +12,7 @@ from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.location import Location
+from rmacheck.model.numbers import Affine
 
 _MOST_ITEMS = 64  # of an array that is gone through
 
@@ -39,6 +40,17 @@ def read_input(rank: Rank, call: LibraryCall) -> Value:
 def pure_function(rank: Rank, call: LibraryCall) -> Value:
     """The first argument is the function's name."""
     return rank.symbols.derived(tuple(call.arguments))
+
+
+@model("fortran.substring")
+def substring(rank: Rank, call: LibraryCall) -> Value:
+    """A bound of 0 is one that was left out. Strings are kept without their trailing blanks."""
+    text, first, last = call.arguments
+    if isinstance(text, str) and isinstance(first, int) and isinstance(last, int):
+        return text[max(first - 1, 0) : last or None].rstrip()
+    if all(isinstance(each, int | str | Affine) for each in call.arguments):
+        return rank.symbols.derived((call.name, text, first, last))
+    return rank.symbols.fresh()
 
 
 @model("fortran.copy")

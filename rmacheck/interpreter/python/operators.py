@@ -148,6 +148,8 @@ def _same_as_unknown(py: Python, left: Value, right: Value) -> Value:
     symbol = sole_unknown(unknown)
     if symbol is None:
         return 0 if isinstance(other, Object | str) else py.either()
+    if isinstance(other, str):
+        return arithmetic.binary(py.symbols, "==", unknown, other)
     if other is NONE:
         # As `x == 0`, so that what is decided about `x is None` also holds for `if x:`.
         return 0 if symbol.low == 0 else py.symbols.compare("==", unknown)

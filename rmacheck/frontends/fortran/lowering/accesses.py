@@ -30,10 +30,13 @@ def touch(context: Context, place: Place, *, is_store: bool, fill: tuple[Express
 
 
 def read(context: Context, place: Place) -> Value:
+    if place.substring is not None and not place.dimensions:
+        return Value(place.substring, place.type)
     if not place.dimensions and not place.is_blurred:
         text = _scalar_text(place)
         return Value(Load(place.address, place.type.ir, text, context.location if text else None), place.type)
-    touch(context, place, is_store=False)
+    if not context.is_masked:  # which elements `where` reads is not known
+        touch(context, place, is_store=False)
     addresses = place.item_addresses() if place.dimensions and place.type.is_integral else None
     items = None if addresses is None else tuple(Load(address, place.type.ir) for address in addresses)
     is_table = items is None and place.type.is_integral and place.gaps is Gaps.NONE and not place.is_blurred

@@ -6,14 +6,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from rmacheck.api.constants import POINTERS
-from rmacheck.frontends.fortran.lowering import accesses, expressions
+from rmacheck.frontends.fortran.lowering import accesses, expressions, intrinsics
 from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, integer, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe, descriptor_type
 from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
-from rmacheck.frontends.fortran.syntax.expressions import Argument
+from rmacheck.frontends.fortran.names.provided import Provided
+from rmacheck.frontends.fortran.syntax.expressions import (
+    Argument,
+    Constructor,
+    Literal,
+    Node,
+    Operation,
+    Reference,
+    parse,
+)
 from rmacheck.ir.expressions import POINTER, Expression, Load
 from rmacheck.ir.instructions import EndLife, Store
 from rmacheck.model.memory import Death, Storage
@@ -30,6 +39,21 @@ def needs_copy(context: Context, place: Place) -> Expression:
     if place.gaps is Gaps.LIKELY:
         return unary("not", context.surely(unary("not", place.has_gaps)))
     return context.surely(place.has_gaps)
+
+
+def _is_constant(context: Context, node: Node) -> bool:
+    """Whether the compiler works the value out, even where this front end does not."""
+    match node:
+        case Operation(operands=parts) | Constructor(items=parts):
+            return all(_is_constant(context, part) for part in parts)
+        case Reference(parts=[only]) if only.name not in context.associations:
+            entity = context.resolver.find(context.scope, only.name)
+            if isinstance(entity, Symbol | Provided):
+                is_fixed = entity.has("parameter") if isinstance(entity, Symbol) else entity.value is not None
+            else:
+                is_fixed = entity is None and any(only.lists) and intrinsics.is_intrinsic(only.name)
+            return is_fixed and all(_is_constant(context, each.node) for listed in only.lists for each in listed)
+    return isinstance(node, Literal)
 
 
 @dataclass
@@ -72,7 +96,7 @@ class Passing:
             value = given.value(context)
             if integer(value.expression) in POINTERS.values():
                 return value.expression
-            return self._holding(value, given.text).address
+            return self._holding(value, given.text, is_constant=_is_constant(context, parse(given.text))).address
         if place.descriptor and (is_absent := context.is_absent(place)) != ZERO:
             return self._either(is_absent, lambda: ZERO, place.address)
         condition = needs_copy(context, place)
@@ -101,10 +125,10 @@ class Passing:
             context.emit(Store(context.location, slot, then(), POINTER))
         return Load(slot, POINTER)
 
-    def _holding(self, value: Value, text: str) -> Place:
+    def _holding(self, value: Value, text: str, *, is_constant: bool = False) -> Place:
         """Compilers keep a constant in static memory."""
-        context = self.context
-        place = accesses.materialize(context, value, Storage.STATIC if value.is_constant else Storage.TEMPORARY, text)
-        if not value.is_constant and value.is_rank_known:
+        context, is_constant = self.context, is_constant or value.is_constant
+        place = accesses.materialize(context, value, Storage.STATIC if is_constant else Storage.TEMPORARY, text)
+        if not is_constant and value.is_rank_known:
             self._afterwards.append(lambda: context.emit(EndLife(context.location, place.address, Death.TEMPORARY)))
         return place

@@ -25,8 +25,7 @@ def assignment(context: Context, target: str, operator: str, source: str) -> Non
     elif place := designators.designate_text(context, target):
         if place.type.base is Base.DERIVED and calls.defined_assignment(context, place, source):
             return
-        is_masked = any(construct.keyword == "where" for construct in context.constructs)
-        assign_text(context, replace(place, is_blurred=True) if is_masked else place, source)
+        assign_text(context, replace(place, is_blurred=True) if context.is_masked else place, source)
     elif isinstance(node := parse(target), Reference):
         context.program.statement_functions.add((context.scope, node.parts[0].name))
     else:

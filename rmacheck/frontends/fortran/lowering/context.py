@@ -53,6 +53,7 @@ class Context:
         self.associations: ChainMap[str, Place | Value] = ChainMap()
         self.constructs: list[Construct] = []
         self.exit = self.builder.new_block()
+        self.way_back: Expression | None = None  # where the number of an alternate return is kept
         self.used_sites: set[Location] = set()
         self.last_mpi_call = ""
         self.loop_directive: list[str] | None = None  # an OpenMP directive that waits for its loop
@@ -107,6 +108,10 @@ class Context:
     def surely(self, condition: Expression) -> Expression:
         """True only if the condition is known to hold. What a compiler adds must not make the analysis guess."""
         return condition if integer(condition) is not None else self.call("fortran.surely", condition)
+
+    @property
+    def is_masked(self) -> bool:
+        return any(construct.keyword == "where" for construct in self.constructs)
 
     def is_absent(self, place: Place | None) -> Expression:
         """Whether the place is an optional argument that is known to be missing."""

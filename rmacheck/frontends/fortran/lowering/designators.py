@@ -6,7 +6,16 @@ from dataclasses import replace
 
 from rmacheck.api.constants import STATUS_FIELDS
 from rmacheck.frontends.fortran.lowering import expressions, intrinsics, types
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, add, integer, multiply, subtract, trip_count
+from rmacheck.frontends.fortran.lowering.arithmetic import (
+    ONE,
+    UNKNOWN,
+    ZERO,
+    add,
+    integer,
+    multiply,
+    subtract,
+    trip_count,
+)
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import data_address, described_dimensions
 from rmacheck.frontends.fortran.lowering.types import Base, Component
@@ -14,7 +23,7 @@ from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, p
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.provided import Provided
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Part, Reference, parse
-from rmacheck.ir.expressions import Constant, Expression, Global, Member
+from rmacheck.ir.expressions import Constant, Expression, Global, Load, Member
 
 
 def designate(context: Context, node: Node, *, is_variable: bool = False) -> Place | None:
@@ -124,6 +133,10 @@ def _member(context: Context, owner: Place, part: Part) -> Place | None:
 
 def _subscripted(context: Context, array: Place, subscripts: tuple[Argument, ...], is_section_of_parent: bool) -> Place:
     rank = len(array.dimensions)
+    if not rank and array.type.base is Base.CHARACTER and not array.is_blurred and subscripts and subscripts[0].triplet:
+        first, last = (expressions.scalar(context, text) if text else ZERO for text in subscripts[0].triplet[:2])
+        part = context.call("fortran.substring", Load(array.address, array.type.ir), first, last)
+        return replace(array, symbol=None, descriptor=None, is_blurred=True, substring=part)
     if len(subscripts) != rank and not (is_section_of_parent and len(subscripts) < rank):
         for text in (text for each in subscripts for text in each.triplet or [each.text] if text):
             expressions.discard(context, expressions.evaluate(context, parse(text)))

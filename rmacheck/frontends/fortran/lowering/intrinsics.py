@@ -41,6 +41,8 @@ _CONVERSIONS = {
     **dict.fromkeys(("real", "float", "sngl", "dble", "dfloat"), Base.REAL),
     "logical": Base.LOGICAL,
 }
+_ABOUT_TYPES = words("epsilon tiny precision range digits radix maxexponent minexponent")  # these read nothing
+_MASKED = words("sum product maxval minval maxloc minloc")  # with a mask, these read only some elements
 _KEEP_VALUE = frozenset({"trim", "adjustl"})
 # The rest give an unknown value. These work element by element and keep their first argument's type,
 _ELEMENTAL = words(
@@ -71,6 +73,10 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Place | Val
         return found
     if (not actuals and name not in _TYPED) or name not in _COMPUTED:
         return None
+    if name in _ABOUT_TYPES and actuals:
+        return Value(UNKNOWN, actuals[0].type if name in ("epsilon", "tiny") else types.INTEGER)
+    if actuals and name in _MASKED and (array := actuals[0].place) and any(map(_is_mask, actuals[1:])):
+        actuals = [replace(actuals[0], operand=replace(array, is_blurred=True)), *actuals[1:]]
     values = [each.value(context) for each in actuals]
     result = _compute(context, name, values) if values else Value(UNKNOWN, _TYPED[name])
     if result.expression != UNKNOWN:
@@ -79,6 +85,10 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Place | Val
         return replace(result, expression=context.call("fortran.pure", Constant(name), *(v.expression for v in values)))
     expressions.discard(context, *values)
     return result
+
+
+def _is_mask(actual: Actual) -> bool:
+    return actual.keyword == "mask" or actual.type.base is Base.LOGICAL
 
 
 def _compute(context: Context, name: str, values: list[Value]) -> Value:
@@ -100,7 +110,7 @@ def _compute(context: Context, name: str, values: list[Value]) -> Value:
     if name in _TRANSFORMING:
         return Value(is_rank_known=False)
     own = _TYPED.get(name, first.type if name in _ELEMENTAL else types.UNKNOWN_TYPE)
-    is_reduced = name in ("dot_product", "norm2", "epsilon", "tiny")
+    is_reduced = name in ("dot_product", "norm2")
     return Value(UNKNOWN, own) if is_reduced else elementwise(lambda *_: UNKNOWN, own, *values)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, assignments, designators
-from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, binary
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, binary, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
@@ -14,7 +14,7 @@ from rmacheck.frontends.fortran.lowering.values import Place, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Member
-from rmacheck.ir.instructions import Allocate, Call, EndLife, Store
+from rmacheck.ir.instructions import Allocate, Call, EndLife, Opaque, Store
 from rmacheck.model.memory import Death, Storage
 
 _MAX_DEPTH = 3  # of components that are followed, since types may be recursive
@@ -83,6 +83,7 @@ def allocate(
 
 
 def deallocate(context: Context, place: Place, cause: Death, depth: int = 0) -> None:
+    _leave_to_finalizers(context, place)
     if not place.dimensions and needs_ending(context, place.type, depth):
         with context.when(context.surely(binary("!=", place.address, ZERO))):
             finalize(context, replace(place, address=context.hold(place.address)), cause, depth)
@@ -94,8 +95,32 @@ def end(context: Context, place: Place, cause: Death, depth: int = 0) -> None:
     """What the compiler does when a variable or component goes away."""
     if place.symbol and place.symbol.has("allocatable"):
         deallocate(context, place, cause, depth)
-    elif not place.dimensions and not (place.symbol and place.symbol.is_dynamic):
-        finalize(context, place, cause, depth)
+    elif not (place.symbol and place.symbol.is_dynamic):
+        _leave_to_finalizers(context, place)
+        if not place.dimensions:
+            finalize(context, place, cause, depth)
+
+
+def _leave_to_finalizers(context: Context, place: Place) -> None:
+    """Those of an array, and those that only an extension of the declared type has, are not followed."""
+    own = place.type
+    if own.layout is None or not (place.dimensions or own.is_polymorphic):
+        return
+    family = context.program.family(own.layout.definition) if own.is_polymorphic else [own.layout.definition]
+    others = {name for each in family for name in _final_names(context, context.program.declared.derived(each))}
+    followed = set() if place.dimensions else set(_final_names(context, own))
+    if not context.program.reach.to_rma.keys().isdisjoint(others - followed):
+        with context.when(unary("not", context.surely(binary("==", place.address, ZERO)))):
+            reason = "the finalizer of an array or of a polymorphic object is not followed"
+            context.emit(Opaque(context.location, reason, (place.address,)))
+
+
+def _final_names(context: Context, own: FortranType, depth: int = 0) -> Iterator[str]:
+    for definition in own.lineage:
+        yield from context.resolver.declarations(definition).finalizers
+    for member in own.layout.components.values() if own.layout and depth < _MAX_DEPTH else ():
+        if member.type.layout and not member.symbol.has("pointer"):
+            yield from _final_names(context, member.type, depth + 1)
 
 
 def finalize(context: Context, place: Place, cause: Death, depth: int) -> None:

@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes, statements
-from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, unary
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
 from rmacheck.frontends.fortran.lowering.values import Value
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
-from rmacheck.ir.expressions import POINTER, Constant, Expression, Load, Local
-from rmacheck.ir.instructions import Declare, EndLife, Return
+from rmacheck.ir.expressions import LONG, POINTER, Constant, Expression, Load, Local
+from rmacheck.ir.instructions import Declare, EndLife, Return, Store
 from rmacheck.ir.program import Function, Variable
 from rmacheck.model.memory import Death
 
@@ -39,6 +39,9 @@ def lower_procedure(program: FortranProgram, scope: Scope, abandoned: Sequence[S
         _fix_bounds(context, symbol)
     for symbol in received[: len(scope.dummies)]:
         _receive(context, symbol)
+    if scope.has_alternate_returns:
+        context.way_back = context.scratch(LONG.size)
+        context.emit(Store(context.location, context.way_back, ZERO, LONG))
     _share_results(context)
     variables = _begin_locals(context)
     if scope.entered:
@@ -50,6 +53,8 @@ def lower_procedure(program: FortranProgram, scope: Scope, abandoned: Sequence[S
         context.enter(context.labelled(end.label))
     context.enter(context.exit)
     returned = _returned(context, own.symbol(scope.result)) if scope.result else None
+    if context.way_back:
+        returned = context.hold(Load(context.way_back, LONG))
     if scope.kind is not ScopeKind.PROGRAM:
         _end_locals(context, variables)
     for symbol in abandoned:

@@ -115,7 +115,7 @@ def _written_through(step: ins.Instruction | ins.Terminator) -> list[Expression]
             return [address, value] if stored == POINTER else [address]
         case ins.Touch(address=address, is_store=True):
             return [address]
-        case ins.Call(callee=FunctionName("fortran.surely" | "fortran.pure" | "fortran.reduce" | "fortran.pack")):
+        case ins.Call(callee=FunctionName("fortran.surely" | "fortran.pure" | "fortran.reduce" | "fortran.substring")):
             return []
         case ins.Call(arguments=arguments, read_only=read_only):
             return [each for at, each in enumerate(arguments) if at not in read_only]

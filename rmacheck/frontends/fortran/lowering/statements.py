@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import (
     assignments,
@@ -15,12 +16,18 @@ from rmacheck.frontends.fortran.lowering import (
     openmp,
     procedures,
 )
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, binary
 from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.values import Value
 from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
 from rmacheck.frontends.fortran.syntax.outline import ENTRY
 from rmacheck.frontends.fortran.syntax.statements import OPENMP, Statement
 from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form
+from rmacheck.ir.expressions import LONG, Constant
+from rmacheck.ir.instructions import Store
+
+_ALTERNATE_RETURN = Form(r"[*&] (\d+)")
 
 
 def lower_all(context: Context, body: Sequence[Statement]) -> None:
@@ -51,10 +58,20 @@ def _lower(context: Context, text: str) -> None:
 
 
 def _call(context: Context, text: str) -> None:
-    if isinstance(node := parse(text), Reference):
-        calls.call(context, node)
-    else:
+    if not isinstance(node := parse(text), Reference):
         expressions.not_understood(context, text)
+        return
+    *owners, last = node.parts
+    listed = last.lists[0] if last.lists else ()
+    labels = {each: int(star[1]) for each in listed if (star := _ALTERNATE_RETURN(each.text))}
+    if labels:
+        data = tuple(each for each in listed if each not in labels)
+        node = replace(node, parts=(*owners, replace(last, lists=(data,))))
+    result = calls.call(context, node)
+    for number, label in enumerate((labels[each] for each in listed if labels and each in labels), 1):
+        taken = result.expression if isinstance(result, Value) else UNKNOWN
+        with context.when(binary("==", taken, Constant(number)), f"{last.name} returns to {label}"):
+            context.jump(context.labelled(label))
 
 
 def _one_line(keyword: str, open_construct: Callable[[Context, str], None]) -> Callable[[Context, str, str], None]:
@@ -83,7 +100,9 @@ def _stop(context: Context, is_error: str, code: str) -> None:
     intrinsic_subroutines.stop(context, is_failure=bool(is_error) or (code.isdecimal() and code != "0"))
 
 
-def _return(context: Context) -> None:
+def _return(context: Context, number: str) -> None:
+    if number and context.way_back:
+        context.emit(Store(context.location, context.way_back, expressions.scalar(context, number), LONG))
     context.jump(context.exit)
 
 
@@ -124,7 +143,7 @@ _HANDLERS: list[tuple[Callable[[str], list[str] | None], Callable[..., None]]] =
     (Form(r"go to (\d+)"), branches.go_to),
     (Form("go to <> ,?(.+)"), branches.computed_go_to),
     (Form(r"(error)? stop\b(.*)"), _stop),
-    (Form(r"return\b.*"), _return),
+    (Form(r"return\b (.*)"), _return),
     (ENTRY, _entry),
     (Form("block"), lambda context: procedures.block(context)),
     (Form(f"{OPENMP} (.*)"), openmp.directive),

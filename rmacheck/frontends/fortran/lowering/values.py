@@ -56,6 +56,7 @@ class Place:
     descriptor: Expression | None = None  # the address of its descriptor, if it is whole and has one
     is_blurred: bool = False  # it is an unknown part of these bytes, or shares them with another name
     is_gathered: bool = False  # it has a vector subscript
+    substring: Expression | None = None  # its value, if it is a part of a string
 
     @property
     def extents(self) -> tuple[Expression, ...]:

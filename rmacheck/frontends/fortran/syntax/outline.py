@@ -49,6 +49,7 @@ class Scope:
     statements: list[Statement] = field(default_factory=list)
     children: list[Scope] = field(default_factory=list)
     end: Statement | None = None
+    has_alternate_returns: bool = False
     entries: list[Scope] = field(default_factory=list)  # those that its `entry` statements define
     entered: Scope | None = None  # of such an entry, the procedure whose code and variables it shares
 
@@ -138,6 +139,8 @@ def _open(statement: Statement, current: Scope) -> Scope | None:
     if head := _PROCEDURE(text):
         name, result = head[3].lower(), _RESULT(head[5])
         scope = Scope(ScopeKind(head[2].lower()), name, statement, dummies=split(head[4].lower()), prefix=head[1])
+        scope.has_alternate_returns = "*" in scope.dummies
+        scope.dummies = [dummy for dummy in scope.dummies if dummy != "*"]
         if scope.kind is ScopeKind.FUNCTION:
             scope.result = result[1].lower() if result else name
         return scope
