@@ -149,7 +149,9 @@ def closers_without_epoch(graph: EventGraph) -> Iterator[Fault]:
     for call, breach in _breaches(graph, BreachKind.NOTHING_TO_CLOSE, Sync):
         opener = call_name(call, SyncKind.START if call.kind is SyncKind.COMPLETE else SyncKind.POST)
         repair = f"call {opener} first, or remove the call"
-        if breach.last_closer:
+        if breach.last_closer and breach.last_closer.site == call.site:
+            repair = f"call {opener} before each time that this call runs"
+        elif breach.last_closer:
             repair = f"remove the call: {call_at(breach.last_closer, call)} has ended the epoch"
         elif binding := [epoch for epoch in breach.open_epochs if epoch.kind is not SyncKind.FENCE or epoch.operations]:
             repair = f"end the epoch that begins on {line_of(binding[0].opener, call)} with {_closing_call(binding[0])}"

@@ -28,7 +28,7 @@ def verdict(report: Report) -> str:
     if report.calls_seen:
         coverage = f"Analysed {report.calls_analysed} of {counted(report.calls_seen, 'RMA call')}"
     else:
-        coverage = "Saw no RMA calls"
+        coverage = "The RMA calls are in other files" if report.findings else "Saw no RMA calls"
     if report.skipped:
         coverage += f"; skipped {counted(len(report.skipped), 'place')}"
     return f"Found {found or 'no faults'}. {coverage}."

@@ -11,6 +11,7 @@ from tests.support.reports import finding
     ("report", "expected"),
     [
         (Report(), "Found no faults. Saw no RMA calls.\n"),
+        (Report([finding()]), "Found 1 error. The RMA calls are in other files.\n"),
         (Report([], 1, 1), "Found no faults. Analysed 1 of 1 RMA call.\n"),
         (
             Report([finding(), finding(), finding(severity=Severity.WARNING)], 4, 4),

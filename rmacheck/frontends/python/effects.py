@@ -12,7 +12,7 @@ from rmacheck.frontends.python.modules import Module
 from rmacheck.frontends.python.syntax import Callable, body_of, decorators_of, evaluated, last_name, parameters_of
 
 _CALLBACK = "()"  # stands for every function that is passed around as a value
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__del__")
+_IMPLICIT = ("__init__", "__new__", "__post_init__", "__del__", "__iter__")  # naming the class may lead to these
 _COMMUNICATING = {
     f".{name}"
     for methods in (*METHODS.values(), PICKLING)
@@ -98,6 +98,11 @@ class Effects:
         return self._mentions(callee, self._raising)
 
     def is_communicating_generator(self, node: ast.expr) -> bool:
+        """Or whether it may be an object whose `__iter__` is one."""
+        if isinstance(node, ast.Call) and last_name(node.func) == "enumerate" and node.args:
+            return self.is_communicating_generator(node.args[0])
+        if not isinstance(node, ast.Call) and ".__iter__" in self._generators:
+            return True
         return self._mentions(node.func if isinstance(node, ast.Call) else node, self._generators)
 
     def _mentions(self, node: ast.AST, names: set[str]) -> bool:
@@ -121,7 +126,7 @@ def _names_of(function: Callable, owners: Mapping[ast.stmt, ast.ClassDef]) -> It
     yield f".{function.name}"
     if function not in owners:
         yield function.name
-    elif function.name in _CONSTRUCTORS:
+    elif function.name in _IMPLICIT:
         yield from (owners[function].name, f".{owners[function].name}")
     elif function.name == "__call__":
         yield _CALLBACK

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rmacheck.frontends.python import syntax
-from rmacheck.frontends.python.context import Context, Loop
+from rmacheck.frontends.python.context import Cleanup, Context, Loop
 from rmacheck.frontends.python.scopes import Scope
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
+from rmacheck.ir.instructions import Return
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -87,6 +88,8 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
             return _display(context, type(node).__name__.lower(), items)
         case ast.Dict():
             return _dictionary(context, node)
+        case ast.GeneratorExp() if node in context.assigned and context.effects.communicates([node.elt]):
+            return context.intrinsic("postpone")
         case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
             return _comprehension(context, node)
         case ast.JoinedStr(values=parts):
@@ -98,10 +101,21 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Lambda():
             return function_value(context, node)
         case ast.Yield(value=value):
-            return context.intrinsic("yield", evaluate(context, value))
+            return _yield(context, evaluate(context, value))
         case ast.YieldFrom(value=value):
-            iterate(context, value, partial(context.intrinsic, "yield"))
+            iterate(context, value, partial(_yield, context))
     return Unknown()
+
+
+def _yield(context: Context, item: Expression) -> Expression:
+    """A generator that is closed while it waits here runs its `finally` and leaves its `with`."""
+    can_clean_up = any(isinstance(each, Cleanup) for each in context.enclosing)
+    sent = context.intrinsic("yield", item, Constant(int(can_clean_up)))
+    if can_clean_up:
+        with context.when(context.intrinsic("is_closed")):
+            context.unwind()
+            context.builder.terminate(Return(context.location, context.none()))
+    return sent
 
 
 def _operate(

@@ -328,6 +328,9 @@ def _define(context: Context, node: Definition | ast.ClassDef) -> None:
 def _class(context: Context, node: ast.ClassDef) -> Expression:
     bases = [evaluate(context, base) for base in node.bases]
     value = context.intrinsic("class", context.scopes.class_names[node], *bases)
+    for keyword in node.keywords:
+        if keyword.arg == "metaclass":
+            context.intrinsic("metaclass", value, evaluate(context, keyword.value))
     outer, context.class_body = context.class_body, ClassBody(value)
     _block(context, node.body)
     context.class_body = outer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -10,7 +11,7 @@ from itertools import product
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import Fill, unknown_fill
-from rmacheck.interpreter.python.dtypes import DType
+from rmacheck.interpreter.python.dtypes import DType, typed, untyped
 from rmacheck.interpreter.python.objects import NONE, Object
 from rmacheck.interpreter.python.runtime import Python
 from rmacheck.interpreter.symbols import settled
@@ -78,6 +79,17 @@ def is_dense(py: Python, array: Array, orders: str = "CF") -> bool:
     return 0 in array.shape
 
 
+def order_of(*sources: Value) -> str:
+    """The order that NumPy keeps for a copy of arrays, or for a result that is computed from them."""
+    orders = set()
+    for array in (each for each in sources if isinstance(each, Array)):
+        strides = [stride for n, stride in zip(array.shape, array.strides, strict=True) if n != 1]
+        if len(strides) > 1:
+            first, last = (abs(each) if isinstance(each, int) else math.inf for each in (strides[0], strides[-1]))
+            orders.add("F" if first < last else "C")
+    return "F" if orders == {"F"} else "C"
+
+
 def allocate(py: Python, kind: str, dtype: DType, shape: Sequence[Number] | None, order: Value = "C") -> Array:
     """A new array with unknown items."""
     extents = (py.symbols.fresh(0),) if shape is None else tuple(shape)
@@ -117,7 +129,7 @@ def places(array: Array) -> list[Pointer] | None:
 
 def _load(py: Python, at: Pointer, dtype: DType) -> Value:
     value = settled(py.heap.load(at, dtype.size)) if isinstance(dtype.size, int) else UNINITIALIZED
-    return value if isinstance(value, int | float | Affine | Pointer) else py.unknown()
+    return typed(value, dtype) if isinstance(value, int | float | Affine | Pointer) else py.unknown()
 
 
 def read(py: Python, array: Array, text: str = "") -> list[Value] | None:
@@ -152,14 +164,17 @@ def write(py: Python, array: Array, items: Sequence[Value] | None, text: str = "
 
 
 def _converted(py: Python, item: Value, dtype: DType) -> Value:
-    item = py.plain(item)
+    item = untyped(py.plain(item))
     if isinstance(item, float) and dtype.is_integer:
         return int(item) if item.is_integer() else py.unknown()
     return item if isinstance(item, int | float | Affine | Pointer) and dtype.name else py.unknown()
 
 
-def copy_of(py: Python, array: Array, text: str, dtype: DType | None = None, kind: str = "") -> Array:
-    copy = allocate(py, kind or array.kind, dtype or array.dtype, array.shape)
+def copy_of(
+    py: Python, array: Array, text: str, dtype: DType | None = None, kind: str = "", order: Value = "K"
+) -> Array:
+    order = order_of(array) if order in ("K", "A") else order
+    copy = allocate(py, kind or array.kind, dtype or array.dtype, array.shape, order)
     copy.has_shape = array.has_shape
     write(py, copy, read(py, array, text))
     return copy

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
-from rmacheck.interpreter.python import calls, handles, modules, unseen
+from rmacheck.interpreter.python import calls, handles, modules, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -15,6 +15,7 @@ from rmacheck.interpreter.python.objects import (
     Namespace,
     Partial,
     Super,
+    Wrapper,
     type_name,
 )
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic, native
@@ -34,7 +35,8 @@ def get(py: Python, owner: Value, name: str) -> Steps[Value]:
     if unseen.is_unknown(owner):
         return unseen.load(py, owner, name)
     is_input = isinstance(owner, Instance) and owner.is_input
-    value = py.symbols.named((owner, name), is_input=True) if is_input else py.unknown()
+    sharing = [owner] if type_name(owner) == "ndarray" else []  # such as `real`, which is a view
+    value = py.symbols.named((owner, name), is_input=True) if is_input else py.unknown(sharing)
     py.origins[value] = owner, name
     if isinstance(owner, Instance):
         owner.attributes[name] = value
@@ -64,6 +66,8 @@ def find(py: Python, owner: Value, name: str) -> Steps[Value | None]:
             return (yield from _of_instance(py, owner, name))
         case Class():
             found = owner.name.rpartition(":")[2].rpartition(".")[2] if name == "__name__" else owner.find(name)
+            if found is None and owner.metaclass and (found := owner.metaclass.find(name)) is not None:
+                return Partial(found, [owner]) if isinstance(found, Function) else found
             return None if found is None else (yield from _bound(py, found, None, owner))
         case Super():
             return (yield from _of_base(py, owner, name))
@@ -91,13 +95,15 @@ def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | Non
         return instance.attributes[name]
     if name == "__class__":
         return instance.cls
+    if name == "__dict__":
+        return records.Variables(instance)
     found = instance.cls.find(name)
     if found is None:
         if name in ("addCleanup", "doCleanups"):
             return External(f"unittest.TestCase.{name}")
         fallback = special(instance, "__getattr__")
         return (yield from calls.apply(py, fallback, name)) if fallback and not instance.is_open else None
-    if instance.is_open and not isinstance(found, Function | Descriptor | Class):
+    if instance.is_open and not isinstance(found, Function | Wrapper | Descriptor | Class):
         return None  # the class's value may be just a default
     if isinstance(found, Instance) and found.cls.find("__get__"):
         return None
@@ -112,6 +118,8 @@ def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:
     cls = receiver.cls if isinstance(receiver, Instance) else receiver
     if not isinstance(cls, Class):
         return None
+    if name == "__call__" and cls is receiver and cls.metaclass:
+        return Partial(External("rmacheck.construct"), [cls])
     if (found := cls.find(name, after=proxy.after)) is not None:
         return (yield from _bound(py, found, receiver if isinstance(receiver, Instance) else None, cls))
     return External("rmacheck.nothing") if all(map(calls.is_inert, cls.foreign_bases())) else None
@@ -125,7 +133,7 @@ def _bound(py: Python, found: Value, instance: Instance | None, cls: Class) -> S
             return Partial(found.function, [cls])
         case Descriptor() if instance:
             return (yield from calls.apply(py, found.function, instance))
-    return Partial(found, [instance]) if instance and isinstance(found, Function) else found
+    return Partial(found, [instance]) if instance and isinstance(found, Function | Wrapper) else found
 
 
 def special(value: Value, name: str) -> Value | None:
@@ -164,8 +172,15 @@ def _delete(py: Python, owner: Value, name: Value) -> None:
 
 @intrinsic("class")
 def _class(py: Python, name: str, *bases: Value) -> Value:
-    py.classes[name] = Class(name=name, bases=bases, born=py.heap.now())
+    inherited = (base.metaclass for base in bases if isinstance(base, Class) and base.metaclass)
+    py.classes[name] = Class(name=name, bases=bases, born=py.heap.now(), metaclass=next(inherited, None))
     return py.classes[name]
+
+
+@intrinsic("metaclass")
+def _metaclass(py: Python, cls: Value, metaclass: Value) -> None:
+    if isinstance(cls, Class) and isinstance(metaclass, Class):
+        cls.metaclass = metaclass
 
 
 @intrinsic("class_named")

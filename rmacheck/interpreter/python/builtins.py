@@ -16,14 +16,16 @@ from rmacheck.interpreter.python.objects import (
     Descriptor,
     Dictionary,
     External,
+    Function,
     Instance,
     Object,
     Partial,
     Series,
+    Wrapper,
     exact_items,
     type_name,
 )
-from rmacheck.interpreter.python.runtime import Python, attribute, native
+from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.numbers import Affine
 
@@ -185,6 +187,7 @@ def _has_attribute(py: Python, owner: Value, name: Value) -> Steps[Value]:
 
 
 @native("builtins", "setattr")
+@native("builtins.object", "__setattr__")
 def _set_attribute(py: Python, owner: Value, name: Value, value: Value) -> Steps[Value]:
     if isinstance(name, str):
         return (yield from attributes.put(py, owner, name, value))
@@ -217,6 +220,25 @@ def _partial(py: Python, function: Value, /, *first: Value, **keywords: Value) -
     return Partial(function, first, keywords)
 
 
+@native("functools", "cache lru_cache")
+def _cache(py: Python, function: Value = NONE, typed: Value = 0, *, maxsize: Value = NONE) -> Value:
+    """Results are remembered only where a second call could make a second window or communicator."""
+    if not isinstance(function, Function):
+        return function if isinstance(function, Partial) else External("functools.cache")
+    if not function.signature.communicates:
+        return function
+    return Wrapper(External("rmacheck.recall"), [function, containers.dictionary_of(py)])
+
+
+@native("rmacheck", "recall")
+def _recall(py: Python, function: Value, results: Dictionary, /, *given: Value, **named: Value) -> Steps[Value]:
+    values = *given, *named.values()
+    key = *named, *(each if (known := containers.key_of(each)) is None else known for each in values)
+    if key not in results.entries:
+        results.entries[key] = NONE, (yield from calls.call(py, function, Arguments(given, named)))
+    return results.entries[key][1]
+
+
 @native("functools", "wraps")
 @native("rmacheck", "nothing")
 def _nothing(py: Python, *operands: Value, **options: Value) -> Value:
@@ -226,14 +248,6 @@ def _nothing(py: Python, *operands: Value, **options: Value) -> Value:
 @native("typing", "cast")
 def _cast(py: Python, kind: Value, value: Value) -> Value:
     return value
-
-
-@native("dataclasses", "dataclass")
-def _data_class(py: Python, cls: Value = NONE, **options: Value) -> Value:
-    if not isinstance(cls, Class):
-        return External("dataclasses.dataclass")
-    cls.is_record = True
-    return cls
 
 
 @attribute("typing", "TYPE_CHECKING")

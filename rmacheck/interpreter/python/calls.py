@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rmacheck.interpreter.python import attributes, containers, generators, iteration, unseen
+from rmacheck.interpreter.python import attributes, containers, generators, iteration, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -15,9 +15,10 @@ from rmacheck.interpreter.python.objects import (
     Instance,
     Partial,
     Thrown,
+    Wrapper,
     parse_signature,
 )
-from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
+from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import Interruption
 from rmacheck.interpreter.values import Callee, Steps, Value
 
@@ -62,6 +63,11 @@ def _attempt(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Val
 @intrinsic("decorate")
 def _decorate(py: Python, decorator: Value, target: Value) -> Steps[Value]:
     """A decorator that is not known is taken to leave the behaviour alone."""
+    is_manager = (
+        isinstance(decorator, Instance) and decorator.cls.find("__enter__") and not decorator.cls.find("__call__")
+    )
+    if is_manager or isinstance(decorator, generators.Coroutine):
+        return Wrapper(External("rmacheck.within"), [decorator, target])
     if isinstance(decorator, Function | Partial | Class | Instance) or _native_name(decorator):
         result = yield from call(py, decorator, Arguments([target]))
         return target if unseen.is_unknown(result) else result
@@ -102,6 +108,8 @@ def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
     if isinstance(callee, Function) and callee.signature.kind != "abstract":
         return (yield from _run(py, callee, arguments))
     if isinstance(callee, Class):
+        if callee.metaclass and (maker := callee.metaclass.find("__call__")):
+            return (yield from call(py, maker, arguments.after(callee)))
         return (yield from _instantiate(py, callee, arguments))
     if isinstance(callee, Instance) and (method := attributes.special(callee, "__call__")):
         return (yield from call(py, method, arguments))
@@ -123,7 +131,8 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         return unseen.call_unknown(py, function, arguments)
     steps = py.rank.call(code, [*function.cells, *values])
     if function.signature.kind == "coroutine":
-        return generators.Coroutine(steps, [*function.cells, *values], py.heap.now())
+        maker = Partial(function, arguments.positional, arguments.keywords)
+        return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
         return (yield from generators.run_at_once(py, steps))
     return (yield from steps)
@@ -161,6 +170,12 @@ def new_instance(py: Python, cls: Class) -> Instance:
     return Instance(cls=cls, born=py.heap.now(), is_open=not all(map(is_inert, cls.foreign_bases())))
 
 
+@native("rmacheck", "construct", takes_any=True)
+def _construct(py: Python, cls: Class, /, *positional: Value, **keywords: Value) -> Steps[Value]:
+    """The `__call__` of `type`, which a metaclass goes on to."""
+    return _instantiate(py, cls, Arguments(positional, keywords, spread=py.arguments.spread))
+
+
 def _instantiate(py: Python, cls: Class, arguments: Arguments) -> Steps[Value]:
     instance = new_instance(py, cls)
     initializer = attributes.special(instance, "__init__")
@@ -168,11 +183,8 @@ def _instantiate(py: Python, cls: Class, arguments: Arguments) -> Steps[Value]:
         return unseen.call_unknown(py, py.unknown(), arguments)
     if initializer:
         yield from call(py, initializer, arguments)
-    elif cls.is_record or External("typing.NamedTuple") in cls.foreign_bases():
-        fields = dict.fromkeys(name for each in reversed(cls.ancestry()) for name in each.fields)
-        instance.attributes = dict(zip(fields, arguments.positional, strict=False)) | dict(arguments.keywords)
-        if finisher := attributes.special(instance, "__post_init__"):
-            yield from apply(py, finisher)
+    elif cls.is_record or cls.is_tuple:
+        yield from records.initialize(py, instance, arguments)
     if finalizer := cls.find("__del__"):
         py.mortals[instance] = lambda: _finalize(py, finalizer, instance)
     return instance

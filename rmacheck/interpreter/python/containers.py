@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from rmacheck.interpreter.python import attributes, calls, iteration, operators, unseen
+from rmacheck.interpreter.python import attributes, calls, iteration, operators, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
@@ -82,6 +82,10 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
         return (yield from calls.call(py, method, Arguments([index], texts={-1: py.text()})))
     if isinstance(owner, Series) and (at := as_number(index)) is not None:
         return (yield from owner.item(owner.count + at if isinstance(at, int) and at < 0 else at))
+    if isinstance(owner, Instance) and owner.cls.is_tuple:
+        return _sequence_item(py, records.as_tuple(py, owner), index)
+    if owner == External("numpy.s_"):
+        return index
     if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):
         return owner  # a generic type
     py.rank.insist_on(owner)
@@ -176,6 +180,22 @@ def pop(py: Python, owner: Collection, index: Value = -1) -> Value:
         return owner.items.pop(index)
     owner.is_exact = False
     return py.unknown(owner.items)
+
+
+@native("collections", "deque")
+def _queue(py: Python, iterable: Value | None = None) -> Steps[Value]:
+    """It is kept as a list. One with `maxlen` drops items by itself, and is not modelled."""
+    return py.sequence("list", ()) if iterable is None else (yield from iteration.gathered(py, "list", iterable))
+
+
+@native("list", "popleft")
+def _pop_first(py: Python, owner: Collection) -> Value:
+    return pop(py, owner, 0)
+
+
+@native("list", "appendleft")
+def _prepend(py: Python, owner: Collection, item: Value) -> Value:
+    return _insert(py, owner, 0, item)
 
 
 @native("list set", "remove discard")

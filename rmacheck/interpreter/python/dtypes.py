@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
-from rmacheck.interpreter.python.objects import NONE, External, Object
+from rmacheck.api import constants
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Object, exact_items
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.values import Value
 from rmacheck.model.basic_types import BASIC_TYPES
@@ -63,6 +65,33 @@ BOOL, BYTE, INT, FLOAT = (_TYPES[code] for code in "?Bld")
 SCALAR_TYPES = [name for name in _TYPES if len(name) > 3 or name == "int"]
 
 
+class TypedInt(int):
+    """One of NumPy's scalars, which gives its type to an array that is made of it."""
+
+    dtype: DType
+
+
+class TypedFloat(float):
+    dtype: DType
+
+
+def typed(value: Value, dtype: DType) -> Value:
+    value = untyped(value)
+    if not isinstance(value, int | float) or type(value) not in (int, float) or dtype == INT:
+        return value
+    scalar = TypedInt(value) if isinstance(value, int) else TypedFloat(value)
+    scalar.dtype = dtype
+    return scalar
+
+
+def untyped(value: Value) -> Value:
+    return int(value) if isinstance(value, TypedInt) else float(value) if isinstance(value, TypedFloat) else value
+
+
+def scalar_type(value: Value) -> DType | None:
+    return value.dtype if isinstance(value, TypedInt | TypedFloat) else None
+
+
 def unknown_dtype(py: Python) -> DType:
     return DType("", "", py.symbols.fresh(1), None)
 
@@ -74,9 +103,33 @@ def dtype_of(py: Python, description: Value, default: DType = FLOAT) -> DType:
     if description is NONE:
         return default
     py.rank.insist_on(description)
+    if isinstance(description, Collection) and (size := _record_size(py, description)):
+        return DType("", "", size, None)
     name = description.name.rpartition(".")[2] if isinstance(description, External) else description
     known = _TYPES.get(name.lstrip("<=|")) if isinstance(name, str) else None
     return known or DType("", "", py.symbols.named(("itemsize", description), 1), None)
+
+
+def _record_size(py: Python, description: Collection) -> int | None:
+    """The bytes of a list of fields, each `(name, type)` or `(name, type, shape)`, which have no padding."""
+    total = 0
+    for field in exact_items(description) or [NONE]:
+        parts = exact_items(field) or []
+        if description.kind != "list" or len(parts) < 2:
+            return None
+        factors = [dtype_of(py, parts[1]).size, *(n for shape in parts[2:] for n in exact_items(shape) or [shape])]
+        known = [each for each in factors if isinstance(each, int)]
+        if len(known) < len(factors):
+            return None
+        total += math.prod(known)
+    return total
+
+
+@native("mpi4py.util.dtlib", "to_numpy_dtype")
+def _from_datatype(py: Python, datatype: Value) -> Value:
+    handle = getattr(datatype, "value", None)
+    found = (each for each in _TYPES.values() if each.datatype and constants.DATATYPES[each.datatype] == handle)
+    return next(found, None) or unknown_dtype(py)
 
 
 @attribute("dtype", "itemsize")

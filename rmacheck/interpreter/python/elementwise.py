@@ -45,6 +45,7 @@ def broadcast(operands: Sequence[Value]) -> tuple[Number, ...] | None:
 
 def result_type(py: Python, operands: Sequence[Value], *, is_fractional: bool = False) -> dtypes.DType:
     types = {each.dtype for each in operands if isinstance(each, Array)}
+    types |= {each for each in map(dtypes.scalar_type, operands) if each}
     others = [each for each in operands if not isinstance(each, Array | int)]
     if dtypes.FLOAT in types and all(each.is_integer or each == dtypes.FLOAT for each in types):
         return dtypes.FLOAT
@@ -78,7 +79,7 @@ def combine(py: Python, operator: str, operands: Sequence[Value], texts: Sequenc
         return items[0] if items else py.unknown()
     is_test = operator in COMPARISONS
     dtype = dtypes.BOOL if is_test else result_type(py, operands, is_fractional=operator == "/")
-    result = arrays.allocate(py, "ndarray", dtype, shape)
+    result = arrays.allocate(py, "ndarray", dtype, shape, arrays.order_of(*operands))
     arrays.write(py, result, items)
     return result
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rmacheck.interpreter.frames import Frame
@@ -12,6 +13,7 @@ from rmacheck.interpreter.python.objects import NONE, External, Object, Partial
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import GaveUp, NeedsFork
 from rmacheck.interpreter.values import Steps, Value
+from rmacheck.model.numbers import Number
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.summary import Summary
@@ -26,9 +28,12 @@ class Coroutine(Object):
     steps: Steps[Value]
     arguments: Sequence[Value]
     born: int
+    maker: Value  # a call of this gives another like it
+    count: Number | None = None  # under `enumerate`, the number of its next item
     frame: Frame | None = None  # while it is suspended
     item: Value = NONE
     is_done: bool = False
+    can_clean_up: bool = False  # it waits inside a `with`, or a `try` with `finally`
 
     def holds(self) -> Iterable[Value]:
         return [self.item, *(lifetimes.held_by(self.frame) if self.frame else () if self.is_done else self.arguments)]
@@ -40,6 +45,7 @@ class _Suspension:
 
     item: Value
     summary: Summary | None
+    can_clean_up: bool
 
     def __call__(self) -> bool:
         return True
@@ -58,11 +64,17 @@ def run_at_once(py: Python, steps: Steps[Value]) -> Steps[Value]:
 
 
 @intrinsic("yield")
-def _yield(py: Python, item: Value) -> Steps[None]:
+def _yield(py: Python, item: Value, can_clean_up: int) -> Steps[None]:
     if py.sinks and (sink := py.sinks[-1]) is not None:
         containers.append(py, sink, item)
     elif py.sinks:
-        yield _Suspension(item, py.rank.summary)
+        yield _Suspension(item, py.rank.summary, bool(can_clean_up))
+
+
+@intrinsic("is_closed")
+def _is_closed(py: Python) -> Value:
+    is_closed, py.is_closing = py.is_closing, False
+    return int(is_closed)
 
 
 def resume(py: Python, coroutine: Coroutine) -> Steps[bool]:
@@ -86,12 +98,29 @@ def resume(py: Python, coroutine: Coroutine) -> Steps[bool]:
                 raise NeedsFork(waited.summary.branches)
             waited = coroutine.steps.send(isinstance(waited, _Suspension) or (yield waited))
         coroutine.frame, coroutine.item, coroutine.is_done = rank.frame, waited.item, False
+        coroutine.can_clean_up = waited.can_clean_up
+        if coroutine.count is not None:
+            coroutine.item, coroutine.count = py.tuple_of(coroutine.count, waited.item), coroutine.count + 1
     except StopIteration:
         coroutine.frame = None
     finally:
         py.sinks.pop()
         rank.frame = caller
+    if coroutine.can_clean_up and not coroutine.is_done:
+        py.mortals.setdefault(coroutine, partial(_close, py, coroutine))
+    else:
+        py.mortals.pop(coroutine, None)
     return not coroutine.is_done
+
+
+@native("generator", "close")
+def _close(py: Python, coroutine: Coroutine) -> Steps[Value]:
+    """Python also closes a generator when the last reference to it goes."""
+    if coroutine.can_clean_up and not coroutine.is_done:
+        py.is_closing = True
+        yield from resume(py, coroutine)
+    coroutine.is_done = True
+    return NONE
 
 
 @native("generator", "__next__ __enter__ send")
@@ -166,6 +195,24 @@ def _enter(py: Python, manager: Value) -> Steps[Value]:
 @native("rmacheck", "leave")
 def _leave(py: Python, manager: Value) -> Steps[Value]:
     return (yield from _manage(py, manager, "__exit__", NONE, NONE, NONE))
+
+
+@native("rmacheck", "within", takes_any=True)
+def _within(py: Python, manager: Value, function: Value, /, *positional: Value, **keywords: Value) -> Steps[Value]:
+    """A call of a function that a context manager decorates."""
+    arguments = Arguments(positional, keywords, spread=py.arguments.spread)
+    if isinstance(manager, Coroutine):
+        manager = yield from calls.apply(py, manager.maker)
+    yield from _enter(py, manager)
+    py.kept.append(manager)
+    try:
+        result = yield from calls.call(py, function, arguments)
+    except calls.Raised:
+        yield from _leave(py, manager)
+        raise
+    py.kept.append(result)
+    yield from _leave(py, manager)
+    return result
 
 
 def _manage(py: Python, manager: Value, name: str, *arguments: Value) -> Steps[Value]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rmacheck.interpreter.python import arrays, elementwise, iteration
 from rmacheck.interpreter.python.arrays import KINDS, Array
-from rmacheck.interpreter.python.objects import NONE, Collection, External, Slice
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Slice, exact_items, type_name
 from rmacheck.interpreter.python.operators import number_of
 from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.symbols import settled
@@ -38,6 +38,8 @@ def _from_end(index: Number, length: Number) -> Number:
 
 def view(py: Python, array: Array, index: Value) -> Array | None:
     """None if the index is not made of integers and slices."""
+    if isinstance(index, Collection) and not index.is_exact:
+        return None
     parts = list(index.items) if isinstance(index, Collection) and index.kind == "tuple" else [index]
     if not array.has_shape:
         is_whole = all(part == _ELLIPSIS or (isinstance(part, Slice) and vars(part) == vars(_WHOLE)) for part in parts)
@@ -66,8 +68,8 @@ def view(py: Python, array: Array, index: Value) -> Array | None:
 def _get(py: Python, array: Array, index: Value) -> Value:
     text, found = py.arguments.texts.get(-1, ""), view(py, array, index)
     if found is None:
-        is_copy = array.has_shape and isinstance(index, Array | Collection) and array.kind == "ndarray"
-        is_copy &= not any(isinstance(part, Slice) for part in getattr(index, "items", ()))
+        parts = (exact_items(index) or []) if type_name(index) == "tuple" else [index]
+        is_copy = array.kind == "ndarray" and any(type_name(part) in ("ndarray", "list") for part in parts)
         return arrays.allocate(py, "ndarray", array.dtype, None) if is_copy else py.unknown([array])
     if not found.shape and not _has_ellipsis(index):
         return arrays.sole_item(py, found, text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.python import attributes, calls, containers, generators, operators, unseen
+from rmacheck.interpreter.python import attributes, calls, containers, generators, operators, records, unseen
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Instance, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, intrinsic, native
 from rmacheck.interpreter.symbols import settled
@@ -42,6 +42,8 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             return computed(
                 length_of_unknown(py, iterable), lambda at: unseen.load(py, iterable, f"[{at}]"), [iterable]
             )
+    if isinstance(iterable, Instance) and iterable.cls.is_tuple:
+        return (yield from series_of(py, records.as_tuple(py, iterable)))
     if isinstance(iterable, Instance) and iterable.cls.find("__next__"):
         unseen.hand_over(py, [iterable], "iterators that are written as classes are not followed")
     elif method := attributes.special(iterable, "__iter__"):
@@ -79,6 +81,9 @@ def gathered(py: Python, kind: str, iterable: Value) -> Steps[Collection]:
 
 @intrinsic("iterate")
 def _iterate(py: Python, iterable: Value, is_stepped: int) -> Steps[Value]:
+    has_own = isinstance(iterable, Instance) and not iterable.cls.find("__next__")
+    if has_own and (method := attributes.special(iterable, "__iter__")):
+        iterable = yield from calls.apply(py, method)
     if isinstance(iterable, generators.Coroutine):
         if is_stepped:
             return iterable
@@ -140,6 +145,8 @@ def _shortest(py: Python, counts: Sequence[Number]) -> Number:
 def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Series]:
     parts: list[Series] = []
     for iterable in iterables:
+        if isinstance(iterable, generators.Coroutine):
+            iterable = unseen.hand_over(py, [iterable], "a generator under `zip` or `map` is not followed")
         parts.append((yield from series_of(py, iterable)))
 
     def item(index: Number) -> Steps[Value]:
@@ -152,7 +159,10 @@ def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Series]:
 
 
 @native("builtins", "enumerate")
-def _enumerate(py: Python, iterable: Value, start: Value = 0) -> Steps[Series]:
+def _enumerate(py: Python, iterable: Value, start: Value = 0) -> Steps[Value]:
+    if isinstance(iterable, generators.Coroutine) and iterable.count is None:
+        iterable.count = operators.number_of(py, start)
+        return iterable
     series, first = (yield from series_of(py, iterable)), operators.number_of(py, start)
     return (yield from _zip(py, computed(series.count, lambda index: first + index), series))
 

@@ -108,6 +108,9 @@ def _memory(py: Python, call: Translation, role: str, value: Value) -> tuple[Val
     """The address and the size in bytes of an object's buffer."""
     if value is NONE or isinstance(value, int):
         return constants.POINTERS["BOTTOM"] if value is NONE else value, 0, None
+    if isinstance(value, Affine) and value in py.copies:
+        unseen.forget(py, value)
+        value = py.copies[value]
     array = buffers.as_array(py, value)
     if array is None or not arrays.is_dense(py, array):
         # The call may write it, and mpi4py refuses an array with gaps.

@@ -9,8 +9,8 @@ from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration
 from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.buffers import as_array, read_arguments
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
-from rmacheck.interpreter.python.objects import NONE, Collection, Series, exact_items
-from rmacheck.interpreter.python.operators import number_of, on_numbers, scalar
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Series, exact_items
+from rmacheck.interpreter.python.operators import number_of, scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Pointer, Steps, Value
@@ -44,7 +44,8 @@ def _register_filled(name: str, fill: Value | None) -> None:
 
     @native("numpy", f"{name}_like")
     def make_like(py: Python, prototype: Value, dtype: Value = NONE) -> Value:
-        return _new(py, elementwise.shape_of(prototype), dtype_of(py, dtype, _inferred(py, prototype)), "C", fill)
+        kind = dtype_of(py, dtype, _inferred(py, prototype))
+        return _new(py, elementwise.shape_of(prototype), kind, arrays.order_of(prototype), fill)
 
 
 _register_filled("empty", None)
@@ -59,16 +60,20 @@ def _full(py: Python, shape: Value, fill_value: Value, dtype: Value = NONE, orde
 
 @native("numpy", "full_like")
 def _full_like(py: Python, a: Value, fill_value: Value, dtype: Value = NONE) -> Value:
-    return _new(py, elementwise.shape_of(a), dtype_of(py, dtype, _inferred(py, a)), "C", fill_value)
+    return _new(py, elementwise.shape_of(a), dtype_of(py, dtype, _inferred(py, a)), arrays.order_of(a), fill_value)
 
 
 def _inferred(py: Python, value: Value) -> DType:
     if isinstance(value, Array):
         return value.dtype
+    if known := dtypes.scalar_type(value):
+        return known
     if isinstance(value, float | Pointer) or (isinstance(value, int) and value not in (0, 1)):
         return dtypes.FLOAT if isinstance(value, float) else dtypes.INT
     # Truth values are 0 and 1 here, so those alone do not tell.
-    types = {_inferred(py, item) for item in exact_items(value) or () if item not in (0, 1) or isinstance(item, float)}
+    types = {_inferred(py, item) for item in exact_items(value) or () if item not in (0, 1) or type(item) is not int}
+    if any(map(dtypes.scalar_type, items := exact_items(value) or ())) and int in map(type, items):
+        types.add(dtypes.INT)
     if types == {dtypes.INT, dtypes.FLOAT}:
         return dtypes.FLOAT
     return types.pop() if len(types) == 1 else dtypes.unknown_dtype(py)
@@ -77,13 +82,13 @@ def _inferred(py: Python, value: Value) -> DType:
 @native("numpy", "array copy fromiter")
 def _array(py: Python, source: Value, /, dtype: Value = NONE, **options: Value) -> Steps[Value | None]:
     text = _text(py)
-    if options.get("copy", 1) != 1:
-        return None
+    if (copy := options.pop("copy", 1)) != 1:
+        return (yield from _as_array(py, source, dtype)) if copy in (0, NONE) and not options else None
     if isinstance(source, Series):
         source = yield from iteration.gathered(py, "list", source)
     kind = dtype_of(py, dtype, _inferred(py, source))
     shape = None if "ndmin" in options else elementwise.shape_of(source)
-    array = arrays.allocate(py, "ndarray", kind, shape, options.get("order", "C"))
+    array = arrays.allocate(py, "ndarray", kind, shape, options.get("order", arrays.order_of(source)))
     arrays.write(py, array, elementwise.items_of(py, source, text))
     return array
 
@@ -107,7 +112,8 @@ def _has_gaps(py: Python, array: Array, order: str) -> bool:
 @native("numpy", "ascontiguousarray")
 def _contiguous(py: Python, a: Value, dtype: Value = NONE) -> Steps[Value | None]:
     if isinstance(a, Array) and not arrays.is_dense(py, a, "C"):
-        return arrays.copy_of(py, a, _text(py), dtype_of(py, dtype, a.dtype)) if _has_gaps(py, a, "C") else None
+        kind = dtype_of(py, dtype, a.dtype)
+        return arrays.copy_of(py, a, _text(py), kind, order="C") if _has_gaps(py, a, "C") else None
     return (yield from _as_array(py, a, dtype))
 
 
@@ -134,6 +140,27 @@ def _linspace(
 @native("numpy.random", "rand randn")
 def _random(py: Python, *shape: Value) -> Value | None:
     return _new(py, [number_of(py, n) for n in shape], dtypes.FLOAT, "C", None) if shape else None
+
+
+@native("numpy.random", "default_rng RandomState")
+def _random_generator(py: Python, seed: Value = NONE) -> Value:
+    """Its methods are named like the module's functions."""
+    return External("numpy.random")
+
+
+@native("numpy.random", "random random_sample standard_normal")
+def _sample(py: Python, size: Value = NONE, dtype: Value = NONE) -> Value:
+    return py.unknown() if size is NONE else _new(py, _extents(py, size), dtype_of(py, dtype), "C", None)
+
+
+@native("numpy.random", "uniform normal")
+def _sample_between(py: Python, first: Value = 0, second: Value = 1, /, size: Value = NONE, **ends: Value) -> Value:
+    return _sample(py, size)
+
+
+@native("numpy.random", "randint integers")
+def _sample_integers(py: Python, low: Value, high: Value = NONE, size: Value = NONE, dtype: Value = "l") -> Value:
+    return _sample(py, size, dtype)
 
 
 @native("numpy", "frombuffer")
@@ -212,9 +239,28 @@ def _view(py: Python, array: Array, dtype: Value = NONE) -> Value | None:
     return arrays.viewing(py, array.kind, array.at, kind, [*array.shape[:-1], last], array)
 
 
-@native("ndarray bytearray", "copy astype")
-def _copy(py: Python, array: Array, dtype: Value = NONE, order: Value = "C") -> Value:
-    return arrays.copy_of(py, array, _text(py), None if dtype in ("C", "F") else dtype_of(py, dtype, array.dtype))
+@native("ndarray bytearray", "copy")
+def _copy(py: Python, array: Array, order: Value = "C") -> Value:
+    return arrays.copy_of(py, array, _text(py), order=order)
+
+
+@native("ndarray", "astype")
+def _as_type(py: Python, array: Array, dtype: Value, order: Value = "K") -> Value:
+    return arrays.copy_of(py, array, _text(py), dtype_of(py, dtype), order=order)
+
+
+@native("ndarray", "dtype=")
+def _set_type(py: Python, array: Array, dtype: Value) -> None:
+    if isinstance(view := _view(py, array, dtype), Array):
+        array.dtype, array.shape, array.strides = view.dtype, view.shape, view.strides
+
+
+@native("ndarray", "resize")
+def _resize(py: Python, array: Array, *shape: Value, **options: Value) -> Value:
+    """Whether the memory moves is not known."""
+    py.kept.append(array.owner)
+    vars(array).update(vars(_new(py, _extents(py, shape[0]) if len(shape) == 1 else None, array.dtype, "C", None)))
+    return NONE
 
 
 @native("ndarray", "fill")
@@ -233,24 +279,32 @@ def _sort(py: Python, array: Array, **options: Value) -> Value:
 
 
 @native("ndarray", "item")
-@native("numpy", " ".join(dtypes.SCALAR_TYPES))
-def _item(py: Python, value: Value) -> Value | None:
-    return None if isinstance(value, Collection) else scalar(py, value, _text(py))
+def _item(py: Python, array: Array) -> Value:
+    return dtypes.untyped(scalar(py, array, _text(py)))
+
+
+def _register_scalar(name: str) -> None:
+    @native("numpy", name)
+    def make(py: Python, value: Value) -> Value | None:
+        if isinstance(value, Collection) or (isinstance(value, Array) and value.shape):
+            return None
+        return dtypes.typed(scalar(py, value, _text(py)), dtype_of(py, name))
+
+
+for _name in dtypes.SCALAR_TYPES:
+    _register_scalar(_name)
 
 
 @native(KINDS, "tolist")
 def _to_list(py: Python, array: Array) -> Value | None:
     items = arrays.read(py, array, _text(py))
-    return py.sequence("list", items) if items is not None and len(array.shape) == 1 else py.unknown()
+    return (
+        py.sequence("list", map(dtypes.untyped, items)) if items is not None and len(array.shape) == 1 else py.unknown()
+    )
 
 
 _ELEMENTWISE = "abs absolute negative square add subtract multiply maximum minimum floor ceil"
 _FRACTIONAL = "sqrt exp log sin cos tan tanh divide"
-_READING = (
-    "sum prod min max mean std var all any argmin argmax dot nonzero count_nonzero argsort allclose array_equal "
-    "isclose concatenate stack vstack hstack where unique median roll tile repeat outer matmul einsum diff tofile "
-    "save savetxt amax amin isnan isfinite clip round cumsum"
-)
 
 
 def _register_elementwise(names: str, is_fractional: bool) -> None:
@@ -262,27 +316,15 @@ def _register_elementwise(names: str, is_fractional: bool) -> None:
             return out
         shape = elementwise.broadcast(operands) if any(isinstance(each, Array) for each in operands) else None
         kind = elementwise.result_type(py, operands, is_fractional=is_fractional)
-        return _new(py, shape, kind, "C", None) if shape and "complex" not in kind.name else py.unknown()
+        return (
+            _new(py, shape, kind, arrays.order_of(*operands), None)
+            if shape and "complex" not in kind.name
+            else py.unknown()
+        )
 
 
 _register_elementwise(_ELEMENTWISE, is_fractional=False)
 _register_elementwise(_FRACTIONAL, is_fractional=True)
-
-
-@native("numpy ndarray", _READING)
-@native("numpy.linalg", "norm solve")
-@native("numpy.testing", "assert_allclose assert_array_equal assert_equal")
-def _reduce(py: Python, *operands: Value, **options: Value) -> Value:
-    read_arguments(py)
-    return py.unknown()
-
-
-@native("numpy", "prod")
-def _product(py: Python, a: Value, dtype: Value = NONE) -> Value:
-    total: Value = 1
-    for item in elementwise.items_of(py, a, _text(py)) or [py.unknown()]:
-        total = on_numbers(py, "*", total, item)
-    return total
 
 
 @attribute("ndarray memoryview", "shape")

@@ -120,6 +120,14 @@ class Class(Namespace):
     bases: Sequence[Value]
     fields: list[str] = field(default_factory=list)  # the names that its body annotates
     is_record: bool = False  # a data class, whose constructor sets its fields
+    metaclass: Class | None = None  # if it is one of the project's
+
+    @property
+    def is_tuple(self) -> bool:
+        return External("typing.NamedTuple") in self.foreign_bases()
+
+    def all_fields(self) -> list[str]:
+        return list(dict.fromkeys(name for each in reversed(self.ancestry()) for name in each.fields))
 
     def ancestry(self) -> list[Class]:
         """The order in which attributes are looked up. A base comes after all that derive from it."""
@@ -194,6 +202,10 @@ class Partial(Object):
 
     def holds(self) -> Iterable[Value]:
         return [self.callee, *self.first, *self.keywords.values()]
+
+
+class Wrapper(Partial):
+    """What a decorator of the standard library makes of a function. In a class, it is a method too."""
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.python import arrays, attributes, calls, containers, elementwise, handles, unseen
+from rmacheck.interpreter.python import arrays, attributes, calls, containers, dtypes, elementwise, handles, unseen
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
@@ -110,7 +110,12 @@ def on_numbers(py: Python, operator: str, left: Value, right: Value) -> Value:
     if not isinstance(left, numbers) or not isinstance(right, numbers) or operator == "@":
         return py.either() if operator in COMPARISONS else py.unknown()
     is_float = operator == "/" or isinstance(left, float) or isinstance(right, float)
-    return arithmetic.binary(py.symbols, "mod" if operator == "%" else operator, left, right, is_float=is_float)
+    result = arithmetic.binary(py.symbols, "mod" if operator == "%" else operator, left, right, is_float=is_float)
+    types = {each for each in map(dtypes.scalar_type, (left, right)) if each}
+    if not types or operator in COMPARISONS:
+        return result
+    is_kept = len(types) == 1 and not (is_float and any(each.is_integer for each in types))
+    return dtypes.typed(result, types.pop() if is_kept else dtypes.unknown_dtype(py))
 
 
 def _on_sequences(py: Python, operator: str, left: Value, right: Value) -> Value:

@@ -35,7 +35,8 @@ class Arguments:
     def after(self, *first: Value) -> Arguments:
         """The same, behind further positional arguments. The first is taken for the callee's receiver."""
         texts = {key + len(first) if isinstance(key, int) else key: text for key, text in self.texts.items()}
-        texts.setdefault(0, self.callee_text.rpartition(".")[0])
+        receiver, _, method = self.callee_text.rpartition(".")
+        texts.setdefault(0, receiver if method.isidentifier() else "")
         return Arguments([*first, *self.positional], self.keywords, texts, self.callee_text, self.spread)
 
     def items(self) -> list[tuple[int | str, Value]]:
@@ -58,10 +59,12 @@ class Python:
         self.arguments = Arguments()  # of the running native
         self.result_name = ""  # what the source assigns the result of the running call on a window to
         self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
+        self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
+        self.is_closing = False  # the generator that was resumed last is to end where it waits
         self.at_exit: list[Value] = []
         self.cleanups: list[Value] = []  # those of the running test
         self.suspended: list[Steps[Value]] = []  # kept, because dropping one would unwind its frames at any time

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from rmacheck.interpreter.python import arrays, dtypes
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
-from rmacheck.interpreter.python.objects import External, Function, Instance, Object
+from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.unseen import call_unseen
@@ -17,6 +18,7 @@ _REFERENCE_SIZE = 8
 _PURE = ("builtins.", "math.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
 # Methods of unknown objects that do no more than that.
 _REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format", "subTest")
+_COPYING = ("astype", "flatten", "tobytes")
 
 
 def is_unknown(value: Value) -> bool:
@@ -30,6 +32,8 @@ def _place(py: Python, owner: Value, name: str) -> Pointer | None:
 
 def load(py: Python, owner: Value, name: str) -> Value:
     """An attribute or item of an unknown object, which is the same each time until the object may have changed."""
+    if isinstance(owner, Affine) and owner in py.copies:
+        py.kept.append(py.copies[owner])  # the result may be a view
     place = _place(py, owner, name)
     value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
     if isinstance(value, Affine):
@@ -56,12 +60,22 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         py.shrinking.add(receiver)
     if method == "parse_args":
         return py.symbols.named("the command line")
+    if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
+        return _copy(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
     if method.startswith(_REPORTING) and not method.startswith("assertRaises"):
         return py.unknown()
     if name.startswith(_PURE) and name not in NATIVES:
         return py.unknown(arguments.values())
     given = [receiver, *arguments.values(), *_entrusted_to(py, callee)]
     return hand_over(py, given, f"it is given to `{arguments.callee_text or name}`, whose code was not followed")
+
+
+def _copy(py: Python, description: Value | None) -> Value:
+    """It stays unknown, since it may be a scalar or a table."""
+    dtype = dtypes.unknown_dtype(py) if description is None else dtypes.dtype_of(py, description)
+    array = arrays.allocate(py, "ndarray", dtype, None)
+    py.copies[result := py.unknown([array])] = array
+    return result
 
 
 def _entrusted_to(py: Python, value: Value) -> Iterable[Value]:
@@ -90,7 +104,15 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
 def _communicates(value: Value) -> bool:
     if isinstance(value, Instance):
         return any(_communicates(each) for cls in value.cls.ancestry() for each in cls.attributes.values())
+    if isinstance(value, Wrapper):
+        return any(map(_communicates, value.first))
     return isinstance(value, Function) and value.signature.communicates
+
+
+@intrinsic("postpone")
+def _postpone(py: Python) -> Value:
+    reason = "it is not known when this generator expression runs"
+    return call_unseen(py.rank, (), reason, may_use_any_window=True)
 
 
 @intrinsic("abandon")

@@ -1,0 +1,114 @@
+"""Objects that are made of named fields: data classes, named tuples and namespaces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from rmacheck.interpreter.python import attributes, calls, unseen
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Class,
+    Collection,
+    Dictionary,
+    External,
+    Instance,
+    Object,
+    exact_items,
+)
+from rmacheck.interpreter.python.runtime import Arguments, Python, native
+from rmacheck.interpreter.values import Steps, Value
+
+
+@dataclass(eq=False)
+class Field(Object):
+    default: Value | None
+    factory: Value | None
+    is_parameter: bool
+
+
+@dataclass(eq=False)
+class Variables(Object):
+    """The `__dict__` of an object."""
+
+    kind = "__dict__"
+    owner: Instance
+
+    def holds(self) -> Iterable[Value]:
+        return [self.owner]
+
+
+@native("dataclasses", "dataclass")
+def _data_class(py: Python, cls: Value = NONE, **options: Value) -> Value:
+    if not isinstance(cls, Class):
+        return External("dataclasses.dataclass")
+    cls.is_record = True
+    return cls
+
+
+@native("dataclasses", "field")
+def _field(
+    py: Python, *, default: Value | None = None, default_factory: Value | None = None, init: Value = 1, **options: Value
+) -> Value:
+    return Field(default, default_factory, init != 0)
+
+
+def initialize(py: Python, instance: Instance, arguments: Arguments) -> Steps[None]:
+    declared = {name: instance.cls.find(name) for name in instance.cls.all_fields()}
+    parameters = [name for name, each in declared.items() if not isinstance(each, Field) or each.is_parameter]
+    given = instance.attributes = dict(zip(parameters, arguments.positional, strict=False)) | dict(arguments.keywords)
+    for name, field in declared.items():
+        if name in given:
+            continue
+        if arguments.spread and name in parameters:
+            given[name] = py.unknown(arguments.spread)
+        elif isinstance(field, Field) and field.factory is not None:
+            given[name] = yield from calls.apply(py, field.factory)
+        elif isinstance(field, Field):
+            given[name] = py.unknown() if field.default is None else field.default
+    if finisher := attributes.special(instance, "__post_init__"):
+        yield from calls.apply(py, finisher)
+
+
+@native("collections", "namedtuple")
+def _named_tuple(py: Python, typename: Value, field_names: Value) -> Value | None:
+    names = field_names.replace(",", " ").split() if isinstance(field_names, str) else exact_items(field_names) or []
+    fields = [name for name in names if isinstance(name, str)]
+    if not fields or len(fields) < len(names):
+        return None
+    return Class(name=str(typename), bases=[External("typing.NamedTuple")], born=py.heap.now(), fields=fields)
+
+
+def as_tuple(py: Python, record: Instance) -> Collection:
+    values = (record.attributes.get(name, record.cls.find(name)) for name in record.cls.all_fields())
+    return py.tuple_of(*(py.unknown([record]) if each is None or record.is_open else each for each in values))
+
+
+@native("types", "SimpleNamespace")
+def _namespace(py: Python, /, **values: Value) -> Value:
+    cls = Class(name="SimpleNamespace", bases=[], born=py.heap.now(), is_record=True)
+    return Instance(cls=cls, born=py.heap.now(), attributes=values)
+
+
+@native("builtins", "vars")
+def _variables(py: Python, owner: Value) -> Value | None:
+    return Variables(owner) if isinstance(owner, Instance) else None
+
+
+@native("__dict__", "__setitem__")
+def _set_variable(py: Python, variables: Variables, name: Value, value: Value) -> Steps[Value]:
+    if isinstance(name, str):
+        return (yield from attributes.put(py, variables.owner, name, value))
+    return unseen.hand_over(py, [variables, value], "it is stored under a name that is not known")
+
+
+@native("__dict__", "update")
+def _update(py: Python, variables: Variables, source: Value = NONE, /, **named: Value) -> Steps[Value]:
+    pairs: list[tuple[Value, Value]] = [*named.items()]
+    if isinstance(source, Dictionary) and source.is_exact:
+        pairs[:0] = source.entries.values()
+    elif source is not NONE:
+        pairs.insert(0, (NONE, source))
+    for name, value in pairs:
+        yield from _set_variable(py, variables, name, value)
+    return NONE

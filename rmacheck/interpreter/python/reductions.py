@@ -1,0 +1,113 @@
+"""NumPy's functions that read whole arrays. Small arrays of integers, such as counts and offsets, keep their values."""
+
+from __future__ import annotations
+
+from functools import partial, reduce
+from itertools import accumulate
+
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing
+from rmacheck.interpreter.python.arrays import Array
+from rmacheck.interpreter.python.buffers import read_arguments
+from rmacheck.interpreter.python.objects import NONE, Slice, exact_items
+from rmacheck.interpreter.python.operators import on_numbers
+from rmacheck.interpreter.python.runtime import Python, native
+from rmacheck.interpreter.values import Value
+
+_READING = (
+    "std var all any argmin argmax dot nonzero count_nonzero argsort allclose array_equal isclose stack vstack hstack "
+    "where unique median roll tile repeat outer matmul tofile save savetxt isnan isfinite clip histogram bincount"
+)
+
+
+@native("numpy ndarray", _READING)
+@native("numpy.linalg", "norm solve")
+@native("numpy.testing", "assert_allclose assert_array_equal assert_equal")
+def _read(py: Python, *operands: Value, **options: Value) -> Value:
+    read_arguments(py)
+    return options["out"] if options.get("out", NONE) is not NONE else py.unknown()
+
+
+@native("numpy ndarray", "einsum round")
+def _read_or_view(py: Python, *operands: Value, **options: Value) -> None:
+    """The result may share the memory of an operand."""
+    read_arguments(py)
+
+
+def _integers(py: Python, source: Value) -> list[Value] | None:
+    """The items, if they are few and surely of NumPy's default type for integers."""
+    if isinstance(source, Array):
+        return arrays.read(py, source, py.arguments.texts.get(0, "")) if source.dtype == dtypes.INT else None
+    items = exact_items(source)
+    return items if items and all(type(each) is int for each in items) else None
+
+
+def _vector(py: Python, items: list[Value]) -> Array:
+    array = arrays.allocate(py, "ndarray", dtypes.INT, [len(items)])
+    arrays.write(py, array, items)
+    return array
+
+
+def _along(py: Python, source: Value, axis: Value) -> Value | None:
+    """The new array that reducing one axis of real numbers gives."""
+    if not (isinstance(source, Array) and source.has_shape and source.dtype.name.startswith("float")):
+        return None
+    shape = list(source.shape)
+    if not isinstance(axis, int) or len(shape) < 2 or not -len(shape) <= axis < len(shape):
+        return None
+    del shape[axis]
+    return arrays.allocate(py, "ndarray", source.dtype, shape, arrays.order_of(source))
+
+
+def _register_reduction(names: str, operator: str, start: int | None) -> None:
+    @native("numpy ndarray", names)
+    def apply(py: Python, a: Value, axis: Value = NONE, *rest: Value, **options: Value) -> Value:
+        is_whole = axis is NONE and not rest and options.keys() <= {"dtype"}
+        items = elementwise.items_of(py, a, py.arguments.texts.get(0, "")) if is_whole else None
+        is_inexact = isinstance(a, Array) and not a.dtype.is_integer
+        if operator and items is not None and not is_inexact and (items or start is not None):
+            return dtypes.untyped(
+                reduce(partial(on_numbers, py, operator), items, items[0] if start is None else start)
+            )
+        unknown = _read(py, a, **options)
+        return (None if rest or options else _along(py, a, axis)) or unknown
+
+
+_register_reduction("sum", "+", 0)
+_register_reduction("prod", "*", 1)
+_register_reduction("min amin", "min", None)
+_register_reduction("max amax", "max", None)
+_register_reduction("mean", "", None)
+
+
+@native("numpy ndarray", "cumsum")
+def _running_sums(py: Python, a: Value, *rest: Value, **options: Value) -> Value:
+    items = None if rest or options else _integers(py, a)
+    return _vector(py, list(accumulate(items, partial(on_numbers, py, "+")))) if items else _read(py, a, **options)
+
+
+@native("numpy", "diff")
+def _differences(py: Python, a: Value, *rest: Value, **options: Value) -> Value:
+    items = None if rest or options or len(elementwise.shape_of(a) or ()) != 1 else _integers(py, a)
+    return _vector(py, list(map(partial(on_numbers, py, "-"), items[1:], items))) if items else _read(py, a)
+
+
+@native("numpy", "concatenate")
+def _concatenate(py: Python, parts: Value, *rest: Value, **options: Value) -> Value:
+    listed = [] if rest or options else exact_items(parts) or []
+    rows = [_integers(py, part) if len(elementwise.shape_of(part) or ()) == 1 else None for part in listed]
+    if not rows or not all(rows):
+        return _read(py, parts, **options)
+    return _vector(py, [item for row in rows for item in row or ()])
+
+
+@native("numpy", "array_split split")
+def _split(py: Python, array: Value, sections: Value) -> Value | None:
+    if not (
+        isinstance(array, Array) and array.shape and isinstance(sections, int) and 0 < sections <= arrays.MOST_KEPT
+    ):
+        return None
+    if not isinstance(length := indexing.length(py, array), int):
+        return None
+    ends = [at * (length // sections) + min(at, length % sections) for at in range(sections + 1)]
+    views = (indexing.view(py, array, Slice(ends[at], ends[at + 1], NONE)) for at in range(sections))
+    return py.sequence("list", filter(None, views))
