@@ -23,11 +23,13 @@ from rmacheck.model.events import (
     RequestDone,
     RequestDropped,
     SharedQuery,
+    UnseenCommunication,
     WindowCreate,
     WindowEvent,
     WindowFree,
 )
 from rmacheck.model.handles import Flavor, HandleState
+from rmacheck.model.location import Spelling
 from rmacheck.model.run import Ending
 
 
@@ -58,6 +60,25 @@ def stale_handles(graph: EventGraph) -> Iterator[Fault]:
             free = graph.free(call.window, call.rank)
             assert free
             yield _use_after_free(call, free)
+
+
+@rule("invalid-window")
+def frees_after_finalize(graph: EventGraph) -> Iterator[Fault]:
+    finalized: dict[int, Finalize] = {}
+    for event in graph.events(Finalize, WindowFree, UnseenCommunication):
+        if isinstance(event, Finalize):
+            finalized[event.rank] = event
+        elif not isinstance(event, WindowFree):
+            finalized.pop(event.rank, None)  # unseen code may have ended the process
+        elif (end := finalized.get(event.rank)) and event.site.spelling is not Spelling.MPI4PY:
+            yield Fault(
+                at=event,
+                message=f"{window_name(event)} is freed after MPI is finalized",
+                label="MPI calls are no longer allowed",
+                related=(note(end, "MPI is finalized here"),),
+                help=f"free the window before {call_at(end, event)}; if a destructor frees it, "
+                "end the object's scope before that call",
+            )
 
 
 def _use_after_free(call: Event, free: WindowFree) -> Fault:

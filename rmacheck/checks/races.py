@@ -164,6 +164,7 @@ def _origin_repair(graph: EventGraph, operation: Operation, touch: Touch) -> str
     if event.thread != operation.thread:
         return (
             f"complete the {operation.site.title}, and only then let the other thread go on, as after a thread barrier"
+            "; or give each thread a buffer of its own"
         )
     if operation.request is not None:
         return f"call {call_name(operation, 'Wait')} on the request before {here}{other_buffer}"

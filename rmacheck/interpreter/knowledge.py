@@ -8,8 +8,8 @@ from copy import copy
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.interpreter.flow import Flow, analyse, region
-from rmacheck.ir.expressions import FunctionName
-from rmacheck.ir.instructions import Branch, Call, Instruction, MpiCall
+from rmacheck.ir.expressions import FunctionName, Global, walk
+from rmacheck.ir.instructions import Branch, Call, Instruction, MpiCall, operands
 from rmacheck.ir.program import Function, Program
 
 _LOOK_AHEAD = 2  # calls deep; what lies deeper is found by running into it
@@ -20,12 +20,17 @@ def can_be_summarized(spec: CallSpec) -> bool:
     return spec.kind is Kind.LOCAL or spec.name in ("Abort", "Alloc_mem")
 
 
+def _steps(functions: Iterable[Function]) -> Iterable[Instruction]:
+    return (step for function in functions for block in function.blocks for step in block.instructions)
+
+
 class Knowledge:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.forks: set[Branch] = set()  # branches whose sides differ in a way that matters to RMA
         self._flows: dict[Function, Flow] = {}
         self._calls_mpi: dict[tuple[Function, int], bool] = {}
+        self._globals: dict[Function, list[str]] = {}
         self._doomed: dict[tuple[Function, int, int], bool] = {}
         self._sides: dict[Branch, tuple[tuple[bool, int], tuple[bool, int]]] = {}
 
@@ -62,6 +67,21 @@ class Knowledge:
         """The side to run first: the one on which the program gets on with its work."""
         (then_calls, then_size), (other_calls, other_size) = self._weigh(function, block, branch)
         return then_calls if then_calls or other_calls else then_size >= other_size
+
+    def globals_of_callback(self, name: str) -> list[str]:
+        """Those that a function and its near callees name, if it communicates."""
+        function = self.program.function(name)
+        if function is None or not self._function_communicates(function, _LOOK_AHEAD):
+            return []
+        if function not in self._globals:
+            functions = {function: None}
+            for _ in range(_LOOK_AHEAD):
+                functions |= dict.fromkeys(filter(None, map(self.callee, _steps(list(functions)))))
+            parts = (part for step in _steps(functions) for operand in operands(step) for part in walk(operand))
+            names = dict.fromkeys(part.name for part in parts if isinstance(part, Global))
+            variables = ((each, self.program.variable(each)) for each in names)
+            self._globals[function] = [each for each, variable in variables if variable and not variable.is_constant]
+        return self._globals[function]
 
     def _weigh(self, function: Function, block: int, branch: Branch) -> tuple[tuple[bool, int], tuple[bool, int]]:
         """For each side, whether it visibly communicates and how long it is."""

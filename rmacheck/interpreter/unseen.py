@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.heap import handles_in
 from rmacheck.interpreter.mpi.escapes import escape_values
 from rmacheck.interpreter.threads import follow_other_threads
-from rmacheck.interpreter.values import Pointer, Value
+from rmacheck.interpreter.values import Callee, Pointer, Value
 from rmacheck.model.events import UnseenCommunication
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ def call_unseen(
     heap = rank.heap
     roots = [*arguments, *(map(Pointer, rank.shared_globals) if may_communicate else ())]
     reached = list(heap.reach(roots))
+    if called_back := _globals_of_callbacks(rank, reached):
+        # It may keep the callbacks for later.
+        rank.shared_globals += [block for block in called_back if block not in rank.shared_globals]
+        reached += heap.reach(map(Pointer, called_back))
     rank.world.steps += len(reached) // 2
     heap.mislaid.update(handles_in(reached))
     if (team := rank.strand.team) and any(isinstance(at, Pointer) and at.block.born < team.born for at in roots):
@@ -46,3 +51,9 @@ def call_unseen(
         if not events or not isinstance(events[-1], UnseenCommunication):
             rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
     return rank.symbols.fresh()
+
+
+def _globals_of_callbacks(rank: Rank, reached: Sequence[Value]) -> list[Block]:
+    callbacks = (value.name for value in reached if isinstance(value, Callee))
+    names = [name for callback in callbacks for name in rank.world.knowledge.globals_of_callback(callback)]
+    return list(map(rank.global_block, dict.fromkeys(names)))

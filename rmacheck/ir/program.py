@@ -39,6 +39,7 @@ class Function:
     locals: list[Variable]
     blocks: list[BasicBlock]
     is_library: bool = False  # rmacheck's own stand-in for a library: what it does is located at its caller
+    only_errors_of: frozenset[str] | None = None  # the rules that count in a made-up caller, which may skip some set-up
 
 
 @dataclass(eq=False, slots=True)

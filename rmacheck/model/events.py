@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from rmacheck.model.handles import Assertion, Communicator, HandleState, LockType, Op, TypeUse, Window
 from rmacheck.model.location import Location, Site
-from rmacheck.model.memory import Address, Block, Buffer, Death, Memory
+from rmacheck.model.memory import Address, Block, Buffer, Death, Memory, PointerFlaw
 from rmacheck.model.numbers import Number
 
 
@@ -34,6 +34,7 @@ class WindowCreate(WindowEvent):
     disp_unit: Number | None
     info: Mapping[str, str] | None
     overflowed_at: Site | None = None  # where the size's arithmetic overflowed
+    baseptr_flaw: PointerFlaw | None = None  # of the place that is to get the address of allocated memory
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

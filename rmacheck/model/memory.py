@@ -94,6 +94,7 @@ class Memory:
     element: Element | None = None  # as declared at `address`
     flaw: PointerFlaw | None = None
     expired: Expiry | None = None  # set if the block had died before the call
+    pointee: Block | None = None  # set if what lies at `address` is a pointer to the start of this block
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.program import Frontend, Function, Unit
-from rmacheck.model.findings import Finding, Skipped
+from rmacheck.model.findings import Finding, Severity, Skipped
 from rmacheck.model.location import Location
 from rmacheck.scan.callers import offered_names
 from rmacheck.scan.exploration import Exploration
@@ -72,7 +72,7 @@ class _Analysis:
             with self.guarded(entry.location):
                 exploration = self._explore(knowledge, entry, None)
                 if not exploration.is_hopeless:
-                    self._record(unit, [exploration], confirmed(exploration))
+                    self._record(unit, [exploration], _counted(entry, confirmed(exploration)))
                 elif not (hopes := hopes - 1):
                     self.result.skipped.add(Skipped(entry.location, _TOO_FAR))
                     break
@@ -116,6 +116,12 @@ class _Analysis:
                 result.skipped |= attempt.skipped
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))
+
+
+def _counted(entry: Function, findings: Iterable[Finding]) -> Iterable[Finding]:
+    if (rules := entry.only_errors_of) is None:
+        return findings
+    return (finding for finding in findings if finding.rule in rules and finding.severity is Severity.ERROR)
 
 
 def _lowered_calls(unit: Unit) -> set[Location]:

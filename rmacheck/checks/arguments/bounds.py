@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rmacheck.checks.arguments.indirection import pointer_for_data
 from rmacheck.checks.arguments.mismatch import signature_fault
 from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of
 from rmacheck.checks.registry import Fault, note, rule
@@ -74,6 +75,9 @@ def _past_buffer(buffer: Operand) -> Fault | None:
     memory, layout = buffer.memory, buffer.layout
     if not (layout and memory and memory.address and memory.block) or memory.flaw or memory.expired:
         return None
+    size, verb = product(buffer.count, layout.size), "overwrites" if buffer.is_written else "sends"
+    if not layout.may_span_objects and (fault := pointer_for_data(buffer.operation, buffer.role, memory, size, verb)):
+        return fault
     block = memory.block
     start = memory.address.offset - block.start.offset
     overrun = _overrun(buffer, start, block.size)

@@ -41,6 +41,13 @@ def window_arguments(graph: EventGraph) -> Iterator[Fault]:
                 "is not positive",
                 help="pass the size of one element, or 1 to count bytes; a rank that exposes nothing needs one too",
             )
+        if creation.baseptr_flaw and less(0, creation.size) is not False:
+            yield Fault(
+                at=creation,
+                message=f"{call} stores the address of the memory through {quoted(creation, 'baseptr', 'baseptr')}, "
+                f"which is {_POINTER_FLAWS[creation.baseptr_flaw]}",
+                help="pass the address of your pointer, as in `&base`",
+            )
         if creation.comm.is_inter:
             yield Fault(
                 at=creation,

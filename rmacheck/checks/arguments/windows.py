@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rmacheck.checks.arguments.indirection import pointer_for_data
 from rmacheck.checks.arguments.operands import Exposure, exposures
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import quoted, window_name
@@ -17,7 +18,7 @@ from rmacheck.model.numbers import less
 @rule("window-size")
 def impossible_sizes(graph: EventGraph) -> Iterator[Fault]:
     for event in exposures(graph):
-        if fault := _overflowed(event) or _negative(event) or _larger_than_memory(event):
+        if fault := _overflowed(event) or _negative(event) or _pointer_exposed(event) or _larger_than_memory(event):
             yield fault
 
 
@@ -71,6 +72,10 @@ def _negative(event: Exposure) -> Fault | None:
         message=f"{_size(event)} is negative" + (f": {event.size}" if isinstance(event.size, int) else ""),
         help="pass the number of bytes, 0 or more, and compute it in an integer as wide as an address",
     )
+
+
+def _pointer_exposed(event: Exposure) -> Fault | None:
+    return pointer_for_data(event, "base", event.memory, event.size, "exposes")
 
 
 def _larger_than_memory(event: Exposure) -> Fault | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rmacheck.api.calls import CALLS
 from rmacheck.frontends.c.linking import CProgram
-from rmacheck.frontends.c.lives import life_of
+from rmacheck.frontends.c.lives import Lives
 from rmacheck.frontends.c.symbols import Symbols
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.ir.expressions import FunctionName, Member, walk
@@ -30,8 +30,8 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...]) -> 
             unit.programs.append(function)
         elif reach.has_rma(function):
             unit.entries.append(function)
-            if node.kind == Kind.DESTRUCTOR and (life := life_of(node, symbols, program)):
-                unit.entries.append(life)
+            if node.kind == Kind.DESTRUCTOR:
+                unit.entries += Lives(node, symbols, program)
     lambdas = filter(None, map(program.function, symbols.lambdas))
     unit.entries += (each for each in lambdas if each.location.path == main.path and reach.has_rma(each))
     return unit

@@ -30,7 +30,7 @@ _PURE = (
 )
 _HARMLESS = (
     r"[un]?sleep|sched_yield|pause|s(rand|random|rand48)|[dlm]rand48|getpid|clock|difftime|perror|f?put(c|char)"
-    r"|f(flush|open|close|seek|tell|eof|error|getc)|getchar|rewind|vf?printf|setv?buf|setenv|putenv|signal|write"
+    r"|f(flush|open|close|seek|tell|eof|error|getc)|getchar|rewind|vf?printf|setv?buf|setenv|putenv|signal|write|atexit"
     r"|open|close|access|remove|unlink|system|va_end|prefetch|(cuda|hip)(DeviceSynchronize|SetDevice|GetErrorString)"
 )
 _WRITING = (

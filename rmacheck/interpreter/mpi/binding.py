@@ -40,6 +40,8 @@ def call_mpi(rank: Rank, step: MpiCall) -> Steps[None]:
         if parameter.direction is Direction.INOUT and parameter.length is None:
             inputs[parameter.role] = rank.heap.load(at, call.item_size(parameter)) if at else rank.symbols.fresh()
     if rank.summary is None:
+        if spec.is_rma and "win" in passed:
+            rank.insist_on(passed["win"])  # also where it is the address of a handle
         _report_malformed(call, step, passed)
     outputs = yield from perform(call)
     for parameter, at in results:

@@ -21,14 +21,17 @@ def address_of(at: Pointer) -> Address:
     return Address(at.block.space, offset)
 
 
+def flaw_of(pointer: object) -> PointerFlaw | None:
+    return PointerFlaw.UNINITIALIZED if pointer is UNINITIALIZED else PointerFlaw.NULL if pointer == 0 else None
+
+
 def memory_of(call: Invocation, role: str) -> Memory:
     value = call.value(role)
     at = call.rank.heap.pointer(value)
     if at is None:
         if value == POINTERS["BOTTOM"]:
             return Memory(Address(NO_SPACE, 0))
-        flaw = PointerFlaw.UNINITIALIZED if value is UNINITIALIZED else PointerFlaw.NULL if value == 0 else None
-        return Memory(None, flaw=flaw)
+        return Memory(None, flaw=flaw_of(value))
     block, detail = at.block, call.details.get(role)
     use_block(call.rank, block)
     block.is_watched |= call.spec.is_rma or call.takes("request")
@@ -36,7 +39,9 @@ def memory_of(call: Invocation, role: str) -> Memory:
     if element is None and block.element and isinstance(at.offset, int) and at.offset % block.element.size == 0:
         element = block.element
     flaw = PointerFlaw.STRIDED if detail and detail.is_strided else None
-    return Memory(address_of(at), block.describe(), element, flaw, block.expiry)
+    _, held = block.contents.cells.get(at.offset, (0, 0)) if isinstance(at.offset, int) else (0, 0)
+    pointee = held.block.describe() if isinstance(held, Pointer) and held.offset == 0 else None
+    return Memory(address_of(at), block.describe(), element, flaw, block.expiry, pointee)
 
 
 def buffer_of(call: Invocation, role: str, count: Number | None, type_role: str) -> Buffer:

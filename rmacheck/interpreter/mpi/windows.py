@@ -6,7 +6,7 @@ import math
 
 from rmacheck.interpreter.blocks import EVERYWHERE
 from rmacheck.interpreter.contents import unknown_fill
-from rmacheck.interpreter.mpi.buffers import address_of, memory_of
+from rmacheck.interpreter.mpi.buffers import address_of, flaw_of, memory_of
 from rmacheck.interpreter.mpi.handles import comm_of, info_of, nulled, window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.meetings import meet
@@ -58,6 +58,7 @@ def create(call: Invocation) -> Steps[Outputs]:
             disp_unit=disp_unit,
             info=info,
             overflowed_at=_overflow(size),
+            baseptr_flaw=flaw_of(call.inputs.get("baseptr")),
         )
     )
     return {"win": rank.mpi.add(win), "baseptr": base}

@@ -19,7 +19,7 @@ from rmacheck.frontends.c.lowering import (
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_generated
-from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import CType, Node
 from rmacheck.ir.expressions import Expression, FunctionName, Load, Unknown
 from rmacheck.ir.instructions import Call, Opaque, Stop, Store
@@ -129,6 +129,11 @@ def emit_call(
         values.append(_pass(context, argument, parameter) if argument else Unknown())
         texts.append(context.text(argument) if argument else "")
     location = context.at(node) if node else context.location
+    if signature.name.endswith("...)") and not (function and recovery.is_library(function)):
+        # What `va_arg` gives is unknown, so the callee may do anything with these.
+        extras = list(zip(arguments, values[len(hidden) :], strict=False))[len(signature.parameters) :]
+        if kept := [context.hold(value) for each, value in extras if not _is_plain_data(each.type)]:
+            context.builder.call(location, "?", *kept)
     result = context.builder.new_temp()
     context.emit(Call(location, result, callee, tuple(values), tuple(texts), frozenset(read_only)))
     return result
@@ -138,6 +143,10 @@ def call_unseen(context: Context, name: str, arguments: Sequence[Node], *hidden:
     """Call what has no known parameters, any of which may be a reference."""
     values = [*hidden, *(recovery.reach(context, argument) for argument in arguments)]
     return context.builder.call(context.location, name, *values)
+
+
+def _is_plain_data(ctype: CType) -> bool:
+    return ctype.kind in kinds.FLOATING_TYPES or (ctype.is_pointer and ctype.target.kind == TypeKind.CHAR)
 
 
 def _pass(context: Context, argument: Node, parameter: CType | None) -> Expression:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, times
 from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.syntax.kinds import TypeKind
 from rmacheck.frontends.c.syntax.nodes import CType, Node
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.expressions import LONG, Binary, Constant, Expression, Load, Local, Type, Unknown
@@ -69,6 +70,8 @@ class Context:
         return node.start.location if node.start else self.location
 
     def text(self, node: Node) -> str:
+        if node.type.kind == TypeKind.ATOMIC:
+            return ""  # an access without text gives no event, and these never race with each other
         return self.title if self.is_library else node.text
 
     def hold(self, value: Expression) -> Expression:

@@ -49,7 +49,9 @@ def capture(context: Context, closure: Expression, node: Node) -> None:
         context.store(Member(closure, name, POINTER.size), address, POINTER)
     if context.this_type is not None:
         context.store(Member(closure, THIS, POINTER.size), context.this, POINTER)
-    context.symbols.lambdas += map(context.symbols.function_name, call_operators(node.type.declaration))
+    for body in map(context.symbols.function_name, call_operators(node.type.declaration)):
+        context.symbols.lambdas.append(body)
+        context.store(Member(closure, "operator()", POINTER.size), FunctionName(body), POINTER)  # for unseen code
 
 
 def call_operators(closure: Node | None) -> list[Node]:

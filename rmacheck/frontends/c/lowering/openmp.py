@@ -131,8 +131,8 @@ def _lower(context: Context, node: Node, constructs: Sequence[Clauses]) -> None:
             unshared -= set(_locals(context, clauses.get("shared", "")))
             private += sorted(unshared - set(private), key=lambda local: local.index)
             regions.enter_context(_region(context, Construct.TASK, private))
-            for name in NAME.findall(re.sub(r"\w+\s*:|\[[^]]*\]", " ", clauses.get("depend", ""))):
-                regions.enter_context(_region(context, Construct.ORDERED, name=name))
+            if "depend" in clauses:  # all such tasks are ordered, since different names may be of the same memory
+                regions.enter_context(_region(context, Construct.ORDERED, name="depend"))
         elif word in _REGIONS:
             regions.enter_context(
                 _region(context, _REGIONS[word], private, clauses[word] if word == "critical" else "")

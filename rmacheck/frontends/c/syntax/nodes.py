@@ -23,7 +23,7 @@ _BINARY_OPERATORS = kinds.BINARY_OPERATORS.split()
 _UNARY_OPERATORS = kinds.UNARY_OPERATORS.split()
 _EXTERNAL_LINKAGE = 4
 _INTEGER_RESULT, _FLOAT_RESULT = 1, 2
-_PUBLIC = 1
+_PUBLIC, _PRIVATE = 1, 3
 _PREPROCESSING = range(500, 504)
 
 
@@ -66,6 +66,10 @@ class Node:
     @property
     def is_public(self) -> bool:
         return bool(clang.getCXXAccessSpecifier(self.cursor) == _PUBLIC)
+
+    @property
+    def is_private(self) -> bool:
+        return bool(clang.getCXXAccessSpecifier(self.cursor) == _PRIVATE)
 
     @cached
     def children(self) -> list[Node]:

@@ -67,6 +67,23 @@ template <class I, class V, class F> V accumulate(I first, I last, V sum, F func
     for (ptrdiff_t at = 0, count = last - first; at < count; ++at) sum = function(sum, first[at]);
     return sum;
 }
+template <class I, class F> I find_if(I first, I last, F test) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at)
+        if (test(first[at])) return first + at;
+    return last;
+}
+template <class I, class F> ptrdiff_t count_if(I first, I last, F test) {
+    ptrdiff_t found = 0;
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at) found += bool(test(first[at]));
+    return found;
+}
+template <class I, class F> bool any_of(I first, I last, F test) { return std::find_if(first, last, test) != last; }
+template <class I, class F> bool none_of(I first, I last, F test) { return !std::any_of(first, last, test); }
+template <class I, class F> bool all_of(I first, I last, F test) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at)
+        if (!test(first[at])) return false;
+    return true;
+}
 template <class T> T *unique(T *first, T *last) {
     ptrdiff_t kept = 0;
     for (ptrdiff_t at = 0, count = last - first; at < count; ++at)
@@ -105,16 +122,12 @@ inline void sort(int *first, int *last) { __rmacheck_sort_integers(first, last -
     }
 #define __RMACHECK_SEARCH(name, most) __RMACHECK_READING(name, T *, first + __rmacheck_any<size_t>(), most)
 __RMACHECK_SEARCH(find, 1)
-__RMACHECK_SEARCH(find_if, 1)
 __RMACHECK_SEARCH(lower_bound, 0)
 __RMACHECK_SEARCH(upper_bound, 0)
 __RMACHECK_SEARCH(max_element, last - first)
 __RMACHECK_SEARCH(min_element, last - first)
-__RMACHECK_READING(all_of, bool, __rmacheck_any<bool>(), 1)
-__RMACHECK_READING(any_of, bool, __rmacheck_any<bool>(), 1)
 __RMACHECK_READING(equal, bool, __rmacheck_any<bool>(), 1)
 __RMACHECK_READING(count, long, __rmacheck_any<long>(), last - first)
-__RMACHECK_READING(count_if, long, __rmacheck_any<long>(), last - first)
 __RMACHECK_READING(inner_product, remove_cv_t<T>, __rmacheck_any<remove_cv_t<T>>(), last - first)
 __RMACHECK_READING(reduce, remove_cv_t<T>, __rmacheck_any<remove_cv_t<T>>(), last - first)
 }

@@ -31,6 +31,14 @@ template <class M> struct unique_lock {
     bool owns_ = false;
 };
 
+struct once_flag {
+    bool is_done_ = false;
+};
+template <class F, class... A> void call_once(once_flag &flag, F &&function, A &&...arguments) {
+    __rmacheck_synchronize(&flag);
+    if (!std::exchange(flag.is_done_, true)) function(std::forward<A>(arguments)...);
+}
+
 struct thread {
     thread() {}
     template <class F, class... A> explicit thread(F &&function, A &&...arguments) {
