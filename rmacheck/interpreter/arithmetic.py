@@ -143,6 +143,8 @@ def _product(symbols: Symbols, left: Number, right: Number) -> Number:
         return right * left
     if isinstance(right, int):
         return left * right
+    if (known := symbols.products.get((left, right))) is not None:
+        return known
     # Multiplying out gives `(i + 1) * n` and `i * n + n` the same terms.
     total = left * right.constant + Affine(right.terms) * left.constant
     for first, first_factor in left.terms:
@@ -150,6 +152,7 @@ def _product(symbols: Symbols, left: Number, right: Number) -> Number:
             pair = (Affine(((symbol, 1),)) for symbol in sorted((first, second), key=lambda symbol: symbol.id))
             low = first.low * second.low if first.low >= 0 and second.low >= 0 else -math.inf
             total = total + symbols.derived(("*", *pair), low) * (first_factor * second_factor)
+    symbols.products[left, right] = total
     return total
 
 

@@ -69,6 +69,8 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
     result: Value
     if type(left) is int and type(right) is int and name in arithmetic.TOTAL:
         result = arithmetic.CONCRETE[name](left, right)
+    elif category is Category.FLOAT and rank.summary is not None and Affine in (type(left), type(right)):
+        return rank.symbols.fresh()  # no guess is made here, so naming the result would gain nothing
     else:
         result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
     if not isinstance(result, int) or -_ALWAYS_FITS <= result < _ALWAYS_FITS:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
+from typing import cast
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, unknown_fill
@@ -60,11 +61,11 @@ class Heap:
             return value
         if not isinstance(value, Affine) or isinstance(settled(value), int):
             return None
-        bases = [symbol for symbol, (_, factor) in zip(unknowns(value), value.terms, strict=True) if factor == 1]
+        bases = cast("list[Unknown]", [symbol for symbol, factor in value.terms if factor == 1])
         if not bases:
             return None
         base = next((symbol for symbol in bases if symbol in self._pointees), bases[0])
-        return Pointer(self._pointees.get(base) or self._pointee(base), value - Affine(((base, 1),)))
+        return Pointer(self._pointees.get(base) or self._pointee(base), value.without(base))
 
     def _pointee(self, address: Unknown) -> Block:
         fill = Fill(-math.inf, math.inf, None, key=address, is_input=address.is_input, is_uniform=address.is_uniform)

@@ -36,7 +36,7 @@ class _Range:
 
 
 def unknowns(term: Affine) -> list[Unknown]:
-    return [cast(Unknown, symbol) for symbol, _ in term.terms]
+    return cast("list[Unknown]", [symbol for symbol, _ in term.terms])
 
 
 def sole_unknown(value: Value) -> Unknown | None:
@@ -52,11 +52,14 @@ def is_uniform(value: Value) -> bool:
 
 def settled(value: Value) -> Value:
     """The value as a plain integer, if what is known leaves only one."""
-    if isinstance(value, Affine):
-        low, high = bounds(value)
-        if low == high:
-            return int(low)
-    return value
+    if type(value) is not Affine:
+        return value
+    total = value.constant
+    for symbol, factor in value.terms:
+        if symbol.low != symbol.high:
+            return value
+        total += factor * int(symbol.low)
+    return total
 
 
 class Symbols:
@@ -64,6 +67,7 @@ class Symbols:
 
     def __init__(self) -> None:
         self.count = 0
+        self.products: dict[tuple[Affine, Affine], Number] = {}  # subscripts ask for the same ones again and again
         self._named: dict[Hashable, Affine] = {}
         self._facts: dict[Terms, _Range] = {}
         self._pairs: dict[Symbol, dict[Terms, _Range]] = {}  # the facts about a symbol and one other

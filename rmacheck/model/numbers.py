@@ -33,20 +33,24 @@ class Affine:
     def __add__(self, other: Number) -> Number:
         if isinstance(other, int):
             return Affine(self.terms, self.constant + other)
-        factors = dict(self.terms)
-        for symbol, factor in other.terms:
+        ours, theirs, constant = self.terms, other.terms, self.constant + other.constant
+        if ours[-1][0].id < theirs[0][0].id:
+            return Affine(ours + theirs, constant)
+        if theirs[-1][0].id < ours[0][0].id:
+            return Affine(theirs + ours, constant)
+        factors = dict(ours)
+        for symbol, factor in theirs:
             factors[symbol] = factors.get(symbol, 0) + factor
-        terms = tuple(sorted((term for term in factors.items() if term[1]), key=lambda term: term[0].id))
-        constant = self.constant + other.constant
+        terms = tuple(sorted([term for term in factors.items() if term[1]], key=lambda term: term[0].id))
         return Affine(terms, constant) if terms else constant
 
     def __radd__(self, other: int) -> Number:
         return self + other
 
     def __mul__(self, scale: int) -> Number:
-        if not scale:
-            return 0
-        return Affine(tuple((symbol, factor * scale) for symbol, factor in self.terms), self.constant * scale)
+        if scale in (0, 1):
+            return self if scale else 0
+        return Affine(tuple([(symbol, factor * scale) for symbol, factor in self.terms]), self.constant * scale)
 
     def __rmul__(self, scale: int) -> Number:
         return self * scale
@@ -59,6 +63,10 @@ class Affine:
 
     def __rsub__(self, other: int) -> Number:
         return -self + other
+
+    def without(self, symbol: Symbol) -> Number:
+        terms = tuple([term for term in self.terms if term[0] is not symbol])
+        return Affine(terms, self.constant) if terms else self.constant
 
     def __repr__(self) -> str:
         parts = [repr(symbol) if factor == 1 else f"{factor}*{symbol!r}" for symbol, factor in self.terms]
