@@ -8,7 +8,7 @@ from itertools import compress
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.symbols import is_uniform, settled
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.location import Location
@@ -21,6 +21,26 @@ class _Reads(Counter[Location]):
     """How often a rank has read input at each statement."""
 
 
+class _OwnFiles(set[Value]):
+    """The units that a rank has opened under a name that other ranks may not share."""
+
+
+def _own_files(rank: Rank) -> _OwnFiles:
+    units = rank.runtimes.setdefault(_OwnFiles, _OwnFiles())
+    assert isinstance(units, _OwnFiles)
+    return units
+
+
+@model("fortran.open")
+def open_file(rank: Rank, call: LibraryCall) -> Value:
+    unit, name = call.arguments
+    if isinstance(name, str) or is_uniform(name):
+        _own_files(rank).discard(unit)
+    else:
+        _own_files(rank).add(unit)
+    return 0
+
+
 @model("fortran.surely")
 def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
     return int(rank.symbols.truth(call.arguments[0]) is True)
@@ -29,11 +49,19 @@ def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
 @model("fortran.input")
 def read_input(rank: Rank, call: LibraryCall) -> Value:
     """All ranks get the same value the n-th time that they read at one statement."""
+    if call.arguments[0] in _own_files(rank):
+        return rank.symbols.fresh()
     reads = rank.runtimes.setdefault(_Reads, _Reads())
     assert isinstance(reads, _Reads)
     location = rank.frame.location
     reads[location] += 1
     return rank.symbols.named((call.name, location, reads[location]))
+
+
+@model("fortran.input_integer")
+def read_integer(rank: Rank, call: LibraryCall) -> Value:
+    value = read_input(rank, call)
+    return rank.world.inputs.read(rank, value) if is_uniform(value) else value
 
 
 @model("fortran.pure")

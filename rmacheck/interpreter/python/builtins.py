@@ -258,4 +258,4 @@ def _type_checking(py: Python) -> Value:
 @native("os", "getenv")
 @native("os.environ", "get")
 def _environment(py: Python, name: Value, default: Value = NONE) -> Value:
-    return py.symbols.named(("environment", name))
+    return unseen.environment_variable(py, name)

@@ -84,6 +84,8 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
         return (yield from owner.item(owner.count + at if isinstance(at, int) and at < 0 else at))
     if isinstance(owner, Instance) and owner.cls.is_tuple:
         return _sequence_item(py, records.as_tuple(py, owner), index)
+    if owner == External("os.environ"):
+        return unseen.environment_variable(py, index)
     if owner == External("numpy.s_"):
         return index
     if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):

@@ -165,9 +165,9 @@ def _same_as_unknown(py: Python, left: Value, right: Value) -> Value:
 def equal(py: Python, left: Value, right: Value) -> Value:
     if left is right:
         return 1
-    left, right = (each.value if isinstance(each, handles.Handle) else py.plain(each) for each in (left, right))
+    left, right = (py.plain(each.value if isinstance(each, handles.Handle) else each) for each in (left, right))
     if unseen.is_unknown(left) or unseen.is_unknown(right):
-        return _same_as_unknown(py, py.plain(left), py.plain(right))
+        return _same_as_unknown(py, left, right)
     keys = containers.key_of(left), containers.key_of(right)
     if None in keys or isinstance(left, Dictionary | Series) or (isinstance(left, Collection) and left.kind == "set"):
         return 0 if left is NONE or right is NONE else py.either()

@@ -60,6 +60,7 @@ class Python:
         self.result_name = ""  # what the source assigns the result of the running call on a window to
         self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
         self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
+        self.options: dict[Value, Value] = {}  # what was read for each unknown from the command line or environment
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in

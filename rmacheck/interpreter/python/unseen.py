@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from rmacheck.interpreter.python import arrays, dtypes
@@ -14,6 +15,8 @@ from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.numbers import Affine
 
 _REFERENCE_SIZE = 8
+_COMMAND_LINE = "the command line"
+_SET_FOR_EACH_RANK = re.compile(r"RANK|ID$|_PE$")  # by launchers, as are PMI_RANK, SLURM_PROCID and ALPS_APP_PE
 # Libraries that neither keep what they are given, nor change it, nor call it.
 _PURE = ("builtins.", "math.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
 # Methods of unknown objects that do no more than that.
@@ -38,12 +41,28 @@ def load(py: Python, owner: Value, name: str) -> Value:
     value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
     if isinstance(value, Affine):
         py.origins.setdefault(value, (owner, name))
-    return value
+    sources = _COMMAND_LINE, External("sys.argv")
+    return _option(py, value) if sole_unknown(value) and any(owner == py.symbols.named(x) for x in sources) else value
+
+
+def environment_variable(py: Python, name: Value) -> Value:
+    if not isinstance(name, str) or _SET_FOR_EACH_RANK.search(name):
+        return py.symbols.named(("environment", name, py.rank.index), is_uniform=False)
+    return _option(py, py.symbols.named(("environment", name)))
+
+
+def _option(py: Python, unknown: Value) -> Value:
+    """A setting of the run, for which samples are tried if it sizes a window."""
+    if unknown not in py.options:
+        py.options[unknown] = py.rank.world.inputs.read(py.rank, unknown)
+    return py.options[unknown]
 
 
 def store(py: Python, owner: Value, name: str, value: Value) -> None:
     if isinstance(value, Object):
         py.kept.append(value)
+    elif isinstance(value, Affine):
+        py.options.setdefault(value, value)  # what the program stores is none of its inputs
     if place := _place(py, owner, name):
         py.heap.store(place, _REFERENCE_SIZE, value)
 
@@ -59,7 +78,7 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     if method.startswith(("pop", "remove", "clear")):
         py.shrinking.add(receiver)
     if method == "parse_args":
-        return py.symbols.named("the command line")
+        return py.symbols.named(_COMMAND_LINE)
     if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
         return _copy(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
     if method.startswith(_REPORTING) and not method.startswith("assertRaises"):

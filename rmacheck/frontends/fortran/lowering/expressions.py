@@ -201,6 +201,8 @@ def _operation(context: Context, name: str, operands: list[Value]) -> Value:
         case "//", [Value(Constant(str(left)), FortranType(kind=int(length))), Value(Constant(str(right)), second)]:
             total = length + second.kind if second.kind else None
             return Value(Constant((left.ljust(length) + right).rstrip()), FortranType(Base.CHARACTER, total))
+        case "//", [Value(extents=()) as start, Value(extents=()) as rest]:
+            return Value(context.call("fortran.pure", Constant(name), start.expression, rest.expression), types.STRING)
         case _, [left, right] if name in _OPERATORS and is_modelled:
             return combined(_OPERATORS[name], left, right)
     discard(context, *operands)

@@ -6,28 +6,37 @@ from rmacheck.frontends.fortran.lowering import accesses, designators, expressio
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import INTEGER, Base
-from rmacheck.frontends.fortran.lowering.values import Place, Value
+from rmacheck.frontends.fortran.lowering.values import Place, Value, array_of
 from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference, parse_io_item
 from rmacheck.frontends.fortran.syntax.text import split, with_keywords
+from rmacheck.ir.expressions import Expression
 
 _RESULTS = frozenset({"iostat", "iomsg", "newunit", "size"})
+_MAX_ITEMS_READ = 4  # one by one, as the extents of a grid are
 
 
-def receive(context: Context, place: Place) -> None:
-    """Input is taken to be the same on all ranks, as it is from one file or one command line."""
-    accesses.write(context, place, Value(UNKNOWN if place.dimensions else context.call("fortran.input")))
+def receive(context: Context, place: Place, unit: Expression = UNKNOWN) -> None:
+    """Input is taken to be the same on all ranks, unless it is from a file whose name may differ between them."""
+    reader = "fortran.input_integer" if place.type.base is Base.INTEGER else "fortran.input"
+    if not place.dimensions:
+        accesses.write(context, place, Value(context.call(reader, unit)))
+    elif place.type.is_integral and (addresses := place.item_addresses()) and len(addresses) <= _MAX_ITEMS_READ:
+        accesses.write(context, place, array_of([context.call(reader, unit) for _ in addresses], place.type))
+    else:
+        accesses.write(context, place, Value())
 
 
 def without_controls(context: Context, keyword: str, text: str) -> None:
     """`print format, items` or `read format, items`."""
-    _transfer_all(context, split(text)[1:], is_input=keyword.lower() == "read")
+    _transfer_all(context, split(text)[1:], UNKNOWN if keyword.lower() == "read" else None)
 
 
 def with_controls(context: Context, keyword: str, controls: str, items: str) -> None:
     keyword = keyword.lower()
     plain, named = with_keywords(controls)
-    _transfer_all(context, split(items.lstrip(", ")), is_input=keyword == "read")
-    unit = named.get("unit") or next(iter(plain), "*")
+    unit = named.get("unit") or named.get("newunit") or next(iter(plain), "*")
+    source = _source(context, unit) if keyword == "read" and unit != "*" else UNKNOWN
+    _transfer_all(context, split(items.lstrip(", ")), source if keyword == "read" else None)
     if keyword == "write" and unit != "*":
         place = designators.designate(context, parse_io_item(unit))
         if place and place.type.base is Base.CHARACTER:
@@ -41,18 +50,30 @@ def with_controls(context: Context, keyword: str, controls: str, items: str) -> 
         group = (named.get("nml") or "".join(plain[1:2])).lower()
         hosts = context.resolver.hosts(context.scope)
         results += [name for host in hosts for name in context.resolver.declarations(host).namelists.get(group, ())]
-    _transfer_all(context, results, is_input=True)
+    _transfer_all(context, results, source)
+    if keyword == "open" and "file" in named:
+        context.call("fortran.open", expressions.scalar(context, unit), expressions.scalar(context, named["file"]))
     if named.get("end", "").isdecimal():
-        has_more = binary("==", context.call("fortran.input"), ZERO)
+        has_more = binary("==", context.call("fortran.input", source), ZERO)
         context.leave_unless(has_more, context.labelled(int(named["end"])), "the input goes on")
 
 
-def _transfer_all(context: Context, items: list[str], *, is_input: bool) -> None:
+def _source(context: Context, unit: str) -> Expression:
+    value = expressions.evaluate(context, parse_io_item(unit))
+    source = context.hold(value.expression)
+    if value.type.base is Base.CHARACTER:  # a string is its own name
+        context.call("fortran.open", source, source)
+    return source
+
+
+def _transfer_all(context: Context, items: list[str], source: Expression | None) -> None:
+    """`source` is the unit that is read; None in output."""
     for item in filter(None, items):
-        _transfer(context, parse_io_item(item), is_input)
+        _transfer(context, parse_io_item(item), source)
 
 
-def _transfer(context: Context, item: Node, is_input: bool) -> None:
+def _transfer(context: Context, item: Node, source: Expression | None) -> None:
+    is_input = source is not None
     if isinstance(item, ImpliedDo) and isinstance(item.variable, Reference):
         # The first and last iterations stand for all in output. Input may set any element.
         first, last, *step = (expressions.evaluate(context, bound).expression for bound in item.bounds)
@@ -61,9 +82,9 @@ def _transfer(context: Context, item: Node, is_input: bool) -> None:
             context.associations = context.associations.new_child({item.variable.parts[0].name: Value(index, INTEGER)})
             with context.when(ONE if is_input else runs):
                 for inner in item.items:
-                    _transfer(context, inner, is_input)
+                    _transfer(context, inner, source)
             context.associations = context.associations.parents
-    elif not is_input:
+    elif source is None:
         expressions.discard(context, expressions.evaluate(context, item))
     elif place := designators.designate(context, item, is_variable=True):
-        receive(context, place)
+        receive(context, place, source)

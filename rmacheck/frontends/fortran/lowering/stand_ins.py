@@ -17,6 +17,7 @@ from rmacheck.ir.expressions import POINTER, Binary, Expression, FunctionName, G
 from rmacheck.ir.program import Function
 
 MAX_WEIGHT = 2_000  # instructions, with those of each callee counted at each call
+_WRITING = ("fortran.copy", "fortran.pack", "fortran.library", "fortran.forget")
 
 
 @dataclass
@@ -115,7 +116,7 @@ def _written_through(step: ins.Instruction | ins.Terminator) -> list[Expression]
             return [address, value] if stored == POINTER else [address]
         case ins.Touch(address=address, is_store=True):
             return [address]
-        case ins.Call(callee=FunctionName("fortran.surely" | "fortran.pure" | "fortran.reduce" | "fortran.substring")):
+        case ins.Call(callee=FunctionName(name)) if name.startswith("fortran.") and name not in _WRITING:
             return []
         case ins.Call(arguments=arguments, read_only=read_only):
             return [each for at, each in enumerate(arguments) if at not in read_only]
