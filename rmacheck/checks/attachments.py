@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import call_at, call_name, quoted, window_name
+from rmacheck.checks.wording import call_at, call_name, quoted, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.places import Place, place_of, runs_at
 from rmacheck.graph.spatial import RangeIndex
@@ -88,7 +88,7 @@ class _Attachments:
             related = [note(earlier, "it is detached here already")]
             repair = "detach the memory only once"
         elif live:
-            related = [note(live[-1], f"{quoted(live[-1], 'base', 'other memory')} is attached here")]
+            related = [note(live[-1], f"{variable_name(live[-1], 'base', 'other memory')} is attached here")]
             repair = f"pass the very base that {call_at(live[-1], call)} was given"
         else:
             related, repair = [], f"call {call_name(call, 'Win_attach')} first, or remove the call"
@@ -110,7 +110,7 @@ def _certain_span(call: Attach, address: Address) -> tuple[Hashable, int, int]:
 def _overlap(call: Attach, other: Attach) -> Fault:
     return Fault(
         at=call,
-        message=f"{quoted(call, 'base', 'this memory')} overlaps memory already attached to {window_name(call)}",
+        message=f"{variable_name(call, 'base', 'this memory')} overlaps memory already attached to {window_name(call)}",
         label="attached again here",
         related=(note(other, "the overlapping memory is attached here"),),
         help=f"call {call_name(call, 'Win_detach')} on the earlier region first, or attach only the bytes beyond it",

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import call_at, call_name, call_on_target, line_of, target_name, window_name
+from rmacheck.checks.wording import (
+    call_at,
+    call_name,
+    call_on_target,
+    line_of,
+    target_name,
+    window_name,
+    without_request,
+)
 from rmacheck.graph.epochs import CLOSERS, LOCKS, Breach, BreachKind, Epoch
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event, Finalize, Operation, Sync, SyncKind
@@ -96,14 +104,13 @@ def requests_in_active_epochs(graph: EventGraph) -> Iterator[Fault]:
             continue
         if operation.window.id in graph.epochs.notified_windows:
             continue
-        plain = call_name(operation, operation.site.call.removeprefix("R").capitalize())
         yield Fault(
             at=operation,
             message=f"{operation.site.title} on {window_name(operation)} is in an epoch of {epoch.opener.site.title}, "
             "but MPI allows request-based operations only under a lock",
             label="no lock is held here",
             related=(_opener_note(epoch),),
-            help=f"use {plain}, which {call_name(operation, CLOSERS[epoch.kind])} completes, "
+            help=f"use {without_request(operation)}, which {call_name(operation, CLOSERS[epoch.kind])} completes, "
             f"or open the epoch with {call_name(operation, SyncKind.LOCK_ALL)}",
             is_warning=True,
         )
@@ -172,7 +179,7 @@ def epochs_left_open(graph: EventGraph) -> Iterator[Fault]:
             continue
         opener, notes = epoch.opener, _epoch_notes(epoch)
         if epoch.kind is SyncKind.FENCE:
-            state = f"an {epoch.operations[0].site.title} that no fence has completed"
+            state = f"a call of {epoch.operations[0].site.title} that no fence has completed"
         elif epoch.kind is SyncKind.LOCK:
             state = f"{target_name(opener)} still locked"
         else:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import call_name, quoted, window_name
+from rmacheck.checks.wording import call_name, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.milestones import Milestones
 from rmacheck.graph.races import find_races, is_over_before
@@ -120,7 +120,7 @@ def _stores_beside_writes(
 
 def _fault(own: Touch, operation: Touch, problem: str, repair: str) -> Fault:
     event, verb = own.event, "writes" if own.is_write else "reads"
-    memory = quoted(event, own.role, "memory")
+    memory = variable_name(event, own.role, "memory")
     return Fault(
         at=event,
         message=f"rank {event.rank} {verb} {memory} in {window_name(operation.event)} {problem}",

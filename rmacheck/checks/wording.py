@@ -1,4 +1,4 @@
-"""Phrases that messages share. Source texts may be missing, as they are in most traces."""
+"""Phrases that messages share. Source texts may be missing, as in a trace of code without lines."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _MOST_RANKS = 6
 
 def text(event: Event, role: str) -> str:
     """An argument as the user wrote it; empty if that is not known, or too long to repeat."""
-    words = " ".join(event.site.texts.get(role, "").split())
+    return _unless_long(event.site.text(role))
+
+
+def _unless_long(words: str) -> str:
     return words if len(words) <= _LONGEST_TEXT else ""
 
 
@@ -23,14 +26,28 @@ def quoted(event: Event, role: str, fallback: str) -> str:
     return f"`{words}`" if words else fallback
 
 
+def variable_name(event: Event, role: str, fallback: str) -> str:
+    """Like `quoted`, for a message about the memory and not its address."""
+    words = _unless_long(event.site.variable(role))
+    return f"`{words}`" if words else fallback
+
+
 def window_name(event: Event) -> str:
-    words = text(event, "win").removeprefix("&")
-    return f"`{words}`" if words else "the window"
+    return variable_name(event, "win", "the window")
+
+
+def mpi_constant(event: Event, name: str) -> str:
+    return event.site.spelling.mpi_constant(name)
 
 
 def call_name(event: Event, call: str | SyncKind) -> str:
     """Another call, spelled like the event's."""
     return event.site.spelling.call(call.value if isinstance(call, SyncKind) else call)
+
+
+def without_request(operation: Operation) -> str:
+    """The plain form of a request-based operation, such as `MPI_Put` for `MPI_Rput`."""
+    return call_name(operation, operation.site.call.removeprefix("R").capitalize())
 
 
 def call_on_target(event: Operation | Sync, call: SyncKind) -> str:

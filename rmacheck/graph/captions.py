@@ -37,11 +37,11 @@ def caption(event: ev.Event, ending: Ending) -> tuple[StepKind, str, str]:
             return "end", "ends" if event.thread else _ENDINGS[ending], ""
         case ev.Operation():
             is_write = writes_target(event)
-            buffer = _text(event, "result" if event.result and not is_write else "origin")
+            buffer = event.site.variable("result" if event.result and not is_write else "origin")
             peer = _rank(event, "target", event.target, event.window.members)
             return "operation", title, _words(buffer, "→" if is_write else "←", peer)
         case ev.Access():
-            return "access", "store" if event.is_store else "load", _text(event, "access")
+            return "access", "store" if event.is_store else "load", event.site.variable("access")
         case ev.Sync():
             return "sync", title, _sync_detail(event)
         case ev.Send() | ev.Receive():
@@ -63,7 +63,7 @@ def caption(event: ev.Event, ending: Ending) -> tuple[StepKind, str, str]:
             return "call", title or f"request {event.how.name.lower()}", ""
         case ev.Finalize():
             return "call", title or "MPI is finalized", ""
-    return "call", title or "statement", _text(event, "win")
+    return "call", title or "statement", event.site.variable("win")
 
 
 def epoch_caption(opener: ev.Sync) -> tuple[EpochKind, str]:
@@ -80,8 +80,8 @@ def epoch_caption(opener: ev.Sync) -> tuple[EpochKind, str]:
 
 
 def _sync_detail(call: ev.Sync) -> str:
-    parts = [_text(call, "win")]
-    if call.target is not None or _text(call, "target"):
+    parts = [call.site.variable("win")]
+    if call.target is not None or call.site.variable("target"):
         parts.append(_rank(call, "target", call.target, call.window.members))
     if call.lock_type in (LockType.SHARED, LockType.EXCLUSIVE):
         parts.append(call.lock_type.name.lower())
@@ -98,7 +98,7 @@ def _rank(event: ev.Event, role: str, rank: Number | None, members: tuple[int, .
     if rank == ANY_SOURCE:
         return "any rank"
     known = world_rank(members, rank)
-    name = known if known is not None else rank if isinstance(rank, int) else _text(event, role)
+    name = known if known is not None else rank if isinstance(rank, int) else event.site.variable(role)
     return "an unknown rank" if name == "" else f"rank {name}"
 
 
@@ -107,10 +107,6 @@ def _group(ranks: Iterable[int]) -> str:
     if not 0 < len(names) <= _MOST_RANKS:
         return f"{len(names)} ranks"
     return f"{'rank' if len(names) == 1 else 'ranks'} {' '.join(names)}"
-
-
-def _text(event: ev.Event, role: str) -> str:
-    return " ".join(event.site.texts.get(role, "").split()).removeprefix("&")
 
 
 def _words(*words: str) -> str:

@@ -48,7 +48,8 @@ def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
         return None
     (basic,), (other_basic,) = basics
     if basic != other_basic:
-        return f"use different basic types, MPI_{basic.name} and MPI_{other_basic.name}"
+        spelled = first.site.spelling.mpi_constant
+        return f"use different basic types, {spelled(basic.name)} and {spelled(other_basic.name)}"
     if basic.type_class is not TypeClass.PAIR and _are_misaligned(one, other, basic.size):
         return "split their elements at different bytes"
     if (

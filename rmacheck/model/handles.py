@@ -29,6 +29,14 @@ class Flavor(Enum):
     DYNAMIC = auto()
 
 
+FLAVORS_BY_CALL = {
+    "Win_create": Flavor.CREATE,
+    "Win_allocate": Flavor.ALLOCATE,
+    "Win_allocate_shared": Flavor.SHARED,
+    "Win_create_dynamic": Flavor.DYNAMIC,
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Window:
     """A window whose creation was not seen has no flavor, and starts in the unknown state."""

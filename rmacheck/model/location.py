@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+
+_ADDRESS_OF = re.compile(r"& ?((?:[\w.:]|->|\[[^]]*\])+)")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -39,6 +42,10 @@ class Spelling(Enum):
         """Spell a constant given without its prefix, such as `MODE_NOCHECK`."""
         return self.value + name
 
+    def mpi_constant(self, name: str) -> str:
+        """Spell a constant that foMPI takes from MPI, such as a datatype."""
+        return (Spelling.MPI if self is Spelling.FOMPI else self).constant(name)
+
 
 @dataclass(frozen=True, slots=True)
 class Site:
@@ -54,3 +61,13 @@ class Site:
     def title(self) -> str:
         """The call's name as the user would write it."""
         return self.spelling.call(self.call)
+
+    def text(self, role: str) -> str:
+        """An argument as the user wrote it, on one line; empty if that is not known."""
+        return " ".join(self.texts.get(role, "").split())
+
+    def variable(self, role: str) -> str:
+        """What an argument names: `cells[2]` for `&cells[2]`."""
+        text = self.text(role)
+        address = _ADDRESS_OF.fullmatch(text)
+        return address[1] if address else text

@@ -11,6 +11,7 @@ from rmacheck.model.location import Site
 from rmacheck.model.numbers import Number
 
 NO_SPACE = 0  # where a plain number that is used as an address points
+FIRST_PAGE_END = 4096  # no object lies below, so a datatype that starts there holds no absolute addresses
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,13 @@ class Memory:
     flaw: PointerFlaw | None = None
     expired: Expiry | None = None  # set if the block had died before the call
     pointee: Block | None = None  # set if what lies at `address` is a pointer to the start of this block
+
+    @property
+    def room(self) -> Number | None:
+        """The bytes from the address to the end of its block."""
+        if not (self.address and self.block) or self.block.size is None:
+            return None
+        return self.block.size - (self.address.offset - self.block.start.offset)
 
 
 @dataclass(frozen=True, slots=True)

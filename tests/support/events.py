@@ -20,18 +20,13 @@ from rmacheck.checks.engine import judge
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model import events as ev
 from rmacheck.model.datatypes import PREDEFINED
-from rmacheck.model.handles import Assertion, Communicator, Flavor, LockType, Op, TypeUse, Window
+from rmacheck.model.handles import FLAVORS_BY_CALL, Assertion, Communicator, Flavor, LockType, Op, TypeUse, Window
 from rmacheck.model.location import Location, Site
 from rmacheck.model.memory import Address, Buffer, Memory
 from rmacheck.model.run import Ending, Run, Stream
 
 INT = TypeUse(PREDEFINED["INT"])
-_CREATORS = {
-    Flavor.CREATE: "Win_create",
-    Flavor.ALLOCATE: "Win_allocate",
-    Flavor.SHARED: "Win_allocate_shared",
-    Flavor.DYNAMIC: "Win_create_dynamic",
-}
+_CREATORS = {flavor: call for call, flavor in FLAVORS_BY_CALL.items()}
 
 
 def at(memory, offset):

@@ -6,16 +6,9 @@ from collections.abc import Iterator
 
 from rmacheck.checks.arguments.bounds import overruns
 from rmacheck.checks.arguments.mismatch import signature_fault
-from rmacheck.checks.arguments.operands import (
-    Operand,
-    buffers_of,
-    checked_operations,
-    mpi_constant,
-    target_of,
-    typing_key,
-)
+from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of, typing_key
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import quoted
+from rmacheck.checks.wording import mpi_constant, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import BasicType, TypeClass
 from rmacheck.model.datatypes import Datatype
@@ -95,7 +88,7 @@ def _component(scalar: BasicType | Scalar) -> tuple[TypeClass, int]:
 
 def _fault(operand: Operand, basic: BasicType, member: Scalar, creation: WindowCreate | None) -> Fault:
     operation = operand.operation
-    memory = f"{quoted(creation, 'base', 'the window')} at the target" if creation else operand.buffer_name
+    memory = f"{variable_name(creation, 'base', 'the window')} at the target" if creation else operand.buffer_name
     return Fault(
         at=operation,
         is_warning=True,

@@ -11,10 +11,9 @@ from rmacheck.model.numbers import Number, equal, less
 
 def pointer_for_data(event: Event, role: str, memory: Memory | None, size: Number | None, verb: str) -> Fault | None:
     """The `size` bytes fit what the memory points to, and not the memory itself."""
-    if not (memory and memory.address and memory.block and memory.pointee) or memory.expired or size is None:
+    if not (memory and memory.pointee) or memory.expired or size is None:
         return None
-    block, data = memory.block, memory.pointee
-    room = None if block.size is None else block.size - (memory.address.offset - block.start.offset)
+    room, data = memory.room, memory.pointee
     if not isinstance(room, int):
         return None
     if isinstance(size, int):

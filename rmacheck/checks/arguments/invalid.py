@@ -6,17 +6,16 @@ from collections.abc import Iterator
 
 from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, exposures, operands_of
 from rmacheck.checks.registry import Fault, rule
-from rmacheck.checks.wording import quoted, text
+from rmacheck.checks.wording import quoted, text, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event, MissingArgument, NotifyInit, Operation, WindowCreate
 from rmacheck.model.footprint import common_bytes_of
 from rmacheck.model.handles import ANY_TAG
 from rmacheck.model.location import Spelling
-from rmacheck.model.memory import Memory, PointerFlaw
+from rmacheck.model.memory import FIRST_PAGE_END, Memory, PointerFlaw
 from rmacheck.model.numbers import Number, less
 
 _LAST_TAG = 32767  # of a notification
-_FIRST_PAGE_END = 4096  # no object lies below, so a type that starts there holds no absolute addresses
 _POINTER_FLAWS = {PointerFlaw.NULL: "a null pointer", PointerFlaw.UNINITIALIZED: "an uninitialized pointer"}
 
 
@@ -120,7 +119,7 @@ def _missing_buffer(operand: Operand) -> Fault | None:
     if not (flaw and operand.memory and layout and layout.size and less(0, operand.count)):
         return None
     # In C the null pointer is also MPI_BOTTOM, which goes with a type made of absolute addresses.
-    if operand.memory.flaw is PointerFlaw.NULL and not 0 <= layout.true_bounds[0] < _FIRST_PAGE_END:
+    if operand.memory.flaw is PointerFlaw.NULL and not 0 <= layout.true_bounds[0] < FIRST_PAGE_END:
         return None
     verb = "writes" if operand.is_written else "reads"
     return Fault(
@@ -147,6 +146,6 @@ def _result_on_origin(operation: Operation) -> Fault | None:
     return Fault(
         at=operation,
         message=f"{operation.site.title} fetches into {result.buffer_name}, "
-        f"which overlaps {quoted(operation, 'origin', 'the buffer')} that it sends",
+        f"which overlaps {variable_name(operation, 'origin', 'the buffer')} that it sends",
         help=f"fetch into a separate {'array' if is_python else 'variable'}",
     )

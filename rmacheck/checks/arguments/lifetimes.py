@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, insort
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
+from rmacheck.checks.arguments.memory_in_use import MemoryInUse
 from rmacheck.checks.arguments.operands import Exposure, Operand, buffers_of, checked_operations, exposures
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import call_at, quoted, window_name
+from rmacheck.checks.wording import call_at, quoted, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import (
     Access,
@@ -23,15 +21,13 @@ from rmacheck.model.events import (
     Release,
     RequestDone,
     Sync,
-    WindowCreate,
     WindowEvent,
     WindowFree,
 )
-from rmacheck.model.handles import PROC_NULL, Flavor
-from rmacheck.model.memory import Address, Block, Death, Memory, PointerFlaw
+from rmacheck.model.handles import Flavor
+from rmacheck.model.memory import Death, Memory, PointerFlaw
 from rmacheck.model.numbers import equal
 
-_User = TypeVar("_User")
 _LIBRARY_FLAVORS = (Flavor.ALLOCATE, Flavor.SHARED)
 
 # How it dies, how it has died, and how to keep it alive `{until}` some point.
@@ -53,70 +49,11 @@ _DEATHS = {
 }
 
 
-class _Users(Generic[_User]):
-    """What refers to each piece of memory, in a form that finds everything within a block."""
-
-    def __init__(self) -> None:
-        self._places: list[tuple[int, int]] = []
-        self._users: dict[tuple[int, int], list[_User]] = {}
-
-    def add(self, memory: Memory | None, user: _User) -> None:
-        address = memory and (memory.block.start if memory.block else memory.address)
-        if address and isinstance(address.offset, int):
-            place = (address.space, address.offset)
-            if place not in self._users:
-                insort(self._places, place)
-            self._users.setdefault(place, []).append(user)
-
-    def take(self, block: Block) -> list[_User]:
-        space, start = block.start.space, block.start.offset
-        if not isinstance(start, int):
-            return []
-        end = start + (block.size if isinstance(block.size, int) and block.size else 1)
-        within = slice(bisect_left(self._places, (space, start)), bisect_left(self._places, (space, end)))
-        places = self._places[within]
-        del self._places[within]
-        return [user for place in places for user in self._users.pop(place)]
-
-
-class _MemoryInUse:
-    """One rank's operation buffers and exposed memory, as its events go by."""
-
-    def __init__(self) -> None:
-        self.buffers: _Users[Operand] = _Users()
-        self._exposures: _Users[Exposure] = _Users()
-        self._live: defaultdict[int, dict[Address | None, Exposure]] = defaultdict(dict)  # by window, then by base
-
-    def follow(self, event: Event) -> None:
-        match event:
-            case Operation() if event.target != PROC_NULL:
-                for buffer in buffers_of(event):
-                    if buffer.count != 0:
-                        self.buffers.add(buffer.memory, buffer)
-            case WindowCreate() | Attach() if event.memory:
-                self._exposures.add(event.memory, event)
-                self._live[event.window.id][event.memory.address] = event
-            case Detach() if event.memory.address in self._live[event.window.id]:
-                del self._live[event.window.id][event.memory.address]
-            case Detach() | WindowFree() | Escape() | HandleLost():  # a detach of who knows what may end any
-                self._live.pop(event.window.id, None)
-            case Finalize():
-                self._live.clear()
-
-    def take_exposures(self, block: Block) -> list[Exposure]:
-        return [
-            exposure
-            for exposure in self._exposures.take(block)
-            if exposure.memory and self._live[exposure.window.id].get(exposure.memory.address) is exposure
-            if exposure.size != 0
-        ]
-
-
 @rule("buffer-expired")
 def memory_released_in_use(graph: EventGraph) -> Iterator[Fault]:
     """One fault for each place that releases: the window that exposes the memory, or else the first operation."""
     for rank in sorted({release.rank for release in graph.events(Release)}):
-        in_use, reported = _MemoryInUse(), set()
+        in_use, reported = MemoryInUse(), set()
         for event in graph.run.streams[rank].events:
             if not isinstance(event, Release):
                 in_use.follow(event)
@@ -181,7 +118,7 @@ def _freed_by_program(release: Release, call: WindowEvent, what_the_call_does: s
 
 def _name(event: Event, role: str, memory: Memory | None) -> str:
     declared = f"`{memory.block.name}`" if memory and memory.block and memory.block.name else None
-    return declared or quoted(event, role, "the memory" if role == "base" else f"the {role} buffer")
+    return declared or variable_name(event, role, "the memory" if role == "base" else f"the {role} buffer")
 
 
 def _unusable(event: WindowEvent, role: str, memory: Memory | None) -> Fault | None:

@@ -4,15 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.operands import (
-    Operand,
-    buffers_of,
-    differently_typed_operations,
-    is_atomic,
-    mpi_constant,
-    target_of,
-)
+from rmacheck.checks.arguments.operands import Operand, buffers_of, differently_typed_operations, is_atomic, target_of
 from rmacheck.checks.registry import Fault, rule
+from rmacheck.checks.wording import mpi_constant
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import BasicType, TypeClass
 from rmacheck.model.datatypes import Datatype

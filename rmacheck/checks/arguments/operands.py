@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from rmacheck.checks.wording import quoted
+from rmacheck.checks.wording import mpi_constant, quoted, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype, contiguous
-from rmacheck.model.events import Attach, Event, Operation, OperationKind, WindowCreate
+from rmacheck.model.events import Attach, Operation, OperationKind, WindowCreate
 from rmacheck.model.handles import PROC_NULL, HandleState, Op, TypeUse
-from rmacheck.model.location import Spelling
 from rmacheck.model.memory import Buffer, Memory
 from rmacheck.model.numbers import Number, less
 
@@ -58,12 +57,7 @@ class Operand:
 
     @property
     def buffer_name(self) -> str:
-        return quoted(self.operation, self.role, f"the {self.role} buffer")
-
-
-def mpi_constant(event: Event, name: str) -> str:
-    """Spell a name that foMPI takes from MPI, such as a datatype's."""
-    return (Spelling.MPI4PY if event.site.spelling is Spelling.MPI4PY else Spelling.MPI).constant(name)
+        return variable_name(self.operation, self.role, f"the {self.role} buffer")
 
 
 def is_atomic(operation: Operation) -> bool:

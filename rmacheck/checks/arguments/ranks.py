@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.operands import mpi_constant
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import quoted, text, window_name
+from rmacheck.checks.wording import mpi_constant, quoted, text, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import NotifyInit, Operation, SharedQuery, Sync, SyncKind, WindowEvent
 from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, LockType

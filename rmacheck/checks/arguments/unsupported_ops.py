@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.checks.arguments.mismatch import signature_fault
-from rmacheck.checks.arguments.operands import differently_typed_operations, mpi_constant, target_of
+from rmacheck.checks.arguments.operands import differently_typed_operations, target_of
 from rmacheck.checks.registry import Fault, rule
-from rmacheck.checks.wording import call_name, quoted
+from rmacheck.checks.wording import call_name, mpi_constant, quoted
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import BasicType, TypeClass
 from rmacheck.model.events import Operation, OperationKind

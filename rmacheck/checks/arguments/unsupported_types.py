@@ -9,11 +9,10 @@ from rmacheck.checks.arguments.operands import (
     Operand,
     differently_typed_operations,
     is_atomic,
-    mpi_constant,
     operands_of,
 )
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import byte_range
+from rmacheck.checks.wording import byte_range, mpi_constant
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.events import OperationKind

@@ -52,9 +52,7 @@ def abort(call: Invocation) -> None:
 
 @models("Alloc_mem")
 def allocate(call: Invocation) -> Outputs:
-    block = call.rank.heap.allocate(
-        call.number("size"), Storage.ALLOC_MEM, call.site.texts.get("baseptr", "").lstrip("&")
-    )
+    block = call.rank.heap.allocate(call.number("size"), Storage.ALLOC_MEM, call.site.variable("baseptr"))
     block.made_at = call.site
     return {"baseptr": Pointer(block)}
 

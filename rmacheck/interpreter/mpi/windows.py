@@ -13,22 +13,15 @@ from rmacheck.interpreter.mpi.meetings import meet
 from rmacheck.interpreter.mpi.objects import Comm, Segment, Win
 from rmacheck.interpreter.values import Overflowed, Pointer, Steps, Value
 from rmacheck.model.events import Attach, Detach, Release, WindowCreate, WindowFree
-from rmacheck.model.handles import Flavor, Window
+from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, Window
 from rmacheck.model.location import Site
 from rmacheck.model.memory import Death, Expiry, Memory, Storage
 from rmacheck.model.numbers import Affine, Number, bounds
 
-_FLAVORS = {
-    "Win_create": Flavor.CREATE,
-    "Win_allocate": Flavor.ALLOCATE,
-    "Win_allocate_shared": Flavor.SHARED,
-    "Win_create_dynamic": Flavor.DYNAMIC,
-}
 
-
-@models(*_FLAVORS)
+@models(*FLAVORS_BY_CALL)
 def create(call: Invocation) -> Steps[Outputs]:
-    rank, comm, flavor, info = call.rank, comm_of(call), _FLAVORS[call.spec.base], info_of(call)
+    rank, comm, flavor, info = call.rank, comm_of(call), FLAVORS_BY_CALL[call.spec.base], info_of(call)
     window = Window(rank.world.network.identity((comm.model.id, next(comm.windows))), comm.model.members, flavor)
     win = Win(window, comm, made_at=call.site)
     size, disp_unit = (0, 1) if flavor is Flavor.DYNAMIC else (call.number("size"), call.number("disp_unit"))
@@ -69,7 +62,7 @@ def _overflow(size: Number | None) -> Site | None:
 
 
 def _allocate(call: Invocation, size: Number | None) -> Pointer:
-    name = call.site.texts.get("baseptr", "").lstrip("&")
+    name = call.site.variable("baseptr")
     block = call.rank.heap.allocate(size, Storage.WINDOW, name, fill=unknown_fill())
     block.made_at, block.is_watched, block.exposed = call.site, True, EVERYWHERE
     return Pointer(block)

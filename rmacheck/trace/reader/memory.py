@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 from rmacheck.model.handles import TypeUse
 from rmacheck.model.location import Site
-from rmacheck.model.memory import Address, Block, Buffer, Memory, PointerFlaw, Storage
+from rmacheck.model.memory import FIRST_PAGE_END, Address, Block, Buffer, Memory, PointerFlaw, Storage
 from rmacheck.trace.records import Record
-
-_FIRST_PAGE = 4096
 
 
 class _Region(NamedTuple):
@@ -128,7 +126,7 @@ class AddressSpace:
             address = Address(region.address.space, region.address.offset + pointer - region.start)
             return Memory(address, region.block if pointer else None)
         if not pointer:  # MPI_BOTTOM is null too, and goes with a datatype of addresses
-            return Memory(Address(self.space, 0), flaw=PointerFlaw.NULL if first_byte < _FIRST_PAGE else None)
+            return Memory(Address(self.space, 0), flaw=PointerFlaw.NULL if first_byte < FIRST_PAGE_END else None)
         block = None if position is None else self.heap.block_at(pointer + first_byte, position)
         return Memory(Address(self.space, pointer), block)
 

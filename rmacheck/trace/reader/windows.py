@@ -25,20 +25,13 @@ from rmacheck.model.events import (
     WindowFree,
     WindowQuery,
 )
-from rmacheck.model.handles import Flavor, HandleState, Window
+from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, HandleState, Window
 from rmacheck.model.memory import Address, Block, Buffer, Death, Memory, Storage
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.memory import process_space
 from rmacheck.trace.reader.process import Process
 from rmacheck.trace.records import Fields
-
-_FLAVORS = {
-    "Win_create": Flavor.CREATE,
-    "Win_allocate": Flavor.ALLOCATE,
-    "Win_allocate_shared": Flavor.SHARED,
-    "Win_create_dynamic": Flavor.DYNAMIC,
-}
 
 
 @dataclass(slots=True)
@@ -55,7 +48,7 @@ class Windows:
         self._nulled: dict[int, Window] = {}  # by the address of the variable that was passed to free
 
     def create(self, call: Call) -> OnReturn:
-        process, arguments, flavor = self._process, call.arguments, _FLAVORS[call.spec.name]
+        process, arguments, flavor = self._process, call.arguments, FLAVORS_BY_CALL[call.spec.name]
         comm = process.communicators.find(arguments["comm"])
         entry = _Entry(Window(process.communicators.next_id(("window", comm.id)), comm.members, flavor))
         memory = None if flavor is Flavor.DYNAMIC else Memory(None)

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS, PICKLING
 from rmacheck.api.signature import Kind
+from rmacheck.model.location import Spelling
 
 _BENEATH_PICKLING = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR)
 _MAX_BYTES = 16 << 20
 _MAX_LINES = 40  # of one call
-_FORTRAN = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18)$", re.IGNORECASE)
+_FORTRAN = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18|cuf)$", re.IGNORECASE)
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|f77|fpp)$", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}},]")
@@ -54,7 +55,7 @@ class Source:
             return call
         methods = re.findall(r"\.(\w+)\s*\(", self.statement(line))
         pickling = {PICKLING[name].spec.name for name in methods if name in PICKLING}
-        return pickling.pop() if len(pickling) == 1 and _method_name(call) not in methods else call
+        return pickling.pop() if len(pickling) == 1 and Spelling.MPI4PY.call(call) not in methods else call
 
     def texts(self, call: str, line: int) -> dict[str, str]:
         """The call's arguments by role, if the line has exactly one call of that name."""
@@ -79,12 +80,12 @@ class Source:
 
     def _pattern(self, call: str) -> re.Pattern[str]:
         if self._is_python:
-            return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{_method_name(call)}\s*\(")
+            return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{Spelling.MPI4PY.call(call)}\s*\(")
         return re.compile(rf"\b(?:P|fo)?MPI_{call}(?:_c)?\s*\(", re.IGNORECASE if self.is_fortran else 0)
 
     def _by_role(self, call: str, arguments: Sequence[str]) -> dict[str, str]:
         if self._is_python:
-            method = METHODS["Win"].get(_method_name(call)) if CALLS[call].is_rma else None
+            method = METHODS["Win"].get(Spelling.MPI4PY.call(call)) if CALLS[call].is_rma else None
             roles = {keyword.name: keyword.role for keyword in method.keywords} if method else {}
         else:
             roles = {parameter.keyword: parameter.role for parameter in CALLS[call].parameters}
@@ -98,10 +99,6 @@ class Source:
             elif named[1].lower() in roles:
                 texts[roles[named[1].lower()]] = named[2]
         return texts
-
-
-def _method_name(call: str) -> str:
-    return call.removeprefix("Win_").capitalize()
 
 
 def _read(path: str) -> str:
