@@ -24,6 +24,8 @@ def run(rank: Rank, index: int) -> Steps[None]:
     blocks, heads = frame.function.blocks, frame.flow.loops
     previous = EXIT
     while index != EXIT:
+        if rank.summary is not None and index in frame.flow.doomed:
+            raise Exited(is_failure=True)
         if index in heads and (way_out := loops.arrive(rank, heads[index], previous)) is not None:
             previous, index = index, way_out
             continue

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # For each language. They keep the hook quick in a large project.
 MOST_CALLERS = 8
-STEPS_FOR_CALLERS = 60_000  # no further one is started after these
+STEPS_FOR_CALLERS = 25_000  # no further one is started after these
 _AT_ONCE = 2  # whatever the number of jobs, which must not change a result
 
 _WORD = re.compile(r"\w+")
