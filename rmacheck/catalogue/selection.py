@@ -37,8 +37,8 @@ def rules_named(selectors: Iterable[str]) -> frozenset[str]:
     return frozenset(named)
 
 
-def default_rules(*, strict: bool) -> frozenset[str]:
-    return frozenset(rule for rule, page in pages().items() if strict or not page.is_strict)
+def default_rules() -> frozenset[str]:
+    return frozenset(rule for rule, page in pages().items() if not page.is_strict)
 
 
 def strict_rules() -> frozenset[str]:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from rmacheck import __version__
 from rmacheck.cli import doctor_programs as programs
 from rmacheck.cli.doctor_trials import Trials, output_of
-from rmacheck.cli.parser import Parser
+from rmacheck.cli.parser import Parser, command_in
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import palette_for, write
 from rmacheck.cli.trace import scratch_folder
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--mpicc", metavar="PATH", help="the MPI's C compiler; default: the launcher's")
     parser.add_argument("--python", metavar="PATH", help="the Python that has mpi4py; default: the one on the path")
     options = parser.parse_args(arguments)
-    launcher = options.launcher[options.launcher[:1] == ["--"] :] or ["mpiexec", "-n", "2"]
+    launcher = command_in(options.launcher) or ["mpiexec", "-n", "2"]
     python = options.python or shutil.which("python") or shutil.which("python3") or sys.executable
 
     system = f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"

@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 
 from rmacheck.cli.interrupts import ended_by_ctrl_c
-from rmacheck.cli.parser import Parser, checked
-from rmacheck.cli.reporting import check_destination, save
+from rmacheck.cli.output_files import check_destination, save
+from rmacheck.cli.parser import Parser, checked, positive_number
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.model.errors import RmacheckError
@@ -55,7 +55,7 @@ def main(arguments: Sequence[str]) -> int:
         shown = subject.run(is_abridged=name == "svg")
     text = getattr(import_module(f"rmacheck.report.{_WRITERS[name]}"), f"{name}_document")(*shown)
     if destination:
-        save(destination, text)
+        save(destination, "graph", text)
     else:
         write(sys.stdout, text)
     return Status.CLEAN
@@ -74,7 +74,10 @@ def _parser() -> Parser:
     output.add_argument("--show-ranks", metavar="LIST", type=checked(_rank_list), help="only these, such as 0,5-7")
     finding = parser.add_argument_group("one finding")
     finding.add_argument(
-        "--finding", metavar="N", type=checked(_ordinal), help="only what shows the Nth finding of `scan` or `report`"
+        "--finding",
+        metavar="N",
+        type=checked(positive_number),
+        help="only what shows the Nth finding of `scan` or `report`",
     )
     finding.add_argument("--select", metavar="RULE,...", action="append", help="count only these rules' findings")
     finding.add_argument("--strict", action="store_true", help="count those of the strict rules too")
@@ -84,7 +87,9 @@ def _parser() -> Parser:
     source.add_argument("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="as for `scan`")
     source.add_argument("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="likewise")
     trace = parser.add_argument_group("for a trace")
-    trace.add_argument("--job", metavar="N", type=checked(_ordinal), help="if the command started several; default: 1")
+    trace.add_argument(
+        "--job", metavar="N", type=checked(positive_number), help="if the command started several; default: 1"
+    )
     return parser
 
 
@@ -93,12 +98,6 @@ def _format_of(path: Path) -> str:
     if name not in _WRITERS:
         raise RmacheckError(f"{path} does not end in .dot, .graphml or .svg; name a format with --output-format")
     return name
-
-
-def _ordinal(text: str) -> int:
-    if not re.fullmatch(r"[1-9]\d{0,8}", text):
-        raise ValueError("must be a whole number, 1 or more")
-    return int(text)
 
 
 def _rank_list(text: str) -> frozenset[int]:

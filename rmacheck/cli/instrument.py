@@ -6,7 +6,7 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from rmacheck.cli.parser import Parser
+from rmacheck.cli.parser import Parser, command_in
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.instrument.command import instrumented
 
@@ -26,9 +26,7 @@ def main(arguments: Sequence[str]) -> int:
         metavar="COMPILER",
         help="gcc, g++, gfortran, clang, clang++, or an MPI wrapper over one of them",
     )
-    command = parser.parse_args(arguments).command
-    if command[:1] == ["--"]:
-        del command[0]
+    command = command_in(parser.parse_args(arguments).command)
     if not command or not command[0]:
         parser.error("name a compiler, as in `rmacheck instrument mpicc app.c`")
     command = instrumented(command)

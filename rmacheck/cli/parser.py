@@ -42,3 +42,14 @@ def checked(convert: Callable[[str], object]) -> Callable[[str], object]:
             raise argparse.ArgumentTypeError(error) from error
 
     return converted
+
+
+def positive_number(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def command_in(rest: list[str]) -> list[str]:
+    """`argparse.REMAINDER` keeps the `--` that may stand before a command."""
+    return rest[1:] if rest[:1] == ["--"] else rest

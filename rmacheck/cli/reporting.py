@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from rmacheck.catalogue.selection import default_rules, rules_named, split_selectors, strict_rules
 from rmacheck.cli.ignore_comments import apply_ignore_comments
+from rmacheck.cli.output_files import check_destination, save
 from rmacheck.cli.settings import Settings, find_settings
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import palette_for, write
@@ -106,7 +107,7 @@ class Reporting(NamedTuple):
         """Settle the report, and write it to the output file, or else to `stream`."""
         report = self._filtered(report, scanned, records=self.updates_baseline)
         if self.output_file:
-            save(self.output_file, self._rendered(report, Palette()))
+            save(self.output_file, "report", self._rendered(report, Palette()))
         else:
             write(stream, self._rendered(report, palette_for(stream)))
         lacks_statistics = self.shows_statistics and self.output_format not in _FOR_PEOPLE
@@ -129,7 +130,7 @@ def _chosen_rules(options: Namespace, settings: Settings) -> frozenset[str]:
     """`--select` replaces the settings' choice of rules; `--strict` and `--ignore` adjust it."""
     if options.select:
         settings = Settings(select=rules_named(options.select))
-    rules = settings.select or default_rules(strict=False)
+    rules = settings.select or default_rules()
     if options.strict or settings.strict:
         rules |= strict_rules()
     ignored = settings.ignore | rules_named(options.ignore or ())
@@ -151,20 +152,6 @@ def _chosen_baseline(options: Namespace, settings: Settings) -> Baseline | None:
     from rmacheck.cli.baseline import Baseline
 
     return Baseline.open(path, may_be_new=options.update_baseline)
-
-
-def check_destination(path: Path, content: str) -> None:
-    if os.path.isdir(path):
-        raise RmacheckError(f"cannot write the {content} to {path}: it is a folder; name a file")
-    if not os.path.isdir(path.parent):
-        raise RmacheckError(f"cannot write the {content} to {path}: create the folder {path.parent} first")
-
-
-def save(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise RmacheckError(f"cannot write the report to {path}: {error.strerror}") from error
 
 
 def _source_lines(path: str) -> Sequence[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rmacheck.cli.jobs import add_jobs_option
@@ -31,8 +30,7 @@ def trace_result(folder: Path, arguments: Sequence[str]) -> Report:
     reporting = Reporting.from_options(options)
     trace = Trace(folder, read_manifest(folder))
     with local_crew(options.jobs) as crew:
-        report = reporting.settle(check(trace, reporting, crew))
-    return replace(report, is_whole=trace.is_whole)
+        return reporting.settle(check(trace, reporting, crew))
 
 
 def as_arguments(options: dict[str, Sequence[object] | int | None]) -> list[str]:

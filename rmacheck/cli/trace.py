@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from rmacheck.cli.parser import Parser, checked
+from rmacheck.cli.parser import Parser, checked, command_in
 from rmacheck.cli.reporting import Reporting, add_reporting_options
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
@@ -28,7 +28,7 @@ _SMALLEST_TRACE = 16 << 10
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
-    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    command = command_in(options.command)
     if not command:
         parser.error("name the command to trace, such as `mpiexec -n 4 ./app`")
     reporting = Reporting.from_options(options)

@@ -36,13 +36,13 @@ def main(arguments: Sequence[str]) -> int:
         reporting = Reporting.from_options(options)
         trace = Trace(options.folder, read_manifest(options.folder))
         report = check(trace, reporting, crew)
-    return _deliver(report, trace, reporting, sys.stdout)
+    return reporting.deliver(report, sys.stdout)
 
 
 def report_on(trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
     with local_crew(core_count()) as crew:
         report = check(trace, reporting, crew)
-    return _deliver(report, trace, reporting, stream)
+    return reporting.deliver(report, stream)
 
 
 def check(trace: Trace, reporting: Reporting, crew: Crew) -> Report:
@@ -58,10 +58,4 @@ def check(trace: Trace, reporting: Reporting, crew: Crew) -> Report:
     skipped = sorted({item for judgement in judgements for item in judgement.unjudged})
     analysed = trace.rma_sites - {item.location for item in skipped}
     findings = merge(finding for judgement in judgements for finding in judgement.findings)
-    return Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices)
-
-
-def _deliver(report: Report, trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
-    """A trace with a part missing is never clean."""
-    status = reporting.deliver(report, stream)
-    return status if status or trace.is_whole else Status.FAILURE
+    return Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices, trace.is_whole)

@@ -230,6 +230,17 @@ class Pattern(Enum):
     PREFIX = auto()
     NEIGHBOURS = auto()
 
+    @staticmethod
+    def of(call: str) -> Pattern:
+        """For the call table's name of a blocking collective."""
+        if call.startswith("Neighbor"):
+            return Pattern.NEIGHBOURS
+        if call in ("Bcast", "Scatter", "Scatterv"):
+            return Pattern.FROM_ROOT
+        if call in ("Reduce", "Gather", "Gatherv"):
+            return Pattern.TO_ROOT
+        return Pattern.PREFIX if call in ("Scan", "Exscan") else Pattern.ALL_TO_ALL
+
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Collective(Event):

@@ -28,7 +28,7 @@ def render(report: Report, medium: Medium) -> str:
     ]
     run = {
         "tool": {"driver": {"name": "rmacheck", "version": __version__, "rules": [_rule(pages()[r]) for r in rules]}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [{"executionSuccessful": report.is_whole, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(*pair) for pair in fingerprints(report.findings, medium.source_lines)],
         "properties": {"callsSeen": report.calls_seen, "callsAnalysed": report.calls_analysed},

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,10 +15,12 @@ from rmacheck.trace.cache import cache_path
 from rmacheck.trace.fields import wrapped_calls
 from rmacheck.trace.format import Layout
 from rmacheck.trace.generator import generated_sources
+from rmacheck.trace.tools import run_tool
 
 _SOURCES = Path(__file__).with_name("shim")
 # With --as-needed the wrapper's own -lmpi has no effect, since the shim refers to none of its symbols.
 _FLAGS = ("-shared", "-fPIC", "-O2", "-std=gnu11", "-w", "-fvisibility=hidden", "-pthread", "-Wl,--as-needed")
+_FAILURE = "cannot compile the tracer ({}); install a C compiler, or name another with --mpicc"
 _LAUNCHER = re.compile(r"(?:mpiexec|mpirun|orterun|prterun)([.-].+)?")
 
 
@@ -59,7 +60,7 @@ def _compilers_beside(launcher: str) -> Iterator[str]:
 
 def build_shim(compiler: str, spare_folder: Callable[[], Path]) -> Shim:
     """Take the shim from the cache, or compile it. It goes to `spare_folder` if the cache cannot be written."""
-    header = _run(compiler, ["-E", "-dD", "-x", "c", "-"], "#include <mpi.h>\n")
+    header = run_tool([compiler, "-E", "-dD", "-x", "c", "-"], _FAILURE, given="#include <mpi.h>\n")
     calls = wrapped_calls(set(re.findall(r"\bint\s+(MPI_\w+)\s*\(", header)))
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(_SOURCES.glob("*.[ch]"))}
     sources |= generated_sources(calls)
@@ -80,16 +81,5 @@ def _compile(compiler: str, sources: dict[str, str], target: Path) -> None:
             Path(folder, name).write_text(text, encoding="utf-8")
         units = [os.path.join(folder, name) for name in sources if name.endswith(".c")]
         built = Path(folder, target.name)
-        _run(compiler, [*_FLAGS, *units, "-o", str(built), "-ldl"])
+        run_tool([compiler, *_FLAGS, *units, "-o", str(built), "-ldl"], _FAILURE)
         built.replace(target)  # whole or not at all, since other jobs may be loading it
-
-
-def _run(compiler: str, arguments: list[str], text: str = "") -> str:
-    done = subprocess.run([compiler, *arguments], input=text, capture_output=True, errors="replace", check=False)
-    if done.returncode:
-        lines = [line.strip() for line in done.stderr.splitlines() if line.strip("- ")]
-        reason = next((line for line in lines if "error" in line), lines[0] if lines else f"status {done.returncode}")
-        raise RmacheckError(
-            f"`{compiler}` cannot compile the tracer ({reason}); install a C compiler, or name another with --mpicc"
-        )
-    return done.stdout

@@ -1,5 +1,6 @@
 import pytest
 
+from rmacheck.catalogue.pages import pages
 from rmacheck.catalogue.selection import default_rules, rules_named, strict_rules
 from rmacheck.model.errors import RmacheckError
 
@@ -30,4 +31,4 @@ def test_an_unknown_rule_gets_a_hint(selector, hint):
 
 def test_strict_rules_are_off_by_default():
     assert strict_rules()
-    assert default_rules(strict=True) - default_rules(strict=False) == strict_rules()
+    assert pages().keys() - default_rules() == strict_rules()

@@ -138,6 +138,12 @@ def test_sarif_fits_its_schema(report):
     assert document["$schema"] == schema["id"]
 
 
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_sarif_says_whether_the_check_was_whole(is_whole):
+    (run,) = json.loads(rendered("sarif", Report(is_whole=is_whole)))["runs"]
+    assert run["invocations"][0]["executionSuccessful"] is is_whole
+
+
 def test_sarif_escapes_paths_placeholders_and_links():
     one = finding("/far away/a#\udcff.c", 0, message="`f[i](x)` and `{0}`")
     (result,) = json.loads(rendered("sarif", Report([one])))["runs"][0]["results"]

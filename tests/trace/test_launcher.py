@@ -144,6 +144,14 @@ def test_a_bad_command_line_gets_one_line(arguments, message, capsys, monkeypatc
     assert message in line
 
 
+def test_a_compiler_that_cannot_start_is_named_as_the_cause(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mpicc").write_text("#!/no/such/shell\n")
+    (tmp_path / "mpicc").chmod(0o755)
+    assert main(["trace", "--mpicc", "./mpicc", "true"]) == 2
+    assert "cannot run `./mpicc`" in capsys.readouterr().err
+
+
 def test_other_systems_are_told_that_tracing_needs_linux(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "platform", "darwin")

@@ -42,16 +42,6 @@ class _Side:
     parts: list[tuple[int, Buffer]] | None
 
 
-def _pattern(name: str) -> Pattern:
-    if name.startswith("Neighbor"):
-        return Pattern.NEIGHBOURS
-    if name in ("Bcast", "Scatter", "Scatterv"):
-        return Pattern.FROM_ROOT
-    if name in ("Reduce", "Gather", "Gatherv"):
-        return Pattern.TO_ROOT
-    return Pattern.PREFIX if name in ("Scan", "Exscan") else Pattern.ALL_TO_ALL
-
-
 def _side(call: Invocation, comm: Comm, side: str) -> _Side:
     """`side` is `send` or `recv`."""
     name, role = call.spec.base, "buffer" if call.takes("buffer") else f"{side}buf"
@@ -80,7 +70,7 @@ def collective(call: Invocation) -> Steps[Outputs]:
 
 
 def _start(call: Invocation, request: int | None) -> Pending:
-    comm, pattern = comm_of(call), _pattern(call.spec.base)
+    comm, pattern = comm_of(call), Pattern.of(call.spec.base)
     root = call.number("root") if call.takes("root") else None
     event = Collective(**call.place, comm=comm.model, pattern=pattern, root=root, request=request)
     call.rank.emit(event)
@@ -137,7 +127,7 @@ def _deliver(call: Invocation, comm: Comm, meeting: Meeting[list[Payload] | None
     if not call.takes("op"):
         for peer, payload in payloads.items():
             if peer < len(received.parts):
-                at, part = received.parts[peer if _pattern(call.spec.base) is not Pattern.FROM_ROOT else 0]
+                at, part = received.parts[peer if Pattern.of(call.spec.base) is not Pattern.FROM_ROOT else 0]
                 write_payload(call, part, _as_uniform(call, payload), at)
         return
     if call.spec.base == "Exscan":

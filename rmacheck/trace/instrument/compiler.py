@@ -1,15 +1,16 @@
-"""Finds out which compiler a command runs, and runs it for rmacheck's own ends."""
+"""Finds out which compiler a command runs."""
 
 from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rmacheck.model.errors import RmacheckError
+from rmacheck.trace.tools import run_tool
 
+FAILURE = "failed ({}); instrumenting needs gcc or clang, with their C compiler and binutils"
 _LAUNCHERS = ("ccache", "sccache", "distcc")
 _CHOICE_OF_WRAPPER = ("-cc=", "-cxx=", "-fc=", "-f90=", "-f77=")
 _IMITATORS = ("__INTEL_COMPILER", "__NVCOMPILER", "__PGI")
@@ -42,7 +43,7 @@ def split_command(command: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def identify(words: Sequence[str], arguments: Sequence[str]) -> Compiler:
     words = (*words, *(each for each in arguments if each.startswith(_CHOICE_OF_WRAPPER)))
-    listing = run_tool([*words, "-E", "-dM", "-x", "c", os.devnull])
+    listing = run_tool([*words, "-E", "-dM", "-x", "c", os.devnull], FAILURE)
     compiler = Compiler(words, dict(re.findall(r"^#define (\w+) (.*)$", listing, re.MULTILINE)))
     is_gcc = "__GNUC__" in compiler.macros and not any(name in compiler.macros for name in _IMITATORS)
     if not compiler.is_clang and not (is_gcc and compiler.version >= _OLDEST_GCC):
@@ -51,19 +52,3 @@ def identify(words: Sequence[str], arguments: Sequence[str]) -> Compiler:
             f"use clang, or gcc, g++ or gfortran {_OLDEST_GCC} or later"
         )
     return compiler
-
-
-def run_tool(command: Sequence[str], folder: str | None = None) -> str:
-    try:
-        done = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False
-        )
-    except OSError as error:
-        raise RmacheckError(f"cannot run `{command[0]}`: {error.strerror}") from error
-    if done.returncode:
-        lines = done.stderr.strip().splitlines() or [f"status {done.returncode}"]
-        reason = next((line for line in lines if "error" in line), lines[0])
-        raise RmacheckError(
-            f"`{command[0]}` failed ({reason}); instrumenting needs gcc or clang, with their C compiler and binutils"
-        )
-    return done.stdout

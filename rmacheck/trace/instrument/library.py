@@ -9,13 +9,15 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.cache import cache_path
 from rmacheck.trace.generator import format_header
-from rmacheck.trace.instrument.compiler import Compiler, run_tool
+from rmacheck.trace.instrument.compiler import FAILURE, Compiler
+from rmacheck.trace.tools import run_tool
 
 _SOURCES = [
     *sorted(Path(__file__).with_name("runtime").glob("*.[ch]")),
@@ -66,16 +68,17 @@ def _compile(compiler: Compiler, sources: Mapping[str, str], scratch: Path) -> R
         (scratch / name).write_text(text, encoding="utf-8")
     runtime = Runtime(scratch / "built")
     runtime.folder.mkdir()
+    run = partial(run_tool, failure=FAILURE, folder=str(scratch))
     units = [name for name in sources if name.endswith(".c")]
     program, *words = compiler.words
     command = [os.path.abspath(shutil.which(program) or program), *words, *_FLAGS, *["-mcx16"] * compiler.is_x86_64]
-    run_tool([*command, *(word for unit in units for word in ("-x", "c", unit))], str(scratch))
-    run_tool(["ar", "rcs", str(runtime.archive), *(str(Path(unit).with_suffix(".o")) for unit in units)], str(scratch))
-    wrapped = re.findall(r" T __wrap_(\w+)", run_tool(["nm", str(runtime.archive)]))
+    run([*command, *(word for unit in units for word in ("-x", "c", unit))])
+    run(["ar", "rcs", str(runtime.archive), *(str(Path(unit).with_suffix(".o")) for unit in units)])
+    wrapped = re.findall(r" T __wrap_(\w+)", run(["nm", str(runtime.archive)]))
     runtime.wraps.write_text("".join(f"--wrap={name}\n" for name in wrapped), encoding="utf-8")
     runtime.specs.write_text(_SPECS, encoding="utf-8")
     if compiler.is_x86_64 and not compiler.is_clang:
-        assembler = run_tool([*compiler.words, "-print-prog-name=as"]).strip()
+        assembler = run_tool([*compiler.words, "-print-prog-name=as"], FAILURE).strip()
         stand_in = runtime.folder / "as"
         stand_in.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([*_ASSEMBLER, assembler])} "$@"\n'))
         stand_in.chmod(0o755)

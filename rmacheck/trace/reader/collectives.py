@@ -10,11 +10,6 @@ from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.process import Process
 
-_PATTERNS = {
-    **dict.fromkeys(("Bcast", "Scatter", "Scatterv"), Pattern.FROM_ROOT),
-    **dict.fromkeys(("Reduce", "Gather", "Gatherv"), Pattern.TO_ROOT),
-    **dict.fromkeys(("Scan", "Exscan"), Pattern.PREFIX),
-}
 _SEND_TO_EACH = ("Scatter", "Alltoall")
 _RECEIVE_FROM_EACH = ("Gather", "Allgather", "Alltoall")
 
@@ -31,11 +26,9 @@ def translate_collective(process: Process, call: Call) -> OnReturn:
         process.events.append(UnseenCommunication(**call.origin))
         return None
     name, root = call.spec.base, call.arguments.get("root")
-    if name.startswith("Neighbor"):
-        pattern, data = Pattern.NEIGHBOURS, _Data()
-    else:
-        pattern = _PATTERNS.get(name, Pattern.ALL_TO_ALL)
-        data = _Data() if name == "Barrier" else _Exchange(process, call, comm.members, pattern).data()
+    pattern = Pattern.of(name)
+    has_known_data = name != "Barrier" and pattern is not Pattern.NEIGHBOURS
+    data = _Exchange(process, call, comm.members, pattern).data() if has_known_data else _Data()
 
     def start(origin: Origin, request: int | None) -> Event:
         return Collective(comm=comm, pattern=pattern, root=root, request=request, **data._asdict(), **origin)

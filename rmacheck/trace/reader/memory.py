@@ -22,6 +22,9 @@ class _Region(NamedTuple):
     address: Address
     block: Block
 
+    def address_of(self, pointer: int) -> Address:
+        return Address(self.address.space, self.address.offset + pointer - self.start)
+
 
 class _Released(NamedTuple):
     position: int
@@ -110,7 +113,7 @@ class AddressSpace:
 
     def address(self, pointer: int) -> Address:
         if region := self._region_at(pointer):
-            return Address(region.address.space, region.address.offset + pointer - region.start)
+            return region.address_of(pointer)
         return Address(self.space, pointer)
 
     def next_boundary(self, pointer: int) -> float:
@@ -123,8 +126,7 @@ class AddressSpace:
     def memory(self, pointer: int, position: int | None = None, first_byte: int = 0) -> Memory:
         """`first_byte` is where the data begins. With a position, the pointer is one that the shim has watched."""
         if region := self._region_at(pointer + first_byte):
-            address = Address(region.address.space, region.address.offset + pointer - region.start)
-            return Memory(address, region.block if pointer else None)
+            return Memory(region.address_of(pointer), region.block if pointer else None)
         if not pointer:  # MPI_BOTTOM is null too, and goes with a datatype of addresses
             return Memory(Address(self.space, 0), flaw=PointerFlaw.NULL if first_byte < FIRST_PAGE_END else None)
         block = None if position is None else self.heap.block_at(pointer + first_byte, position)

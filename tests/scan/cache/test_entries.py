@@ -161,7 +161,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def options(tmp_path):
-    return ScanOptions(default_rules(strict=False), cache_folder=str(tmp_path / "cache"))
+    return ScanOptions(default_rules(), cache_folder=str(tmp_path / "cache"))
 
 
 @pytest.fixture
