@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
+
+SET_FOR_EACH_RANK = re.compile(r"RANK|ID$|_PE$")  # by launchers, as are PMI_RANK, SLURM_PROCID and ALPS_APP_PE
 
 
 class Reading(NamedTuple):

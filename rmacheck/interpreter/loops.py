@@ -99,6 +99,8 @@ def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
     if isinstance(remaining, int) and not rank.world.long_loops.setdefault(key, _is_long(rank, progress, remaining)):
         progress.is_short = True
         return None
+    if rank.summary is None:  # or a later guess could shorten the loop, and only for the ranks that come after this one
+        rank.symbols.assume(rank.symbols.compare(">", remaining), True)
     yield from _skip(rank, loop, counter, remaining, key)
     progress.is_last = True
     return body

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 
+from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
@@ -117,7 +118,13 @@ def read_integer(rank: Rank, call: LibraryCall) -> Value:
     return rank.world.inputs.read(rank, rank.symbols.fresh())
 
 
-@model("getenv", "atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn")
+@model("getenv")
+def read_environment(rank: Rank, call: LibraryCall) -> Value:
+    name = text_of(argument(rank, call, 0))
+    return rank.symbols.fresh() if name is None or SET_FOR_EACH_RANK.search(name) else _result(rank, call)
+
+
+@model("atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn")
 def look_up(rank: Rank, call: LibraryCall) -> Value:
     return _result(rank, call)
 

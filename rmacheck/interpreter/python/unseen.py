@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 
+from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.python import arrays, dtypes
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper
@@ -16,7 +16,6 @@ from rmacheck.model.numbers import Affine
 
 _REFERENCE_SIZE = 8
 _COMMAND_LINE = "the command line"
-_SET_FOR_EACH_RANK = re.compile(r"RANK|ID$|_PE$")  # by launchers, as are PMI_RANK, SLURM_PROCID and ALPS_APP_PE
 # Libraries that neither keep what they are given, nor change it, nor call it.
 _PURE = ("builtins.", "math.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
 # Methods of unknown objects that do no more than that.
@@ -46,7 +45,7 @@ def load(py: Python, owner: Value, name: str) -> Value:
 
 
 def environment_variable(py: Python, name: Value) -> Value:
-    if not isinstance(name, str) or _SET_FOR_EACH_RANK.search(name):
+    if not isinstance(name, str) or SET_FOR_EACH_RANK.search(name):
         return py.symbols.named(("environment", name, py.rank.index), is_uniform=False)
     return _option(py, py.symbols.named(("environment", name)))
 
