@@ -26,7 +26,9 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
         assert isinstance(operation, Operation)
         buffer = quoted(touch.event, touch.role, quoted(operation, pending.role, "a buffer"))
         by = f" by {touch.event.site.title}" if not isinstance(touch.event, Access) else ""
-        same = "the same call in an earlier pass" if touch.event.site.location == operation.site.location else ""
+        is_same_call = not isinstance(touch.event, Access) and touch.event.site.location == operation.site.location
+        when = "in an earlier pass" if touch.event.thread == operation.thread else "on another thread"
+        same = f"the same call {when}" if is_same_call else ""
         fault = Fault(
             at=touch.event,
             message=f"{buffer} is {'written' if touch.is_write else 'read'}{by} while "

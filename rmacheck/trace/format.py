@@ -105,6 +105,7 @@ class Step(IntEnum):
     TASK_WAIT = 21
     GROUP_WAIT = 22
     NUMBERED = 23
+    SHARED = 24
 
 
 class Work(IntEnum):

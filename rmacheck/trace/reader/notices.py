@@ -81,6 +81,11 @@ def _gaps(rank: RankTrace) -> Iterator[str]:
         yield _STOPS.get(rank.file.header.stop, "recording stopped, and the rest is not checked")
 
 
+def _has_finalized(rank: RankTrace) -> bool:
+    """`Finalize` is not the last call if its callbacks make others."""
+    return any(event.site.call == "Finalize" for event in rank.stream.events[-1:])
+
+
 def _ends(rank: RankTrace, waits: Waits | None, manifest: Manifest) -> Iterator[str]:
     assert rank.file is not None
     calls = list(rank.last_calls.values())
@@ -92,7 +97,7 @@ def _ends(rank: RankTrace, waits: Waits | None, manifest: Manifest) -> Iterator[
         yield f"still making calls{last}"
     elif waits and inside:
         yield from (_waiting(call, rank, waits) for call in inside)
-    elif any(call.site.call == "Finalize" for call in calls):
+    elif any(call.site.call == "Finalize" for call in calls) or (not inside and _has_finalized(rank)):
         return
     elif entered := [call for call in inside if call.state == State.ENTERED]:
         yield from (f"ended inside {_call_at(call.site)}" for call in entered)

@@ -15,13 +15,14 @@ from rmacheck.model.events import (
     Send,
     ThreadAction,
     ThreadSync,
+    UnseenCommunication,
 )
 from rmacheck.model.location import Location, Site
 from rmacheck.model.memory import Address, Buffer
 from rmacheck.model.run import Stream
 from rmacheck.trace.format import Kind, Step, Work
 from rmacheck.trace.reader.call import Origin
-from rmacheck.trace.reader.memory import AddressSpace
+from rmacheck.trace.reader.memory import AddressSpace, process_space
 from rmacheck.trace.reader.openmp import Runner, Task, Team
 from rmacheck.trace.reader.strands import Knowledge, Lanes, Strand
 from rmacheck.trace.records import RecordFile
@@ -106,7 +107,10 @@ class Threads:
         thread, step, key, work = words[:4]
         runner = self._runners[thread]
         known = runner.strand.known
-        if step in _MOVES:
+        if step == Step.SHARED and self._memory.address(key).space != process_space(self._rank):
+            # A mutex, barrier or semaphore in a shared window orders ranks, and it is not known which.
+            self._events.append(UnseenCommunication(**self.place(self._origin(thread))))
+        elif step in _MOVES:
             _MOVES[step](runner)
         elif step in _ACTIONS:
             self._act(thread, _ACTIONS[Step(step)], key)
@@ -144,10 +148,13 @@ class Threads:
             self._runners[thread].strand.known.learn(self._by_name[name].history())
         self._by_name[name] = self._runners[thread]
 
+    def _origin(self, thread: int) -> Origin:
+        site = self._events[-1].site if self._events else Site(Location("<unknown>", 0))
+        return Origin(rank=self._rank, site=site, thread=thread)
+
     def _act(self, thread: int, action: ThreadAction, key: int) -> None:
         self._runners[thread].strand.locks += (action is ThreadAction.LOCK) - (action is ThreadAction.UNLOCK)
-        site = self._events[-1].site if self._events else Site(Location("<unknown>", 0))
-        origin = Origin(rank=self._rank, site=site, thread=thread)
+        origin = self._origin(thread)
         self.begin(origin, len(self._events))
         self._events.append(ThreadSync(action=action, key=key, **self.place(origin)))
 

@@ -74,6 +74,8 @@ class Outline:
             table = Table(batch, self._calls)
             if not table.count or table.has_short_record() or (table.nature == Nature.UNKNOWN).any():
                 raise IrreducibleError
+            if table.orders_ranks_in_memory():
+                raise IrreducibleError
             versions = version + np.cumsum(is_setup(table.nature))
             version = versions[-1]
             yield table, form_keys(table.shapes(), self._file.header.rank, versions), versions

@@ -9,7 +9,7 @@ import numpy as np
 
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import Kind as CallKind
-from rmacheck.trace.format import SLOT_WORDS, Kind, Layout
+from rmacheck.trace.format import SLOT_WORDS, Kind, Layout, Step
 from rmacheck.trace.reduction.arrays import Ints, Mask, mix
 from rmacheck.trace.slots import SLOT_WIDTH, Batch, spread
 
@@ -71,6 +71,9 @@ class Table:
     def has_short_record(self) -> bool:
         needed = self._by_code({code: -(-len(labels) // SLOT_WORDS) for code, labels in self._flat.items()})
         return bool((self.batch.lengths < needed[self._code]).any())
+
+    def orders_ranks_in_memory(self) -> bool:
+        return bool((self.word(np.flatnonzero(self.kind == Kind.THREAD), 1) == Step.SHARED).any())
 
     def word(self, rows: Ints, index: int) -> Ints:
         return self._words[self._first_word[rows] + _column(index)]

@@ -109,6 +109,7 @@ extern uint8_t *coverage; /* by cell: how many watched spans reach into it */
 bool start_watching(void);
 EXPORTED bool rmacheck_is_watched(word start, word size);
 bool is_watched_at_length(word start, word size);
+bool is_in_a_window(word address);
 word window_of(const struct effect *effect, const word *arguments);
 void follow_effect(const struct effect *effect, const word *arguments, const word *freed);
 

@@ -87,6 +87,9 @@ static word *take_step(enum step step, word key, int work) {
     case STEP_UNLOCK:
         if (!is_unlock_needed(key)) return NULL;
         break;
+    case STEP_SHARED:
+        if (!is_in_a_window(key)) return NULL;
+        break;
     case STEP_NUMBERED:
         if (is_numbered) return NULL;
         is_numbered = true;

@@ -99,6 +99,14 @@ bool is_watched_at_length(word start, word size) {
     return is_watched;
 }
 
+bool is_in_a_window(word address) {
+    if (!coverage || !rmacheck_is_watched(address, 1)) return false;
+    pthread_mutex_lock(&lock);
+    bool is_inside = any_overlaps(&windows, address, 1);
+    pthread_mutex_unlock(&lock);
+    return is_inside;
+}
+
 static void add_buffers(const struct effect *effect, const word *arguments, uint32_t win) {
     bool ignores_origin = effect->op != NONE && is_no_op(arguments[effect->op]);
     for (int index = ignores_origin; index < LENGTH(effect->buffers); index++) {

@@ -35,6 +35,13 @@ def test_exactly_the_marked_lines_race(name, mpi, options, tmp_path):
     assert mpi.run(program, tmp_path, ranks=1).returncode == 0
 
 
+def test_a_mutex_in_a_shared_window_orders_ranks(tmp_path):
+    source = PROGRAMS / "shared_mutex.c"
+    outcome = MPICH.trace(MPICH.build(source, tmp_path, instrument=True), tmp_path, ranks=2)
+    assert reported(outcome.findings) == marked(source), outcome.stderr
+    assert "note:" not in outcome.stderr
+
+
 @pytest.mark.parametrize("options", ["-O0", "-O2 -fPIC", "-O3 -march=native -ffp-contract=off"])
 def test_results_are_those_of_the_plain_build_with_and_without_the_tracer(options, tmp_path):
     def build(instrument):

@@ -3,9 +3,13 @@
 
 static PER_THREAD int held;
 
+/* An object in a window may be shared with other processes. */
+static void observe(word object) { note(STEP_SHARED, object), note(STEP_OBSERVE, object); }
+static void publish(word object) { note(STEP_SIGNAL, object), note(STEP_SHARED, object); }
+
 void rmacheck_locked(word mutex) {
     if (!held++) rmacheck_has_stored = false;
-    note(STEP_OBSERVE, mutex);
+    observe(mutex);
     note(STEP_LOCK, mutex);
 }
 
@@ -14,6 +18,7 @@ void rmacheck_unlocking(word mutex) {
     note(STEP_UNLOCK, mutex);
     if (rmacheck_has_stored || !held) note(STEP_SIGNAL, mutex);
     if (held) held--;
+    note(STEP_SHARED, mutex);
 }
 
 WRAP(int, pthread_create, word *thread, void *attributes, void *routine, void *argument) {
@@ -26,10 +31,10 @@ WRAP(int, pthread_create, word *thread, void *attributes, void *routine, void *a
 #define ON_SUCCESS(name, statement) AROUND(int, name, , if (!result) statement)
 #define JOINS(name) ON_SUCCESS(name, note(STEP_JOIN, a))
 #define LOCKS(name) ON_SUCCESS(name, rmacheck_locked(a))
-#define OBSERVES(name) ON_SUCCESS(name, note(STEP_OBSERVE, a))
+#define OBSERVES(name) ON_SUCCESS(name, observe(a))
 #define UNLOCKS(name) AROUND(int, name, rmacheck_unlocking(a), )
-#define SIGNALS(name) AROUND(int, name, note(STEP_SIGNAL, a), )
-#define WAITS(name) AROUND(int, name, rmacheck_unlocking(b), (note(STEP_OBSERVE, a), rmacheck_locked(b)))
+#define SIGNALS(name) AROUND(int, name, publish(a), )
+#define WAITS(name) AROUND(int, name, rmacheck_unlocking(b), (observe(a), rmacheck_locked(b)))
 
 JOINS(pthread_join) JOINS(pthread_tryjoin_np) JOINS(pthread_timedjoin_np)
 LOCKS(pthread_mutex_lock) LOCKS(pthread_mutex_trylock) LOCKS(pthread_mutex_timedlock) UNLOCKS(pthread_mutex_unlock)
@@ -39,7 +44,7 @@ OBSERVES(pthread_rwlock_wrlock) OBSERVES(pthread_rwlock_trywrlock) OBSERVES(pthr
 SIGNALS(pthread_rwlock_unlock)
 WAITS(pthread_cond_wait) WAITS(pthread_cond_timedwait) SIGNALS(pthread_cond_signal) SIGNALS(pthread_cond_broadcast)
 OBSERVES(sem_wait) OBSERVES(sem_trywait) OBSERVES(sem_timedwait) SIGNALS(sem_post)
-AROUND(int, pthread_barrier_wait, note(STEP_SIGNAL, a), note(STEP_OBSERVE, a))
+AROUND(int, pthread_barrier_wait, publish(a), observe(a))
 
 /* Older C libraries lack these, and programs for them do not call them. */
 #pragma weak __real_pthread_cond_clockwait
