@@ -6,7 +6,17 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import actor, byte_range, call_at, call_name, call_on_target, line_of, quoted, window_name
+from rmacheck.checks.wording import (
+    actor,
+    byte_range,
+    call_at,
+    call_name,
+    call_on_target,
+    line_of,
+    quoted,
+    variable_name,
+    window_name,
+)
 from rmacheck.graph.conflicts import clash
 from rmacheck.graph.epochs import LOCKS
 from rmacheck.graph.event_graph import EventGraph
@@ -24,7 +34,7 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
         pending, touch, _ = race
         operation = pending.event
         assert isinstance(operation, Operation)
-        buffer = quoted(touch.event, touch.role, quoted(operation, pending.role, "a buffer"))
+        buffer = variable_name(touch.event, touch.role, variable_name(operation, pending.role, "a buffer"))
         by = f" by {touch.event.site.title}" if not isinstance(touch.event, Access) else ""
         is_same_call = not isinstance(touch.event, Access) and touch.event.site.location == operation.site.location
         when = "in an earlier pass" if touch.event.thread == operation.thread else "on another thread"

@@ -6,11 +6,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import groupby
 from pathlib import PurePath
 
 from rmacheck.model.findings import Severity
 from rmacheck.model.location import Location
+from rmacheck.model.ranks import rank_spans
 
 _ESCAPED_BYTES = range(0xDC80, 0xDD00)  # how Python holds the bytes of a file name that are not UTF-8
 _MAX_RANK_RANGES = 12
@@ -49,10 +49,7 @@ def counted(number: int, noun: str) -> str:
 
 def rank_ranges(ranks: Sequence[int]) -> str:
     """Such as `0, 1, 4-1023`."""
-    parts: list[str] = []
-    for _, pairs in groupby(enumerate(sorted(ranks)), lambda pair: pair[1] - pair[0]):
-        run = [rank for _, rank in pairs]
-        parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run)
+    parts = rank_spans(ranks)
     if len(parts) > _MAX_RANK_RANGES:
         parts[_MAX_RANK_RANGES:] = [f"... ({len(ranks)} in all)"]
     return ", ".join(parts)

@@ -18,6 +18,17 @@ def test_an_address_names_its_variable(text, variable):
     assert Site(Location("a.c", 1), texts={"origin": text}).variable("origin") == variable
 
 
+def test_a_race_names_the_buffer_and_not_its_address():
+    world = World(2)
+    win, ghost = world.window(), world.variable()
+    world.all.fence(win)
+    world[0].get(win, 1, ghost, texts={"origin": "&ghost"})
+    world[0].load(ghost)
+    world.all.fence(win)
+    (finding,) = world.findings("origin-race")
+    assert finding.message.startswith("`ghost` is read while")
+
+
 def messages_in_python(world):
     for stream in world.streams:
         for event in stream.events:

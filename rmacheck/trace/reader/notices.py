@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from pathlib import PurePath
 
 from rmacheck.model.location import Location, Site
+from rmacheck.model.ranks import rank_spans
 from rmacheck.model.run import Run
 from rmacheck.trace.folder import Manifest
 from rmacheck.trace.format import Language, State, Stop
@@ -66,10 +66,8 @@ def sight_notices(ranks: Sequence[RankTrace]) -> Iterator[str]:
 
 def rank_list(ranks: Iterable[int]) -> str:
     """Such as `rank 1` or `ranks 0-5, 8`."""
-    numbers = sorted(set(ranks))
-    runs = [[rank for _, rank in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    parts = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
-    return f"rank{'s' * (len(numbers) > 1)} {', '.join(parts)}"
+    numbers = set(ranks)
+    return f"rank{'s' * (len(numbers) > 1)} {', '.join(rank_spans(numbers))}"
 
 
 def _gaps(rank: RankTrace) -> Iterator[str]:

@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rmacheck.model.handles import Assertion
+from rmacheck.model.memory import FIRST_PAGE_END
 from rmacheck.trace.reduction.arrays import Ints, scatter
 from rmacheck.trace.reduction.forms import FARTHEST, Role
 from rmacheck.trace.reduction.overlaps import Clusters
 from rmacheck.trace.reduction.reach import Reach, loads_and_stores, message_buffers, operation_buffers, side_reach
 from rmacheck.trace.reduction.sheet import Sheet
 from rmacheck.trace.reduction.traits import Trait
-
-_FIRST_PAGE = 4096
 
 
 class _Some(NamedTuple):
@@ -87,7 +86,7 @@ class Touches:
             origin = memory.origin[rank]
             low, high = reach.low + origin, reach.high + origin
             if is_rma:
-                self.is_misfit[reach.rows[(reach.low < _FIRST_PAGE) | memory.edges.meet(low, high)]] = True
+                self.is_misfit[reach.rows[(reach.low < FIRST_PAGE_END) | memory.edges.meet(low, high)]] = True
             if memory.shared:
                 sheet.note(Trait.UNFOLLOWED, reach.rows[memory.shared.meet(low, high)])
             if memory.unstored:
