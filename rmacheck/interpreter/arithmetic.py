@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 import zlib
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -12,17 +11,12 @@ from rmacheck.interpreter.contents import Contents
 from rmacheck.interpreter.symbols import Symbols, settled
 from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
 from rmacheck.ir.expressions import COMPARISONS, Category, Type
+from rmacheck.ir.operators import OPERATORS
 from rmacheck.model.location import Site
 from rmacheck.model.numbers import Affine, Number, bounds
 
 MOST_BITS = 256  # larger integers are unknown
 _LARGEST_EXPONENT = 128
-
-
-def _divide(left: float, right: float) -> float:
-    if isinstance(left, float) or isinstance(right, float):
-        return left / right
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
 def _bounded(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -34,31 +28,7 @@ def _bounded(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return apply
 
 
-CONCRETE: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": _divide,
-    "%": lambda left, right: left - right * int(_divide(left, right)),
-    "//": operator.floordiv,
-    "mod": operator.mod,
-    "**": _bounded(operator.pow),
-    "min": min,
-    "max": max,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<<": _bounded(operator.lshift),
-    ">>": operator.rshift,
-    "==": lambda left, right: int(left == right),
-    "!=": lambda left, right: int(left != right),
-    "<": lambda left, right: int(left < right),
-    "<=": lambda left, right: int(left <= right),
-    ">": lambda left, right: int(left > right),
-    ">=": lambda left, right: int(left >= right),
-    "and": lambda left, right: int(bool(left and right)),
-    "or": lambda left, right: int(bool(left or right)),
-}
+CONCRETE = OPERATORS | {name: _bounded(OPERATORS[name]) for name in ("**", "<<")}
 TOTAL = COMPARISONS | {"+", "-", "*"}  # defined on all integers
 
 

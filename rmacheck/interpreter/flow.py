@@ -43,8 +43,7 @@ def analyse(function: Function) -> Flow:
     innermost = {block: loop for loop in sorted(loops.values(), key=lambda x: -len(x.blocks)) for block in loop.blocks}
     flow = Flow(order, doomed, _postdominators(following, doomed), loops, innermost)
     if loops:
-        steps = (step for block in function.blocks for step in block.instructions)
-        temps = {step.result: step.value for step in steps if isinstance(step, Set)}
+        temps = {step.result: step.value for step in function.instructions() if isinstance(step, Set)}
         for loop in loops.values():
             _find_comparison(function, loop, temps)
             flow.polls.update(map(id, _deciding_loads(function, loop, temps)))

@@ -21,7 +21,7 @@ def can_be_summarized(spec: CallSpec) -> bool:
 
 
 def _steps(functions: Iterable[Function]) -> Iterable[Instruction]:
-    return (step for function in functions for block in function.blocks for step in block.instructions)
+    return (step for function in functions for step in function.instructions())
 
 
 class Knowledge:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
@@ -41,6 +41,9 @@ class Function:
     is_library: bool = False  # rmacheck's own stand-in for a library: what it does is located at its caller
     only_errors_of: frozenset[str] | None = None  # the rules that count in a made-up caller, which may skip some set-up
 
+    def instructions(self) -> Iterator[Instruction]:
+        return (step for block in self.blocks for step in block.instructions)
+
 
 @dataclass(eq=False, slots=True)
 class GlobalVariable:
@@ -63,6 +66,9 @@ class Unit:
     # Each function with an RMA call in or beneath it. Those that no program reaches are called with unknown arguments.
     entries: list[Function] = field(default_factory=list)
     defines: tuple[str, ...] = ()  # macros that the front end set by itself to reach this code
+
+    def instructions(self) -> Iterator[Instruction]:
+        return (step for function in (*self.programs, *self.entries) for step in function.instructions())
 
 
 class Program(Protocol):

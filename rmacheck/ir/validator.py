@@ -18,7 +18,7 @@ class MalformedFunctionError(Exception):
 def validate(function: Function) -> None:
     if not function.blocks or function.parameter_count > len(function.locals):
         raise MalformedFunctionError(f"{function.name} lacks its first block or a parameter")
-    set_counts = Counter(result_of(step) for block in function.blocks for step in block.instructions)
+    set_counts = Counter(result_of(step) for step in function.instructions())
     remarks: dict[object, str] = {}
     for block in function.blocks:
         steps: list[Instruction | Terminator] = [*block.instructions, block.terminator]

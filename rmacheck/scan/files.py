@@ -126,6 +126,5 @@ def _counted(entry: Function, findings: Iterable[Finding]) -> Iterable[Finding]:
 
 def _lowered_calls(unit: Unit) -> set[Location]:
     """Empty for a language whose calls are only known by running it."""
-    blocks = (block for function in (*unit.programs, *unit.entries) for block in function.blocks)
-    steps = (step for block in blocks for step in block.instructions)
+    steps = unit.instructions()
     return {step.written_at for step in steps if isinstance(step, MpiCall) and step.written_at}

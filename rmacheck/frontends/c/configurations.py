@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from rmacheck.api import constants
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.frontends.macro_trials import DEFINED, trials
 
 if TYPE_CHECKING:
     from rmacheck.frontends.c.syntax.tree import Tree
@@ -23,7 +24,6 @@ _MAX_TRIALS = 4096
 _MAX_CONDITION_LENGTH = 4000
 _BUILT_IN = {f"MPI_{name}": str(constants.INTEGERS[name]) for name in ("VERSION", "SUBVERSION")}
 _OLDER_VERSIONS = ("3", "2")
-_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _NUMBER = re.compile(r"\b(\d+)[uUlL]*\b")
 _OPERATORS: dict[type[ast.AST], Callable[[int, int], int]] = {
     ast.Eq: operator.eq,
@@ -110,13 +110,7 @@ def _search(conditions: Sequence[str], given: Mapping[str, str]) -> dict[str, st
     names = [name for name in dict.fromkeys(NAME.findall(_NUMBER.sub("", text))) if name not in {"defined", *fixed}]
     values = dict.fromkeys([1, *(int(number) + step for number in _NUMBER.findall(text) for step in (0, 1))])
     fewest = 0 if "MPI_VERSION" in given else 1  # the file has been parsed with none
-    trials = (
-        dict(zip(chosen, assigned, strict=True))
-        for count in range(fewest, len(names) + 1)
-        for chosen in itertools.combinations(names, count)
-        for assigned in itertools.product(values, repeat=count)
-    )
-    for trial in itertools.islice(trials, _MAX_TRIALS):
+    for trial in itertools.islice(trials(names, values, fewest), _MAX_TRIALS):
         if _evaluate(condition, trial | fixed):
             return {name: str(value) for name, value in trial.items()}
     return None
@@ -124,7 +118,7 @@ def _search(conditions: Sequence[str], given: Mapping[str, str]) -> dict[str, st
 
 def _parse_condition(text: str) -> ast.expr | None:
     """Read a condition as Python, in which `~` stands for `!` because it binds as tightly."""
-    text = _DEFINED.sub(lambda match: f"'{match[1] or match[2]}'", _NUMBER.sub(lambda match: str(int(match[1])), text))
+    text = DEFINED.sub(lambda match: f"'{match[1] or match[2]}'", _NUMBER.sub(lambda match: str(int(match[1])), text))
     text = re.sub(r"!(?!=)", "~", text).replace("&&", " and ").replace("||", " or ")
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -93,7 +93,7 @@ class Lives:
 
     def _mpi_calls(self, method: Node) -> list[MpiCall]:
         function = self._program.function(self._symbols.function_name(method))
-        steps = (step for block in function.blocks for step in block.instructions) if function else ()
+        steps = function.instructions() if function else ()
         return [step for step in steps if isinstance(step, MpiCall)]
 
     def _calls_in(self, method: Node) -> set[str]:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from rmacheck.frontends.c.includes import is_own
-from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE
 from rmacheck.frontends.c.syntax.tree import Complaint
+from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE
 
 _MISSING = re.compile(
     r"(use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"

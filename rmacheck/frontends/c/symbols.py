@@ -18,8 +18,9 @@ from rmacheck.frontends.c.pragmas import Pragmas
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import Classes, declarations_in
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.frontends.c.syntax.nodes import UNKNOWN_TYPE, Node, Position
+from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
+from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.ir.expressions import INT
 from rmacheck.ir.instructions import Opaque

@@ -67,8 +67,7 @@ class _Reach:
         seen, pending = {start}, [start]
         while pending:
             function = pending.pop()
-            steps = (step for block in function.blocks for step in block.instructions)
-            if any(isinstance(step, MpiCall) and CALLS[step.name].is_rma for step in steps):
+            if any(isinstance(step, MpiCall) and CALLS[step.name].is_rma for step in function.instructions()):
                 return True
             for callee in self._called_by(function):
                 if callee not in seen and callee not in self._without_rma:
@@ -79,7 +78,7 @@ class _Reach:
 
     def _called_by(self, function: Function) -> Iterator[Function]:
         if function not in self._callees:
-            steps = (step for block in function.blocks for step in block.instructions if not _is_override(step))
+            steps = (step for step in function.instructions() if not _is_override(step))
             parts = (part for step in steps for operand in operands(step) for part in walk(operand))
             self._callees[function] = list(dict.fromkeys(part.name for part in parts if isinstance(part, FunctionName)))
         return filter(None, map(self._program.function, filter(self._program.may_reach_rma, self._callees[function])))

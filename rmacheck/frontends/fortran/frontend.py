@@ -139,6 +139,5 @@ class FortranFrontend:
 def _not_understood(unit: Unit) -> Iterator[Skipped]:
     from rmacheck.ir.instructions import Opaque
 
-    blocks = (block for function in (*unit.programs, *unit.entries) for block in function.blocks)
-    steps = (step for block in blocks for step in block.instructions)
+    steps = unit.instructions()
     return (Skipped(step.location, step.reason) for step in steps if isinstance(step, Opaque) and step.may_call_mpi)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rmacheck.interpreter.python import attributes, containers, generators, iteration, records, unseen
+from rmacheck.interpreter.python import attributes, dictionaries, generators, iteration, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -146,7 +146,7 @@ def _bind(py: Python, function: Function, arguments: Arguments) -> list[Value] |
     values: list[Value] = []
     for name in signature.parameters:
         if name.startswith("**"):
-            values.append(named := containers.dictionary_of(py, keywords.items()))
+            values.append(named := dictionaries.dictionary_of(py, keywords.items()))
             named.is_exact, named.strays, keywords = not arguments.spread, list(arguments.spread), {}
         elif name.startswith("*"):
             values.append(py.sequence("tuple", [*surplus, *arguments.spread], is_exact=not arguments.spread))

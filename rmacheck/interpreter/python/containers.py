@@ -1,25 +1,21 @@
-"""Lists, tuples, sets and dictionaries, and subscripts in general."""
+"""The collections that hold items: lists, tuples, sets."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 
-from rmacheck.interpreter.python import attributes, calls, iteration, operators, records, unseen
+from rmacheck.interpreter.python import calls, iteration, operators
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
-    Dictionary,
-    External,
     Instance,
     Object,
-    Series,
     Slice,
     exact_items,
 )
-from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic, native
+from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, intrinsic, native
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Steps, Value
-from rmacheck.model.numbers import Affine
 
 
 def key_of(value: Value) -> Hashable | None:
@@ -59,55 +55,9 @@ def _display(py: Python, kind: str, shape: str, *values: Value) -> Steps[Value]:
     return collection
 
 
-@intrinsic("slice")
-@native("builtins", "slice")
-def _slice(py: Python, first: Value, stop: Value | None = None, step: Value = NONE) -> Value:
-    return Slice(NONE, first, NONE) if stop is None else Slice(first, stop, step)
-
-
 def _concrete(part: Slice) -> slice | None:
     ends = [None if end is NONE else settled(end) for end in (part.start, part.stop, part.step)]
     return slice(*ends) if all(isinstance(end, int | None) for end in ends) and ends[2] != 0 else None
-
-
-def _name_of(index: Value) -> str:
-    """An item of an unknown object is kept like an attribute."""
-    index = settled(index)
-    return f"[{index!r}]" if isinstance(index, int | str | Affine) else f"[{id(index)}]"
-
-
-@intrinsic("getitem")
-def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
-    if method := attributes.special(owner, "__getitem__"):
-        return (yield from calls.call(py, method, Arguments([index], texts={-1: py.text()})))
-    if isinstance(owner, Series) and (at := as_number(index)) is not None:
-        return (yield from owner.item(owner.count + at if isinstance(at, int) and at < 0 else at))
-    if isinstance(owner, Instance) and owner.cls.is_tuple:
-        return _sequence_item(py, records.as_tuple(py, owner), index)
-    if owner == External("os.environ"):
-        return unseen.environment_variable(py, index)
-    if owner == External("numpy.s_"):
-        return index
-    if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):
-        return owner  # a generic type
-    py.rank.insist_on(owner)
-    return unseen.load(py, py.plain(owner), _name_of(index)) if isinstance(owner, Affine | External) else None
-
-
-@intrinsic("setitem")
-def _set_item(py: Python, owner: Value, index: Value, value: Value) -> Steps[None]:
-    if method := attributes.special(owner, "__setitem__"):
-        yield from calls.call(py, method, Arguments([index, value], texts={-1: py.text(), 1: py.text(1)}))
-    else:
-        py.rank.insist_on(owner)
-        unseen.forget(py, owner)
-        unseen.store(py, owner, _name_of(index), value)
-
-
-@intrinsic("delitem")
-def _delete_item(py: Python, owner: Value, index: Value) -> Steps[None]:
-    if method := attributes.special(owner, "__delitem__"):
-        yield from calls.apply(py, method, index)
 
 
 def _may_change(py: Python, collection: Collection) -> bool:
@@ -117,7 +67,7 @@ def _may_change(py: Python, collection: Collection) -> bool:
 
 
 @native("list tuple", "__getitem__")
-def _sequence_item(py: Python, owner: Collection, index: Value) -> Value:
+def sequence_item(py: Python, owner: Collection, index: Value) -> Value:
     if not isinstance(index, Slice):
         return item_at(py, owner.items, operators.number_of(py, index) if owner.is_exact else NONE)
     part = _concrete(index) if owner.is_exact else None
@@ -240,104 +190,3 @@ def sort(py: Python, owner: Collection, **options: Value) -> Value:
     elif len(owner.items) > 1:
         owner.items = [py.unknown(owner.items) for _ in owner.items]
     return NONE
-
-
-@intrinsic("dict")
-def dictionary_of(py: Python, entries: Iterable[tuple[Value, Value]] = ()) -> Dictionary:
-    dictionary = Dictionary(py.heap.now())
-    for key, value in entries:
-        _put(py, dictionary, key, value)
-    return dictionary
-
-
-@native("builtins collections", "dict OrderedDict")
-def _dict(py: Python, source: Value | None = None, /, **keywords: Value) -> Steps[Value]:
-    dictionary = dictionary_of(py)
-    yield from _update(py, dictionary, source, **keywords)
-    return dictionary
-
-
-@native("dict", "update")
-def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **keywords: Value) -> Steps[Value]:
-    if source is not None:
-        pairs = yield from iteration.listed(py, _items(py, source) if isinstance(source, Dictionary) else source)
-        for pair in [source] if pairs is None else pairs:
-            parts = None if pairs is None else exact_items(pair)
-            _put(py, owner, *(parts if parts and len(parts) == 2 else (py.unknown(), pair)))
-    for name, value in keywords.items():
-        _put(py, owner, name, value)
-    return NONE
-
-
-@native("dict", "copy")
-def _copy_dictionary(py: Python, owner: Dictionary) -> Value:
-    return Dictionary(py.heap.now(), dict(owner.entries), list(owner.strays), owner.is_exact)
-
-
-@native("dict", "__setitem__")
-def _put(py: Python, owner: Dictionary, key: Value, value: Value) -> None:
-    known = key_of(key)
-    if known is None:
-        owner.forget()
-        owner.strays += (key, value)
-        return
-    old = owner.entries[known][1] if known in owner.entries else None
-    if old is None and py.is_in_doubt(owner.born):
-        owner.is_exact = False
-        owner.strays.append(value)
-    else:
-        owner.entries[known] = key, py.replacing(old, value, owner.born, (owner, known))
-
-
-@native("dict", "__getitem__ get")
-def _get(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
-    known = key_of(key)
-    if known in owner.entries:
-        return owner.entries[known][1]
-    if owner.is_exact and (known is not None or not owner.entries):
-        return default if default is not None else NONE if py.arguments.callee_text.endswith("get") else py.unknown()
-    py.rank.insist_on(key)
-    return py.unknown([owner, default or NONE])
-
-
-@native("dict", "setdefault")
-def _set_default(py: Python, owner: Dictionary, key: Value, default: Value = NONE) -> Value:
-    value = _get(py, owner, key, default)
-    _put(py, owner, key, value)
-    return value
-
-
-@native("dict", "pop __delitem__")
-def _pop_entry(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
-    value = _get(py, owner, key, default)
-    if key_of(key) is None or py.is_in_doubt(owner.born):
-        owner.forget()
-    owner.entries.pop(key_of(key), None)
-    return value
-
-
-@native("dict", "clear")
-def _clear_dictionary(py: Python, owner: Dictionary) -> Value:
-    owner.forget()
-    if not py.is_in_doubt(owner.born):
-        owner.strays, owner.is_exact = [], True
-    return NONE
-
-
-def _view(py: Python, owner: Dictionary, items: Iterable[Value]) -> Collection:
-    return py.sequence("list", [*items, *owner.strays], is_exact=owner.is_exact)
-
-
-@native("dict", "keys")
-def keys(py: Python, owner: Dictionary) -> Collection:
-    return _view(py, owner, (key for key, _ in owner.entries.values()))
-
-
-@native("dict", "values")
-def _values(py: Python, owner: Dictionary) -> Value:
-    return _view(py, owner, (value for _, value in owner.entries.values()))
-
-
-@native("dict", "items")
-def _items(py: Python, owner: Dictionary) -> Value:
-    return _view(py, owner, (py.tuple_of(*entry) for entry in owner.entries.values()))

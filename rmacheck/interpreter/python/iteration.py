@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.python import attributes, calls, containers, generators, operators, records, unseen
+from rmacheck.interpreter.python import (
+    attributes,
+    calls,
+    containers,
+    dictionaries,
+    generators,
+    operators,
+    records,
+    unseen,
+)
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Instance, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, intrinsic, native
 from rmacheck.interpreter.symbols import settled
@@ -29,7 +38,7 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             items = list(iterable.items)
             return computed(len(items), lambda index: containers.item_at(py, items, index), items)
         case Dictionary():
-            return (yield from series_of(py, containers.keys(py, iterable)))
+            return (yield from series_of(py, dictionaries.keys(py, iterable)))
         case str():
             return (yield from series_of(py, py.tuple_of(*iterable)))
         case generators.Coroutine():

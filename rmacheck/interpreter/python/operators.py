@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.python import arrays, attributes, calls, containers, dtypes, elementwise, handles, unseen
+from rmacheck.interpreter.python import (
+    arrays,
+    attributes,
+    calls,
+    containers,
+    dictionaries,
+    dtypes,
+    elementwise,
+    handles,
+    unseen,
+)
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
@@ -178,7 +188,7 @@ def contains(py: Python, container: Value, item: Value) -> Value:
     if isinstance(container, str) and isinstance(item, str):
         return int(item in container)
     if isinstance(container, Dictionary):
-        container = containers.keys(py, container)
+        container = dictionaries.keys(py, container)
     if not isinstance(container, Collection) or not container.is_exact:
         key = containers.key_of(item) or item
         is_stable = isinstance(container, Affine | External | str) and not isinstance(key, Collection)

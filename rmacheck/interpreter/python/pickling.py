@@ -5,7 +5,15 @@ from __future__ import annotations
 from rmacheck.api import constants
 from rmacheck.api.mpi4py import PICKLING
 from rmacheck.interpreter.contents import unknown_fill
-from rmacheck.interpreter.python import arrays, containers, dtypes, iteration, mpi_arguments, mpi_calls, unseen
+from rmacheck.interpreter.python import (
+    arrays,
+    dictionaries,
+    dtypes,
+    iteration,
+    mpi_arguments,
+    mpi_calls,
+    unseen,
+)
 from rmacheck.interpreter.python.handles import COMM, REQUEST, Handle
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object
 from rmacheck.interpreter.python.runtime import Arguments, Python, native
@@ -29,7 +37,7 @@ def _copied(py: Python, value: Value, text: str = "", depth: int = 0) -> Value:
         return py.sequence(value.kind, items, is_exact=value.is_exact and len(items) == len(value.items))
     if isinstance(value, Dictionary) and value.is_exact and depth < _DEEPEST:
         entries = ((key, _copied(py, item, text, depth + 1)) for key, item in value.entries.values())
-        return containers.dictionary_of(py, entries)
+        return dictionaries.dictionary_of(py, entries)
     if isinstance(value, Instance) and value.cls.is_tuple and not value.is_open and depth < _DEEPEST:
         fields = {name: _copied(py, item, text, depth + 1) for name, item in value.attributes.items()}
         return Instance(cls=value.cls, born=py.heap.now(), attributes=fields)

@@ -49,7 +49,7 @@ class Use:
 def find_uses(program: FortranProgram, path: str) -> Iterator[Use]:
     for unit in within(program.resolver.outline(path)):
         if unit.kind in (*PROCEDURES, ScopeKind.PROGRAM) and any(map(_address_parameters, unit.words)):
-            steps = (step for block in lower_procedure(program, unit).blocks for step in block.instructions)
+            steps = lower_procedure(program, unit).instructions()
             widths = {
                 (step.location, role, squeezed(argument.text)): argument.width
                 for step in steps

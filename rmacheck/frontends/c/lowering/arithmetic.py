@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rmacheck.frontends.c.syntax.kinds import TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import COMPARISONS, LONG, Binary, Category, Constant, Convert, Expression, Unary
 
 ZERO, ONE = Constant(0), Constant(1)

@@ -20,7 +20,8 @@ from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_generated
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import Expression, FunctionName, Load, Unknown
 from rmacheck.ir.instructions import Call, Opaque, Stop, Store
 
@@ -59,7 +60,7 @@ def call_of(
 ) -> Expression:
     name = _name(callee)
     if callee.kind == Kind.NAME and (spelled := find_call(name)):
-        return mpi_calls.mpi_call(context, node, callee, spelled, arguments)
+        return mpi_calls.mpi_call(context, callee, spelled, arguments)
     function = _function(callee) or _resolve(context, callee, name, len(arguments))
     if function is None and not _function_type(callee).is_function:
         return _call_unresolved(context, node, callee, name, arguments)

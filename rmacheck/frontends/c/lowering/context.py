@@ -11,7 +11,8 @@ from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, times
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.kinds import TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.expressions import LONG, Binary, Constant, Expression, Load, Local, Type, Unknown
 from rmacheck.ir.instructions import Declare, EndLife, Store

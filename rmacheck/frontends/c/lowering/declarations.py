@@ -10,7 +10,8 @@ from rmacheck.frontends.c.lowering.arithmetic import ONE
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import INT, POINTER, Constant, Expression, Global, Load, Member, Unary
 
 _CLEANUP = re.compile(r"_*cleanup_*\s*\(\s*(\w+)")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_union
 from rmacheck.frontends.c.syntax.kinds import TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.memory import Element, Scalar
 

@@ -11,7 +11,8 @@ from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.parsing import MISSING_NAMES
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir import expressions as ir
 from rmacheck.ir.expressions import Binary, Category, Constant, Expression, Load, Type, Unary, Unknown
 from rmacheck.ir.instructions import Stop, Store

@@ -12,7 +12,8 @@ from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_union
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import LONG, POINTER, Category, Constant, Expression, Type
 from rmacheck.ir.instructions import Store, Touch
 

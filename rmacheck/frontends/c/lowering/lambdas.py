@@ -6,7 +6,8 @@ from rmacheck.frontends.c.lowering import initializers, objects, places
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load, Member, Unknown
 from rmacheck.ir.instructions import Allocate, Return
 from rmacheck.ir.program import Variable

@@ -11,14 +11,15 @@ from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node, Position
+from rmacheck.frontends.c.syntax.nodes import Node, Position
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.frontends.c.text import NAME
 from rmacheck.ir.expressions import DYNAMIC, Category, Expression, FunctionName, Load, Unknown
 from rmacheck.ir.instructions import MpiArgument, MpiCall, Opaque, Return
 from rmacheck.ir.program import Variable
 
 
-def mpi_call(context: Context, node: Node, callee: Node, call: SpelledCall, arguments: Sequence[Node]) -> Expression:
+def mpi_call(context: Context, callee: Node, call: SpelledCall, arguments: Sequence[Node]) -> Expression:
     location, parameters = context.at(callee), call.spec.parameters
     written = _written_at(callee)
     texts = _texts(callee, written, arguments)

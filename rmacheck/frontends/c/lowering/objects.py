@@ -10,7 +10,8 @@ from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.classes import is_generated, is_union
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import LONG, Binary, Constant, Expression, Load, Member, Unknown
 from rmacheck.ir.instructions import Allocate, EndLife
 from rmacheck.model.memory import Death, Storage

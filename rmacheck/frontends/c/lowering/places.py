@@ -7,7 +7,8 @@ from rmacheck.frontends.c.lowering.arithmetic import plus, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.frontends.c.text import NAME
 from rmacheck.ir.expressions import POINTER, Constant, Expression, Global, Load, Member, Unknown
 

@@ -6,7 +6,8 @@ from rmacheck.frontends.c.lowering import objects
 from rmacheck.frontends.c.lowering.arithmetic import plus
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import LONG, POINTER, Binary, Constant, Expression, FunctionName, Load, Member
 from rmacheck.ir.instructions import Call
 from rmacheck.ir.program import Variable

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind
-from rmacheck.frontends.c.syntax.nodes import CType, Node
+from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.tree import Tree
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import POINTER
 
 _CONTAINERS = kinds.CLASSES | {Kind.NAMESPACE, Kind.LINKAGE_BLOCK, Kind.UNEXPOSED_DECLARATION, Kind.FRIEND}

@@ -131,3 +131,8 @@ def take_text(string: String) -> str:
     data: bytes = clang.getCString(string) or b""
     clang.disposeString(string)
     return data.decode(errors="surrogateescape")
+
+
+def collect(cursor: Cursor, *rest: list[Cursor]) -> int:
+    rest[-1].append(cursor)
+    return 1  # go on with the next sibling

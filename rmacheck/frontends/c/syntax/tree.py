@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from rmacheck.frontends.c.syntax import native
 from rmacheck.frontends.c.syntax.native import clang, take_text
-from rmacheck.frontends.c.syntax.nodes import CType, Node, Position
+from rmacheck.frontends.c.syntax.nodes import Node, Position
+from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.frontends.c.text import SourceText
 from rmacheck.frontends.sources import UnreadableError
 

@@ -2,47 +2,17 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import reduce
 
 from rmacheck.ir.expressions import LONG, Binary, Category, Constant, Convert, Expression, Type, Unary, Unknown
+from rmacheck.ir.operators import OPERATORS
 
 ZERO: Expression = Constant(0)
 ONE: Expression = Constant(1)
 UNKNOWN: Expression = Unknown()
 
 _MAX_EXPONENT = 128
-
-
-def _quotient(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-
-
-_FOLDS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "**": pow,
-    "min": min,
-    "max": max,
-    "/": _quotient,
-    "%": lambda left, right: left - _quotient(left, right) * right,
-    "mod": operator.mod,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<<": operator.lshift,
-    ">>": operator.rshift,
-    "and": lambda left, right: bool(left and right),
-    "or": lambda left, right: bool(left or right),
-}
 
 
 def integer(expression: Expression) -> int | None:
@@ -55,7 +25,7 @@ def binary(name: str, left: Expression, right: Expression, kind: Type = LONG) ->
     if first is not None and second is not None:
         is_undefined = second == 0 if name in ("/", "%", "mod") else False
         is_undefined |= name in ("**", "<<", ">>") and not 0 <= second <= _MAX_EXPONENT
-        if not is_undefined and abs(result := int(_FOLDS[name](first, second))) < 1 << (8 * kind.size - 1):
+        if not is_undefined and abs(result := int(OPERATORS[name](first, second))) < 1 << (8 * kind.size - 1):
             return Constant(result)
     match name, first, second:
         case ("+" | "-", _, 0) | ("*" | "/", _, 1) | ("and", 0, _) | ("and", _, 1) | ("or", _, 0):

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from rmacheck.frontends.fortran.source.macros import Macro, expand
 from rmacheck.frontends.fortran.source.template_values import TemplateError, evaluate
+from rmacheck.frontends.macro_trials import DEFINED
 
-_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _TOKEN = re.compile(r"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*|(\w+)|&&|\|\||!(?!=)|/")
 _IN_PYTHON = {"&&": " and ", "||": " or ", "!": " not ", "/": "//"}
 
@@ -23,7 +23,7 @@ def as_condition(keyword: str, argument: str) -> str:
 
 def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
     """A condition that cannot be read is false."""
-    text, _ = expand(_DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), condition), macros)
+    text, _ = expand(DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), condition), macros)
     with suppress(TemplateError):
         return bool(evaluate(_TOKEN.sub(_in_python, text), {}))
     return False

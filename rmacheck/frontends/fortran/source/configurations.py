@@ -10,6 +10,7 @@ from rmacheck.frontends.fortran.source.conditions import as_condition, holds
 from rmacheck.frontends.fortran.source.lines import Line
 from rmacheck.frontends.fortran.source.macros import Macro
 from rmacheck.frontends.fortran.source.preprocessor import directives
+from rmacheck.frontends.macro_trials import trials
 
 MAX_TRIALS = 2_000  # for one guard
 
@@ -68,10 +69,5 @@ def _extensions(guard: Guard, defines: Defines) -> Iterator[Defines]:
     free = [name for name in names_in(guard) if name not in defines]
     numbers = [int(number) for condition, _ in guard for number in _NUMBER.findall(condition)]
     values = [str(value) for value in dict.fromkeys([1, *numbers, *(number + 1 for number in numbers)])]
-    trials = (
-        defines | dict(zip(names, chosen, strict=True))
-        for count in range(len(free) + 1)
-        for names in itertools.combinations(free, count)
-        for chosen in itertools.product(values, repeat=count)
-    )
-    return (trial for trial in itertools.islice(trials, MAX_TRIALS) if passes(guard, trial))
+    extensions = (defines | trial for trial in itertools.islice(trials(free, values), MAX_TRIALS))
+    return (extension for extension in extensions if passes(guard, extension))

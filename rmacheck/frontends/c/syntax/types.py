@@ -1,0 +1,135 @@
+"""libclang's types, whose properties are asked for late, and once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rmacheck.frontends.c.syntax import kinds, native
+from rmacheck.frontends.c.syntax.caching import cached
+from rmacheck.frontends.c.syntax.kinds import TypeKind
+from rmacheck.frontends.c.syntax.native import clang, take_text
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Category, Type
+
+if TYPE_CHECKING:
+    from rmacheck.frontends.c.syntax.nodes import Node
+    from rmacheck.frontends.c.syntax.tree import Tree
+
+UNKNOWN_TYPE = "__rmacheck_unknown"  # stands in for each type whose declaration is missing
+
+_COLLECT_FIELD = native.FieldVisitor(native.collect)
+
+
+class CType:
+    """A canonical type. libclang shows an array parameter with its written type, although it is a pointer."""
+
+    def __init__(self, handle: native.Type, tree: Tree) -> None:
+        self._handle = handle
+        self._tree = tree
+        self.kind: int = handle.kind
+        self.is_array = self.kind in kinds.ARRAY_TYPES
+        self.is_pointer = self.is_array or self.kind == TypeKind.POINTER
+        self.is_reference = self.kind in kinds.REFERENCE_TYPES
+        self.is_function = self.kind in kinds.FUNCTION_TYPES
+        self.is_record = self.kind == TypeKind.RECORD
+
+    @staticmethod
+    def of(handle: native.Type, tree: Tree) -> CType:
+        if (known := tree.types.get(handle.identity)) is None:
+            canonical = clang.getCanonicalType(handle)
+            known = tree.types[handle.identity] = tree.types.setdefault(canonical.identity, CType(canonical, tree))
+        return known
+
+    def _derived(self, function: str, *arguments: int) -> CType:
+        return CType.of(getattr(clang, function)(self._handle, *arguments), self._tree)
+
+    @cached
+    def name(self) -> str:
+        return take_text(clang.getTypeSpelling(self._handle))
+
+    @cached
+    def is_const(self) -> bool:
+        return bool(clang.isConstQualifiedType(self._handle))
+
+    @cached
+    def unqualified(self) -> CType:
+        return self._derived("getUnqualifiedType") if self.kind else self
+
+    @cached
+    def target(self) -> CType:
+        """What a pointer or reference points to, or what an array holds."""
+        return self._derived("getElementType" if self.is_array else "getPointeeType")
+
+    @property
+    def innermost(self) -> CType:
+        return self.target.innermost if self.is_array else self
+
+    @property
+    def length(self) -> int | None:
+        return int(clang.getArraySize(self._handle)) if self.kind == TypeKind.FIXED_ARRAY else None
+
+    @cached
+    def result(self) -> CType:
+        return self._derived("getResultType")
+
+    @cached
+    def parameters(self) -> list[CType]:
+        return [self._derived("getArgType", index) for index in range(clang.getNumArgTypes(self._handle))]
+
+    @property
+    def template_arguments(self) -> list[CType]:
+        count = clang.Type_getNumTemplateArguments(self._handle)
+        return [self._derived("Type_getTemplateArgumentAsType", index) for index in range(count)]
+
+    @cached
+    def declaration(self) -> Node | None:
+        cursor = clang.getTypeDeclaration(self._handle)
+        return None if cursor.kind in kinds.INVALID_KINDS else self._tree.root.wrap(cursor)
+
+    @cached
+    def fields(self) -> list[Node]:
+        cursors: list[native.Cursor] = []
+        if self.is_record:
+            clang.Type_visitFields(self._handle, _COLLECT_FIELD, cursors)
+        return [self._tree.root.wrap(cursor) for cursor in cursors]
+
+    @cached
+    def is_unknown(self) -> bool:
+        return self.kind in (TypeKind.ENUM, TypeKind.RECORD) and self.unqualified.name.endswith(UNKNOWN_TYPE)
+
+    @cached
+    def is_object(self) -> bool:
+        """Whether this is a class whose objects cannot be moved as plain bytes, and so are passed by address."""
+        return self.is_record and not self.is_unknown and not clang.isPODType(self._handle)
+
+    @cached
+    def size(self) -> int | None:
+        if self.is_array:
+            return None if self.length is None or self.target.size is None else self.length * self.target.size
+        if self.is_reference:
+            return POINTER.size
+        if self.is_unknown or (self.is_record and self.declaration and self.declaration.holds("isInvalidDeclaration")):
+            return None
+        # libclang crashes when asked for the size of some placeholder types.
+        is_sized = TypeKind.BOOL <= self.kind <= TypeKind.NULL_POINTER or self.kind in kinds.FLOATING_TYPES
+        size = clang.Type_getSizeOf(self._handle) if is_sized or self.kind >= TypeKind.COMPLEX else -1
+        return size if size >= 0 else None
+
+    @property
+    def alignment(self) -> int:
+        return max(int(clang.Type_getAlignOf(self._handle)), 1) if self.size else 1
+
+    @cached
+    def ir(self) -> Type:
+        """The type of a value, in which an array or a function is its address."""
+        if self.is_pointer or self.is_reference or self.is_function or self.kind == TypeKind.NULL_POINTER:
+            return POINTER
+        if self.is_record and not self.is_unknown:
+            return Type(Category.AGGREGATE, self.size or 1)
+        if not self.size:
+            return DYNAMIC
+        if self.kind == TypeKind.ATOMIC:
+            return self._derived("Type_getValueType").ir
+        if self.kind in kinds.UNSIGNED_TYPES:
+            return Type(Category.UNSIGNED, self.size)
+        is_integer = self.kind in kinds.SIGNED_TYPES or self.kind == TypeKind.ENUM
+        return Type(Category.INTEGER if is_integer else Category.FLOAT, self.size)

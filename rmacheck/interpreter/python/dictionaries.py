@@ -1,0 +1,116 @@
+"""Dictionaries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rmacheck.interpreter.python import containers, iteration
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Collection,
+    Dictionary,
+    exact_items,
+)
+from rmacheck.interpreter.python.runtime import Python, intrinsic, native
+from rmacheck.interpreter.values import Steps, Value
+
+
+@intrinsic("dict")
+def dictionary_of(py: Python, entries: Iterable[tuple[Value, Value]] = ()) -> Dictionary:
+    dictionary = Dictionary(py.heap.now())
+    for key, value in entries:
+        _put(py, dictionary, key, value)
+    return dictionary
+
+
+@native("builtins collections", "dict OrderedDict")
+def _dict(py: Python, source: Value | None = None, /, **keywords: Value) -> Steps[Value]:
+    dictionary = dictionary_of(py)
+    yield from _update(py, dictionary, source, **keywords)
+    return dictionary
+
+
+@native("dict", "update")
+def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **keywords: Value) -> Steps[Value]:
+    if source is not None:
+        pairs = yield from iteration.listed(py, _items(py, source) if isinstance(source, Dictionary) else source)
+        for pair in [source] if pairs is None else pairs:
+            parts = None if pairs is None else exact_items(pair)
+            _put(py, owner, *(parts if parts and len(parts) == 2 else (py.unknown(), pair)))
+    for name, value in keywords.items():
+        _put(py, owner, name, value)
+    return NONE
+
+
+@native("dict", "copy")
+def _copy_dictionary(py: Python, owner: Dictionary) -> Value:
+    return Dictionary(py.heap.now(), dict(owner.entries), list(owner.strays), owner.is_exact)
+
+
+@native("dict", "__setitem__")
+def _put(py: Python, owner: Dictionary, key: Value, value: Value) -> None:
+    known = containers.key_of(key)
+    if known is None:
+        owner.forget()
+        owner.strays += (key, value)
+        return
+    old = owner.entries[known][1] if known in owner.entries else None
+    if old is None and py.is_in_doubt(owner.born):
+        owner.is_exact = False
+        owner.strays.append(value)
+    else:
+        owner.entries[known] = key, py.replacing(old, value, owner.born, (owner, known))
+
+
+@native("dict", "__getitem__ get")
+def _get(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
+    known = containers.key_of(key)
+    if known in owner.entries:
+        return owner.entries[known][1]
+    if owner.is_exact and (known is not None or not owner.entries):
+        return default if default is not None else NONE if py.arguments.callee_text.endswith("get") else py.unknown()
+    py.rank.insist_on(key)
+    return py.unknown([owner, default or NONE])
+
+
+@native("dict", "setdefault")
+def _set_default(py: Python, owner: Dictionary, key: Value, default: Value = NONE) -> Value:
+    value = _get(py, owner, key, default)
+    _put(py, owner, key, value)
+    return value
+
+
+@native("dict", "pop __delitem__")
+def _pop_entry(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
+    value = _get(py, owner, key, default)
+    if containers.key_of(key) is None or py.is_in_doubt(owner.born):
+        owner.forget()
+    owner.entries.pop(containers.key_of(key), None)
+    return value
+
+
+@native("dict", "clear")
+def _clear_dictionary(py: Python, owner: Dictionary) -> Value:
+    owner.forget()
+    if not py.is_in_doubt(owner.born):
+        owner.strays, owner.is_exact = [], True
+    return NONE
+
+
+def _view(py: Python, owner: Dictionary, items: Iterable[Value]) -> Collection:
+    return py.sequence("list", [*items, *owner.strays], is_exact=owner.is_exact)
+
+
+@native("dict", "keys")
+def keys(py: Python, owner: Dictionary) -> Collection:
+    return _view(py, owner, (key for key, _ in owner.entries.values()))
+
+
+@native("dict", "values")
+def _values(py: Python, owner: Dictionary) -> Value:
+    return _view(py, owner, (value for _, value in owner.entries.values()))
+
+
+@native("dict", "items")
+def _items(py: Python, owner: Dictionary) -> Value:
+    return _view(py, owner, (py.tuple_of(*entry) for entry in owner.entries.values()))

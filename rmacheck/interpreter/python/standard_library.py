@@ -1,0 +1,66 @@
+"""The parts of Python's standard library that shape a program."""
+
+from __future__ import annotations
+
+from rmacheck.interpreter.python import (
+    calls,
+    containers,
+    dictionaries,
+    unseen,
+)
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Dictionary,
+    External,
+    Function,
+    Partial,
+    Wrapper,
+)
+from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
+from rmacheck.interpreter.values import Steps, Value
+
+
+@native("functools", "partial")
+def _partial(py: Python, function: Value, /, *first: Value, **keywords: Value) -> Value:
+    return Partial(function, first, keywords)
+
+
+@native("functools", "cache lru_cache")
+def _cache(py: Python, function: Value = NONE, typed: Value = 0, *, maxsize: Value = NONE) -> Value:
+    """Results are remembered only where a second call could make a second window or communicator."""
+    if not isinstance(function, Function):
+        return function if isinstance(function, Partial) else External("functools.cache")
+    if not function.signature.communicates:
+        return function
+    return Wrapper(External("rmacheck.recall"), [function, dictionaries.dictionary_of(py)])
+
+
+@native("rmacheck", "recall")
+def _recall(py: Python, function: Value, results: Dictionary, /, *given: Value, **named: Value) -> Steps[Value]:
+    values = *given, *named.values()
+    key = *named, *(each if (known := containers.key_of(each)) is None else known for each in values)
+    if key not in results.entries:
+        results.entries[key] = NONE, (yield from calls.call(py, function, Arguments(given, named)))
+    return results.entries[key][1]
+
+
+@native("functools", "wraps")
+@native("rmacheck", "nothing")
+def _nothing(py: Python, *operands: Value, **options: Value) -> Value:
+    return py.unknown()
+
+
+@native("typing", "cast")
+def _cast(py: Python, kind: Value, value: Value) -> Value:
+    return value
+
+
+@attribute("typing", "TYPE_CHECKING")
+def _type_checking(py: Python) -> Value:
+    return 0
+
+
+@native("os", "getenv")
+@native("os.environ", "get")
+def _environment(py: Python, name: Value, default: Value = NONE) -> Value:
+    return unseen.environment_variable(py, name)

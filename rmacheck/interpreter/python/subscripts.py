@@ -1,0 +1,62 @@
+"""Subscripts of any object, which lead to the methods of its type."""
+
+from __future__ import annotations
+
+from rmacheck.interpreter.python import attributes, calls, containers, records, unseen
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    External,
+    Instance,
+    Series,
+    Slice,
+)
+from rmacheck.interpreter.python.runtime import Arguments, Python, as_number, intrinsic, native
+from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.values import Steps, Value
+from rmacheck.model.numbers import Affine
+
+
+@intrinsic("slice")
+@native("builtins", "slice")
+def _slice(py: Python, first: Value, stop: Value | None = None, step: Value = NONE) -> Value:
+    return Slice(NONE, first, NONE) if stop is None else Slice(first, stop, step)
+
+
+def _name_of(index: Value) -> str:
+    """An item of an unknown object is kept like an attribute."""
+    index = settled(index)
+    return f"[{index!r}]" if isinstance(index, int | str | Affine) else f"[{id(index)}]"
+
+
+@intrinsic("getitem")
+def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
+    if method := attributes.special(owner, "__getitem__"):
+        return (yield from calls.call(py, method, Arguments([index], texts={-1: py.text()})))
+    if isinstance(owner, Series) and (at := as_number(index)) is not None:
+        return (yield from owner.item(owner.count + at if isinstance(at, int) and at < 0 else at))
+    if isinstance(owner, Instance) and owner.cls.is_tuple:
+        return containers.sequence_item(py, records.as_tuple(py, owner), index)
+    if owner == External("os.environ"):
+        return unseen.environment_variable(py, index)
+    if owner == External("numpy.s_"):
+        return index
+    if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):
+        return owner  # a generic type
+    py.rank.insist_on(owner)
+    return unseen.load(py, py.plain(owner), _name_of(index)) if isinstance(owner, Affine | External) else None
+
+
+@intrinsic("setitem")
+def _set_item(py: Python, owner: Value, index: Value, value: Value) -> Steps[None]:
+    if method := attributes.special(owner, "__setitem__"):
+        yield from calls.call(py, method, Arguments([index, value], texts={-1: py.text(), 1: py.text(1)}))
+    else:
+        py.rank.insist_on(owner)
+        unseen.forget(py, owner)
+        unseen.store(py, owner, _name_of(index), value)
+
+
+@intrinsic("delitem")
+def _delete_item(py: Python, owner: Value, index: Value) -> Steps[None]:
+    if method := attributes.special(owner, "__delitem__"):
+        yield from calls.apply(py, method, index)

@@ -1,0 +1,40 @@
+"""What the binary operators give for known numbers. `**` and `<<` have no bound here."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+
+def _divide(left: float, right: float) -> float:
+    if isinstance(left, float) or isinstance(right, float):
+        return left / right
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "%": lambda left, right: left - right * int(_divide(left, right)),
+    "//": operator.floordiv,
+    "mod": operator.mod,
+    "**": operator.pow,
+    "min": min,
+    "max": max,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "==": lambda left, right: int(left == right),
+    "!=": lambda left, right: int(left != right),
+    "<": lambda left, right: int(left < right),
+    "<=": lambda left, right: int(left <= right),
+    ">": lambda left, right: int(left > right),
+    ">=": lambda left, right: int(left >= right),
+    "and": lambda left, right: int(bool(left and right)),
+    "or": lambda left, right: int(bool(left or right)),
+}
