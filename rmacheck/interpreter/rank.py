@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from rmacheck.interpreter import control
 from rmacheck.interpreter.blocks import Block
@@ -24,6 +24,8 @@ from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.memory import Address, Death, Expiry, Storage
 from rmacheck.model.numbers import Affine, Number
 from rmacheck.model.run import Stream
+
+_State = TypeVar("_State")
 
 _DEEPEST_CALL = 120
 _DEEPEST_RECURSION = 3
@@ -47,6 +49,10 @@ class Rank:
         self.shared_globals: list[Block] = []  # those that code without source can name
         self.runtimes: dict[type, object] = {}  # a language runtime keeps its own state here, under its class
         self._has_started = False
+
+    def state_of(self, kind: type[_State]) -> _State:
+        """What a library model keeps for this rank, made when first needed."""
+        return cast(_State, self.runtimes.setdefault(kind, kind()))
 
     def site(self, call: str = "", spelling: Spelling = Spelling.MPI, texts: Mapping[str, str] | None = None) -> Site:
         """Where the rank stands in the user's code."""

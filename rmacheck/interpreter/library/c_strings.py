@@ -193,8 +193,7 @@ class _Options:
 @model("getopt", "getopt_long", "getopt_long_only")
 def next_option(rank: Rank, call: LibraryCall) -> Value:
     """Every rank has the same command line."""
-    options = rank.runtimes.setdefault(_Options, _Options())
-    assert isinstance(options, _Options)
+    options = rank.state_of(_Options)
     options.read += 1
     for name, stored in (("optarg", POINTER), ("optind", INT)):
         rank.heap.store(Pointer(rank.global_block(name)), stored.size, rank.symbols.named((name, options.read)))

@@ -25,19 +25,13 @@ class _OwnFiles(set[Value]):
     """The units that a rank has opened under a name that other ranks may not share."""
 
 
-def _own_files(rank: Rank) -> _OwnFiles:
-    units = rank.runtimes.setdefault(_OwnFiles, _OwnFiles())
-    assert isinstance(units, _OwnFiles)
-    return units
-
-
 @model("fortran.open")
 def open_file(rank: Rank, call: LibraryCall) -> Value:
     unit, name = call.arguments
     if isinstance(name, str) or is_uniform(name):
-        _own_files(rank).discard(unit)
+        rank.state_of(_OwnFiles).discard(unit)
     else:
-        _own_files(rank).add(unit)
+        rank.state_of(_OwnFiles).add(unit)
     return 0
 
 
@@ -49,10 +43,9 @@ def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
 @model("fortran.input")
 def read_input(rank: Rank, call: LibraryCall) -> Value:
     """All ranks get the same value the n-th time that they read at one statement."""
-    if call.arguments[0] in _own_files(rank):
+    if call.arguments[0] in rank.state_of(_OwnFiles):
         return rank.symbols.fresh()
-    reads = rank.runtimes.setdefault(_Reads, _Reads())
-    assert isinstance(reads, _Reads)
+    reads = rank.state_of(_Reads)
     location = rank.frame.location
     reads[location] += 1
     return rank.symbols.named((call.name, location, reads[location]))
