@@ -2,111 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
-
 from rmacheck.api.constants import MPI, POINTERS
+from rmacheck.api.type_constructors import CONSTRUCTORS, NotKnownError, TypeArguments, constructed_layout
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.mpi.handles import nulled, type_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Type
-from rmacheck.interpreter.values import Value
-from rmacheck.model import datatypes
-from rmacheck.model.datatypes import Datatype, Distribution
+from rmacheck.model.datatypes import Datatype
 from rmacheck.model.handles import HandleState
 
-_DISTRIBUTIONS = {MPI[f"DISTRIBUTE_{kind.name}"]: kind for kind in Distribution}
 
-
-class _NotKnownError(Exception):
-    pass
-
-
-class _Arguments:
-    """A constructor's arguments, each of which has to be known."""
+class _Arguments(TypeArguments):
+    constants = MPI
 
     def __init__(self, call: Invocation) -> None:
-        self.call = call
+        self._call = call
+
+    def takes(self, role: str) -> bool:
+        return self._call.takes(role)
 
     def integer(self, role: str) -> int:
-        if (value := self.call.integer(role)) is None:
-            raise _NotKnownError
+        if (value := self._call.integer(role)) is None:
+            raise NotKnownError
         return value
 
     def array(self, role: str) -> list[int]:
-        length = self.integer("ndims" if self.call.takes("ndims") else "count")
-        if (values := self.call.integers(role, length)) is None or len(values) != length:
-            raise _NotKnownError
+        length = self.integer("ndims" if self.takes("ndims") else "count")
+        if (values := self._call.integers(role, length)) is None or len(values) != length:
+            raise NotKnownError
         return values
 
-    def layout(self, handle: Value) -> Datatype:
-        if (layout := type_of(self.call, handle).layout) is None:
-            raise _NotKnownError
-        return layout
-
-    @property
-    def old(self) -> Datatype:
-        return self.layout(self.call.value("oldtype"))
-
-    @property
-    def lengths(self) -> list[int]:
-        if self.call.takes("lengths"):
-            return self.array("lengths")
-        return [self.integer("length")] * len(self.array("displacements"))
-
-    @property
-    def is_fortran_order(self) -> bool:
-        return self.integer("order") == MPI["ORDER_FORTRAN"]
+    def find_layout(self, handle: int) -> Datatype | None:
+        return type_of(self._call, handle).layout
 
 
-def _darray(given: _Arguments) -> Datatype:
-    kinds, grid = given.array("distributions"), given.array("grid")
-    if not all(kind in _DISTRIBUTIONS for kind in kinds) or min(grid, default=0) < 1:
-        raise _NotKnownError
-    lengths = [None if length == MPI["DISTRIBUTE_DFLT_DARG"] else length for length in given.array("lengths")]
-    distributions = [_DISTRIBUTIONS[kind] for kind in kinds]
-    rank, sizes = given.integer("rank"), given.array("sizes")
-    return datatypes.darray(rank, sizes, distributions, lengths, grid, given.is_fortran_order, given.old)
-
-
-def _indexed(given: _Arguments) -> Datatype:
-    return datatypes.indexed(given.lengths, given.array("displacements"), given.old)
-
-
-def _hindexed(given: _Arguments) -> Datatype:
-    return datatypes.hindexed(given.lengths, given.array("displacements"), given.old)
-
-
-_CONSTRUCTORS: dict[str, Callable[[_Arguments], Datatype]] = {
-    "Type_contiguous": lambda given: datatypes.contiguous(given.integer("count"), given.old),
-    "Type_vector": lambda given: datatypes.vector(
-        given.integer("count"), given.integer("length"), given.integer("stride"), given.old
-    ),
-    "Type_create_hvector": lambda given: datatypes.hvector(
-        given.integer("count"), given.integer("length"), given.integer("stride"), given.old
-    ),
-    "Type_indexed": _indexed,
-    "Type_create_indexed_block": _indexed,
-    "Type_create_hindexed": _hindexed,
-    "Type_create_hindexed_block": _hindexed,
-    "Type_create_struct": lambda given: datatypes.struct(
-        given.lengths, given.array("displacements"), [given.layout(handle) for handle in given.array("types")]
-    ),
-    "Type_create_subarray": lambda given: datatypes.subarray(
-        given.array("sizes"), given.array("subsizes"), given.array("starts"), given.is_fortran_order, given.old
-    ),
-    "Type_create_darray": _darray,
-    "Type_create_resized": lambda given: datatypes.resized(given.old, given.integer("lb"), given.integer("extent")),
-    "Type_dup": lambda given: replace(given.old, name=""),
-}
-
-
-@models(*_CONSTRUCTORS)
+@models(*CONSTRUCTORS)
 def construct(call: Invocation) -> Outputs:
-    try:
-        layout = _CONSTRUCTORS[call.spec.base](_Arguments(call))
-    except _NotKnownError:
-        layout = None
+    layout = constructed_layout(call.spec.base, _Arguments(call))
     is_copy = call.spec.base == "Type_dup"
     is_committed = is_copy and type_of(call, call.value("oldtype")).state is not HandleState.UNCOMMITTED
     state = HandleState.VALID if is_committed else HandleState.UNCOMMITTED

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from rmacheck.model import datatypes
-from rmacheck.model.datatypes import PREDEFINED, Datatype, Distribution
+from rmacheck.api.type_constructors import NotKnownError, TypeArguments, constructed_layout
+from rmacheck.model.datatypes import PREDEFINED, Datatype
 from rmacheck.model.handles import HandleState, TypeUse
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn
@@ -43,40 +43,25 @@ class Datatypes:
                 self._derived[arguments["datatype"]] = TypeUse(old.layout, HandleState.FREED, site)
             return None
         is_committed = call.spec.name == "Type_dup" and self.use(arguments["oldtype"]).state is HandleState.VALID
-        layout = self._layout(call.spec.base, arguments)
+        layout = constructed_layout(call.spec.base, _Arguments(arguments, self._constants, self))
         use = TypeUse(layout) if is_committed else TypeUse(layout, HandleState.UNCOMMITTED, site)
         return lambda results: self._derived.update({results["newtype"]: use})
 
-    def _layout(self, name: str, given: Fields) -> Datatype | None:
-        if None in given.values():
-            return None
-        if name == "Type_create_struct":
-            members = [layout for handle in given["types"] if (layout := self.use(handle).layout)]
-            is_known = len(members) == len(given["types"])
-            return datatypes.struct(given["lengths"], given["displacements"], members) if is_known else None
-        old = self.use(given["oldtype"]).layout
-        if old is None:
-            return None
-        is_fortran_order = given.get("order") == self._constants["ORDER_FORTRAN"]
-        match name:
-            case "Type_contiguous":
-                return datatypes.contiguous(given["count"], old)
-            case "Type_vector" | "Type_create_hvector":
-                strided = datatypes.vector if name == "Type_vector" else datatypes.hvector
-                return strided(given["count"], given["length"], given["stride"], old)
-            case "Type_create_subarray":
-                return datatypes.subarray(given["sizes"], given["subsizes"], given["starts"], is_fortran_order, old)
-            case "Type_create_darray":
-                kinds = {self._constants[f"DISTRIBUTE_{kind.name}"]: kind for kind in Distribution}
-                distributions = [kinds[each] for each in given["distributions"]]
-                default = self._constants["DISTRIBUTE_DFLT_DARG"]
-                dargs = [None if each == default else each for each in given["lengths"]]
-                rank, sizes, grid = given["rank"], given["sizes"], given["grid"]
-                return datatypes.darray(rank, sizes, distributions, dargs, grid, is_fortran_order, old)
-            case "Type_create_resized":
-                return datatypes.resized(old, given["lb"], given["extent"])
-            case "Type_dup":
-                return datatypes.contiguous(1, old)
-        blocks = datatypes.hindexed if "hindexed" in name else datatypes.indexed
-        lengths = given["lengths"] if "lengths" in given else [given["length"]] * given["count"]
-        return blocks(lengths, given["displacements"], old)
+
+class _Arguments(TypeArguments):
+    def __init__(self, fields: Fields, constants: Mapping[str, int], handles: Datatypes) -> None:
+        self._fields, self.constants, self._handles = fields, constants, handles
+
+    def takes(self, role: str) -> bool:
+        return role in self._fields
+
+    def integer(self, role: str) -> int:
+        return int(self._fields[role])
+
+    def array(self, role: str) -> list[int]:
+        if self._fields[role] is None:
+            raise NotKnownError
+        return list(self._fields[role])
+
+    def find_layout(self, handle: int) -> Datatype | None:
+        return self._handles.use(handle).layout
