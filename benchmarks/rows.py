@@ -44,7 +44,6 @@ class Cost:
     """What a command took, with the processes that it waited for."""
 
     seconds: float
-    cpu_seconds: float
     peak_bytes: int  # resident, in the largest process
     output: str  # standard output
 
@@ -74,7 +73,7 @@ def measure(
         if process.returncode not in statuses:
             words = " ".join(map(str, command))
             raise CommandError(f"`{words}` ended with status {process.returncode}\n{errors.read()[-2000:]}")
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _MAXRSS_UNIT, output.read())
+        return Cost(seconds, usage.ru_maxrss * _MAXRSS_UNIT, output.read())
 
 
 def fastest(run: Callable[[], Cost], repeats: int = 3) -> Cost:
