@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
-from rmacheck.interpreter.python import calls, handles, modules, records, unseen
+from rmacheck.interpreter.python import calls, enumerations, handles, modules, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -148,6 +148,8 @@ def special(value: Value, name: str) -> Value | None:
 @intrinsic("setattr")
 def put(py: Python, owner: Value, name: str, value: Value) -> Steps[Value]:
     found = owner.cls.find(name) if isinstance(owner, Instance) else None
+    if isinstance(owner, Class) and value is enumerations.AUTO:
+        value = enumerations.next_value(owner, name)
     if isinstance(found, Descriptor) and found.setter:
         yield from calls.apply(py, found.setter, owner, value)
     elif isinstance(owner, Namespace):

@@ -25,6 +25,10 @@ def as_array(py: Python, value: Value) -> Array | None:
 def read_arguments(py: Python) -> None:
     """The running native reads each array that it is given, and writes the one named `out`."""
     arguments = py.arguments
+    if "where" in arguments.keywords:  # which items those are is not known
+        if isinstance(out := arguments.keywords.get("out"), Array):
+            py.heap.forget_block(out.at.block)
+        return
     for key, value in arguments.items():
         text = arguments.texts.get(key, "")
         if isinstance(value, Array) and key == "out":

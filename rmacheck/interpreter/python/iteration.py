@@ -10,12 +10,13 @@ from rmacheck.interpreter.python import (
     calls,
     containers,
     dictionaries,
+    enumerations,
     generators,
     operators,
     records,
     unseen,
 )
-from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Instance, Series
+from rmacheck.interpreter.python.objects import NONE, Class, Collection, Dictionary, Instance, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, intrinsic, native
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Steps, Value
@@ -39,6 +40,8 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             return computed(len(items), lambda index: containers.item_at(py, items, index), items)
         case Dictionary():
             return (yield from series_of(py, dictionaries.keys(py, iterable)))
+        case Class() if enumerations.is_enumeration(iterable):
+            return (yield from series_of(py, py.tuple_of(*dict.fromkeys(enumerations.members(iterable).values()))))
         case str():
             return (yield from series_of(py, py.tuple_of(*iterable)))
         case generators.Coroutine():

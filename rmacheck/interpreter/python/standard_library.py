@@ -44,6 +44,12 @@ def _recall(py: Python, function: Value, results: Dictionary, /, *given: Value, 
     return results.entries[key][1]
 
 
+@native("functools", "singledispatch singledispatchmethod")
+def _dispatcher(py: Python, function: Value) -> Value:
+    """Which of the registered functions it calls is not followed."""
+    return External("functools.dispatcher")
+
+
 @native("functools", "wraps")
 @native("rmacheck", "nothing")
 def _nothing(py: Python, *operands: Value, **options: Value) -> Value:

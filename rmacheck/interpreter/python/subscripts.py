@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from rmacheck.interpreter.python import attributes, calls, containers, records, unseen
+from rmacheck.interpreter.python import attributes, calls, containers, enumerations, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
+    Class,
     External,
     Instance,
     Series,
@@ -36,6 +37,8 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
         return (yield from owner.item(owner.count + at if isinstance(at, int) and at < 0 else at))
     if isinstance(owner, Instance) and owner.cls.is_tuple:
         return containers.sequence_item(py, records.as_tuple(py, owner), index)
+    if isinstance(owner, Class) and enumerations.is_enumeration(owner):
+        return enumerations.members(owner).get(index) if isinstance(index, str) else None
     if owner == External("os.environ"):
         return unseen.environment_variable(py, index)
     if owner == External("numpy.s_"):
