@@ -16,7 +16,8 @@ _RULES = frozenset(
 _MOST_INPUTS = 4
 _USUAL = 480  # most numbers of ranks divide it, and its cube fits an int
 _SMALL = 2  # as the width of a halo is
-_OTHERS = (12, 3 * 2**10, 24_000, 63 * 2**10 * 125)  # a program may want a multiple of its block size
+# A program may want an odd number, a power of two, a square, or a multiple of its block size.
+_OTHERS = (12, 2**10 + 1, 2**12, 24_000, 63 * 2**10 * 125)
 
 
 class Sampling:

@@ -160,7 +160,8 @@ def _pass(context: Context, argument: Node, parameter: CType | None) -> Expressi
 
 def _assign(context: Context, node: Node, address: Expression, record: CType, source: Node) -> Expression:
     value = Load(places.place(context, source), record.ir, context.text(source), context.at(source))
-    context.emit(Store(context.at(node), address, value, record.ir, context.text(node.operands[0])))
+    if not objects.is_empty(context, record):
+        context.emit(Store(context.at(node), address, value, record.ir, context.text(node.operands[0])))
     return address
 
 

@@ -78,4 +78,6 @@ def as_function(context: Context, closure: Node) -> Expression:
 def _allocate(context: Context, name: str, ctype: CType) -> Expression:
     block = context.builder.new_temp()
     context.emit(Allocate(context.location, block, context.size_of(ctype), Storage.HEAP, name, element_of(ctype)))
+    if ctype.is_object:  # its destructor is not followed, so it is left to an unknown owner
+        context.store(Unknown(), block, POINTER)
     return block

@@ -112,9 +112,16 @@ def copy(context: Context, address: Expression, source: Expression, ctype: CType
         _copy_parts(context, address, source, ctype, flavor)
 
 
+def is_empty(context: Context, ctype: CType) -> bool:
+    """Whether a class has no data. Its one byte may then be a neighbour's, which a copy must leave alone."""
+    is_plain = ctype.declaration is not None and not ctype.declaration.name.startswith("(lambda")
+    return ctype.is_record and ctype.size == 1 and is_plain and not (ctype.fields or context.classes.bases(ctype))
+
+
 def _copy_parts(context: Context, address: Expression, source: Expression, ctype: CType, flavor: str) -> None:
     source = context.hold(source)
-    context.store(address, Load(source, ctype.ir), ctype.ir)
+    if not is_empty(context, ctype):
+        context.store(address, Load(source, ctype.ir), ctype.ir)
     if ctype.is_object:
         for (part, part_type), (original, _) in zip(
             _parts(context, address, ctype), _parts(context, source, ctype), strict=True

@@ -141,9 +141,12 @@ template <class A, class B> struct pair {
     B second;
     constexpr pair() : first(), second() {}
     constexpr pair(const A &a, const B &b) : first(a), second(b) {}
+    template <class C = A, class D = B> requires __is_constructible(A, C &&) && __is_constructible(B, D &&)
+    constexpr pair(C &&a, D &&b) : first(std::forward<C>(a)), second(std::forward<D>(b)) {}
     template <class C, class D> pair(const pair<C, D> &other) : first(other.first), second(other.second) {}
+    template <class C, class D> pair(pair<C, D> &&other) : first((C &&)other.first), second((D &&)other.second) {}
 };
-template <class A, class B> pair<A, B> make_pair(A a, B b) { return pair<A, B>(a, b); }
+template <class A, class B> pair<A, B> make_pair(A a, B b) { return pair<A, B>(std::move(a), std::move(b)); }
 
 template <class... T> struct tuple {};
 template <class H, class... T> struct tuple<H, T...> {
@@ -151,7 +154,20 @@ template <class H, class... T> struct tuple<H, T...> {
     tuple<T...> tail;
     tuple() : head(), tail() {}
     tuple(const H &first, const T &...rest) : head(first), tail(rest...) {}
+    template <class G, class... U> requires(sizeof...(U) == sizeof...(T) && __is_constructible(H, G &&))
+    tuple(G &&first, U &&...rest) : head(std::forward<G>(first)), tail(std::forward<U>(rest)...) {}
     template <class G, class... U> tuple(const tuple<G, U...> &other) : head(other.head), tail(other.tail) {}
+    template <class G, class... U> tuple(tuple<G, U...> &&other) : head((G &&)other.head), tail(std::move(other.tail)) {}
+    template <class G, class... U> tuple &operator=(tuple<G, U...> &&other) {
+        head = (G &&)other.head;
+        if constexpr (sizeof...(T) > 0) tail = std::move(other.tail);
+        return *this;
+    }
+    template <class A, class B> tuple &operator=(pair<A, B> &&other) {
+        head = (A &&)other.first;
+        tail.head = (B &&)other.second;
+        return *this;
+    }
     template <class G, class... U> tuple &operator=(const tuple<G, U...> &other) {
         head = other.head;
         if constexpr (sizeof...(T) > 0) tail = other.tail;
@@ -163,7 +179,7 @@ template <class H, class... T> struct tuple<H, T...> {
         return *this;
     }
 };
-template <class... T> tuple<T...> make_tuple(T... values) { return tuple<T...>(values...); }
+template <class... T> tuple<T...> make_tuple(T... values) { return tuple<T...>(std::move(values)...); }
 template <class... T> tuple<T &...> tie(T &...places) { return tuple<T &...>(places...); }
 
 template <size_t I, class T> auto &get(T &&whole) {
