@@ -102,6 +102,15 @@ def _packs(call: _Call) -> Effect:
     return ((), part) if call.name == "pack_into" else (part, ())
 
 
+def _unpickles(call: _Call) -> Effect:
+    """Bytes past the pickle's end are not read. From protocol 4 on, its head gives the size of its first frame."""
+    if not is_numeric(call.arguments[0]):
+        return _NOTHING
+    data = memoryview(call.arguments[0]).cast("B")
+    is_framed = data[0:3:2] == b"\x80\x95"  # the opcodes PROTO and FRAME
+    return [data[: 11 + int.from_bytes(data[3:11], "little") if is_framed else 1]], ()
+
+
 def _is_lazy(call: _Call) -> Effect:
     """The shim sees to the items as they are taken."""
     return _NOTHING
@@ -141,6 +150,9 @@ _FUNCTIONS: dict[str, dict[Callable[[_Call], Effect], str]] = {
         _is_lazy: "enumerate zip",
     },
     "struct": {_takes_second: "unpack", _packs: "pack_into unpack_from"},
+    "pickle": {_unpickles: "loads"},
+    "hashlib": {_converts: "md5 sha1 sha224 sha256 sha384 sha512"},
+    "zlib": {_converts: "adler32 compress crc32"},
     "numpy": {
         _reads_one: f"""{_REDUCTIONS} amax amin argwhere around asanyarray ascontiguousarray asfortranarray average
             bincount clip copy count_nonzero diff flatnonzero gradient histogram median nanmax nanmean nanmin nansum

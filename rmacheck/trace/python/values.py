@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _NUMBERS = (bool, int, float, complex, type(None))
-_BUFFERS = ("builtins.memoryview", "builtins.bytearray", "array.array")
+_OWNERS = ("builtins.bytearray", "array.array")
+_BUFFERS = (*_OWNERS, "builtins.memoryview", "mpi4py.MPI.buffer", "mpi4py.MPI.memory")
 
 
 def is_ndarray(value: object) -> bool:
@@ -47,7 +48,7 @@ def is_shown_in_full(value: Any) -> bool:
     """The text of a memoryview has none of its items, and that of a long NumPy array only a few."""
     if is_ndarray(value):
         return bool(value.size <= sys.modules["numpy"].get_printoptions()["threshold"])
-    return _full_name(type(value)) in _BUFFERS[1:]
+    return _full_name(type(value)) in _OWNERS
 
 
 def _is_integer(value: Any) -> bool:

@@ -1,9 +1,12 @@
 """Each line says which items of the window's 24 it loads and stores. A line that says nothing touches none."""
 
 import array
+import hashlib
 import io
 import math
+import pickle
 import struct
+import zlib
 
 import numpy as np
 from mpi4py import MPI
@@ -122,6 +125,11 @@ x = bytes(raw[8:24])  # loads 1 2
 raw[0:8] = struct.pack("d", 1)  # stores 0
 x = struct.unpack_from("2d", view, 16)  # loads 2 3
 struct.pack_into("d", view, 40, 1.0)  # stores 5
+raw[8:32] = pickle.dumps("abcdefghi", 4)  # stores 1:4
+x = pickle.loads(raw[8:])  # loads 1:4
+x = hashlib.sha256(raw[8:24]), zlib.crc32(view[4:6])  # loads 1 2 4 5
+struct.pack_into("3d", raw, 8, 1, 2, 3)  # stores 1:4
+x = np.asarray(raw), np.frombuffer(raw), memoryview(raw), repr(raw)
 
 x = a[2:8], grid[1], grid.T, a[...], a[None], view[1:], raw[:8], records[1], records["x"], a[3:3], a[[]]
 x = a.shape, a.size, a.dtype, len(a), a.nbytes, type(a), id(a), a is None, isinstance(a, np.ndarray), bool(view)
