@@ -22,6 +22,7 @@ from rmacheck.graph.epochs import LOCKS
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.places import place_of
 from rmacheck.graph.races import Race
+from rmacheck.graph.stalls import final_unanswered
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Access, Operation, Sync, SyncKind, WindowCreate
 
@@ -53,8 +54,12 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
 
 @rule("window-race")
 def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
+    # Epochs without partners order nothing, and that has its own rule.
+    mismatched = {item.call.window.id for item in final_unanswered(graph)}
     for race, *further in _by_cause(graph, (race for race in graph.races if not _is_at_origin(race))):
         other, touch, _ = race
+        if any(isinstance(each.event, Operation) and each.event.window.id in mismatched for each in (other, touch)):
+            continue
         place = _window_bytes(graph, race)
         reason = clash(graph, other, touch) if _are_atomic_operations(race) else None
         ours, theirs = _name(touch, other), _name(other, touch)

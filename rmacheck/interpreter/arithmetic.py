@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from rmacheck.interpreter.contents import Contents
-from rmacheck.interpreter.symbols import Symbols, settled
+from rmacheck.interpreter.symbols import NEGATED, Symbols, settled
 from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
 from rmacheck.ir.expressions import COMPARISONS, Category, Type
 from rmacheck.ir.operators import OPERATORS
@@ -17,6 +17,7 @@ from rmacheck.model.numbers import Affine, Number, bounds
 
 MOST_BITS = 256  # larger integers are unknown
 _LARGEST_EXPONENT = 128
+_BEYOND_DATA = 1e20  # a search for the least value starts from such a number
 
 
 def _bounded(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -77,10 +78,19 @@ def _are_same(left: Value, right: Value) -> bool | None:
     return False if has_null and any(isinstance(side, Callee | str) for side in (left, right)) else None
 
 
-def _opaque(symbols: Symbols, name: str, left: Value, right: Value) -> Affine:
+def _opaque(symbols: Symbols, name: str, left: Value, right: Value) -> Number:
     limits = (0, 1) if name in COMPARISONS else (-math.inf, math.inf)
     if any(side is UNINITIALIZED or isinstance(side, Contents | Foreign) for side in (left, right)):
         return symbols.fresh(*limits)
+    # One symbol serves each way to write a test, so that `x > 0.0` and `x <= 0.0` never both hold.
+    if name in ("<=", ">=", "!="):
+        return symbols.compare("==", _opaque(symbols, NEGATED[name], left, right))
+    if name == ">":
+        return _opaque(symbols, "<", right, left)
+    if name == "<":
+        for side, sign in ((right, 1), (left, -1)):
+            if isinstance(side, float) and abs(side) >= _BEYOND_DATA:
+                return int(sign * side > 0)
     key: tuple[Hashable, ...] = ("opaque", name, left, right)
     return symbols.derived(key, *limits)
 

@@ -57,6 +57,14 @@ class Contents:
                 return fill if fill.start <= start and end <= fill.end else None
         return None
 
+    def is_cleared(self, size: int) -> bool:
+        """Whether the first bytes are all zero, as in a table of flags that nothing has set yet."""
+        if any(type(value) is not int or value for _, value in self.cells.values()):
+            return False
+        fill = self.fill_under(0, size)
+        is_zero_filled = fill is not None and type(fill.value) is int and not fill.value
+        return is_zero_filled or sum(held for held, _ in self.cells.values()) == size > 0
+
     def put(self, offset: int, size: int, value: Value) -> None:
         present = self.cells.get(offset)
         if self.cells and (present is None or present[0] != size):

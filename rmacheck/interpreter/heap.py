@@ -131,6 +131,8 @@ class Heap:
         if block.exposed:
             return self.symbols.fresh()
         if (cell := block.indexed.get(offset)) is None or cell[0] != size:
+            if self.doubt is None and isinstance(block.size, int) and block.contents.is_cleared(block.size):
+                return 0
             self.mislaid.update(handles_in(block.contents.values()))
             symbol, value = self.symbols.new()
             pointers = (held for held in block.contents.values() if isinstance(held, Pointer | Foreign))

@@ -14,7 +14,7 @@ from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
-from rmacheck.model.events import Event, Operation, Receive, Send, Sync
+from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Ending, Run
@@ -40,6 +40,7 @@ class Attempt:
     guesses: dict[Hashable, Guess]
     findings: dict[Hashable, Finding]  # by identity
     reached: set[Location]  # where its events are
+    fences: set[Location]
     analysed: set[Location]
     omitted: set[Location]
     entered: set[Location]
@@ -144,6 +145,7 @@ class Exploration:
             world.guesses,
             {finding.identity: finding for finding in judgement.findings},
             {event.site.location for event in events},
+            {event.site.location for event in events if isinstance(event, Sync) and event.kind is SyncKind.FENCE},
             world.analysed,
             world.omitted,
             world.entered,

@@ -53,7 +53,11 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
         if other is None or (finding.identity not in other.findings and not other.has_failed)
     }
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
-    if finding.spans_ranks and len({rank for guess in needed for rank in guess.private_to}) > 1:
+    # They do have to agree on a branch that decides whether they meet in a fence.
+    free = (
+        guess for guess, other in needed.items() if not (other and other.is_whole and witness.fences - other.fences)
+    )
+    if finding.spans_ranks and len({rank for guess in free for rank in guess.private_to}) > 1:
         return None
     if not any(map(is_cleared_by, exploration.attempts)):
         return finding

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from rmacheck.api import constants
 from rmacheck.api.signature import ArgumentType, CallSpec, Parameter
+from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Value
 from rmacheck.ir.instructions import MpiArgument
+from rmacheck.model.handles import PROC_NULL
 from rmacheck.model.location import Location, Site, Spelling
-from rmacheck.model.numbers import Affine, Number
+from rmacheck.model.numbers import Affine, Number, bounds
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -69,6 +71,13 @@ class Invocation:
     def number(self, role: str) -> Number | None:
         value = self.value(role)
         return value if isinstance(value, int | Affine) else None
+
+    def target(self) -> Number | None:
+        """The target rank. A run is dropped that guessed it to be a marker for "no rank yet", such as -1."""
+        target, given = self.number("target"), self.inputs.get("target")
+        if isinstance(given, Affine) and bounds(given)[1] < 0 and target != PROC_NULL:
+            raise Exited(is_failure=True)
+        return target
 
     def integer(self, role: str) -> int | None:
         value = self.value(role)

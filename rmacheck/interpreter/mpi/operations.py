@@ -36,7 +36,7 @@ def operate(call: Invocation) -> Outputs:
         **call.place,
         window=win.model,
         kind=kind,
-        target=call.number("target"),
+        target=call.target(),
         displacement=_displacement(call, win),
         target_count=1 if is_single else call.number("target_count"),
         target_type=type_of(call, call.value("datatype" if is_single else "target_type")),

@@ -10,6 +10,7 @@ from rmacheck.interpreter.mpi.requests import test_succeeds
 from rmacheck.interpreter.values import Steps
 from rmacheck.model.events import Sync, SyncKind
 from rmacheck.model.handles import Assertion, LockType
+from rmacheck.model.numbers import Affine
 
 
 @models(*(kind.value for kind in SyncKind))
@@ -18,13 +19,15 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
         return {}
     event = Sync(**call.place, window=win.model, kind=SyncKind(call.spec.base))
     if call.takes("target"):
-        event.target = call.number("target")
+        event.target = call.target()
     if call.takes("assertion"):
         event.assertion = _assertion(call)
     if call.takes("group"):
         event.group = group_of(call)
     if event.kind is SyncKind.LOCK:
         event.lock_type = _lock_type(call)
+        if isinstance(event.target, Affine):  # or a later `if (locked >= 0)` could be guessed to be false
+            call.rank.symbols.assume(call.rank.symbols.compare(">=", event.target), True)
     if event.kind is SyncKind.TEST:
         event.flag = test_succeeds(call, win)
     call.rank.emit(event)

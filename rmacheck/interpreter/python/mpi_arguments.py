@@ -85,6 +85,8 @@ def translate(py: Python, spec: CallSpec, call: Translation) -> Steps[None]:
                 call.inputs.setdefault(parameter.length, len(items))
         elif parameter.type.name in constants.HANDLES:
             call.inputs[role] = handle_value(py, value)
+        elif role == "target" and isinstance(value, Affine) and isinstance(py.plain(value), int):
+            call.inputs[role] = value  # so that it still shows that only a guess made it known
         elif isinstance(plain := operators.scalar(py, value, call.texts.get(role, "")), int | str | Affine | Pointer):
             call.inputs[role] = plain
     for role, value in call.given.items():

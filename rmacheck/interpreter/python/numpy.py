@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -129,6 +130,11 @@ def _arange(py: Python, *ends: Value, dtype: Value = NONE) -> Steps[Value]:
     return array
 
 
+@native("numpy", "eye identity")
+def _identity(py: Python, order: Value, /, *, dtype: Value = NONE) -> Value:
+    return new_array(py, [number_of(py, order)] * 2, dtype_of(py, dtype), "C", None)
+
+
 @native("numpy", "linspace")
 def _linspace(
     py: Python, start: Value, stop: Value, num: Value = 50, endpoint: Value = 1, dtype: Value = NONE
@@ -195,6 +201,11 @@ def _register_elementwise(names: str, is_fractional: bool) -> None:
 
 _register_elementwise(_ELEMENTWISE, is_fractional=False)
 _register_elementwise(_FRACTIONAL, is_fractional=True)
+
+
+@attribute("numpy math", "inf")
+def _infinity(py: Python) -> Value:
+    return math.inf
 
 
 @attribute("numpy", "newaxis")

@@ -107,11 +107,17 @@ def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]
     if isinstance(left, arrays.Array) or isinstance(right, arrays.Array):
         return elementwise.combine(py, operator, [left, right], py.texts)
     if operator in ("==", "!="):
-        same = equal(py, left, right)
+        same = 0 if _meets_marker(py, left, right) else equal(py, left, right)
         return same if operator == "==" else negation(py, same)
     if isinstance(left, Collection | str) or isinstance(right, Collection | str):
         return _on_sequences(py, operator, py.plain(left), py.plain(right))
     return on_numbers(py, operator, left, right)
+
+
+def _meets_marker(py: Python, left: Value, right: Value) -> bool:
+    """Whether data is compared with a variable that holds None for "nothing yet", as in `owner != previous`."""
+    has_both = (left is NONE and isinstance(right, Affine)) or (right is NONE and isinstance(left, Affine))
+    return has_both and "None" not in py.texts
 
 
 def on_numbers(py: Python, operator: str, left: Value, right: Value) -> Value:

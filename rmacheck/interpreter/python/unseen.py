@@ -79,7 +79,7 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     if method == "parse_args":
         return py.symbols.named(_COMMAND_LINE)
     if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
-        return _copy(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
+        return new_memory(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
     if method.startswith(_REPORTING) and not method.startswith("assertRaises"):
         return py.unknown()
     if name.startswith(_PURE) and name not in NATIVES:
@@ -88,8 +88,8 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     return hand_over(py, given, f"it is given to `{arguments.callee_text or name}`, whose code was not followed")
 
 
-def _copy(py: Python, description: Value | None) -> Value:
-    """It stays unknown, since it may be a scalar or a table."""
+def new_memory(py: Python, description: Value | None = None) -> Value:
+    """A result that shares no memory with anything. It stays unknown, since it may be a scalar or a table."""
     dtype = dtypes.unknown_dtype(py) if description is None else dtypes.dtype_of(py, description)
     array = arrays.allocate(py, "ndarray", dtype, None)
     py.copies[result := py.unknown([array])] = array

@@ -28,6 +28,8 @@ Given: TypeAlias = Mapping[str, Actual]
 # By kind, the decimal range; for reals, the precision first.
 _INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
 _REAL_MODELS = {4: (6, 37), 8: (15, 307), 16: (33, 4931)}
+# By kind, what `huge` gives.
+_LARGEST_REALS = {4: 3.4028234663852886e38, 8: 1.7976931348623157e308}
 
 
 def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | None:
@@ -99,6 +101,8 @@ def _length(context: Context, given: Given, string: Actual) -> Value:
 
 
 def _huge(_: Context, __: Given, model: Actual) -> Value:
+    if model.type.base is Base.REAL and model.type.kind in _LARGEST_REALS:
+        return Value(Constant(_LARGEST_REALS[model.type.kind]), model.type)
     kind = model.type.kind if model.type.base is Base.INTEGER else None
     return Value(_number(kind and (1 << (8 * kind - 1)) - 1), model.type)
 
