@@ -107,7 +107,7 @@ def _unpickles(call: _Call) -> Effect:
     if not is_numeric(call.arguments[0]):
         return _NOTHING
     data = memoryview(call.arguments[0]).cast("B")
-    is_framed = data[0:3:2] == b"\x80\x95"  # the opcodes PROTO and FRAME
+    is_framed = bytes(data[0:3:2]) == b"\x80\x95"  # the opcodes PROTO and FRAME
     return [data[: 11 + int.from_bytes(data[3:11], "little") if is_framed else 1]], ()
 
 
