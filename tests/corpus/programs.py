@@ -76,7 +76,7 @@ def traced(mpi, program, folder, rule, ranks=2):
     """The findings for a program with a fault under `rule`, which may make it hang."""
     if program[0] == sys.executable:  # an exception then ends the job, instead of leaving the other ranks waiting
         program = [sys.executable, "-m", "mpi4py", *program[1:]]
-    options = ["--strict"] * pages()[rule].is_strict
+    options = ["--strict"] if rule and pages()[rule].is_strict else []
     # A busy machine may not reach the hang within the short timeout.
     for seconds in (1.5, 20) if rule in _MAY_HANG else (60,):
         outcome = mpi.trace(program, folder, ranks, options=[*options, "--timeout", str(seconds)])
