@@ -206,9 +206,17 @@ def _is_settled_by_notifications(graph: EventGraph, epoch: Epoch) -> bool:
     if epoch.kind is not SyncKind.FENCE or epoch.opener.window.id not in graph.epochs.notified_windows:
         return False
     return all(
-        graph.consumers.get(operation) or graph.target_completion(operation) is not epoch.closer
+        _may_be_consumed(graph, operation) or graph.target_completion(operation) is not epoch.closer
         for operation in epoch.operations
     )
+
+
+def _may_be_consumed(graph: EventGraph, operation: Operation) -> bool:
+    """Only a target that was followed to the window's end is known to have left a notification waiting."""
+    if not operation.notifies or graph.consumers.get(operation):
+        return operation.notifies
+    target = graph.target_rank(operation)
+    return target is None or not (graph.free(operation.window, target) or graph.timeline.has_finished(target))
 
 
 def _closing_call(epoch: Epoch) -> str:
