@@ -11,7 +11,14 @@ from rmacheck.frontends.python.context import ClassBody, Cleanup, Context, Handl
 from rmacheck.frontends.python.expressions import OPERATORS, assign, branch, evaluate, function_value, iterate
 from rmacheck.frontends.python.imports import lower_import
 from rmacheck.frontends.python.scopes import bound_by
-from rmacheck.frontends.python.syntax import Definition, called_name, evaluated, expects_failure, last_name
+from rmacheck.frontends.python.syntax import (
+    Definition,
+    asserts_flag,
+    called_name,
+    evaluated,
+    expects_failure,
+    last_name,
+)
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return, Stop
 from rmacheck.ir.program import Function
@@ -71,6 +78,8 @@ def _statement(context: Context, node: ast.stmt) -> None:
     match node:
         case ast.Expr(value=ast.Call() as call) | ast.Raise(exc=ast.Call() as call) if _ends_process(context, call):
             _end_process(context, call)
+        case ast.Expr(value=ast.Call(args=[flag, *_]) as call) if asserts_flag(call, context.scope.node):
+            _assume(context, flag, called_name(call) == "assertTrue")
         case ast.Expr(value=value):
             evaluate(context, value)
         case ast.Assign(targets=targets, value=value):
@@ -101,11 +110,7 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.Raise(exc=exception):
             context.throw(evaluate(context, exception) if exception else context.handled or Unknown())
         case ast.Assert(test=test):
-            holds, fails = context.new_blocks(2)
-            branch(context, test, holds, fails)
-            context.builder.current = fails
-            context.fail()
-            context.builder.current = holds
+            _assume(context, test, True)
         case ast.With() | ast.Try() if expects_failure(node):
             _expected_failure(context, node)
         case ast.With() | ast.AsyncWith():
@@ -118,6 +123,14 @@ def _statement(context: Context, node: ast.stmt) -> None:
             lower_import(context, node)
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             _define(context, node)
+
+
+def _assume(context: Context, test: ast.expr, outcome: bool) -> None:
+    holds, fails = context.new_blocks(2)
+    branch(context, test, *((holds, fails) if outcome else (fails, holds)))
+    context.builder.current = fails
+    context.fail()
+    context.builder.current = holds
 
 
 def _ends_process(context: Context, call: ast.Call) -> bool:

@@ -49,6 +49,17 @@ def decorators_of(node: ast.AST) -> set[str]:
     return {last_name(each) or called_name(each) for each in getattr(node, "decorator_list", ())}
 
 
+def asserts_flag(call: ast.Call, scope: ast.AST) -> bool:
+    """Whether a test asserts what an MPI test gives. Other values may be set by code that is not followed."""
+    if called_name(call) not in ("assertTrue", "assertFalse"):
+        return False
+    sources = [flag := call.args[0]]
+    if isinstance(flag, ast.Name):
+        assignments = (node for node in ast.walk(scope) if isinstance(node, ast.Assign))
+        sources = [node.value for node in assignments if last_name(node.targets[0]) == flag.id]
+    return any(called_name(source).startswith("Test") for source in sources)
+
+
 def expects_failure(statement: ast.AST) -> bool:
     """Whether a `with` or `try` is there to see its body fail, as in a test of misuse."""
     if isinstance(statement, ast.With):

@@ -149,7 +149,19 @@ def _on_sequences(py: Python, operator: str, left: Value, right: Value) -> Value
             return py.sequence(left.kind, left.items * right, is_exact=left.is_exact)
         case "*", Collection(items=[item], is_exact=True), int() | Affine():
             return py.sequence(left.kind, [item], is_exact=False)
+        case "<" | "<=" | ">" | ">=", Collection(kind="tuple", is_exact=True), Collection(kind="tuple", is_exact=True):
+            return _in_order(py, operator, left.items, right.items)
     return py.either() if operator in COMPARISONS else py.unknown([left, right])
+
+
+def _in_order(py: Python, operator: str, left: list[Value], right: list[Value]) -> Value:
+    """The first items that differ decide, as in a test of a version."""
+    for ours, theirs in zip(left, right, strict=False):
+        if (is_same := py.symbols.truth(on_numbers(py, "==", ours, theirs))) is None:
+            return py.either()
+        if not is_same:
+            return on_numbers(py, operator, ours, theirs)
+    return on_numbers(py, operator, len(left), len(right))
 
 
 def _identical(py: Python, left: Value, right: Value) -> Value:

@@ -20,6 +20,13 @@ from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, na
 from rmacheck.interpreter.values import Steps, Value
 
 
+@attribute("sys", "version_info")
+def _version(py: Python) -> Value:
+    """Any Python from 3.6 on, so that a report does not depend on the one that scans."""
+    minor, micro = py.symbols.named("minor version", 6, 99), py.symbols.named("micro version", 0, 99)
+    return py.tuple_of(3, minor, micro, "final", 0)
+
+
 @native("functools", "partial")
 def _partial(py: Python, function: Value, /, *first: Value, **keywords: Value) -> Value:
     return Partial(function, first, keywords)
