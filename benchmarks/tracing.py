@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.rows import RMACHECK, Row, measure
 
 _PROGRAMS = Path(__file__).with_name("programs")
-_REPEATS = 11
-_REPEATS_WITHOUT_TARGET = 3
+_REPEATS = 31
+_REPEATS_WITHOUT_TARGET = 7
 # By default, the chance layout of the heap decides whether NumPy's temporaries get fresh pages in each sweep.
 _STEADY_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_THRESHOLD_": str(1 << 24)}
 
@@ -40,13 +40,15 @@ class _Jobs:
         return program
 
     def row(self, name: str, target: float | None, plain: Command, traced: Command, *options: str) -> Row:
-        """The two take turns, so that a slow spell of the machine meets both."""
+        """The two take turns, and the pair with the median ratio counts.
+
+        A job's time moves both ways with where its ranks are placed, so the quickest run would be one of luck.
+        """
         tracer = [*RMACHECK, "trace", "--no-report", *options]
         repeats = _REPEATS if target else _REPEATS_WITHOUT_TARGET
-        baselines, times = zip(
-            *((self._seconds([], plain), self._seconds(tracer, traced)) for _ in range(repeats)), strict=True
-        )
-        return Row(name, min(times), "s", target, min(baselines))
+        pairs = [(self._seconds([], plain), self._seconds(tracer, traced)) for _ in range(repeats)]
+        baseline, seconds = sorted(pairs, key=lambda pair: pair[1] / pair[0])[repeats // 2]
+        return Row(name, seconds, "s", target, baseline)
 
     def _seconds(self, tracer: Command, program: Command) -> float:
         command = [*tracer, f"mpiexec{self._suffix}", "-n", "2", *program]
