@@ -213,10 +213,10 @@ def _is_settled_by_notifications(graph: EventGraph, epoch: Epoch) -> bool:
 
 def _may_be_consumed(graph: EventGraph, operation: Operation) -> bool:
     """Only a target that was followed to the window's end is known to have left a notification waiting."""
-    if not operation.notifies or graph.consumers.get(operation):
-        return operation.notifies
+    if graph.consumers.get(operation):
+        return True
     target = graph.target_rank(operation)
-    return target is None or not (graph.free(operation.window, target) or graph.timeline.has_finished(target))
+    return operation.notifies and (target is None or not graph.timeline.is_done_with(operation.window, target))
 
 
 def _closing_call(epoch: Epoch) -> str:

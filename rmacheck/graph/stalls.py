@@ -88,7 +88,7 @@ def final_unanswered(graph: EventGraph) -> list[Unanswered]:
 
     def is_final(item: Unanswered) -> bool:
         call = item.call
-        if graph.timeline.has_finished(item.rank) or graph.free(call.window, item.rank):
+        if graph.timeline.is_done_with(call.window, item.rank):
             return True
         opposite = SyncKind.POST if call.kind is SyncKind.START else SyncKind.START
         is_stuck = call in stuck or graph.epochs.of[call].closer in stuck

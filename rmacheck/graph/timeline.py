@@ -76,6 +76,10 @@ class Timeline:
         """Whether the rank will never make a call that its stream lacks."""
         return rank in self._finalized or (rank in self.streams and self.streams[rank].ending is Ending.FINISHED)
 
+    def is_done_with(self, window: Window, rank: int) -> bool:
+        """Whether the rank will never make a call on the window that its stream lacks."""
+        return self.has_finished(rank) or self.free(window, rank) is not None
+
     def end_of_thread(self, event: Event) -> ThreadEnd:
         return self.ends[event.rank][event.thread]
 
