@@ -10,6 +10,15 @@ def _own_scan_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("RMACHECK_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "scan-caches" / uuid.uuid4().hex))
 
 
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
 def pytest_collect_file(file_path, parent):
     return CaseFile.from_parent(parent, path=file_path) if file_path.suffix == ".cases" else None
 

@@ -12,8 +12,9 @@ import rmacheck.checks
 from rmacheck.catalogue.pages import Page, pages
 from rmacheck.checks.registry import CHECKS, Check, EventNote, Fault
 from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event
-from rmacheck.model.findings import Finding, Note, Severity, Skipped
+from rmacheck.model.findings import Finding, Note, Route, Severity
 from rmacheck.model.run import Run
 from rmacheck.model.witness import RaceSide, Role
 
@@ -23,7 +24,7 @@ _RACE_SIDES: dict[str, RaceSide] = {"origin-race": "origin", "window-race": "tar
 @dataclass(frozen=True, slots=True)
 class Judgement:
     findings: list[Finding]
-    unjudged: list[Skipped]
+    coverage: Coverage
 
 
 def judge(
@@ -33,22 +34,18 @@ def judge(
     graph = EventGraph(run)
     findings: list[Finding] = []
     speakers: dict[object, Fault] = {}  # the first fault of each identity and severity
-    unjudged: set[Skipped] = set()
     for done, (name, checks) in enumerate(registered_checks().items()):
         if progress:
             progress(done, len(CHECKS))
         for check in checks if name in rules else ():
-            for result in check(graph):
-                if isinstance(result, Skipped):
-                    unjudged.add(result)
-                else:
-                    findings.append(finding := _finding(pages()[name], result))
-                    if witnesses:
-                        speakers.setdefault((finding.identity, finding.severity), result)
+            for fault in check(graph):
+                findings.append(finding := _finding(pages()[name], fault))
+                if witnesses:
+                    speakers.setdefault((finding.identity, finding.severity), fault)
     findings = merge(findings)
     if speakers:
         findings = _with_witnesses(graph, [(each, speakers[each.identity, each.severity]) for each in findings])
-    return Judgement(findings, sorted(unjudged))
+    return Judgement(findings, Coverage())
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
@@ -83,16 +80,13 @@ def _finding(page: Page, fault: Fault) -> Finding:
         message=fault.message,
         location=site.location,
         ranks=tuple(sorted(ranks)),
-        related=(
-            *(Note(note.location, note.message) for note in fault.related),  # without their events
-            *(Note(caller, "called from here") for caller in site.callers),
-        ),
+        related=tuple(Note(note.location, note.message) for note in fault.related),  # without their events
         help=fault.help,
         fompi_code=page.fompi_code,
         label=fault.label,
         counterpart=counterpart.site.location if counterpart else None,
         spans_ranks=fault.spans_ranks or len(ranks) > 1,
-    )
+    ).through([Route(site.callers, counterpart.site.callers if counterpart else ())])
 
 
 def _with_witnesses(graph: EventGraph, faults: list[tuple[Finding, Fault]]) -> list[Finding]:

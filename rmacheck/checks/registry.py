@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event
-from rmacheck.model.findings import Note, Skipped
+from rmacheck.model.findings import Note
 from rmacheck.model.location import Site
 
 
@@ -27,7 +27,7 @@ class Fault:
     spans_ranks: bool = False  # implied if more than one rank is at fault
 
 
-Check: TypeAlias = Callable[[EventGraph], Iterable[Fault | Skipped]]
+Check: TypeAlias = Callable[[EventGraph], Iterable[Fault]]
 _Check = TypeVar("_Check", bound=Check)
 
 CHECKS: dict[str, list[Check]] = {}

@@ -16,10 +16,9 @@ from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.model.findings import Finding, Report
 from rmacheck.report.text import counted, printable, shown_path
-from rmacheck.scan.languages import open_frontends
-from rmacheck.scan.options import ScanOptions
 
 if TYPE_CHECKING:
+    from rmacheck.jobs.scan_plan import ScanPlan
     from rmacheck.repair.text import Repair
 
 _REPAIRABLE = "address-kind"
@@ -32,9 +31,12 @@ def add_fixing_options(parser: ArgumentParser) -> None:
 
 
 class Fixing(NamedTuple):
-    files: Sequence[str]
-    options: ScanOptions
+    plan: ScanPlan
     reporting: Reporting
+
+    @property
+    def files(self) -> Sequence[str]:
+        return self.plan.found.files
 
     def deliver(self, scan: Callable[[], Report], choice: Namespace) -> Status:
         report = scan()
@@ -88,8 +90,7 @@ class Fixing(NamedTuple):
         from rmacheck.repair.planning import plan_repair
 
         repairs, notices = [], []
-        context = [*self.files, *self.options.context]
-        for frontend, own in open_frontends(paths, context, self.options.include_dirs, self.options.defines):
+        for frontend, own in self.plan.frontends(paths):
             for path in own:
                 try:
                     repair = plan_repair(frontend, path, [f for f in wanted if f.location.path == path], spared)
@@ -117,7 +118,7 @@ def _summary(repairs: Sequence[Repair], report: Report) -> str:
 
 def _save(repair: Repair) -> str | None:
     """What kept the file from being written, if anything."""
-    from rmacheck.cli.saving import save_atomically
+    from rmacheck.project.saving import save_atomically
 
     path = Path(repair.path)
     try:

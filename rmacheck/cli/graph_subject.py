@@ -58,7 +58,7 @@ class Subject:
             return self._traced(is_abridged)
         from rmacheck.scan.workers import run_all
 
-        plan = plan_scan(self._scan_arguments())
+        plan = plan_scan(self._scan_arguments()).plan
         (result,) = run_all([partial(self._scanned, plan.options, is_abridged)], jobs=1)
         if result is None:
             raise RmacheckError(f"the process that analysed {self.path} crashed or ran out of memory")

@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from rmacheck.catalogue.selection import default_rules, rules_named, split_selectors, strict_rules
-from rmacheck.cli.ignore_comments import apply_ignore_comments
 from rmacheck.cli.output_files import check_destination, save
-from rmacheck.cli.settings import Settings, find_settings
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import palette_for, write
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Report, Severity
+from rmacheck.project.settings import Settings, find_settings
 from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
 from rmacheck.report.medium import Medium
 from rmacheck.report.statistics import statistics
 from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette
+from rmacheck.suppress.comments import apply_ignore_comments
 
 if TYPE_CHECKING:
-    from rmacheck.cli.baseline import Baseline
+    from rmacheck.suppress.baseline import Baseline
 
 _FOR_PEOPLE = ("full", "concise")
 
@@ -98,7 +98,7 @@ class Reporting(NamedTuple):
         report = self.without_ignored(report, scanned)
         if self.baseline is None:
             return report
-        from rmacheck.cli.baseline import Coverage
+        from rmacheck.suppress.baseline import Coverage
 
         step = self.baseline.record if records else self.baseline.hide_known
         return step(report, lru_cache(_source_lines), Coverage(self.rules, scanned))
@@ -149,7 +149,7 @@ def _chosen_baseline(options: Namespace, settings: Settings) -> Baseline | None:
         raise RmacheckError("the report would overwrite the baseline; name another --output-file")
     if options.update_baseline:
         check_destination(path, "baseline")
-    from rmacheck.cli.baseline import Baseline
+    from rmacheck.suppress.baseline import Baseline
 
     return Baseline.open(path, may_be_new=options.update_baseline)
 

@@ -13,8 +13,8 @@ from rmacheck.model.findings import Report
 
 
 def scan_result(arguments: Sequence[str]) -> Report:
-    plan = plan_scan(arguments)
-    return plan.reporting.settle(plan.run(), plan.found.files)
+    scan = plan_scan(arguments)
+    return scan.reporting.settle(scan.run(), scan.plan.found.files)
 
 
 def trace_result(folder: Path, arguments: Sequence[str]) -> Report:

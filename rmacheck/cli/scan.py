@@ -6,44 +6,35 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.cli.fixing import Fixing, add_fixing_options
 from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.progress import Progress
-from rmacheck.cli.project import common_folder, work_tree_folders
 from rmacheck.cli.reporting import Reporting, add_reporting_options
-from rmacheck.cli.settings import Settings, definition, find_settings, world_size
-from rmacheck.frontends.sources import UnreadableError
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Report
-from rmacheck.report.text import shown_path
+from rmacheck.project.flags import CompilerFlags
+from rmacheck.project.folders import common_folder, work_tree_folders
+from rmacheck.project.settings import Settings, definition, find_settings, world_size
 from rmacheck.scan.options import ScanOptions
 
 if TYPE_CHECKING:
-    from rmacheck.cli.discovery import Discovery
+    from rmacheck.jobs.scan_plan import ScanPlan
 
 
-class ScanPlan(NamedTuple):
+class Scan(NamedTuple):
     """What a command line asks to scan. `rmacheck graph` and the Python API start from one too."""
 
-    found: Discovery
-    options: ScanOptions
+    plan: ScanPlan
     reporting: Reporting
-    notices: list[str]
 
     def run(self) -> Report:
-        from rmacheck.scan.driver import scan
-
         with Progress(sys.stderr, "scanning", "files") as progress:
-            report = scan(self.found.files, self.options, progress)
-        skipped = sorted([*report.skipped, *self.found.skipped])
-        return replace(report, skipped=skipped, notices=[*self.notices, *report.notices])
+            return self.plan.run(progress)
 
 
 @ended_by_ctrl_c()
@@ -51,11 +42,11 @@ def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     add_fixing_options(parser)
     options = _parsed(parser, arguments)
-    plan = _plan(options)
-    return Fixing(plan.found.files, plan.options, plan.reporting).deliver(plan.run, options)
+    scan = _plan(options)
+    return Fixing(scan.plan, scan.reporting).deliver(scan.run, options)
 
 
-def plan_scan(arguments: Sequence[str]) -> ScanPlan:
+def plan_scan(arguments: Sequence[str]) -> Scan:
     return _plan(_parsed(_parser(), arguments))
 
 
@@ -66,29 +57,26 @@ def _parsed(parser: Parser, arguments: Sequence[str]) -> Namespace:
     return options
 
 
-def _plan(options: Namespace) -> ScanPlan:
+def _plan(options: Namespace) -> Scan:
     paths = [_existing(path) for path in options.paths or ["."]]
     folder = common_folder(paths)
     settings = find_settings(folder)
     reporting = Reporting.from_options(options, settings)
 
-    from rmacheck.cli.discovery import discover
+    from rmacheck.jobs import scan_plan
 
-    found = discover(paths, settings)
-    if options.output_file and os.path.abspath(options.output_file) in {*found.files, *found.context}:
-        raise RmacheckError(f"the report would overwrite the source {options.output_file}; name another --output-file")
-    flags, notices = _compiler_flags(options, settings, folder, found.files)
+    given = CompilerFlags(tuple(map(os.path.abspath, options.include_dirs)), dict(options.defines))
     scan_options = ScanOptions(
         reporting.rules,
         options.ranks or settings.ranks,
-        flags.include_dirs,
-        flags.defines,
-        tuple(found.context),
-        options.jobs,
+        jobs=options.jobs,
         witnesses=reporting.needs_witnesses,
         cache_folder=None if options.no_cache else _cache_folder(settings, folder),
     )
-    return ScanPlan(found, scan_options, reporting, [*found.notices, *notices])
+    plan = scan_plan.plan_scan(paths, settings, given, scan_options)
+    if options.output_file and os.path.abspath(options.output_file) in {*plan.found.files, *plan.found.context}:
+        raise RmacheckError(f"the report would overwrite the source {options.output_file}; name another --output-file")
+    return Scan(plan, reporting)
 
 
 def _cache_folder(settings: Settings, scanned: Path) -> str:
@@ -133,22 +121,3 @@ def _existing(path: str) -> Path:
         return Path(os.path.abspath(path))
     except OSError as error:
         raise RmacheckError(f"cannot scan `{path}`: {error.strerror}; name an existing file or folder") from error
-
-
-def _compiler_flags(
-    options: Namespace, settings: Settings, folder: Path, files: Sequence[str]
-) -> tuple[CompilerFlags, list[str]]:
-    """The flags of the command line over those of the settings over those of the build, with notices about them."""
-    from rmacheck.cli.compile_commands import find_database, flags_for
-
-    given = CompilerFlags(tuple(map(os.path.abspath, options.include_dirs)), dict(options.defines))
-    configured = tuple(str(settings.locate(path)) for path in settings.include_dirs)
-    flags = given.over(CompilerFlags(configured, dict(settings.defines)))
-    missing = (path for path in flags.include_dirs if not os.path.isdir(path))
-    notices = [f"the include folder {shown_path(path)} does not exist" for path in missing]
-    if database := settings.locate(settings.compile_commands) if settings.compile_commands else find_database(folder):
-        try:
-            flags = flags.over(flags_for(files, database))
-        except UnreadableError as error:
-            notices.append(f"{shown_path(str(database))} was not used: {error}")
-    return flags, notices

@@ -14,6 +14,7 @@ from rmacheck.cli.jobs import add_jobs_option, core_count
 from rmacheck.cli.parser import Parser
 from rmacheck.cli.reporting import Reporting, add_reporting_options
 from rmacheck.cli.status import Status
+from rmacheck.model.coverage import Coverage
 from rmacheck.model.findings import Report
 from rmacheck.trace.folder import read_manifest
 from rmacheck.trace.reader.trace import Trace
@@ -55,7 +56,18 @@ def check(trace: Trace, reporting: Reporting, crew: Crew) -> Report:
     finally:
         if was_collecting:
             gc.enable()
-    skipped = sorted({item for judgement in judgements for item in judgement.unjudged})
-    analysed = trace.rma_sites - {item.location for item in skipped}
-    findings = merge(finding for judgement in judgements for finding in judgement.findings)
-    return Report(findings, len(trace.rma_sites), len(analysed), skipped, trace.notices, trace.is_whole)
+    coverage = Coverage()
+    for judgement in judgements:
+        coverage.add(judgement.coverage)
+    undecided = coverage.undecided()
+    return Report(
+        merge(finding for judgement in judgements for finding in judgement.findings),
+        calls_seen=len(trace.rma_sites),
+        calls_analysed=len(trace.rma_sites),
+        calls_decided=len(trace.rma_sites - {item.location for item in undecided}),
+        undecided=undecided,
+        skipped=trace.skipped,
+        notices=trace.notices,
+        is_whole=trace.is_whole,
+        changed_paths=trace.changed_paths,
+    )

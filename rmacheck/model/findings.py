@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from enum import Enum
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import Enum, StrEnum
 from typing import TYPE_CHECKING
 
 from rmacheck.model.location import Location
@@ -23,6 +24,24 @@ class Note:
     message: str
 
 
+CALLED_FROM_HERE = "called from here"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Route:
+    """The calls through which a fault was reached, innermost first."""
+
+    callers: tuple[Location, ...] = ()  # of the finding's own place
+    other_callers: tuple[Location, ...] = ()  # of its counterpart
+    innocent: int = 0  # how many of the outermost on each side have no part in the fault
+
+    @property
+    def culprits(self) -> tuple[tuple[Location, ...], tuple[Location, ...]]:
+        """The callers on each side that may make it a fault. None do if the function is wrong for every caller."""
+        own, other = (side[: max(len(side) - self.innocent, 0)] for side in (self.callers, self.other_callers))
+        return own, other
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     rule: str
@@ -36,6 +55,7 @@ class Finding:
     label: str = ""  # a few words for the caret under `location`
     counterpart: Location | None = None  # the other half of a fault of two places, such as a race
     spans_ranks: bool = False  # it rests on what several ranks did, not on one stream
+    routes: tuple[Route, ...] = (Route(),)  # `related` shows the first
     witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for
 
     @property
@@ -43,11 +63,40 @@ class Finding:
         """Findings with one identity are one fault."""
         return self.rule, frozenset({self.location, self.counterpart or self.location})
 
+    def through(self, routes: Iterable[Route]) -> Finding:
+        """The same fault, as these routes alone reach it. There is at least one."""
+        kept = tuple(routes)
+        notes = [note for note in self.related if note.message != CALLED_FROM_HERE]
+        callers = dict.fromkeys((*kept[0].callers, *kept[0].culprits[1]))
+        return replace(self, routes=kept, related=(*notes, *(Note(each, CALLED_FROM_HERE) for each in callers)))
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Skipped:
+    """A place that did not reach the rules."""
+
     location: Location
     reason: str
+
+
+class Check(StrEnum):
+    """What is asked of a call. Each stands for the rules that need the same values."""
+
+    EPOCH = "epoch"
+    LIFETIME = "lifetime"
+    BOUNDS = "bounds"
+    TYPES = "types"
+    RACES = "races"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Undecided:
+    """A place that reached the rules, which lacked what they need to answer one check."""
+
+    location: Location
+    check: Check
+    reason: str  # what is missing, and after a semicolon what the user can do
+    window: str = ""  # as the user wrote it
 
 
 @dataclass(slots=True)
@@ -57,4 +106,8 @@ class Report:
     calls_analysed: int = 0
     skipped: list[Skipped] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # what concerns the whole scan or job, such as a timeout
-    is_whole: bool = True  # False for a trace with a part missing, and for a scan in which every file failed
+    is_whole: bool = True  # False if a file with RMA calls was unreadable, or the job or its trace did not end well
+    calls_decided: int = 0  # of the analysed calls, those for which nothing is undecided
+    undecided: list[Undecided] = field(default_factory=list)
+    world_sizes: list[int] = field(default_factory=list)  # the numbers of ranks that were checked
+    changed_paths: frozenset[str] = frozenset()  # sources whose lines are no longer those of the traced run

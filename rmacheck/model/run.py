@@ -22,6 +22,7 @@ class Stream:
     rank: int
     events: list[Event] = field(default_factory=list)
     ending: Ending = Ending.CUT
+    unseen_accesses: str = ""  # why loads and stores are missing from the events, as the reason of an `Undecided`
 
 
 @dataclass(slots=True)

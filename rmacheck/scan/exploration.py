@@ -149,7 +149,7 @@ class Exploration:
             world.analysed,
             world.omitted,
             world.entered,
-            world.skipped.union(judgement.unjudged),
+            world.skipped,
             outcome.has_failed,
             all(stream.ending is not Ending.CUT for stream in run.streams),
             any(rank >= size for _, rank, size in named),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from rmacheck.model.coverage import Coverage
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 
@@ -16,6 +17,7 @@ class FileResult:
     analysed: set[Location] = field(default_factory=set)  # RMA calls whose events reached the rules
     omitted: set[Location] = field(default_factory=set)  # RMA calls in iterations that were not run
     skipped: set[Skipped] = field(default_factory=set)
+    coverage: Coverage = field(default_factory=Coverage)
     offered: set[str] = field(default_factory=set)  # the names by which other files can reach its RMA calls
     steps: int = 0  # what it cost, in a measure that is the same on every machine
 
@@ -24,5 +26,6 @@ class FileResult:
         self.analysed |= other.analysed
         self.omitted |= other.omitted
         self.skipped |= other.skipped
+        self.coverage.add(other.coverage)
         self.offered |= other.offered
         self.steps += other.steps

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from rmacheck.model.findings import Finding, Report, Skipped
+from rmacheck.model.findings import Finding, Report
 from rmacheck.model.location import Location
+from rmacheck.scan.account import account, is_about_whole_file
 from rmacheck.scan.callers import analyse_callers
 from rmacheck.scan.languages import language_of, open_frontends
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
 from rmacheck.scan.tasks import Tasks
 
-_UNREACHED = "no path that was followed reaches this call"
-_IN_LONG_LOOP = "this call is made only in the middle iterations of a long loop, which are not run"
 _NOTHING_ANALYSED = "nothing could be analysed, so this scan says nothing about the code"
 
 
@@ -33,20 +32,14 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
     own_paths = set(paths)
     report = Report(
         _merged([finding for finding in total.findings if _names_any(finding, own_paths)]),
-        calls_seen=len(seen),
-        calls_analysed=sum(site in total.analysed for site in seen),
-        skipped=_account(seen, total, own_paths),
     )
-    failures = (item for item in total.skipped if _is_about_whole_file(item) or item.reason.startswith(OWN_FAULT))
+    account(report, seen, total, own_paths)
+    failures = (item for item in total.skipped if is_about_whole_file(item) or item.reason.startswith(OWN_FAULT))
     failed.update(item.location.path for item in failures)
     if paths and not report.calls_analysed and failed >= ({site.path for site in seen} or own_paths):
         report.is_whole = False
         report.notices.append(_NOTHING_ANALYSED)
     return report
-
-
-def _is_about_whole_file(item: Skipped) -> bool:
-    return item.location == Location(item.location.path, 1)
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
@@ -60,16 +53,3 @@ def _merged(findings: list[Finding]) -> list[Finding]:
 def _names_any(finding: Finding, paths: Collection[str]) -> bool:
     """A finding in a header, or in a library's wrapper, also belongs to the files that lead to it."""
     return any(place.path in paths for place in (finding.location, *(note.location for note in finding.related)))
-
-
-def _account(seen: list[Location], total: FileResult, paths: Collection[str]) -> list[Skipped]:
-    """One reason for each line that has one, and one for each call that was not analysed."""
-    own = sorted(item for item in total.skipped if item.location.path in paths)
-    by_line = {(item.location.path, item.location.line): item for item in reversed(own)}
-    unreached = (site for site in seen if site not in total.analysed and (site.path, site.line) not in by_line)
-    lost = {item.location.path: item.reason for item in reversed(own) if _is_about_whole_file(item)}
-
-    def reason(site: Location) -> str:
-        return lost.get(site.path, _IN_LONG_LOOP if site in total.omitted else _UNREACHED)
-
-    return sorted([*by_line.values(), *(Skipped(site, reason(site)) for site in unreached)])

@@ -23,7 +23,7 @@ def outcome(folder, reduction=None):
     (run,) = trace.runs(reduction)
     judgement = judge(run, set(registered_checks()) - RULES_THAT_NEED_ALL)
     faults = [(each.rule, each.severity, each.location, each.counterpart, each.ranks) for each in judgement.findings]
-    rest = judgement.unjudged, trace.notices, trace.rma_sites, trace.is_whole
+    rest = trace.notices, trace.rma_sites, trace.is_whole
     return Outcome(faults, rest, sum(len(stream.events) for stream in run.streams))
 
 

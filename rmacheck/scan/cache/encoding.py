@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import fields
+from enum import Enum
 from functools import cache
 from typing import Any
 
-from rmacheck.model.findings import Finding, Note, Report, Severity, Skipped
+from rmacheck.model.coverage import Coverage
+from rmacheck.model.findings import Check, Finding, Note, Report, Route, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.results import FileResult
 
 _COLLECTIONS = (list, tuple, set, frozenset)
-_CLASSES: dict[str, Any] = {each.__name__: each for each in (FileResult, Finding, Location, Note, Report, Skipped)}
+_CLASSES: dict[str, Any] = {
+    each.__name__: each
+    for each in (Check, Coverage, FileResult, Finding, Location, Note, Report, Route, Severity, Skipped, Undecided)
+}
 _COLLECTION_NAMED = {each.__name__: each for each in _COLLECTIONS}
 
 
@@ -20,7 +25,7 @@ def encode(value: Any) -> Any:
     if value is None or type(value) in (str, int, bool):
         return value
     name = type(value).__name__
-    if isinstance(value, Severity):
+    if isinstance(value, Enum):
         return [name, value.value]
     parts = value if type(value) in _COLLECTIONS else (getattr(value, field) for field in _field_names(name))
     return [name, *map(encode, parts)]
@@ -32,7 +37,7 @@ def decode(data: Any) -> Any:
     name, *parts = data
     if name in _COLLECTION_NAMED:
         return _COLLECTION_NAMED[name](map(decode, parts))
-    return Severity(*parts) if name == "Severity" else _CLASSES[name](*map(decode, parts))
+    return _CLASSES[name](*map(decode, parts))
 
 
 @cache

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Run, Stream
 from rmacheck.trace.folder import Manifest
@@ -28,6 +29,8 @@ class Trace:
         self.notices = [*command_notices(manifest), *problems]
         self.rma_sites: set[Location] = set()
         self.is_whole = not problems
+        self.skipped: list[Skipped] = []
+        self.changed_paths: frozenset[str] = frozenset()  # sources that were edited after the run
 
     def store_symbols(self) -> None:
         store_places(self._folder, uses_in(self._files, self._manifest.calls))

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from rmacheck.cli.compiler_flags import CompilerFlags
-from rmacheck.cli.project import enclosing_folders
 from rmacheck.frontends.sources import UnreadableError
+from rmacheck.project.flags import CompilerFlags
+from rmacheck.project.folders import enclosing_folders
 
 _PLACES = ("compile_commands.json", "build/compile_commands.json")
 

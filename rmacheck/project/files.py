@@ -8,12 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rmacheck.cli.path_patterns import PathPatterns, gitignore_of, is_ignored
-from rmacheck.cli.project import common_folder, is_too_wide, is_work_tree, work_tree_folders
-from rmacheck.cli.settings import Settings
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
+from rmacheck.project.folders import common_folder, is_too_wide, is_work_tree, work_tree_folders
+from rmacheck.project.patterns import PathPatterns, gitignore_of, is_ignored
+from rmacheck.project.settings import Settings
 from rmacheck.report.text import counted, shown_path
 from rmacheck.scan.languages import is_source
 

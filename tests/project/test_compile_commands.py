@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rmacheck.cli.compile_commands import find_database, flags_for
-from rmacheck.cli.compiler_flags import CompilerFlags
 from rmacheck.frontends.sources import UnreadableError
+from rmacheck.project.compile_commands import find_database, flags_for
+from rmacheck.project.flags import CompilerFlags
 from tests.support.command import write_files
 
 

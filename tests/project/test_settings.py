@@ -1,8 +1,8 @@
 import pytest
 
-from rmacheck.cli.settings import Settings, find_settings
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Severity
+from rmacheck.project.settings import Settings, find_settings
 from tests.support.command import write_files
 
 EVERY_SETTING = """\

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from rmacheck.cli import discovery
-from rmacheck.cli.discovery import discover
-from rmacheck.cli.settings import find_settings
 from rmacheck.model.errors import RmacheckError
+from rmacheck.project import files as discovery
+from rmacheck.project.files import discover
+from rmacheck.project.settings import find_settings
 from tests.support.command import write_files
 
 

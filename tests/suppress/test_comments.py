@@ -1,7 +1,7 @@
 import pytest
 
-from rmacheck.cli.ignore_comments import apply_ignore_comments
 from rmacheck.model.findings import Report
+from rmacheck.suppress.comments import apply_ignore_comments
 from tests.support.reports import finding
 
 PUT = finding("a.c", 2, related=[("b.c", 1, 0, "the epoch ends here")])

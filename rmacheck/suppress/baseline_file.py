@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from rmacheck.cli.saving import save_atomically
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
+from rmacheck.project.saving import save_atomically
 from rmacheck.report.text import shown_path
 
 VERSION = 1

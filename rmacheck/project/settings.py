@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from rmacheck.catalogue.selection import rules_named
 from rmacheck.catalogue.spelling import suggestion
-from rmacheck.cli.compiler_flags import parse_definition
-from rmacheck.cli.project import enclosing_folders
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Severity
+from rmacheck.project.flags import parse_definition
+from rmacheck.project.folders import enclosing_folders
 from rmacheck.report.text import shown_path
 
 MAX_RANKS = 64

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from rmacheck.cli.baseline_file import Entry, read_entries, write_entries
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Finding, Report
 from rmacheck.report.fingerprints import digest, line_text, neighbours
 from rmacheck.report.medium import SourceLines
 from rmacheck.report.text import counted, shown_path
+from rmacheck.suppress.baseline_file import Entry, read_entries, write_entries
 
 # Equal lines pair up by their surroundings first, so that of two twins the new one is reported.
 _KEYS: tuple[Callable[[Entry], Hashable], ...] = (

@@ -1,0 +1,1 @@
+"""What a project consists of: its folder, its settings, its files, and the flags of each."""
