@@ -48,6 +48,19 @@ def prepare_folder(folder: Path) -> None:
         ) from error
 
 
+def is_part_of_trace(path: Path) -> bool:
+    """Whether it is a file of any trace, or has a name that the trace in its folder uses."""
+    path = Path(os.path.realpath(path))
+    try:
+        return _is_ours(path) or (_has_our_name(path) and _is_ours(path.with_name(MANIFEST)))
+    except OSError:
+        return False
+
+
+def _has_our_name(path: Path) -> bool:
+    return path.name in (MANIFEST, SYMBOLS) or bool(RECORDS_NAME.fullmatch(path.name))
+
+
 def _is_ours(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
