@@ -46,7 +46,7 @@ def plan_scan(paths: Sequence[Path], settings: Settings, given: CompilerFlags, o
     found = discover(paths, settings)
     flags, notices = _compiler_flags(given, settings, common_folder(paths), found.files)
     options = replace(options, include_dirs=flags.include_dirs, defines=flags.defines, context=tuple(found.context))
-    return ScanPlan(found, options, [*found.notices, *notices])
+    return ScanPlan(found, replace(options, has_project=found.has_project), [*found.notices, *notices])
 
 
 def _compiler_flags(

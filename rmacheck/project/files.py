@@ -29,6 +29,8 @@ class Discovery(NamedTuple):
     context: list[str]  # the project's other sources
     skipped: list[Skipped]
     notices: list[str]
+    root: Path | None = None  # the folder of the project that holds all the paths, if there is one
+    has_project: bool = True  # False if sources may lie around the scanned ones that were not read
 
 
 def discover(paths: Sequence[Path], settings: Settings) -> Discovery:
@@ -38,6 +40,8 @@ def discover(paths: Sequence[Path], settings: Settings) -> Discovery:
     if {Path(item.location.path) for item in unusable} == set(paths):
         raise RmacheckError(f"{shown_path(unusable[0].location.path)}: {unusable[0].reason}")
 
+    projects = _projects(paths, settings)
+    root = projects[0] if len(projects) == 1 and all(path.is_relative_to(projects[0]) for path in paths) else None
     exclusions = [PathPatterns(settings.locate(""), settings.exclude)] if settings.exclude else []
     found = _without_aliases(entry for entry in entries if isinstance(entry, str))
     files = [path for path in found if not is_ignored(path, exclusions, is_folder=False)]
@@ -49,26 +53,27 @@ def discover(paths: Sequence[Path], settings: Settings) -> Discovery:
     ]
     if not files:
         why = f"the settings exclude {counted(len(found), 'source file')}" if found else "no source file was found"
-        return Discovery([], [], skipped, [f"nothing was scanned: {why}"])
+        return Discovery([], [], skipped, [f"nothing was scanned: {why}"], root)
 
-    surrounding = (entry for root in _roots(paths, settings) for entry in _sources_in(root) if isinstance(entry, str))
+    unscanned = (top for top in projects if top not in paths)
+    surrounding = (entry for top in unscanned for entry in _sources_in(top) if isinstance(entry, str))
     context = list(islice(surrounding, MAX_CONTEXT_FILES + 1))
     if len(context) > MAX_CONTEXT_FILES:
         notice = f"the surrounding project has over {MAX_CONTEXT_FILES} source files, and was not read for context"
-        return Discovery(files, [], skipped, [notice])
+        return Discovery(files, [], skipped, [notice], root, has_project=False)
     scanned = set(map(os.path.realpath, files))
     others = _without_aliases(path for path in chain(found, context) if os.path.realpath(path) not in scanned)
-    return Discovery(files, others, skipped, [])
+    return Discovery(files, others, skipped, [], root, bool(projects) or all(map(os.path.isdir, paths)))
 
 
-def _roots(paths: Sequence[Path], settings: Settings) -> list[Path]:
-    """The folders of the projects around the paths, less those that are scanned whole."""
+def _projects(paths: Sequence[Path], settings: Settings) -> list[Path]:
+    """The folders of the projects around the paths."""
     if settings.folder:
         roots = {settings.folder}
     else:
         folders = {common_folder([path]) for path in paths}
         roots = {top for folder in folders for top in work_tree_folders(folder)[-1:]}
-    return sorted(root for root in roots if root not in paths and not is_too_wide(root))
+    return sorted(root for root in roots if not is_too_wide(root))
 
 
 def _sources_in(path: Path) -> Iterator[str | Skipped]:

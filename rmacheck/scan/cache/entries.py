@@ -35,7 +35,7 @@ def seen_in(journal: Journal) -> Seen:
 class Cache:
     def __init__(self, folder: str, options: ScanOptions) -> None:
         self._store = Store(folder, digest(stamp()))
-        self._context = options.context
+        self._context, self._has_project = options.context, options.has_project
         self._settings = digest(
             repr((sorted(options.rules), options.ranks, list(options.include_dirs), list(options.defines.items())))
         )
@@ -84,7 +84,7 @@ class Cache:
         return self._answers[frontend, question]
 
     def _scan_key(self, paths: Sequence[str]) -> str:
-        return "\0".join(["scan", self._settings, *paths, "", *self._context])
+        return "\0".join(["scan", self._settings, str(self._has_project), *paths, "", *self._context])
 
     def _file_key(self, path: str) -> str:
         return "\0".join(["file", self._settings, path])
