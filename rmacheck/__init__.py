@@ -3,6 +3,7 @@
 __version__ = "0.1.0"
 
 __all__ = [
+    "Check",
     "Finding",
     "Location",
     "Note",
@@ -10,6 +11,7 @@ __all__ = [
     "RmacheckError",
     "Severity",
     "Skipped",
+    "Undecided",
     "check_trace",
     "event_graph",
     "scan_paths",
@@ -20,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rmacheck.cli.library import check_trace, event_graph, scan_paths
     from rmacheck.model.errors import RmacheckError
-    from rmacheck.model.findings import Finding, Note, Report, Severity, Skipped
+    from rmacheck.model.findings import Check, Finding, Note, Report, Severity, Skipped, Undecided
     from rmacheck.model.location import Location
 else:
 

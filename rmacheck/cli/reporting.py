@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from rmacheck.catalogue.selection import default_rules, rules_named, split_selectors, strict_rules
 from rmacheck.cli.output_files import check_destination, save
-from rmacheck.cli.status import Status
+from rmacheck.cli.status import Status, status_of
 from rmacheck.cli.terminal import palette_for, write
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
-from rmacheck.model.findings import Report, Severity
-from rmacheck.project.settings import Settings, find_settings
+from rmacheck.model.findings import Report
+from rmacheck.project.settings import FailOn, Settings, find_settings
 from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
 from rmacheck.report.medium import Medium
 from rmacheck.report.statistics import statistics
@@ -43,10 +43,11 @@ def add_reporting_options(parser: ArgumentParser) -> None:
     output.add_argument("--output-file", metavar="FILE", type=Path, help="write the report here")
     output.add_argument(
         "--fail-on",
-        choices=[severity.value for severity in Severity],
-        help="the mildest finding that gives exit status 1; default: error",
+        choices=[level.value for level in FailOn],
+        help="the mildest outcome that gives exit status 1; default: error",
     )
     output.add_argument("--statistics", action="store_true", help="count the findings of each rule")
+    output.add_argument("--verbose", action="store_true", help="list every unchecked place, and the world sizes")
     known = parser.add_argument_group("baseline")
     choice = known.add_mutually_exclusive_group()
     choice.add_argument("--baseline", metavar="FILE", type=Path, help="hide the findings that this file lists")
@@ -58,10 +59,11 @@ class Reporting(NamedTuple):
     rules: frozenset[str]
     output_format: str
     output_file: Path | None
-    fail_on: Severity
+    fail_on: FailOn
     baseline: Baseline | None = None
     updates_baseline: bool = False
     shows_statistics: bool = False
+    is_verbose: bool = False
 
     @classmethod
     def from_options(cls, options: Namespace, settings: Settings | None = None) -> Reporting:
@@ -72,7 +74,7 @@ class Reporting(NamedTuple):
         settings = settings or find_settings(Path.cwd())
         if options.output_file:
             check_destination(options.output_file, "report")
-        fail_on = Severity(options.fail_on) if options.fail_on else settings.fail_on
+        fail_on = FailOn(options.fail_on) if options.fail_on else settings.fail_on
         return cls(
             _chosen_rules(options, settings),
             options.output_format,
@@ -81,6 +83,7 @@ class Reporting(NamedTuple):
             _chosen_baseline(options, settings),
             options.update_baseline,
             options.statistics,
+            options.verbose,
         )
 
     @property
@@ -114,16 +117,17 @@ class Reporting(NamedTuple):
         lacks_summary = self.output_format in WITHOUT_COVERAGE and stream is not sys.stderr
         if self.output_file or lacks_summary or lacks_statistics:
             write(sys.stderr, self._summary(report, palette_for(sys.stderr)))
-        fails = any(finding.severity in (Severity.ERROR, self.fail_on) for finding in report.findings)
-        return Status.FINDINGS if fails else Status.CLEAN if report.is_whole else Status.FAILURE
+        return status_of(report, self.fail_on)
 
     def _rendered(self, report: Report, palette: Palette) -> str:
         if self.shows_statistics and self.output_format in _FOR_PEOPLE:
             return self._summary(report, palette)
-        return render(self.output_format, report, Medium(lru_cache(_source_lines), palette))
+        return render(self.output_format, report, Medium(lru_cache(_source_lines), palette, self.is_verbose))
 
     def _summary(self, report: Report, palette: Palette) -> str:
-        return (statistics(report, palette) if self.shows_statistics else "") + summarize(report, palette)
+        return (statistics(report, palette) if self.shows_statistics else "") + summarize(
+            report, palette, self.is_verbose
+        )
 
 
 def _chosen_rules(options: Namespace, settings: Settings) -> frozenset[str]:

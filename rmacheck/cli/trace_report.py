@@ -47,10 +47,11 @@ def report_on(trace: Trace, reporting: Reporting, stream: TextIO) -> Status:
 
 
 def check(trace: Trace, reporting: Reporting, crew: Crew) -> Report:
-    judgements, was_collecting = [], gc.isenabled()
+    judgements, sizes, was_collecting = [], set(), gc.isenabled()
     gc.disable()  # it would walk millions of live events again and again
     try:
         for run in trace.runs(None if reporting.rules & RULES_THAT_NEED_ALL else Reduction(), crew):
+            sizes.add(len(run.streams))
             with crew.meter("judging", "rules") as progress:
                 judgements.append(judge(run, reporting.rules, reporting.needs_witnesses, progress))
     finally:
@@ -66,6 +67,7 @@ def check(trace: Trace, reporting: Reporting, crew: Crew) -> Report:
         calls_analysed=len(trace.rma_sites),
         calls_decided=len(trace.rma_sites - {item.location for item in undecided}),
         undecided=undecided,
+        world_sizes=sorted(sizes),
         skipped=trace.skipped,
         notices=trace.notices,
         is_whole=trace.is_whole,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,6 @@ from rmacheck.catalogue.selection import rules_named
 from rmacheck.catalogue.spelling import suggestion
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.model.errors import RmacheckError
-from rmacheck.model.findings import Severity
 from rmacheck.project.flags import parse_definition
 from rmacheck.project.folders import enclosing_folders
 from rmacheck.report.text import shown_path
@@ -19,12 +19,20 @@ from rmacheck.report.text import shown_path
 MAX_RANKS = 64
 
 
+class FailOn(StrEnum):
+    """The mildest outcome that fails a run."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    UNCHECKED = "unchecked"
+
+
 class Settings(NamedTuple):
     folder: Path | None = None  # where the file lies; paths in it start from there
     select: frozenset[str] = frozenset()
     ignore: frozenset[str] = frozenset()
     strict: bool = False
-    fail_on: Severity = Severity.ERROR
+    fail_on: FailOn = FailOn.ERROR
     baseline: str | None = None
     ranks: int | None = None
     exclude: tuple[str, ...] = ()
@@ -100,10 +108,10 @@ def _switch(value: object) -> bool:
     return value
 
 
-def _severity(value: object) -> Severity:
-    if value not in [severity.value for severity in Severity]:
-        raise ValueError('must be "error" or "warning"')
-    return Severity(value)
+def _fail_on(value: object) -> FailOn:
+    if value not in list(FailOn):
+        raise ValueError('must be "error", "warning" or "unchecked"')
+    return FailOn(str(value))
 
 
 def world_size(value: object) -> int:
@@ -126,7 +134,7 @@ _CONVERTERS: dict[str, Callable[[object], object]] = {
     "select": _rules,
     "ignore": _rules,
     "strict": _switch,
-    "fail-on": _severity,
+    "fail-on": _fail_on,
     "baseline": _path,
     "ranks": world_size,
     "exclude": _strings,

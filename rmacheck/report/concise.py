@@ -10,7 +10,7 @@ from rmacheck.report.text import SEVERITY_COLOURS, Palette, printable, shown_pla
 
 def render(report: Report, medium: Medium) -> str:
     lines = (f"{shown_place(finding.location)}: {headline(finding, medium.palette)}\n" for finding in report.findings)
-    return "".join(lines) + summarize(report, medium.palette)
+    return "".join(lines) + summarize(report, medium.palette, medium.is_verbose)
 
 
 def headline(finding: Finding, palette: Palette) -> str:

@@ -15,7 +15,7 @@ from rmacheck.report.text import SEVERITY_COLOURS, Colour, printable, rank_range
 
 def render(report: Report, medium: Medium) -> str:
     blocks = ("\n".join(_lines(finding, medium)) + "\n\n" for finding in report.findings)
-    return "".join(blocks) + summarize(report, medium.palette)
+    return "".join(blocks) + summarize(report, medium.palette, medium.is_verbose)
 
 
 def _lines(finding: Finding, medium: Medium) -> Iterator[str]:

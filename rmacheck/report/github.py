@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rmacheck.model.findings import Finding, Report
 from rmacheck.report.medium import Medium
-from rmacheck.report.summary import summarize, verdict
+from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette, printable, shown_path, shown_place
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -13,9 +13,8 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 def render(report: Report, medium: Medium) -> str:
     annotations = "".join(map(_annotation, report.findings))
-    if report.skipped or report.notices:
-        return annotations + _command("notice", {"title": "rmacheck"}, summarize(report, Palette()).splitlines())
-    return f"{annotations}{verdict(report)}\n"
+    lines = summarize(report, Palette(), medium.is_verbose).splitlines()
+    return annotations + (_command("notice", {"title": "rmacheck"}, lines) if len(lines) > 1 else f"{lines[0]}\n")
 
 
 def _annotation(finding: Finding) -> str:

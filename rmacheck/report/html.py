@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from rmacheck import __version__
 from rmacheck.catalogue.fompi import describe_code
 from rmacheck.catalogue.pages import pages
-from rmacheck.model.findings import Finding, Report, Skipped
+from rmacheck.model.findings import Finding, Report
 from rmacheck.report.listing import Listing, prose
 from rmacheck.report.markup import Element, asset, element, serialize
 from rmacheck.report.medium import Medium
-from rmacheck.report.summary import verdict
+from rmacheck.report.summary import sizes_tried, verdict
 from rmacheck.report.text import counted, rank_ranges, shown_path, shown_place
 from rmacheck.report.timeline.picture import picture
+from rmacheck.report.unchecked import Group, skipped_groups, undecided_groups
 
 _MOST_UNFOLDED = 3  # a longer list starts with every finding folded
 
@@ -119,16 +120,19 @@ def _coverage(report: Report) -> Iterator[Element]:
         yield element("p", meter, f"{report.calls_analysed} of {counted(report.calls_seen, 'RMA call')} analysed.")
     else:
         yield element("p", "No RMA call was seen.")
-    if not report.skipped:
-        return
-    yield element("p", "These places were skipped, so a fault in them would not show above.")
-    by_reason: dict[str, list[Skipped]] = defaultdict(list)
-    for item in report.skipped:
-        by_reason[item.reason].append(item)
-    for reason, items in sorted(by_reason.items(), key=lambda pair: -len(pair[1])):
+    if report.world_sizes:
+        yield element("p", f"{sizes_tried(report).capitalize()}.")
+    yield from _unchecked("skipped", "These places were skipped", skipped_groups(report))
+    yield from _unchecked("undecided", "These checks are undecided", undecided_groups(report))
+
+
+def _unchecked(kind: str, lead: str, groups: Sequence[Group]) -> Iterator[Element]:
+    if groups:
+        yield element("p", f"{lead}, so a fault in them would not show above.")
+    for heading, places in groups:
         yield element(
-            "details.skipped",
-            element("summary", *prose(reason), element("span.where", f" {counted(len(items), 'place')}")),
-            element("ul", *(element("li", element("code", shown_place(item.location))) for item in items)),
-            open="" if len(items) <= _MOST_UNFOLDED else None,
+            f"details.{kind}",
+            element("summary", *prose(heading), element("span.where", f" {counted(len(places), 'place')}")),
+            element("ul", *(element("li", element("code", shown_place(place))) for place in places)),
+            open="" if len(places) <= _MOST_UNFOLDED else None,
         )

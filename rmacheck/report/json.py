@@ -19,7 +19,13 @@ def render(report: Report, medium: Medium) -> str:
         "coverage": {
             "calls_seen": report.calls_seen,
             "calls_analysed": report.calls_analysed,
+            "calls_decided": report.calls_decided,
             "skipped": [{**_place(item.location), "reason": item.reason} for item in report.skipped],
+            "undecided": [
+                {**_place(item.location), "check": item.check, "reason": item.reason, "window": item.window}
+                for item in report.undecided
+            ],
+            "world_sizes": report.world_sizes,
         },
         "notices": report.notices,
     }

@@ -13,3 +13,4 @@ SourceLines = Callable[[str], Sequence[str]]  # a file's lines by its path; none
 class Medium(NamedTuple):
     source_lines: SourceLines
     palette: Palette
+    is_verbose: bool = False

@@ -13,6 +13,7 @@ from rmacheck.model.location import Location
 from rmacheck.report.fingerprints import fingerprints
 from rmacheck.report.medium import Medium
 from rmacheck.report.text import relative_path
+from rmacheck.report.unchecked import heading
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -25,13 +26,22 @@ def render(report: Report, medium: Medium) -> str:
             {"level": "warning", "message": _message(f"skipped: {item.reason}"), "locations": [_place(item.location)]}
             for item in report.skipped
         ),
+        *(
+            {"level": "note", "message": _message(f"undecided: {heading(item)}"), "locations": [_place(item.location)]}
+            for item in report.undecided
+        ),
     ]
     run = {
         "tool": {"driver": {"name": "rmacheck", "version": __version__, "rules": [_rule(pages()[r]) for r in rules]}},
         "invocations": [{"executionSuccessful": report.is_whole, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(*pair) for pair in fingerprints(report.findings, medium.source_lines)],
-        "properties": {"callsSeen": report.calls_seen, "callsAnalysed": report.calls_analysed},
+        "properties": {
+            "callsSeen": report.calls_seen,
+            "callsAnalysed": report.calls_analysed,
+            "callsDecided": report.calls_decided,
+            "worldSizes": report.world_sizes,
+        },
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 

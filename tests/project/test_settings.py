@@ -1,8 +1,7 @@
 import pytest
 
 from rmacheck.model.errors import RmacheckError
-from rmacheck.model.findings import Severity
-from rmacheck.project.settings import Settings, find_settings
+from rmacheck.project.settings import FailOn, Settings, find_settings
 from tests.support.command import write_files
 
 EVERY_SETTING = """\
@@ -33,7 +32,7 @@ def test_settings_are_found_above_the_folder(here, files):
         select={"window-leak", "no-sync", "epoch-not-closed"},
         ignore={"no-sync"},
         strict=True,
-        fail_on=Severity.WARNING,
+        fail_on=FailOn.WARNING,
         ranks=4,
         exclude=("vendor/",),
         include_dirs=("include",),
@@ -61,7 +60,7 @@ def test_a_broken_pyproject_of_other_tools_is_left_alone(here):
         ('select = "no-sync"', "`select` must be a list of rules"),
         ("exclude = [1]", "`exclude` must be a list of strings"),
         ('strict = "yes"', "`strict` must be true or false"),
-        ("fail-on = []", '`fail-on` must be "error" or "warning"'),
+        ("fail-on = []", '`fail-on` must be "error", "warning" or "unchecked"'),
         ("ranks = true", "`ranks` must be a whole number"),
         ('defines = ["-DX"]', "`defines` takes NAME or NAME=VALUE, not `-DX`"),
         ("compile-commands = 1", "`compile-commands` must be a string"),

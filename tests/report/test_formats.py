@@ -6,9 +6,9 @@ import jsonschema
 import pytest
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.model.findings import Report, Severity, Skipped
+from rmacheck.model.findings import Check, Report, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
-from rmacheck.report.formats import FORMATS, render
+from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
 from rmacheck.report.medium import Medium
 from rmacheck.report.text import Palette
 from tests.support.reports import finding
@@ -55,10 +55,26 @@ def test_json():
         "coverage": {
             "calls_seen": 3,
             "calls_analysed": 2,
+            "calls_decided": 0,
+            "undecided": [],
+            "world_sizes": [],
             "skipped": [{"path": "old.F90", "line": 7, "column": 0, "reason": "statement not understood"}],
         },
         "notices": [],
     }
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if name not in WITHOUT_COVERAGE])
+def test_a_format_shows_what_is_undecided(name):
+    item = Undecided(Location("halo.c", 38, 5), Check.RACES, "the target comes from a file", "ghosts")
+    report = Report([], 2, 2, calls_decided=1, undecided=[item], world_sizes=[2, 3])
+    text = rendered(name, report)
+    assert [part for part in ("halo.c", "38", "races", "ghosts", item.reason) if part not in text] == []
+    assert "no faults." not in text
+    if name == "json":
+        entry = {"path": "halo.c", "line": 38, "column": 5, "check": "races", "reason": item.reason, "window": "ghosts"}
+        coverage = json.loads(text)["coverage"]
+        assert (coverage["calls_decided"], coverage["undecided"], coverage["world_sizes"]) == (1, [entry], [2, 3])
 
 
 def test_github():
