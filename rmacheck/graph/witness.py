@@ -19,8 +19,8 @@ from rmacheck.model.witness import Arrow, ArrowKind, Band, Flight, RaceSide, Rol
 
 Lane: TypeAlias = tuple[int, int]  # a rank and a thread
 
-# These only tell the rules something about the call that follows them.
-ANNOTATIONS = (ev.NarrowArgument, ev.MissingArgument, ev.UnprotectedBuffer)
+# These only tell the rules something about the call that follows them, or about what is not seen.
+ANNOTATIONS = (ev.NarrowArgument, ev.MissingArgument, ev.UnprotectedBuffer, ev.UnseenAccess, ev.Blind)
 _MOST_PASSING_BANDS = 3  # in a lane: epochs whose opener and closer are both left out
 
 

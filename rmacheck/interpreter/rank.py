@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar, cast
 
 from rmacheck.interpreter import control
@@ -19,7 +19,8 @@ from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
-from rmacheck.model.events import Access, Event, Release
+from rmacheck.model.coverage import TRACE_ACCESSES
+from rmacheck.model.events import Access, Event, Release, UnseenAccess
 from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.memory import Address, Death, Expiry, Storage
 from rmacheck.model.numbers import Affine, Number
@@ -213,6 +214,17 @@ class Rank:
                 is_poll=is_poll,
             )
         )
+
+    def access_unseen(self, values: Iterable[Value], what: str, *, may_store: bool = True) -> None:
+        """Note that what these point to may be accessed anywhere. `what` is a clause, and speaks of it as "it"."""
+        for block in dict.fromkeys(value.block for value in values if isinstance(value, Pointer)):
+            if block.is_watched and block.expiry is None:
+                memory = f"`{block.name}`" if block.name else "its memory"
+                reason = f"not all loads and stores of {memory} are seen: {what}; {TRACE_ACCESSES}"
+                place = Address(block.space, 0)
+                self.emit(
+                    UnseenAccess(rank=self.index, site=self.site(), address=place, reason=reason, may_store=may_store)
+                )
 
     def insist_on(self, value: Value) -> None:
         """Start the run again if guessing some summarized branches would make this value known."""

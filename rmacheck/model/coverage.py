@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from rmacheck.model.findings import Check, Undecided
 from rmacheck.model.location import Location
 
+# What a user can do about most that is undecided.
+TRACE_IT = "`rmacheck trace` checks it in a real run"
+TRACE_ACCESSES = "`rmacheck trace` sees more of them, in compiled code after `rmacheck instrument`"
+
 
 @dataclass(slots=True)
 class Coverage:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from rmacheck.model.findings import Check
 from rmacheck.model.handles import Assertion, Communicator, HandleState, LockType, Op, TypeUse, Window
 from rmacheck.model.location import Location, Site
 from rmacheck.model.memory import Address, Block, Buffer, Death, Memory, PointerFlaw
@@ -327,6 +328,24 @@ class Gap(Event):
 @dataclass(eq=False, slots=True, kw_only=True)
 class UnseenCommunication(Event):
     """Code that was not followed may have exchanged messages, and so ordered this rank with any other."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class UnseenAccess(Event):
+    """Memory that RMA uses may be loaded or stored here, at bytes that are not known. It is never part of a fault."""
+
+    address: Address
+    reason: str  # that of an `Undecided`
+    size: Number | None = None  # None: anywhere in the address's space
+    may_store: bool = True
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Blind(Event):
+    """The producer met a limit here that can hide a fault."""
+
+    check: Check
+    reason: str  # that of an `Undecided`
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
