@@ -38,7 +38,7 @@ def main(arguments: Sequence[str]) -> int:
         )
         folder = Path(folder).absolute()
         recording = RecordOptions(options.timeout, options.max_trace_size, options.mpicc, options.python_accesses)
-        manifest = record(command, folder, recording)
+        manifest = cleanup.enter_context(record(command, folder, recording))
 
         # Only now, since NumPy starts threads, which would take the signals that are meant for the job.
         from rmacheck.cli.trace_report import report_on

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rmacheck.model.errors import RmacheckError
-from rmacheck.trace.format import MAGIC, MANIFEST, RECORDS_NAME, SYMBOLS, VERSION, Layout
+from rmacheck.trace.format import LOCK, MAGIC, MANIFEST, NEXT, RECORDS_NAME, SYMBOLS, VERSION, Layout
 
 _MARK = "rmacheck trace"
 
@@ -22,6 +22,7 @@ class Manifest:
     timeout: float | None = None  # set if the job was stopped for it
     moving: list[str] = field(default_factory=list)  # the files that still grew at the timeout
     interrupted: bool = False
+    unrecorded: list[str] = field(default_factory=list)  # a notice for each MPI program that escaped the shim
 
 
 def record_files(folder: Path) -> list[Path]:
@@ -30,22 +31,62 @@ def record_files(folder: Path) -> list[Path]:
     return [folder / match[0] for match in sorted(matches, key=lambda match: (int(match[1]), int(match[2])))]
 
 
-def prepare_folder(folder: Path) -> None:
-    """Create the folder, or remove an earlier trace from it. Anything else in it stays."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = [path for path in (folder / MANIFEST, folder / SYMBOLS, *record_files(folder)) if os.path.lexists(path)]
-        has_trace = folder / MANIFEST in paths and _is_ours(folder / MANIFEST)
-        for path in paths:
-            # A rank that met a full disk leaves an empty file.
-            if not (_is_ours(path) or (has_trace and path.is_file() and path.stat().st_size == 0)):
-                raise RmacheckError(f"{path} is not part of a trace; move it, or choose another --trace-dir")
-        for path in paths:
-            path.unlink()
-    except OSError as error:
-        raise RmacheckError(
-            f"cannot keep the trace in {folder}: {error.strerror}; choose another --trace-dir"
-        ) from error
+def newest_trace(folder: Path) -> Path:
+    """The folder itself, unless a job is recording within it, or was when its tracer was killed."""
+    return folder / NEXT if os.path.isfile(folder / NEXT / MANIFEST) and record_files(folder / NEXT) else folder
+
+
+def prepare_folder(folder: Path) -> Path:
+    """Where the ranks are to record: in the folder itself, or within it while it holds an older trace."""
+    inner = folder / NEXT
+    if os.path.lexists(inner):
+        if inner.is_symlink() or not inner.is_dir() or not all(map(_has_our_name, inner.iterdir())):
+            raise _foreign(inner)
+        if newest_trace(folder) == inner:
+            adopt_next(folder)
+        else:
+            discard_next(folder)
+    if not record_files(folder):
+        _remove_trace(folder)
+        return folder
+    _trace_files(folder)
+    inner.mkdir()
+    return inner
+
+
+def adopt_next(folder: Path) -> None:
+    """Put the new trace in the older one's place. The manifests go last, so a killed attempt can be resumed."""
+    paths = _trace_files(folder / NEXT)
+    if os.path.lexists(folder / MANIFEST):
+        _remove_trace(folder)
+    for path in paths:
+        path.replace(folder / path.name)
+    (folder / NEXT).rmdir()
+
+
+def discard_next(folder: Path) -> None:
+    _remove_trace(folder / NEXT)
+    (folder / NEXT).rmdir()
+
+
+def _remove_trace(folder: Path) -> None:
+    for path in _trace_files(folder):
+        path.unlink()
+
+
+def _trace_files(folder: Path) -> list[Path]:
+    """The manifest is the last. It is an error if any other file has one of their names."""
+    paths = [path for path in (*record_files(folder), folder / SYMBOLS, folder / MANIFEST) if os.path.lexists(path)]
+    has_trace = _is_ours(folder / MANIFEST)
+    for path in paths:
+        # A rank that met a full disk leaves an empty file.
+        if not (_is_ours(path) or (has_trace and path.is_file() and path.lstat().st_size == 0)):
+            raise _foreign(path)
+    return paths
+
+
+def _foreign(path: Path) -> RmacheckError:
+    return RmacheckError(f"{path} is not part of a trace; move it, or choose another --trace-dir")
 
 
 def is_part_of_trace(path: Path) -> bool:
@@ -58,7 +99,7 @@ def is_part_of_trace(path: Path) -> bool:
 
 
 def _has_our_name(path: Path) -> bool:
-    return path.name in (MANIFEST, SYMBOLS) or bool(RECORDS_NAME.fullmatch(path.name))
+    return path.name in (MANIFEST, SYMBOLS, LOCK, NEXT) or bool(RECORDS_NAME.fullmatch(path.name))
 
 
 def _is_ours(path: Path) -> bool:
@@ -72,7 +113,9 @@ def write_document(path: Path, content: dict[str, Any]) -> None:
     """Replace a JSON file of the trace. A full disk leaves the old one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(json.dumps({"format": _MARK, "version": VERSION, **content}) + "\n", encoding="utf-8")
+        draft.unlink(missing_ok=True)
+        with draft.open("x", encoding="utf-8") as file:  # never through a link
+            file.write(json.dumps({"format": _MARK, "version": VERSION, **content}) + "\n")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -97,6 +140,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    folder = newest_trace(folder)
     if not os.path.isfile(folder / MANIFEST):
         problem = "holds no trace" if os.path.isdir(folder) else "is not a folder"
         raise RmacheckError(f"{folder} {problem}; name a folder that `rmacheck trace --trace-dir` wrote")
@@ -116,6 +160,7 @@ def read_manifest(folder: Path) -> Manifest:
             timeout and float(timeout),
             list(document["moving"]),
             document["interrupted"],
+            list(map(str, document.get("unrecorded", ()))),
         )
     except (KeyError, TypeError, ValueError) as error:
         raise RmacheckError(f"{folder / MANIFEST} is damaged; copy the whole trace again") from error

@@ -18,6 +18,8 @@ SERIES_WORDS = (0, 3, 4)  # in which the calls of a series differ: origin, targe
 
 MANIFEST = "trace.json"
 SYMBOLS = "symbols.json"
+LOCK = ".rmacheck-lock"
+NEXT = "next-trace"  # the folder of a trace that is being recorded, within that of an older one
 RECORDS_NAME = re.compile(r"rank-(\d+)\.(\d+)\.records")
 
 FOLDER_VARIABLE = "RMACHECK_TRACE_DIR"
@@ -55,6 +57,7 @@ class Stop(IntEnum):
     DISK_FULL = 2
     NO_MEMORY = 3
     OTHER_MPI = 4
+    NO_INIT = 5  # it made a window outside MPI_Init and MPI_Finalize, as sessions allow
 
 
 class Language(IntEnum):

@@ -11,15 +11,14 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from rmacheck.model.errors import RmacheckError
+from rmacheck.trace.lookout import parent_of
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _SI_KERNEL = 0x80
 _GRACE_SECONDS = 5  # for the launcher to end its ranks on other nodes
-_NAP_SECONDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +29,13 @@ class JobEnd:
 
 
 def run_job(
-    command: Sequence[str], environment: Mapping[str, str], timeout: float | None, on_timeout: Callable[[], None]
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    timeout: float | None,
+    meanwhile: Callable[[], float],
+    on_timeout: Callable[[], None],
 ) -> JobEnd:
-    """`on_timeout` is called while the job still stands as it hung."""
+    """`meanwhile` returns the seconds until its next call. `on_timeout` is called while the job stands as it hung."""
     ending = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
     awaited = {*ending, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCHLD}
     prctl = ctypes.CDLL(None).prctl
@@ -52,7 +55,7 @@ def run_job(
         deadline = time.monotonic() + (timeout or math.inf)
         interrupted = False
         while launcher.poll() is None and time.monotonic() < deadline:
-            received = signal.sigtimedwait(awaited, _NAP_SECONDS)
+            received = signal.sigtimedwait(awaited, meanwhile())
             if received and received.si_signo != signal.SIGCHLD:
                 interrupted |= received.si_signo in ending and signal.getsignal(received.si_signo) != signal.SIG_IGN
                 # Keys reach the whole process group by themselves.
@@ -86,12 +89,10 @@ def _kill_all_but(others: set[int]) -> None:
 
 
 def _descendants() -> Iterator[int]:
-    children: dict[int, list[int]] = {}
-    for path in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, IndexError):
-            parent = (path / "stat").read_bytes().rpartition(b")")[2].split()[1]
-            children.setdefault(int(parent), []).append(int(path.name))
-    waiting = children.pop(os.getpid(), [])
+    children: dict[str, list[str]] = {}
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        children.setdefault(parent_of(process), []).append(process)
+    waiting = children.pop(str(os.getpid()), [])
     while waiting:
-        yield (process := waiting.pop())
+        yield int(process := waiting.pop())
         waiting += children.pop(process, [])

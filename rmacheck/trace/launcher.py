@@ -8,16 +8,21 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rmacheck.model.errors import RmacheckError
-from rmacheck.trace.build import build_shim, find_compiler
+from rmacheck.trace.build import Shim, build_shim, find_compiler
 from rmacheck.trace.environment import traced_launch
-from rmacheck.trace.folder import Manifest, prepare_folder, record_files, write_manifest
+from rmacheck.trace.folder import Manifest, adopt_next, discard_next, prepare_folder, record_files, write_manifest
 from rmacheck.trace.header import DamagedError, Header, read_header
 from rmacheck.trace.job import run_job
+from rmacheck.trace.lookout import Lookout
+
+if TYPE_CHECKING:
+    from rmacheck.trace.lock import FolderLock
 
 _SAMPLE_SECONDS = 0.5
 
@@ -30,36 +35,71 @@ class RecordOptions:
     python_accesses: bool
 
 
-def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Manifest:
+@contextlib.contextmanager
+def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Iterator[Manifest]:
+    """Run the command on entry. No other tracer gets the folder until the exit."""
     if sys.platform != "linux":
         raise RmacheckError("tracing works on Linux only; `rmacheck scan` and `rmacheck report` work here")
+    from rmacheck.trace.lock import FolderLock  # Windows lacks its module
+
     launcher = shutil.which(command[0])
     if launcher is None:
         raise RmacheckError(f"`{command[0]}` was not found or is not executable; install MPI or load its module")
     compiler = find_compiler(launcher, options.compiler)
-    prepare_folder(folder)
     with contextlib.ExitStack() as cleanup:
 
         def spare_folder() -> Path:
             return Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=folder)))
 
-        try:
+        with _keeping(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = cleanup.enter_context(contextlib.closing(FolderLock(folder)))
             shim = build_shim(compiler, spare_folder)
-            manifest = Manifest(shim.layouts, compiler)
-            write_manifest(folder, manifest)
-        except OSError as error:
-            raise RmacheckError(f"cannot write to {folder}: {error.strerror}; choose another --trace-dir") from error
+            target = prepare_folder(folder)
+        try:
+            manifest = _run(command, target, options, shim, lock)
+            # Only now, since NumPy starts threads, which would take the signals that are meant for the job.
+            from rmacheck.trace.reader.jobs import open_files
 
-        def note_progress() -> None:
-            before = _progress(folder)
-            time.sleep(_SAMPLE_SECONDS)
-            manifest.timeout = options.timeout
-            manifest.moving = [name for name, state in _progress(folder).items() if state != before.get(name)]
+            open_files(target, manifest, [])
+        except RmacheckError:  # nothing was recorded
+            if target != folder:
+                with contextlib.suppress(OSError):
+                    discard_next(folder)
+            raise
+        if target != folder:
+            with _keeping(folder):
+                adopt_next(folder)
+        yield manifest
 
-        words, environment = traced_launch(
-            command, os.environ, shim, folder, options.max_bytes, options.python_accesses
-        )
-        end = run_job(words, environment, options.timeout, note_progress)
+
+@contextlib.contextmanager
+def _keeping(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot keep the trace in {folder}: {error.strerror}; choose another --trace-dir"
+        raise RmacheckError(message) from error
+
+
+def _run(command: Sequence[str], folder: Path, options: RecordOptions, shim: Shim, lock: FolderLock) -> Manifest:
+    lookout = Lookout(shim.path)
+    manifest = Manifest(shim.layouts, shim.compiler, unrecorded=lookout.unrecorded)
+    with _keeping(folder):
+        write_manifest(folder, manifest)
+
+    def meanwhile() -> float:
+        lock.renew()
+        return lookout.look()
+
+    def note_progress() -> None:
+        before = _progress(folder)
+        time.sleep(_SAMPLE_SECONDS)
+        manifest.timeout = options.timeout
+        manifest.moving = [name for name, state in _progress(folder).items() if state != before.get(name)]
+
+    words, environment = traced_launch(command, os.environ, shim, folder, options.max_bytes, options.python_accesses)
+    end = run_job(words, environment, options.timeout, meanwhile, note_progress)
     manifest.status, manifest.interrupted = end.status, end.interrupted
     with contextlib.suppress(OSError):  # on a full disk, the first manifest serves
         write_manifest(folder, manifest)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cases import marked, reported
-from tests.support.mpi import Outcome, on_both
+from tests.support.mpi import MPICH, Outcome, on_both, rmacheck
 from tests.support.traces import PROGRAMS, lines_marked
 
 DYING = PROGRAMS / "dying.c"
@@ -38,9 +38,26 @@ def processes_of(program):
     ],
 )
 def test_a_rank_dies(mpi, way, notice, dying, tmp_path):
-    outcome = mpi.trace([*dying(mpi), way], tmp_path)
+    outcome = mpi.trace([*dying(mpi), way], tmp_path, options=["--trace-dir", "trace"])
     assert (outcome.status, reported(outcome.findings)) == (1, marked(DYING))
     assert f"rank 1: {notice}" in outcome.stderr
+    assert rmacheck(["report", "--select", "window-leak", "trace"], tmp_path).status == 2
+
+
+@pytest.mark.parametrize(
+    ("end", "status"),
+    [
+        ("win.Free(); MPI.Finalize(); exit(3)", 0),
+        ("win.Free(); exit(3)", 0),
+        ("exit(3)", 2),
+        ("win.Free(); raise ValueError", 2),
+        ("win.Free(); import os; os._exit(0)", 2),
+    ],
+)
+def test_a_failing_status_alone_is_no_crash(end, status, tmp_path):
+    script = f"from mpi4py import MPI\nwin = MPI.Win.Allocate(16)\n{end}"
+    MPICH.trace([sys.executable, "-c", script], tmp_path, 1, ["--no-report", "--trace-dir", "trace"])
+    assert rmacheck(["report", "trace"], tmp_path).status == status
 
 
 @on_both
@@ -69,7 +86,9 @@ def test_a_signal_reaches_the_job_and_the_report_follows(mpi, number, dying, tmp
     command = [sys.executable, "-m", "rmacheck.trace", "--output-format", "json", "--output-file", "report.json"]
     command += mpi.launch([*dying(mpi), "sleep"], 2)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=tmp_path, env=mpi.environment, start_new_session=True, **pipes) as tracer:
+    # A test run in the background inherits an ignored SIGINT, unlike a job in a terminal.
+    session = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, cwd=tmp_path, env=mpi.environment, **session, **pipes) as tracer:
         assert tracer.stdout.readline() == "asleep\n"
         if number == signal.SIGINT:
             os.killpg(tracer.pid, number)  # as a terminal does
@@ -85,12 +104,13 @@ def test_a_signal_reaches_the_job_and_the_report_follows(mpi, number, dying, tmp
 @on_both
 def test_a_timeout_says_who_waits_for_whom(mpi, tmp_path):
     program = mpi.build(PROGRAMS / "stuck.c", tmp_path)
-    outcome = mpi.trace(program, tmp_path, options=["--timeout", "4", "--select", "no-sync"])
+    outcome = mpi.trace(program, tmp_path, options=["--timeout", "4", "--select", "no-sync", "--trace-dir", "trace"])
     (receive,), locking = lines_marked("stuck.c", "receive"), lines_marked("stuck.c", "lock")
     assert f"rank 0: waiting in MPI_Recv at stuck.c:{receive} for rank 1" in outcome.stderr
     assert any(f"at stuck.c:{line} for rank 0" in outcome.stderr for line in locking), outcome.stderr
     assert (outcome.status, outcome.findings) == (124, [])
     assert not processes_of(program)
+    assert rmacheck(["report", "--select", "no-sync", "trace"], tmp_path).status == 2
 
 
 @on_both

@@ -14,7 +14,7 @@ from rmacheck.trace.build import Shim, find_compiler
 from rmacheck.trace.environment import traced_launch
 from tests.support.cases import marked, reported
 from tests.support.mpi import MPICH, OPEN_MPI, on_both, rmacheck
-from tests.support.traces import PROGRAMS, SAMPLE, read
+from tests.support.traces import PROGRAMS, read
 
 RING = PROGRAMS / "ring.c"
 
@@ -157,20 +157,3 @@ def test_other_systems_are_told_that_tracing_needs_linux(capsys, monkeypatch, tm
     monkeypatch.setattr(sys, "platform", "darwin")
     assert main(["trace", "mpiexec", "app"]) == 2
     assert "Linux only" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("name", ["trace.json", "symbols.json", "rank-0.0.records"])
-def test_a_file_that_is_not_ours_is_never_replaced(name, capsys, tmp_path):
-    folder = shutil.copytree(SAMPLE, tmp_path / "trace")
-    (folder / name).write_text("results")
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert main(["trace", "--trace-dir", str(folder), "true"]) == 2
-    assert "is not part of a trace" in capsys.readouterr().err
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
-
-
-def test_an_earlier_trace_is_replaced_and_other_files_stay(ring, tmp_path):
-    folder = shutil.copytree(SAMPLE, tmp_path / "trace")
-    (folder / "notes.txt").write_text("mine")
-    MPICH.trace(ring(MPICH), tmp_path, ranks=1, options=["--trace-dir", "trace"])
-    assert sorted(os.listdir(folder)) == ["notes.txt", "rank-0.0.records", "symbols.json", "trace.json"]

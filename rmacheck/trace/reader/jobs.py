@@ -9,7 +9,7 @@ from pathlib import Path
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.folder import Manifest, record_files
 from rmacheck.trace.format import Stop
-from rmacheck.trace.header import DamagedError
+from rmacheck.trace.header import DamagedError, Header
 from rmacheck.trace.records import RecordFile
 
 
@@ -21,20 +21,29 @@ def open_files(folder: Path, manifest: Manifest, notices: list[str]) -> list[Rec
             files.append(RecordFile(path))
         except DamagedError as error:
             notices.append(f"{path.name} {error}, and was left out")
-    if not files:
-        raise RmacheckError(f"no rank was recorded: {notices[0] if notices else _why_empty(manifest)}")
-    for header in (file.header for file in files):
-        if header.stop == Stop.OTHER_MPI:
-            raise RmacheckError(
-                f"the program uses another MPI than {manifest.compiler}, which the tracer was built with; "
-                "use the launcher of the program's MPI, or name its compiler with --mpicc"
-            )
-    if all(file.header.size == 1 < file.header.launcher_size for file in files):
-        raise RmacheckError(
-            f"the launcher started {files[0].header.launcher_size} ranks, but each ran alone: "
+    gaps = [_gap(file.header, manifest) for file in files]
+    if all(gaps):
+        reasons = [*gaps, *notices, *manifest.unrecorded, _why_empty(manifest)]
+        raise RmacheckError(f"no rank was recorded: {reasons[0]}")
+    notices += [f"a job was not recorded: {gap}" for gap in dict.fromkeys(gaps) if gap]
+    return [file for file, gap in zip(files, gaps, strict=True) if not gap]
+
+
+def _gap(header: Header, manifest: Manifest) -> str:
+    """Why a file does not hold a rank of the job that the user meant to run, if it does not."""
+    if header.stop == Stop.OTHER_MPI:
+        return (
+            f"the program uses another MPI than {manifest.compiler}, which the tracer was built with; "
+            "use the launcher of the program's MPI, or name its compiler with --mpicc"
+        )
+    if header.stop == Stop.NO_INIT:
+        return "the program made a window outside MPI_Init and MPI_Finalize, as with MPI_Session_init; call them too"
+    if header.size == 1 < header.launcher_size:
+        return (
+            f"the launcher started {header.launcher_size} ranks, but each ran alone: "
             "launcher and program belong to different MPIs; use the launcher of the program's MPI"
         )
-    return files
+    return ""
 
 
 def _why_empty(manifest: Manifest) -> str:

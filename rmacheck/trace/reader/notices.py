@@ -28,6 +28,8 @@ def command_notices(manifest: Manifest) -> Iterator[str]:
         yield f"the job was stopped after {manifest.timeout:g} s (--timeout)"
     elif manifest.interrupted:
         yield "the job was interrupted by a signal"
+    elif manifest.status is None:
+        yield "the job still runs, or the tracer was killed before its end"
     elif manifest.status:
         yield f"the job failed with status {manifest.status}"
 
@@ -79,11 +81,6 @@ def _gaps(rank: RankTrace) -> Iterator[str]:
         yield _STOPS.get(rank.file.header.stop, "recording stopped, and the rest is not checked")
 
 
-def _has_finalized(rank: RankTrace) -> bool:
-    """`Finalize` is not the last call if its callbacks make others."""
-    return any(event.site.call == "Finalize" for event in rank.stream.events[-1:])
-
-
 def _ends(rank: RankTrace, waits: Waits | None, manifest: Manifest) -> Iterator[str]:
     assert rank.file is not None
     calls = list(rank.last_calls.values())
@@ -95,8 +92,10 @@ def _ends(rank: RankTrace, waits: Waits | None, manifest: Manifest) -> Iterator[
         yield f"still making calls{last}"
     elif waits and inside:
         yield from (_waiting(call, rank, waits) for call in inside)
-    elif any(call.site.call == "Finalize" for call in calls) or (not inside and _has_finalized(rank)):
+    elif rank.has_finalized:
         return
+    elif manifest.status is None:
+        yield f"has not reached MPI_Finalize{last}"
     elif entered := [call for call in inside if call.state == State.ENTERED]:
         yield from (f"ended inside {_call_at(call.site)}" for call in entered)
     elif rank.file.header.exit_status >= 0:

@@ -48,6 +48,8 @@ class RankTrace:
     last_calls: dict[int, LastCall] = field(default_factory=dict)  # by thread
     rma_sites: set[Location] = field(default_factory=set)
     raised: bool = False
+    has_finalized: bool = False
+    has_given_up: bool = False  # Python finalized for a program that was not done
     has_stray_accesses: bool = False  # by threads whose synchronization was not seen
     damage: str = ""
 
@@ -55,6 +57,10 @@ class RankTrace:
     def is_whole(self) -> bool:
         """Whether the records go as far as the rank got."""
         return self.file is not None and not self.damage and self.file.header.stop == Stop.NONE
+
+    @property
+    def has_ended_well(self) -> bool:
+        return self.is_whole and self.has_finalized and not self.has_given_up
 
 
 class _Form(NamedTuple):
@@ -95,7 +101,7 @@ class RankReader:
         self._libraries = {is_fompi: Library(constants, is_fompi) for is_fompi in (False, True)}
         self._process = process = Process(world, file.header.rank, constants, file.records(Kind.RELEASE), self._events)
         self.memory = process.memory
-        windows = Windows(process)
+        self._windows = windows = Windows(process)
         self._translators: dict[CallKind, Callable[[Call], OnReturn]] = {
             **dict.fromkeys((CallKind.WINDOW, CallKind.SYNC, CallKind.OPERATION), windows.translate),
             CallKind.WINDOW_CREATE: windows.create,
@@ -136,6 +142,8 @@ class RankReader:
             self._release(record)
         elif record.kind == Kind.EXCEPTION:
             self._trace.raised = True
+            self._trace.has_given_up = not record.words[0] or self._windows.are_open
+            self._trace.has_finalized = bool(self._file.header.ended)
 
     def end(self, is_stalled: bool) -> None:
         trace = self._trace
@@ -235,6 +243,7 @@ class RankReader:
     def _lifecycle(self, call: Call) -> None:
         if call.spec.name == "Finalize":
             self.finalize = Finalize(**call.origin)
+            self._trace.has_finalized = call.state != State.ENTERED
 
     def _local(self, call: Call) -> OnReturn:
         if call.spec.name == "Comm_free":

@@ -8,7 +8,7 @@ from pathlib import Path
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Run, Stream
-from rmacheck.trace.folder import Manifest
+from rmacheck.trace.folder import Manifest, newest_trace
 from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.jobs import group_into_jobs, open_files
 from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices, sight_notices
@@ -22,13 +22,14 @@ class Trace:
     """`notices`, `rma_sites` and `is_whole` are complete once `runs` has been exhausted."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self._folder, self._manifest = folder, manifest
+        self._folder, self._manifest = newest_trace(folder), manifest
         problems: list[str] = []
-        self._files = open_files(folder, manifest, problems)
+        self._files = open_files(self._folder, manifest, problems)
         self._jobs = group_into_jobs(self._files, problems)
+        problems += manifest.unrecorded
         self.notices = [*command_notices(manifest), *problems]
         self.rma_sites: set[Location] = set()
-        self.is_whole = not problems
+        self.is_whole = not (problems or manifest.status is None or manifest.timeout or manifest.interrupted)
         self.skipped: list[Skipped] = []
         self.changed_paths: frozenset[str] = frozenset()  # sources that were edited after the run
 
@@ -50,7 +51,7 @@ class Trace:
                     ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
                     self.rma_sites |= ranks[rank].rma_sites
                     progress(done, len(job))
-            self.is_whole &= all(rank.is_whole for rank in ranks)
+            self.is_whole &= all(rank.has_ended_well for rank in ranks)
             notices = [*job_notices(ranks, manifest), *sight_notices(ranks)]
             self.notices += [notice for notice in notices if notice not in self.notices]
             yield Run([rank.stream for rank in ranks], is_thinned=job is not whole)

@@ -39,6 +39,7 @@ class _Entry:
     window: Window
     block: Block | None = None  # the memory that goes with it
     refused_free: WindowFree | None = None
+    is_freed: bool = False
 
 
 class Windows:
@@ -46,6 +47,10 @@ class Windows:
         self._process, self._events = process, process.events
         self._by_handle: dict[tuple[bool, int], _Entry] = {}  # a freed one stays until the library reuses its handle
         self._nulled: dict[int, Window] = {}  # by the address of the variable that was passed to free
+
+    @property
+    def are_open(self) -> bool:
+        return any(not entry.is_freed for entry in self._by_handle.values())
 
     def create(self, call: Call) -> OnReturn:
         process, arguments, flavor = self._process, call.arguments, FLAVORS_BY_CALL[call.spec.name]
@@ -117,6 +122,7 @@ class Windows:
         if call.state == State.FAILED:
             entry.refused_free = event
         elif call.state == State.RETURNED:
+            entry.is_freed = True
             self._process.memory.conceal(entry.window.id)
             if not call.is_through_binding:
                 self._nulled[call.arguments["win_at"]] = entry.window

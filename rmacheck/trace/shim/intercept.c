@@ -156,6 +156,9 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
         start_recording();
         if (recording) site_of(caller, arguments); /* the first Python site sets up the interpreter's hooks */
     }
+    enum change change = call->effect.change;
+    bool exposes = change == CHANGE_EXPOSES || change == CHANGE_ALLOCATES || change == CHANGE_SHARES;
+    if (exposes && !recording && depth == 1 && !is_in_mpi(caller)) note_unrecorded_window();
     if (call->traits & ENDS_MPI) close_records();
     if (!recording) close_ranges();
     enclosing = outer;

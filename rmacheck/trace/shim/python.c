@@ -81,8 +81,9 @@ static void destroy_bytearray(object *dying) { destroy_buffer(&owners[BYTEARRAY]
 static void destroy_array(object *dying) { destroy_buffer(&owners[ARRAY], dying); }
 
 /* mpi4py finalizes at exit even after a failure, which must not pass for the program's proper end. */
-static void note_failure(void) {
+static void note_failure(bool is_exit) {
     depth++;
+    put(is_exit);
     commit(KIND_EXCEPTION, 0, 0, NULL);
     depth--;
 }
@@ -94,7 +95,7 @@ static void destroy_system_exit(object *dying) {
         dying->references++;
         PyErr_Fetch(&type, &value, &traceback);
         object *status = PyEval_GetFrame() ? NULL : PyObject_GetAttrString(dying, "code");
-        if (status && PyObject_IsTrue(status) > 0) note_failure();
+        if (status && PyObject_IsTrue(status) > 0) note_failure(true);
         Py_DecRef(status);
         PyErr_Restore(type, value, traceback);
         dying->references--;
@@ -119,7 +120,7 @@ static void wrap_destructors(void) {
 }
 
 static object *note_exception(object *self, object *unused) {
-    if (PySys_GetObject("last_value")) note_failure();
+    if (PySys_GetObject("last_value")) note_failure(false);
     return PyBool_FromLong(0);
 }
 

@@ -80,6 +80,27 @@ static void free_draft(void *words) {
     free(words);
 }
 
+static int create_file(const char *folder, int rank, char path[PATH_MAX]) {
+    int created, serial = 0; /* one command may start several jobs */
+    do {
+        snprintf(path, PATH_MAX, "%s/rank-%d.%d.records", folder, rank, serial++);
+        created = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (created < 0 && errno == EEXIST);
+    return created;
+}
+
+/* A window that is made before MPI_Init or after MPI_Finalize leaves a file with only a header, which says so. */
+void note_unrecorded_window(void) {
+    static bool is_noted;
+    const char *folder = getenv(FOLDER_VARIABLE);
+    if (!folder || is_noted || (file >= 0 && !(header && header->ended))) return;
+    is_noted = true;
+    char path[PATH_MAX];
+    struct header note = {MAGIC, VERSION, .size = 1, .stop = STOP_NO_INIT, .exit_status = -1, .slots = 1};
+    int created = create_file(folder, 0, path);
+    if (created >= 0) write(created, &note, sizeof note), close(created);
+}
+
 void open_records(struct identity identity) {
     const char *folder = getenv(FOLDER_VARIABLE), *bytes = getenv(LIMIT_VARIABLE);
     if (!folder || !bytes || file >= 0) return;
@@ -88,11 +109,7 @@ void open_records(struct identity identity) {
     if (getrlimit(RLIMIT_FSIZE, &allowed) == 0 && allowed.rlim_cur < limit) limit = allowed.rlim_cur;
 
     char path[PATH_MAX];
-    int serial = 0; /* one command may start several jobs */
-    do {
-        snprintf(path, sizeof path, "%s/rank-%d.%d.records", folder, identity.rank, serial++);
-        file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (file < 0 && errno == EEXIST);
+    file = create_file(folder, identity.rank, path);
     if (file < 0 || grow(0, sizeof *header) != STOP_NONE) {
         const char *reason = file < 0 ? strerror(errno) : "no space";
         fprintf(stderr, "rmacheck: rank %d runs untraced: cannot write %s: %s\n", identity.rank, path, reason);

@@ -26,6 +26,7 @@ extern bool recording;
 extern PER_THREAD int depth; /* above 0 inside the shim or MPI, where calls are not the program's own */
 
 void open_records(struct identity identity);
+void note_unrecorded_window(void);
 void stop_records(enum stop reason);
 void close_records(void);
 

@@ -1,0 +1,91 @@
+"""Looks out for MPI programs that the command runs on this machine beyond the shim's reach."""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from rmacheck.trace.format import FOLDER_VARIABLE
+
+_QUICKEST_SECONDS = 0.005  # MPI takes several times as long to start
+_SLOWEST_SECONDS = 0.25
+_PATIENCE = 20  # a process is looked at again after this part of its age, and all looking takes this part of the time
+_LIBRARY = re.compile(rb"/lib(mpi|mpich|mpi_abi|mpi_cray|mpi_gnu\w*|mpi_intel)\.so")
+_RANK = re.compile(rb"\0(PMI_RANK|PMI_ID|PMIX_RANK|OMPI_COMM_WORLD_RANK)=")
+# Texts that even a stripped program has, if it holds MPICH or Open MPI.
+_BUILT_IN = ((b"MPIR_CVAR_", b"MPI_Win_fence"), (b"ompi_mpi_init: ",))
+
+_DROPPED = "ran without the tracer's environment, and was not recorded; pass on LD_PRELOAD and RMACHECK_*"
+_STATIC = "has MPI linked in statically, and was not recorded; link MPI as a shared library"
+
+
+@dataclass(slots=True)
+class _Process:
+    met: float
+    due: float = 0
+
+
+class Lookout:
+    def __init__(self, shim: Path) -> None:
+        self.unrecorded: list[str] = []  # as notices
+        self._shim = os.fsencode(shim.resolve().name)
+        self._known = set(os.listdir("/proc"))
+        self._family = {str(os.getpid())}
+        self._watched: dict[str, _Process] = {}
+        self._has_mpi: dict[tuple[int, int, int], bool] = {}  # by program
+
+    def look(self) -> float:
+        """Returns the seconds until the next look."""
+        now, spent, present = time.monotonic(), time.thread_time(), set(os.listdir("/proc"))
+        for number in sorted(filter(str.isdigit, present - self._known), key=int):
+            if parent_of(number) in self._family:
+                self._family.add(number)
+                self._watched[number] = _Process(now)
+        self._known = present
+        self._family &= present
+        for number, process in list(self._watched.items()):
+            if process.due <= now:
+                process.due = now + min((now - process.met) / _PATIENCE, _SLOWEST_SECONDS)
+                with contextlib.suppress(OSError, ValueError):  # it has just ended, or is not ours to look at
+                    if number not in present or self._is_settled(Path("/proc", number)):
+                        del self._watched[number]
+        return min(max(_QUICKEST_SECONDS, (time.thread_time() - spent) * _PATIENCE), _SLOWEST_SECONDS)
+
+    def _is_settled(self, process: Path) -> bool:
+        """Whether it has been found to be an MPI program."""
+        program = (process / "exe").readlink()
+        environment, maps = b"\0" + (process / "environ").read_bytes(), (process / "maps").read_bytes()
+        if _LIBRARY.search(maps):
+            # A program that sets its title overwrites its first environment, which then shows no variable.
+            has_lost_folder = b"=" in environment and f"\0{FOLDER_VARIABLE}=".encode() not in environment
+            problem = _DROPPED if self._shim not in maps or has_lost_folder else ""
+        elif _RANK.search(environment) and self._holds_mpi(process / "exe"):
+            problem = _STATIC
+        else:
+            return False
+        if (process / "exe").readlink() != program:
+            return False
+        if problem and (notice := f"`{program.name}` {problem}") not in self.unrecorded:
+            self.unrecorded.append(notice)
+        return True
+
+    def _holds_mpi(self, program: Path) -> bool:
+        with program.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if (key := (status.st_dev, status.st_ino, status.st_mtime_ns)) not in self._has_mpi:
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                    self._has_mpi[key] = any(all(data.find(text) >= 0 for text in texts) for texts in _BUILT_IN)
+        return self._has_mpi[key]
+
+
+def parent_of(process: str) -> str:
+    """Empty if the process is gone."""
+    try:
+        return Path("/proc", process, "stat").read_bytes().rpartition(b")")[2].split()[1].decode()
+    except (OSError, IndexError):
+        return ""
