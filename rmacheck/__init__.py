@@ -20,7 +20,7 @@ __all__ = [
 # Every command starts here, so nothing is imported until a name is used: not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rmacheck.cli.library import check_trace, event_graph, scan_paths
+    from rmacheck.jobs.library import check_trace, event_graph, scan_paths
     from rmacheck.model.errors import RmacheckError
     from rmacheck.model.findings import Check, Finding, Note, Report, Severity, Skipped, Undecided
     from rmacheck.model.location import Location
@@ -29,7 +29,7 @@ else:
     def __getattr__(name):
         from importlib import import_module
 
-        for home in ("model.errors", "model.findings", "cli.library") if name in __all__ else ():
+        for home in ("model.errors", "model.findings", "jobs.library") if name in __all__ else ():
             if hasattr(module := import_module(f"rmacheck.{home}"), name):
                 return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -19,7 +19,7 @@ from rmacheck.cli.doctor_trials import Trials, output_of
 from rmacheck.cli.parser import Parser, command_in
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import palette_for, write
-from rmacheck.cli.trace import scratch_folder
+from rmacheck.jobs.trace import scratch_folder
 from rmacheck.model.errors import RmacheckError
 from rmacheck.report.text import Colour, printable
 from rmacheck.trace.build import find_compiler

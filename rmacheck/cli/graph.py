@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from rmacheck.catalogue.selection import split_selectors
 from rmacheck.cli.interrupts import ended_by_ctrl_c
-from rmacheck.cli.output_files import check_destination, save
 from rmacheck.cli.parser import Parser, checked, positive_number
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.model.errors import RmacheckError
-from rmacheck.scan.languages import is_source
+from rmacheck.project.saving import save_output
+from rmacheck.project.settings import definition, ranks_in
 
 # Each is a module under `rmacheck.report`, with a function `<format>_document`.
 _WRITERS = {"dot": "dot", "graphml": "network", "svg": "timeline.picture"}
@@ -28,17 +28,12 @@ def main(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     destination: Path | None = options.output_file
     name = options.output_format or (_format_of(destination) if destination else "dot")
-    if destination:
-        check_destination(destination, "graph")
-        if is_source(str(destination)) and os.path.exists(destination):
-            raise RmacheckError(f"the graph would overwrite the source {destination}; name another --output-file")
     if options.finding and (options.function or options.job or options.show_ranks):
         parser.error("--finding chooses the function, the job and the ranks by itself")
     if (options.select or options.strict) and not options.finding:
         parser.error("--select and --strict apply only with --finding")
 
-    from rmacheck.cli.graph_subject import Subject
-    from rmacheck.cli.results import as_arguments
+    from rmacheck.jobs.graph import Subject
 
     subject = Subject(
         path=options.path,
@@ -49,13 +44,15 @@ def main(arguments: Sequence[str]) -> int:
         job=options.job,
         show_ranks=options.show_ranks,
     )
+    if destination:
+        subject.check_output(destination)
     if options.finding:
-        shown = subject.finding(options.finding, as_arguments({"--select": options.select, "--strict": options.strict}))
+        shown = subject.finding(options.finding, options.select or (), options.strict)
     else:
         shown = subject.run(is_abridged=name == "svg")
     text = getattr(import_module(f"rmacheck.report.{_WRITERS[name]}"), f"{name}_document")(*shown)
     if destination:
-        save(destination, "graph", text)
+        save_output(destination, "graph", text)
     else:
         write(sys.stdout, text)
     return Status.CLEAN
@@ -79,13 +76,25 @@ def _parser() -> Parser:
         type=checked(positive_number),
         help="only what shows the Nth finding of `scan` or `report`",
     )
-    finding.add_argument("--select", metavar="RULE,...", action="append", help="count only these rules' findings")
+    finding.add_argument(
+        "--select", metavar="RULE,...", type=split_selectors, action="extend", help="count only these rules' findings"
+    )
     finding.add_argument("--strict", action="store_true", help="count those of the strict rules too")
     source = parser.add_argument_group("for a source file")
-    source.add_argument("--ranks", metavar="N", help="the world size; default: the first that suits the program")
+    source.add_argument(
+        "--ranks", metavar="N", type=checked(ranks_in), help="the world size; default: the first that suits the program"
+    )
     source.add_argument("--function", metavar="NAME", help="run this function on its own, not the file's program")
     source.add_argument("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="as for `scan`")
-    source.add_argument("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="likewise")
+    source.add_argument(
+        "-D",
+        dest="defines",
+        metavar="NAME[=VALUE]",
+        type=checked(definition),
+        action="append",
+        default=[],
+        help="likewise",
+    )
     trace = parser.add_argument_group("for a trace")
     trace.add_argument(
         "--job", metavar="N", type=checked(positive_number), help="if the command started several; default: 1"

@@ -2,86 +2,54 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.cli.fixing import Fixing, add_fixing_options
 from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.progress import Progress
-from rmacheck.cli.reporting import Reporting, add_reporting_options
-from rmacheck.model.errors import RmacheckError
-from rmacheck.model.findings import Report
-from rmacheck.project.flags import CompilerFlags
-from rmacheck.project.folders import common_folder, work_tree_folders
-from rmacheck.project.settings import Settings, definition, find_settings, world_size
-from rmacheck.scan.options import ScanOptions
-
-if TYPE_CHECKING:
-    from rmacheck.jobs.scan_plan import ScanPlan
-
-
-class Scan(NamedTuple):
-    """What a command line asks to scan. `rmacheck graph` and the Python API start from one too."""
-
-    plan: ScanPlan
-    reporting: Reporting
-
-    def run(self) -> Report:
-        with Progress(sys.stderr, "scanning", "files") as progress:
-            return self.plan.run(progress)
+from rmacheck.cli.reporting import add_reporting_options, choices_in, deliver
+from rmacheck.cli.status import Status
+from rmacheck.cli.terminal import write
+from rmacheck.jobs.fix import Proposal, fix, propose_repairs, scan_with_hint
+from rmacheck.jobs.scan import ScanRequest, prepare_scan
+from rmacheck.project.settings import definition, ranks_in
+from rmacheck.report.text import printable
 
 
 @ended_by_ctrl_c()
 def main(arguments: Sequence[str]) -> int:
-    parser = _parser()
-    add_fixing_options(parser)
-    options = _parsed(parser, arguments)
-    scan = _plan(options)
-    return Fixing(scan.plan, scan.reporting).deliver(scan.run, options)
+    options = _parsed(arguments)
+    request = ScanRequest(
+        options.paths or ["."], options.ranks, options.include_dirs, options.defines, options.jobs, not options.no_cache
+    )
+    scan = prepare_scan(request, choices_in(options))
+    progress = Progress(sys.stderr, "scanning", "files")
+    if options.diff:
+        with progress:
+            proposal = propose_repairs(scan, progress)
+        return _show(proposal)
+    with progress:
+        report, is_done = fix(scan, progress) if options.fix else (scan_with_hint(scan, progress), True)
+    status = deliver(report, scan.review, options, sys.stdout)
+    return status if is_done else Status.FAILURE
 
 
-def plan_scan(arguments: Sequence[str]) -> Scan:
-    return _plan(_parsed(_parser(), arguments))
+def _show(proposal: Proposal) -> Status:
+    from rmacheck.cli.patches import show_patch
+
+    show_patch(proposal.repairs, sys.stdout)
+    write(sys.stderr, "".join(f"{printable(notice)}\n" for notice in proposal.notices))
+    return Status.FINDINGS if proposal.repairs else Status.CLEAN if proposal.is_whole else Status.FAILURE
 
 
-def _parsed(parser: Parser, arguments: Sequence[str]) -> Namespace:
+def _parsed(arguments: Sequence[str]) -> Namespace:
     end = [*arguments, "--"].index("--")  # `parse_intermixed_args` loses a `--` that no path precedes
-    options = parser.parse_intermixed_args(arguments[:end])
+    options = _parser().parse_intermixed_args(arguments[:end])
     options.paths += arguments[end + 1 :]
     return options
-
-
-def _plan(options: Namespace) -> Scan:
-    paths = [_existing(path) for path in options.paths or ["."]]
-    folder = common_folder(paths)
-    settings = find_settings(folder)
-    reporting = Reporting.from_options(options, settings)
-
-    from rmacheck.jobs import scan_plan
-
-    given = CompilerFlags(tuple(map(os.path.abspath, options.include_dirs)), dict(options.defines))
-    scan_options = ScanOptions(
-        reporting.rules,
-        options.ranks or settings.ranks,
-        jobs=options.jobs,
-        witnesses=reporting.needs_witnesses,
-        cache_folder=None if options.no_cache else _cache_folder(settings, folder),
-    )
-    plan = scan_plan.plan_scan(paths, settings, given, scan_options)
-    if options.output_file and os.path.abspath(options.output_file) in {*plan.found.files, *plan.found.context}:
-        raise RmacheckError(f"the report would overwrite the source {options.output_file}; name another --output-file")
-    return Scan(plan, reporting)
-
-
-def _cache_folder(settings: Settings, scanned: Path) -> str:
-    project = settings.folder or next(reversed(work_tree_folders(scanned)), "")
-    return os.path.abspath(os.environ.get("RMACHECK_CACHE_DIR") or os.path.join(project, ".rmacheck_cache"))
 
 
 def _parser() -> Parser:
@@ -94,7 +62,7 @@ def _parser() -> Parser:
     parser.add_argument(
         "--ranks",
         metavar="N",
-        type=checked(lambda text: world_size(int(text) if text.isdecimal() else text)),
+        type=checked(ranks_in),
         help="analyse for this world size; default: what the program demands, else several small ones",
     )
     parser.add_argument(
@@ -112,12 +80,7 @@ def _parser() -> Parser:
     add_jobs_option(parser, "analyse this many files at once")
     parser.add_argument("--no-cache", action="store_true", help="read and write no cache")
     add_reporting_options(parser)
+    group = parser.add_argument_group("repairs").add_mutually_exclusive_group()
+    group.add_argument("--fix", action="store_true", help="make the repairs that are certain, and report what is left")
+    group.add_argument("--diff", action="store_true", help="print those repairs as a patch, and change nothing")
     return parser
-
-
-def _existing(path: str) -> Path:
-    try:
-        os.stat(path)
-        return Path(os.path.abspath(path))
-    except OSError as error:
-        raise RmacheckError(f"cannot scan `{path}`: {error.strerror}; name an existing file or folder") from error

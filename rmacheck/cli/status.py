@@ -17,8 +17,12 @@ class Status(IntEnum):
     INTERRUPTED = 130  # what a shell reports for Ctrl-C
 
 
+def has_failing_finding(report: Report, fail_on: FailOn) -> bool:
+    return any(fail_on != "error" or finding.severity.value == "error" for finding in report.findings)
+
+
 def status_of(report: Report, fail_on: FailOn) -> Status:
-    if any(fail_on != "error" or finding.severity.value == "error" for finding in report.findings):
+    if has_failing_finding(report, fail_on):
         return Status.FINDINGS
     if not report.is_whole:
         return Status.FAILURE

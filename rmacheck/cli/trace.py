@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import argparse
 import math
-import os
 import re
 import sys
-import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from functools import partial
 
 from rmacheck.cli.parser import Parser, checked, command_in
-from rmacheck.cli.reporting import Reporting, add_reporting_options
-from rmacheck.cli.status import Status
+from rmacheck.cli.progress import Progress
+from rmacheck.cli.reporting import add_reporting_options, choices_in, deliver
+from rmacheck.cli.status import Status, has_failing_finding
 from rmacheck.cli.terminal import write
+from rmacheck.jobs.review import Review
+from rmacheck.jobs.trace import KEPT_BY_DEFAULT, TraceRequest, trace_command
 from rmacheck.report.text import printable
 from rmacheck.trace.folder import Manifest
-from rmacheck.trace.launcher import RecordOptions, record
+from rmacheck.trace.launcher import RecordOptions
 
 TIMED_OUT = 124  # as timeout(1) exits
-_KEPT_BY_DEFAULT = "rmacheck-trace"
 _SMALLEST_TRACE = 16 << 10
 
 
@@ -31,26 +30,15 @@ def main(arguments: Sequence[str]) -> int:
     command = command_in(options.command)
     if not command:
         parser.error("name the command to trace, such as `mpiexec -n 4 ./app`")
-    reporting = Reporting.from_options(options)
-    with ExitStack() as cleanup:
-        folder = options.trace_dir or (
-            _KEPT_BY_DEFAULT if options.no_report else cleanup.enter_context(scratch_folder())
-        )
-        folder = Path(folder).absolute()
-        recording = RecordOptions(options.timeout, options.max_trace_size, options.mpicc, options.python_accesses)
-        manifest = cleanup.enter_context(record(command, folder, recording))
-
-        # Only now, since NumPy starts threads, which would take the signals that are meant for the job.
-        from rmacheck.cli.trace_report import report_on
-        from rmacheck.trace.reader.trace import Trace
-
-        trace = Trace(folder, manifest)
-        trace.store_symbols()
-        if options.no_report:
-            write(sys.stderr, f"rmacheck: the trace is in {printable(str(folder))}; check it with `rmacheck report`\n")
-            return _job_status(manifest)
-        status = report_on(trace, reporting, sys.stderr)
-    return status if status is Status.FINDINGS else _job_status(manifest) or status
+    review = Review.open(choices_in(options))
+    recording = RecordOptions(options.timeout, options.max_trace_size, options.mpicc, options.python_accesses)
+    request = TraceRequest(command, recording, options.trace_dir, wants_report=not options.no_report)
+    folder, manifest, report = trace_command(request, review, partial(Progress, sys.stderr))
+    if report is None:
+        write(sys.stderr, f"rmacheck: the trace is in {printable(str(folder))}; check it with `rmacheck report`\n")
+        return _job_status(manifest)
+    status = deliver(report, review, options, sys.stderr)
+    return status if has_failing_finding(report, review.fail_on) else _job_status(manifest) or status
 
 
 def _parser() -> Parser:
@@ -66,7 +54,7 @@ def _parser() -> Parser:
     recording.add_argument(
         "--timeout", metavar="SECONDS", type=checked(_seconds), help="stop the job then, and say who waits for whom"
     )
-    recording.add_argument("--no-report", action="store_true", help=f"record only, by default to ./{_KEPT_BY_DEFAULT}")
+    recording.add_argument("--no-report", action="store_true", help=f"record only, by default to ./{KEPT_BY_DEFAULT}")
     recording.add_argument(
         "--max-trace-size", metavar="SIZE", type=checked(_size), default="256M", help="for each rank; default: 256M"
     )
@@ -95,12 +83,6 @@ def _size(text: str) -> int:
     if size < _SMALLEST_TRACE:
         raise ValueError(f"`{text}` is not a size of 16K or more, such as 500M or 2G")
     return size
-
-
-def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    """In the working folder if possible: the nodes of a cluster share that, and not /tmp."""
-    parent = os.getcwd() if os.access(".", os.W_OK) else None
-    return tempfile.TemporaryDirectory(prefix=".rmacheck-trace-", dir=parent, ignore_cleanup_errors=True)
 
 
 def _job_status(manifest: Manifest) -> int:

@@ -1,15 +1,26 @@
-"""Replaces a user's file whole or not at all."""
+"""Writes files. `destinations.py` says where that may be done."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 from pathlib import Path
+
+from rmacheck.model.errors import RmacheckError
+
+
+def save_output(path: Path, content: str, text: str) -> None:
+    """In place, since it may be a device."""
+    try:
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise RmacheckError(f"cannot write the {content} to {path}: {error.strerror}") from error
 
 
 def save_atomically(path: Path, content: bytes) -> None:
-    """A link stays a link, and an existing file keeps its mode and, where that is allowed, its owner."""
+    """Whole or not at all. A link stays a link, and a file keeps its mode and, where that is allowed, its owner."""
+    import shutil  # slow to import
+
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".rmacheck-{os.urandom(6).hex()}")
     try:

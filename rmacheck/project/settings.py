@@ -120,6 +120,10 @@ def world_size(value: object) -> int:
     return value
 
 
+def ranks_in(text: str) -> int:
+    return world_size(int(text) if text.isdecimal() else text)
+
+
 def _definitions(value: object) -> tuple[tuple[str, str], ...]:
     return tuple(map(definition, _strings(value)))
 

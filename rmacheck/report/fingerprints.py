@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
@@ -13,12 +13,22 @@ from rmacheck.report.text import shown_path
 
 
 def fingerprints(findings: Iterable[Finding], source_lines: SourceLines) -> Iterator[tuple[Finding, str]]:
-    """Each finding with a hash of its rule, its file, its line's text and how many like it came before."""
-    seen: Counter[tuple[str, str, str]] = Counter()
+    """Each finding with a hash of its rule, its file, its line's text and how many like it came before.
+
+    If callers make it a fault, their lines count too.
+    """
+    twins: dict[object, dict[object, int]] = defaultdict(dict)
+    seen: Counter[object] = Counter()
     for finding in findings:
         key = (finding.rule, shown_path(finding.location.path), line_text(finding.location, source_lines))
-        seen[key] += 1
-        yield finding, digest((key, seen[key]))
+        number = twins[key].setdefault(finding.identity, len(twins[key]) + 1)
+        callers = min(
+            tuple((shown_path(at.path), line_text(at, source_lines)) for side in route.culprits for at in side)
+            for route in finding.routes
+        )
+        name = (key, callers or number)
+        seen[name] += 1
+        yield finding, digest(name if seen[name] == 1 else (name, seen[name]))
 
 
 def digest(value: object) -> str:

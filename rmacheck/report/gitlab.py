@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from rmacheck.model.findings import Report, Severity
+from rmacheck.report.concise import blamed_callers
 from rmacheck.report.fingerprints import fingerprints
 from rmacheck.report.medium import Medium
 from rmacheck.report.text import shown_path
@@ -16,7 +17,7 @@ def render(report: Report, medium: Medium) -> str:
     issues = [
         {
             "check_name": finding.rule,
-            "description": f"{finding.message}; {finding.help}",
+            "description": f"{finding.message}{blamed_callers(finding)}; {finding.help}",
             "severity": _SEVERITIES[finding.severity],
             "fingerprint": fingerprint,
             "location": {"path": shown_path(finding.location.path), "lines": {"begin": finding.location.line or 1}},

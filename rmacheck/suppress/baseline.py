@@ -3,114 +3,149 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from rmacheck.model.errors import RmacheckError
-from rmacheck.model.findings import Finding, Report
-from rmacheck.report.fingerprints import digest, line_text, neighbours
+from rmacheck.model.findings import Report, Route
 from rmacheck.report.medium import SourceLines
 from rmacheck.report.text import counted, shown_path
-from rmacheck.suppress.baseline_file import Entry, read_entries, write_entries
+from rmacheck.suppress.ageing import Ageing
+from rmacheck.suppress.baseline_file import Entry, StoredRoute, read_entries, write_entries
+from rmacheck.suppress.entries import Describer
+from rmacheck.suppress.narrowing import narrowed
+from rmacheck.suppress.pairing import Likeness, pair_up
+from rmacheck.suppress.scope import Scope
+from rmacheck.suppress.whereabouts import Whereabouts
 
-# Equal lines pair up by their surroundings first, so that of two twins the new one is reported.
-_KEYS: tuple[Callable[[Entry], Hashable], ...] = (
-    lambda entry: (entry.paths, entry.rule, entry.lines, entry.context),
-    lambda entry: (entry.paths, entry.rule, entry.lines),
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Coverage:
-    """What a run looked at."""
-
-    rules: Collection[str]
-    scanned: Collection[str]  # empty for a trace, which sees too little to outdate an entry
+_INEXACT = "entries of version 1 also hide a fault's new callers; --update-baseline makes the baseline exact"
 
 
-class _Comparison(NamedTuple):
-    found: list[Entry]  # one for each finding
-    matches: dict[int, int]  # from indices of `found` to those of the stored entries
-    unseen: list[Entry]  # stored entries that the run says nothing about
-    outdated: int
-
-
-@dataclass(frozen=True, slots=True)
 class Baseline:
-    path: Path
-    entries: Sequence[Entry]
-
-    @classmethod
-    def open(cls, path: Path, *, may_be_new: bool) -> Baseline:
-        if os.path.isfile(path):
-            return cls(path, read_entries(path))
-        if os.path.exists(path):
+    def __init__(self, path: Path, *, may_be_new: bool) -> None:
+        if os.path.exists(path) and not os.path.isfile(path):
             raise RmacheckError(f"the baseline {shown_path(str(path))} is no regular file")
-        if not may_be_new:
+        if not os.path.exists(path) and not may_be_new:
             raise RmacheckError(f"there is no baseline {shown_path(str(path))}; create it with --update-baseline")
-        return cls(path, [])
+        self.path = path
+        self.entries = read_entries(path) if os.path.exists(path) else []
 
-    def hide_known(self, report: Report, source_lines: SourceLines, coverage: Coverage) -> Report:
-        _, matches, _, outdated = self._compare(report, source_lines, coverage)
-        notices = list(report.notices)
-        if matches:
-            notices.append(f"the baseline hides {counted(len(matches), 'finding')}")
-        if outdated:
-            notices.append(f"the baseline lists {counted(outdated, 'finding')} now gone; run with --update-baseline")
-        new = [finding for index, finding in enumerate(report.findings) if index not in matches]
-        return replace(report, findings=new, notices=notices)
+    def hide_known(self, report: Report, source_lines: SourceLines, scope: Scope) -> Report:
+        comparison = _Comparison(self, report, source_lines, scope)
+        left = [comparison.new_routes(index) for index in range(len(report.findings))]
+        report = narrowed(report, left, "the baseline hides", scope)
+        notices = [_INEXACT] if comparison.is_inexact() else []
+        if gone := comparison.count_gone():
+            notices.append(f"the baseline lists {counted(gone, 'finding')} now gone; run with --update-baseline")
+        return replace(report, notices=[*report.notices, *notices])
 
-    def record(self, report: Report, source_lines: SourceLines, coverage: Coverage) -> Report:
+    def record(self, report: Report, source_lines: SourceLines, scope: Scope) -> Report:
         """Save the findings as known, and return the report without them."""
-        found, matches, unseen, outdated = self._compare(report, source_lines, coverage)
-        current = [
-            replace(self.entries[matches[index]], context=entry.context) if index in matches else entry
-            for index, entry in enumerate(found)
-        ]
-        write_entries(self.path, [*unseen, *current])
-        total = counted(len(unseen) + len(current), "finding")
-        changes = f"{len(found) - len(matches)} added, {outdated} removed"
-        notice = f"the baseline {shown_path(str(self.path))} now lists {total}: {changes}"
+        comparison = _Comparison(self, report, source_lines, scope)
+        added = sum(bool(comparison.new_routes(index)) for index in range(len(report.findings)))
+        changes = f"{added} added, {comparison.count_gone()} removed"
+        entries = list(comparison.updated())
+        write_entries(self.path, entries)
+        notice = f"the baseline {shown_path(str(self.path))} now lists {counted(len(entries), 'finding')}: {changes}"
         return replace(report, findings=[], notices=[*report.notices, notice])
 
-    def _compare(self, report: Report, source_lines: SourceLines, coverage: Coverage) -> _Comparison:
-        found = [self._entry(each, "scan" if coverage.scanned else "trace", source_lines) for each in report.findings]
-        matches = _pair_up(found, self.entries)
-        matched = set(matches.values())
-        unmatched = [entry for index, entry in enumerate(self.entries) if index not in matched]
-        covered = set(map(self._relative, coverage.scanned)) if unmatched else set()
-        unseen = [entry for entry in unmatched if not self._is_outdated(entry, coverage.rules, covered)]
-        return _Comparison(found, matches, unseen, len(unmatched) - len(unseen))
 
-    def _entry(self, finding: Finding, source: str, source_lines: SourceLines) -> Entry:
-        places = finding.identity[1]
-        # A place whose source is not at hand has nothing but its position.
-        lines = sorted(line_text(place, source_lines) or f"{place.line}{place.function}" for place in places)
-        context = sorted(neighbours(place, source_lines) for place in places)
-        paths = tuple(sorted({self._relative(place.path) for place in places}))
-        return Entry(paths, finding.rule, digest(lines)[:16], digest(context)[:8], source, finding.message)
+class _Comparison:
+    """Routes pair up one to one. An entry of version 1 has none, and pairs with all findings at its places."""
 
-    def _relative(self, path: str) -> str:
-        return os.path.relpath(os.path.realpath(path), os.path.realpath(self.path.parent))
+    def __init__(self, baseline: Baseline, report: Report, source_lines: SourceLines, scope: Scope) -> None:
+        self._report, self._scope, self._stored = report, scope, baseline.entries
+        self._whereabouts = Whereabouts(baseline.path, scope.project)
+        self._describer = Describer(source_lines, self._whereabouts.name, scope.is_trace)
+        self._found = [self._describer.found(finding) for finding in report.findings]
+        found = list(zip(report.findings, self._found, strict=True))
+        self._pairs = pair_up(
+            {
+                (index, number): self._likeness(entry, route, is_blind)
+                for index, (entry, _, is_blind) in enumerate(self._found)
+                for number, route in enumerate(entry.routes)
+            },
+            {
+                (index, number): self._likeness(entry, route, True)
+                for index, entry in enumerate(self._stored)
+                for number, route in enumerate(entry.routes)
+            },
+        )
+        self._old_pairs = pair_up(
+            {finding.identity: self._likeness(each.entry) for finding, each in found},
+            {index: self._likeness(entry) for index, entry in enumerate(self._stored) if not entry.routes},
+        )
+        self._paired, self._old_paired = set(self._pairs.values()), set(self._old_pairs.values())
 
-    def _is_outdated(self, entry: Entry, rules: Collection[str], covered: Collection[str]) -> bool:
-        """Whether a scan of the covered files shows that an entry which matched nothing is gone."""
-        if covered and not all(os.path.exists(self.path.parent / path) for path in entry.paths):
-            return True
-        return entry.source == "scan" and entry.rule in rules and all(path in covered for path in entry.paths)
+    def _likeness(self, entry: Entry, route: StoredRoute | None = None, by_position: bool = False) -> Likeness:
+        paths = (*entry.paths, *(route.paths if route else ()))
+        same = (entry.rule, entry.lines, route and route.lines)
+        near = route and route.context
+        position = (entry.rule, route.position) if route and route.position and by_position else None
+        marks = ((same, entry.context, near), (same, None, near), (same, entry.context), same, position)
+        return Likeness(paths, marks if route else marks[2:4], any(map(self._whereabouts.is_displaced, paths)))
+
+    @cached_property
+    def _ageing(self) -> Ageing:
+        return Ageing(self._report, self._scope, self._whereabouts, self._describer)
+
+    def new_routes(self, index: int) -> list[Route]:
+        """Those of a finding that the baseline does not hide."""
+        return [] if self._report.findings[index].identity in self._old_pairs else self._unpaired(index)
+
+    def _unpaired(self, index: int) -> list[Route]:
+        alike = enumerate(self._found[index].routes)
+        return [route for number, routes in alike if (index, number) not in self._pairs for route in routes]
+
+    def is_inexact(self) -> bool:
+        findings = enumerate(self._report.findings)
+        return any(finding.identity in self._old_pairs and self._unpaired(index) for index, finding in findings)
+
+    def count_gone(self) -> int:
+        """The entries that are gone, whole or for some callers."""
+        return len({index for index, _ in self._gone})
+
+    @cached_property
+    def _gone(self) -> set[tuple[int, int | None]]:
+        unpaired: list[tuple[int, int | None, StoredRoute | None]] = []
+        for index, entry in enumerate(self._stored):
+            unpaired += [(index, n, route) for n, route in enumerate(entry.routes) if (index, n) not in self._paired]
+            if not entry.routes and index not in self._old_paired:
+                unpaired.append((index, None, None))
+        return {(index, n) for index, n, route in unpaired if self._ageing.is_gone(self._stored[index], route)}
+
+    def updated(self) -> Iterator[Entry]:
+        """What the run found, and what it says nothing against."""
+        renewed: set[tuple[int, int | None]] = set()
+        for index, (entry, _, is_blind) in enumerate(self._found):
+            routes, message = [], entry.message
+            for number, route in enumerate(entry.routes):
+                pair = self._pairs.get((index, number))
+                if pair is None:
+                    routes.append(route)
+                elif not is_blind and self._supersedes(entry, self._stored[pair[0]]):
+                    routes.append(route)
+                    renewed.add(pair)
+                    # Another wording of the message is no change to the file, unless the position rests on it.
+                    message = message if route.position else self._stored[pair[0]].message
+            if routes:
+                yield replace(entry, message=message, routes=tuple(sorted(routes)))
+            old = self._old_pairs.get(self._report.findings[index].identity)
+            is_complete = self._scope.is_trace or (old is not None and self._ageing.covers(entry))
+            if old is not None and is_complete and self._supersedes(entry, self._stored[old]):
+                renewed.add((old, None))
+        yield from _without(self._stored, renewed | self._gone)
+
+    def _supersedes(self, found: Entry, stored: Entry) -> bool:
+        """What another kind of run recorded stays as it is, and so does what another copy of the project needs."""
+        is_here = stored.paths == found.paths or any(map(self._whereabouts.is_missing, stored.paths))
+        return is_here and stored.source == found.source
 
 
-def _pair_up(found: Sequence[Entry], stored: Sequence[Entry]) -> dict[int, int]:
-    """An entry hides one finding only."""
-    matches: dict[int, int] = {}
-    for key in _KEYS:
-        free = defaultdict(list)
-        for index in sorted(set(range(len(stored))).difference(matches.values())):
-            free[key(stored[index])].append(index)
-        for index, entry in enumerate(found):
-            if index not in matches and free[key(entry)]:
-                matches[index] = free[key(entry)].pop()
-    return matches
+def _without(entries: Sequence[Entry], dropped: set[tuple[int, int | None]]) -> Iterator[Entry]:
+    for index, entry in enumerate(entries):
+        routes = tuple(route for number, route in enumerate(entry.routes) if (index, number) not in dropped)
+        if routes or not (entry.routes or (index, None) in dropped):
+            yield replace(entry, routes=routes)

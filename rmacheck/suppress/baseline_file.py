@@ -13,8 +13,19 @@ from rmacheck.model.errors import RmacheckError
 from rmacheck.project.saving import save_atomically
 from rmacheck.report.text import shown_path
 
-VERSION = 1
+VERSION = 2
 _FORMAT = "rmacheck-baseline"
+_TEXT_KEYS = ("rule", "lines", "context", "source", "message")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class StoredRoute:
+    """One way to a fault: its places, and the callers that make it one."""
+
+    paths: tuple[str, ...]  # of those callers
+    lines: tuple[str, ...]  # a digest of each place's line, followed by those of its callers
+    context: str  # a digest of the lines around the callers
+    position: str = ""  # in a trace, a digest of the line numbers, which serves when the sources are not at hand
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -25,6 +36,7 @@ class Entry:
     context: str  # a digest of the lines around them, which tells equal lines apart
     source: str  # `scan` or `trace`
     message: str  # for people alone
+    routes: tuple[StoredRoute, ...] = ()  # none if version 1 recorded it: then it stands for every route
 
 
 def read_entries(path: Path) -> list[Entry]:
@@ -42,18 +54,40 @@ def read_entries(path: Path) -> list[Entry]:
     if isinstance(version, int) and version > VERSION:
         raise _unusable(path, f"it has version {version}, and this rmacheck reads up to {VERSION}; upgrade rmacheck")
     try:
-        if version != VERSION or not isinstance(items, list):
+        if version not in (1, VERSION) or not isinstance(items, list):
             raise TypeError
         return list(map(_entry, items))
-    except (KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError) as error:
         raise _unusable(path, "it is damaged; restore it, or delete it and use --update-baseline") from error
 
 
 def _entry(item: Any) -> Entry:
-    paths, texts = item["paths"], [item[key] for key in ("rule", "lines", "context", "source", "message")]
-    if not isinstance(paths, list) or not all(isinstance(text, str) for text in [*paths, *texts]):
+    rule, lines, context, source, message = _texts([item[key] for key in _TEXT_KEYS])
+    return Entry(
+        _paths(item["paths"]), rule, lines, context, source, message, tuple(map(_route, item.get("routes", ())))
+    )
+
+
+def _route(item: Any) -> StoredRoute:
+    return StoredRoute(
+        _paths(item["paths"]), _texts(item["lines"]), *_texts([item["context"], item.get("position", "")])
+    )
+
+
+def _paths(value: object) -> tuple[str, ...]:
+    if "\0" in "".join(paths := _texts(value)):
         raise TypeError
-    return Entry(tuple(paths), *texts)
+    return paths
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
+        raise TypeError
+    return tuple(value)
+
+
+def _without_blanks(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in fields if value or key not in ("routes", "position")}
 
 
 def _unusable(path: Path, reason: str) -> RmacheckError:
@@ -62,7 +96,7 @@ def _unusable(path: Path, reason: str) -> RmacheckError:
 
 def write_entries(path: Path, entries: Iterable[Entry]) -> None:
     """Sorted and one to a line, so that changes to the file merge well."""
-    rows = ",".join(f"\n    {json.dumps(asdict(entry))}" for entry in sorted(entries))
+    rows = ",".join(f"\n    {json.dumps(asdict(entry, dict_factory=_without_blanks))}" for entry in sorted(entries))
     text = f'{{\n  "format": "{_FORMAT}",\n  "version": {VERSION},\n  "findings": [{rows}\n  ]\n}}\n'
     try:
         save_atomically(path, text.encode())

@@ -40,7 +40,7 @@ def prepare_folder(folder: Path) -> Path:
     """Where the ranks are to record: in the folder itself, or within it while it holds an older trace."""
     inner = folder / NEXT
     if os.path.lexists(inner):
-        if inner.is_symlink() or not inner.is_dir() or not all(map(_has_our_name, inner.iterdir())):
+        if inner.is_symlink() or not inner.is_dir() or not all(map(has_trace_name, inner.iterdir())):
             raise _foreign(inner)
         if newest_trace(folder) == inner:
             adopt_next(folder)
@@ -93,12 +93,12 @@ def is_part_of_trace(path: Path) -> bool:
     """Whether it is a file of any trace, or has a name that the trace in its folder uses."""
     path = Path(os.path.realpath(path))
     try:
-        return _is_ours(path) or (_has_our_name(path) and _is_ours(path.with_name(MANIFEST)))
+        return _is_ours(path) or (has_trace_name(path) and _is_ours(path.with_name(MANIFEST)))
     except OSError:
         return False
 
 
-def _has_our_name(path: Path) -> bool:
+def has_trace_name(path: Path) -> bool:
     return path.name in (MANIFEST, SYMBOLS, LOCK, NEXT) or bool(RECORDS_NAME.fullmatch(path.name))
 
 

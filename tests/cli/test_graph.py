@@ -82,6 +82,6 @@ def test_a_mistake_gets_one_line_and_status_2(here, arguments, complaint):
 
 
 def test_too_many_events_are_refused_except_for_a_picture(monkeypatch):
-    monkeypatch.setattr("rmacheck.cli.graph_subject.MOST_EVENTS", 3)
+    monkeypatch.setattr("rmacheck.jobs.graph.MOST_EVENTS", 3)
     assert "the limit is 3" in rmacheck("graph", SAMPLE).stderr
     assert rmacheck("graph", SAMPLE, "--output-format", "svg").status == 0

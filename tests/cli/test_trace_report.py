@@ -11,8 +11,8 @@ from benchmarks.traces import RankWriter, TraceWriter
 from rmacheck import check_trace
 from rmacheck.api.constants import MPI
 from rmacheck.cli import progress
-from rmacheck.cli.crews import local_crew
 from rmacheck.cli.main import main
+from rmacheck.jobs.crews import local_crew
 from rmacheck.model.errors import RmacheckError
 from tests.support.command import rmacheck
 from tests.support.mpi import MPICH, on_both

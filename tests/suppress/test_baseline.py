@@ -82,7 +82,9 @@ def test_version_1_is_still_read(here):
     shutil.copytree(SAMPLE, here, dirs_exist_ok=True)
     assert {rule for *_, rule in scan_json().findings} == {"origin-race", "window-leak"}
     outcome = scan_json("--baseline", "known.json")
-    assert (outcome.findings, outcome.json["notices"]) == ([], ["the baseline hides 2 findings"])
+    hidden, advice = outcome.json["notices"]
+    assert (outcome.findings, hidden) == ([], "the baseline hides 2 findings")
+    assert "--update-baseline makes the baseline exact" in advice
 
 
 @pytest.mark.parametrize("update", [[], ["--update-baseline"]])
@@ -93,7 +95,7 @@ def test_version_1_is_still_read(here):
         ("[" * 100_000, "it is not a baseline of rmacheck"),
         ("{\n<<<<<<< HEAD", "line 2 is not JSON"),
         ("\0", "binary"),
-        ('{"format": "rmacheck-baseline", "version": 2}', "upgrade rmacheck"),
+        ('{"format": "rmacheck-baseline", "version": 3}', "upgrade rmacheck"),
         ('{"format": "rmacheck-baseline", "version": 1, "findings": [{"paths": 1}]}', "it is damaged"),
         ('{"format": "rmacheck-baseline", "version": 1, "findings": ["a"]}', "it is damaged"),
     ],
@@ -114,7 +116,7 @@ def test_an_unusable_file_is_refused_and_kept(here, text, complaint, update):
         (["--baseline", "."], "no regular file"),
         (["--update-baseline"], "needs a file"),
         (["--update-baseline", "--baseline", "gone/known.json"], "create the folder gone first"),
-        (["--baseline", "a.json", "--output-file", "a.json"], "would overwrite the baseline"),
+        (["--update-baseline", "--baseline", "a.json", "--output-file", "a.json"], "would overwrite the baseline"),
     ],
 )
 def test_mistaken_options_are_named(here, arguments, complaint):

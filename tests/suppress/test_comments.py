@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from rmacheck.model.findings import Report
 from rmacheck.suppress.comments import apply_ignore_comments
+from rmacheck.suppress.scope import Scope
 from tests.support.reports import finding
 
 PUT = finding("a.c", 2, related=[("b.c", 1, 0, "the epoch ends here")])
@@ -9,7 +12,7 @@ PUT = finding("a.c", 2, related=[("b.c", 1, 0, "the epoch ends here")])
 
 def applied(above="", line="put(w);", other="unlock(w);", *, rules=("no-sync", "window-leak"), scanned=("a.c",)):
     files = {"a.c": [above, line], "b.c": [other]}
-    return apply_ignore_comments(Report([PUT]), files.get, rules, scanned)
+    return apply_ignore_comments(Report([PUT]), files.get, Scope(rules, Path(), scanned))
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,17 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rmacheck.cli.results import as_arguments, scan_result, trace_result
-from rmacheck.cli.scan import plan_scan
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.selection import everything, overview
 from rmacheck.graph.witness import Cutter
+from rmacheck.jobs.review import Choices, Review
+from rmacheck.jobs.scan import ScanRequest, prepare_scan
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.run import Run
 from rmacheck.model.witness import Witness
+from rmacheck.project.destinations import Guard
+from rmacheck.project.folders import common_folder
+from rmacheck.project.settings import find_settings
 from rmacheck.report.text import counted, shown_path, shown_place
 from rmacheck.scan.options import ScanOptions
 
@@ -33,10 +36,10 @@ class Captioned(NamedTuple):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Subject:
     path: str
-    ranks: int | str | None = None
+    ranks: int | None = None
     function: str | None = None
-    include_dirs: Sequence[object] = ()
-    defines: Sequence[str] = ()
+    include_dirs: Sequence[str] = ()
+    defines: Sequence[tuple[str, str]] = ()
     job: int | None = None
     show_ranks: Collection[int] | None = None
 
@@ -52,25 +55,33 @@ class Subject:
     def is_trace(self) -> bool:
         return os.path.isdir(self.path)
 
+    def check_output(self, path: Path) -> None:
+        folder = Path.cwd() if self.is_trace else common_folder([Path(os.path.abspath(self.path))])
+        Guard.of(find_settings(folder), folder).keeping("source", [self.path]).check(path, "graph")
+
     def run(self, is_abridged: bool) -> Captioned:
         """The events of one run: all of them, or as many as a picture can show."""
         if self.is_trace:
             return self._traced(is_abridged)
         from rmacheck.scan.workers import run_all
 
-        plan = plan_scan(self._scan_arguments()).plan
+        plan = prepare_scan(self._request, Choices()).plan
         (result,) = run_all([partial(self._scanned, plan.options, is_abridged)], jobs=1)
         if result is None:
             raise RmacheckError(f"the process that analysed {self.path} crashed or ran out of memory")
         return result
 
-    def finding(self, number: int, rule_arguments: Sequence[str]) -> Captioned:
+    def finding(self, number: int, select: Sequence[str], strict: bool) -> Captioned:
         """The part that shows a finding, numbered from 1 as `scan` or `report` lists them."""
-        arguments = ["--output-format=html", *rule_arguments]
+        choices = Choices(select=select, strict=strict, witnesses=True)
         if self.is_trace:
-            findings = trace_result(Path(self.path), arguments).findings
+            from rmacheck.jobs.crews import local_crew
+            from rmacheck.jobs.report import report_on_folder
+
+            with local_crew(None) as crew:
+                findings = report_on_folder(Path(self.path), Review.open(choices), crew).findings
         else:
-            findings = scan_result([*arguments, *self._scan_arguments()]).findings
+            findings = prepare_scan(self._request, choices).run().findings
         if number > len(findings):
             raise RmacheckError(f"there is no finding {number}: {self.path} has {counted(len(findings), 'finding')}")
         finding = findings[number - 1]
@@ -78,8 +89,9 @@ class Subject:
         headline = f"{finding.severity.value}[{finding.rule}]: {finding.message}"
         return Captioned(finding.witness, [shown_place(finding.location), headline])
 
-    def _scan_arguments(self) -> list[str]:
-        return [*as_arguments({"--ranks": self.ranks, "-I": self.include_dirs, "-D": self.defines}), "--", self.path]
+    @property
+    def _request(self) -> ScanRequest:
+        return ScanRequest([self.path], self.ranks, self.include_dirs, self.defines)
 
     def _scanned(self, options: ScanOptions, is_abridged: bool) -> Captioned:
         from rmacheck.scan.sample import sample_run

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import multiprocessing
-import sys
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from typing import cast
 
-from rmacheck.cli.progress import Progress
+from rmacheck.jobs.cores import core_count
 from rmacheck.model.errors import RmacheckError
 from rmacheck.scan.workers import prepare_worker
-from rmacheck.trace.reduction.crew import Crew
+from rmacheck.trace.reduction.crew import Crew, Meter
 
 
 @contextmanager
-def local_crew(jobs: int) -> Iterator[Crew]:
+def local_crew(jobs: int | None, meter: Meter | None = None) -> Iterator[Crew]:
     """No process is started before there is work to share."""
-    if jobs == 1:
-        yield Crew(meter=partial(Progress, sys.stderr))
+    meter = meter or Crew().meter
+    if (jobs := jobs or core_count()) == 1:
+        yield Crew(meter=meter)
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), prepare_worker)
     try:
-        yield Crew(pool.map, partial(Progress, sys.stderr))
+        yield Crew(pool.map, meter)
     except BrokenExecutor as error:
         raise RmacheckError("a worker process was killed, perhaps for lack of memory; try a lower --jobs") from error
     finally:
@@ -32,7 +31,7 @@ def local_crew(jobs: int) -> Iterator[Crew]:
 
 
 @contextmanager
-def mpi_crew() -> Iterator[Crew | None]:
+def mpi_crew(meter: Meter) -> Iterator[Crew | None]:
     """Rank 0 gets the crew. The other ranks are that crew, and get None once it is no longer needed."""
     try:
         from mpi4py import MPI
@@ -46,4 +45,4 @@ def mpi_crew() -> Iterator[Crew | None]:
             "start it as `mpiexec -n 8 rmacheck report --mpi DIR`, with the launcher of mpi4py's MPI"
         )
     with MPICommExecutor(MPI.COMM_WORLD) as executor:
-        yield Crew(cast(Executor, executor).map, partial(Progress, sys.stderr)) if executor else None
+        yield Crew(cast(Executor, executor).map, meter) if executor else None
