@@ -7,12 +7,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.arguments.operands import checked_operations
+from rmacheck.checks.registry import Doubt, Fault, note, question, rule
+from rmacheck.checks.undecided.wording import lacking, unknown
 from rmacheck.checks.wording import call_at, call_name, quoted, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.places import Place, place_of, runs_at
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.model.events import Attach, Detach, Escape, Gap, Operation
+from rmacheck.model.findings import Check
 from rmacheck.model.footprint import Strided, common_bytes_of
 from rmacheck.model.handles import Flavor
 from rmacheck.model.memory import NO_SPACE, Address
@@ -117,8 +120,8 @@ def _overlap(call: Attach, other: Attach) -> Fault:
     )
 
 
-@rule("unattached-memory")
-def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
+def _attachments(graph: EventGraph) -> dict[tuple[int, int], _Attachments]:
+    """By window and rank."""
     attachments: dict[tuple[int, int], _Attachments] = {}
     for event in graph.events(Attach, Detach, Escape, Gap):
         if isinstance(event, Gap):
@@ -136,15 +139,45 @@ def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
                 own.detach(event)
             else:
                 own.forget()
+    return attachments
+
+
+@rule("unattached-memory")
+def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
+    attachments = _attachments(graph)
     for own in attachments.values():
         yield from own.faults
     for operation in graph.events(Operation):
-        address, target = operation.displacement, graph.target_rank(operation)
-        if isinstance(address, Address) and target is not None and graph.creation(operation.window, target):
-            at_target = attachments.get((operation.window.id, target)) or _Attachments(is_complete=True)
-            end = graph.timeline.open_end(target)
-            if at_target.is_complete and at_target.can_place(address) and not (end and graph.may_admit(end, operation)):
-                yield from _unattached_access(graph, operation, place_of(address), at_target)
+        if isinstance(operation.displacement, Address) and (at_target := _at_target(graph, operation, attachments)):
+            yield from _unattached_access(graph, operation, place_of(operation.displacement), at_target)
+
+
+@question(Check.BOUNDS)
+def addresses_that_cannot_be_placed(graph: EventGraph) -> Iterator[Doubt]:
+    operations = [each for each in checked_operations(graph) if isinstance(each.displacement, Address)]
+    attachments = _attachments(graph) if operations else {}
+    for operation in operations:
+        at_target = _at_target(graph, operation, attachments)
+        if at_target is None or any(high == _UNBOUNDED for _, _, high in at_target.regions):
+            yield Doubt(
+                operation, lacking("the memory that the target has attached at that address", operation.displacement)
+            )
+        elif not isinstance(operation.target_count, int):
+            yield Doubt(operation, unknown(operation, "target_count", operation.target_count))
+
+
+def _at_target(
+    graph: EventGraph, operation: Operation, known: dict[tuple[int, int], _Attachments]
+) -> _Attachments | None:
+    """None unless all is known that the target may have attached at the operation's address."""
+    address, target = operation.displacement, graph.target_rank(operation)
+    if not isinstance(address, Address) or target is None or not graph.creation(operation.window, target):
+        return None
+    own, end = (
+        known.get((operation.window.id, target)) or _Attachments(is_complete=True),
+        graph.timeline.open_end(target),
+    )
+    return own if own.is_complete and own.can_place(address) and not (end and graph.may_admit(end, operation)) else None
 
 
 def _unattached_access(graph: EventGraph, operation: Operation, place: Place, own: _Attachments) -> Iterator[Fault]:

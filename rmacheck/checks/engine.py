@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Collection, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cache
 
 import rmacheck.checks
 from rmacheck.catalogue.pages import Page, pages
-from rmacheck.checks.registry import CHECKS, Check, EventNote, Fault
+from rmacheck.checks.blame import Blame, united
+from rmacheck.checks.registry import CHECKS, EventNote, Fault, FindFaults
+from rmacheck.checks.undecided.account import account_for
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event
@@ -23,7 +26,7 @@ _RACE_SIDES: dict[str, RaceSide] = {"origin-race": "origin", "window-race": "tar
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    findings: list[Finding]
+    findings: list[Finding]  # one for each route to each fault; `merge` makes one of those of one mistake
     coverage: Coverage
 
 
@@ -32,53 +35,40 @@ def judge(
 ) -> Judgement:
     """Apply the named rules to a run. With `witnesses`, each finding gets what its picture needs."""
     graph = EventGraph(run)
-    findings: list[Finding] = []
-    speakers: dict[object, Fault] = {}  # the first fault of each identity and severity
+    faults: list[tuple[str, Fault]] = []
     for done, (name, checks) in enumerate(registered_checks().items()):
         if progress:
             progress(done, len(CHECKS))
-        for check in checks if name in rules else ():
-            for fault in check(graph):
-                findings.append(finding := _finding(pages()[name], fault))
-                if witnesses:
-                    speakers.setdefault((finding.identity, finding.severity), fault)
-    findings = merge(findings)
-    if speakers:
-        findings = _with_witnesses(graph, [(each, speakers[each.identity, each.severity]) for each in findings])
-    return Judgement(findings, Coverage())
-
-
-def merge(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding for each fault, in source order. The first error speaks for the others, or else the first warning."""
-    faults: dict[object, list[Finding]] = {}
-    for finding in findings:
-        faults.setdefault(finding.identity, []).append(finding)
-    merged = [
-        replace(
-            min(same, key=lambda finding: finding.severity is not Severity.ERROR),
-            ranks=tuple(sorted({rank for finding in same for rank in finding.ranks})),
-        )
-        for same in faults.values()
+        faults += ((name, fault) for check in checks if name in rules for fault in check(graph))
+    blame = Blame(graph, faults)
+    by_route: dict[Hashable, list[tuple[Finding, Fault]]] = defaultdict(list)
+    for name, fault in faults:
+        finding = _finding(pages()[name], fault, *blame.route(name, fault))
+        by_route[name, finding.stacks].append((finding, fault))
+    speakers = [
+        (united([finding for finding, _ in same]), min(same, key=lambda pair: pair[1].is_warning)[1])
+        for same in by_route.values()
     ]
-    return sorted(merged, key=lambda each: (each.location, each.rule, each.counterpart or each.location))
+    findings = _with_witnesses(graph, speakers) if witnesses and speakers else [finding for finding, _ in speakers]
+    return Judgement(findings, account_for(graph, rules))
 
 
 @cache
-def registered_checks() -> dict[str, list[Check]]:
+def registered_checks() -> dict[str, list[FindFaults]]:
     """The checks of every module in this package, by rule."""
     for module in pkgutil.walk_packages(rmacheck.checks.__path__, "rmacheck.checks."):
         importlib.import_module(module.name)
     return CHECKS
 
 
-def _finding(page: Page, fault: Fault) -> Finding:
-    site, counterpart = fault.at.site, fault.counterpart
+def _finding(page: Page, fault: Fault, route: Route, depth: int) -> Finding:
+    counterpart = fault.counterpart
     ranks = {fault.at.rank, (counterpart or fault.at).rank, *fault.other_ranks}
     return Finding(
         rule=page.rule,
         severity=Severity.WARNING if fault.is_warning else page.severity,
         message=fault.message,
-        location=site.location,
+        location=fault.at.site.location,
         ranks=tuple(sorted(ranks)),
         related=tuple(Note(note.location, note.message) for note in fault.related),  # without their events
         help=fault.help,
@@ -86,7 +76,10 @@ def _finding(page: Page, fault: Fault) -> Finding:
         label=fault.label,
         counterpart=counterpart.site.location if counterpart else None,
         spans_ranks=fault.spans_ranks or len(ranks) > 1,
-    ).through([Route(site.callers, counterpart.site.callers if counterpart else ())])
+        routes=(route,),
+        depth=depth,
+        detail=fault.detail,
+    )
 
 
 def _with_witnesses(graph: EventGraph, faults: list[tuple[Finding, Fault]]) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from rmacheck.checks.wording import (
     window_name,
 )
 from rmacheck.graph.conflicts import clash
-from rmacheck.graph.epochs import LOCKS
+from rmacheck.graph.epochs import LOCKS, Epoch
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.places import place_of
 from rmacheck.graph.races import Race
@@ -54,11 +55,10 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
 
 @rule("window-race")
 def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
-    # Epochs without partners order nothing, and that has its own rule.
-    mismatched = {item.call.window.id for item in final_unanswered(graph)}
+    unpaired = _unpaired_epochs(graph)
     for race, *further in _by_cause(graph, (race for race in graph.races if not _is_at_origin(race))):
         other, touch, _ = race
-        if any(isinstance(each.event, Operation) and each.event.window.id in mismatched for each in (other, touch)):
+        if any(graph.epochs.of.get(each.event) in unpaired for each in (other, touch)):
             continue
         place = _window_bytes(graph, race)
         reason = clash(graph, other, touch) if _are_atomic_operations(race) else None
@@ -77,8 +77,26 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
             counterpart=other.event,
             related=(note(other.event, f"{actor(other.event, touch.event)} {_verb(other)} {place}"),),
             help=_window_repair(graph, other, touch, is_clash=bool(reason)),
+            detail=place.partition(" on rank")[0],
         )
         yield _with_further(fault, race, further)
+
+
+def _unpaired_epochs(graph: EventGraph) -> set[Epoch]:
+    """The access epochs that lack order because a partner is missing, which has its own rule."""
+    unanswered: dict[int, list[Sync]] = defaultdict(list)
+    for item in final_unanswered(graph):
+        unanswered[item.call.window.id].append(item.call)
+
+    def is_over_before_all(epoch: Epoch) -> bool:
+        calls = unanswered[epoch.opener.window.id]
+        posts = graph.matching.partners.get(epoch.opener, {}).values()
+        return not any(
+            graph.certain_order.precedes(call, own) or call is own for call in calls for own in (epoch.opener, *posts)
+        )
+
+    starts = (epoch for epoch in graph.epochs.all if epoch.kind is SyncKind.START) if unanswered else ()
+    return {epoch for epoch in starts if not is_over_before_all(epoch)}
 
 
 def _is_at_origin(race: Race) -> bool:
@@ -98,7 +116,7 @@ def _by_cause(graph: EventGraph, races: Iterable[Race]) -> Iterator[list[Race]]:
     for race in races:
         first, second = sorted((race.first, race.second), key=lambda touch: _report_order(graph, race, touch))
         is_plain = second.side is Side.PLAIN
-        cause = is_plain, (first if is_plain else second).event.site.location
+        cause = is_plain, (first if is_plain else second).event.site.stack
         causes.setdefault(cause, []).append(Race(first, second, race.bytes))
     for same in causes.values():
         yield sorted(

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event
-from rmacheck.model.findings import Note
+from rmacheck.model.findings import Check, Note
 from rmacheck.model.location import Site
 
 
@@ -25,12 +25,24 @@ class Fault:
     counterpart: Event | None = None  # the other half of a fault of two places; its note comes first in `related`
     other_ranks: tuple[int, ...] = ()  # at fault too, besides those of `at` and `counterpart`
     spans_ranks: bool = False  # implied if more than one rank is at fault
+    is_local: bool = False  # the call is wrong as it is written, whoever calls its function
+    detail: str = ""  # the values at fault, where another caller's would be another mistake
 
 
-Check: TypeAlias = Callable[[EventGraph], Iterable[Fault]]
-_Check = TypeVar("_Check", bound=Check)
+class Doubt(NamedTuple):
+    """A question that the rules cannot answer for an event, for want of a value."""
 
-CHECKS: dict[str, list[Check]] = {}
+    at: Event
+    reason: str  # what is missing, and after a semicolon what the user can do
+
+
+FindFaults: TypeAlias = Callable[[EventGraph], Iterable[Fault]]
+FindDoubts: TypeAlias = Callable[[EventGraph], Iterable[Doubt]]
+_Check = TypeVar("_Check", bound=FindFaults)
+_Question = TypeVar("_Question", bound=FindDoubts)
+
+CHECKS: dict[str, list[FindFaults]] = {}
+QUESTIONS: dict[Check, list[FindDoubts]] = {}
 
 
 def rule(name: str) -> Callable[[_Check], _Check]:
@@ -39,6 +51,16 @@ def rule(name: str) -> Callable[[_Check], _Check]:
     def register(check: _Check) -> _Check:
         CHECKS.setdefault(name, []).append(check)
         return check
+
+    return register
+
+
+def question(check: Check) -> Callable[[_Question], _Question]:
+    """Register a function that says where the rules of a check stay silent without knowing that all is well."""
+
+    def register(find: _Question) -> _Question:
+        QUESTIONS.setdefault(check, []).append(find)
+        return find
 
     return register
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
 from rmacheck.model.events import Event, Operation, Sync, SyncKind
 from rmacheck.model.location import Spelling
 
+_LITERAL = re.compile(r"-?\d\w*|(?:fo)?MPI[_.][A-Z0-9_]+")
 _LONGEST_TEXT = 60
 _MOST_RANKS = 6
 
@@ -19,6 +21,11 @@ def text(event: Event, role: str) -> str:
 
 def _unless_long(words: str) -> str:
     return words if len(words) <= _LONGEST_TEXT else ""
+
+
+def is_literal(event: Event, *roles: str) -> bool:
+    """Whether each of these arguments is written as a number or as one of MPI's constants, which no caller changes."""
+    return all(_LITERAL.fullmatch(event.site.text(role)) for role in roles)
 
 
 def quoted(event: Event, role: str, fallback: str) -> str:

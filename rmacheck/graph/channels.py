@@ -71,6 +71,11 @@ class Channels:
             self._doubts[event.rank, topic] = min(tick, self._doubts.get((event.rank, topic), tick))
         self.loosen([event])
 
+    def is_doubted(self, event: Event, topic: Hashable) -> bool:
+        """Whether the rank's count may be wrong by this event."""
+        tick = self.timeline.tick[event]
+        return self._doubts.get((event.rank, topic), tick) < tick
+
     def loosen(self, calls: Iterable[Event]) -> None:
         for call in calls:
             self.loose.sources.append(call)

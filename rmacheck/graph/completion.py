@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rmacheck.graph.epochs import BreachKind, Epochs, legal_target
 from rmacheck.graph.order import Order
@@ -78,11 +78,12 @@ class _Side:
                 index = bisect_left(calls, True, key=lambda call: self._order.precedes(operation, call))
                 yield from calls[index : index + 1]
 
-    def forgive(self, rank: int, window: int) -> None:
+    def forgive(self, rank: int, window: int, lacks_end: Callable[[Operation], bool]) -> None:
         """The call that should have completed these is missing, and that is reported: they were never in flight."""
-        for operations in self._pending.get(rank, {}).pop(window, {}).values():
-            for operation in operations:
+        for operations in self._pending.get(rank, {}).get(window, {}).values():
+            for operation in filter(lacks_end, operations):
                 self.ends.setdefault(operation, operation)
+            operations[:] = [operation for operation in operations if operation not in self.ends]
 
 
 class Completion:
@@ -91,7 +92,7 @@ class Completion:
     def __init__(self, timeline: Timeline, epochs: Epochs, order: Order) -> None:
         self._origin, self._target = _Side(order), _Side(order)
         self.at_origin, self.at_target = self._origin.ends, self._target.ends
-        self._timeline = timeline
+        self._timeline, self._epochs = timeline, epochs
         self._requests: dict[tuple[int, int], Operation] = {}
         self._waits: dict[tuple[int, int | None], list[Event]] = {}  # by rank and request, among threads
         self._breached: dict[Event, list[int]] = {}  # the windows on which a call breaks the rules of epochs
@@ -112,13 +113,17 @@ class Completion:
     def target_ends(self, operation: Operation) -> list[Event]:
         return _distinct(self.at_target.get(operation), *self._target.ends_among_threads(operation))
 
+    def _lacks_end(self, operation: Operation) -> bool:
+        epoch = self._epochs.of.get(operation)
+        return epoch is None or not self._epochs.is_closed(epoch)
+
     def _step(self, event: Event) -> None:
         if isinstance(event, Operation):
             self._issue(event)
             return
         for window in self._breached.get(event, ()):
-            self._origin.forgive(event.rank, window)
-            self._target.forgive(event.rank, window)
+            self._origin.forgive(event.rank, window, self._lacks_end)
+            self._target.forgive(event.rank, window, self._lacks_end)
         if isinstance(event, Sync):
             if event.kind in _LOCAL or event.kind in _REMOTE:
                 self._origin.complete(event, event.window.id, legal_target(event))

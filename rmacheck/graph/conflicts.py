@@ -15,16 +15,23 @@ if TYPE_CHECKING:
 _EVERY_ORDERING = "rar,raw,war,waw"
 
 
-def conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
-    """For two unordered touches of the same bytes, at least one of them a write."""
+def may_conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
+    """For two unordered touches of the same bytes, at least one of them a write: whether their kinds allow a race."""
     are_of_one_rank = one.event.rank == other.event.rank
     if one.side is other.side is Side.PLAIN and (are_of_one_rank or (one.is_atomic and other.is_atomic)):
         return False
     if one.side is other.side is Side.TARGET and one.is_atomic and other.is_atomic and not clash(graph, one, other):
         return False
+    pairs = (one, other), (other, one)
+    return not any(first.is_poll and (second.side is Side.TARGET or not are_of_one_rank) for first, second in pairs)
+
+
+def conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
+    """Like `may_conflict`, with the benefit of every doubt."""
+    if not may_conflict(graph, one, other):
+        return False
+    are_of_one_rank = one.event.rank == other.event.rank
     for first, second in ((one, other), (other, one)):
-        if first.is_poll and (second.side is Side.TARGET or not are_of_one_rank):
-            return False
         # Such a load mostly feeds a failure message, or stands behind a test of what the other rank has done.
         if not (first.is_certain or first.is_write or are_of_one_rank):
             return False
@@ -63,7 +70,7 @@ def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
 
 def _are_misaligned(one: Touch, other: Touch, size: int) -> bool:
     """Runs hold whole elements, so two whose elements coincide share a whole number of them."""
-    if len({run.start % size for run in (*one.extent.runs, *other.extent.runs)}) == 1:
+    if one.span or other.span or len({run.start % size for run in (*one.extent.runs, *other.extent.runs)}) == 1:
         return False
     return len(one.extent.meet(other.extent) or ()) % size != 0
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -48,6 +48,7 @@ class Epoch:
     closer: Event | None = None
     operations: list[Operation] = field(default_factory=list)
     is_doubtful: bool = False  # it may be over: it still permits calls, and forbids none
+    reopened_by: Epoch | None = None  # the one that a second lock, start or post began inside it
 
     @property
     def kind(self) -> SyncKind:
@@ -64,6 +65,14 @@ class Epoch:
         if opener.kind is SyncKind.START and opener.group is not None:
             process = world_rank(opener.window.members, target)
             return bool(opener.group) if process is None else process in opener.group
+        return opener.kind is not SyncKind.POST
+
+    def surely_reaches(self, target: Number | None) -> bool:
+        opener = self.opener
+        if opener.kind is SyncKind.LOCK:
+            return bool(equal(opener.target, target))
+        if opener.kind is SyncKind.START:
+            return opener.group is not None and isinstance(target, int) and self.may_reach(target)
         return opener.kind is not SyncKind.POST
 
 
@@ -89,7 +98,10 @@ class Epochs:
         self.breaches: list[Breach] = []
         self.of: dict[Event, Epoch] = {}  # the epoch of an operation, or the one that a call opens
         self.closed_by: dict[Event, Epoch] = {}
+        self.closed_twice: set[Epoch] = set()  # opened twice, so that the first call to close each leaves it open
         self.unknown_spans: dict[WindowEvent, Event | None] = {}  # from an escape to the call that fixes the state
+        self.unsettled: dict[WindowEvent, Escape] = {}  # calls that may or may not fit what unseen code left
+        self.loosely_matched: list[Operation | Sync] = []  # those that may or may not name the target of their epoch
         self.notified_windows = {event.window.id for event in timeline.events(NotifyInit)} | {
             operation.window.id for operation in timeline.events(Operation) if operation.notifies
         }
@@ -105,6 +117,12 @@ class Epochs:
                 for state in windows.values():
                     state.step(event)
 
+    def is_closed(self, epoch: Epoch) -> bool:
+        """Whether the call that ends it is there, whatever else is wrong."""
+        while epoch.reopened_by and epoch.reopened_by in self.closed_twice:
+            epoch = epoch.reopened_by
+        return epoch.closer in self.closed_by and self.closed_by[epoch.closer] is epoch
+
 
 class _WindowState:
     """One rank's epochs on one window.
@@ -119,11 +137,14 @@ class _WindowState:
         self._access_unknown = self._exposure_unknown = window.flavor is None
         self._released: list[Number | None] = []  # targets known to be unlocked while the access side is unknown
         self._escape: WindowEvent | None = None
+        self._last_escape: Escape | None = None
         self._excuse: BreachKind | None = None  # a call has gone on as if some epoch were open
         self._doubled: set[Epoch] = set()  # opened twice, and so may be closed twice
         self._last_closed: dict[tuple[SyncKind, Number | None], Epoch] = {}  # oldest first
 
     def step(self, event: Event) -> None:
+        if self._last_escape and isinstance(event, Operation | Sync | WindowFree) and self._is_unknown_to(event):
+            self._epochs.unsettled[event] = self._last_escape
         if isinstance(event, Operation):
             if event.target != PROC_NULL:
                 self._operate(event)
@@ -132,17 +153,34 @@ class _WindowState:
                 self._synchronize(event)
         elif isinstance(event, Escape):
             self._forget(event)
+            self._last_escape = event
             if self._escape is None:
                 self._escape = event
                 self._epochs.unknown_spans[event] = None
         else:
             self._end(event)
 
+    def _is_unknown_to(self, call: Operation | Sync | WindowFree) -> bool:
+        if isinstance(call, WindowFree):
+            return self._access_unknown
+        if isinstance(call, Sync) and SyncKind.POST in (call.kind, _OPENERS.get(call.kind)):
+            return self._exposure_unknown
+        is_opener = isinstance(call, Sync) and call.kind in CLOSERS
+        return self._access_unknown and (
+            is_opener or not any(each.may_reach(legal_target(call)) for each in self._open)
+        )
+
+    def _note_if_loose(self, call: Operation | Sync, epochs: Iterable[Epoch]) -> None:
+        """For the epochs that may be those of a call."""
+        if not any(epoch.surely_reaches(call.target) for epoch in epochs):
+            self._epochs.loosely_matched.append(call)
+
     def _operate(self, operation: Operation) -> None:
         epoch = next((epoch for epoch in reversed(self._open) if epoch.may_reach(legal_target(operation))), None)
         if epoch:
             epoch.operations.append(operation)
             self._epochs.of[operation] = epoch
+            self._note_if_loose(operation, self._open)
         elif not self._may_hold_unseen(legal_target(operation)) and self._excuse in (None, BreachKind.NO_EPOCH):
             self._breach(
                 BreachKind.NO_EPOCH, operation, self._open, self._last_closer(legal_target(operation), CLOSERS)
@@ -173,6 +211,7 @@ class _WindowState:
         epoch = Epoch(call, is_doubtful=bool(obstacles))
         if call.kind is not SyncKind.FENCE and any(earlier.kind is call.kind for earlier in superseded):
             self._doubled.add(epoch)
+            superseded[-1].reopened_by = epoch
         if call.kind is SyncKind.FENCE and Assertion.NOSUCCEED in (call.assertion or Assertion.NONE):
             epoch.closer = call
             self._remember(epoch)
@@ -187,6 +226,8 @@ class _WindowState:
         if kind is SyncKind.LOCK:
             exact = [epoch for epoch in candidates if equal(legal_target(epoch.opener), legal_target(call))]
             candidates = exact[-1:] or [epoch for epoch in candidates if epoch.may_reach(legal_target(call))]
+            if candidates:
+                self._note_if_loose(call, candidates)
         if not candidates and not self._may_close_unseen(call) and not self._excuse:
             breach = BreachKind.NO_LOCK if kind in LOCKS else BreachKind.NOTHING_TO_CLOSE
             self._breach(breach, call, self._open, self._last_closer(legal_target(call), (kind,)))
@@ -197,6 +238,7 @@ class _WindowState:
         if len(candidates) == 1 and candidates[0] not in self._doubled:
             self._finish(candidates[0], call)
         else:
+            self._epochs.closed_twice.update(self._doubled.intersection(candidates))
             self._doubled.difference_update(candidates)
             for epoch in candidates:
                 epoch.is_doubtful = True
@@ -210,7 +252,9 @@ class _WindowState:
 
     def _flush(self, call: Sync) -> None:
         permitting = (*LOCKS, SyncKind.FENCE) if self._window.id in self._epochs.notified_windows else LOCKS
-        if any(epoch.kind in permitting and epoch.may_reach(legal_target(call)) for epoch in self._open):
+        if epochs := [each for each in self._open if each.kind in permitting and each.may_reach(legal_target(call))]:
+            if call.kind in (SyncKind.FLUSH, SyncKind.FLUSH_LOCAL):
+                self._note_if_loose(call, epochs)
             return
         if not self._may_hold_unseen(legal_target(call)) and not self._excuse:
             self._breach(BreachKind.NO_LOCK, call, self._open, self._last_closer(legal_target(call), LOCKS))

@@ -122,13 +122,21 @@ class EventGraph:
     @cached_property
     def order(self) -> Order:
         """Every order that the run may have."""
-        hand_overs = HandOvers(self, self.unflagged_order.extended(self.flags.links))
         # Hand-overs follow from the flags among the touches, so the touches get these gates only now.
-        for (epoch, target), unlocks in hand_overs.gates.items():
+        for (epoch, target), unlocks in self._hand_overs.gates.items():
             for operation in epoch.operations:
                 if self.target_rank(operation) == target and operation in self.touches.at_target:
                     self.touches.at_target[operation].gates = unlocks
-        return hand_overs.order
+        return self._hand_overs.order
+
+    @cached_property
+    def sure_order(self) -> Order:
+        """The order that needs neither the value of a flag nor a partner that is unknown."""
+        return self._matched_order.extended(self._hand_overs.links)
+
+    @cached_property
+    def _hand_overs(self) -> HandOvers:
+        return HandOvers(self, self.unflagged_order.extended(self.flags.links))
 
     @cached_property
     def touches(self) -> Touches:

@@ -24,11 +24,13 @@ class HandOvers:
     def __init__(self, graph: EventGraph, order: Order) -> None:
         self._graph = graph
         self.order = order
+        self.links: list[Link] = []
         self.gates: dict[tuple[Epoch, int | None], list[Event]] = defaultdict(list)  # unlocks, by epoch and target
         self._first_completions: dict[Epoch, dict[int | None, Event]] = {}
         for _ in range(_MOST_ROUNDS):
             if not (links := self._new_links()):
                 break
+            self.links += links
             self.order = self.order.extended(links)
 
     def _new_links(self) -> list[Link]:

@@ -11,6 +11,8 @@ from rmacheck.model.handles import TypeUse
 from rmacheck.model.memory import NO_SPACE, Address
 from rmacheck.model.numbers import Affine, Number, Terms, bounds
 
+_FAR = 1 << 62  # further than any offset
+
 
 class Place(NamedTuple):
     """Offsets can be compared within one space: an object, together with the symbolic part of the offset."""
@@ -52,6 +54,12 @@ class Extents:
         extent = Extent(space, runs, min(run.low for run in runs), max(run.high for run in runs))
         return self._known.setdefault((space, runs), extent)
 
+    def between(self, space: int, low: Number | None, high: Number | None) -> Extent | None:
+        """All the bytes of an object that lie between two ends, for any value of theirs."""
+        first = -_FAR if low is None else int(max(bounds(low)[0], -_FAR))
+        end = _FAR if high is None else int(min(bounds(high)[1], _FAR))
+        return self.of_runs((space, ()), (Strided(first, end - first),)) if first < end else None
+
     def of_items(self, place: Place, count: Number | None, datatype: TypeUse, most: int | None) -> Extent | None:
         key = place, count, id(datatype.layout), most
         if key not in self._known:
@@ -80,6 +88,11 @@ def split(number: Number) -> tuple[Terms, int]:
 def place_of(address: Address) -> Place:
     terms, offset = split(address.offset)
     return Place((address.space, terms), offset)
+
+
+def is_plain(place: Place | Extent) -> bool:
+    """Whether it lies at a known offset of a known object."""
+    return isinstance(place.space, tuple) and place.space[1:] == ((),)
 
 
 def least(count: Number | None) -> int:

@@ -83,7 +83,7 @@ class _Found:
 
 
 def _place(touch: Touch) -> Hashable:
-    return touch.event.site.location, touch.role, touch.is_write, touch.is_certain
+    return touch.event.site.stack, touch.role, touch.is_write, touch.is_certain
 
 
 def _manner(touch: Touch) -> Hashable:

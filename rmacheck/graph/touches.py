@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.graph.completion import writes_target
 from rmacheck.graph.locks import Lockset
-from rmacheck.graph.places import Extent, Extents, Place, least, place_of, split
+from rmacheck.graph.places import Extent, Extents, Place, is_plain, least, place_of, split
 from rmacheck.model.events import (
     Access,
     Attach,
@@ -22,9 +22,10 @@ from rmacheck.model.events import (
     Receive,
     Release,
     Send,
+    UnseenAccess,
     WindowCreate,
 )
-from rmacheck.model.handles import PROC_NULL, TypeUse
+from rmacheck.model.handles import PROC_NULL, Flavor, TypeUse
 from rmacheck.model.memory import NO_SPACE, Address, Buffer
 from rmacheck.model.numbers import Number, product
 
@@ -33,6 +34,13 @@ if TYPE_CHECKING:
 
 TRANSFERS = (OperationKind.PUT, OperationKind.GET)
 FETCHES = (OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP, OperationKind.COMPARE_AND_SWAP)
+
+
+class Span(NamedTuple):
+    """The first byte that may be touched, and the one after the last."""
+
+    low: Number | None
+    high: Number | None
 
 
 class Side(Enum):
@@ -52,6 +60,7 @@ class Touch:
     start: Event
     ends: Sequence[Event]  # it is over after any of these; none if it never ends
     gates: Sequence[Event] = ()  # it begins only after these, too
+    span: Span | None = None  # given if the bytes are not known, and `extent` holds all that they may be
 
     @property
     def is_atomic(self) -> bool:
@@ -81,6 +90,9 @@ class Touches:
         self._tick = graph.timeline.tick.__getitem__
         self._extents = Extents()
         self.all: list[Touch] = []
+        self.vague: list[
+            Touch
+        ] = []  # each access whose bytes are not all known, once for each object that it may reach
         self.at_target: dict[Operation, Touch] = {}
         self._releases: dict[tuple[int, Address], list[Release]] = {}
         for release in graph.events(Release):
@@ -94,6 +106,12 @@ class Touches:
         for access in graph.events(Access):
             if access.address.space in objects:
                 self._add_access(access)
+        for unseen in graph.events(UnseenAccess):
+            locks, offset = graph.locks.held(unseen, None, by_loads=True), unseen.address.offset
+            span = Span(None, None) if unseen.size is None else Span(offset, offset + unseen.size)
+            self._add_vague(
+                unseen.address.space, span, unseen, "access", Side.PLAIN, unseen.may_store, locks, (unseen,)
+            )
         for call, buffer, is_write in self._message_buffers():
             if buffer.memory.address and buffer.memory.address.space in objects:
                 self._add_buffer(call, buffer, Side.PLAIN, is_write, graph.channels.end_of(call) or call)
@@ -144,7 +162,15 @@ class Touches:
 
     def _add_target_side(self, operation: Operation) -> None:
         graph, is_write = self._graph, certainly_writes(operation)
+        end = graph.completion.at_target.get(operation) if is_write else graph.origin_completion(operation)
+        locks = graph.locks.held(operation, end, by_loads=False)
+        ends = graph.target_ends(operation) if is_write else graph.completion.origin_ends(operation)
+        gates = (gate,) if (gate := graph.gate(operation)) else ()
         place, window_bytes = self._target_place(operation)
+        if not (place and is_plain(place) and isinstance(operation.target_count, int) and operation.target_type.layout):
+            for space, span in self._possible_targets(operation):
+                may_write = writes_target(operation)
+                self._add_vague(space, span, operation, "target", Side.TARGET, may_write, locks, ends, gates)
         if place is None:
             return
         sent = _size(operation.origin.count, operation.origin.datatype) if is_write else None
@@ -153,13 +179,41 @@ class Touches:
             return
         if window_bytes is not None and (extent.low < window_bytes.start or extent.high > window_bytes.stop):
             return  # out of bounds, which is a fault of its own
-        end = graph.completion.at_target.get(operation) if is_write else graph.origin_completion(operation)
-        locks = graph.locks.held(operation, end, by_loads=False)
-        ends = graph.target_ends(operation) if is_write else graph.completion.origin_ends(operation)
-        gates = (gate,) if (gate := graph.gate(operation)) else ()
         touch = Touch(operation, "target", Side.TARGET, is_write, extent, locks, operation, ends, gates)
         self.all.append(touch)
         self.at_target[operation] = touch
+
+    def _possible_targets(self, operation: Operation) -> Iterator[tuple[int, Span]]:
+        """The objects in which an operation may land, with the bytes."""
+        graph, window, displacement = self._graph, operation.window, operation.displacement
+        count, datatype = operation.target_count, operation.target_type
+        if isinstance(displacement, Address) and displacement.space > NO_SPACE:
+            yield displacement.space, _span(displacement.offset, count, datatype)
+            return
+        known = graph.target_rank(operation)
+        ranks = (window.members or ()) if known is None and not isinstance(operation.target, int) else (known,)
+        for call in graph.events(Attach) if window.flavor is Flavor.DYNAMIC else ():
+            if call.window == window and call.rank in ranks and call.memory.address:
+                yield call.memory.address.space, Span(None, None)
+        for creation in filter(None, (graph.creation(window, rank) for rank in ranks)):
+            if creation.memory and (base := creation.memory.address) and not isinstance(displacement, Address):
+                offset = product(displacement, creation.disp_unit)
+                yield base.space, _span(None if offset is None else base.offset + offset, count, datatype)
+
+    def _add_vague(
+        self,
+        space: int,
+        span: Span,
+        event: Event,
+        role: str,
+        side: Side,
+        is_write: bool,
+        locks: Lockset,
+        ends: Sequence[Event],
+        gates: Sequence[Event] = (),
+    ) -> None:
+        if extent := self._extents.between(space, *span):
+            self.vague.append(Touch(event, role, side, is_write, extent, locks, event, ends, gates, span))
 
     def _target_place(self, operation: Operation) -> tuple[Place | None, range | None]:
         """Where an operation lands, and the bytes of the window there if they are known."""
@@ -184,9 +238,14 @@ class Touches:
         return place, range(first, first + least(creation.size)) if is_comparable else None
 
     def _add_access(self, access: Access) -> None:
-        if extent := self._extents.of_bytes(access.address, access.size, access.repeats):
-            locks = self._graph.locks.held(access, None, by_loads=True)
+        locks, address = self._graph.locks.held(access, None, by_loads=True), access.address
+        if extent := self._extents.of_bytes(address, access.size, access.repeats):
             self.all.append(Touch(access, "access", Side.PLAIN, access.is_store, extent, locks, access, (access,)))
+        if not (isinstance(address.offset, int) and isinstance(access.size, int)):
+            spreads = [(count - 1) * stride for count, stride in access.repeats]
+            low = address.offset + sum(min(spread, 0) for spread in spreads)
+            span = Span(low, low + access.size + sum(map(abs, spreads)))
+            self._add_vague(address.space, span, access, "access", Side.PLAIN, access.is_store, locks, (access,))
 
     def _message_buffers(self) -> Iterator[tuple[Event, Buffer, bool]]:
         for message in self._graph.events(Send, Receive):
@@ -204,12 +263,14 @@ class Touches:
             return
         if memory.block and (releases := self._releases.get((call.rank, memory.block.start))):
             end = self._cut_short(call, end, releases)
-        if extent := self._extents.of_items(place_of(memory.address), buffer.count, buffer.datatype, most):
-            locks = self._graph.locks.held(call, end, by_loads=True)
-            others = self._graph.completion.origin_ends(call)[1:] if isinstance(call, Operation) else ()
-            self.all.append(
-                Touch(call, buffer.role, side, is_write, extent, locks, call, (end, *others) if end else ())
-            )
+        locks = self._graph.locks.held(call, end, by_loads=True)
+        others = self._graph.completion.origin_ends(call)[1:] if isinstance(call, Operation) else ()
+        address, ends = memory.address, (end, *others) if end else ()
+        if extent := self._extents.of_items(place_of(address), buffer.count, buffer.datatype, most):
+            self.all.append(Touch(call, buffer.role, side, is_write, extent, locks, call, ends))
+        if not (isinstance(address.offset, int) and isinstance(buffer.count, int) and buffer.datatype.layout):
+            span = _span(address.offset, buffer.count, buffer.datatype)
+            self._add_vague(address.space, span, call, buffer.role, side, is_write, locks, ends)
 
     def _cut_short(self, call: Event, end: Event | None, releases: list[Release]) -> Event | None:
         """A buffer that dies early is a fault of its own, and what gets its address next is another object."""
@@ -226,3 +287,11 @@ def certainly_writes(operation: Operation) -> bool:
 
 def _size(count: Number | None, datatype: TypeUse) -> int | None:
     return count * datatype.layout.size if isinstance(count, int) and datatype.layout else None
+
+
+def _span(start: Number | None, count: Number | None, datatype: TypeUse) -> Span:
+    layout = datatype.layout
+    if start is None or layout is None or layout.extent < 0:
+        return Span(None, None)
+    low, high = layout.true_bounds
+    return Span(start + low, None if count is None else start + high + (count - 1) * layout.extent)

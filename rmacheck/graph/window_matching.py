@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -69,10 +69,25 @@ class WindowMatching:
         if index is not None:
             if rows[index].is_certain:
                 self.divergences.append(Divergence(window, dict(sides), index))
-            rows, unplaced = rows[: min(index, 1)], [call for call in every_call if not isinstance(call, WindowCreate)]
+            rows = rows[: self._in_step(rows[:index], sides)]
+            placed = {call for row in rows for call in row.calls}
+            unplaced = [call for call in every_call if call not in placed and not isinstance(call, WindowCreate)]
         self._channels.loosen(unplaced)
         for row in rows:
             self._join(row, window.members)
+
+    def _in_step(self, rows: list[Row[WindowEvent]], sides: list[tuple[int, list[WindowEvent]]]) -> int:
+        """How many of the rows before a divergence match as they were meant to.
+
+        The mistake lies at the first call that is out of step with a place that several ranks share. If there is none,
+        it is taken to be where it shows.
+        """
+        sharers = Counter(site for _, calls in sides for site in {call.site for call in calls})
+        for index, row in enumerate(rows):
+            sites = Counter(call.site for call in row.calls if call)
+            if len(sites) > 1 and any(count < sharers[site] for site, count in sites.items()):
+                return index
+        return len(rows)
 
     def _diverges(self, row: Row[WindowEvent], members: Sequence[int]) -> bool:
         absent = (rank for rank, call in zip(members, row.calls, strict=True) if call is None)

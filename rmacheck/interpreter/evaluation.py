@@ -43,7 +43,7 @@ def _load(rank: Rank, load: ex.Load) -> Value:
     at = address if type(address) is Pointer else rank.heap.pointer(address)
     if at is None:
         return _character(rank, address, load.type)
-    if load.text and (at.block.is_watched or rank.strand.team):
+    if load.text and (at.block.is_watched or at.block.aliases or rank.strand.team):
         rank.access(at, loaded.size, False, load.text, load.location, is_poll=id(load) in rank.frame.flow.polls)
     if loaded.category is Category.AGGREGATE:
         return rank.heap.read(at, loaded.size)

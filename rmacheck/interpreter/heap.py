@@ -102,7 +102,7 @@ class Heap:
         cell = block.contents.cells.get(offset)
         is_exposed = block.exposed and any(start < offset + size and offset < end for start, end in block.exposed)
         if is_exposed and not (cell and is_created_handle(cell[1])):
-            return self.symbols.fresh()
+            return self.symbols.fresh(origin="window memory")
         return cell[1] if cell is not None and cell[0] == size else self.value_in(block.contents, offset, size)
 
     def value_in(self, contents: Contents, offset: int, size: int) -> Value:
@@ -212,6 +212,8 @@ class Heap:
             symbol.candidates = (earlier and earlier.candidates) or (old,)
         if len(symbol.candidates) < _MOST_CANDIDATES and new not in symbol.candidates:
             symbol.candidates += (new,)
+        origins = (each.origin for value in (old, new) if isinstance(value, Affine) for each in unknowns(value))
+        symbol.origin = next(filter(None, origins), "a branch or loop whose course is not known")
         is_choice = not any(isinstance(value, Affine | float) for value in symbol.candidates)
         symbol.chosen_by = (
             doubt.branches | (earlier.chosen_by if earlier else frozenset()) if is_choice else frozenset()

@@ -45,6 +45,7 @@ class Inputs:
         self._counts[rank.index, path] += doubt is None
         if reading in self.samples:
             return Sampled(self.samples[reading], doubt.outermost if doubt else None)
+        symbol.origin = "the program's input"
         self._readings.setdefault(symbol, []).append(reading)
         return unknown
 

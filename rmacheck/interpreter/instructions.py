@@ -81,6 +81,8 @@ def _touch(rank: Rank, step: ins.Touch) -> None:
         return
     if step.text:
         rank.access(at, size, step.is_store, step.text, repeats=tuple(x for x in known if x[0] > 1))
+        if len(known) < len(repeats):
+            rank.access_unseen([at], "the shape of a section of it is not known", may_store=step.is_store)
     if not step.is_store:
         return
     if len(known) < len(repeats):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.flow import Loop
-from rmacheck.interpreter.mpi.gaps import Omitted, report_gap
+from rmacheck.interpreter.mpi.gaps import Omitted, report_drift, report_gap
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
@@ -58,7 +58,7 @@ def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
     progress.iteration += 1
     if not _has_run_enough(rank, loop, progress):
         return None
-    omitted = Omitted()
+    omitted = Omitted(progress.first_symbol)
     exits = rank.finish_now(summarize_loop(rank, loop.head, None, omitted)) - frame.flow.doomed
     report_gap(rank, (loop, progress.iteration), omitted)
     if not exits:
@@ -171,11 +171,10 @@ def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Has
         value = arithmetic.binary(rank.symbols, "+", counter.value, iterations * counter.stride)
         counter.at.block.contents.put(counter.at.offset, counter.size, value)
 
-    is_counted = isinstance(remaining, int)
+    is_counted, omitted = isinstance(remaining, int), Omitted(rank.symbols.count)
     symbol, any_iteration = rank.symbols.new(0, remaining - 2) if isinstance(remaining, int) else rank.symbols.new(0)
     symbol.sweeps = is_counted
     count_to(any_iteration)
-    omitted = Omitted()
     yield from summarize_loop(rank, loop.head, counter.at, omitted)
     symbol.sweeps = False
     report_gap(rank, key, omitted)
@@ -199,6 +198,8 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
         stays = rank.guess(
             (branch, finished), condition, likely, _EXIT_WORDINGS[finished], is_worth_a_run=is_worth_a_run
         )
+    if not stays:
+        report_drift(rank, rank.stream.events[progress.first_event :])
     side = stays == (branch.then in loop.blocks)
     # That the loop is cut short here says nothing true about a bound that it started with.
     if (

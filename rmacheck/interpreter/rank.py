@@ -55,10 +55,16 @@ class Rank:
         """What a library model keeps for this rank, made when first needed."""
         return cast(_State, self.runtimes.setdefault(kind, kind()))
 
-    def site(self, call: str = "", spelling: Spelling = Spelling.MPI, texts: Mapping[str, str] | None = None) -> Site:
+    def site(
+        self,
+        call: str = "",
+        spelling: Spelling = Spelling.MPI,
+        texts: Mapping[str, str] | None = None,
+        written_at: Location | None = None,
+    ) -> Site:
         """Where the rank stands in the user's code."""
         location, *callers = self.frame.path()
-        return Site(location, call, spelling, tuple(callers), texts or {})
+        return Site(location, call, spelling, tuple(callers), texts or {}, written_at)
 
     def emit(self, event: Event) -> None:
         event.thread = self.strand.thread
@@ -194,6 +200,10 @@ class Rank:
         is_poll: bool = False,
     ) -> None:
         """Give the event of a load or store that the user wrote, if RMA can touch that memory."""
+        if at.block.aliases:
+            self.access_unseen(
+                map(Pointer, at.block.aliases), "a pointer may or may not lead to it", may_store=is_store
+            )
         if not at.block.is_watched and not (self.strand.team and at.block.born < self.strand.team.born):
             return
         use_block(self, at.block)

@@ -27,19 +27,22 @@ def execute(world: World, entry: Function) -> Outcome:
     ranks = [Rank(world, index) for index in range(world.size or 1)]
     has_failed = False
     waiting: dict[Steps[None], Callable[[], bool] | None] = {_live(rank, entry): None for rank in ranks}
-    try:
-        while waiting:
-            ready = [steps for steps, condition in waiting.items() if condition is None or condition()]
-            # When all wait, one goes on with unknown data. Whether that is a deadlock is for the rules to say.
-            for steps in ready or [max(waiting, key=lambda steps: isinstance(waiting[steps], Poll))]:
-                has_started = waiting.pop(steps) is not None
-                try:
-                    waiting[steps] = steps.send(bool(ready)) if has_started else next(steps)
-                except StopIteration:
-                    continue
-    except Exited:
-        has_failed = True
-    return Outcome(Run([rank.stream for rank in ranks]), has_failed)
+    while waiting:
+        ready = [steps for steps, condition in waiting.items() if condition is None or condition()]
+        # What the others do before they hear of an abort has happened, and may hold a fault.
+        if has_failed and not (ready and world.has_operations):
+            break
+        # When all wait, one goes on with unknown data. Whether that is a deadlock is for the rules to say.
+        for steps in ready or [max(waiting, key=lambda steps: isinstance(waiting[steps], Poll))]:
+            has_started = waiting.pop(steps) is not None
+            try:
+                waiting[steps] = steps.send(bool(ready)) if has_started else next(steps)
+            except StopIteration:
+                continue
+            except Exited:
+                has_failed = True
+                break
+    return Outcome(Run([rank.stream for rank in ranks], is_fragment=world.size is None), has_failed)
 
 
 def _live(rank: Rank, entry: Function) -> Steps[None]:

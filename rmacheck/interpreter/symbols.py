@@ -77,8 +77,10 @@ class Symbols:
         symbol = Unknown(self.count, "", low, high)
         return symbol, Affine(((symbol, 1),))
 
-    def fresh(self, low: float = -math.inf, high: float = math.inf) -> Affine:
-        return self.new(low, high)[1]
+    def fresh(self, low: float = -math.inf, high: float = math.inf, origin: str = "") -> Affine:
+        symbol, term = self.new(low, high)
+        symbol.origin = origin
+        return term
 
     def named(
         self,
@@ -93,6 +95,7 @@ class Symbols:
         if (term := self._named.get(key)) is None:
             symbol, term = self.new(low, high)
             symbol.is_input, symbol.is_uniform = is_input, is_uniform
+            symbol.origin = "what the caller provides" if is_input else ""
             self._named[key] = term
         return term
 
@@ -102,6 +105,7 @@ class Symbols:
             sources = [source for part in key if isinstance(part, Affine) for source in unknowns(part)]
             term = self.named(key, low, high, is_uniform=all(source.is_uniform for source in sources))
             unknowns(term)[0].sources = tuple(part for part in key if isinstance(part, Affine))
+            unknowns(term)[0].origin = next((source.origin for source in sources if source.origin), "")
             if all(source.chosen_by for source in sources):
                 unknowns(term)[0].chosen_by = frozenset().union(*(source.chosen_by for source in sources))
         return term

@@ -41,6 +41,10 @@ def call_unseen(
     if (team := rank.strand.team) and any(isinstance(at, Pointer) and at.block.born < team.born for at in roots):
         follow_other_threads(rank)
     constant = {at.block for index in read_only if index < len(arguments) and (at := heap.pointer(arguments[index]))}
+    rank.access_unseen(
+        (at for at in reached if isinstance(at, Pointer) and at.block in constant), reason, may_store=False
+    )
+    rank.access_unseen((at for at in reached if isinstance(at, Pointer) and at.block not in constant), reason)
     for value in reached:
         if isinstance(value, Pointer) and value.block not in constant:
             heap.forget_block(value.block)
@@ -50,7 +54,7 @@ def call_unseen(
         events = rank.stream.events
         if not events or not isinstance(events[-1], UnseenCommunication):
             rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
-    return rank.symbols.fresh()
+    return rank.symbols.fresh(origin="the result of code that was not followed")
 
 
 def _globals_of_callbacks(rank: Rank, reached: Sequence[Value]) -> list[Block]:

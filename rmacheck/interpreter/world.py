@@ -35,6 +35,7 @@ class World:
     step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
     stopped_at: Location | None = None  # by the limit, on the rank that reached it
+    has_operations: bool = False
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)
     block_ids: count[int] = field(default_factory=lambda: count(1))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 from pathlib import Path
 
-from rmacheck.checks.engine import judge, merge
+from rmacheck.checks.blame import merge
+from rmacheck.checks.engine import judge
 from rmacheck.jobs.review import Review
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.findings import Report

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from typing import TypeAlias
 
 from rmacheck.model.findings import Check, Undecided
 from rmacheck.model.location import Location
@@ -10,28 +12,45 @@ from rmacheck.model.location import Location
 # What a user can do about most that is undecided.
 TRACE_IT = "`rmacheck trace` checks it in a real run"
 TRACE_ACCESSES = "`rmacheck trace` sees more of them, in compiled code after `rmacheck instrument`"
+NO_CALLER = (
+    "no caller that makes the window was followed to this call; scan it with a program that uses it, or trace one"
+)
+
+
+class Sight(IntEnum):
+    """How much a run saw of what leads to a call."""
+
+    FUNCTION = auto()  # a function on its own, which was given the window
+    CREATION = auto()  # a function on its own, which made the window
+    PROGRAM = auto()
+
+
+Place: TypeAlias = tuple[Location, Location]  # where a call is written, and where it is made: a macro sets them apart
 
 
 @dataclass(slots=True)
 class Coverage:
-    """A call is decided if some run saw its window made, and no such run left a check of it open.
+    """Of each place, only the runs that saw the most count. What any of those leaves open is undecided."""
 
-    What is open in a function that runs on its own, with a window from outside, counts only where no run did better.
-    """
+    places: dict[Place, tuple[Sight, frozenset[Undecided]]] = field(default_factory=dict)
+    world_sizes: set[int] = field(default_factory=set)
 
-    placed: set[Location] = field(default_factory=set)  # the calls whose window's creation was seen
-    open: set[Undecided] = field(default_factory=set)
-    unplaced: set[Undecided] = field(default_factory=set)
+    def note(self, place: Place, sight: Sight, items: frozenset[Undecided] = frozenset()) -> None:
+        known = self.places.get(place)
+        if known is None or known[0] < sight:
+            self.places[place] = sight, items
+        elif known[0] == sight and items:
+            self.places[place] = sight, known[1] | items
 
     def add(self, other: Coverage) -> None:
-        self.placed |= other.placed
-        self.open |= other.open
-        self.unplaced |= other.unplaced
+        self.world_sizes |= other.world_sizes
+        for place, (sight, items) in other.places.items():
+            self.note(place, sight, items)
 
     def undecided(self) -> list[Undecided]:
-        """One reason for each check of each place."""
-        items = [*sorted(self.open), *sorted(item for item in self.unplaced if item.location not in self.placed)]
+        """One reason for each check of each place, from the run that saw the most."""
+        ranked = sorted((-sight, item) for sight, items in self.places.values() for item in items)
         firsts: dict[tuple[Location, Check], Undecided] = {}
-        for item in items:
+        for _, item in ranked:
             firsts.setdefault((item.location, item.check), item)
         return sorted(firsts.values())

@@ -25,6 +25,7 @@ class Note:
 
 
 CALLED_FROM_HERE = "called from here"
+_MOST_ROUTES_SHOWN = 4
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -55,19 +56,29 @@ class Finding:
     label: str = ""  # a few words for the caret under `location`
     counterpart: Location | None = None  # the other half of a fault of two places, such as a race
     spans_ranks: bool = False  # it rests on what several ranks did, not on one stream
-    routes: tuple[Route, ...] = (Route(),)  # `related` shows the first
+    routes: tuple[Route, ...] = (Route(),)  # `related` shows the first, and the nearest culprits of a few more
+    depth: int = 0  # how many callers it takes to tell it from a call that is right
+    detail: str = ""  # the values at fault, where another caller's would be another mistake
     witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for
 
     @property
     def identity(self) -> tuple[str, frozenset[Location]]:
-        """Findings with one identity are one fault."""
+        """Findings with one identity are one fault, unless different callers make them one each."""
         return self.rule, frozenset({self.location, self.counterpart or self.location})
+
+    @property
+    def stacks(self) -> frozenset[tuple[Location, ...]]:
+        """Its one or two places on its first route, each followed by its callers."""
+        route = self.routes[0]
+        own = self.location, *route.callers
+        return frozenset({own, (self.counterpart, *route.other_callers) if self.counterpart else own})
 
     def through(self, routes: Iterable[Route]) -> Finding:
         """The same fault, as these routes alone reach it. There is at least one."""
         kept = tuple(routes)
         notes = [note for note in self.related if note.message != CALLED_FROM_HERE]
-        callers = dict.fromkeys((*kept[0].callers, *kept[0].culprits[1]))
+        others = (side[0] for route in kept[1:_MOST_ROUTES_SHOWN] for side in route.culprits if side)
+        callers = dict.fromkeys((*kept[0].callers, *kept[0].culprits[1], *others))
         return replace(self, routes=kept, related=(*notes, *(Note(each, CALLED_FROM_HERE) for each in callers)))
 
 

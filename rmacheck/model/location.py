@@ -56,6 +56,11 @@ class Site:
     spelling: Spelling = Spelling.MPI
     callers: tuple[Location, ...] = ()  # innermost first
     texts: Mapping[str, str] = field(default_factory=dict, compare=False)  # each argument's source text, by role
+    written_at: Location | None = field(default=None, compare=False)  # of an RMA call, perhaps in a macro's definition
+
+    @property
+    def stack(self) -> tuple[Location, ...]:
+        return self.location, *self.callers
 
     @property
     def title(self) -> str:

@@ -15,6 +15,7 @@ class Symbol:
     name: str = ""
     low: float = -math.inf
     high: float = math.inf
+    origin: str = ""  # completes "it depends on ...", where that is known
 
     def __repr__(self) -> str:
         return self.name or f"?{self.id}"

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from rmacheck.model.findings import Report, Skipped
+from rmacheck.model.coverage import TRACE_IT
+from rmacheck.model.findings import Check, Report, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.results import FileResult
 
 _UNREACHED = "no path that was followed reaches this call"
+_ONLY_FAILING = f"it was reached only in runs that abort, or at numbers of ranks that the program rejects; {TRACE_IT}"
 _IN_LONG_LOOP = "this call is made only in the middle iterations of a long loop, which are not run"
 
 
 def account(report: Report, seen: Sequence[Location], total: FileResult, paths: Collection[str]) -> None:
     """Fill in the report's coverage of these files, in whose text the calls were `seen`."""
     report.calls_seen = len(seen)
-    report.calls_analysed = report.calls_decided = sum(site in total.analysed for site in seen)
+    analysed = [site for site in seen if site in total.analysed]
+    report.calls_analysed = len(analysed)
+    report.undecided = [item for item in total.coverage.undecided() if item.location.path in paths]
+    judged = {written_at for written_at, _ in total.coverage.places}
+    report.undecided += (Undecided(site, Check.EPOCH, _ONLY_FAILING) for site in analysed if site not in judged)
+    report.undecided.sort()
+    open_sites = {item.location for item in report.undecided}
+    report.calls_decided = sum(site not in open_sites for site in analysed)
+    report.world_sizes = sorted(total.coverage.world_sizes)
     report.skipped = _skipped(seen, total, paths)
 
 

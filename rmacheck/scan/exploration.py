@@ -14,6 +14,7 @@ from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
+from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
@@ -38,8 +39,10 @@ class Attempt:
 
     choices: Choices
     guesses: dict[Hashable, Guess]
-    findings: dict[Hashable, Finding]  # by identity
+    findings: dict[Hashable, Finding]  # by `key_of`
+    coverage: Coverage
     reached: set[Location]  # where its events are
+    stacks: set[tuple[Location, ...]]  # the same, with their callers
     fences: set[Location]
     analysed: set[Location]
     omitted: set[Location]
@@ -51,6 +54,17 @@ class Attempt:
     partners: set[tuple[int, Location, int]]  # which rank names which, and where
     sizing_inputs: list[Input]  # those on which the sizes of its windows depend
     has_overflowed: bool  # in the size of a window
+
+    def shows(self, finding: Finding) -> bool:
+        """Whether it has the fault on the same route, or on another if it never took that one."""
+        if key_of(finding) in self.findings or finding.stacks <= self.stacks:
+            return key_of(finding) in self.findings
+        return any(each.identity == finding.identity for each in self.findings.values())
+
+
+def key_of(finding: Finding) -> Hashable:
+    """Each route to a fault is weighed by itself."""
+    return finding.rule, finding.stacks
 
 
 class Exploration:
@@ -72,6 +86,7 @@ class Exploration:
         self.steps = 0
         self._step_limit = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
+        self.unconfirmed: list[Finding] = []  # seen in some run, whose guesses may contradict each other
         self._attempts: dict[frozenset[tuple[Hashable, bool]], Attempt] = {}
 
     @property
@@ -143,8 +158,10 @@ class Exploration:
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
             world.guesses,
-            {finding.identity: finding for finding in judgement.findings},
+            {key_of(finding): finding for finding in judgement.findings},
+            judgement.coverage,
             {event.site.location for event in events},
+            {event.site.stack for event in events},
             {event.site.location for event in events if isinstance(event, Sync) and event.kind is SyncKind.FENCE},
             world.analysed,
             world.omitted,

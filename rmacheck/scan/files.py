@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from rmacheck.checks.undecided.account import CHECK_OF
 from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.program import Frontend, Function, Unit
-from rmacheck.model.findings import Finding, Severity, Skipped
+from rmacheck.model.coverage import TRACE_IT, Sight
+from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.callers import offered_names
 from rmacheck.scan.exploration import Exploration
@@ -23,7 +25,10 @@ from rmacheck.scan.world_sizes import across_sizes, explore_sizes
 
 RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
 _MOST_FRUITLESS_ENTRIES = 3
-_TOO_FAR = "this file's functions are too far from the RMA calls of other files to follow them there"
+_TOO_FAR = f"this function is too far from the RMA calls of other files to follow it there; {TRACE_IT}"
+_ALL_TOO_FAR = (
+    f"this function, like others before it, is too far from RMA calls, so later ones were not run; {TRACE_IT}"
+)
 
 
 def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileResult:
@@ -73,8 +78,9 @@ class _Analysis:
                 exploration = self._explore(knowledge, entry, None)
                 if not exploration.is_hopeless:
                     self._record(unit, [exploration], _counted(entry, confirmed(exploration)))
-                elif not (hopes := hopes - 1):
-                    self.result.skipped.add(Skipped(entry.location, _TOO_FAR))
+                    continue
+                self.result.skipped.add(Skipped(entry.location, _TOO_FAR if hopes > 1 else _ALL_TOO_FAR))
+                if not (hopes := hopes - 1):
                     break
 
     def _explore(self, knowledge: Knowledge, entry: Function, size: int | None) -> Exploration:
@@ -114,6 +120,12 @@ class _Analysis:
             for attempt in exploration.attempts:
                 result.omitted |= attempt.omitted
                 result.skipped |= attempt.skipped
+                result.coverage.add(attempt.coverage)
+            for finding in _counted(exploration.entry, exploration.unconfirmed):
+                reason = f"a fault ({finding.rule}) shows only if several unknown branches go a certain way; {TRACE_IT}"
+                place = finding.location
+                doubt = Undecided(place, CHECK_OF[finding.rule], reason)
+                result.coverage.note((place, place), Sight.PROGRAM, frozenset({doubt}))
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))
 

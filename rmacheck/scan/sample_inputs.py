@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rmacheck.interpreter.inputs import Input
 from rmacheck.model.findings import Finding, Note, Severity
-from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.exploration import Exploration, key_of
 from rmacheck.scan.verdicts import clears, confirmed
 
 _RULES = frozenset(
@@ -54,7 +54,7 @@ class Sampling:
         assumption = f"assuming that {_USUAL} is read here; no other number that was tried removes the fault"
         notes = dict.fromkeys(Note(readings[0].path[0], assumption) for readings in self._inputs)
         for finding in suspects:
-            if finding.identity in repeated:
+            if key_of(finding) in repeated:
                 yield replace(finding, severity=Severity.WARNING, related=(*finding.related, *notes))
 
     def _other_samples(self) -> Iterator[Exploration]:

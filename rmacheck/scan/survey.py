@@ -45,7 +45,7 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
 def _merged(findings: list[Finding]) -> list[Finding]:
     if not findings:
         return []
-    from rmacheck.checks.engine import merge
+    from rmacheck.checks.blame import merge
 
     return merge(findings)
 

@@ -16,19 +16,21 @@ def confirmed(exploration: Exploration) -> Iterator[Finding]:
     """The findings that hold on every path through their site, and as warnings those that rest on one guess."""
     witnesses: dict[Hashable, list[Attempt]] = {}
     for attempt in exploration.attempts:
-        for identity in attempt.findings:
-            witnesses.setdefault(identity, []).append(attempt)
-    for identity, attempts in witnesses.items():
+        for key in attempt.findings:
+            witnesses.setdefault(key, []).append(attempt)
+    for key, attempts in witnesses.items():
         simplest = sorted(attempts, key=lambda attempt: (len(attempt.guesses), len(attempt.choices)))
-        verdicts = (_weigh(exploration, attempt, attempt.findings[identity]) for attempt in simplest[:_MOST_WITNESSES])
+        verdicts = (_weigh(exploration, attempt, attempt.findings[key]) for attempt in simplest[:_MOST_WITNESSES])
         if (finding := next(filter(None, verdicts), None)) is not None:
             yield finding
+        else:
+            exploration.unconfirmed.append(simplest[0].findings[key])
 
 
 def clears(attempt: Attempt, finding: Finding, must_be_whole: bool = True) -> bool:
     """Whether a run went through the finding's places without the fault."""
     has_passed = finding.identity[1] <= attempt.reached and not attempt.has_failed
-    return has_passed and (attempt.is_whole or not must_be_whole) and finding.identity not in attempt.findings
+    return has_passed and (attempt.is_whole or not must_be_whole) and not attempt.shows(finding)
 
 
 def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
@@ -39,7 +41,7 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
 
     if not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts)):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
-        faulty = (attempt for attempt in exploration.attempts if finding.identity in attempt.findings)
+        faulty = (attempt for attempt in exploration.attempts if attempt.shows(finding))
         taken = {(guess.key, guess.choice) for attempt in faulty for guess in attempt.guesses.values()}
         for guess in (guess for guess in guesses if (guess.key, not guess.choice) not in taken):
             exploration.attempt(flip(witness.choices, guess))
@@ -50,7 +52,7 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
     needed = {
         guess: other
         for guess, other in others.items()
-        if other is None or (finding.identity not in other.findings and not other.has_failed)
+        if other is None or (not other.shows(finding) and not other.has_failed)
     }
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
     # They do have to agree on a branch that decides whether they meet in a fence.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from rmacheck.model.findings import Finding, Severity
-from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.exploration import Exploration, key_of
 from rmacheck.scan.verdicts import clears, confirmed
 
 _USUAL = (2, 3)
@@ -61,10 +61,10 @@ def _is_idle(exploration: Exploration) -> bool:
 
 def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
     """A fault that some size is free of says so. It is a warning if the program may not be meant for the others."""
-    by_size = {each: {finding.identity: finding for finding in confirmed(each)} for each in explorations}
-    for identity in {identity: None for findings in by_size.values() for identity in findings}:
-        faulty = [each for each, findings in by_size.items() if identity in findings]
-        finding = by_size[faulty[0]][identity]
+    by_size = {each: {key_of(finding): finding for finding in confirmed(each)} for each in explorations}
+    for key in {key: None for findings in by_size.values() for key in findings}:
+        faulty = [each for each, findings in by_size.items() if key in findings]
+        finding = by_size[faulty[0]][key]
         others = (each for each in explorations if each not in faulty)
         clean = [each for each in others if any(clears(attempt, finding) for attempt in each.attempts)]
         if clean:

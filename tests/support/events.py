@@ -16,6 +16,7 @@ fields. `emit` adds any other event.
 from itertools import count
 
 from rmacheck.catalogue.pages import pages
+from rmacheck.checks.blame import merge
 from rmacheck.checks.engine import judge
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model import events as ev
@@ -69,9 +70,8 @@ class World:
 
     def findings(self, *rules):
         """The findings of the named rules, or of all but the strict ones."""
-        return judge(
-            Run(self.streams), rules or [name for name, page in pages().items() if not page.is_strict]
-        ).findings
+        chosen = rules or [name for name, page in pages().items() if not page.is_strict]
+        return merge(judge(Run(self.streams), chosen).findings)
 
     def rules(self, *rules):
         return [finding.rule for finding in self.findings(*rules)]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rmacheck.checks.blame import merge
 from rmacheck.checks.engine import judge, registered_checks
 from rmacheck.trace.folder import read_manifest
 from rmacheck.trace.reader.trace import Trace
@@ -22,7 +23,9 @@ def outcome(folder, reduction=None):
     trace = Trace(folder, read_manifest(folder))
     (run,) = trace.runs(reduction)
     judgement = judge(run, set(registered_checks()) - RULES_THAT_NEED_ALL)
-    faults = [(each.rule, each.severity, each.location, each.counterpart, each.ranks) for each in judgement.findings]
+    faults = [
+        (each.rule, each.severity, each.location, each.counterpart, each.ranks) for each in merge(judgement.findings)
+    ]
     rest = trace.notices, trace.rma_sites, trace.is_whole
     return Outcome(faults, rest, sum(len(stream.events) for stream in run.streams))
 

@@ -32,6 +32,7 @@ def narrow_arguments(graph: EventGraph) -> Iterator[Fault]:
                 message=f"{name} is a {width}-byte integer, but the {role} of {call} is integer(MPI_ADDRESS_KIND)",
                 label=f"{role} needs 8 bytes",
                 help=_widening(argument),
+                is_local=True,
             )
 
 

@@ -22,4 +22,5 @@ def unprotected_buffers(graph: EventGraph) -> Iterator[Fault]:
             f"after {buffer.site.title} returns",
             related=(Note(buffer.used_at, "the compiler may move this use above the synchronization call before it"),),
             help=f"declare `{variable}` with the `asynchronous` attribute",
+            is_local=True,
         )

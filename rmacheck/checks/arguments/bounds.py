@@ -9,7 +9,7 @@ from rmacheck.checks.arguments.indirection import pointer_for_data
 from rmacheck.checks.arguments.mismatch import signature_fault
 from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import byte_count, window_name
+from rmacheck.checks.wording import byte_count, is_literal, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Operation, WindowCreate
@@ -57,13 +57,20 @@ def overruns(graph: EventGraph, operation: Operation) -> Iterator[Fault]:
         yield first
 
 
-def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Overrun | None:
+def reach_of(operand: Operand, start: Number | None) -> tuple[Number, Number] | None:
+    """The first byte of an operand that lies at `start`, and the one after its last, taking it that it has some."""
     layout, count = operand.layout, operand.count
-    if not (layout and layout.size) or count is None or count == 0 or start is None or size is None:
+    if not (layout and layout.size) or count is None or count == 0 or start is None:
         return None
     low, high = (start + bound for bound in layout.true_bounds)
     spread = (count - 1) * layout.extent
-    overrun = _Overrun(low + spread, high, size) if layout.extent < 0 else _Overrun(low, high + spread, size)
+    return (low + spread, high) if layout.extent < 0 else (low, high + spread)
+
+
+def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Overrun | None:
+    if size is None or (reach := reach_of(operand, start)) is None:
+        return None
+    overrun, count = _Overrun(*reach, size), operand.count
     if less(0, count):
         return overrun if less(overrun.low, 0) or less(size, overrun.high) else None
     # The count may be zero. What still counts is an overrun by the same amount whatever it is.
@@ -90,6 +97,7 @@ def _past_buffer(buffer: Operand) -> Fault | None:
         label=f"the {buffer.role} is {buffer.amount}",
         related=(note(block.made_at, f"{name} gets its size here"),) if block.made_at else (),
         help=_datatype_repair(buffer) or _repair(buffer, overrun, name, "the start of the buffer"),
+        detail=f"{block.made_at and block.made_at.location} {overrun.describe(name)}",
     )
 
 
@@ -119,6 +127,8 @@ def _past_window(target: Operand, creation: WindowCreate | None, is_any_member: 
         related=(note(creation, f"rank {creation.rank} exposes {exposed}{unit}"),),
         help=_unit_repair(target, creation) or _repair(target, overrun, "the window", "the displacement"),
         spans_ranks=creation.rank != operation.rank,
+        is_local=is_literal(operation, "target_disp", "target_count"),
+        detail=overrun.describe(""),
     )
 
 

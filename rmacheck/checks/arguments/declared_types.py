@@ -26,7 +26,7 @@ def unlike_declared_types(graph: EventGraph) -> Iterator[Fault]:
     seen = set()
     for operation in checked_operations(graph):
         for operand, element, start, creation in _declared_memory(graph, operation):
-            key = (operation.rank, operation.site.location, operand.role, element, start, typing_key(operation))
+            key = (operation.rank, operation.site.stack, operand.role, element, start, typing_key(operation))
             if key in seen:
                 continue
             seen.add(key)

@@ -85,6 +85,7 @@ def missing_arguments(graph: EventGraph) -> Iterator[Fault]:
     for missing in graph.events(MissingArgument):
         yield Fault(
             at=missing,
+            is_local=True,
             message=f"{missing.site.title} is called without its {missing.role} argument",
             help="add an integer variable as the last argument; only `use mpi_f08` makes it optional"
             if missing.role == "ierror"

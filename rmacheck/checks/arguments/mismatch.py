@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rmacheck.checks.arguments.operands import Operand, buffers_of, differently_typed_operations, is_atomic, target_of
 from rmacheck.checks.registry import Fault, rule
-from rmacheck.checks.wording import mpi_constant
+from rmacheck.checks.wording import is_literal, mpi_constant
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import BasicType, TypeClass
 from rmacheck.model.datatypes import Datatype
@@ -94,6 +94,9 @@ def _overflow(sender: Operand, receiver: Operand) -> Fault:
         message=_transfer(sender, receiver) + sizes,
         label=f"the {receiver.role} side is too short",
         help=f"make the {sender.role} and {receiver.role} counts describe the same amount of data",
+        is_local=is_literal(
+            sender.operation, *(f"{side.role}_{part}" for side in (sender, receiver) for part in ("count", "type"))
+        ),
     )
 
 
@@ -109,4 +112,6 @@ def _disagreement(sender: Operand, receiver: Operand, difference: Difference, is
         message=_transfer(sender, receiver) + detail,
         label="the bytes fit here, but the types differ" if is_warning else "MPI does not convert between types",
         help=f"describe both sides with the same basic types, as in {sender.amount}",
+        is_local=is_literal(operation, f"{sender.role}_type", f"{receiver.role}_type"),
+        detail=f"{sent} {received}",
     )

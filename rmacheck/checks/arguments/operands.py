@@ -101,7 +101,7 @@ def differently_typed_operations(graph: EventGraph) -> Iterator[Operation]:
     """Like `checked_operations`, without those that only repeat an earlier one's site, counts, datatypes and op."""
     seen = set()
     for operation in checked_operations(graph):
-        key = (operation.rank, operation.site.location, typing_key(operation))
+        key = (operation.rank, operation.site.stack, typing_key(operation))
         if key not in seen:
             seen.add(key)
             yield operation

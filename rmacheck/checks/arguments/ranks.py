@@ -96,4 +96,5 @@ def _outside(graph: EventGraph, event: WindowEvent, role: str, rank: Number | No
         message=f"{event.site.title} names {named}, but {window_name(event)} has {group}",
         related=(note(creation, "the window gets its group here"),) if creation else (),
         help=repair,
+        detail=named,
     )

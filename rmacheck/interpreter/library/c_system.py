@@ -66,6 +66,7 @@ def random_number(rank: Rank, call: LibraryCall) -> Value:
 
 @model(re.compile(_HARMLESS))
 def leave_memory_alone(rank: Rank, call: LibraryCall) -> Value:
+    rank.access_unseen(call.arguments, f"it is given to `{call.name}`", may_store=False)
     return rank.symbols.fresh()
 
 

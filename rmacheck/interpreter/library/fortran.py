@@ -123,7 +123,9 @@ def call_library(rank: Rank, call: LibraryCall) -> Value:
 @model("fortran.forget")
 def forget_data(rank: Rank, call: LibraryCall) -> Value:
     """The data that the arguments reach becomes unknown, and its pointers and handles stay."""
-    for value in list(rank.heap.reach(call.arguments)):
+    reached = list(rank.heap.reach(call.arguments))
+    rank.access_unseen(reached, "it is given to a procedure that is too large to follow")
+    for value in reached:
         if isinstance(value, Pointer):
             rank.heap.forget_block(value.block, spare_references=True)
     return rank.symbols.fresh()

@@ -20,6 +20,7 @@ def convert_handle(rank: Rank, call: LibraryCall) -> Value:
 def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
     if "keyval" in call.name.lower() and any(isinstance(argument, Callee) for argument in call.arguments[1:]):
         rank.mpi.has_delete_callbacks = True
+    rank.access_unseen(call.arguments, f"it is given to {call.name}, whose accesses are not modelled")
     for argument in call.arguments:
         if (at := rank.heap.pointer(argument)) is not None:
             rank.heap.forget(at, 8)

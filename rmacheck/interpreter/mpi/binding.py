@@ -29,7 +29,7 @@ def call_mpi(rank: Rank, step: MpiCall) -> Steps[None]:
     if step.error_text:
         texts["ierror"] = step.error_text
     inputs: dict[str, Value | list[Value]] = dict(passed)
-    site = rank.site(spec.name, step.spelling, texts)
+    site = rank.site(spec.name, step.spelling, texts, step.written_at)
     call = Invocation(rank, spec, site, inputs, step.written_at, step.arguments, step.large, step.first_index)
     results = [
         (parameter, rank.heap.pointer(passed[parameter.role]) if parameter.role in passed else None)

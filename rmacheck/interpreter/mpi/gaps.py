@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,20 @@ from rmacheck.api.signature import ArgumentType, Direction, Kind
 from rmacheck.interpreter.mpi.escapes import escape_requests, escape_window
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.objects import Request, Type, Win
-from rmacheck.model.events import Gap
+from rmacheck.interpreter.symbols import settled, unknowns
+from rmacheck.interpreter.values import Pointer
+from rmacheck.model.coverage import TRACE_IT
+from rmacheck.model.events import Blind, Event, Gap, Operation
+from rmacheck.model.findings import Check
 from rmacheck.model.handles import HandleState
+from rmacheck.model.location import Site
+from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
 
+_NOT_RUN = f"it may differ in the middle iterations of a long loop, which are not run; {TRACE_IT}"
+_UNKNOWN_LENGTH = f"its arguments change in a loop of unknown length, of which two iterations are run; {TRACE_IT}"
 _COUNTED_KINDS = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.WINDOW_CREATE)
 _EPOCH_PAIRS = {
     "Win_lock": "Win_unlock",
@@ -29,11 +37,13 @@ _EPOCH_PAIRS = {
 
 @dataclass(slots=True)
 class Omitted:
+    first_symbol: int  # later unknowns may differ from one iteration to the next
     calls: set[str] = field(default_factory=set)
     windows: set[Win] = field(default_factory=set)
     # Epochs opened less epochs closed, for each window, kind of epoch, and condition under which the calls are made.
     balances: Counter[tuple[Win, str, Hashable]] = field(default_factory=Counter)
     uses_unknown_window: bool = False
+    limits: dict[tuple[Site, Check], None] = field(default_factory=dict)  # where those that ran do not speak for them
 
 
 def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
@@ -48,6 +58,7 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
                 omitted.balances[win, opener, guard] += (spec.name == opener) - (spec.name == closer)
         else:
             omitted.uses_unknown_window = True
+        omitted.limits.update(dict.fromkeys(_limits(call, omitted, guard)))
     if spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
         datatype.state = HandleState.VALID
     for parameter in spec.parameters:
@@ -56,9 +67,44 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
             rank.heap.forget(at, spare_references=True)
 
 
+def _limits(call: Invocation, omitted: Omitted, guard: Hashable) -> Iterator[tuple[Site, Check]]:
+    """The checks of a call that may come out differently in an iteration that is not run."""
+    values = (
+        settled(each.offset if isinstance(each, Pointer) else each)
+        for each in call.inputs.values()
+        if not isinstance(each, list)
+    )
+    varying = [
+        symbol
+        for value in values
+        if isinstance(value, Affine)
+        for symbol in unknowns(value)
+        if symbol.id > omitted.first_symbol
+    ]
+    if guard is not None:
+        yield call.site, Check.RACES if call.spec.kind is Kind.OPERATION else Check.EPOCH
+    if varying and call.spec.kind is Kind.OPERATION:
+        yield call.site, Check.RACES
+        if not all(symbol.sweeps for symbol in varying):  # or else the first and last iteration are the extremes
+            yield call.site, Check.BOUNDS
+
+
+def report_drift(rank: Rank, events: Sequence[Event]) -> None:
+    """A loop of unknown length is left after these events. An operation that has moved in it may move on."""
+    firsts: dict[Site, Hashable] = {}
+    for event in events:
+        if isinstance(event, Operation):
+            form = event.target, event.displacement, event.target_count, event.origin.memory.address
+            if firsts.setdefault(event.site, form) != form:
+                for check in (Check.BOUNDS, Check.RACES):
+                    rank.emit(Blind(rank=rank.index, site=event.site, check=check, reason=_UNKNOWN_LENGTH))
+
+
 def report_gap(rank: Rank, key: Hashable, omitted: Omitted) -> None:
     if not omitted.calls:
         return
+    for site, check in omitted.limits:
+        rank.emit(Blind(rank=rank.index, site=site, check=check, reason=_NOT_RUN))
     calls, windows = frozenset(omitted.calls), frozenset(win.model for win in omitted.windows)
     rank.emit(Gap(rank=rank.index, site=rank.site(), key=key, calls=calls, windows=windows))
     kinds = {CALLS[name].kind for name in calls}

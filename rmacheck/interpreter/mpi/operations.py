@@ -50,6 +50,7 @@ def operate(call: Invocation) -> Outputs:
         bitwise_on_double=call.is_fompi,
     )
     rank.emit(event)
+    rank.world.has_operations = True
     fetched = origin if kind is OperationKind.GET else event.result
     if fetched is not None and event.target != PROC_NULL:
         forget_buffer(call, fetched)

@@ -114,6 +114,13 @@ def touch(py: Python, array: Array, is_store: bool, text: str) -> None:
         size = times(py, *axis)
     repeats = [(n, stride) for n, stride in reversed(axes) if isinstance(n, int) and isinstance(stride, int)]
     py.rank.access(array.at, size, is_store, text or array.at.block.name, repeats=tuple(repeats))
+    if len(repeats) < len(axes):
+        py.rank.access_unseen([array.at], "the shape of a view of it is not known", may_store=is_store)
+
+
+def touch_unseen(py: Python, values: Iterable[Value], what: str, *, may_store: bool) -> None:
+    """The arrays among the values are accessed at items that are not known."""
+    py.rank.access_unseen((value.at for value in values if isinstance(value, Array)), what, may_store=may_store)
 
 
 def places(array: Array) -> list[Pointer] | None:

@@ -26,7 +26,9 @@ def read_arguments(py: Python) -> None:
     """The running native reads each array that it is given, and writes the one named `out`."""
     arguments = py.arguments
     if "where" in arguments.keywords:  # which items those are is not known
+        arrays.touch_unseen(py, arguments.positional, "a mask chooses its items", may_store=False)
         if isinstance(out := arguments.keywords.get("out"), Array):
+            arrays.touch_unseen(py, [out], "a mask chooses its items", may_store=True)
             py.heap.forget_block(out.at.block)
         return
     for key, value in arguments.items():

@@ -14,6 +14,7 @@ from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine, Number
 
 _ELLIPSIS = External("builtins.Ellipsis")
+_FANCY = "its index is not made of integers and slices"
 _WHOLE = Slice(NONE, NONE, NONE)
 
 
@@ -68,6 +69,7 @@ def view(py: Python, array: Array, index: Value) -> Array | None:
 def _get(py: Python, array: Array, index: Value) -> Value:
     text, found = py.arguments.texts.get(-1, ""), view(py, array, index)
     if found is None:
+        arrays.touch_unseen(py, [array], _FANCY, may_store=False)
         parts = (exact_items(index) or []) if type_name(index) == "tuple" else [index]
         is_copy = array.kind == "ndarray" and any(type_name(part) in ("ndarray", "list") for part in parts)
         return arrays.allocate(py, "ndarray", array.dtype, None) if is_copy else py.unknown([array])
@@ -87,6 +89,7 @@ def _set(py: Python, array: Array, index: Value, value: Value) -> None:
         return  # the last step of `a[i:j] += x`
     items = elementwise.items_of(py, value, texts.get(2, ""))
     if found is None:
+        arrays.touch_unseen(py, [array], _FANCY, may_store=True)
         py.heap.forget_block(array.at.block)
     else:
         arrays.write(py, found, items, texts.get(-1, ""))

@@ -80,10 +80,11 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         return py.symbols.named(_COMMAND_LINE)
     if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
         return new_memory(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
-    if method.startswith(_REPORTING) and not method.startswith("assertRaises"):
-        return py.unknown()
-    if name.startswith(_PURE) and name not in NATIVES:
-        return py.unknown(arguments.values())
+    is_reporting = method.startswith(_REPORTING) and not method.startswith("assertRaises")
+    if is_reporting or (name.startswith(_PURE) and name not in NATIVES):
+        what = f"it is given to `{arguments.callee_text or name}`"
+        arrays.touch_unseen(py, arguments.values(), what, may_store=False)
+        return py.unknown(() if is_reporting else arguments.values())
     given = [receiver, *arguments.values(), *_entrusted_to(py, callee)]
     return hand_over(py, given, f"it is given to `{arguments.callee_text or name}`, whose code was not followed")
 

@@ -7,17 +7,30 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from rmacheck.model.coverage import Coverage
+from rmacheck.model.coverage import Coverage, Sight
 from rmacheck.model.findings import Check, Finding, Note, Report, Route, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.results import FileResult
 
-_COLLECTIONS = (list, tuple, set, frozenset)
+_COLLECTIONS = (list, tuple, set, frozenset, dict)
 _CLASSES: dict[str, Any] = {
     each.__name__: each
-    for each in (Check, Coverage, FileResult, Finding, Location, Note, Report, Route, Severity, Skipped, Undecided)
+    for each in (
+        Check,
+        Coverage,
+        FileResult,
+        Finding,
+        Location,
+        Note,
+        Report,
+        Route,
+        Severity,
+        Sight,
+        Skipped,
+        Undecided,
+    )
 }
-_COLLECTION_NAMED = {each.__name__: each for each in _COLLECTIONS}
+_COLLECTION_NAMED: dict[str, Any] = {each.__name__: each for each in _COLLECTIONS}
 
 
 def encode(value: Any) -> Any:
@@ -27,6 +40,8 @@ def encode(value: Any) -> Any:
     name = type(value).__name__
     if isinstance(value, Enum):
         return [name, value.value]
+    if type(value) is dict:
+        return [name, *map(encode, value.items())]
     parts = value if type(value) in _COLLECTIONS else (getattr(value, field) for field in _field_names(name))
     return [name, *map(encode, parts)]
 

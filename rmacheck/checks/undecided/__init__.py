@@ -1,0 +1,1 @@
+"""Where the rules stay silent for want of a value: one module for each check."""

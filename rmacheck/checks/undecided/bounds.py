@@ -1,0 +1,105 @@
+"""Operations of which it is not known whether they stay inside the window and their buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rmacheck.checks.arguments.bounds import reach_of
+from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, exposures, target_of
+from rmacheck.checks.registry import Doubt, question
+from rmacheck.checks.undecided.wording import lacking, unknown
+from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.events import Operation, WindowCreate
+from rmacheck.model.findings import Check
+from rmacheck.model.handles import Flavor
+from rmacheck.model.location import Spelling
+from rmacheck.model.memory import NO_SPACE, Address
+from rmacheck.model.numbers import Number, less, product
+
+
+@question(Check.BOUNDS)
+def operations_of_unknown_reach(graph: EventGraph) -> Iterator[Doubt]:
+    seen = set()
+    for operation in checked_operations(graph):
+        if (key := id(operation.site)) not in seen and (reason := _missing(graph, operation)):
+            seen.add(key)
+            yield Doubt(operation, reason)
+
+
+@question(Check.BOUNDS)
+def exposures_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
+    for call in exposures(graph):
+        memory = call.memory
+        if call.window.flavor in (Flavor.ALLOCATE, Flavor.SHARED) or memory is None or memory.flaw or call.size == 0:
+            continue
+        if memory.block and less(memory.room, call.size) is None:
+            is_size_known = isinstance(call.size, int)
+            yield Doubt(
+                call,
+                lacking("the size of its memory", memory.room) if is_size_known else unknown(call, "size", call.size),
+            )
+
+
+def _missing(graph: EventGraph, operation: Operation) -> str | None:
+    members, target = operation.window.members, operation.target
+    if members is None or operation.target_count == 0:
+        return None
+    if not isinstance(target, int) and (less(target, 0), less(target, len(members))) != (False, True):
+        return unknown(operation, "target", target)
+    owner = graph.target_rank(operation)
+    owners = (() if isinstance(target, int) else members) if owner is None else (owner,)
+    reasons = (_past_window(target_of(operation), graph.creation(operation.window, each)) for each in owners)
+    return next(filter(None, reasons), None) or next(filter(None, map(_past_buffer, buffers_of(operation))), None)
+
+
+def _past_window(target: Operand, creation: WindowCreate | None) -> str | None:
+    operation = target.operation
+    displacement = operation.displacement
+    if creation is None:
+        return lacking("the target's part of the window")
+    if isinstance(displacement, Address):
+        return None  # asked with the attachments
+    if displacement is not None and _fits(target, product(displacement, creation.disp_unit), creation.size):
+        return None
+    if not isinstance(displacement, int):
+        return unknown(operation, "target_disp", displacement)
+    if not isinstance(creation.disp_unit, int):
+        return unknown(creation, "disp_unit", creation.disp_unit)
+    return _unknown_amount(target) or lacking("the size of the window", creation.size)
+
+
+def _past_buffer(buffer: Operand) -> str | None:
+    memory, operation = buffer.memory, buffer.operation
+    if memory is None or memory.flaw or memory.expired or (memory.address and memory.address.space == NO_SPACE):
+        return None
+    if operation.site.spelling is Spelling.MPI4PY and not operation.site.text(buffer.role).startswith(("[", "(")):
+        return None  # mpi4py measures a buffer that comes without a count
+    block, layout = memory.block, buffer.layout
+    if block is None or block.size is None or memory.address is None:
+        if buffer.count == 1 and layout and layout.name:
+            return None  # whatever a pointer points to has room for one of its own type
+        return lacking(f"the size of {buffer.buffer_name}")
+    start = memory.address.offset - block.start.offset
+    if _fits(buffer, start, block.size):
+        return None
+    if not isinstance(start, int):
+        return unknown(operation, buffer.role, start)
+    return _unknown_amount(buffer) or lacking(f"the size of {buffer.buffer_name}", block.size)
+
+
+def _fits(operand: Operand, start: Number | None, size: Number | None) -> bool:
+    """Whether it is known either way. An overrun is a finding."""
+    if operand.count == 0 or (operand.datatype.layout and not (operand.layout and operand.layout.size)):
+        return True
+    if size is None or (reach := reach_of(operand, start)) is None:
+        return False
+    verdicts = less(reach[0], 0), less(size, reach[1])
+    return None not in verdicts or True in verdicts
+
+
+def _unknown_amount(operand: Operand) -> str | None:
+    if operand.datatype.layout is None:
+        return unknown(operand.operation, f"{operand.role}_type")
+    return (
+        None if isinstance(operand.count, int) else unknown(operand.operation, f"{operand.role}_count", operand.count)
+    )
