@@ -51,7 +51,7 @@ def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
     basics = [
         {piece.basic for piece in each.target_type.layout.pieces} for each in (first, second) if each.target_type.layout
     ]
-    if any(len(basic) != 1 for basic in basics):
+    if [len(basic) for basic in basics] != [1, 1]:
         return None
     (basic,), (other_basic,) = basics
     if basic != other_basic:
