@@ -61,6 +61,7 @@ def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omit
     summary = replace(outer) if outer else Summary(frozenset(), omitted, None)
     if counter is None:
         summary.guard = object()
+    omitted.routine.add(summary.guard)
     doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None)
     events = rank.stream.events
     first = len(events)
@@ -147,6 +148,9 @@ class _Walk:
         targets = [target for target in (yield from self._run_block(index)) if target not in flow.doomed]
         if len(targets) > 1:
             self._met.setdefault(flow.meeting[index], guard)
+            omitted, loop = self.summary.omitted, flow.innermost.get(index)
+            if omitted and loop and guard in omitted.routine and not loop.blocks.issuperset(targets):
+                omitted.routine.update((self, target) for target in targets)
         for target in targets:
             loop = flow.loops.get(target)
             if loop is not None and index in loop.blocks and self.is_inside(target):

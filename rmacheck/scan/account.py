@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from rmacheck.model.coverage import TRACE_IT
+from rmacheck.model.coverage import NO_CALLER, TRACE_IT
 from rmacheck.model.findings import Check, Report, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.results import FileResult
 
 _UNREACHED = "no path that was followed reaches this call"
 _ONLY_FAILING = f"it was reached only in runs that abort, or at numbers of ranks that the program rejects; {TRACE_IT}"
+_ALONE = "the file was scanned with no project around it, so its callers were not read; scan the folder that holds them"
 _IN_LONG_LOOP = "this call is made only in the middle iterations of a long loop, which are not run"
 
 
-def account(report: Report, seen: Sequence[Location], total: FileResult, paths: Collection[str]) -> None:
+def account(
+    report: Report, seen: Sequence[Location], total: FileResult, paths: Collection[str], has_project: bool
+) -> None:
     """Fill in the report's coverage of these files, in whose text the calls were `seen`."""
     report.calls_seen = len(seen)
     analysed = [site for site in seen if site in total.analysed]
@@ -22,6 +26,10 @@ def account(report: Report, seen: Sequence[Location], total: FileResult, paths: 
     report.undecided = [item for item in total.coverage.undecided() if item.location.path in paths]
     judged = {written_at for written_at, _ in total.coverage.places}
     report.undecided += (Undecided(site, Check.EPOCH, _ONLY_FAILING) for site in analysed if site not in judged)
+    if not has_project:
+        report.undecided = [
+            replace(each, reason=_ALONE) if each.reason == NO_CALLER else each for each in report.undecided
+        ]
     report.undecided.sort()
     open_sites = {item.location for item in report.undecided}
     report.calls_decided = sum(site not in open_sites for site in analysed)

@@ -33,7 +33,7 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
     report = Report(
         _merged([finding for finding in total.findings if _names_any(finding, own_paths)]),
     )
-    account(report, seen, total, own_paths)
+    account(report, seen, total, own_paths, options.has_project)
     failures = (item for item in total.skipped if is_about_whole_file(item) or item.reason.startswith(OWN_FAULT))
     failed.update(item.location.path for item in failures)
     if paths and not report.calls_analysed and failed >= ({site.path for site in seen} or own_paths):

@@ -43,6 +43,7 @@ class Omitted:
     # Epochs opened less epochs closed, for each window, kind of epoch, and condition under which the calls are made.
     balances: Counter[tuple[Win, str, Hashable]] = field(default_factory=Counter)
     uses_unknown_window: bool = False
+    routine: set[Hashable] = field(default_factory=set)  # the conditions under which every iteration goes on
     limits: dict[tuple[Site, Check], None] = field(default_factory=dict)  # where those that ran do not speak for them
 
 
@@ -81,7 +82,7 @@ def _limits(call: Invocation, omitted: Omitted, guard: Hashable) -> Iterator[tup
         for symbol in unknowns(value)
         if symbol.id > omitted.first_symbol
     ]
-    if guard is not None:
+    if guard not in omitted.routine:
         yield call.site, Check.RACES if call.spec.kind is Kind.OPERATION else Check.EPOCH
     if varying and call.spec.kind is Kind.OPERATION:
         yield call.site, Check.RACES

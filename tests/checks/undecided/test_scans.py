@@ -1,0 +1,175 @@
+"""Each limit that can hide a fault shows as undecided, and its twin without the limit is decided."""
+
+import pytest
+
+from rmacheck.catalogue.pages import pages
+from rmacheck.checks.undecided.account import CHECK_OF
+from tests.support.programs import c_program, python_program, scan_text
+
+FENCED = "MPI_Win_fence(0, win); {} MPI_Win_fence(0, win);"
+LOCKED = "MPI_Win_lock_all(0, win); {} MPI_Win_unlock_all(win);"
+INPUT = "int k = atoi(argv[1]);"
+
+
+def put(count="1", target="right", disp="0", datatype="MPI_INT", origin="data"):
+    return f"MPI_Put({origin}, {count}, {datatype}, {target}, {disp}, {count}, {datatype}, win);"
+
+
+def fenced(*statements):
+    return FENCED.format(" ".join(statements))
+
+
+IN_C = {
+    "nothing": (fenced(put()), "", ""),
+    "displacement": (INPUT + fenced(put(disp="k")), "bounds", "`k` depends on the program's input"),
+    "displacement beside a load": (INPUT + fenced(put(disp="k"), "k = cells[3];"), "bounds races", "`k`"),
+    "displacement that is checked": (INPUT + "if (k < 0 || k > 7) abort();" + fenced(put(disp="k")), "", ""),
+    "target": (INPUT + fenced(put(target="unseen_rank(k)")), "bounds races", "the target `unseen_rank"),
+    "target of a read": (
+        INPUT + fenced("MPI_Get(data, 1, MPI_INT, k, 0, 1, MPI_INT, win);"),
+        "bounds",
+        "the target `k`",
+    ),
+    "count": (INPUT + fenced(put(count="k")), "bounds", "count `k`"),
+    "counts that differ": (
+        INPUT + fenced("MPI_Put(data, 2, MPI_INT, right, 0, k, MPI_INT, win);"),
+        "bounds types",
+        "count `k`",
+    ),
+    "datatype": ("MPI_Datatype t = unseen_type();" + fenced(put(datatype="t")), "bounds types", "type `t`"),
+    "assertion": (INPUT + "MPI_Win_fence(k, win);", "epoch", "the assertion `k`"),
+    "unlock of another unknown rank": (
+        INPUT + "MPI_Win_lock(MPI_LOCK_SHARED, k, 0, win); MPI_Win_unlock(atoi(argv[2]), win);",
+        "epoch",
+        "the target",
+    ),
+    "unlock of the same unknown rank": (
+        INPUT + "MPI_Win_lock(MPI_LOCK_SHARED, k, 0, win); MPI_Win_unlock(k, win);",
+        "",
+        "",
+    ),
+    "window in unseen code": ("unseen(win);" + put(), "epoch", "the source of `unseen` was not found"),
+    "memory in unseen code": (fenced(put(), "unseen(cells);"), "races", "loads and stores of `cells`"),
+    "buffer in unseen code": (fenced(put(), "unseen(data);"), "races", "loads and stores of `data`"),
+    "memory in unseen code between epochs": (fenced(put()) + "unseen(cells);", "", ""),
+    "memory written to a file": (fenced(put(), "write(1, cells, 4);"), "races", "`write`"),
+    "memory in a thread": (fenced(put(), "pthread_t t; pthread_create(&t, 0, 0, cells);"), "epoch races", "thread"),
+    "pointer that may lead to the window": (
+        INPUT + "int *p = data + 4; for (int i = 0; i < k; i++) p = cells;" + fenced(put(), "*p = 1;"),
+        "races",
+        "may or may not lead",
+    ),
+    "load behind a branch": (INPUT + fenced(put(), "if (k) k = cells[0];"), "races", "behind a branch"),
+    "order from unseen code": (
+        LOCKED.format(put() + "MPI_Win_flush_all(win); unseen(0); data[1] = cells[0];"),
+        "races",
+        "code that was not followed",
+    ),
+    "order from a barrier": (
+        LOCKED.format(put() + "MPI_Win_flush_all(win); unseen(0); MPI_Barrier(MPI_COMM_WORLD); data[1] = cells[0];"),
+        "",
+        "",
+    ),
+    "order from a flag": (
+        LOCKED.format(
+            put()
+            + "MPI_Win_flush_all(win); int one = 1, seen = 0;"
+            + "MPI_Accumulate(&one, 1, MPI_INT, right, 7, 1, MPI_INT, MPI_SUM, win); MPI_Win_flush_all(win);"
+            + "while (!seen) { MPI_Fetch_and_op(0, &seen, MPI_INT, rank, 7, MPI_NO_OP, win); MPI_Win_flush_all(win); }"
+            + "data[1] = cells[0];"
+        ),
+        "races",
+        "flag or counter",
+    ),
+    "long loop that repeats itself": ("for (int i = 0; i < 5000; i++) {" + fenced(put()) + "}", "", ""),
+    "loop of unknown length that repeats itself": (
+        INPUT + "for (int i = 0; i < k; i++) {" + fenced(put()) + "}",
+        "",
+        "",
+    ),
+    "long loop that moves on": (
+        "for (int i = 0; i < 5000; i++) {" + fenced(put(disp="i % 7")) + "}",
+        "bounds races",
+        "middle iterations",
+    ),
+    "loop that moves on until it is told": (
+        "int i = 0; while (rand() % 9) {" + fenced(put(disp="i++")) + "}",
+        "bounds races",
+        "unknown length",
+    ),
+    "request in unseen code": (
+        LOCKED.format("MPI_Request r; MPI_Rput(data, 1, MPI_INT, right, 0, 1, MPI_INT, win, &r); unseen(&r);"),
+        "lifetime",
+        "its request",
+    ),
+    "buffer from unseen code": ("int *p = unseen_memory();" + fenced(put(origin="p")), "lifetime", "`p`"),
+    "fault behind two guesses": (
+        INPUT
+        + "if (k) MPI_Win_lock_all(0, win); if (atoi(argv[2])) {"
+        + put()
+        + "} if (rand()) MPI_Win_unlock_all(win);",
+        "epoch races",
+        "several unknown branches",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", IN_C)
+def test_what_is_undecided_in_c(name, tmp_path):
+    body, checks, words = IN_C[name]
+    report = scan_text(tmp_path, "a.c", c_program(body))
+    assert {item.check for item in report.undecided} == set(checks.split()), report.undecided
+    assert not words or any(words in item.reason for item in report.undecided), report.undecided
+    assert (report.calls_decided == report.calls_analysed) == (not checks)
+    assert all("; " in item.reason for item in report.undecided), "each reason says what the user can do"
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("pass", ""),
+        ("total = cells[[0, 2]]", "index is not made of integers"),
+        ("cells[cells > 0] = 0", "index is not made of integers"),
+        ("import scipy; scipy.solve(cells)", "`scipy.solve`"),
+        ("import json; json.dumps(cells)", "`json.dumps`"),
+        ("np.sum(cells, where=data)", "a mask"),
+        ("import threading; threading.Thread(target=print, args=(cells,)).start()", "`threading.Thread`"),
+    ],
+)
+def test_accesses_that_python_does_not_see(statement, words, tmp_path):
+    body = f"win.Fence()\nwin.Put(data[:1], right)\n{statement}\nwin.Fence()"
+    report = scan_text(tmp_path, "a.py", python_program(body))
+    reasons = [item.reason for item in report.undecided if item.check == "races"]
+    assert report.findings or (any(words in reason for reason in reasons) if words else not reasons), reasons
+
+
+WRAPPER = "#include <mpi.h>\nvoid push(int *data, MPI_Win win) { MPI_Put(data, 1, MPI_INT, 0, 0, 1, MPI_INT, win); }\n"
+
+
+def test_a_wrapper_is_decided_only_with_a_caller(tmp_path):
+    alone = scan_text(tmp_path, "a.c", WRAPPER)
+    assert (alone.calls_analysed, alone.calls_decided) == (1, 0)
+    assert {item.check for item in alone.undecided} >= {"epoch", "bounds", "races"}
+    called = scan_text(tmp_path, "a.c", WRAPPER + c_program(fenced("if (rank == 1) push(data, win);")))
+    assert called.calls_decided == called.calls_seen
+    assert called.world_sizes == [2, 3]
+
+
+def test_a_file_without_a_project_says_so(tmp_path):
+    assert "no project around it" in scan_text(tmp_path, "a.c", WRAPPER, has_project=False).undecided[0].reason
+
+
+def test_unknown_members(tmp_path):
+    text = c_program(fenced(put())).replace("MPI_INFO_NULL, MPI_COMM_WORLD", "MPI_INFO_NULL, unseen_group()")
+    report = scan_text(tmp_path, "a.c", text)
+    assert report.calls_decided == 0
+    assert any("which ranks share the window" in item.reason for item in report.undecided)
+
+
+def test_only_the_checks_of_selected_rules_count(tmp_path):
+    report = scan_text(tmp_path, "a.c", c_program(INPUT + fenced(put(disp="k"))), rules=frozenset({"no-sync"}))
+    assert not report.undecided
+
+
+def test_every_rule_has_a_check():
+    assert CHECK_OF.keys() == pages().keys()
