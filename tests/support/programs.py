@@ -12,7 +12,8 @@ def c_program(body, functions=""):
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
-void unseen(); int unseen_rank(int); MPI_Datatype unseen_type(void); MPI_Comm unseen_group(void); int *unseen_memory(void);
+void unseen(); int unseen_rank(int);
+MPI_Datatype unseen_type(void); MPI_Comm unseen_group(void); int *unseen_memory(void);
 {functions}
 int main(int argc, char **argv) {{
     int rank, size, *cells, data[8] = {{0}};
