@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,11 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
+from rmacheck.frontends.flags import Build, CompilerFlags
+
 MAX_FILE_BYTES = 16 * 1024 * 1024
+
+_TEMPLATE_SUFFIX = re.compile(r"(?<=\w)(\.[\w+]+)\.(?:in|template|tmpl|tpl|cmake|cmakein|meson|src)$", re.IGNORECASE)
 
 Look: TypeAlias = tuple[str, ...]  # a kind of look at the disk, and its arguments
 Journal: TypeAlias = list[tuple[Look, str]]  # each look, with what it showed
@@ -26,6 +31,34 @@ class Sources(NamedTuple):
     paths: Sequence[str]  # absolute; every file of the project that this front end may use
     include_dirs: Sequence[str] = ()
     defines: Mapping[str, str] = MappingProxyType({})
+    build: Build | None = None
+
+    def commands(self, path: str) -> list[CompilerFlags]:
+        """The flags of each command that the build has for this very file, beneath the given ones."""
+        return [self._given.over(each) for each in self.build.commands(path)] if self.build else []
+
+    def flags(self, path: str) -> list[CompilerFlags]:
+        """As `commands`, but never empty."""
+        return self.commands(path) or [self._given.over(self.build.nearby(path)) if self.build else self._given]
+
+    def may_force(self, path: str) -> bool:
+        """False if no command includes this file with `-include`."""
+        return self.build is not None and os.path.basename(path) in self.build.text
+
+    @property
+    def _given(self) -> CompilerFlags:
+        return CompilerFlags(tuple(self.include_dirs), self.defines)
+
+
+def forced_includes(flags: CompilerFlags) -> str:
+    """The directives that `-include` stands for."""
+    places = ((os.path.normpath(os.path.join(folder, name)), name) for folder, name in flags.forced)
+    return "".join(f'#include "{path if is_file(path) else name}"\n' for path, name in places)
+
+
+def plain_name(path: str) -> str:
+    """What a build makes of a template: `halo.c` of `halo.c.in`. Any other path stays as it is."""
+    return _TEMPLATE_SUFFIX.sub(r"\1", path)
 
 
 def read_source(path: str) -> str:
@@ -45,6 +78,11 @@ def is_special(path: str) -> bool:
     return look(("kind", path)) == "special"
 
 
+def may_hold(path: str, pattern: str) -> bool:
+    """Searches what cannot be read as text, in lower case and without NULs. True if it cannot be opened."""
+    return bool(look(("search", path, pattern)))
+
+
 def files_matching(folder: str, *patterns: str) -> list[str]:
     return look(("glob", folder, *patterns)).split("\0")[:-1]
 
@@ -56,6 +94,8 @@ def look(wanted: Look) -> str:
         shown = _text(path)
     elif kind == "kind":
         shown = _kind(path)
+    elif kind == "search":
+        shown = "found" if _search(path, *patterns) else ""
     else:
         found = (str(each) for pattern in patterns for each in Path(path).glob(pattern) if os.path.isfile(each))
         shown = "".join(f"{each}\0" for each in sorted(found))
@@ -80,6 +120,19 @@ def _kind(path: str) -> str:
     except (OSError, ValueError):
         return ""
     return "file" if stat.S_ISREG(mode) else "" if stat.S_ISDIR(mode) else "special"
+
+
+def _search(path: str, pattern: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            while block := file.read(MAX_FILE_BYTES) + file.readline(MAX_FILE_BYTES):
+                if re.search(pattern.encode(), block.replace(b"\0", b"").lower()):
+                    return True
+    except OSError:
+        return True
+    return False
 
 
 def _text(path: str) -> str:

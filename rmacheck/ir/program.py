@@ -66,6 +66,7 @@ class Unit:
     # Each function with an RMA call in or beneath it. Those that no program reaches are called with unknown arguments.
     entries: list[Function] = field(default_factory=list)
     defines: tuple[str, ...] = ()  # macros that the front end set by itself to reach this code
+    has_main: bool = False  # one of the programs is the user's own, and no test or made-up caller
 
     def instructions(self) -> Iterator[Instruction]:
         return (step for function in (*self.programs, *self.entries) for step in function.instructions())
@@ -90,6 +91,15 @@ class Frontend(Protocol):
 
     def is_relevant(self, path: str) -> bool:
         """Whether the file holds RMA calls, or code that may reach some in other files."""
+
+    def parts(self, path: str) -> Collection[str]:
+        """The included files whose RMA calls are analysed as this file's, having no analysis of their own."""
+
+    def dependents(self, paths: Collection[str]) -> Collection[str]:
+        """The other files whose analysis may read one of these, found without lowering any. It errs toward more."""
+
+    def sources_used(self, path: str) -> Collection[str]:
+        """The files that were really read for the file loaded last. Empty if `dependents` is all that is known."""
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         """Lower a file, once for each configuration that is needed to reach its RMA calls."""

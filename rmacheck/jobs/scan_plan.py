@@ -9,57 +9,107 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.frontends.sources import UnreadableError
-from rmacheck.model.findings import Report
-from rmacheck.project.compile_commands import find_database, flags_for
-from rmacheck.project.files import Discovery, discover
+from rmacheck.model.findings import Report, Skipped
+from rmacheck.model.location import Location
+from rmacheck.project.compile_commands import DATABASE_NAME, Database, Databases, find_databases
+from rmacheck.project.files import Discovery, discover, lone_files
 from rmacheck.project.flags import CompilerFlags
-from rmacheck.project.folders import common_folder
+from rmacheck.project.folders import work_tree_folders
 from rmacheck.project.settings import Settings
 from rmacheck.report.text import shown_path
-from rmacheck.scan.languages import open_frontends
+from rmacheck.scan.hints import shows_rma
+from rmacheck.scan.languages import is_source, open_frontends
 from rmacheck.scan.options import ScanOptions
 
 if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
+
+_SETTINGS_NAMES = ("rmacheck.toml", "pyproject.toml")
 
 
 class ScanPlan(NamedTuple):
     found: Discovery
     options: ScanOptions
     notices: list[str]
+    is_whole: bool = True  # False if the settings name a path that cannot be used
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Report:
         from rmacheck.scan.driver import scan
 
         report = scan(self.found.files, self.options, progress)
-        skipped = sorted([*report.skipped, *self.found.skipped])
-        return replace(report, skipped=skipped, notices=[*self.notices, *report.notices])
+        return replace(
+            report,
+            calls_seen=report.calls_seen + len(self.found.unread),
+            skipped=sorted([*report.skipped, *self.found.skipped, *self.found.unread]),
+            notices=[*self.notices, *report.notices],
+            is_whole=report.is_whole and self.is_whole,
+        )
 
     def frontends(self, paths: Sequence[str]) -> Iterator[tuple[Frontend, list[str]]]:
         """Front ends that read these files as the scan does, each with its share of them."""
-        options = self.options
-        return open_frontends(paths, [*self.found.files, *options.context], options.include_dirs, options.defines)
+        return open_frontends(paths, replace(self.options, context=(*self.found.files, *self.options.context)))
 
 
 def plan_scan(paths: Sequence[Path], settings: Settings, given: CompilerFlags, options: ScanOptions) -> ScanPlan:
     """The paths are absolute, and exist. `options` lacks only what the project says: its files and their flags."""
-    found = discover(paths, settings)
-    flags, notices = _compiler_flags(given, settings, common_folder(paths), found.files)
-    options = replace(options, include_dirs=flags.include_dirs, defines=flags.defines, context=tuple(found.context))
-    return ScanPlan(found, replace(options, has_project=found.has_project), [*found.notices, *notices])
-
-
-def _compiler_flags(
-    given: CompilerFlags, settings: Settings, folder: Path, files: Sequence[str]
-) -> tuple[CompilerFlags, list[str]]:
-    """The given flags over those of the settings over those of the build, with notices about them."""
+    found = discover(list(dict.fromkeys(_governed_by(path, settings) for path in paths)), settings)
     configured = tuple(str(settings.locate(path)) for path in settings.include_dirs)
     flags = given.over(CompilerFlags(configured, dict(settings.defines)))
-    missing = (path for path in flags.include_dirs if not os.path.isdir(path))
-    notices = [f"the include folder {shown_path(path)} does not exist" for path in missing]
-    if database := settings.locate(settings.compile_commands) if settings.compile_commands else find_database(folder):
+    missing = [path for path in flags.include_dirs if not os.path.isdir(path)]
+    build, problems = _read_build([*found.files, *found.context], settings)
+    options = replace(
+        options,
+        include_dirs=flags.include_dirs,
+        defines=flags.defines,
+        build=build,
+        context=tuple(found.context),
+        excluded=found.excluded,
+        languages=found.languages,
+        lone=lone_files(found),
+        has_project=found.has_project,
+    )
+    notices = [
+        *found.notices,
+        *(f"the include folder {shown_path(path)} does not exist" for path in missing),
+        *problems,
+    ]
+    is_whole = set(missing).isdisjoint(configured) and not (problems and settings.compile_commands)
+    skipped = [*found.skipped, *(_lost_flags(build, found.files) if build else ())]
+    return ScanPlan(found._replace(skipped=skipped), options, notices, is_whole)
+
+
+def _governed_by(path: Path, settings: Settings) -> Path:
+    """A file of settings or of a build's flags stands for all that it applies to, and any other path for itself."""
+    if is_source(str(path)) or not os.path.isfile(path):
+        return path
+    if settings.folder and path == settings.locate(settings.compile_commands or DATABASE_NAME):
+        return settings.folder
+    if path.name in _SETTINGS_NAMES:
+        return path.parent if path.parent == settings.folder or path.name == _SETTINGS_NAMES[0] else path
+    if path.name == DATABASE_NAME or path.suffix == ".rsp":
+        above = path.parent.parent if path.parent.name == "build" else path.parent
+        return settings.folder or next(reversed(work_tree_folders(path.parent)), above)
+    return path
+
+
+def _read_build(files: Sequence[str], settings: Settings) -> tuple[Databases | None, list[str]]:
+    """With a notice for each database that cannot be used."""
+    if settings.compile_commands:
+        places = {os.path.dirname(path): [settings.locate(settings.compile_commands)] for path in files}
+    else:
+        places = find_databases(files)
+    databases, problems = {}, []
+    for place in sorted({place for each in places.values() for place in each}):
         try:
-            flags = flags.over(flags_for(files, database))
+            databases[place] = Database(place)
         except UnreadableError as error:
-            notices.append(f"{shown_path(str(database))} was not used: {error}")
-    return flags, notices
+            problems.append(f"{shown_path(str(place))} was not used: {error}")
+    around = {folder: [databases[place] for place in each if place in databases] for folder, each in places.items()}
+    return Databases(around) if databases else None, problems
+
+
+def _lost_flags(build: Databases, files: Sequence[str]) -> Iterator[Skipped]:
+    for path in files:
+        if shows_rma(path) and (why := build.lost(path)):
+            reason = f"some of the flags that the build gives this file are not known ({why}); run the build again"
+            yield Skipped(Location(path, 0), reason)

@@ -4,13 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import MappingProxyType
-from typing import NamedTuple
+
+from rmacheck.frontends.flags import CompilerFlags
+
+__all__ = ["CompilerFlags", "parse_command", "parse_definition"]
 
 _DEFINITION = re.compile(r"([A-Za-z_]\w*(?:\([^()]*\))?)(?:=(.*))?")
-_FLAG = re.compile(r"(-I|-iquote|-D|-U)(.*)")
+_SEARCHED = ("-iquote", "-I", "-isystem", "-idirafter")  # in this order, wherever they stand
+_FORCED = ("-imacros", "-include")
+_FLAG = re.compile(rf"({'|'.join((*_SEARCHED, *_FORCED))}|-D|-U)(?!-pch$)(.*)", re.DOTALL)
+_LONG_FORMS = {
+    "--include-directory": "-I",
+    "--include-directory-after": "-idirafter",
+    "--include": "-include",
+    "--pre-include": "-include",
+    "--imacros": "-imacros",
+    "--define-macro": "-D",
+    "--undefine-macro": "-U",
+}
+_FORWARDING = ("-Xpreprocessor", "-Xclang", "-Xcompiler")
+_LONG_REALS = re.compile(r" (?:-fdefault-real-8|-r8|-real-size 64|-s real64|-qrealsize=8) ")
 
 
 def parse_definition(text: str) -> tuple[str, str] | None:
@@ -19,27 +34,35 @@ def parse_definition(text: str) -> tuple[str, str] | None:
     return (match[1], "1" if match[2] is None else match[2]) if match else None
 
 
-class CompilerFlags(NamedTuple):
-    include_dirs: tuple[str, ...] = ()  # absolute
-    defines: Mapping[str, str] = MappingProxyType({})
+def parse_command(words: Iterable[str], folder: Path) -> CompilerFlags:
+    """The flags of a command that ran in `folder`."""
+    plain = list(_unwrapped(words))
+    values: dict[str, list[str]] = {flag: [] for flag in (*_SEARCHED, *_FORCED)}
+    defines: dict[str, str] = {}
+    remaining = iter(plain)
+    for flag in filter(None, map(_FLAG.fullmatch, remaining)):
+        value = flag[2] or next(remaining, "")
+        if flag[1] == "-U":
+            defines.pop(value, None)
+        elif flag[1] != "-D":
+            values[flag[1]].append(value.removeprefix("="))  # as nvcc spells it
+        elif definition := parse_definition(value):
+            defines.update([definition])
+    # A folder that is both `-I` and `-isystem` is searched as the latter.
+    values["-I"] = [value for value in values["-I"] if value not in values["-isystem"]]
+    folders = (os.path.abspath(folder / value) for flag in _SEARCHED for value in values[flag])
+    forced = ((str(folder), name) for flag in _FORCED for name in values[flag])
+    promotes_reals = _LONG_REALS.search(f" {' '.join(plain)} ") is not None
+    return CompilerFlags(tuple(dict.fromkeys(folders)), defines, tuple(forced), promotes_reals)
 
-    @classmethod
-    def from_command(cls, words: Iterable[str], folder: Path) -> CompilerFlags:
-        """The flags of a command that ran in `folder`."""
-        include_dirs: list[str] = []
-        defines: dict[str, str] = {}
-        remaining = iter(words)
-        for flag in filter(None, map(_FLAG.fullmatch, remaining)):
-            value = flag[2] or next(remaining, "")
-            if flag[1] == "-U":
-                defines.pop(value, None)
-            elif flag[1] != "-D":
-                include_dirs.append(os.path.abspath(folder / value))
-            elif definition := parse_definition(value):
-                defines.update([definition])
-        return cls(tuple(include_dirs), defines)
 
-    def over(self, weaker: CompilerFlags) -> CompilerFlags:
-        """Both sets of flags, with these searched first and winning where they differ."""
-        include_dirs = tuple(dict.fromkeys(self.include_dirs + weaker.include_dirs))
-        return CompilerFlags(include_dirs, {**weaker.defines, **self.defines})
+def _unwrapped(words: Iterable[str]) -> Iterator[str]:
+    """The words as the preprocessor gets them, in their short forms."""
+    for word in words:
+        name, _, value = word.partition("=")
+        if word.startswith(("-Wp,", "-WF,")):
+            yield from word.split(",")[1:]
+        elif name in _LONG_FORMS:
+            yield _LONG_FORMS[name] + value
+        elif word not in _FORWARDING:
+            yield word

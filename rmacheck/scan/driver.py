@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from rmacheck.frontends.sources import journal
 from rmacheck.model.findings import Report
 from rmacheck.scan.hints import may_hold_rma
+from rmacheck.scan.lone_files import unread_surroundings
 from rmacheck.scan.options import ScanOptions
 
 __all__ = ["ScanOptions", "scan"]
@@ -16,8 +17,8 @@ def scan(
     paths: Sequence[str], options: ScanOptions, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Report:
     """`progress` is told how many files are done, and of how many."""
-    if not may_hold_rma(paths, options.context):
-        return Report()
+    if not may_hold_rma(paths, options):
+        return Report(undecided=unread_surroundings(options.lone))
 
     from rmacheck.scan.cache.entries import Cache, seen_in
 

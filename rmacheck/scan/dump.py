@@ -16,6 +16,7 @@ from rmacheck.model.events import Event
 from rmacheck.model.location import Site
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.languages import open_frontends
+from rmacheck.scan.options import ScanOptions
 
 
 def _brief(value: object) -> str:
@@ -53,7 +54,7 @@ def _events(exploration: Exploration) -> Iterator[str]:
 
 def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
     """The first file is printed, and the others are its context."""
-    for frontend, (path,) in open_frontends(paths[:1], paths[1:]):
+    for frontend, (path,) in open_frontends(paths[:1], ScanOptions(frozenset(), context=paths[1:])):
         for unit, program in frontend.load(path):
             knowledge = Knowledge(program)
             if stage == "ir":

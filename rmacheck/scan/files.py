@@ -15,7 +15,6 @@ from rmacheck.ir.program import Frontend, Function, Unit
 from rmacheck.model.coverage import TRACE_IT, Sight
 from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
-from rmacheck.scan.callers import offered_names
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
@@ -34,7 +33,9 @@ _ALL_TOO_FAR = (
 def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileResult:
     """The result does not depend on which files were analysed before."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    analysis = _Analysis(set(frontend.call_sites(path)), options)
+    analysis = _Analysis(
+        {site for part in (path, *frontend.parts(path)) for site in frontend.call_sites(part)}, options
+    )
     with analysis.guarded(Location(path, 1)):
         for unit, program in frontend.load(path):
             analysis.run(unit, Knowledge(program))
@@ -61,7 +62,7 @@ class _Analysis:
             self.result.skipped.add(Skipped(location, f"{OWN_FAULT}: {error!r}"))
 
     def run(self, unit: Unit, knowledge: Knowledge) -> None:
-        self.result.offered |= offered_names(unit)
+        self.result.programs.update([unit.path] if unit.has_main else [])
         self.sites = self.written & _lowered_calls(unit) or self.written
         entered: set[Location] = set()
         for program in unit.programs:

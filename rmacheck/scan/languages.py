@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
+    from rmacheck.scan.options import ScanOptions
 
 _SUFFIXES = {
     "C": ".c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .tpp .tcc .txx .ipp .inl .cu .cuh .hip",
@@ -27,18 +28,19 @@ def is_source(path: str) -> bool:
     return language_of(path) is not None
 
 
-def open_frontends(
-    paths: Sequence[str],
-    context: Sequence[str] = (),
-    include_dirs: Sequence[str] = (),
-    defines: Mapping[str, str] | None = None,
-) -> Iterator[tuple[Frontend, list[str]]]:
+def languages_of(path: str, options: ScanOptions) -> tuple[str, ...]:
+    """Those whose front ends read the file, by itself or as a part of another."""
+    return options.languages.get(path) or tuple(filter(None, [language_of(path)]))
+
+
+def open_frontends(paths: Sequence[str], options: ScanOptions) -> Iterator[tuple[Frontend, list[str]]]:
     """A front end for each language among the paths, with its share of them."""
     from rmacheck.frontends.sources import Sources
 
     for language in _SUFFIXES:
-        if own := [path for path in paths if language_of(path) == language]:
+        if own := [path for path in paths if language in languages_of(path, options)]:
             # In one order, so that a file's result is the same whichever others are scanned with it.
-            readable = sorted({*own, *(path for path in context if language_of(path) == language)})
+            readable = sorted({*own, *(path for path in options.context if language in languages_of(path, options))})
             module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.frontend")
-            yield getattr(module, f"{language}Frontend")(Sources(readable, include_dirs, defines or {})), own
+            sources = Sources(readable, options.include_dirs, options.defines, options.build)
+            yield getattr(module, f"{language}Frontend")(sources), own

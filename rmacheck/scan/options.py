@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from rmacheck.frontends.flags import Build
+
 
 @dataclass(frozen=True, slots=True)
 class ScanOptions:
@@ -12,7 +14,12 @@ class ScanOptions:
     ranks: int | None = None
     include_dirs: Sequence[str] = ()
     defines: Mapping[str, str] = field(default_factory=dict)
-    context: Sequence[str] = ()  # further files of the project, which are read but not reported on
+    build: Build | None = None  # each file's own flags, which the two above win over
+    context: Sequence[str] = ()  # further files of the project; only their faults that rest on the scanned ones count
+    excluded: frozenset[str] = frozenset()  # of those, the ones whose own faults never count
+    # The front ends that read a file, where its suffix does not tell.
+    languages: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    lone: frozenset[str] = frozenset()  # scanned files beside which lie sources that are not read
     has_project: bool = True  # False if files were named that no project lies around, or one too large to read
     jobs: int = 0  # worker processes; with none, a crash inside a parser ends the scan
     witnesses: bool = False  # whether findings get what their pictures need

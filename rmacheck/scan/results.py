@@ -9,6 +9,7 @@ from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 
 OWN_FAULT = "rmacheck failed here, which is worth reporting"  # how the reason for such a skip begins
+CRASHED = "the process that analysed this file crashed, or ran out of memory or time"
 
 
 @dataclass(slots=True)
@@ -18,7 +19,8 @@ class FileResult:
     omitted: set[Location] = field(default_factory=set)  # RMA calls in iterations that were not run
     skipped: set[Skipped] = field(default_factory=set)
     coverage: Coverage = field(default_factory=Coverage)
-    offered: set[str] = field(default_factory=set)  # the names by which other files can reach its RMA calls
+    sources: set[str] = field(default_factory=set)  # the files that it rests on, where the front end can tell
+    programs: set[str] = field(default_factory=set)  # the analysed files that hold a main program
     steps: int = 0  # what it cost, in a measure that is the same on every machine
 
     def add(self, other: FileResult) -> None:
@@ -27,5 +29,6 @@ class FileResult:
         self.omitted |= other.omitted
         self.skipped |= other.skipped
         self.coverage.add(other.coverage)
-        self.offered |= other.offered
+        self.sources |= other.sources
+        self.programs |= other.programs
         self.steps += other.steps

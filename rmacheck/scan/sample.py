@@ -31,7 +31,7 @@ class Sample:
 def sample_run(path: str, options: ScanOptions, function: str | None) -> Sample:
     """Of the runs that a scan makes at the first world size that fits, the one that reaches the most RMA calls."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    frontend, _ = next(open_frontends([path], options.context, options.include_dirs, options.defines))
+    frontend, _ = next(open_frontends([path], options))
     loaded = frontend.load(path)
     if not loaded and frontend.skipped:
         raise RmacheckError(frontend.skipped[0].reason)

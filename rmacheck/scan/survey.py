@@ -1,45 +1,79 @@
-"""Analyses the scanned files and their likely callers, and accounts for every RMA call in their text."""
+"""Analyses the scanned files and those that depend on them, and accounts for every RMA call in their text."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rmacheck.model.findings import Finding, Report
 from rmacheck.model.location import Location
 from rmacheck.scan.account import account, is_about_whole_file
-from rmacheck.scan.callers import analyse_callers
-from rmacheck.scan.languages import language_of, open_frontends
+from rmacheck.scan.hints import shows_rma
+from rmacheck.scan.languages import is_source, open_frontends
+from rmacheck.scan.lone_files import unread_surroundings
 from rmacheck.scan.options import ScanOptions
-from rmacheck.scan.results import OWN_FAULT, FileResult
+from rmacheck.scan.results import CRASHED, OWN_FAULT, FileResult
 from rmacheck.scan.tasks import Tasks
 
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Frontend
+
 _NOTHING_ANALYSED = "nothing could be analysed, so this scan says nothing about the code"
+_SOME_UNREAD = "a file that may make RMA calls could not be read, so this scan is not complete"
 
 
 def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
-    seen: list[Location] = []
-    total = FileResult()
-    failed: set[str] = set()
-    for frontend, own in open_frontends(paths, options.context, options.include_dirs, options.defines):
-        seen += (site for path in own for site in frontend.call_sites(path))
-        relevant = [path for path in own if frontend.is_relevant(path)]
-        total.skipped.update(frontend.skipped)
-        failed.update(item.location.path for item in frontend.skipped)
-        others = {path for path in options.context if language_of(path) == language_of(own[0])}.difference(own)
-        result = tasks.run(frontend, relevant)
-        total.add(result)
-        total.add(analyse_callers(frontend, others, result.offered, tasks.run))
-    own_paths = set(paths)
-    report = Report(
-        _merged([finding for finding in total.findings if _names_any(finding, own_paths)]),
-    )
-    account(report, seen, total, own_paths, options.has_project)
-    failures = (item for item in total.skipped if is_about_whole_file(item) or item.reason.startswith(OWN_FAULT))
-    failed.update(item.location.path for item in failures)
-    if paths and not report.calls_analysed and failed >= ({site.path for site in seen} or own_paths):
+    work = _Survey(options, tasks)
+    for frontend, own in open_frontends(paths, options):
+        work.add(frontend, own)
+    total, seen = work.total, list(work.seen)
+    counted = [finding for finding in total.findings if not _paths_of(finding) <= options.excluded]
+    report = Report(_merged(counted))
+    account(report, seen, total, work.covered, options.has_project)
+
+    with_calls = {site.path for site in seen}
+    explained = {item.location.path for item in report.undecided}
+    lone = options.lone - (with_calls & total.programs) - explained
+    report.undecided = sorted([*report.undecided, *unread_surroundings(lone)])
+
+    broken = work.unread | {item.location.path for item in total.skipped if item.reason.startswith(OWN_FAULT)}
+    if work.covered and not report.calls_analysed and broken >= (with_calls or work.covered):
         report.is_whole = False
         report.notices.append(_NOTHING_ANALYSED)
+    elif work.vital & work.unread or any(path in with_calls or shows_rma(path) for path in work.unread & work.covered):
+        report.is_whole = False
+        report.notices.append(_SOME_UNREAD)
     return report
+
+
+class _Survey:
+    def __init__(self, options: ScanOptions, tasks: Tasks) -> None:
+        self.total = FileResult()
+        self.seen: dict[Location, None] = {}
+        self.covered: set[str] = set()  # the files whose skipped places are listed
+        self.unread: set[str] = set()
+        self.vital: set[str] = set()  # the files that lead to RMA calls, whatever their own text shows
+        self._options, self._tasks = options, tasks
+
+    def add(self, frontend: Frontend, own: Sequence[str]) -> None:
+        named = set(own)
+        relevant = [path for path in sorted({*own, *frontend.dependents(own)}) if frontend.is_relevant(path)]
+        # A file that is no source by itself is scanned with the one that includes it.
+        parts = {part for path in relevant if path in named for part in frontend.parts(path) if not is_source(part)}
+        covered = [*own, *sorted(parts - named - self._options.excluded)]
+        self.covered.update(covered)
+        self.seen |= dict.fromkeys(site for path in covered for site in frontend.call_sites(path))
+        self.total.skipped.update(frontend.skipped)
+        self.unread.update(item.location.path for item in frontend.skipped)
+        for path, result in zip(relevant, self._tasks.run(frontend, relevant), strict=True):
+            if result.sources and named.isdisjoint(result.sources):
+                continue
+            self.total.add(result)
+            for item in filter(is_about_whole_file, result.skipped):
+                self.unread.add(item.location.path)
+                if item.location.path == path and path not in self._options.excluded:
+                    self.covered.add(path)  # also a caller from outside the scanned files
+                    self.vital.update([path] if item.reason == CRASHED or frontend.parts(path) else [])
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
@@ -50,6 +84,6 @@ def _merged(findings: list[Finding]) -> list[Finding]:
     return merge(findings)
 
 
-def _names_any(finding: Finding, paths: Collection[str]) -> bool:
+def _paths_of(finding: Finding) -> set[str]:
     """A finding in a header, or in a library's wrapper, also belongs to the files that lead to it."""
-    return any(place.path in paths for place in (finding.location, *(note.location for note in finding.related)))
+    return {place.path for place in (finding.location, *(note.location for note in finding.related))}

@@ -11,12 +11,10 @@ from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.scan.cache.entries import Cache, Grounds, Seen, seen_in
 from rmacheck.scan.options import ScanOptions
-from rmacheck.scan.results import OWN_FAULT, FileResult
+from rmacheck.scan.results import CRASHED, OWN_FAULT, FileResult
 
 if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
-
-_CRASHED = "the process that analysed this file crashed, or ran out of memory or time"
 
 
 class _Outcome(NamedTuple):
@@ -34,17 +32,14 @@ class Tasks:
         self._progress = progress
         self._done = self._total = 0
 
-    def run(self, frontend: Frontend, paths: Sequence[str]) -> FileResult:
+    def run(self, frontend: Frontend, paths: Sequence[str]) -> list[FileResult]:
         known = {path: self._cache.result(frontend, path) if self._cache else None for path in paths}
         results = {path: result for path, result in known.items() if result}
         self._total += len(paths)
         self._done += len(results)
         if missing := [path for path in paths if path not in results]:
             results.update(zip(missing, self._analyse(frontend, missing), strict=True))
-        total = FileResult()
-        for path in paths:
-            total.add(results[path])
-        return total
+        return [results[path] for path in paths]
 
     def _analyse(self, frontend: Frontend, paths: Sequence[str]) -> list[FileResult]:
         # The analysis is slow to import, and most commits have no work for it.
@@ -55,6 +50,7 @@ class Tasks:
             frontend.skipped.clear()  # what earlier files left there is in their own results
             with journal() as looks:
                 result = analyse_file(frontend, path, self._options)
+                result.sources = set(frontend.sources_used(path))
                 # A fault of rmacheck's own may come from the machine, as when memory is short.
                 is_sound = not any(item.reason.startswith(OWN_FAULT) for item in result.skipped)
                 grounds = self._cache.grounds(frontend, path) if self._cache and is_sound else None
@@ -71,6 +67,6 @@ class Tasks:
 
         outcomes = run_all([partial(work, path) for path in paths], self._options.jobs, finished)
         return [
-            outcome.result if outcome else FileResult(skipped={Skipped(Location(path, 1), _CRASHED)})
+            outcome.result if outcome else FileResult(skipped={Skipped(Location(path, 1), CRASHED)})
             for path, outcome in zip(paths, outcomes, strict=True)
         ]

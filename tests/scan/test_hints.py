@@ -5,6 +5,7 @@ import pytest
 
 from rmacheck.api.calls import CALLS
 from rmacheck.scan.hints import may_hold_rma
+from rmacheck.scan.options import ScanOptions
 from tests.support.command import write_files
 
 WITHOUT_RMA = {
@@ -19,7 +20,7 @@ def test_every_spelling_of_every_rma_call_is_a_hint(tmp_path):
     for name in (name for name, spec in CALLS.items() if spec.is_rma):
         for spelled in (f"PMPI_{name}", f"foMPI_{name}_c", f"MPI_{name}".upper()):
             path.write_text(f"{spelled}()")
-            assert may_hold_rma([str(path)], ()), spelled
+            assert may_hold_rma([str(path)], ScanOptions(frozenset())), spelled
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,8 @@ def test_every_spelling_of_every_rma_call_is_a_hint(tmp_path):
 )
 def test_the_project_counts_in_the_scanned_language(tmp_path, scanned, other, holds):
     write_files(tmp_path, WITHOUT_RMA | other)
-    assert may_hold_rma([str(tmp_path / scanned)], [str(tmp_path / name) for name in other]) is holds
+    options = ScanOptions(frozenset(), context=[str(tmp_path / name) for name in other])
+    assert may_hold_rma([str(tmp_path / scanned)], options) is holds
 
 
 def test_a_scan_without_rma_imports_nothing_heavy(tmp_path):

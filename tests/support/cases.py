@@ -16,8 +16,9 @@ from pathlib import Path
 from rmacheck.catalogue.pages import pages
 from rmacheck.ir.printer import format_function
 from rmacheck.ir.validator import validate
+from rmacheck.project.included import find_included
 from rmacheck.scan.driver import ScanOptions, scan
-from rmacheck.scan.languages import open_frontends
+from rmacheck.scan.languages import language_of, open_frontends
 
 _MARKS = re.compile(r"expect: ((?:[a-z-]+(?: \(warning\))?(?:, )?)+)")
 
@@ -66,13 +67,15 @@ def run_case(case, folder):
             paths.append(str(folder / title))
             (folder / title).parent.mkdir(parents=True, exist_ok=True)
             (folder / title).write_text(text, encoding="utf-8")
-    _check_lowering(case, paths)
 
     rules = {name for name, page in pages().items() if not page.is_strict or "strict" in case.options}
     if "rules" in case.options:
         rules = set(case.options["rules"].split(","))
     ranks = int(case.options["ranks"]) if "ranks" in case.options else None
-    report = scan(paths, ScanOptions(rules=frozenset(rules), ranks=ranks))
+    languages = find_included({path: language_of(path) for path in paths if language_of(path)}, paths)
+    options = ScanOptions(rules=frozenset(rules), ranks=ranks, languages=languages)
+    _check_lowering(case, paths, options)
+    report = scan(paths, options)
     skipped = {(Path(item.location.path).name, item.location.line, "skipped") for item in report.skipped}
     expected = set().union(*map(marked, paths))
     details = "\n".join(
@@ -84,10 +87,10 @@ def run_case(case, folder):
     assert report.calls_seen or any(title.startswith("ir ") for title in case.sections), "the case has no RMA call"
 
 
-def _check_lowering(case, paths):
+def _check_lowering(case, paths, options):
     functions = [
         function
-        for frontend, own_paths in open_frontends(paths)
+        for frontend, own_paths in open_frontends(paths, options)
         for path in own_paths
         if frontend.is_relevant(path)
         for unit, _ in frontend.load(path)

@@ -5,21 +5,27 @@ from __future__ import annotations
 import ast
 import itertools
 import operator
+import os
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rmacheck.api import constants
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.frontends.macro_trials import DEFINED, trials
+from rmacheck.model.findings import Skipped
 
 if TYPE_CHECKING:
     from rmacheck.frontends.c.syntax.tree import Tree
 
 MAX_CONFIGURATIONS = 16
 
+_TOO_MANY = (
+    f"`#if` leaves this call out, and the file needs over {MAX_CONFIGURATIONS} sets of macros; choose one with -D"
+)
+_SWITCHED_OFF = "`#if` leaves this call out under the file's macros and all that were tried; switch it on with -D"
 _MAX_TRIALS = 4096
 _MAX_CONDITION_LENGTH = 4000
 _BUILT_IN = {f"MPI_{name}": str(constants.INTEGERS[name]) for name in ("VERSION", "SUBVERSION")}
@@ -41,13 +47,16 @@ _OPERATORS: dict[type[ast.AST], Callable[[int, int], int]] = {
 
 
 def configure(
-    parse: Callable[[Mapping[str, str]], Tree], given: Mapping[str, str]
-) -> list[tuple[dict[str, str], Tree]]:
-    """Parse as the file stands, and then with further macros for each RMA call that was left out so far."""
+    parse: Callable[[Mapping[str, str]], Tree], given: Mapping[str, str], parts: Collection[str]
+) -> tuple[list[tuple[dict[str, str], Tree]], list[Skipped]]:
+    """Parse as the file stands, and then with further macros for each RMA call that was left out so far.
+
+    The calls that are still left out are listed as skipped.
+    """
     plain = parse({})
     tried: list[dict[str, str]] = [{}]
     found = [(tried[0], plain)]
-    hidden = list(_hidden_sites(plain))
+    hidden = [*_hidden_includes(plain, parts), *_hidden_sites(plain, parts)]
     while hidden and len(tried) < MAX_CONFIGURATIONS:
         source, site = hidden.pop(0)
         conditions = [guard.condition for guard in source.guards if guard.start <= site < guard.end]
@@ -60,21 +69,37 @@ def configure(
         if _is_active(tree, source, site):
             found.append((defines, tree))
             hidden = [each for each in hidden if not _is_active(tree, *each)]
+    untried = set(hidden)
+    left_out = [
+        Skipped(source.location(site), _TOO_MANY if (source, site) in untried else _SWITCHED_OFF)
+        for source, site in _hidden_sites(plain, parts)
+        if source is plain.main and not any(_is_active(tree, source, site) for _, tree in found)
+    ]
     if len(found) > 1 and not any(_is_active(plain, *site) for site in _sites(plain)):
         del found[0]  # it has no RMA call at all
-    return [each for each in found if not _is_refused(each[1])] or found
+    return [each for each in found if not _is_refused(each[1])] or found, left_out
 
 
 def _sites(tree: Tree) -> Iterator[tuple[SourceText, int]]:
     return ((source, site) for source in tree.files.values() if not is_own(source) for site in source.call_sites)
 
 
-def _hidden_sites(tree: Tree) -> Iterator[tuple[SourceText, int]]:
+def _hidden_sites(tree: Tree, parts: Collection[str]) -> Iterator[tuple[SourceText, int]]:
     """A header has a turn of its own, so it counts here only if it is switched off as a whole."""
     for source in tree.files.values():
         sites = [] if is_own(source) else [site for site in source.call_sites if not _is_active(tree, source, site)]
-        if sites and (source is tree.main or len(sites) == len(source.call_sites)):
+        if sites and (source is tree.main or source.path in parts or len(sites) == len(source.call_sites)):
             yield from ((source, site) for site in sites)
+
+
+def _hidden_includes(tree: Tree, parts: Collection[str]) -> Iterator[tuple[SourceText, int]]:
+    """Where `#if` leaves out the inclusion of a file that has no turn of its own."""
+    names = {os.path.basename(part) for part in parts}
+    for source in tree.files.values() if parts else ():
+        for line in source.directives if source.guards and not is_own(source) else ():
+            is_part = line.word == "include" and any(name in source.text[line.start : line.end] for name in names)
+            if is_part and not _is_active(tree, source, line.start):
+                yield source, line.start
 
 
 def _is_active(tree: Tree, source: SourceText, offset: int) -> bool:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from rmacheck.frontends.c.hosts import Hosts
 from rmacheck.frontends.c.includes import Inclusions
-from rmacheck.frontends.c.index import ProjectIndex
+from rmacheck.frontends.c.index import ProjectIndex, is_header
+from rmacheck.frontends.c.text import NAME
+from rmacheck.frontends.flags import CompilerFlags, spelled, telling_macros
 from rmacheck.frontends.sources import Sources, UnreadableError
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -21,9 +23,9 @@ if TYPE_CHECKING:
 class CFrontend:
     def __init__(self, sources: Sources) -> None:
         self.skipped: list[Skipped] = []
-        self._sources = sources
         self._index = ProjectIndex(sources.paths)
-        self._inclusions = Inclusions(self._index, sources)
+        self._inclusions = Inclusions(self._index)
+        self._hosts = Hosts(sources, self._index, self._inclusions)
 
     def call_sites(self, path: str) -> Sequence[Location]:
         try:
@@ -39,37 +41,71 @@ class CFrontend:
         except UnreadableError as error:
             self._skip(path, error)
             return False
-        return bool(source.call_sites) or self._index.may_reach_rma(source)
+        is_near = bool(source.call_sites) or self._index.may_reach_rma(source)
+        if is_header(path):
+            return is_near and not self._hosts.is_part(path)
+        return is_near or (self._hosts.may_have_parts(path) and bool(self._hosts.parts(path)))
+
+    def parts(self, path: str) -> Collection[str]:
+        return self._hosts.parts(path)
+
+    def dependents(self, paths: Collection[str]) -> Collection[str]:
+        return self._hosts.dependents(paths)
+
+    def sources_used(self, path: str) -> Collection[str]:
+        inclusions = [each for unit in self._units_used for each in self._hosts.inclusions(unit)]
+        if any(source.hides_includes for each in inclusions for source in each.files.values()):
+            return ()
+        return {
+            *self._units_used,
+            *(name for each in inclusions for name in (*each.files, *each.unreadable, *each.tested)),
+        }
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
+        self._project.asked = {("unit", path)}
+        try:
+            commands = self._distinct_commands(path)
+            return [each for flags in commands for each in self._load(path, flags, telling_macros(flags, commands))]
+        except UnreadableError as error:
+            self._skip(path, error)
+            return []
+
+    def _distinct_commands(self, path: str) -> list[CompilerFlags]:
+        """Commands that differ only in what the file never looks at are one."""
+        commands = self._hosts.flags(path)
+        if len(commands) == 1:
+            return commands
+        distinct: dict[object, CompilerFlags] = {}
+        for flags in commands:
+            inclusion = self._inclusions.of(path, flags)
+            is_opaque = any(source.hides_names for source in inclusion.files.values())
+            words = inclusion.words.union(*map(NAME.findall, flags.defines.values()))
+            defines = [each for each in flags.defines.items() if is_opaque or each[0].partition("(")[0] in words]
+            distinct.setdefault((*inclusion.files, *sorted(defines)), flags)
+        return list(distinct.values())
+
+    def _load(self, path: str, flags: CompilerFlags, telling: dict[str, str]) -> Iterator[tuple[Unit, Program]]:
         from rmacheck.frontends.c.configurations import configure
         from rmacheck.frontends.c.linking import CProgram
         from rmacheck.frontends.c.symbols import Symbols
         from rmacheck.frontends.c.units import make_unit, unparsed_calls
 
-        project = self._project
-        project.asked = {("unit", path)}
-        try:
-            configurations = configure(lambda defines: project.parser.parse(path, defines), self._sources.defines)
-        except UnreadableError as error:
-            self._skip(path, error)
-            return []
-        loaded: list[tuple[Unit, Program]] = []
+        project, parts = self._project, self.parts(path)
+        configurations, left_out = configure(partial(project.parser.parse, path, flags), flags.defines, parts)
+        if len(self._hosts.flags(path)) == 1:  # else another command may switch them on
+            self.skipped += left_out
         for defines, tree in configurations:
             symbols = Symbols(tree, project.names, self._index)
-            program = CProgram(project, symbols, defines)
-            flags = tuple(name if value == "1" else f"{name}={value}" for name, value in defines.items())
-            loaded.append((make_unit(symbols, program, flags), program))
+            program = CProgram(project, symbols, flags, defines)
+            yield make_unit(symbols, program, spelled(telling | defines), parts), program
             self.skipped += (*unparsed_calls(symbols), *symbols.unread)
-        return loaded
 
     def questions(self, path: str) -> Collection[Question] | None:
-        asked = self._project.asked
-        for unit in (question[1] for question in asked if question[0] == "unit"):
-            with suppress(UnreadableError):
-                if any(source.hides_includes for source in self._inclusions.of(unit).files.values()):
-                    return None
-        return asked
+        return self._project.asked if self.sources_used(path) else None
+
+    @property
+    def _units_used(self) -> list[str]:
+        return [question[1] for question in self._project.asked if question[0] == "unit"]
 
     def answer(self, question: Question) -> Iterator[str]:
         match question:
@@ -81,14 +117,18 @@ class CFrontend:
                 yield str(self._index.rma_names.isdisjoint(words))
 
     def _parsed_with(self, path: str) -> Iterator[str]:
-        try:
-            inclusion = self._inclusions.of(path)
-        except UnreadableError as error:
-            yield str(error)
-            return
-        for source in (*inclusion.files.values(), *inclusion.made_up.values()):
-            yield from (source.path, source.text)
-        yield repr((inclusion.tested, sorted(self._index.rma_names_in(inclusion.files[path]))))
+        for flags in self._hosts.flags(path):
+            yield flags.key
+            try:
+                inclusion = self._inclusions.of(path, flags)
+            except UnreadableError as error:
+                yield str(error)
+                continue
+            for source in (*inclusion.files.values(), *inclusion.made_up.values()):
+                yield from (source.path, source.text)
+            yield repr(
+                (inclusion.tested, inclusion.unreadable, sorted(self._index.rma_names_in(inclusion.files[path])))
+            )
 
     @cached_property
     def _project(self) -> Project:
@@ -96,7 +136,7 @@ class CFrontend:
         from rmacheck.frontends.c.linking import Project
         from rmacheck.frontends.c.parsing import Parser
 
-        return Project(Parser(self._sources, self._index, self._inclusions), self._index)
+        return Project(Parser(self._index, self._inclusions), self._index, self._hosts)
 
     def _skip(self, path: str, error: UnreadableError) -> None:
         if (entry := Skipped(Location(path, 1), str(error))) not in self.skipped:

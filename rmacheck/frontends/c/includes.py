@@ -13,12 +13,14 @@ from rmacheck.frontends.c.expansion import check_includes, check_macros
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.mpi_header import mpi_header
 from rmacheck.frontends.c.text import Include, SourceText
-from rmacheck.frontends.sources import Sources, UnreadableError, is_file, is_special
+from rmacheck.frontends.flags import CompilerFlags
+from rmacheck.frontends.sources import UnreadableError, forced_includes, is_file, is_special
 
 OWN_HEADERS = str(Path(__file__).parent / "include")
 # Holds no file. What the parser finds there, after it has looked everywhere else, is made up for one parse.
 MADE_UP_HEADERS = os.path.join(OWN_HEADERS, "made-up")
 MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
+FORCED_INCLUDES = os.path.join(MADE_UP_HEADERS, "forced-includes.h")
 
 _MPI_HEADERS = frozenset({"mpi.h", "fompi.h"})
 # The headers of the standard libraries, by the one of our own that stands in for them.
@@ -43,6 +45,8 @@ class Inclusion:
     files: dict[str, SourceText] = field(default_factory=dict)  # the user's, beginning with that file
     made_up: dict[str, SourceText] = field(default_factory=dict)
     tested: list[str] = field(default_factory=list)  # the files that `__has_include` finds
+    unreadable: dict[str, str] = field(default_factory=dict)  # the headers that are taken as empty, and why
+    missing: list[tuple[SourceText, str]] = field(default_factory=list)  # each name in quotes that leads nowhere
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -53,43 +57,44 @@ class Inclusion:
 
 
 class Inclusions:
-    def __init__(self, index: ProjectIndex, sources: Sources) -> None:
+    def __init__(self, index: ProjectIndex) -> None:
         self._index = index
-        self._include_dirs = sources.include_dirs
-        self._given = SourceText("", " ".join(sources.defines.values()))
-        self._known: dict[str, Inclusion] = {}
+        self._known: dict[tuple[str, str], Inclusion] = {}
 
-    def of(self, path: str) -> Inclusion:
+    def of(self, path: str, flags: CompilerFlags) -> Inclusion:
         """Raises `UnreadableError`."""
-        if path not in self._known:
-            inclusion = _gather(self._index.text(path), self._index, self._include_dirs)
+        if (key := (path, flags.key)) not in self._known:
+            inclusion = _gather(self._index.text(path), self._index, flags)
             check_macros(inclusion.files[path], inclusion.files.values())
-            is_whole = any(source.hides_names for source in (*inclusion.files.values(), self._given))
-            inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words | self._given.words, is_whole=is_whole))
-            self._known[path] = inclusion
-        return self._known[path]
+            given = SourceText("", " ".join(flags.defines.values()))
+            is_whole = any(source.hides_names for source in (*inclusion.files.values(), given))
+            inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words | given.words, is_whole=is_whole))
+            self._known[key] = inclusion
+        return self._known[key]
 
 
 def is_own(source: SourceText) -> bool:
     return source.path.startswith(OWN_HEADERS)
 
 
-def _gather(main: SourceText, index: ProjectIndex, include_dirs: Sequence[str]) -> Inclusion:
-    inclusion = Inclusion({main.path: main})
+def _gather(main: SourceText, index: ProjectIndex, flags: CompilerFlags) -> Inclusion:
+    inclusion, include_dirs = Inclusion({main.path: main}), flags.include_dirs
+    inclusion.make_up(FORCED_INCLUDES, forced_includes(flags))
     included: dict[SourceText, list[SourceText]] = defaultdict(list)
-    pending = [main]
+    pending = [main, inclusion.made_up[FORCED_INCLUDES]]
     while pending:
         source = pending.pop()
         for name in source.tested_includes:
             folders = (os.path.dirname(source.path), *include_dirs)
             inclusion.tested += filter(is_file, (os.path.join(folder, name) for folder in folders))
-        for include in source.includes:
+        for include in (*source.includes, *source.computed_includes):
             path = _resolve(include, source, main, index, include_dirs, inclusion)
             if path is None:
                 continue
             try:
                 header = index.text(path)
-            except UnreadableError:
+            except UnreadableError as error:
+                inclusion.unreadable[path] = str(error)
                 inclusion.make_up(path, "")
                 continue
             included[source].append(header)
@@ -132,6 +137,8 @@ def _resolve(
     found = next(iter(index.headers_named(name, main.path)), None) or _in_enclosing_folders(name, source.path)
     if found == source.path:
         found = None
+    if found is None and include.is_quoted:
+        inclusion.missing.append((source, name))
     inclusion.make_up(os.path.join(MADE_UP_HEADERS, name), f'#include "{found}"\n' if found else "")
     return found
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rmacheck.api.spellings import RMA_CALL_NAME
 from rmacheck.frontends.c.text import NAME, SourceText
-from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
 
-HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tpp", ".tcc", ".txx")
+_UNIT_SUFFIXES = (".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cu", ".hip")
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tpp", ".tcc", ".txx")
 
 _PUNCTUATION = re.compile(r"[{};]")
 _TRANSPARENT = re.compile(r'(?:\bnamespace\b[\w\s:]*|\bextern\s*"\s*"\s*)$')
@@ -23,6 +24,10 @@ _FUNCTION = re.compile(r"(?:\b(\w+)\s*(?:<[^(){};]*>\s*)?::\s*~?)?\b(\w+)\s*(?:(
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(]*\b(\w+)\s*$")
 _INITIALIZER_LIST = re.compile(r"\)\s*:(?!:)")
 _NOT_FUNCTIONS = frozenset({"__attribute__", "decltype", "noexcept", "throw", "sizeof", "void", "int", "if", "for"})
+_BY_MACRO = re.compile(r"include(?:_next|[ \t]+[A-Z_]\w*[ \t]*(?:\(|/|\n))")
+_TYPE_WORD = re.compile(
+    r"const|constexpr|volatile|struct|enum|(?:un)?signed|char|short|int|long|float|double|bool|std|\w+_t|MPI_[A-Z][a-z]+"
+)
 
 _Scoped = tuple[str, str | None]  # a name, and the file that its users must include, if any
 
@@ -42,6 +47,7 @@ class ProjectIndex:
         self._paths = paths
         self._texts: dict[str, SourceText] = {}
         self._definitions: dict[str, list[Definition]] = {}
+        self._includers: dict[str, list[SourceText]] = {}
         self._included: dict[str, set[str]] = {}  # the names of the files that each one includes, however indirectly
 
     def text(self, path: str) -> SourceText:
@@ -55,7 +61,7 @@ class ProjectIndex:
 
     def definers(self, names: frozenset[str], near: str) -> list[str]:
         """The nearest files that seem to define a function or variable, leaving out other programs."""
-        sources = (each for each in self._sources if names <= each.words and not is_header(each.path))
+        sources = (each for each in self._linkable if names <= each.words or self._fragments(each))
         return nearest(
             [
                 source.path
@@ -66,6 +72,42 @@ class ProjectIndex:
             near,
         )
 
+    def exported_by(self, source: SourceText) -> set[str]:
+        """The names by which other files can link with this one."""
+        if is_header(source.path) or self.has_main(source):
+            return set()
+        names = {name for each in self._defined_in(source) if each.is_exported for name in each.used_as or each.names}
+        return {name for name in names if not _TYPE_WORD.fullmatch(name)}
+
+    def holding(self, words: Set[str]) -> Iterator[SourceText]:
+        return (source for source in self.sources if not words.isdisjoint(source.words))
+
+    def includers(self, path: str) -> list[SourceText]:
+        """The files that name this one in an `#include`."""
+        name = os.path.basename(path)
+        if name not in self._includers:
+            words = SourceText("", name).words
+            self._includers[name] = [
+                source
+                for source in self.sources
+                if words <= source.words
+                and name in source.text
+                and any(os.path.basename(each) == name for each, _ in (*source.includes, *source.computed_includes))
+            ]
+        return self._includers[name]
+
+    @cached_property
+    def with_hidden_includes(self) -> list[str]:
+        sources = (each for each in self.sources if _BY_MACRO.search(each.text))
+        return [each.path for each in sources if each.hides_includes]
+
+    def expands_rma(self, source: SourceText) -> bool:
+        """Whether a macro with RMA calls is used outside any function, where it may define some."""
+        if source.words.isdisjoint(self._rma_macros):
+            return False
+        macros = self.rma_names_in(source) & self._rma_macros
+        return any(not macros.isdisjoint(NAME.findall(head)) for head, _ in _top_level(f"{source.statements};"))
+
     def headers_named(self, name: str, near: str) -> list[str]:
         """The nearest files whose path ends in `name`."""
         ending = os.sep + os.path.normpath(name)
@@ -73,10 +115,15 @@ class ProjectIndex:
 
     def may_reach_rma(self, source: SourceText) -> bool:
         """Not for a header that another file includes, which is read as a part of that."""
-        if source.words.isdisjoint(self.rma_names) or os.path.basename(source.path) in self._included_headers:
+        if all(each.words.isdisjoint(self.rma_names) for each in (source, *self._fragments(source))):
+            return False
+        if self.expands_rma(source):
+            return True
+        if os.path.basename(source.path) in self._included_headers:
             return False
         names = self.rma_names_in(source)
-        return any(not names.isdisjoint(NAME.findall(each.body)) for each in self._defined_in(source))
+        bodies = (*(each.body for each in self._defined_in(source)), *(each.code for each in self._fragments(source)))
+        return any(not names.isdisjoint(NAME.findall(body)) for body in bodies)
 
     @cached_property
     def rma_names(self) -> frozenset[str]:
@@ -88,13 +135,14 @@ class ProjectIndex:
 
     @cached_property
     def _leading_to_rma(self) -> set[_Scoped]:
-        libraries = [source for source in self._sources if source.call_sites and not self.has_main(source)]
+        holders = (each for each in self.sources if any(part.call_sites for part in (each, *self._fragments(each))))
+        libraries = [source for source in holders if not self.has_main(source)]
         fresh = {name for source in libraries for name in self._names_where(source, RMA_CALL_NAME.search)}
         found: set[_Scoped] = set()
         while fresh:
             found |= fresh
             words = {name for name, _ in fresh}
-            users = (each for each in self._sources if not words.isdisjoint(each.words) and not self.has_main(each))
+            users = (each for each in self.sources if not words.isdisjoint(each.words) and not self.has_main(each))
             fresh = {name for source in users for name in self._users_of(fresh, source)} - found
         return found
 
@@ -116,21 +164,48 @@ class ProjectIndex:
             while pending:
                 fresh = {os.path.basename(name) for name, _ in pending.pop().includes} - included
                 included |= fresh
-                pending += self._readable(path for name in fresh for path in self._by_file_name[name])
+                pending += self.readable(path for name in fresh for path in self._by_file_name[name])
         return {name for name, home in names if home is None or home in self._included[source.path]}
 
     @cached_property
-    def _sources(self) -> list[SourceText]:
-        return list(self._readable(self._paths))
+    def _rma_macros(self) -> frozenset[str]:
+        return self.rma_names.intersection(name for source in self.holding(self.rma_names) for name in source.macros)
 
-    def _readable(self, paths: Iterable[str]) -> Iterator[SourceText]:
+    @cached_property
+    def _linkable(self) -> list[SourceText]:
+        """A template yields to the source that was made of it."""
+        paths = set(self._paths)
+        sources = (each for each in self.sources if not is_header(each.path))
+        return [each for each in sources if plain_name(each.path) == each.path or plain_name(each.path) not in paths]
+
+    def _fragments(self, source: SourceText) -> list[SourceText]:
+        """The files without a guard whose definitions a source makes its own by including them."""
+        return self._fragments_by_host.get(source.path, [])
+
+    @cached_property
+    def _fragments_by_host(self) -> dict[str, list[SourceText]]:
+        found = defaultdict(list)
+        headers = (each for each in self.sources if is_header(each.path))
+        for header in (each for each in headers if is_fragment(each.path) or (each.call_sites and not each.is_guarded)):
+            for host in self.includers(header.path):
+                if not is_header(host.path) and header.path in self.headers_named(
+                    os.path.basename(header.path), host.path
+                ):
+                    found[host.path].append(header)
+        return found
+
+    @cached_property
+    def sources(self) -> list[SourceText]:
+        return list(self.readable(self._paths))
+
+    def readable(self, paths: Iterable[str]) -> Iterator[SourceText]:
         for path in paths:
             with suppress(UnreadableError):  # it is listed as skipped when its own turn comes
                 yield self.text(path)
 
     @cached_property
     def _included_headers(self) -> frozenset[str]:
-        users = (source for source in self._sources if not source.words.isdisjoint(self.rma_names))
+        users = (source for source in self.sources if not source.words.isdisjoint(self.rma_names))
         return frozenset(os.path.basename(name) for source in users for name, _ in source.includes if is_header(name))
 
     @cached_property
@@ -146,12 +221,19 @@ class ProjectIndex:
             for directive in source.directives:
                 if directive.word == "define" and (name := NAME.search(directive.rest)):
                     definitions.append(Definition(frozenset(), frozenset({name[0]}), directive.rest, False))
+            for fragment in self._fragments(source):
+                definitions += (_instance(each, source) for each in self._defined_in(fragment) if each.body)
             self._definitions[source.path] = definitions
         return self._definitions[source.path]
 
 
 def is_header(path: str) -> bool:
-    return path.lower().endswith(HEADER_SUFFIXES)
+    return not plain_name(path).lower().endswith(_UNIT_SUFFIXES)
+
+
+def is_fragment(path: str) -> bool:
+    """A file such as `body.inc`, which means nothing but where it is included."""
+    return is_header(path) and not plain_name(path).lower().endswith(_HEADER_SUFFIXES)
 
 
 def nearest(paths: Iterable[str], near: str) -> list[str]:
@@ -159,6 +241,13 @@ def nearest(paths: Iterable[str], near: str) -> list[str]:
     distances = {path: (-len(os.path.commonpath([path, near])), path.count(os.sep)) for path in paths if path != near}
     least = min(distances.values(), default=None)
     return sorted(path for path, distance in distances.items() if distance == least)
+
+
+def _instance(definition: Definition, host: SourceText) -> Definition:
+    """With the names that the includer's macros give it, as `#define NAME get_int` does."""
+    macros = [NAME.findall(line.rest) for line in host.directives if line.word == "define"]
+    names = frozenset(words[1] for words in macros if len(words) == 2 and words[0] in definition.names)
+    return replace(definition, names=definition.names | names, used_as=definition.used_as | names)
 
 
 def _top_level(code: str) -> Iterator[tuple[str, str]]:

@@ -6,12 +6,20 @@ import os
 import re
 from collections.abc import Mapping
 
-from rmacheck.frontends.c.includes import MADE_UP_HEADERS, MPI_DECLARATIONS, OWN_HEADERS, Inclusion, Inclusions
+from rmacheck.frontends.c.includes import (
+    FORCED_INCLUDES,
+    MADE_UP_HEADERS,
+    MPI_DECLARATIONS,
+    OWN_HEADERS,
+    Inclusion,
+    Inclusions,
+)
 from rmacheck.frontends.c.index import ProjectIndex, is_header
 from rmacheck.frontends.c.repair import declare_missing
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import SourceText
-from rmacheck.frontends.sources import Sources, UnreadableError
+from rmacheck.frontends.flags import CompilerFlags
+from rmacheck.frontends.sources import UnreadableError, plain_name
 
 MAX_NESTING = 512  # of one kind of bracket
 MISSING_NAMES = os.path.join(MADE_UP_HEADERS, "missing-names.h")
@@ -29,24 +37,24 @@ _FLAGS = (
     f"-I{OWN_HEADERS}",
     f"-idirafter{MADE_UP_HEADERS}",
     *("-include", os.path.join(OWN_HEADERS, "prelude.h"), "-include", MPI_DECLARATIONS, "-include", MISSING_NAMES),
+    *("-include", FORCED_INCLUDES),
 )
 
 
 class Parser:
-    def __init__(self, sources: Sources, index: ProjectIndex, inclusions: Inclusions) -> None:
+    def __init__(self, index: ProjectIndex, inclusions: Inclusions) -> None:
         self.inclusions = inclusions
-        self._sources = sources
         self._index = index
 
-    def parse(self, path: str, defines: Mapping[str, str]) -> Tree:
+    def parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str]) -> Tree:
         """Raises `UnreadableError`."""
-        inclusion = self.inclusions.of(path)
+        inclusion = self.inclusions.of(path, flags)
         is_cxx = _is_cxx(path, inclusion)
         arguments = [
             *(("-xc++", "-std=gnu++20") if is_cxx else ("-xc", "-std=gnu17")),
             *_FLAGS,
-            *(f"-I{folder}" for folder in self._sources.include_dirs),
-            *(f"-D{name}={value}" for name, value in {**defines, **self._sources.defines}.items()),
+            *(f"-I{folder}" for folder in flags.include_dirs),
+            *(f"-D{name}={value}" for name, value in {**defines, **flags.defines}.items()),
         ]
         files = [*inclusion.files.values(), *inclusion.made_up.values()]
         declarations: dict[str, str] = {}
@@ -75,6 +83,6 @@ class Parser:
 
 
 def _is_cxx(path: str, inclusion: Inclusion) -> bool:
-    if not path.endswith((".c", ".h")):
+    if not plain_name(path).endswith((".c", ".h")):
         return True
     return is_header(path) and any(_CXX_ONLY.search(source.statements) for source in inclusion.files.values())

@@ -22,6 +22,7 @@ _PROSE = re.compile(
 )
 _DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*(\w*)((?:\\\n|[^\n])*+)", re.MULTILINE)
 _HEADER_NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
+_NAMING_MACRO = re.compile(r'\s*(\w+)[ \t]+"([^"\n]+)"')
 _INCLUDE_TEST = re.compile(r"__has_include\s*\(" + _HEADER_NAME.pattern)
 _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
@@ -30,6 +31,7 @@ _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
 _WINDOW_PARAMETER = re.compile(r"\s*(?:const\s+)?(?:fo)?MPI_Win(?:[\s*]+\w*)?\s*")
 _NEVER = re.compile(r"(?:^|&& )(?:\((?:0|false)\)|!\((?:1|true)\))(?: &&|$)")
+_INCLUDE_GUARD = re.compile(r"if(?:ndef| ! ?defined)\W*(\w+).*\ndefine \1(?: 1| )?$")
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 
 
@@ -94,6 +96,13 @@ class SourceText:
         return [Include(name[1] or name[2], name[1] is not None) for name in names if name]
 
     @cached_property
+    def computed_includes(self) -> list[Include]:
+        """Those of `#include MACRO`, where this file gives the macro a name in quotes."""
+        used = {line.rest.strip() for line in self.directives if line.word == "include"} if self.hides_includes else ()
+        macros = (_NAMING_MACRO.match(self.text, line.end - len(line.rest)) for line in self.directives if used)
+        return [Include(macro[2], True) for macro in macros if macro and macro[1] in used]
+
+    @cached_property
     def tested_includes(self) -> list[str]:
         return [quoted or bracketed for quoted, bracketed in _INCLUDE_TEST.findall(self.text)]
 
@@ -121,6 +130,21 @@ class SourceText:
                 if word != "endif":
                     chains.append(([*tests, _test(word, rest)], end))
         return guards
+
+    @cached_property
+    def is_guarded(self) -> bool:
+        """Whether a second `#include` of the file adds nothing."""
+        lines = [f"{each.word} {each.rest.strip()}" for each in self.directives]
+        if _INCLUDE_GUARD.match("\n".join(lines[:2])):
+            outermost = next((each for each in self.guards if each.start == self.directives[0].end), None)
+            if outermost and not self.statements[outermost.end :].strip():
+                return True
+        return "pragma once" in lines
+
+    @cached_property
+    def macros(self) -> frozenset[str]:
+        names = (NAME.search(each.rest) for each in self.directives if each.word == "define")
+        return frozenset(name[0] for name in names if name)
 
     @cached_property
     def call_sites(self) -> list[int]:

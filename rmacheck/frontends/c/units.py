@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from rmacheck.api.calls import CALLS
 from rmacheck.frontends.c.linking import CProgram
@@ -15,15 +15,19 @@ from rmacheck.ir.program import Function, Unit
 from rmacheck.model.findings import Skipped
 
 
-def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...]) -> Unit:
+def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], parts: Collection[str]) -> Unit:
     main = symbols.tree.main
     unit = Unit(main.path, defines=defines)
     reach = _Reach(program)
     # A template is started as it is written, and as one of its instances.
-    nodes = (node for node in symbols.definitions if node.kind != Kind.VARIABLE and node.position)
-    distinct = {(node.position, node.name, node.template is None): node for node in nodes}
-    for (position, _, _), node in distinct.items():
-        function = program.function(symbols.function_name(node)) if position and position.source is main else None
+    own = {main.path, *parts}
+    distinct = {
+        (node.position, node.name, node.template is None, node.position.source is main or node.signature): node
+        for node in symbols.definitions
+        if node.kind != Kind.VARIABLE and node.position and node.position.source.path in own
+    }
+    for node in distinct.values():
+        function = program.function(symbols.function_name(node))
         if function is None:
             continue
         if function.name == "main":
@@ -33,7 +37,8 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...]) -> 
             if node.kind == Kind.DESTRUCTOR:
                 unit.entries += Lives(node, symbols, program)
     lambdas = filter(None, map(program.function, symbols.lambdas))
-    unit.entries += (each for each in lambdas if each.location.path == main.path and reach.has_rma(each))
+    unit.entries += (each for each in lambdas if each.location.path in own and reach.has_rma(each))
+    unit.has_main = bool(unit.programs)
     return unit
 
 

@@ -7,11 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from rmacheck.frontends.flags import CompilerFlags, spelled, telling_macros
 from rmacheck.frontends.fortran.source.build_flags import promotes_reals
 from rmacheck.frontends.fortran.source.configurations import Defines, Guard, cover, find_guards, names_in, passes
 from rmacheck.frontends.fortran.source.files import Files
+from rmacheck.frontends.fortran.source.lines import Line, is_fragment
+from rmacheck.frontends.fortran.source.preprocessor import MAX_INCLUDE_DEPTH, included_name
 from rmacheck.frontends.fortran.source.reach import Reach
-from rmacheck.frontends.sources import Sources
+from rmacheck.frontends.fortran.source.users import dependents
+from rmacheck.frontends.sources import Sources, forced_includes
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 
@@ -20,33 +24,60 @@ if TYPE_CHECKING:
     from rmacheck.ir.program import Program, Question, Unit
 
 _MAX_CONFIGURATIONS_OF_CALLERS = 2  # for a file whose RMA calls are all in other files
+_TOO_FAR = (
+    "procedures of this file are over {} calls above any RMA call, and in so large a project run only where a program "
+    "gets to them; check them with `rmacheck trace`"
+)
+
+_Demand = tuple[Guard, tuple[tuple[str, str], ...]]  # a guard, and the macros in it that its file's flags fix
 
 
 class FortranFrontend:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._files = Files(sources)
-        self._programs: dict[tuple[tuple[str, str], ...], FortranProgram] = {}
+        self._programs: dict[object, FortranProgram] = {}
         self.skipped = self._files.skipped
 
     def call_sites(self, path: str) -> Sequence[Location]:
         return [site.location for site in self._files.get(path).sites]
 
     def is_relevant(self, path: str) -> bool:
-        if self._files.get(path).sites:
-            return True
-        distance = self._reach.to_rma.get(path)
-        return distance is not None and (distance <= self._reach.entry_distance or self._files.has_program(path))
+        file = self._files.get(path)
+        if is_fragment(path) or (
+            path in self._files.hosts and not file.definitions and not self._files.has_program(path)
+        ):
+            return False
+        return bool(file.sites) or path in self._reach.to_rma
+
+    def parts(self, path: str) -> Collection[str]:
+        return [each for each in self._files.included_by(path) if self._files.get(each).sites]
+
+    def dependents(self, paths: Collection[str]) -> Collection[str]:
+        return () if set(self._sources.paths) <= set(paths) else dependents(self._files, self._reach, paths)
+
+    def sources_used(self, path: str) -> Collection[str]:
+        return ()
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         from rmacheck.frontends.fortran.lowering.entries import fill  # fparser is slow to import
         from rmacheck.ir.program import Unit
 
+        files, reach = self._files, self._reach
+        if (far := reach.first_distant(path)) is not None:
+            self.skipped.append(Skipped(far, _TOO_FAR.format(reach.entry_distance + 1)))
+        if (
+            not files.get(path).sites
+            and reach.to_rma.get(path, 0) > reach.entry_distance
+            and not files.has_program(path)
+        ):
+            return []
         loaded = []
-        for defines in self._configurations(path):
-            program = self._program(defines)
-            unit = Unit(path, defines=self._flags(path, defines))
+        for flags, defines in self._configurations(path):
+            program = self._program(flags, defines)
+            unit = Unit(path, defines=self._needed(path, flags, defines))
             fill(program, unit)
+            unit.has_main = bool(unit.programs)
             self.skipped += _not_understood(unit)
             loaded.append((unit, program))
         return loaded
@@ -68,25 +99,28 @@ class FortranFrontend:
         match question:
             case "file", path:
                 yield files.get(path).text
+                yield from (flags.key + forced_includes(flags) for flags in files.flags(path))
                 yield repr((path in files.failed, reach.to_rma.get(path), reach.to_free.get(path)))
-            case "include", name, including:
-                yield str(files.find_include(name, including))
+            case "include", name, including, *folders:
+                yield str(files.find_include(name, including, folders))
             case "defining", user, name, *keywords:
                 yield from files.defining(keywords, name, user)
             case "users", name:
                 yield from (files.get(path).code for path in sorted(reach.paths.get(name, ())))
             case "configurations", path:
-                yield repr([(defines, self._flags(path, defines)) for defines in self._configurations(path)])
+                yield repr([(each[1], self._needed(path, *each)) for each in self._configurations(path)])
+                yield from (*files.included_by(path), *self.parts(path))
             case ("reach",):
                 for table in (reach.to_rma, reach.to_creation, reach.to_free):
                     yield repr(sorted(item for item in table.items() if not os.path.isabs(item[0])))
                 yield repr((reach.entry_distance, self._promotes_reals))
 
-    def _flags(self, path: str, defines: Defines) -> tuple[str, ...]:
-        """The macros that the file's RMA calls need, beyond the given ones."""
-        tested = {name for guard in self._guards.get(path) or self._all_guards for name in names_in(guard)}
-        chosen = (name for name in defines if name in tested and name not in self._sources.defines)
-        return tuple(name if defines[name] == "1" else f"{name}={defines[name]}" for name in chosen)
+    def _needed(self, path: str, flags: CompilerFlags, defines: Defines) -> tuple[str, ...]:
+        """The macros that the file's RMA calls need beyond its own, and those that tell its commands apart."""
+        demands = self._demands(path, flags) or self._all_demands
+        tested = {name for guard, _ in demands for name in names_in(guard)} - flags.defines.keys()
+        chosen = {name: value for name, value in defines.items() if name in tested}
+        return spelled(telling_macros(flags, self._files.flags(path)) | chosen)
 
     @cached_property
     def _reach(self) -> Reach:
@@ -94,46 +128,86 @@ class FortranFrontend:
 
     @cached_property
     def _guards(self) -> dict[str, list[Guard]]:
-        """By file with RMA calls, the conditions that they stand under."""
-        files = [file for file in map(self._files.get, self._sources.paths) if file.sites]
-        return {file.path: find_guards(file.lines, {site.location.line for site in file.sites}) for file in files}
+        """By file with RMA calls of its own or included ones, the conditions that they stand under."""
+        guards = {}
+        for path in self._files.units:
+            parts = set(self.parts(path))
+            if places := {(each, site.line) for each in (path, *parts) for site in self.call_sites(each)}:
+                guards[path] = find_guards(list(self._inlined(path, path, parts)), places)
+        return guards
+
+    def _inlined(self, host: str, path: str, parts: set[str], depth: int = 0) -> Iterator[Line]:
+        """A file's lines, with those of each included file in the place where it first leads to RMA calls."""
+        for line in self._files.get(path).lines:
+            yield line
+            if parts and depth < MAX_INCLUDE_DEPTH and (name := included_name(line.text)):
+                found = self._files.find_include(name, path, self._files.flags(host)[0].include_dirs)
+                if found and (found in parts or parts.intersection(self._files.included_by(found))):
+                    parts.discard(found)
+                    yield from self._inlined(host, found, parts, depth + 1)
+
+    def _demands(self, path: str, flags: CompilerFlags) -> list[_Demand]:
+        return [
+            (guard, tuple((name, flags.defines[name]) for name in names_in(guard) if name in flags.defines))
+            for guard in self._guards.get(path, ())
+        ]
 
     @cached_property
-    def _all_guards(self) -> list[Guard]:
-        return list(dict.fromkeys(guard for guards in self._guards.values() for guard in guards))
+    def _all_demands(self) -> list[_Demand]:
+        return list(
+            dict.fromkeys(each for path in self._guards for each in self._demands(path, self._files.flags(path)[0]))
+        )
 
     @cached_property
     def _project_configurations(self) -> list[Defines]:
         """They are shared by all files, so that each file is lowered only a few times."""
         given = dict(self._sources.defines)
-        return [given, *cover(self._all_guards, given)]
+        return [given, *cover((demand[0] for demand in self._all_demands if not _is_met(demand, given)), given)]
 
-    def _configurations(self, path: str) -> list[Defines]:
-        """Each one passes a guard that those before it do not."""
-        pending, chosen = self._guards.get(path) or self._all_guards, []
-        for defines in self._project_configurations:
-            remaining = [guard for guard in pending if not passes(guard, defines)]
-            if len(remaining) < len(pending):
-                chosen.append(defines)
-            pending = remaining
-        limit = None if self._guards.get(path) else _MAX_CONFIGURATIONS_OF_CALLERS
-        return chosen[:limit] or self._project_configurations[:1]
+    def _configurations(self, path: str) -> list[tuple[CompilerFlags, Defines]]:
+        """For each of the file's commands, sets of macros of which each passes a guard that those before it do not."""
+        found = []
+        for flags in self._files.flags(path):
+            own = self._demands(path, flags)
+            pending, chosen = own or self._all_demands, []
+            for defines in self._project_configurations:
+                remaining = [demand for demand in pending if not _is_met(demand, defines)]
+                if len(remaining) < len(pending):
+                    chosen.append(defines)
+                pending = remaining
+            chosen = (
+                chosen + cover((guard for guard, _ in pending), flags.defines)
+                if own
+                else chosen[:_MAX_CONFIGURATIONS_OF_CALLERS]
+            )
+            found += [(flags, defines) for defines in chosen or self._project_configurations[:1]]
+        return found
+
+    @cached_property
+    def _has_rival_commands(self) -> bool:
+        return any(len(self._files.flags(path)) > 1 for path in self._files.units)
 
     @cached_property
     def _promotes_reals(self) -> bool:
         return promotes_reals(self._guards)
 
-    def _program(self, defines: Defines) -> FortranProgram:
+    def _program(self, flags: CompilerFlags, defines: Defines) -> FortranProgram:
         from rmacheck.frontends.fortran.lowering.program import FortranProgram
         from rmacheck.frontends.fortran.names.resolver import Resolver
 
-        key = tuple(sorted(defines.items()))
+        model = flags if self._has_rival_commands else CompilerFlags()
+        promotes = flags.promotes_reals or self._promotes_reals
+        key = model.key, promotes, *sorted(defines.items())
         known = self._programs.get(key)
         # The first declaration of a common block stands for all, and an earlier file may be another program.
         if known is None or known.has_common_blocks:
-            resolver = known.resolver if known else Resolver(self._files, defines)
-            self._programs[key] = FortranProgram(resolver, self._reach, self._promotes_reals)
+            resolver = known.resolver if known else Resolver(self._files, defines, model)
+            self._programs[key] = FortranProgram(resolver, self._reach, promotes)
         return self._programs[key]
+
+
+def _is_met(demand: _Demand, defines: Defines) -> bool:
+    return passes(demand[0], defines | dict(demand[1]))
 
 
 def _not_understood(unit: Unit) -> Iterator[Skipped]:

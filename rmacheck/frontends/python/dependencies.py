@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import PurePath
 
@@ -13,12 +14,14 @@ from rmacheck.frontends.python.project import Project
 from rmacheck.ir.program import Question
 
 _WORD = re.compile(r"\w+")
+_BY_NAME = re.compile(r"\b(?:import_module|__import__)\(")
 
 
 class Dependencies:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._modules = project.modules
+        self._imports: dict[str, set[str]] = {}
         self._named_by: dict[str, set[str]] = {}
 
     def questions(self, path: str) -> set[Question]:
@@ -38,6 +41,35 @@ class Dependencies:
                 yield str(module and self._project.is_imported(module))
             case "text", path:
                 yield self._modules.text(path)
+
+    def importers(self, paths: Collection[str]) -> set[str]:
+        """The files that import one of these, however indirectly. Only those that name it are parsed."""
+        found, fresh = set(paths), set(paths)
+        while fresh:
+            naming = (path for path in self._modules.keys.keys() - found if self._importable_from(path) & fresh)
+            fresh = {path for path in naming if not fresh.isdisjoint(self._imported_by(path))}
+            found |= fresh
+        return found.difference(paths)
+
+    def _imported_by(self, path: str) -> set[str]:
+        if path not in self._imports:
+            module, named = self._modules.at(path), self._importable_from(path)
+            if module is None or _BY_NAME.search(self._modules.text(path)):
+                return named
+            keys = {module.key}
+            for node in ast.walk(module.tree):
+                if isinstance(node, ast.Import):
+                    keys.update(filter(None, (self._modules.resolve(module, alias.name) for alias in node.names)))
+                elif isinstance(node, ast.ImportFrom):
+                    key = self._modules.resolve(module, node.module or "", node.level)
+                    keys.update([] if key is None else [key, *(f"{key}/{each.name}".strip("/") for each in node.names)])
+            # Importing a module runs the packages above it, through which it may also name those beneath.
+            packages = {str(above) for key in keys for above in PurePath(key).parents}
+            inside = tuple(f"{key}/" for key in keys)
+            self._imports[path] = {
+                each for each in named if (key := self._modules.keys[each]) in keys | packages or key.startswith(inside)
+            }
+        return self._imports[path]
 
     def _importable_from(self, path: str) -> set[str]:
         """The modules that the file names, and the packages that hold it."""

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from rmacheck.frontends.python.dependencies import Dependencies
 from rmacheck.frontends.python.harness import Harness
 from rmacheck.frontends.python.project import Project
-from rmacheck.frontends.python.sites import SURE_CALL
+from rmacheck.frontends.python.sites import likely_call
 from rmacheck.frontends.sources import Sources
 from rmacheck.ir.program import Program, Question, Unit
 from rmacheck.model.findings import Skipped
@@ -29,8 +29,8 @@ class PythonFrontend:
     def _sites_in_unusable(self, path: str) -> list[Location]:
         text = self._project.modules.text(path)
         line, reason = self._project.modules.problems[path]
-        lines = enumerate(text.split("\n"), 1)
-        sites = [Location(path, at, call.start() + 1) for at, each in lines for call in SURE_CALL.finditer(each)]
+        lines, pattern = enumerate(text.split("\n"), 1), likely_call(text)
+        sites = [Location(path, at, call.start() + 1) for at, each in lines for call in pattern.finditer(each)]
         if sites or not text or "mpi4py" in text:
             skipped = [Skipped(place, reason) for place in sites or [Location(path, line)]]
             self.skipped += [each for each in skipped if each not in self.skipped]
@@ -39,12 +39,25 @@ class PythonFrontend:
     def is_relevant(self, path: str) -> bool:
         return bool(self.call_sites(path)) or path in self._project.near_rma
 
+    def parts(self, path: str) -> Collection[str]:
+        return ()
+
+    def dependents(self, paths: Collection[str]) -> Collection[str]:
+        return self._dependencies.importers(paths)
+
+    def sources_used(self, path: str) -> Collection[str]:
+        return ()
+
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         scopes = self._project.scopes(self._project.modules.keys[path])
         if scopes is None:
+            if not self.call_sites(path):  # else those are listed
+                self.skipped.append(Skipped(Location(path, 1), self._project.modules.problems[path][1]))
             return []
         harness = Harness(self._project, scopes)
-        return [(Unit(path, list(harness.programs()), list(harness.entries())), self._project)]
+        return [
+            (Unit(path, list(harness.programs()), list(harness.entries()), has_main=harness.is_script), self._project)
+        ]
 
     def questions(self, path: str) -> Collection[Question] | None:
         return self._dependencies.questions(path)

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
 from rmacheck.frontends.python.context import Context
@@ -42,12 +43,16 @@ class Harness:
         self._run: set[Definition] = set()  # a test that several classes inherit runs in the last of them
         self._classes = {node.name: node for node in scopes.class_names}
 
-    def programs(self) -> Iterator[Function]:
+    @cached_property
+    def is_script(self) -> bool:
         tree = self._scopes.module.tree
-        is_script = self._effects.reaches_rma(tree.body) and (
+        return self._effects.reaches_rma(tree.body) and (
             any(last_name(node) == "__name__" for node in evaluated(tree.body))
             or not self._project.is_imported(self._scopes.module)
         )
+
+    def programs(self) -> Iterator[Function]:
+        tree, is_script = self._scopes.module.tree, self.is_script
         if is_script:
             context = self._begin("script", tree, "<script>")
             context.location = self._scopes.module.location(tree.body[-1])

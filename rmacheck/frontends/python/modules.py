@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
 from rmacheck.model.location import Location
 
 
@@ -50,10 +50,10 @@ class Modules:
         root = PurePath(os.path.commonpath([os.path.dirname(path) for path in paths] or ["/"]))
         while str(root / "__init__.py") in paths and root != root.parent:
             root = root.parent
-        self.keys = {
-            path: PurePath(path).relative_to(root).with_suffix("").as_posix().removesuffix("/__init__")
-            for path in paths
-        }
+        # A template stands for the module that is made of it, unless that is at hand.
+        known = set(paths)
+        names = {path: path if plain_name(path) in known else plain_name(path) for path in paths}
+        self.keys = {path: _key(PurePath(name).relative_to(root).as_posix()) for path, name in names.items()}
         self._paths = {key: path for path, key in self.keys.items()}
         self._folders = {folder for key in self._paths for folder in _enclosing(key.rpartition("/")[0])}
         self._texts: dict[str, str] = {}
@@ -113,6 +113,12 @@ class Modules:
         except (RecursionError, MemoryError):
             self.problems[path] = 1, "the file is nested too deeply"
         return None
+
+
+def _key(name: str) -> str:
+    """A script without a suffix cannot be imported, and must not take the key of a package beside it."""
+    stem, suffix = os.path.splitext(name)
+    return stem.removesuffix("/__init__") if suffix.lower() == ".py" else f"{name}.script"
 
 
 def _enclosing(folder: str) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -18,7 +17,6 @@ from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
 
-_MOST_CALLERS = 40  # files; scripts that are further from the windows seldom get there within their budget
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -43,8 +41,8 @@ class Project:
 
     @cached_property
     def near_rma(self) -> set[str]:
-        """The files with RMA calls, those that may import them, and further importers while they are few."""
-        return self._with_importers(self._with_rma, _MOST_CALLERS)
+        """The files with RMA calls, and those that may import them, however indirectly."""
+        return self._with_importers(self._with_rma)
 
     @cached_property
     def _with_rma(self) -> set[str]:
@@ -88,13 +86,11 @@ class Project:
         words = {word for path in paths for word in self._imports.get(path, ())}
         return {path for path in self.modules.keys if self._name(path) in words}
 
-    def _with_importers(self, start: set[str], most: float = math.inf) -> set[str]:
+    def _with_importers(self, start: set[str]) -> set[str]:
         paths = fresh = start
         while fresh:
             names = set(map(self._name, fresh))
             fresh = {path for path, words in self._imports.items() if words & names} - paths
-            if paths is not start and len(paths | fresh) - len(start) > most:
-                break
             paths = paths | fresh
         return paths
 

@@ -13,12 +13,17 @@ _METHODS = METHODS["Win"]
 
 # Text without a match holds no call on a window.
 MAY_HOLD_CALL = re.compile(rf"\.\s*(?:{'|'.join(_METHODS)}|free)\s*\(")
-# What is counted in a file that cannot be parsed.
-SURE_CALL = re.compile(rf"\.(?:{'|'.join(sorted(WINDOW_ONLY))})\s*\(|\bWin\.(?:Create|Allocate)")
+_SURE_CALL = rf"\.(?:{'|'.join(sorted(WINDOW_ONLY))})\s*\(|\bWin\.(?:Create|Allocate)"
 
 # Other libraries use these names too, but seldom with the same arguments in a file that imports mpi4py.
 _TELLING = frozenset({"Put", "Get", "Lock", "Unlock", "Flush", "Flush_local", "Start", "Post"})
 _PAIRS = ({"Lock", "Unlock"}, {"Start", "Complete"}, {"Post", "Wait"})
+
+
+def likely_call(text: str) -> re.Pattern[str]:
+    """What is counted in a text that cannot be parsed."""
+    on_window = rf"|(?:(?<=win)|(?<=window))\.(?:{'|'.join(sorted(_TELLING))}|Free)\s*\(" if "MPI" in text else ""
+    return re.compile(_SURE_CALL + on_window)
 
 
 def window_calls(tree: ast.Module) -> list[ast.Call]:

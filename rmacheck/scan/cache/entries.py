@@ -35,16 +35,23 @@ def seen_in(journal: Journal) -> Seen:
 class Cache:
     def __init__(self, folder: str, options: ScanOptions) -> None:
         self._store = Store(folder, digest(stamp()))
-        self._context, self._has_project = options.context, options.has_project
+        surroundings = (
+            options.context,
+            sorted(options.excluded),
+            sorted(options.languages.items()),
+            sorted(options.lone),
+        )
+        self._project = digest(repr(surroundings) + (options.build.text if options.build else ""))
         self._settings = digest(
             repr((sorted(options.rules), options.ranks, list(options.include_dirs), list(options.defines.items())))
+            + str(options.has_project)
         )
         self._answers: dict[tuple[Frontend, Question], str] = {}
         self._digests: dict[str, str] = {}  # a header is part of many answers
 
     def report(self, paths: Sequence[str]) -> Report | None:
         entry = self._store.read(self._scan_key(paths))
-        if entry is None:
+        if entry is None or entry["project"] != self._project:
             return None
         for wanted, then in entry["seen"]:
             if ((shown := look(tuple(wanted))) and digest(shown)) != then:
@@ -54,7 +61,9 @@ class Cache:
 
     def keep_report(self, paths: Sequence[str], report: Report, seen: Seen) -> None:
         """A file that changed during the scan was seen in two ways, which never hold together."""
-        self._store.write(self._scan_key(paths), {"seen": sorted(seen), "report": encode(report)})
+        self._store.write(
+            self._scan_key(paths), {"project": self._project, "seen": sorted(seen), "report": encode(report)}
+        )
 
     def result(self, frontend: Frontend, path: str) -> FileResult | None:
         entry = self._store.read(self._file_key(path))
@@ -84,7 +93,7 @@ class Cache:
         return self._answers[frontend, question]
 
     def _scan_key(self, paths: Sequence[str]) -> str:
-        return "\0".join(["scan", self._settings, str(self._has_project), *paths, "", *self._context])
+        return "\0".join(["scan", self._settings, *paths])
 
     def _file_key(self, path: str) -> str:
         return "\0".join(["file", self._settings, path])

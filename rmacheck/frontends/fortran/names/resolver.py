@@ -6,23 +6,25 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TypeAlias
 
+from rmacheck.frontends.flags import CompilerFlags, likest
 from rmacheck.frontends.fortran.names.declarations import Declarations, Generic, Symbol
 from rmacheck.frontends.fortran.names.provided import KNOWN_MODULES, MPI_PREFIXES, Provided, provides
 from rmacheck.frontends.fortran.source.files import Files
+from rmacheck.frontends.fortran.source.lines import Line
 from rmacheck.frontends.fortran.source.preprocessor import Preprocessor
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind, outline
 from rmacheck.frontends.fortran.syntax.statements import read_statements
-from rmacheck.frontends.sources import UnreadableError
+from rmacheck.frontends.sources import UnreadableError, forced_includes
 
 Entity: TypeAlias = Symbol | Scope | Generic | Provided
 
 
 class Resolver:
-    """Sees the project under one set of macros."""
+    """Sees the project under one set of macros, beneath each file's own. Of several commands, it takes the likest."""
 
-    def __init__(self, files: Files, defines: Mapping[str, str]) -> None:
+    def __init__(self, files: Files, defines: Mapping[str, str], model: CompilerFlags) -> None:
         self.files = files
-        self._defines = defines
+        self._defines, self._model = defines, model
         self._outlines: dict[str, Scope] = {}
         self._declarations: dict[Scope, Declarations] = {}
         self._modules: dict[tuple[str, str], Scope | None] = {}
@@ -31,10 +33,13 @@ class Resolver:
 
     def outline(self, path: str) -> Scope:
         if path not in self._outlines:
-            file = self.files.get(path)
-            include = partial(self.files.included_lines, path)
+            file, flags = self.files.get(path), likest(self.files.flags(path), self._model)
+            include = partial(self.files.included_lines, path, flags)
+            forced = [Line(text, path, 1) for text in forced_includes(flags).splitlines()]
             try:
-                lines = list(Preprocessor(self._defines, include, file.is_fixed).run(file.lines))
+                lines = list(
+                    Preprocessor({**self._defines, **flags.defines}, include, file.is_fixed).run(forced + file.lines)
+                )
             except (UnreadableError, RecursionError) as error:
                 reason = str(error) if isinstance(error, UnreadableError) else "its macros nest too deep"
                 self.files.fail(path, reason)

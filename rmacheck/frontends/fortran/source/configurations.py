@@ -21,8 +21,8 @@ _NAME = re.compile(r"\b(?!defined\b)[A-Za-z_]\w*")
 _NUMBER = re.compile(r"\b\d{1,9}\b")
 
 
-def find_guards(lines: list[Line], numbers: Collection[int]) -> list[Guard]:
-    """The distinct guards of the lines that have these numbers."""
+def find_guards(lines: list[Line], places: Collection[tuple[str, int]]) -> list[Guard]:
+    """The distinct guards of the lines that have these paths and numbers."""
     guards: dict[Guard, None] = {}
     open_ifs: list[list[tuple[str, bool]]] = []
     for line, keyword, text in directives(lines):
@@ -32,7 +32,7 @@ def find_guards(lines: list[Line], numbers: Collection[int]) -> list[Guard]:
             open_ifs[-1] = [(condition, False) for condition, _ in open_ifs[-1]] + [(text, True)] * (keyword == "elif")
         elif keyword == "endif" and open_ifs:
             open_ifs.pop()
-        elif line.number in numbers or any(number in numbers for _, number in line.macros):
+        elif any(place in places for place in ((line.path, line.number), *line.macros)):
             guards[tuple(itertools.chain.from_iterable(open_ifs))] = None
     return list(guards)
 

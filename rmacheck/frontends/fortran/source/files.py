@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, numbered
+from rmacheck.frontends.flags import CompilerFlags
+from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, is_fragment, numbered
+from rmacheck.frontends.fortran.source.preprocessor import included_name
 from rmacheck.frontends.fortran.source.sites import CallSite, find_call_sites, without_comments
 from rmacheck.frontends.fortran.source.templates import TEMPLATE_DIRECTIVE, expand_template
-from rmacheck.frontends.sources import Sources, UnreadableError, is_file, read_source
+from rmacheck.frontends.sources import Sources, UnreadableError, forced_includes, is_file, read_source
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 _MAX_ANCESTORS = 6  # how far above a file its includes are looked for
 _DEFINITION = re.compile(r"\b(module|subroutine|function|entry)[ \t]+(\w+)|\b(submodule|extends)[ \t]*\([ \t]*(\w+)")
+_INCLUDING_LINE = re.compile(r"^[ \t#:]*include\b.*", re.MULTILINE | re.IGNORECASE)
 _PROGRAM = re.compile(r"^[ \t]*program[ \t]+\w", re.MULTILINE)
 
 
@@ -30,10 +33,11 @@ class File:
     path: str
     text: str
     expanded: list[Line] | None = None  # the lines that a template gives
+    is_fixed: bool = False
 
     @cached_property
-    def is_fixed(self) -> bool:
-        return self.expanded is None and is_fixed_form(self.path, self.text)
+    def included_names(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(included_name, _INCLUDING_LINE.findall(self.text)))))
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -42,6 +46,11 @@ class File:
     @cached_property
     def sites(self) -> list[CallSite]:
         return find_call_sites(self.path, self.text, self.is_fixed)
+
+    @cached_property
+    def definitions(self) -> list[tuple[str, str]]:
+        """Each keyword and name, as in `module halo` or `extends(grid)`."""
+        return [(match[1] or match[3], match[2] or match[4]) for match in _DEFINITION.finditer(self.code)]
 
     @cached_property
     def code(self) -> str:
@@ -57,49 +66,91 @@ class Files:
         self.failed: set[str] = set()
         self.asked: dict[str, set[Question]] = defaultdict(set)  # by the file whose code needed the answer
         self._files: dict[str, File] = {}
-        self._includes: dict[tuple[str, str], str | None] = {}
+        self._includes: dict[tuple[str, ...], str | None] = {}
+        self._flags: dict[str, list[CompilerFlags]] = {}
+        self._included: dict[str, list[str]] = {}
+        self.units = [path for path in sources.paths if not is_fragment(path)]
+
+    def flags(self, path: str) -> list[CompilerFlags]:
+        """Those of each command that compiles the file."""
+        if path not in self._flags:
+            self._flags[path] = self.sources.flags(path)
+        return self._flags[path]
 
     def get(self, path: str) -> File:
         """A file that cannot be read is empty, and is listed as skipped."""
+        file = self._read(path)
+        if is_fragment(path) and path in self.hosts:
+            file.is_fixed = self._read(self.hosts[path][0]).is_fixed
+        return file
+
+    def _read(self, path: str) -> File:
         if path not in self._files:
             file = self._files[path] = File(path, "")
             try:
                 file.text = read_source(path)
                 if TEMPLATE_DIRECTIVE.search(file.text):
-                    file.expanded = []
-                    include = partial(self._template, path)
-                    file.expanded = expand_template(numbered(file.text, path), self.sources.defines, include)
+                    file.expanded, flags = [], self.flags(path)[0]
+                    include = partial(self._template, path, flags)
+                    file.expanded = expand_template(numbered(file.text, path), flags.defines, include)
+                else:
+                    file.is_fixed = is_fixed_form(path, file.text)
             except UnreadableError as error:
                 self.fail(path, str(error))
         return self._files[path]
+
+    def included_by(self, path: str) -> list[str]:
+        """The files that this one includes, however indirectly, under any macros and any of its commands."""
+        if path not in self._included:
+            found: dict[str, None] = {}
+            has_any = self._read(path).included_names or (self.sources.build and "-i" in self.sources.build.text)
+            for flags in self.flags(path) if has_any else ():
+                names = [*File("", forced_includes(flags)).included_names, *self._read(path).included_names]
+                pending, seen = [(name, path) for name in names], {path}
+                for name, including in pending:
+                    if (each := self.find_include(name, including, flags.include_dirs)) and each not in seen:
+                        seen.add(each)
+                        found[each] = None
+                        pending += ((inner, each) for inner in self._read(each).included_names)
+            self._included[path] = list(found)
+        return self._included[path]
+
+    @cached_property
+    def hosts(self) -> dict[str, list[str]]:
+        """By included file, the sources that include it."""
+        hosts = defaultdict(list)
+        for path in self.units:
+            for included in self.included_by(path):
+                hosts[included].append(path)
+        return dict(hosts)
 
     def fail(self, path: str, reason: str) -> None:
         self.failed.add(path)
         if (skipped := Skipped(Location(path, 1), reason)) not in self.skipped:
             self.skipped.append(skipped)
 
-    def included_lines(self, user: str, name: str, including: str) -> list[Line] | None:
-        path = self._include_for(user, name, including)
+    def included_lines(self, user: str, flags: CompilerFlags, name: str, including: str) -> list[Line] | None:
+        path = self._include_for(user, flags, name, including)
         return None if path is None else self.get(path).lines
 
-    def _template(self, user: str, name: str, including: str) -> list[Line] | None:
-        path = self._include_for(user, name, including)
+    def _template(self, user: str, flags: CompilerFlags, name: str, including: str) -> list[Line] | None:
+        path = self._include_for(user, flags, name, including)
         return None if path is None else numbered(read_source(path), path)
 
-    def _include_for(self, user: str, name: str, including: str) -> str | None:
-        path = self.find_include(name, including)
-        self.asked[user].add(("include", name, including))
+    def _include_for(self, user: str, flags: CompilerFlags, name: str, including: str) -> str | None:
+        path = self.find_include(name, including, flags.include_dirs)
+        self.asked[user].add(("include", name, including, *flags.include_dirs))
         if path is not None:
             self.asked[user].add(("file", path))
         return path
 
-    def find_include(self, name: str, including: str) -> str | None:
-        key = name, os.path.dirname(including)
+    def find_include(self, name: str, including: str, include_dirs: Sequence[str]) -> str | None:
+        key = name, os.path.dirname(including), *include_dirs
         if key not in self._includes:
             above = [key[1]]
             while len(above) <= _MAX_ANCESTORS:
                 above.append(os.path.dirname(above[-1]))
-            folders = [key[1], *self.sources.include_dirs]
+            folders = [key[1], *include_dirs]
             folders += [os.path.join(folder, child) for folder in above for child in ("", "include", "inc")]
             folders += sorted(self._folders, key=lambda folder: -_shared_depth(folder, including))
             paths = (os.path.abspath(os.path.join(folder, name)) for folder in folders)
@@ -113,14 +164,19 @@ class Files:
     @cached_property
     def _definitions(self) -> dict[tuple[str, str], dict[str, None]]:
         definitions: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-        for path in self.sources.paths:
-            for match in _DEFINITION.finditer(self.get(path).code):
-                definitions[match[1] or match[3], match[2] or match[4]][path] = None
+        for path in self.units:
+            for each in (path, *filter(is_fragment, self.included_by(path))):
+                for key in self.get(each).definitions:
+                    definitions[key][path] = None
         return definitions
 
     def defining(self, keywords: Sequence[str], name: str, user: str) -> list[str]:
         """The files that may hold `keyword name` or `keyword(name`, the likeliest for the file `user` first."""
         self.asked[user].add(("defining", user, name, *keywords))
+        return self.candidates(keywords, name, user)
+
+    def candidates(self, keywords: Sequence[str], name: str, user: str) -> list[str]:
+        """As `defining`, for a caller on which no analysis rests."""
         paths = {path for keyword in keywords for path in self._definitions.get((keyword, name), ())}
         uses_f08 = "mpi_f08" in self.get(user).code
 

@@ -25,6 +25,12 @@ _MPI_HEADERS = {"mpif.h": "mpi", "mpif.f90": "mpi", "fompif.h": "fompi"}
 _PREDEFINED = {"__FILE__": "'file'", "__LINE__": "1", "__DATE__": "'date'", "__TIME__": "'time'"}
 
 
+def included_name(text: str) -> str | None:
+    """The file that a line includes, unless it is MPI's."""
+    match = _INCLUDE.match(text.replace("#:", "#", 1))
+    return match[1] if match and os.path.basename(match[1]).lower() not in _MPI_HEADERS else None
+
+
 def directives(lines: list[Line]) -> Iterator[tuple[Line, str | None, str]]:
     """Each line with its directive's keyword and argument, or with None and its text. C comments are left out."""
     remaining = iter(lines)

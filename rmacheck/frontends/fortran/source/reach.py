@@ -10,16 +10,18 @@ from functools import cached_property
 from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.source.files import Files
+from rmacheck.frontends.fortran.source.lines import is_fragment
 from rmacheck.frontends.fortran.syntax.text import words
+from rmacheck.model.location import Location
 
 _MAX_DISTANT_ENTRIES = 20
 
 _HEAD = re.compile(r"\b(subroutine|function|interface|program|module(?:[ \t]+procedure)?)\b[ \t]*(\w*)")
+_PROCEDURE = re.compile(r"\b(?:subroutine|function)[ \t]+(\w+)")
 _GENERIC = re.compile(
     r"interface[ \t]+(\w+)[ \t]*\n(\s*(?:#|module|procedure|subroutine).*?)end[ \t]*interface", re.DOTALL
 )
 _ENTRY = re.compile(r"\bentry[ \t]+(\w+)")
-_INCLUDED = re.compile(r"""(?:include|INCLUDE|Include)[ \t]*['"<]([^'">\n]+)""")
 _ALIAS = re.compile(r"=>[\w \t,]+")
 _LAST_NAME = re.compile(r"\b(\w+)[ \t]*\Z")
 _MAX_NAME_LENGTH = 100  # with the blanks after it
@@ -35,11 +37,8 @@ class Reach:
         self._callers: dict[str, set[str]] = defaultdict(set)  # by word, the procedures whose text holds it
         self._aliases: dict[str, set[str]] = defaultdict(set)  # by word, the macros, generics and renames for it
         self.paths: dict[str, set[str]] = defaultdict(set)  # by word, the files that hold it
-        seen, pending = set(files.sources.paths), list(files.sources.paths)
-        while pending:
-            fresh = set(self._add_file(pending.pop())) - seen
-            seen |= fresh
-            pending += fresh
+        for path in dict.fromkeys([*files.units, *files.hosts]):
+            self._add_file(path)
 
     @cached_property
     def to_rma(self) -> dict[str, int]:
@@ -49,10 +48,21 @@ class Reach:
     def entry_distance(self) -> int:
         """A procedure is analysed on its own if it uses a name that is at most this far from an RMA call.
 
-        In a large project, the more distant ones are many, and their runs end before they get to one.
+        Only a large project has a limit: there the distant ones are many, and their runs end before they get to one.
         """
-        distant = [name for name, distance in self.to_rma.items() if distance == 3 and name.isidentifier()]
-        return 2 if len(distant) <= _MAX_DISTANT_ENTRIES else 1
+        distant = [distance for name, distance in self.to_rma.items() if distance > 2 and name.isidentifier()]
+        if len(distant) <= _MAX_DISTANT_ENTRIES:
+            return max([2, *distant])
+        return 2 if distant.count(3) <= _MAX_DISTANT_ENTRIES else 1
+
+    def first_distant(self, path: str) -> Location | None:
+        """The file's first procedure that leads to an RMA call, but is too far from any to be analysed on its own."""
+        file = self._files.get(path)
+        for head in _PROCEDURE.finditer(file.code):
+            if self.to_rma.get(head[1], 0) > self.entry_distance + 1:
+                line = file.lines[file.code.count("\n", 0, head.start())]
+                return Location(line.path, line.number, 1)
+        return None
 
     @cached_property
     def to_creation(self) -> dict[str, int]:
@@ -79,11 +89,9 @@ class Reach:
                 pending.extend((caller, distance + 1) for caller in self._callers.get(word, ()))
         return distances
 
-    def _add_file(self, path: str) -> list[str]:
-        """Returns the files that it includes."""
+    def _add_file(self, path: str) -> None:
         file = self._files.get(path)
-        found = (self._files.find_include(name, path) for name in _INCLUDED.findall(file.text))
-        includes = [include for include in found if include]
+        includes = [] if is_fragment(path) else self._files.included_by(path)
         for name, text in _MACRO.findall(file.code) + _GENERIC.findall(file.code):
             _link(self._aliases, words(text), name)
         for alias in _ALIAS.finditer(file.code):
@@ -100,7 +108,6 @@ class Reach:
                 for entry in _ENTRY.findall(text) if "entry" in used else ():
                     _link(self._aliases, [name], entry)
         _link(self.paths, held, path)
-        return includes
 
 
 def _link(table: dict[str, set[str]], keys: Iterable[str], user: str) -> None:
