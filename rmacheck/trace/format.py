@@ -38,6 +38,7 @@ class Kind(IntEnum):
     ACCESS = 8
     THREAD = 9
     SERIES = 10  # further calls like an earlier one
+    UNSEEN = 11  # an access that may have happened
 
 
 class State(IntEnum):
@@ -65,6 +66,14 @@ class Language(IntEnum):
     PYTHON = 1
 
 
+class Sight(IntEnum):
+    """Whether the code of a frame records its loads and stores."""
+
+    UNKNOWN = 0
+    INSTRUMENTED = 1
+    PLAIN = 2
+
+
 class Cause(IntEnum):
     FREED = 0
     REALLOCATED = 1
@@ -79,6 +88,7 @@ class Mode(IntEnum):
     VOLATILE = 4
     REPEATED = 8  # the same instruction touched the same bytes again
     UPDATE = 16  # a store that loads too
+    UNSEEN = 32
 
 
 class Step(IntEnum):

@@ -40,7 +40,7 @@ def _enum(tag: str, prefix: str, values: type[IntEnum]) -> str:
 def format_header() -> str:
     enums = (
         *(trace_format.Kind, trace_format.State, trace_format.Stop, trace_format.Language, trace_format.Cause),
-        *(trace_format.Mode, trace_format.Step, trace_format.Work),
+        *(trace_format.Mode, trace_format.Step, trace_format.Work, trace_format.Sight),
     )
     return "".join(
         [

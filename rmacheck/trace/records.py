@@ -34,6 +34,14 @@ class CallPath(NamedTuple):
     frames: tuple[tuple[str, int], ...]
 
 
+class Load(NamedTuple):
+    """What a rank knew of the file of a frame. 0 is unknown."""
+
+    path: str
+    fingerprint: int
+    sight: int
+
+
 class Cursor:
     """Reads the words of one record in turn."""
 
@@ -61,8 +69,11 @@ class Cursor:
     def table(self) -> dict[str, str]:
         return {self.text(): self.text() for _ in range(self.number())}
 
+    def rest(self) -> list[int]:
+        return self._words[self._next :]
+
     def has_more(self) -> bool:
-        return any(self._words[self._next :])
+        return any(self.rest())
 
 
 class Decoder:
@@ -115,7 +126,7 @@ class RecordFile:
         for batch in self._batches(unpack=False):  # a series has the site and the code of its model
             kinds, sites = batch.field("kind"), batch.field("site").astype(np.int64)
             pairs.update((sites << 16 | batch.field("call"))[kinds == Kind.CALL].tolist())
-            others.update(sites[(kinds == Kind.RELEASE) | (kinds == Kind.ACCESS)].tolist())
+            others.update(sites[np.isin(kinds, (Kind.RELEASE, Kind.ACCESS, Kind.UNSEEN))].tolist())
         return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in others}
 
     def _batches(self, unpack: bool) -> Iterator[Batch]:
@@ -125,6 +136,18 @@ class RecordFile:
     @cached_property
     def sites(self) -> dict[int, tuple[int, CallPath]]:
         """The thread and the path of each site. A damaged one is left out, and so ends the reading at its first use."""
+        return {site: (thread, path) for site, (thread, path, _) in self._sites.items()}
+
+    @cached_property
+    def loads(self) -> dict[int, list[Load]]:
+        """For each frame of each site, unless an earlier rmacheck wrote it."""
+        return {
+            site: list(map(Load, (name for name, _ in path.frames), rest[::2], rest[1::2]))
+            for site, (_, path, rest) in self._sites.items()
+        }
+
+    @cached_property
+    def _sites(self) -> dict[int, tuple[int, CallPath, list[int]]]:
         sites = {}
         for record in self.records(Kind.SITE):
             cursor = Cursor(record.words)
@@ -132,7 +155,7 @@ class RecordFile:
                 thread, language, length = cursor.take(3)
                 frames = tuple((cursor.text(), cursor.number()) for _ in range(length))
                 if not any("\0" in name for name, _ in frames):
-                    sites[record.site] = thread, CallPath(Language(language), frames)
+                    sites[record.site] = thread, CallPath(Language(language), frames), cursor.rest()
             except (DamagedError, ValueError):
                 continue
         return sites

@@ -37,6 +37,11 @@ class Outcome:
     document: dict | None
 
     @property
+    def undecided(self):
+        """The reasons, a line each."""
+        return "\n".join(sorted({item["reason"] for item in self.document["coverage"]["undecided"]}))
+
+    @property
     def findings(self):
         assert self.document is not None, f"no report, status {self.status}:\n{self.stderr}"
         return [

@@ -26,7 +26,8 @@ def outcome(folder, reduction=None):
     faults = [
         (each.rule, each.severity, each.location, each.counterpart, each.ranks) for each in merge(judgement.findings)
     ]
-    rest = trace.notices, trace.rma_sites, trace.is_whole
+    undecided = {(each.location, each.check) for each in judgement.coverage.undecided()}
+    rest = trace.notices, trace.rma_sites, trace.is_whole, undecided
     return Outcome(faults, rest, sum(len(stream.events) for stream in run.streams))
 
 

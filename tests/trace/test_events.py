@@ -38,7 +38,7 @@ def tour(request, tmp_path_factory):
 def test_a_correct_program_has_no_finding(tour):
     assert (tour.outcome.status, tour.outcome.findings) == (0, [])
     assert [stream.ending for stream in tour.run.streams] == [Ending.FINISHED] * 2
-    assert "loads and stores were not recorded" in tour.outcome.stderr
+    assert "loads and stores were not recorded" in tour.run.streams[0].unseen_accesses
 
 
 def test_constants_are_the_models(tour):

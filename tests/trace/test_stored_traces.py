@@ -1,7 +1,7 @@
 """Version 1 of the format stays readable, and a damaged trace gives a message and what can still be judged.
 
 format-1/ is a trace of programs/ring.c on two ranks, and format-1-kinds/ one of programs/kinds.c and kinds.py.
-They must never be recorded anew.
+format-1-unseen/ is one of programs/unseen.py, with fingerprints and digests. They must never be recorded anew.
 """
 
 import json
@@ -16,7 +16,7 @@ from rmacheck.trace.format import SLOT_BYTES, Kind
 from tests.support.command import rmacheck
 from tests.support.traces import SAMPLE
 
-KINDS = SAMPLE.with_name("format-1-kinds")
+KINDS, UNSEEN = SAMPLE.with_name("format-1-kinds"), SAMPLE.with_name("format-1-unseen")
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_the_sample_gives_its_finding(report):
     status, text = report()
     assert status == 1
     assert "ring.c:22: error[buffer-expired]: `first` is freed" in text
-    assert "Found 1 error. Analysed 7 of 7 RMA calls." in text
+    assert "Found 1 error. Analysed 7 of 7 RMA calls, of which 2 are undecided." in text
     assert report("--select", "no-sync")[0] == 0
 
 
@@ -111,9 +111,15 @@ def test_no_flipped_byte_is_an_internal_error(folder, report):
         assert "Traceback" not in text
 
 
-def test_the_second_sample_has_every_kind_of_record():
-    kinds = {kind for path in KINDS.glob("*.records") for kind in path.read_bytes()[SLOT_BYTES::SLOT_BYTES]}
-    assert kinds == set(Kind)
+def test_the_samples_have_every_kind_of_record():
+    paths = [*KINDS.glob("*.records"), *UNSEEN.glob("*.records")]
+    assert {kind for path in paths for kind in path.read_bytes()[SLOT_BYTES::SLOT_BYTES]} == set(Kind)
+
+
+def test_the_third_sample_leaves_its_get_undecided():
+    outcome = rmacheck("report", "--output-format", "json", UNSEEN)
+    (item,) = outcome.json["coverage"]["undecided"]
+    assert (outcome.status, item["line"], item["reason"].startswith("unseen.py:10 hands")) == (0, 9, True)
 
 
 def test_the_second_sample_gives_its_findings():

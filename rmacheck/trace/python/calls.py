@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import sys
+from types import BuiltinMethodType
 
-from .values import is_ndarray, is_numeric, is_shown_in_full
+from .callees import SHAPING, is_transparent
+from .values import is_buffer, is_ndarray, is_numeric, is_shown_in_full
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Container, Sequence
     from typing import Any
 
     Effect = tuple[Sequence[Any], Sequence[Any]]  # what is loaded, and what is stored
 
 _NOTHING = (), ()
+UNKNOWN: Effect = [], []  # told by its identity
 
 
 class _Call:
@@ -27,8 +30,10 @@ def _computes(inputs: Sequence[Any], call: _Call, outputs: Sequence[Any] = ()) -
     outputs = [each for each in (*outputs, *(out if type(out) is tuple else [out])) if each is not None]
     is_empty = is_ndarray(call.result) and not call.result.size and call.name not in _MAY_FIND_NOTHING
     holds_views = is_ndarray(call.result) and call.result.dtype.hasobject
-    if is_empty or holds_views or "where" in call.keywords or not is_numeric([*inputs, *outputs]):
+    if is_empty or holds_views:
         return _NOTHING
+    if "where" in call.keywords or not is_numeric([*inputs, *outputs]):
+        return UNKNOWN
     if not outputs and is_ndarray(call.result):
         shares = sys.modules["numpy"].may_share_memory
         inputs = [each for each in inputs if type(each) in (list, tuple) or not shares(each, call.result)]
@@ -52,7 +57,7 @@ def _compares(call: _Call) -> Effect:
 
 def _transforms(call: _Call) -> Effect:
     """Further arguments may crop the input."""
-    return _reads_one(call) if len(call.arguments) == 1 and not {"n", "s"} & set(call.keywords) else _NOTHING
+    return _reads_one(call) if len(call.arguments) == 1 and not {"n", "s"} & set(call.keywords) else UNKNOWN
 
 
 def _joins(call: _Call) -> Effect:
@@ -65,7 +70,7 @@ def _takes_second(call: _Call) -> Effect:
 
 
 def _copies(call: _Call) -> Effect:
-    return _computes(call.arguments[1:], call, call.arguments[:1]) if len(call.arguments) == 2 else _NOTHING
+    return _computes(call.arguments[1:], call, call.arguments[:1]) if len(call.arguments) == 2 else UNKNOWN
 
 
 def _iterates(call: _Call) -> Effect:
@@ -179,7 +184,8 @@ _UFUNC_METHODS = {"accumulate": _reads_one, "outer": _reads_two, "reduce": _read
 
 
 class Calls:
-    def __init__(self) -> None:
+    def __init__(self, instrumented: Container[str]) -> None:
+        self._instrumented = instrumented
         # By `id`, which no object of the user's can override. Holding the object keeps the number its own.
         self._known: dict[int, tuple[object, str, Callable[[_Call], Effect] | None]] = {}
 
@@ -204,12 +210,16 @@ class Calls:
             return _applies(function, _Call("", arguments, keywords, result))
         if id(function) in self._known:
             _, name, effect = self._known[id(function)]
+        elif not issubclass(type(function), BuiltinMethodType) or not (
+            is_buffer(function.__self__) or _is_ufunc(function.__self__)
+        ):
+            return _NOTHING if is_transparent(function, self._instrumented) else UNKNOWN
         elif _is_ufunc(function.__self__):
             name, effect = function.__name__, _UFUNC_METHODS.get(function.__name__)
         else:
             name, effect = function.__name__, _METHODS.get(function.__name__)
             arguments = function.__self__, *arguments
-        return effect(_Call(name, arguments, keywords, result)) if effect else _NOTHING
+        return effect(_Call(name, arguments, keywords, result)) if effect else _NOTHING if name in SHAPING else UNKNOWN
 
 
 def _is_ufunc(value: object) -> bool:

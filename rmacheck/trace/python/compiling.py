@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import _warnings
 import ast
+import gc
 import sys
+import zlib
 from types import CodeType, FunctionType
 
 from .rewriting import HOOKS, rewrite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any
+
+    Preparation = Callable[[ast.Module, bytes, str], object]  # what the module's own loader does to its tree
 
 # The user has had the compiler's warnings once. `catch_warnings` would disturb other threads, and repeat old warnings.
 _QUIET_NAME = "<rmacheck>"
@@ -20,33 +24,53 @@ _QUIET = ("ignore", None, Warning, _QUIET_NAME, 0)
 
 
 class Compiler:
-    def __init__(self, hooks: object) -> None:
-        self._hooks = hooks
+    def __init__(self, hooks: object, codes: dict[int, Any], checksums: dict[str, int]) -> None:
+        """It adds its code objects to `codes`, by `id`, and each source's checksum to `checksums`, by path."""
+        self._hooks, self._codes, self._checksums = hooks, codes, checksums
         self._modules: dict[str, tuple[CodeType, CodeType]] = {}  # by path: the instrumented and the plain code
         # A function that is pickled with its code, as cloudpickle does, loads anywhere and runs its plain statements.
         type(hooks).__reduce__ = lambda self: (type, ("NoHooks", (), {"off": True}))  # type: ignore[method-assign]
 
-    def instrumented(self, plain: CodeType) -> CodeType:
+    def instrumented(self, plain: CodeType, prepare: Preparation | None = None) -> CodeType:
         """The plain code must serve if the source is gone, or is too deeply nested."""
         path = plain.co_filename
         filters: Any = getattr(sys.modules.get("warnings"), "filters", _warnings.filters)
         filters.insert(0, _QUIET)
         try:
             with open(path, "rb") as file:
-                tree = rewrite(ast.parse(file.read(), _QUIET_NAME))
-            code: CodeType = self._bound(compile(tree, _QUIET_NAME, "exec", dont_inherit=True), path)
-        except (OSError, SyntaxError, ValueError, RecursionError):
+                source = file.read()
+            tree = ast.parse(source, _QUIET_NAME)
+            if prepare:
+                prepare(tree, source, _QUIET_NAME)
+            code: CodeType = self._bound(compile(rewrite(tree), _QUIET_NAME, "exec", dont_inherit=True), path)
+        except (OSError, SyntaxError, ValueError, TypeError, RecursionError):
             return plain
         finally:
             filters.remove(_QUIET)
         self._modules[path] = code, plain
+        self._codes.update((id(each), each) for each in (code, *_nested(code)))
+        self._checksums[path] = zlib.crc32(source)
         return code
+
+    def retrofit(self, modules: Sequence[tuple[CodeType, Preparation | None]]) -> None:
+        """Instrument the functions of modules that have already run. Calls that are under way stay plain."""
+        twins: dict[int, CodeType] = {}
+        for plain, prepare in modules:
+            olds, news = _by_name(plain), _by_name(self.instrumented(plain, prepare))
+            for key, old in olds.items():
+                if len(old) == len(new := news.get(key, [])):
+                    twins.update(
+                        (id(one), other) for one, other in zip(old, new) if one.co_freevars == other.co_freevars
+                    )
+        for each in gc.get_objects() if twins else ():
+            if type(each) is FunctionType and id(each.__code__) in twins:
+                each.__code__ = twins[id(each.__code__)]
 
     def restore(self, function: FunctionType) -> None:
         """Give a function its plain code back."""
         code = function.__code__
         if code.co_filename in self._modules:
-            instrumented, plain = (_namesakes(code, module) for module in self._modules[code.co_filename])
+            instrumented, plain = (_by_name(module).get(_name(code), []) for module in self._modules[code.co_filename])
             if code in instrumented and len(instrumented) == len(plain):
                 function.__code__ = plain[instrumented.index(code)]
 
@@ -57,10 +81,17 @@ class Compiler:
         return self._hooks if isinstance(constant, str) and constant == HOOKS else constant
 
 
-def _namesakes(code: CodeType, module: CodeType) -> list[CodeType]:
-    """The functions with that name and first line. Only lambdas share both."""
-    key = code.co_name, code.co_firstlineno
-    return list(dict.fromkeys(each for each in _nested(module) if (each.co_name, each.co_firstlineno) == key))
+def _name(code: CodeType) -> tuple[str, int]:
+    return code.co_name, code.co_firstlineno
+
+
+def _by_name(module: CodeType) -> dict[tuple[str, int], list[CodeType]]:
+    """Its functions by name and first line. Only lambdas share both."""
+    functions: dict[tuple[str, int], list[CodeType]] = {}
+    for code in _nested(module):
+        if code not in (namesakes := functions.setdefault(_name(code), [])):
+            namesakes.append(code)
+    return functions
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

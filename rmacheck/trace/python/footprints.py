@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     Layout = tuple[int, int, tuple[int, ...], tuple[int, ...]]  # address, item size, shape, strides
     Run = tuple[int, int, int, int]  # address and size, so many times at a stride
 
-# Of one operation. The rest is left out, or a single gather could fill the trace.
+# Of one operation. The rest is unseen, or a single gather could fill the trace.
 MOST_RUNS = 1024
 
 
@@ -29,6 +29,12 @@ def runs_of(layout: Layout) -> Iterator[Run]:
     *outer, (count, stride) = sorted(axes) or [(1, 0)]
     offsets = itertools.product(*(range(0, times * step, step) for times, step in outer))
     return ((address + sum(offset), size, count, stride) for offset in itertools.islice(offsets, MOST_RUNS))
+
+
+def span_of(layout: Layout) -> Run:
+    address, size, shape, strides = layout
+    reaches = [stride * (count - 1) for stride, count in zip(strides, shape)]
+    return address + sum(min(reach, 0) for reach in reaches), size + sum(map(abs, reaches)), 1, 0
 
 
 def picked_runs(layout: Layout, index: Any) -> Iterator[Run]:

@@ -1,17 +1,17 @@
-"""Has the interpreter run instrumented code for the script and the user's modules."""
+"""Has the interpreter run instrumented code for the script and the chosen modules."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import runpy
-import site
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, ModuleType
 
 from . import SHIM_VARIABLE
 from .compiling import Compiler
+from .modules import Modules
 from .observer import Observer
 
 _EXTENSION = "rmacheck_hooks"
@@ -23,40 +23,16 @@ def install() -> None:
         shim = loader.create_module(ModuleSpec(_EXTENSION, loader, origin=loader.path))
     except (KeyError, ImportError, SystemError):  # this process has left the job's environment behind
         return
-    hooks = shim.make_hooks(Observer(shim.layout_of))
+    hooks = shim.make_hooks(observer := Observer(shim.layout_of))
     if hooks is None:
         return
-    compiler = Compiler(hooks)
-    instrument = _Modules(compiler).instrument
+    compiler = Compiler(hooks, observer.transparent, observer.checksums)
+    instrument = Modules(compiler, shim.preceded).instrument
     # The originals run first, and with no frame of ours, so errors, warnings and cached bytecode stay as they are.
     SourceFileLoader.get_code = shim.followed(SourceFileLoader.get_code, instrument)  # type: ignore[method-assign]
     vars(runpy)["compile"] = shim.followed(compile, instrument)  # as in `python -m mpi4py script.py`
     if os.path.isfile(sys.argv[0]) and not sys.argv[0].startswith("-"):
         sys.path_hooks.insert(0, _Script(shim, compiler).claim)  # type: ignore[arg-type]
-
-
-class _Modules:
-    def __init__(self, compiler: Compiler) -> None:
-        self._compiler = compiler
-        libraries = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
-        self._libraries = tuple(os.path.join(os.path.realpath(folder), "") for folder in libraries)
-
-    def instrument(self, code: CodeType) -> CodeType:
-        path = code.co_filename
-        if path.endswith("/numba/__init__.py"):
-            sys.addaudithook(self._show_numba_plain_code)
-        is_installed = "/site-packages/" in path or "/dist-packages/" in path
-        if is_installed or os.path.realpath(path).startswith(self._libraries):
-            return code
-        return self._compiler.instrumented(code)
-
-    def _show_numba_plain_code(self, event: str, arguments: tuple[object, ...]) -> None:
-        """Numba compiles a function from its bytecode, and could make nothing of the hooks."""
-        if event != "object.__getattr__" or arguments[1] != "__code__" or type(arguments[0]) is not FunctionType:
-            return
-        reader = sys._getframe().f_back
-        if reader and reader.f_globals.get("__name__", "").startswith("numba."):
-            self._compiler.restore(arguments[0])
 
 
 class _Script:

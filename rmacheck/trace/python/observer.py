@@ -1,4 +1,4 @@
-"""Says which bytes a finished operation has loaded and stored. Where that is not certain, it says none.
+"""Says which bytes a finished operation has loaded and stored. Bytes that it only may have touched are *unseen*.
 
 The shim calls it only if an operand is a watched array. It never runs the user's code, and keeps no operand.
 """
@@ -6,18 +6,22 @@ The shim calls it only if an operand is a watched array. It never runs the user'
 from __future__ import annotations
 
 from . import footprints
-from .calls import Calls
+from .callees import BUILTINS
+from .calls import UNKNOWN, Calls
 from .operators import COMPARISONS, OPERATORS
-from .values import is_ndarray, is_numeric, is_plain_index, is_shown_in_full, view_by
+from .values import is_buffer, is_ndarray, is_numeric, is_plain_index, is_shown_in_full, view_by
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from .footprints import Layout
+    from .footprints import Layout, Run
 
-    Ranges = tuple[tuple[int, int, int, int, bool], ...]  # runs, each with whether it is stored
+    Ranges = tuple[tuple[int, int, int, int, int], ...]  # runs, each with its mode
+
+_LOAD, _STORE, _UNSEEN = 0, 1, 33  # as in format.py, which ranks cannot import
+_MOST_LISTED = 32
 
 
 class Observer:
@@ -26,19 +30,21 @@ class Observer:
 
     def __init__(self, layout_of: Callable[[object], Layout | None]) -> None:
         self._layout_of = layout_of
-        self._calls = Calls()
+        self.transparent: dict[int, Any] = dict(BUILTINS)
+        self.checksums: dict[str, int] = {}
+        self._calls = Calls(self.checksums)
         self.known = self._calls.known
 
     def loaded(self, array: Any, index: Any, result: Any) -> Ranges:
         is_view = type(result).__name__ == "void" or (is_ndarray(result) and not result.size)
-        return () if is_view else self._part(array, index, False)
+        return () if is_view else self._part(array, index, _LOAD)
 
     def stored(self, array: Any, index: Any, value: Any) -> Ranges:
-        loads = self._ranges(value, False)
+        loads = self._ranges(value, _LOAD)
         # An array of objects takes the value as it is, and an empty selection takes nothing.
         if loads and is_ndarray(array) and (array.dtype.hasobject or not _selects_any(array, index)):
             loads = ()
-        return loads + self._part(array, index, True)
+        return loads + self._part(array, index, _STORE)
 
     def operated(self, code: int, left: Any, right: Any, result: Any) -> Ranges:
         operator = OPERATORS[code]
@@ -46,12 +52,21 @@ class Observer:
             is_read = operator == "Add" or (operator in COMPARISONS and len(left) == len(right))
             are_alike = {type(left).__module__, type(right).__module__} <= {"builtins", "array"}
             return self._whole([left, right], []) if are_alike and is_read else ()
-        if not is_numeric(left) or not is_numeric(right) or isinstance(result, list) or not result.size:
+        if not is_numeric(left) or not is_numeric(right):
+            return self._unseen([left, right])
+        if isinstance(result, list) or not result.size:
             return ()
         return self._whole([right], [left]) if result is left else self._whole([left, right], [])
 
     def called(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any] | None, result: Any) -> Ranges:
-        return self._whole(*self._calls.effect(function, arguments, keywords or {}, result))
+        effect = self._calls.effect(function, arguments, keywords or {}, result)
+        if effect is not UNKNOWN:
+            return self._whole(*effect)
+        owner = function.__self__ if issubclass(type(function), type(len)) else None
+        return self._unseen([owner, *arguments, *(keywords or {}).values()])
+
+    def exposed(self, array: Any) -> Ranges:
+        return self._unseen([array])
 
     def tested(self, array: Any) -> Ranges:
         return self._whole([array], []) if is_ndarray(array) and array.size == 1 else ()
@@ -59,25 +74,38 @@ class Observer:
     def shown(self, array: Any) -> Ranges:
         return self._whole([array], []) if is_shown_in_full(array) else ()
 
-    def _part(self, array: Any, index: Any, is_store: bool) -> Ranges:
-        if not is_plain_index(index) or not (layout := self._layout_of(array)):
+    def _part(self, array: Any, index: Any, mode: int) -> Ranges:
+        if not (layout := self._layout_of(array)):
             return ()
+        if not is_plain_index(index):
+            return self._unseen([array])
         if not is_ndarray(array):
-            return self._ranges(memoryview(array)[index], is_store)
+            return self._ranges(memoryview(array)[index], mode)
         if (view := view_by(array, index)) is not None:
-            return self._ranges(view, is_store)
-        return () if array.dtype.names else tuple((*run, is_store) for run in footprints.picked_runs(layout, index))
+            return self._ranges(view, mode)
+        return (
+            self._unseen([array]) if array.dtype.names else _marked(footprints.picked_runs(layout, index), mode, layout)
+        )
 
     def _whole(self, loaded: Iterable[Any], stored: Iterable[Any]) -> Ranges:
         """An array that is named twice is loaded once: a repeated load would pass for a poll."""
-        loads = dict.fromkeys(each for array in loaded for each in self._ranges(array, False))
-        return (*loads, *(each for array in stored for each in self._ranges(array, True)))
+        loads = dict.fromkeys(each for array in loaded for each in self._ranges(array, _LOAD))
+        return (*loads, *(each for array in stored for each in self._ranges(array, _STORE)))
 
-    def _ranges(self, array: Any, is_store: bool) -> Ranges:
+    def _unseen(self, values: Iterable[Any]) -> Ranges:
+        items = (item for each in values for item in (each[:_MOST_LISTED] if type(each) in (list, tuple) else [each]))
+        return tuple(each for item in items if is_buffer(item) for each in self._ranges(item, _UNSEEN))
+
+    def _ranges(self, array: Any, mode: int) -> Ranges:
         layout = self._layout_of(array)
         if layout and is_ndarray(array) and array.dtype.names:  # the holes between fields are not touched
-            return tuple(each for name in array.dtype.names for each in self._ranges(array[name], is_store))
-        return tuple((*run, is_store) for run in footprints.runs_of(layout)) if layout else ()
+            return tuple(each for name in array.dtype.names for each in self._ranges(array[name], mode))
+        return _marked(footprints.runs_of(layout), mode, layout) if layout else ()
+
+
+def _marked(runs: Iterable[Run], mode: int, layout: Layout) -> Ranges:
+    ranges = tuple((*run, mode) for run in runs)
+    return ranges if len(ranges) < footprints.MOST_RUNS else (*ranges, (*footprints.span_of(layout), _UNSEEN))
 
 
 def _selects_any(array: Any, index: Any) -> bool:

@@ -29,6 +29,7 @@ _HEADS = {
     "Match": "subject",
     "Lambda": "body",
 }
+_HANDLES = ("ctypes", "flat")  # through which an array's items are reached unseen
 _REFERENCES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 
 
@@ -141,12 +142,21 @@ class _Hooking(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         function = node.func
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        takes_array = not all(isinstance(each, (ast.Constant, ast.JoinedStr, ast.Lambda)) for each in arguments)
         if not isinstance(function, ast.Attribute):
-            if isinstance(function, _REFERENCES) and (node.args or node.keywords):
+            # In an assertion, pytest gives each bound method a name before it calls it.
+            if isinstance(function, _REFERENCES) and (takes_array or getattr(function, "id", "").startswith("@py_")):
                 node.func = self._call("callee", function, function)
         elif _may_be_array(function.value):
             # It stays a method call, for which tracebacks name another line than for other calls.
-            function.value = self._call("receiver", function.value, function.value)
+            function.value = self._call("taker" if takes_array else "receiver", function.value, function.value)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        if node.attr in _HANDLES and isinstance(node.value, _REFERENCES):
+            node.value = self._call("exposed", node.value, node.value)
         return node
 
     def _operation(self, node: ast.expr, operator: ast.AST, *operands: ast.expr) -> ast.expr:

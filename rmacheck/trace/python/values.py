@@ -17,12 +17,16 @@ def is_ndarray(value: object) -> bool:
     return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None)
 
 
+def is_buffer(value: object) -> bool:
+    return is_ndarray(value) or _full_name(type(value)) in _BUFFERS
+
+
 def is_numeric(value: Any) -> bool:
     """Whether NumPy handles it alone, as an operand."""
     kind = type(value)
     if kind is list or kind is tuple:
         return all(map(is_numeric, value))
-    return kind in _NUMBERS or is_ndarray(value) or _is_numpy_scalar(value) or _full_name(kind) in _BUFFERS
+    return kind in _NUMBERS or is_buffer(value) or _is_numpy_scalar(value)
 
 
 def is_plain_index(index: Any) -> bool:

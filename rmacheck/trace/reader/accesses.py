@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from rmacheck.model.events import Access
+from rmacheck.model.events import Access, UnseenAccess
 from rmacheck.trace.format import Mode
+from rmacheck.trace.reader.blindness import SCATTERED, Blindness, handed_over
 from rmacheck.trace.reader.call import Origin
 from rmacheck.trace.reader.memory import AddressSpace
 
@@ -17,15 +18,19 @@ _MOST_SCATTERED_RUNS = 1 << 16
 
 
 class Accesses:
-    def __init__(self, memory: AddressSpace) -> None:
-        self._memory = memory
+    def __init__(self, memory: AddressSpace, blindness: Blindness) -> None:
+        self._memory, self._blindness = memory, blindness
         self._last_load: dict[int, Access] = {}  # of a possible flag, by site, since the last call that orders ranks
 
-    def translate(self, site: int, words: list[int], origin: Origin) -> Iterator[Access]:
+    def translate(self, site: int, words: list[int], origin: Origin) -> Iterator[Access | UnseenAccess]:
         start, end, count, stride, mode = words[:5]
         is_store, is_atomic = bool(mode & Mode.STORE), bool(mode & Mode.ATOMIC)
-        for first, size, repeats in self._pieces(start, end - start, count, stride):
+        for first, size, repeats in self._pieces(start, end - start, count, stride, origin):
             address = self._memory.address(first)
+            if mode & Mode.UNSEEN:
+                reach = sum((times - 1) * step for times, step in repeats)
+                yield UnseenAccess(address=address, size=size + reach, reason=handed_over(origin["site"]), **origin)
+                continue
             access = partial(Access, address=address, size=size, repeats=repeats, is_atomic=is_atomic, **origin)
             if not is_store or mode & Mode.UPDATE:
                 self._mark_poll(load := access(is_store=False), site, mode)
@@ -48,7 +53,7 @@ class Accesses:
             earlier.is_poll = load.is_poll = True
 
     def _pieces(
-        self, start: int, size: int, count: int, stride: int
+        self, start: int, size: int, count: int, stride: int, origin: Origin
     ) -> Iterator[tuple[int, int, tuple[tuple[int, int], ...]]]:
         """Each lies in one region, since one instruction may reach into several windows."""
         if size <= 0 or count <= 0:
@@ -63,5 +68,7 @@ class Accesses:
         elif end <= self._memory.next_boundary(start):
             yield start, size, ((count, stride),)
         else:
+            if count > _MOST_SCATTERED_RUNS:
+                self._blindness.note(origin["site"], SCATTERED)
             for index in range(min(count, _MOST_SCATTERED_RUNS)):
-                yield from self._pieces(start + index * stride, size, 1, 0)
+                yield from self._pieces(start + index * stride, size, 1, 0, origin)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from rmacheck.model.location import Location, Site
 from rmacheck.model.ranks import rank_spans
 from rmacheck.model.run import Run
 from rmacheck.trace.folder import Manifest
-from rmacheck.trace.format import Language, State, Stop
+from rmacheck.trace.format import State, Stop
 from rmacheck.trace.reader.rank import LastCall, RankTrace
 from rmacheck.trace.reader.waits import Waits
 
 _MAX_LINES = 16
-_PYTHON_REMEDY = "to see them, drop --no-python-accesses, and let Python read the tracer's PYTHONPATH (no -E, -I or -S)"
 _STOPS: dict[int, str] = {
     Stop.SIZE_LIMIT: "recording stopped at the size limit, and the rest is not checked; raise --max-trace-size",
     Stop.DISK_FULL: "recording stopped on a full disk, and the rest is not checked; choose another --trace-dir",
@@ -52,18 +51,12 @@ def coverage_notices(sites: Iterable[Location]) -> Iterator[str]:
         yield f"no lines are known for {', '.join(bare)}: build with -g, and trace where `addr2line` is installed"
 
 
-def sight_notices(ranks: Sequence[RankTrace]) -> Iterator[str]:
-    files = [rank.file for rank in ranks if rank.file]
-    if blind := [file for file in files if not file.languages_seen()]:
-        who = "the program's own" if len(blind) == len(files) else f"{rank_list(each.header.rank for each in blind)}:"
-        is_python = any(path.language == Language.PYTHON for _, path in blind[0].sites.values())
-        remedy = _PYTHON_REMEDY if is_python else "build with `rmacheck instrument` to see them"
-        yield f"{who} loads and stores were not recorded; {remedy}"
-    if strays := [rank.stream.rank for rank in ranks if rank.has_stray_accesses]:
-        yield (
-            f"{rank_list(strays)}: loads and stores are not checked in threads that were started before MPI_Init "
-            "or by code that was not built with `rmacheck instrument`"
-        )
+def change_notices(changes: Mapping[str, str]) -> Iterator[str]:
+    """One line for all the files that fared alike."""
+    for change in dict.fromkeys(changes.values()):
+        names = sorted({PurePath(path).name for path, each in changes.items() if each == change})
+        listed = ", ".join(names[:_MAX_LINES]) + f" and {len(names) - _MAX_LINES} more" * (len(names) > _MAX_LINES)
+        yield f"{'each of ' * (len(names) > 1)}{listed} {change}"
 
 
 def rank_list(ranks: Iterable[int]) -> str:

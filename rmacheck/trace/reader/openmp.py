@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from rmacheck.trace.format import Work
+from rmacheck.trace.reader.blindness import DEPENDENT_TASK, ONE_THREAD
 from rmacheck.trace.reader.strands import Knowledge, Lanes, Strand
 
 _MOST_SPANS = 256
@@ -60,7 +61,7 @@ class Runner:
         self._frames = [_Frame(_Role.THREAD, strand)]
         self._past = Knowledge()  # of the strands that it has left
         self._users: dict[range, Strand] = {}  # of memory that may be its own, since its last barrier
-        self._is_pinned = False
+        self._is_pinned = self._is_in_piece = False
 
     @property
     def strand(self) -> Strand:
@@ -70,6 +71,17 @@ class Runner:
     def is_stray(self) -> bool:
         """Whether it runs on behalf of code that was not instrumented."""
         return self._is_stray and len(self._frames) == 1
+
+    @property
+    def is_sharing_work(self) -> bool:
+        """Whether it runs a section, task or chunk that another thread of its team might have run."""
+        frame = self._frames[-1]
+        return bool(frame.team and not frame.team.is_serial) and (self._is_in_piece or frame.role is _Role.TASK)
+
+    @property
+    def doubt(self) -> str:
+        """Why that work counts as ordered after work that it may not follow in another run."""
+        return self.strand.doubt or (ONE_THREAD if self._is_pinned else "")
 
     def history(self) -> Knowledge:
         self._past.learn(self.strand.known)
@@ -85,7 +97,7 @@ class Runner:
         for span in spans:
             for other, user in self._users.items():
                 if user is not self.strand and other.start < span.stop and span.start < other.stop:
-                    self.strand.known.learn(user.known)
+                    self._follow(user.known, ONE_THREAD)
             self._users[span] = self.strand
             if len(self._users) > _MOST_SPANS:
                 self.pin()
@@ -114,11 +126,12 @@ class Runner:
 
     def begin_piece(self) -> None:
         self.end_piece()
-        frame = self._frames[-1]
+        frame, self._is_in_piece = self._frames[-1], True
         if frame.team and not frame.team.is_serial and not frame.strand.locks and not self._is_pinned:
             self._push(replace(frame, role=_Role.PIECE, strand=Strand(Knowledge(frame.strand.known))))
 
     def end_piece(self) -> None:
+        self._is_in_piece = False
         if self._frames[-1].role is _Role.PIECE and (team := self._frames[-1].team):
             piece = self._pop()
             team.barriers[piece.phase].learn(piece.strand.known)
@@ -132,9 +145,9 @@ class Runner:
         parent = task.parent
         frame = task.paused or _Frame(_Role.TASK, Strand(Knowledge(task.start)), parent.team, task.phase, task)
         frame.strand.known.learn(self.strand.known)  # it gets the stack that those calls have used
-        if task.work & Work.DEPENDENT:
-            frame.strand.known.learn(parent.dependents)
         self._push(frame)
+        if task.work & Work.DEPENDENT:
+            self._follow(parent.dependents, DEPENDENT_TASK)
 
     def pause_task(self) -> None:
         if task := self._frames[-1].task:
@@ -159,6 +172,13 @@ class Runner:
     def await_descendants(self) -> None:
         if team := self._frames[-1].team:
             self.strand.known.learn(team.tasks)
+
+    def _follow(self, past: Knowledge, doubt: str) -> None:
+        strand = self.strand
+        is_news = any(strand.known.get(lane, 0) < steps for lane, steps in past.items())
+        if is_news and self._frames[-1].role in (_Role.PIECE, _Role.TASK):
+            strand.doubt = doubt
+        strand.known.learn(past)
 
     def _push(self, frame: _Frame) -> None:
         self.history()

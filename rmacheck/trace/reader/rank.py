@@ -18,6 +18,7 @@ from rmacheck.trace.fields import TYPE_SOURCES
 from rmacheck.trace.format import Cause, Kind, Language, Layout, State, Stop
 from rmacheck.trace.header import DamagedError
 from rmacheck.trace.reader.accesses import Accesses
+from rmacheck.trace.reader.blindness import STRAY_ACCESSES, UNFOLLOWED, Blindness
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.collectives import translate_collective
 from rmacheck.trace.reader.communicators import World
@@ -50,7 +51,6 @@ class RankTrace:
     raised: bool = False
     has_finalized: bool = False
     has_given_up: bool = False  # Python finalized for a program that was not done
-    has_stray_accesses: bool = False  # by threads whose synchronization was not seen
     damage: str = ""
 
     @property
@@ -115,26 +115,30 @@ class RankReader:
             CallKind.LOCAL: self._local,
         }
         self._form = cache(self._make_form)
-        self._accesses = Accesses(process.memory)
+        self._blindness = Blindness(file, trace.stream)
+        self._accesses = Accesses(process.memory, self._blindness)
         self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
         self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
         self.finalize: Finalize | None = None
-        self._threads = Threads(file, trace.stream, process.memory)
+        self._threads = Threads(file, trace.stream, process.memory, self._blindness)
         self.has_threads = self._threads.are_several
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
     def read(self) -> None:
-        for record in self._file.records():
-            self.step(record)
-            if self._trace.raised:
-                return
+        try:
+            for record in self._file.records():
+                self.step(record)
+                if self._trace.raised:
+                    return
+        finally:
+            self._blindness.finish()
 
     def step(self, record: Record) -> None:
         if record.kind == Kind.CALL:
             self._enter(record)
         elif record.kind == Kind.RETURN:
             self._leave(record)
-        elif record.kind == Kind.ACCESS:
+        elif record.kind in (Kind.ACCESS, Kind.UNSEEN):
             self._access(record)
         elif record.kind == Kind.THREAD:
             self._threads.follow(record.words)
@@ -172,6 +176,8 @@ class RankReader:
         call = Call(form.spec, form.library, origin, form.is_through_binding, record.position, record.state, arguments)
         on_return = form.translate(call)
         self._trace.last_calls[form.origin["thread"]] = LastCall(origin["site"], record.state, self._events[first:])
+        if len(self._events) > first and type(self._events[-1]) is UnseenCommunication and self._windows.are_open:
+            self._blindness.note(origin["site"], UNFOLLOWED)
         self._threads.begin(form.origin, first)
         if record.position in self._returns:
             self._open[record.position] = form, on_return if record.state != State.FAILED else None
@@ -190,7 +196,7 @@ class RankReader:
         origin, first = self._statement(record.site), len(self._events)
         # Its ranges grow across the synchronization that was not seen.
         if self._threads.is_stray(origin["thread"]) and self._file.sites[record.site][1].language == Language.NATIVE:
-            self._trace.has_stray_accesses = True
+            self._trace.stream.unseen_accesses = STRAY_ACCESSES
             return
         self._events += self._accesses.translate(record.site, record.words, self._threads.place(origin))
         self._threads.begin(origin, first)
@@ -216,13 +222,14 @@ class RankReader:
         origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
         if spec.is_rma:
             self._trace.rma_sites.add(origin["site"].location)
+            self._blindness.note_call(site, origin["site"], self._places[Use(layout.name, path)].uninstrumented)
         decoders = Decoder(layout.inputs), Decoder(layout.outputs)
         library, translate = self._libraries[layout.is_fompi], self._translators[spec.kind]
         return _Form(spec, library, origin, is_through_binding(path), *decoders, translate)
 
     def _origin(self, site: int, call: str, spelling: Spelling) -> Origin:
         thread, path = self._file.sites[site]
-        locations, written_as, texts = self._places[Use(call, path)]
+        locations, written_as, texts, _ = self._places[Use(call, path)]
         if not locations:  # the runtime acts by itself, as mpi4py does at exit: the last known place must serve
             locations = (self._events[-1].site.location if self._events else Location("<unknown>", 0),)
         site_there = Site(locations[0], written_as, spelling, locations[1:], texts)

@@ -30,6 +30,7 @@ class Strand:
     known: Knowledge = field(default_factory=Knowledge)
     lane: int | None = None
     locks: int = 0  # how many it holds
+    doubt: str = ""  # why it was taken to follow another strand
 
 
 class Lanes:

@@ -13,6 +13,7 @@ from rmacheck.model.events import (
     Receive,
     Release,
     Send,
+    Sync,
     ThreadAction,
     ThreadSync,
     UnseenCommunication,
@@ -21,6 +22,7 @@ from rmacheck.model.location import Location, Site
 from rmacheck.model.memory import Address, Buffer
 from rmacheck.model.run import Stream
 from rmacheck.trace.format import Kind, Step, Work
+from rmacheck.trace.reader.blindness import SHARED_LOCK, STRAY_THREAD, Blindness
 from rmacheck.trace.reader.call import Origin
 from rmacheck.trace.reader.memory import AddressSpace, process_space
 from rmacheck.trace.reader.openmp import Runner, Task, Team
@@ -48,7 +50,9 @@ class Threads:
     How a stray thread synchronizes is not known, so it follows all that has happened, and precedes all that is to come.
     """
 
-    def __init__(self, file: RecordFile, stream: Stream, memory: AddressSpace) -> None:
+    def __init__(self, file: RecordFile, stream: Stream, memory: AddressSpace, blindness: Blindness) -> None:
+        self._blindness = blindness
+        self._shares_operations = False  # until then, no race of ours lies between two pieces of shared work
         self._rank, self._events, self._memory = stream.rank, stream.events, memory
         self.are_several = len({thread for thread, _ in file.sites.values()}) > 1 or any(
             record.words[1] in (Step.CREATE, Step.FORK) for record in file.records(Kind.THREAD)
@@ -85,6 +89,7 @@ class Threads:
         if spans := [span for address, span in used if not self._memory.is_exposed(address)]:
             known.learn(self._releases)
             runner.use(spans)
+        self._note_limits(runner, origin["site"], self._events[first:])
         self._lanes.begin_step(runner.strand, self.place(origin), first)
 
     def end(self, origin: Origin) -> None:
@@ -110,6 +115,7 @@ class Threads:
         if step == Step.SHARED and self._memory.address(key).space != process_space(self._rank):
             # A mutex, barrier or semaphore in a shared window orders ranks, and it is not known which.
             self._events.append(UnseenCommunication(**self.place(self._origin(thread))))
+            self._blindness.note(self._events[-1].site, SHARED_LOCK)
         elif step in _MOVES:
             _MOVES[step](runner)
         elif step in _ACTIONS:
@@ -140,6 +146,16 @@ class Threads:
             self._tasks[key] = runner.create_task(work)
         elif step == Step.TASK_BEGIN:
             runner.begin_task(self._tasks.get(key) or runner.create_task(Work.SERIAL))
+
+    def _note_limits(self, runner: Runner, site: Site, events: list[Event]) -> None:
+        if not any(isinstance(event, Operation | Sync | Access) for event in events):
+            return
+        if runner.is_stray:
+            self._blindness.note(site, STRAY_THREAD)
+        elif runner.is_sharing_work:
+            self._shares_operations |= any(isinstance(event, Operation) for event in events)
+            if self._shares_operations and runner.doubt:
+                self._blindness.note(site, runner.doubt)
 
     def _begin_thread(self, thread: int, name: int) -> None:
         if name in self._unborn:

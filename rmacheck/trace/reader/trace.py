@@ -11,7 +11,7 @@ from rmacheck.model.run import Run, Stream
 from rmacheck.trace.folder import Manifest, newest_trace
 from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.jobs import group_into_jobs, open_files
-from rmacheck.trace.reader.notices import command_notices, coverage_notices, job_notices, sight_notices
+from rmacheck.trace.reader.notices import change_notices, command_notices, coverage_notices, job_notices
 from rmacheck.trace.reader.rank import RankTrace, read_rank
 from rmacheck.trace.reduction.crew import Crew
 from rmacheck.trace.reduction.excerpts import Reduction
@@ -19,7 +19,7 @@ from rmacheck.trace.symbols.store import load_places, store_places, uses_in
 
 
 class Trace:
-    """`notices`, `rma_sites` and `is_whole` are complete once `runs` has been exhausted."""
+    """`notices`, `rma_sites`, `changed_paths` and `is_whole` are complete once `runs` has been exhausted."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder, self._manifest = newest_trace(folder), manifest
@@ -34,14 +34,18 @@ class Trace:
         self.changed_paths: frozenset[str] = frozenset()  # sources that were edited after the run
 
     def store_symbols(self) -> None:
-        store_places(self._folder, uses_in(self._files, self._manifest.calls))
+        store_places(self._folder, uses_in(self._files, self._manifest.calls), self._files)
 
     def runs(self, reduction: Reduction | None = None, crew: Crew | None = None) -> Iterator[Run]:
         """One for each job that the command started. With a reduction, each has only what the rules need."""
         manifest, jobs, crew = self._manifest, self._jobs, crew or Crew()
         if reduction:
             jobs = [reduction.excerpts(job, manifest.calls, crew) for job in jobs]
-        places = load_places(self._folder, uses_in((file for job in jobs for file in job.values()), manifest.calls))
+        files = [file for job in jobs for file in job.values()]
+        places, versions = load_places(self._folder, uses_in(files, manifest.calls), files)
+        changes = versions.changes()
+        self.changed_paths = frozenset(changes)
+        self.notices += change_notices(versions.doubts | changes)
         for job, whole in zip(jobs, self._jobs, strict=True):
             world = World(next(iter(job.values())).header.size)
             ranks = [RankTrace(Stream(rank)) for rank in range(world.size)]
@@ -52,7 +56,6 @@ class Trace:
                     self.rma_sites |= ranks[rank].rma_sites
                     progress(done, len(job))
             self.is_whole &= all(rank.has_ended_well for rank in ranks)
-            notices = [*job_notices(ranks, manifest), *sight_notices(ranks)]
-            self.notices += [notice for notice in notices if notice not in self.notices]
+            self.notices += [notice for notice in job_notices(ranks, manifest) if notice not in self.notices]
             yield Run([rank.stream for rank in ranks], is_thinned=job is not whole)
-        self.notices += coverage_notices(self.rma_sites)
+        self.notices += coverage_notices(site for site in self.rma_sites if site.path not in changes)

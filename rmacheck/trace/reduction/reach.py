@@ -58,7 +58,7 @@ def message_buffers(forms: Forms, form: Ints) -> tuple[Reach, Mask]:
 
 
 def loads_and_stores(table: Table) -> Reach:
-    if not len(rows := np.flatnonzero(table.kind == Kind.ACCESS)):
+    if not len(rows := np.flatnonzero((table.kind == Kind.ACCESS) | (table.kind == Kind.UNSEEN))):
         return Reach(rows, rows, rows, np.zeros(0, bool))
     start, end, count, stride, mode = (table.word(rows, index) for index in range(5))
     if ((end <= start) | (count <= 0) | (np.abs(count * stride.astype(float)) >= FARTHEST)).any():

@@ -41,7 +41,7 @@ class Nature(IntEnum):
 
 _NATURES = np.zeros(256, np.int8)
 _NATURES[[Kind.CONSTANTS, Kind.SITE, Kind.SIGHT]] = Nature.LEGEND
-_NATURES[Kind.ACCESS] = Nature.ACCESS
+_NATURES[[Kind.ACCESS, Kind.UNSEEN]] = Nature.ACCESS
 _NATURES[[Kind.RETURN, Kind.THREAD]] = Nature.REMARK
 _NATURES[[Kind.RELEASE, Kind.EXCEPTION]] = Nature.RELEASE
 

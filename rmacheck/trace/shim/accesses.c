@@ -80,7 +80,7 @@ static struct range *commit_range(const struct site *site, struct range range) {
     if (!site || !site->id) return NULL;
     before_record();
     put(range.start), put(range.end), put(range.count), put(range.stride), put(range.mode);
-    struct slot *record = commit(KIND_ACCESS, 0, site->id, NULL);
+    struct slot *record = commit(range.mode & MODE_UNSEEN ? KIND_UNSEEN : KIND_ACCESS, 0, site->id, NULL);
     return record ? (struct range *)record->words : NULL;
 }
 
@@ -143,7 +143,7 @@ static void open_run(struct cursor *cursor, word key, struct range *run) {
 
 /* No instruction has a negative address. */
 static word key_of_site(const struct site *site, int mode) {
-    return site ? -4 * (2 * (word)site->id + (mode & MODE_STORE)) : 0;
+    return site ? -4 * (3 * (word)site->id + (mode & MODE_UNSEEN ? 2 : mode & MODE_STORE)) : 0;
 }
 
 static struct cursor *native_access(void *caller, word address, word size, int mode) {

@@ -136,6 +136,7 @@ static void register_at_exit(void) {
 }
 
 static void record_python(struct site *site, object **frames) {
+    word fingerprints[MAX_FRAMES];
     site->is_python = true;
     begin_site(LANGUAGE_PYTHON);
     put(site->length);
@@ -146,8 +147,14 @@ static void record_python(struct site *site, object **frames) {
         object *path = name ? PyUnicode_EncodeFSDefault(name) : NULL;
         put_path(path ? PyBytes_AsString(path) : "");
         put(PyFrame_GetLineNumber(frames[index]));
+        object *checksum = checksums && name ? PyDict_GetItem(checksums, name) : NULL;
+        fingerprints[index] = checksum ? PyNumber_AsSsize_t(checksum, NULL) : path ? stamp_of(PyBytes_AsString(path)) : 0;
         Py_DecRef(path), Py_DecRef(name);
         PyErr_Clear();
+    }
+    for (int index = 0; index < site->length; index++) {
+        put(fingerprints[index]);
+        put(is_listed(transparent, (object *)site->frames[index].code) ? SIGHT_INSTRUMENTED : SIGHT_PLAIN);
     }
     commit_site(site);
 }

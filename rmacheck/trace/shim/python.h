@@ -86,6 +86,8 @@ struct ndarray {
     X(object *, PyLong_FromSsize_t, word) \
     X(word, PyNumber_AsSsize_t, object *, object *) \
     X(object *, PyCFunction_GetSelf, object *) \
+    X(object *, PyFunction_GetCode, object *) \
+    X(object *, PyMethod_Function, object *) \
     X(object *, Py_BuildValue, const char *, ...) \
     X(void *, PyType_GetSlot, object *, int)
 
@@ -107,6 +109,14 @@ static inline object *retained(object *value) { return Py_IncRef(value), value; 
 
 bool has_python_api(void);
 
+/* python_hooks.c */
+
+extern object *transparent; /* by `id`: instrumented code, and the built-in functions that touch no array unseen */
+extern object *checksums;   /* by path: of each instrumented source, as it was read */
+
+bool is_known(object *value);
+bool is_listed(object *by_id, object *value);
+
 /* python_arrays.c */
 
 extern object *none, *observer; /* the latter says which bytes an operation has touched: see python/observer.py */
@@ -115,6 +125,7 @@ bool has_type(object *value, const char *name);
 bool is_array(object *value);
 bool is_watched_array(object *value);
 bool is_watched_vector(object *value);
+void note_foreign(object *value);
 object *layout_of(object *module, object *value);
 
 /* Each follows an operation that has succeeded, and returns false with an exception such as KeyboardInterrupt set. */

@@ -10,6 +10,8 @@ struct type {
     object head;
     word length;
     const char *name;
+    word others[28];
+    object *base;
 };
 
 struct dtype {
@@ -19,6 +21,7 @@ struct dtype {
 };
 
 object *none, *observer;
+static object *last_other; /* NumPy's scalars have buffers too */
 
 static const char *type_name(object *value) { return ((struct type *)value->type)->name; }
 
@@ -29,7 +32,6 @@ bool is_array(object *value) {
     static const char *const names[] = {
         "numpy.ndarray", "memoryview", "bytearray", "array.array", "mpi4py.MPI.buffer", "mpi4py.MPI.memory",
     };
-    static object *last_other; /* NumPy's scalars have buffers too */
     if (value->type == last_other || !PyObject_CheckBuffer(value)) return false;
     for (size_t index = 0; index < LENGTH(names); index++)
         if (has_type(value, names[index])) return true;
@@ -75,6 +77,18 @@ static int watched_dimensions(object *value) {
 bool is_watched_array(object *value) { return watched_dimensions(value) != NONE; }
 bool is_watched_vector(object *value) { return watched_dimensions(value) == 1; }
 
+/* Nothing is known of what other objects do with their buffers, such as subclasses of ndarray and the arrays of ctypes. */
+void note_foreign(object *value) {
+    struct view view;
+    if (!PyObject_CheckBuffer(value) || is_array(value) || value->type == last_other || has_type(value, "bytes")) return;
+    for (object *type = value->type; type; type = ((struct type *)type)->base) /* a window is a buffer too */
+        if (strcmp(((struct type *)type)->name, "mpi4py.MPI.Win") == 0) return;
+    if (PyObject_GetBuffer(value, &view, BUFFER_STRIDES) != 0) return PyErr_Clear();
+    struct span span = view.strides ? span_of(&view) : (struct span){(word)view.data, view.size};
+    PyBuffer_Release(&view);
+    python_access(span.start, span.size, 1, 0, MODE_STORE | MODE_UNSEEN);
+}
+
 static object *tuple_of(const word *numbers, int length) {
     object *tuple = PyTuple_New(length);
     for (int index = 0; tuple && index < length; index++) PyTuple_SetItem(tuple, index, PyLong_FromSsize_t(numbers[index]));
@@ -106,7 +120,7 @@ bool record_ranges(object *ranges) {
         word words[5];
         for (size_t part = 0; part < LENGTH(words); part++)
             words[part] = PyNumber_AsSsize_t(PyTuple_GetItem(PyTuple_GetItem(ranges, index), part), NULL);
-        python_access(words[0], words[1], words[2], words[3], words[4] ? MODE_STORE : 0);
+        python_access(words[0], words[1], words[2], words[3], words[4]);
     }
     Py_DecRef(ranges);
     return true;
@@ -180,6 +194,8 @@ bool note_call(object *function, object *arguments, object *keywords, object *re
     object *owner = has_type(function, "builtin_function_or_method") || has_type(function, "builtin_method")
                         ? PyCFunction_GetSelf(function)
                         : NULL;
+    if (is_known(function))
+        for (word index = 0; index < PyTuple_Size(arguments); index++) note_foreign(PyTuple_GetItem(arguments, index));
     bool is_watched = (owner && is_watched_array(owner)) || holds_watched_array(arguments, 2);
     object *name, *value;
     for (word position = 0; keywords && PyDict_Next(keywords, &position, &name, &value);)

@@ -29,10 +29,11 @@ enum role { PLAIN, UPDATED /* by an augmented assignment */, RECEIVER /* of a me
 
 struct stand_in {
     object head;
-    object *subject, *sequel;
+    object *subject, *prequel, *sequel;
     enum role role;
 };
 
+object *transparent, *checksums;
 static object *stand_in_type, *yes, *no, *enumerate, *zip;
 
 /* Takes over the reference to the subject. */
@@ -44,15 +45,22 @@ static object *stand_in(object *subject, enum role role) {
 }
 
 static void destroy(struct stand_in *self) {
-    Py_DecRef(self->subject), Py_DecRef(self->sequel);
+    Py_DecRef(self->subject), Py_DecRef(self->prequel), Py_DecRef(self->sequel);
     PyObject_Free(self);
     Py_DecRef(stand_in_type);
 }
 
 static object *unless_interrupted(bool is_fine, object *result) { return is_fine ? result : (Py_DecRef(result), NULL); }
 
+bool is_listed(object *by_id, object *value) {
+    object *key = PyLong_FromSsize_t((word)value);
+    bool is_there = by_id && key && PyDict_GetItem(by_id, key);
+    Py_DecRef(key);
+    return is_there;
+}
+
 /* Whether the observer knows what a function does, or a module or ufunc has such functions. */
-static bool is_known(object *value) {
+bool is_known(object *value) {
     static object *modules, *known;
     static word module_count;
     if (!modules) modules = retained(PySys_GetObject("modules"));
@@ -61,16 +69,20 @@ static bool is_known(object *value) {
         if (fresh) known = fresh, module_count = PyDict_Size(modules);
         PyErr_Clear();
     }
-    object *key = PyLong_FromSsize_t((word)value);
-    bool is_listed = known && key && PyDict_GetItem(known, key);
-    Py_DecRef(key);
-    return is_listed;
+    return is_listed(known, value);
+}
+
+/* Whether a call of it may touch an array in a way that its own code does not record. */
+static bool needs_following(object *function) {
+    if (has_type(function, "method")) function = PyMethod_Function(function);
+    if (has_type(function, "function")) return !is_listed(transparent, PyFunction_GetCode(function));
+    return is_known(function) || !is_listed(transparent, function);
 }
 
 static object *fetched(struct stand_in *self, object *value) {
     if (!value || self->role == PLAIN) return value;
     if (self->role == UPDATED) return is_array(value) ? stand_in(value, PLAIN) : value;
-    return !has_type(self->subject, "module") || is_known(value) ? stand_in(value, PLAIN) : value;
+    return needs_following(value) ? stand_in(value, PLAIN) : value;
 }
 
 static object *get_item(struct stand_in *self, object *index) {
@@ -117,7 +129,21 @@ static object *call_on_iterators(object *function, object *arguments, object *ke
     return result;
 }
 
+static object *call_after_prequel(struct stand_in *self, object *arguments, object *keywords) {
+    word count = PyTuple_Size(arguments);
+    object *first = count ? PyObject_CallFunctionObjArgs(self->prequel, PyTuple_GetItem(arguments, 0), NULL) : NULL;
+    if (count && !first) return NULL;
+    object *changed = PyTuple_New(count);
+    if (!changed) return Py_DecRef(first), NULL;
+    for (word index = 0; index < count; index++)
+        PyTuple_SetItem(changed, index, index ? retained(PyTuple_GetItem(arguments, index)) : first);
+    object *result = PyObject_Call(self->subject, changed, keywords);
+    Py_DecRef(changed);
+    return result;
+}
+
 static object *call(struct stand_in *self, object *arguments, object *keywords) {
+    if (self->prequel) return call_after_prequel(self, arguments, keywords);
     if (self->subject == enumerate || self->subject == zip) return call_on_iterators(self->subject, arguments, keywords);
     object *result = PyObject_Call(self->subject, arguments, keywords);
     if (!result) return NULL;
@@ -157,14 +183,17 @@ static object *stand_in_if(bool is_needed, object *value, enum role role) {
     return is_needed ? stand_in(retained(value), role) : retained(value);
 }
 
-static object *indexed(object *self, object *value) { return stand_in_if(is_array(value), value, PLAIN); }
-static object *updated(object *self, object *value) { return stand_in_if(true, value, UPDATED); }
-static object *callee(object *self, object *value) { return stand_in_if(is_known(value), value, PLAIN); }
+static object *indexed(object *self, object *value) { return note_foreign(value), stand_in_if(is_array(value), value, PLAIN); }
+static object *updated(object *self, object *value) { return note_foreign(value), stand_in_if(true, value, UPDATED); }
+static object *callee(object *self, object *value) { return stand_in_if(needs_following(value), value, PLAIN); }
 static object *is_text(object *self, object *value) { return retained(has_type(value, "str") ? yes : no); }
 
-static object *receiver(object *self, object *value) {
-    bool is_owner = has_type(value, "module") || has_type(value, "numpy.ufunc");
-    return stand_in_if(is_owner ? is_known(value) : is_array(value), value, RECEIVER);
+/* For a method that is given no array. */
+static object *receiver(object *self, object *value) { return note_foreign(value), stand_in_if(is_array(value), value, RECEIVER); }
+
+static object *taker(object *self, object *value) {
+    bool is_plain = has_type(value, "mpi4py.MPI.Win") || has_type(value, "list") || has_type(value, "dict");
+    return note_foreign(value), stand_in_if(!is_plain, value, RECEIVER);
 }
 
 static object *observed(const char *use, object *value) {
@@ -174,6 +203,7 @@ static object *observed(const char *use, object *value) {
 
 static object *tested(object *self, object *value) { return observed("tested", value); }
 static object *shown(object *self, object *value) { return observed("shown", value); }
+static object *exposed(object *self, object *value) { return observed("exposed", value); }
 
 static object *operate_on(object *self, object *const *arguments, word count) {
     return operate(PyNumber_AsSsize_t(arguments[0], NULL), arguments[1], count > 2 ? arguments[2] : none);
@@ -183,6 +213,7 @@ static struct method hook_methods[] = {
     {"indexed", indexed, METH_O},   {"updated", updated, METH_O}, {"iterated", iterated, METH_O},
     {"receiver", receiver, METH_O}, {"callee", callee, METH_O},   {"is_text", is_text, METH_O},
     {"tested", tested, METH_O},     {"shown", shown, METH_O},     {"operate", operate_on, METH_FASTCALL},
+    {"taker", taker, METH_O},       {"exposed", exposed, METH_O},
     {0},
 };
 
@@ -200,6 +231,8 @@ static object *make_hooks(object *module, object *given_observer) {
     static struct type_slot slots[] = {{TP_METHODS, hook_methods}, {TP_MEMBERS, members}, {0}};
     if (hooks || !see_python()) return retained(none);
     observer = retained(given_observer);
+    if (!(transparent = PyObject_GetAttrString(observer, "transparent"))) return NULL;
+    if (!(checksums = PyObject_GetAttrString(observer, "checksums"))) return NULL;
     object *type = new_type("rmacheck.Hooks", sizeof *hooks, slots);
     stand_in_type = type ? new_type("rmacheck.StandIn", sizeof(struct stand_in), stand_in_slots) : NULL;
     if (!stand_in_type || !(hooks = (struct hooks_object *)PyType_GenericAlloc(type, 0))) return NULL;
@@ -207,15 +240,20 @@ static object *make_hooks(object *module, object *given_observer) {
     return retained(&hooks->head);
 }
 
-/* followed(function, sequel) is a function or method that gives sequel(function(...)). */
-static object *followed(object *module, object *const *arguments, word count) {
+static object *wrapped(object *function, object *prequel, object *sequel) {
     struct stand_in *self = (struct stand_in *)PyType_GenericAlloc(stand_in_type, 0);
     if (!self) return NULL;
-    self->subject = retained(arguments[0]), self->sequel = retained(arguments[1]);
+    self->subject = retained(function), self->prequel = retained(prequel), self->sequel = retained(sequel);
     object *method = PyInstanceMethod_New(&self->head);
     Py_DecRef(&self->head);
     return method;
 }
+
+/* followed(function, sequel) is a function or method that gives sequel(function(...)). */
+static object *followed(object *module, object *const *given, word count) { return wrapped(given[0], NULL, given[1]); }
+
+/* preceded(function, prequel) gives function(prequel(first), ...). */
+static object *preceded(object *module, object *const *given, word count) { return wrapped(given[0], given[1], NULL); }
 
 static object *run_script(object *script, object *ignored) {
     object *code = PyObject_CallMethod(script, "enter", NULL), *type, *value, *traceback;
@@ -238,6 +276,7 @@ EXPORTED object *PyInit_rmacheck_hooks(void) {
     static struct method functions[] = {
         {"make_hooks", make_hooks, METH_O},       {"layout_of", layout_of, METH_O},
         {"followed", followed, METH_FASTCALL}, {"script_runner", script_runner, METH_O},
+        {"preceded", preceded, METH_FASTCALL},
         {0},
     };
     static struct {

@@ -25,6 +25,7 @@ static object *perform(int code, object *left, object *right) {
 }
 
 object *operate(int code, object *left, object *right) {
+    note_foreign(left), note_foreign(right);
     /* As a tail call, this leaves no frame here, and so NumPy still dares to reuse its temporaries. */
     if (!is_watched_array(left) && !is_watched_array(right)) return perform(code, left, right);
     object *result = perform(code, left, right);

@@ -66,6 +66,7 @@ struct site *native_site(void *caller, const void *stack);
 struct site *site_with(word key, const struct frame *frames, int length, bool *is_new);
 void begin_site(enum language language);
 void put_path(const char *path);
+word stamp_of(const char *path);
 void commit_site(struct site *site);
 
 /* Whether a call from this instruction, at the stack depth of the site, is on its path. */

@@ -10,6 +10,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <unwind.h>
 
 enum { BUCKETS = 1024, LONGEST_CHAIN = 64, MAX_FRAMES = 20 };
@@ -119,18 +121,62 @@ static struct link_map *module_of(word address) {
     return dladdr1((void *)(address - 1), &info, (void **)&module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
+word stamp_of(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? 0 : status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec + status.st_size;
+}
+
+struct build_search {
+    const struct link_map *module;
+    word id;
+};
+
+static int find_build_id(struct dl_phdr_info *module, size_t size, void *argument) {
+    struct build_search *search = argument;
+    if (module->dlpi_addr != search->module->l_addr || strcmp(module->dlpi_name, search->module->l_name)) return 0;
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
+        if (part->p_type != PT_NOTE || part->p_align > 4) continue;
+        const char *next = (const char *)(module->dlpi_addr + part->p_vaddr), *end = next + part->p_memsz;
+        while (next + sizeof(ElfW(Nhdr)) <= end) {
+            const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)next;
+            const char *content = (const char *)(note + 1) + (note->n_namesz + 3) / 4 * 4;
+            if (note->n_type == NT_GNU_BUILD_ID && note->n_descsz >= sizeof(word) && !strcmp((char *)(note + 1), "GNU"))
+                memcpy(&search->id, content, sizeof(word));
+            next = content + (note->n_descsz + 3) / 4 * 4;
+        }
+    }
+    return 1;
+}
+
+static word fingerprint_of(const struct link_map *module) {
+    struct build_search search = {module};
+    dl_iterate_phdr(find_build_id, &search);
+    return search.id ?: stamp_of(module->l_name[0] ? module->l_name : "/proc/self/exe");
+}
+
+/* It may have been rebuilt since it started. */
+static void put_program(void) {
+    static const char mark[] = " (deleted)";
+    char path[PATH_MAX] = "";
+    word end = readlink("/proc/self/exe", path, sizeof path - 1) - (word)strlen(mark);
+    if (end > 0 && strcmp(path + end, mark) == 0) path[end] = 0;
+    put_text(path);
+}
+
 static void record_native(struct site *site) {
+    struct link_map *modules[MAX_FRAMES];
     begin_site(LANGUAGE_NATIVE);
     put(site->length);
     for (int index = 0; index < site->length; index++) {
-        struct link_map *module = module_of(site->frames[index].code);
-        char program[PATH_MAX];
-        if (module && module->l_name[0])
-            put_path(module->l_name);
+        struct link_map *module = modules[index] = module_of(site->frames[index].code);
+        if (module && !module->l_name[0])
+            put_program();
         else
-            put_text(module && realpath("/proc/self/exe", program) ? program : "");
+            put_path(module ? module->l_name : "");
         put(module ? site->frames[index].code - module->l_addr : 0);
     }
+    for (int index = 0; index < site->length; index++)
+        put(modules[index] ? fingerprint_of(modules[index]) : 0), put(SIGHT_UNKNOWN);
     commit_site(site);
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _PLACE = re.compile(r"(.*):(\d+|\?)(?: \(discriminator \d+\))?")
+_CONSTRUCTOR = re.compile(r"_sub_I_00099_|tsan\.module_ctor")
 _FORTRAN_MPI_CALL = re.compile(r"^ *([0-9a-f]+):.*<p?mpi_(\w+?)(?:_f08\w*|_*)@", re.MULTILINE | re.IGNORECASE)
 
 
@@ -18,9 +20,11 @@ class Frame(NamedTuple):
     function: str
 
 
-def frames_at(binary: str, addresses: Iterable[int]) -> dict[int, list[Frame]]:
+def frames_at(binary: str, addresses: Iterable[int], is_replaced: bool = False) -> dict[int, list[Frame]]:
     """Each address's frames, innermost first: there are several where a function was inlined."""
     frames = {address: [Frame(binary, 0, f"+{address:#x}")] for address in addresses}
+    if is_replaced:
+        return frames
     output = _tool(["addr2line", "-a", "-f", "-i", "-C", "-e", binary], "".join(f"{each:#x}\n" for each in frames))
     for block in re.split(r"^0x(?=[0-9a-f]+$)", output, flags=re.MULTILINE)[1:]:
         digits, *lines = block.splitlines()
@@ -33,6 +37,25 @@ def frames_at(binary: str, addresses: Iterable[int]) -> dict[int, list[Frame]]:
         if found:
             frames[int(digits, 16)] = found
     return frames
+
+
+def uninstrumented_units(binary: str) -> set[str]:
+    """The names of the sources that were compiled without the constructor that the sanitizer's option adds."""
+    units: dict[str, bool] = {}
+    parts = re.split(r"^.* FILE +LOCAL +\w+ +ABS ?(.*)$", _tool(["readelf", "-sW", "--", binary]), flags=re.MULTILINE)
+    for name, symbols in zip(parts[1::2], parts[2::2], strict=True):
+        name = os.path.basename(name)
+        units[name] = units.get(name, False) or _CONSTRUCTOR.search(symbols) is not None
+    return {name for name, is_instrumented in units.items() if not is_instrumented}
+
+
+def lacks_runtime(binary: str) -> bool:
+    """Whether it was linked without `rmacheck instrument`."""
+    try:
+        with open(binary, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return data.find(b"rmacheck_connect_") < 0
+    except (OSError, ValueError):
+        return False
 
 
 def function_start(binary: str, address: int) -> int | None:

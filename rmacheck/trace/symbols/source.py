@@ -22,16 +22,18 @@ _KEYWORD = re.compile(r"(\w+)\s*=(?!=)\s*(.*)", re.DOTALL)
 
 
 class Source:
-    """A file without its comments, with every character in its place. It is empty if it cannot be read."""
+    """A file without its comments, with every character in its place. It is empty if it cannot be read, or is stale."""
 
-    def __init__(self, path: str, is_python: bool) -> None:
+    def __init__(self, path: str, is_python: bool, is_stale: bool = False) -> None:
         self.is_fortran = not is_python and _FORTRAN.search(path) is not None
         self._is_python = is_python
         self._is_fixed_form = self.is_fortran and _FIXED_FORM.search(path) is not None
         comment = "#.*" if is_python else "!.*" if self.is_fortran else r"//.*|/\*(?s:.*?)\*/"
         if self._is_fixed_form:
             comment = f"^[cC*].*|(?<!^     ){comment}"
-        self.lines = re.sub(f"{_STRING}|({comment})", _blank_comment, _read(path), flags=re.MULTILINE).split("\n")
+        self.lines = re.sub(
+            f"{_STRING}|({comment})", _blank_comment, "" if is_stale else _read(path), flags=re.MULTILINE
+        ).split("\n")
 
     def first_line(self, line: int) -> int:
         """Where the statement begins that a line belongs to. gfortran names a statement by its last line."""
@@ -48,6 +50,9 @@ class Source:
     def lines_calling(self, call: str, first: int) -> Iterator[int]:
         pattern = self._pattern(call)
         return (number for number, text in enumerate(self.lines[first - 1 :], first) if pattern.search(text))
+
+    def has_call(self, call: str, line: int) -> bool:
+        return self._pattern(call).search(" ".join(self.lines[self.first_line(line) - 1 : line])) is not None
 
     def written_as(self, call: str, line: int) -> str:
         """mpi4py builds the methods that pickle from other calls, which their user knows nothing of."""

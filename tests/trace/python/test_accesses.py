@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rmacheck.model.events import Access, WindowCreate
+from rmacheck.model.events import Access, UnseenAccess, WindowCreate
 from tests.support.mpi import MPICH, on_both
 from tests.support.traces import read
 
@@ -80,13 +80,14 @@ def test_a_pending_buffer_is_seen_in_an_imported_module(mpi, start, buffer, tmp_
     write_program(tmp_path, buffer)
     outcome = mpi.trace([sys.executable, *start.split()], tmp_path, 1)
     assert races(outcome) == [("origin-race", "work.py", 2)]
-    assert "not recorded" not in outcome.stderr
+    assert not outcome.undecided
 
 
-def test_installed_packages_are_left_alone(tmp_path):
+def test_installed_packages_without_rma_calls_are_left_alone(tmp_path):
     write_program(tmp_path, library="site-packages")
     outcome = MPICH.trace([sys.executable, "app.py"], tmp_path, 1, environment={"PYTHONPATH": "site-packages"})
     assert (races(outcome), outcome.status) == ([], 0)
+    assert "app.py:8 hands memory that RMA uses" in outcome.undecided
 
 
 @pytest.mark.parametrize(("options", "flags"), [(["--no-python-accesses"], []), ([], ["-E"])])
@@ -94,4 +95,21 @@ def test_a_trace_without_them_says_so(options, flags, tmp_path):
     write_program(tmp_path)
     outcome = MPICH.trace([sys.executable, *flags, "app.py"], tmp_path, 1, options)
     assert races(outcome) == []
-    assert "loads and stores were not recorded; to see them, drop --no-python-accesses" in outcome.stderr
+    assert "loads and stores were not recorded; to see them, drop --no-python-accesses" in outcome.undecided
+
+
+def test_code_that_is_in_no_file_says_so(tmp_path):
+    write_program(tmp_path)
+    outcome = MPICH.trace([sys.executable, "-c", (tmp_path / "app.py").read_text()], tmp_path, 1)
+    assert "the loads and stores of <string> were not recorded" in outcome.undecided
+
+
+def test_exactly_the_lines_that_may_hide_an_access_say_so(tmp_path):
+    program = ACCESSES.with_name("handing.py")
+    outcome = MPICH.trace([sys.executable, program], tmp_path, 1, ["--trace-dir", "trace"])
+    assert outcome.status == 0, outcome.stderr
+    _, (run,) = read(tmp_path / "trace")
+    lines = program.read_text(encoding="utf-8").splitlines()
+    unseen = {lines[event.site.location.line - 1] for event in run.streams[0].events if isinstance(event, UnseenAccess)}
+    assert unseen == {line for line in lines if line.endswith("# unseen")}
+    assert not outcome.undecided  # nothing is in flight
