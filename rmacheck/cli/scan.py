@@ -23,7 +23,13 @@ from rmacheck.report.text import printable
 def main(arguments: Sequence[str]) -> int:
     options = _parsed(arguments)
     request = ScanRequest(
-        options.paths or ["."], options.ranks, options.include_dirs, options.defines, options.jobs, not options.no_cache
+        options.paths or ["."],
+        options.ranks,
+        options.include_dirs,
+        options.defines,
+        options.jobs,
+        not options.no_cache,
+        options.hook,
     )
     scan = prepare_scan(request, choices_in(options))
     progress = Progress(sys.stderr, "scanning", "files")
@@ -79,6 +85,9 @@ def _parser() -> Parser:
     )
     add_jobs_option(parser, "analyse this many files at once")
     parser.add_argument("--no-cache", action="store_true", help="read and write no cache")
+    parser.add_argument(
+        "--hook", action="store_true", help="pass over paths that no scan depends on, and count no hidden findings"
+    )
     add_reporting_options(parser)
     group = parser.add_argument_group("repairs").add_mutually_exclusive_group()
     group.add_argument("--fix", action="store_true", help="make the repairs that are certain, and report what is left")

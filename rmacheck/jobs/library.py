@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias
 
 from rmacheck.catalogue.selection import split_selectors
 from rmacheck.jobs.review import Choices, Review
@@ -93,7 +93,9 @@ def _choices(select: Iterable[str], ignore: Iterable[str], strict: bool) -> Choi
 
 
 def _rules(name: str, given: Iterable[str]) -> list[str]:
-    return [selector for text in _texts(name, given) for selector in split_selectors(text)]
+    """A foMPI code may be a number, as in the settings."""
+    items = [str(item) if type(item) is int else item for item in _listed(given)]
+    return [selector for text in _texts(name, items) for selector in split_selectors(text)]
 
 
 def _text(name: str, given: object) -> str:
@@ -104,9 +106,12 @@ def _text(name: str, given: object) -> str:
 
 
 def _texts(name: str, given: object) -> list[str]:
+    return [_text(name, item) for item in _listed(given)]
+
+
+def _listed(given: object) -> list[object]:
     """A lone string is one item, not a list of letters."""
-    is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | os.PathLike)
-    return [_text(name, item) for item in (cast(Iterable[object], given) if is_many else [given])]
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | os.PathLike) else [given]
 
 
 def _is_whole_number(given: object, least: int) -> bool:

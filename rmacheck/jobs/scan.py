@@ -31,6 +31,7 @@ class ScanRequest(NamedTuple):
     defines: Sequence[tuple[str, str]] = ()
     jobs: int | None = None  # default: one for each core
     uses_cache: bool = True
+    is_hook: bool = False  # the paths are a commit's files, of any kind
 
 
 class Scan(NamedTuple):
@@ -66,7 +67,7 @@ def prepare_scan(request: ScanRequest, choices: Choices) -> Scan:
     plan = plan_scan(paths, settings, given, options)
     if choices.output_file:
         review.check_output(review.guard.keeping("source", [*plan.found.files, *plan.found.context]))
-    scope = Scope(review.rules, home, frozenset(plan.found.files), paths)
+    scope = Scope(review.rules, home, frozenset(plan.found.files), paths, counts_hidden=not request.is_hook)
     return Scan(plan._replace(notices=[*plan.notices, *notices]), review, scope)
 
 

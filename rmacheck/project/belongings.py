@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from rmacheck.project.files import discover
+from rmacheck.project.settings import Settings
 from rmacheck.report.text import shown_path
 from rmacheck.scan.languages import is_source
 
@@ -16,9 +18,10 @@ _KINDS_BY_NAME = {
 }
 _KINDS_BY_START = {b"\x7fELF": "program", b"#!": "program", b'{"format":"rmacheck-baseline"': "baseline"}
 _START_BYTES = 128
+_OUTPUT_SUFFIXES = (".json", ".sarif", ".html", ".svg", ".dot", ".gv", ".graphml")  # not worth a walk of the project
 
 
-def belonging_at(path: Path, inputs: Sequence[tuple[str, str | Path]], project: Path) -> str | None:
+def belonging_at(path: Path, inputs: Sequence[tuple[str, str | Path]], project: Path | None) -> str | None:
     """What a write to this path would destroy, if anything."""
     real = os.path.realpath(path)
     if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null
@@ -28,6 +31,7 @@ def belonging_at(path: Path, inputs: Sequence[tuple[str, str | Path]], project: 
         kind = _kind_by_name(str(path)) or _kind_by_name(real) or _kind_by_start(real)
         if not kind and os.stat(real).st_nlink > 1:
             return f"{shown_path(real)}, which is a hard link to another file, perhaps a source"
+        kind = kind or ("source" if _is_code(real, project) else None)
     return kind and f"the {kind} {shown_path(real)}"
 
 
@@ -42,3 +46,16 @@ def _kind_by_start(path: str) -> str | None:
     except OSError:
         return None
     return next((kind for mark, kind in _KINDS_BY_START.items() if start.startswith(mark)), None)
+
+
+def _is_code(path: str, project: Path | None) -> bool:
+    """Whether it is included or a template. With no project, the sources beside it and in the working folder tell."""
+    if path.endswith(_OUTPUT_SUFFIXES):
+        return False
+    nearby = (each for folder in {Path(path).parent, Path.cwd()} for each in folder.glob("*"))
+    if not (
+        paths := [project] if project else [each for each in nearby if is_source(str(each)) and os.path.isfile(each)]
+    ):
+        return False
+    found = discover([*paths, Path(path)], Settings())
+    return path in map(os.path.realpath, (*found.files, *found.context))

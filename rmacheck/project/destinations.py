@@ -31,7 +31,7 @@ class Guard(NamedTuple):
         from rmacheck.project.belongings import belonging_at
 
         self._check_way(path, content, None)
-        if lost := belonging_at(path, self.inputs, self.repository_of(_real(path).parent) or Path.cwd()):
+        if lost := belonging_at(path, self.inputs, self.repository_of(_real(path).parent)):
             raise RmacheckError(f"the {content} would overwrite {lost}; name another --output-file")
 
     def check_update(self, path: Path, content: str, set_in: Path | None) -> None:

@@ -26,6 +26,7 @@ class StoredRoute:
     lines: tuple[str, ...]  # a digest of each place's line, followed by those of its callers
     context: str  # a digest of the lines around the callers
     position: str = ""  # in a trace, a digest of the line numbers, which serves when the sources are not at hand
+    whole: tuple[str, ...] = ()  # a digest of each call path, with the callers that have no part in the fault
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -69,9 +70,8 @@ def _entry(item: Any) -> Entry:
 
 
 def _route(item: Any) -> StoredRoute:
-    return StoredRoute(
-        _paths(item["paths"]), _texts(item["lines"]), *_texts([item["context"], item.get("position", "")])
-    )
+    context, position = _texts([item["context"], item.get("position", "")])
+    return StoredRoute(_paths(item["paths"]), _texts(item["lines"]), context, position, _texts(item.get("whole", [])))
 
 
 def _paths(value: object) -> tuple[str, ...]:
@@ -87,7 +87,7 @@ def _texts(value: object) -> tuple[str, ...]:
 
 
 def _without_blanks(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {key: value for key, value in fields if value or key not in ("routes", "position")}
+    return {key: value for key, value in fields if value or key not in ("routes", "position", "whole")}
 
 
 def _unusable(path: Path, reason: str) -> RmacheckError:

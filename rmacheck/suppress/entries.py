@@ -12,6 +12,8 @@ from rmacheck.report.fingerprints import digest, line_text, neighbours
 from rmacheck.report.medium import SourceLines
 from rmacheck.suppress.baseline_file import Entry, StoredRoute
 
+_Stacks = frozenset[tuple[Location, ...]]  # a fault's one or two places, each followed by callers
+
 
 class Found(NamedTuple):
     entry: Entry
@@ -25,11 +27,9 @@ class Describer(NamedTuple):
     is_trace: bool
 
     def found(self, finding: Finding) -> Found:
-        alike: dict[frozenset[tuple[Location, ...]], list[Route]] = defaultdict(list)
+        alike: dict[_Stacks, list[Route]] = defaultdict(list)
         for route in finding.routes:
-            own, other = route.culprits
-            stack = (finding.location, *own)
-            alike[frozenset({stack, (finding.counterpart, *other) if finding.counterpart else stack})].append(route)
+            alike[_stacks(finding, *route.culprits)].append(route)
         places = finding.identity[1]
         entry = Entry(
             tuple(sorted({self.name(place.path) for place in places})),
@@ -38,7 +38,7 @@ class Describer(NamedTuple):
             digest(sorted(neighbours(place, self.source_lines) for place in places))[:8],
             "trace" if self.is_trace else "scan",
             finding.message,
-            tuple(self._route(stacks, finding.message) for stacks in alike),
+            tuple(self._route(finding, stacks, routes) for stacks, routes in alike.items()),
         )
         paths = {place.path for stacks in alike for stack in stacks for place in stack}
         return Found(entry, list(alike.values()), not all(map(self.source_lines, paths)))
@@ -46,17 +46,27 @@ class Describer(NamedTuple):
     def line(self, place: Location) -> str:
         return digest(self._text(place))[:8]
 
-    def _route(self, stacks: frozenset[tuple[Location, ...]], message: str) -> StoredRoute:
-        """The two sides of a race are in no order: which one a run meets first is chance."""
+    def _route(self, finding: Finding, stacks: _Stacks, routes: list[Route]) -> StoredRoute:
+        whole = {_stacks(finding, route.callers, route.other_callers) for route in routes}
         callers = [caller for stack in stacks for caller in stack[1:]]
         numbers = sorted([(place.line, place.function) for place in stack] for stack in stacks)
         return StoredRoute(
             tuple(sorted({self.name(caller.path) for caller in callers})),
-            tuple(line for side in sorted(list(map(self.line, stack)) for stack in stacks) for line in side),
+            self._lines(stacks),
             digest(sorted(neighbours(caller, self.source_lines) for caller in callers))[:8],
-            digest((numbers, message))[:16] if self.is_trace else "",
+            digest((numbers, finding.message))[:16] if self.is_trace else "",
+            tuple(sorted(digest(self._lines(each))[:8] for each in whole)),
         )
+
+    def _lines(self, stacks: _Stacks) -> tuple[str, ...]:
+        """The two sides of a race are in no order: which one a run meets first is chance."""
+        return tuple(line for side in sorted(list(map(self.line, stack)) for stack in stacks) for line in side)
 
     def _text(self, place: Location) -> str:
         """A place whose source is not at hand has nothing but its position."""
         return line_text(place, self.source_lines) or f"{place.line}{place.function}"
+
+
+def _stacks(finding: Finding, own: tuple[Location, ...], other: tuple[Location, ...]) -> _Stacks:
+    stack = (finding.location, *own)
+    return frozenset({stack, (finding.counterpart, *other) if finding.counterpart else stack})

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import networkx as nx
 import pytest
@@ -36,11 +38,35 @@ def test_a_scan_without_the_cache_writes_nothing(here, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("paths", "options"), [([], {}), ("gone.c", {}), (".", {"ranks": 0}), (".", {"select": ["no-snyc"]})]
+    ("paths", "options"),
+    [
+        *((paths, {}) for paths in ([], "gone.c", None, [3], b".", "a\0")),
+        *((".", {"ranks": ranks}) for ranks in (0, 65, 2.5, True)),
+        *((".", {"defines": defines}) for defines in (["A"], {"": "1"})),
+        (".", {"select": ["no-snyc"]}),
+        (".", {"jobs": 0}),
+        (".", {"include_dirs": [None]}),
+    ],
 )
 def test_a_mistake_raises(here, paths, options):
     with pytest.raises(rmacheck.RmacheckError):
         rmacheck.scan_paths(paths, **options)
+
+
+@pytest.mark.parametrize("options", [{"show_ranks": 1}, {"show_ranks": ["0"]}, {"job": 0}, {"function": 1}])
+def test_a_mistake_about_a_graph_raises(options):
+    with pytest.raises(rmacheck.RmacheckError, match=next(iter(options))):
+        rmacheck.event_graph(SAMPLE, **options)
+
+
+def test_the_commands_are_not_loaded(here):
+    write_files(here, {"a.py": RACING})
+    script = f"""
+import sys, rmacheck
+rmacheck.scan_paths("a.py"), rmacheck.event_graph("a.py"), rmacheck.check_trace({str(SAMPLE)!r})
+sys.exit("rmacheck.cli" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_a_trace_gives_what_the_command_does_and_tells_when_it_is_not_whole(here):

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.model.findings import Check, Report, Severity, Skipped, Undecided
+from rmacheck.model.findings import Check, Report, Route, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
 from rmacheck.report.medium import Medium
@@ -114,6 +114,25 @@ def test_fingerprints_differ_between_twins_and_survive_moved_lines():
     before = prints(["put(a);", "put(a);"])
     assert len(set(before)) == 2
     assert prints(["put(b);", "", "  put(a);", "put(a);"])[1:] == before
+
+
+def test_findings_at_one_place_are_told_apart_by_their_callers():
+    lines = ["put(a);", "one();", "two();"]
+    one, two = (finding().through([Route((Location("a.c", line),))]) for line in (2, 3))
+
+    def prints(*findings):
+        return [issue["fingerprint"] for issue in json.loads(rendered("gitlab", Report(list(findings)), lines))]
+
+    assert prints(one, two) == prints(one) + prints(two)
+    assert prints(one) != prints(two)
+    assert rendered("concise", Report([two])).startswith("a.c:1: error[no-sync]: no epoch is open (called from a.c:3)")
+
+
+def test_a_finding_without_culprits_keeps_the_fingerprint_that_services_have_stored():
+    blameless = finding(line=2).through([Route((Location("a.c", 3),), (), 1)])
+    report = Report([finding().through([Route((Location("a.c", 3),))]), blameless])
+    issues = json.loads(rendered("gitlab", report, ["put(a);", "put(a);", "one();"]))
+    assert issues[1]["fingerprint"] == "9786b877fa35fc016deede26e21a78d9"
 
 
 def test_sarif():

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from rmacheck.model.findings import Report
+from rmacheck.model.findings import Report, Route
+from rmacheck.model.location import Location
 from rmacheck.suppress.comments import apply_ignore_comments
 from rmacheck.suppress.scope import Scope
 from tests.support.reports import finding
@@ -58,3 +59,20 @@ def test_a_comment_that_drops_nothing_gets_a_notice(places, notice):
 )
 def test_what_is_no_comment_or_cannot_be_judged_is_passed_over(places):
     assert applied(**places) == Report([PUT])
+
+
+@pytest.mark.parametrize(
+    ("marked", "left", "notice"),
+    [
+        ({1}, [], "comments ignore 1 finding"),
+        ({2}, [3], "comments ignore some callers of 1 finding"),
+        ({3}, [2], "comments ignore some callers of 1 finding"),
+        ({2, 3}, [], "comments ignore 1 finding"),
+    ],
+)
+def test_a_comment_on_a_caller_hides_only_the_routes_through_it(marked, left, notice):
+    lines = ["call();" + " // rmacheck: ignore[no-sync]" * (number in marked) for number in (1, 2, 3)]
+    routes = [Route((Location("a.c", 2),)), Route((), (Location("a.c", 3),))]
+    report = apply_ignore_comments(Report([finding().through(routes)]), lambda path: lines, Scope((), Path()))
+    assert [route for each in report.findings for route in each.routes] == [routes[line - 2] for line in left]
+    assert report.notices == [notice]

@@ -1,0 +1,28 @@
+"""A program whose faults depend on the callers of one wrapper."""
+
+_BOARD = """\
+#include <mpi.h>
+static MPI_Win board;
+static void publish(const double *value, int slot) {
+    MPI_Put(value, 1, MPI_DOUBLE, 0, slot, 1, MPI_DOUBLE, board);
+}
+static void publish_unlocked(const double *value) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, board);
+    MPI_Win_unlock(0, board);
+    MPI_Put(value, 1, MPI_DOUBLE, 0, 7, 1, MPI_DOUBLE, board);
+}
+int main(int argc, char **argv) {
+    double *slots, energy = 1, mass = 2;
+    MPI_Init(&argc, &argv);
+    MPI_Win_allocate(128 * sizeof(double), sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD, &slots, &board);
+%s
+    MPI_Win_free(&board);
+    return MPI_Finalize();
+}
+"""
+ENERGY, MASS = "publish(&energy, 0);", "publish(&mass, 64);"
+
+
+def board(*calls, between="MPI_Win_fence(0, board);"):
+    """The calls stand on lines 16, 18 and so on. All ranks race in each call of `publish`."""
+    return _BOARD % "\n".join([between, *(line for call in calls for line in (call, between))])
