@@ -20,6 +20,7 @@ from rmacheck.report.medium import Medium
 from rmacheck.report.statistics import statistics
 from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette
+from rmacheck.report.unchecked import is_all_checked
 
 _FOR_PEOPLE = ("full", "concise")
 
@@ -72,6 +73,8 @@ def deliver(report: Report, review: Review, options: Namespace, stream: TextIO) 
     lacks_summary = options.output_format in WITHOUT_COVERAGE and stream is not sys.stderr
     if options.output_file or lacks_summary or lacks_statistics:
         write(sys.stderr, _summary(report, options, palette_for(sys.stderr)))
+    elif options.output_format in WITHOUT_COVERAGE and not is_all_checked(report):  # standard error holds the report
+        write(sys.stdout, _summary(report, options, palette_for(sys.stdout)))
     return status_of(report, review.fail_on)
 
 

@@ -14,7 +14,8 @@ from rmacheck.model.findings import Report
 from rmacheck.project.destinations import Guard
 from rmacheck.project.flags import CompilerFlags
 from rmacheck.project.folders import common_folder, is_too_wide, work_tree_folders
-from rmacheck.project.settings import Settings, find_settings
+from rmacheck.project.settings import Settings, find_settings, settings_within
+from rmacheck.report.text import shown_path
 from rmacheck.scan.options import ScanOptions
 from rmacheck.suppress.scope import Scope
 
@@ -67,6 +68,9 @@ def prepare_scan(request: ScanRequest, choices: Choices) -> Scan:
     plan = plan_scan(paths, settings, given, options)
     if choices.output_file:
         review.check_output(review.guard.keeping("source", [*plan.found.files, *plan.found.context]))
+    if unused := [shown_path(str(path)) for path in settings_within(folder, plan.found.files)]:
+        more = f" and {len(unused) - 1} more" if unused[1:] else ""
+        notices.append(f"the settings in {unused[0]}{more} were not used; they apply to a scan of their own folder")
     scope = Scope(review.rules, home, frozenset(plan.found.files), paths, counts_hidden=not request.is_hook)
     return Scan(plan._replace(notices=[*plan.notices, *notices]), review, scope)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from rmacheck.project.folders import enclosing_folders
 from rmacheck.report.text import shown_path
 
 MAX_RANKS = 64
+SETTINGS_NAMES = ("rmacheck.toml", "pyproject.toml")
 
 
 class FailOn(StrEnum):
@@ -46,7 +48,7 @@ class Settings(NamedTuple):
 
 def find_settings(start: Path) -> Settings:
     """The settings nearest to a folder, or the defaults."""
-    candidates = (folder / name for folder in enclosing_folders(start) for name in ("rmacheck.toml", "pyproject.toml"))
+    candidates = (folder / name for folder in enclosing_folders(start) for name in SETTINGS_NAMES)
     for path in filter(os.path.isfile, candidates):
         try:
             if (table := _read_table(path)) is not None:
@@ -54,6 +56,19 @@ def find_settings(start: Path) -> Settings:
         except (RmacheckError, UnreadableError, ValueError) as error:
             raise RmacheckError(f"{shown_path(str(path))}: {error}") from error
     return Settings()
+
+
+def settings_within(start: Path, files: Iterable[str]) -> list[Path]:
+    """The settings files that are nearer to some of these files than `start` is, and so go unused."""
+    found, folders = [], set[str]()
+    for folder in set(map(os.path.dirname, files)):
+        while folder not in folders and folder.startswith(os.path.join(start, "")) and folder != str(start):
+            folders.add(folder)
+            folder = os.path.dirname(folder)
+    for path in filter(os.path.isfile, (Path(folder, name) for folder in sorted(folders) for name in SETTINGS_NAMES)):
+        with suppress(RmacheckError, UnreadableError, ValueError):
+            found += [path] if _read_table(path) else []
+    return found
 
 
 def _read_table(path: Path) -> dict[str, Any] | None:

@@ -1,14 +1,14 @@
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
-from rmacheck.scan.languages import SUFFIXES
-from tests.support.command import FAULTY, REPAIRED, write_files
+from tests.cli.test_scan import CONFIGURABLE
+from tests.support.command import FAULTY, LEAKING, REPAIRED, Outcome, rmacheck, write_files
 
 PROJECT = Path(__file__).parents[2]
 
@@ -18,13 +18,33 @@ def git(folder, *arguments):
     subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
 
 
-def test_the_hook_takes_every_source_suffix():
+def run_hook(*files):
     (hook,) = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
-    assert [suffix for suffix in SUFFIXES if not re.search(hook["files"], f"src/a{suffix}")] == []
-    assert not re.search(hook["files"], "a.c.txt")
+    return rmacheck(*hook["entry"].split()[1:], *files)
 
 
-def test_pre_commit_refuses_a_faulty_file_and_passes_its_repair(tmp_path):
+def test_the_hook_keeps_to_one_line_when_all_is_well(here):
+    ignored = FAULTY.replace('", 0)', '", 0)  # rmacheck: ignore[no-sync]')
+    write_files(here, {"a.py": REPAIRED, "b.py": ignored, "notes.txt": "", ".git/config": ""})
+    outcome = run_hook("a.py", "b.py", "notes.txt")
+    assert (outcome.status, outcome.stdout, outcome.stderr) == (0, "Found no faults. Analysed 8 of 8 RMA calls.\n", "")
+
+
+@pytest.mark.parametrize("files", [["notes.txt"], ["notes.txt", "pyproject.toml"], ["vendor/a.py"]])
+def test_the_hook_is_silent_on_files_that_no_scan_reads(here, files):
+    write_files(here, {"vendor/a.py": FAULTY, "notes.txt": "", "pyproject.toml": "", ".git/config": ""})
+    write_files(here, {"rmacheck.toml": 'exclude = ["vendor/"]'} if "vendor/a.py" in files else {})
+    assert run_hook(*files) == Outcome(0, "", "")
+
+
+@pytest.mark.parametrize("name", ["mode.def", "rmacheck.toml", "compile_commands.json"])
+def test_the_hook_follows_what_a_source_depends_on(here, name):
+    files = {"a.c": '#include "mode.def"\n' + CONFIGURABLE, "mode.def": "#define LOCKED 0\n"}
+    write_files(here, {**files, "rmacheck.toml": "", "compile_commands.json": "[]"})
+    assert "error[no-sync]" in run_hook(name).stdout
+
+
+def test_pre_commit_refuses_a_faulty_file_and_shows_the_warnings_of_one_that_passes(tmp_path):
     ours, theirs = tmp_path / "rmacheck", tmp_path / "user"
     for folder in ("rmacheck", "rules"):
         shutil.copytree(PROJECT / folder, ours / folder, ignore=shutil.ignore_patterns("__pycache__"))
@@ -40,12 +60,12 @@ def test_pre_commit_refuses_a_faulty_file_and_passes_its_repair(tmp_path):
         write_files(theirs, {"app.py": program, "notes.txt": ""})
         git(theirs, "add", ".")
         environment = {**os.environ, "PRE_COMMIT_HOME": str(tmp_path / "cache"), "PIP_COMPILE": "0"}
-        command = [sys.executable, "-m", "pre_commit", "try-repo", "--verbose", ours, "rmacheck"]
+        command = [sys.executable, "-m", "pre_commit", "try-repo", ours, "rmacheck"]
         return subprocess.run(command, cwd=theirs, env=environment, capture_output=True, text=True, check=False)
 
     refused = try_hook(FAULTY)
     assert "error[no-sync]" in refused.stdout
     assert refused.returncode == 1
-    passed = try_hook(REPAIRED)
-    assert "Found no faults. Analysed 5 of 5 RMA calls." in passed.stdout
+    passed = try_hook(LEAKING)
+    assert "warning[window-leak]" in passed.stdout
     assert passed.returncode == 0

@@ -2,7 +2,7 @@ import pytest
 
 from rmacheck.model.errors import RmacheckError
 from rmacheck.project.settings import FailOn, Settings, find_settings
-from tests.support.command import write_files
+from tests.support.command import FAULTY, scan_json, write_files
 
 EVERY_SETTING = """\
 select = ["window-leak", 1]
@@ -73,3 +73,10 @@ def test_a_wrong_setting_names_the_file_and_the_cause(here, text, complaint):
     with pytest.raises(RmacheckError, match=r"^rmacheck\.toml: ") as raised:
         find_settings(here)
     assert complaint in str(raised.value)
+
+
+def test_settings_that_a_wider_scan_passes_over_are_named(here):
+    write_files(here, {"lib/src/a.py": FAULTY, "lib/rmacheck.toml": "strict = true", "lib/pyproject.toml": "[tool]"})
+    (notice,) = scan_json().json["notices"]
+    assert notice.startswith("the settings in lib/rmacheck.toml were not used")
+    assert scan_json("lib").json["notices"] == []
