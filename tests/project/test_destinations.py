@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from rmacheck.project.destinations import Guard
+from rmacheck.trace.format import MANIFEST
 from tests.jobs.test_fix import NARROW
 from tests.support.command import FAULTY, rmacheck, scan_json, write_files
 from tests.support.traces import SAMPLE
@@ -45,7 +46,7 @@ def outside(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize("way", [None, os.symlink, os.link])
 def test_no_output_replaces_the_users_work(repository, command, way):
-    for name in [*FILES, "run/manifest.json"]:
+    for name in [*FILES, f"run/{MANIFEST}"]:
         before = (repository / name).read_bytes()
         if way:
             way(name, "out.txt")
@@ -69,7 +70,7 @@ def test_a_file_of_the_traced_command_is_kept(here, command):
 
 def test_a_report_takes_no_name_that_the_trace_will_need(here):
     (here / "run").mkdir()
-    outcome = rmacheck("trace", "--trace-dir", "run", "--output-file", "run/manifest.json", "true")
+    outcome = rmacheck("trace", "--trace-dir", "run", "--output-file", f"run/{MANIFEST}", "true")
     assert (outcome.status, "a part of a trace" in outcome.stderr) == (2, True)
 
 

@@ -3,14 +3,7 @@
 _BOARD = """\
 #include <mpi.h>
 static MPI_Win board;
-static void publish(const double *value, int slot) {
-    MPI_Put(value, 1, MPI_DOUBLE, 0, slot, 1, MPI_DOUBLE, board);
-}
-static void publish_unlocked(const double *value) {
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, board);
-    MPI_Win_unlock(0, board);
-    MPI_Put(value, 1, MPI_DOUBLE, 0, 7, 1, MPI_DOUBLE, board);
-}
+%s
 int main(int argc, char **argv) {
     double *slots, energy = 1, mass = 2;
     MPI_Init(&argc, &argv);
@@ -20,9 +13,19 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+PUBLISH = """\
+static void publish(const double *value, int slot) {
+    MPI_Put(value, 1, MPI_DOUBLE, 0, slot, 1, MPI_DOUBLE, board);
+}"""
+PUBLISH_TOO_LATE = """\
+static void publish(const double *value, int slot) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, board);
+    MPI_Win_unlock(0, board);
+    MPI_Put(value, 1, MPI_DOUBLE, 0, slot, 1, MPI_DOUBLE, board);
+}"""
 ENERGY, MASS = "publish(&energy, 0);", "publish(&mass, 64);"
 
 
-def board(*calls, between="MPI_Win_fence(0, board);"):
-    """The calls stand on lines 16, 18 and so on. All ranks race in each call of `publish`."""
-    return _BOARD % "\n".join([between, *(line for call in calls for line in (call, between))])
+def board(*calls, wrapper=PUBLISH, between="MPI_Win_fence(0, board);"):
+    """By default the calls stand on lines 11, 13 and so on, and all ranks race in each."""
+    return _BOARD % (wrapper, "\n".join([between, *(line for call in calls for line in (call, between))]))
