@@ -22,7 +22,7 @@ from rmacheck.report.summary import summarize
 from rmacheck.report.text import Palette
 from rmacheck.report.unchecked import is_all_checked
 
-_FOR_PEOPLE = ("full", "concise")
+FOR_PEOPLE = ("full", "concise")
 
 
 def add_reporting_options(parser: ArgumentParser) -> None:
@@ -69,7 +69,7 @@ def deliver(report: Report, review: Review, options: Namespace, stream: TextIO) 
         save_output(options.output_file, "report", _rendered(report, options, Palette()))
     else:
         write(stream, _rendered(report, options, palette_for(stream)))
-    lacks_statistics = options.statistics and options.output_format not in _FOR_PEOPLE
+    lacks_statistics = options.statistics and options.output_format not in FOR_PEOPLE
     lacks_summary = options.output_format in WITHOUT_COVERAGE and stream is not sys.stderr
     if options.output_file or lacks_summary or lacks_statistics:
         write(sys.stderr, _summary(report, options, palette_for(sys.stderr)))
@@ -79,7 +79,7 @@ def deliver(report: Report, review: Review, options: Namespace, stream: TextIO) 
 
 
 def _rendered(report: Report, options: Namespace, palette: Palette) -> str:
-    if options.statistics and options.output_format in _FOR_PEOPLE:
+    if options.statistics and options.output_format in FOR_PEOPLE:
         return _summary(report, options, palette)
     return render(options.output_format, report, Medium(lines_for(report), palette, options.verbose))
 

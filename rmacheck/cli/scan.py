@@ -10,7 +10,7 @@ from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser, checked
 from rmacheck.cli.progress import Progress
-from rmacheck.cli.reporting import add_reporting_options, choices_in, deliver
+from rmacheck.cli.reporting import FOR_PEOPLE, add_reporting_options, choices_in, deliver
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.jobs.fix import Proposal, fix, propose_repairs, scan_with_hint
@@ -32,6 +32,8 @@ def main(arguments: Sequence[str]) -> int:
         options.hook,
     )
     scan = prepare_scan(request, choices_in(options))
+    if options.hook and scan.is_empty and options.output_format in FOR_PEOPLE and not options.output_file:
+        return Status.CLEAN
     progress = Progress(sys.stderr, "scanning", "files")
     if options.diff:
         with progress:

@@ -16,6 +16,7 @@ from rmacheck.project.flags import CompilerFlags
 from rmacheck.project.folders import common_folder, is_too_wide, work_tree_folders
 from rmacheck.project.settings import Settings, find_settings, settings_within
 from rmacheck.report.text import shown_path
+from rmacheck.scan.languages import is_source
 from rmacheck.scan.options import ScanOptions
 from rmacheck.suppress.scope import Scope
 
@@ -42,6 +43,10 @@ class Scan(NamedTuple):
     review: Review
     scope: Scope
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.plan.found.files and not self.plan.found.skipped
+
     def run(self, progress: Progress = lambda done, total: None) -> Report:
         return self.review.settle(self.plan.run(progress), self.scope)
 
@@ -49,7 +54,7 @@ class Scan(NamedTuple):
 def prepare_scan(request: ScanRequest, choices: Choices) -> Scan:
     if not (paths := [_existing(path) for path in request.paths]):
         raise RmacheckError("there is no path to scan")
-    folder = common_folder(paths)
+    folder = common_folder(_deciding(paths) if request.is_hook else paths)
     settings = find_settings(folder)
     home = _home(settings, folder)
     review = Review.open(choices, settings, home)
@@ -65,7 +70,7 @@ def prepare_scan(request: ScanRequest, choices: Choices) -> Scan:
         witnesses=choices.witnesses,
         cache_folder=cache_folder,
     )
-    plan = plan_scan(paths, settings, given, options)
+    plan = plan_scan(paths, settings, given, options, takes_any=request.is_hook)
     if choices.output_file:
         review.check_output(review.guard.keeping("source", [*plan.found.files, *plan.found.context]))
     if unused := [shown_path(str(path)) for path in settings_within(folder, plan.found.files)]:
@@ -81,6 +86,14 @@ def _existing(path: str) -> Path:
         return Path(os.path.abspath(path))
     except OSError as error:
         raise RmacheckError(f"cannot scan `{path}`: {error.strerror}; name an existing file or folder") from error
+
+
+def _deciding(paths: list[Path]) -> list[Path]:
+    """Those of a commit's files that choose the settings: a README above a project must not take them away."""
+    if sources := [path for path in paths if is_source(str(path))]:
+        return sources
+    folders = {common_folder([path]) for path in paths}
+    return [folder for folder in folders if find_settings(folder).folder] or paths
 
 
 def _project(settings: Settings, folder: Path) -> Path | None:

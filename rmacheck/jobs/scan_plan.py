@@ -15,7 +15,7 @@ from rmacheck.project.compile_commands import DATABASE_NAME, Database, Databases
 from rmacheck.project.files import Discovery, discover, lone_files
 from rmacheck.project.flags import CompilerFlags
 from rmacheck.project.folders import work_tree_folders
-from rmacheck.project.settings import Settings
+from rmacheck.project.settings import SETTINGS_NAMES, Settings
 from rmacheck.report.text import shown_path
 from rmacheck.scan.hints import shows_rma
 from rmacheck.scan.languages import is_source, open_frontends
@@ -23,8 +23,6 @@ from rmacheck.scan.options import ScanOptions
 
 if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
-
-_SETTINGS_NAMES = ("rmacheck.toml", "pyproject.toml")
 
 
 class ScanPlan(NamedTuple):
@@ -50,9 +48,11 @@ class ScanPlan(NamedTuple):
         return open_frontends(paths, replace(self.options, context=(*self.found.files, *self.options.context)))
 
 
-def plan_scan(paths: Sequence[Path], settings: Settings, given: CompilerFlags, options: ScanOptions) -> ScanPlan:
+def plan_scan(
+    paths: Sequence[Path], settings: Settings, given: CompilerFlags, options: ScanOptions, takes_any: bool = False
+) -> ScanPlan:
     """The paths are absolute, and exist. `options` lacks only what the project says: its files and their flags."""
-    found = discover(list(dict.fromkeys(_governed_by(path, settings) for path in paths)), settings)
+    found = discover(list(dict.fromkeys(_governed_by(path, settings) for path in paths)), settings, takes_any)
     configured = tuple(str(settings.locate(path)) for path in settings.include_dirs)
     flags = given.over(CompilerFlags(configured, dict(settings.defines)))
     missing = [path for path in flags.include_dirs if not os.path.isdir(path)]
@@ -84,8 +84,8 @@ def _governed_by(path: Path, settings: Settings) -> Path:
         return path
     if settings.folder and path == settings.locate(settings.compile_commands or DATABASE_NAME):
         return settings.folder
-    if path.name in _SETTINGS_NAMES:
-        return path.parent if path.parent == settings.folder or path.name == _SETTINGS_NAMES[0] else path
+    if path.name in SETTINGS_NAMES:
+        return path.parent if path.parent == settings.folder or path.name == SETTINGS_NAMES[0] else path
     if path.name == DATABASE_NAME or path.suffix == ".rsp":
         above = path.parent.parent if path.parent.name == "build" else path.parent
         return settings.folder or next(reversed(work_tree_folders(path.parent)), above)

@@ -57,5 +57,5 @@ def _is_code(path: str, project: Path | None) -> bool:
         paths := [project] if project else [each for each in nearby if is_source(str(each)) and os.path.isfile(each)]
     ):
         return False
-    found = discover([*paths, Path(path)], Settings())
+    found = discover([*paths, Path(path)], Settings(), takes_any=True)
     return path in map(os.path.realpath, (*found.files, *found.context))

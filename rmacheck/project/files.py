@@ -37,8 +37,11 @@ class Discovery(NamedTuple):
     unread: Sequence[Skipped] = ()  # one for each RMA call in the files that no front end reads
 
 
-def discover(paths: Sequence[Path], settings: Settings) -> Discovery:
-    """Find the sources in these absolute paths, which exist, and those of the project around them."""
+def discover(paths: Sequence[Path], settings: Settings, takes_any: bool = False) -> Discovery:
+    """Find the sources in these absolute paths, which exist, and those of the project around them.
+
+    With `takes_any`, a named file that holds no code is passed over in silence.
+    """
     walk = Walk()
     entries = list(dict.fromkeys(chain.from_iterable(map(walk.files_in, paths))))
     inside = _without_aliases(entry for entry in entries if isinstance(entry, str))
@@ -50,7 +53,7 @@ def discover(paths: Sequence[Path], settings: Settings) -> Discovery:
     found = [path for path in inside if path in code.paths]
     unusable = [entry for entry in entries if isinstance(entry, Skipped)]
     others = set(inside).intersection(map(str, paths)) - code.paths
-    unusable += (Skipped(Location(path, 0), _NO_SOURCE) for path in sorted(others))
+    unusable += (Skipped(Location(path, 0), _NO_SOURCE) for path in sorted(others) if not takes_any)
     if {Path(item.location.path) for item in unusable} == set(paths) and not found:
         raise RmacheckError(f"{shown_path(unusable[0].location.path)}: {unusable[0].reason}")
 

@@ -17,7 +17,6 @@ _SUFFIXES = {
     "Python": ".py",
 }
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-SUFFIXES = tuple(_LANGUAGES)  # in any case; `.pre-commit-hooks.yaml` repeats them
 
 
 def language_of(path: str) -> str | None:

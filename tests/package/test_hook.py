@@ -44,6 +44,15 @@ def test_the_hook_follows_what_a_source_depends_on(here, name):
     assert "error[no-sync]" in run_hook(name).stdout
 
 
+@pytest.mark.parametrize("name", ["a.c", "mode.def"])
+def test_a_file_above_a_project_does_not_take_its_settings_away(here, name):
+    files = {"a.c": '#include "mode.def"\n' + CONFIGURABLE, "mode.def": "#define LOCKED 0\n"}
+    write_files(here / "lib", {**files, "rmacheck.toml": 'ignore = ["no-sync"]'})
+    write_files(here, ["notes.txt", ".git/config"])
+    outcome = run_hook("notes.txt", f"lib/{name}")
+    assert (outcome.status, "Analysed" in outcome.stdout) == (0, True)
+
+
 def test_pre_commit_refuses_a_faulty_file_and_shows_the_warnings_of_one_that_passes(tmp_path):
     ours, theirs = tmp_path / "rmacheck", tmp_path / "user"
     for folder in ("rmacheck", "rules"):
