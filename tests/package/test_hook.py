@@ -50,7 +50,7 @@ def test_a_file_above_a_project_does_not_take_its_settings_away(here, name):
     write_files(here / "lib", {**files, "rmacheck.toml": 'ignore = ["no-sync"]'})
     write_files(here, ["notes.txt", ".git/config"])
     outcome = run_hook("notes.txt", f"lib/{name}")
-    assert (outcome.status, "Analysed" in outcome.stdout) == (0, True)
+    assert (outcome.status, "Found no faults" in outcome.stdout) == (0, True)
 
 
 def test_pre_commit_refuses_a_faulty_file_and_shows_the_warnings_of_one_that_passes(tmp_path):
