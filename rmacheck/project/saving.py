@@ -12,9 +12,17 @@ from rmacheck.model.errors import RmacheckError
 def save_output(path: Path, content: str, text: str) -> None:
     """In place, since it may be a device."""
     try:
-        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        with open(path, "a" if _is_our_output(path) else "w", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
     except OSError as error:
         raise RmacheckError(f"cannot write the {content} to {path}: {error.strerror}") from error
+
+
+def _is_our_output(path: Path) -> bool:
+    """Opening /dev/stdout anew would empty the log that it leads to."""
+    with contextlib.suppress(OSError):
+        return any(os.path.samestat(path.stat(), os.fstat(descriptor)) for descriptor in (1, 2))
+    return False
 
 
 def save_atomically(path: Path, content: bytes) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path, PurePath
 
-from rmacheck.model.findings import Report
+from rmacheck.model.findings import Check, Report
 from rmacheck.model.location import Location
 from rmacheck.suppress.baseline_file import Entry, StoredRoute
 from rmacheck.suppress.entries import Describer
@@ -22,10 +22,12 @@ class Ageing:
         self._named = [Path(os.path.realpath(path)) for path in scope.named]
         self._covered = set(map(whereabouts.name, scope.files))
         self._skipped = {whereabouts.name(item.location.path) for item in report.skipped}
-        self._undecided: dict[str, set[str]] = defaultdict(set)
+        self._undecided: dict[tuple[str, Check], set[str]] = defaultdict(set)
         for item in report.undecided:
-            self._undecided[whereabouts.name(item.location.path)].add(describer.line(item.location))
-        self._unchecked_names = {PurePath(name).name for name in (*self._skipped, *self._undecided)}
+            self._undecided[whereabouts.name(item.location.path), item.check].add(describer.line(item.location))
+        self._unchecked_names = {
+            PurePath(name).name for name in (*self._skipped, *(name for name, _ in self._undecided))
+        }
         self._lines_in = cache(self._read_lines)
 
     def is_gone(self, entry: Entry, route: StoredRoute | None) -> bool:
@@ -35,7 +37,11 @@ class Ageing:
         names = {*entry.paths, *(route.paths if route else ())}
         if any(map(self._was_deleted, names)):
             return True
-        return entry.rule in self._scope.rules and names <= self._covered and not self._is_unchecked(names, route)
+        return (
+            entry.rule in self._scope.rules
+            and names <= self._covered
+            and not self._is_unchecked(entry.rule, names, route)
+        )
 
     def covers(self, entry: Entry) -> bool:
         return self._covered.issuperset(entry.paths)
@@ -44,10 +50,12 @@ class Ageing:
         """An unchecked file of the same name may be this one, moved."""
         return self._whereabouts.was_deleted(name, self._named) and PurePath(name).name not in self._unchecked_names
 
-    def _is_unchecked(self, names: Collection[str], route: StoredRoute | None) -> bool:
+    def _is_unchecked(self, rule: str, names: Collection[str], route: StoredRoute | None) -> bool:
         """A skipped place may stand for all that follows it, as where a run was cut off."""
+        from rmacheck.checks.undecided.account import CHECK_OF  # slow to import
+
         has_skipped = not self._skipped.isdisjoint(names)
-        undecided = {line for name in names for line in self._undecided.get(name, ())}
+        undecided = {line for name in names for line in self._undecided.get((name, CHECK_OF[rule]), ())}
         if route is None:  # version 1 does not tell its lines apart
             return has_skipped or bool(undecided)
         if not has_skipped and undecided.isdisjoint(route.lines):

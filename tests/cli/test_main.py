@@ -140,6 +140,13 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(here, no_color, is_colour
     assert (b"\x1b[" in text) is is_coloured
 
 
+def test_a_report_to_dev_stdout_keeps_the_log_that_it_leads_to(here):
+    write_files(here, {"a.py": FAULTY, "log": "earlier\n"})
+    with open("log", "a") as log:
+        subprocess.run([*RMACHECK, "scan", "--output-file", "/dev/stdout"], stdout=log, stderr=subprocess.DEVNULL)
+    assert (here / "log").read_text().startswith("earlier\nerror[no-sync]")
+
+
 def test_help_loads_no_parser_and_no_numpy():
     command = [sys.executable, "-X", "importtime", "-m", "rmacheck", "scan", "--help"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()

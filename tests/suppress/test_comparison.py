@@ -123,9 +123,10 @@ def test_an_update_keeps_what_was_not_checked(project, kind, is_old):
     assert project.run(project.fault(2)).findings == []
 
 
-def test_an_entry_goes_if_another_place_is_undecided_or_its_line_is_gone(project):
+def test_an_entry_goes_if_another_place_or_check_is_undecided_or_its_line_is_gone(project):
     project.run(project.fault(2), update=True)
-    project.run(update=True, undecided=[Undecided(project.at(2, "src/lib.c"), Check.EPOCH, "unknown")])
+    others = {1: Check.RACES, 2: Check.EPOCH}
+    project.run(update=True, undecided=[Undecided(project.at(n, "src/lib.c"), others[n], "unknown") for n in others])
     assert project.entries == []
     project.run(project.fault(2), update=True)
     write_files(project.folder, {"src/app.c": "one();\n"})
