@@ -76,6 +76,8 @@ def prepare_scan(request: ScanRequest, choices: Choices) -> Scan:
     if unused := [shown_path(str(path)) for path in settings_within(folder, plan.found.files)]:
         more = f" and {len(unused) - 1} more" if unused[1:] else ""
         notices.append(f"the settings in {unused[0]}{more} were not used; they apply to a scan of their own folder")
+    if plan.found.files and not request.is_hook and (left_out := plan.found.excluded.intersection(map(str, paths))):
+        notices.append(f"the settings exclude {len(left_out)} of the named files, such as {shown_path(min(left_out))}")
     scope = Scope(review.rules, home, frozenset(plan.found.files), paths, counts_hidden=not request.is_hook)
     return Scan(plan._replace(notices=[*plan.notices, *notices]), review, scope)
 

@@ -80,3 +80,8 @@ def test_settings_that_a_wider_scan_passes_over_are_named(here):
     (notice,) = scan_json().json["notices"]
     assert notice.startswith("the settings in lib/rmacheck.toml were not used")
     assert scan_json("lib").json["notices"] == []
+
+
+def test_a_named_file_that_the_settings_exclude_is_noted(here):
+    write_files(here, {"a.py": "", "b.py": FAULTY, "rmacheck.toml": 'exclude = ["b.py"]'})
+    assert scan_json("a.py", "b.py").json["notices"] == ["the settings exclude 1 of the named files, such as b.py"]
