@@ -35,26 +35,34 @@ class Lookout:
         self.unrecorded: list[str] = []  # as notices
         self._shim = os.fsencode(shim.resolve().name)
         self._known = set(os.listdir("/proc"))
+        self._newest, self._listed = 0, 0.0
         self._family = {str(os.getpid())}
         self._watched: dict[str, _Process] = {}
         self._has_mpi: dict[tuple[int, int, int], bool] = {}  # by program
 
     def look(self) -> float:
         """Returns the seconds until the next look."""
-        now, spent, present = time.monotonic(), time.thread_time(), set(os.listdir("/proc"))
+        now, spent = time.monotonic(), time.thread_time()
+        newest = _newest_process()
+        if not newest or newest != self._newest or now > self._listed + _SLOWEST_SECONDS:
+            self._newest, self._listed = newest, now
+            self._meet(now)
+        for number, process in list(self._watched.items()):
+            if process.due <= now:
+                process.due = now + min((now - process.met) / _PATIENCE, _SLOWEST_SECONDS)
+                with contextlib.suppress(OSError, ValueError):  # it has just ended, or is not ours to look at
+                    if number not in self._known or self._is_settled(Path("/proc", number)):
+                        del self._watched[number]
+        return min(max(_QUICKEST_SECONDS, (time.thread_time() - spent) * _PATIENCE), _SLOWEST_SECONDS)
+
+    def _meet(self, now: float) -> None:
+        present = set(os.listdir("/proc"))
         for number in sorted(filter(str.isdigit, present - self._known), key=int):
             if parent_of(number) in self._family:
                 self._family.add(number)
                 self._watched[number] = _Process(now)
         self._known = present
         self._family &= present
-        for number, process in list(self._watched.items()):
-            if process.due <= now:
-                process.due = now + min((now - process.met) / _PATIENCE, _SLOWEST_SECONDS)
-                with contextlib.suppress(OSError, ValueError):  # it has just ended, or is not ours to look at
-                    if number not in present or self._is_settled(Path("/proc", number)):
-                        del self._watched[number]
-        return min(max(_QUICKEST_SECONDS, (time.thread_time() - spent) * _PATIENCE), _SLOWEST_SECONDS)
 
     def _is_settled(self, process: Path) -> bool:
         """Whether it has been found to be an MPI program."""
@@ -81,6 +89,15 @@ class Lookout:
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                     self._has_mpi[key] = any(all(data.find(text) >= 0 for text in texts) for texts in _BUILT_IN)
         return self._has_mpi[key]
+
+
+def _newest_process() -> int:
+    """0 if the system does not say. It is much quicker to read than the list of all."""
+    try:
+        with open("/proc/loadavg", "rb", buffering=0) as file:
+            return int(file.read(128).split()[-1])
+    except (OSError, IndexError, ValueError):
+        return 0
 
 
 def parent_of(process: str) -> str:
