@@ -15,7 +15,7 @@ from typing import Literal
 
 import numpy as np
 
-from benchmarks.rows import MIB, RMACHECK, CommandError, Cost, Row, fastest, measure
+from benchmarks.rows import MIB, Bench, CommandError, Cost, Row, fastest, measure
 from benchmarks.traces import RankWriter, TraceWriter
 from rmacheck.api.constants import MPI
 
@@ -67,10 +67,10 @@ class Loop:
         writer.write(np.concatenate(epochs, axis=1))
 
 
-def rows(scratch: Path) -> Iterator[Row]:
+def rows(bench: Bench) -> Iterator[Row]:
     def report(loop: Loop, repeats: int = 1) -> Cost:
-        loop.write(folder := scratch / "trace")
-        cost = fastest(lambda: measure([*RMACHECK, "report", "--output-format", "json", folder]), repeats)
+        loop.write(folder := bench.scratch / "trace")
+        cost = fastest(lambda: measure([*bench.rmacheck, "report", "--output-format", "json", folder]), repeats)
         shutil.rmtree(folder)
         document = json.loads(cost.output)
         if document["findings"] or document["coverage"]["calls_analysed"] < 5:
@@ -78,6 +78,8 @@ def rows(scratch: Path) -> Iterator[Row]:
         return cost
 
     for sync in ("lock", "fence"):
+        if not bench.wants(sync):
+            continue
         small, large = (report(Loop(sync, 100, events), 2) for events in (2 * _MILLION, 20 * _MILLION))
         rate = 20 * _MILLION / large.seconds
         yield Row(f"report, 100 operations to a {sync} epoch", rate, "events/s", _MILLION, at_least=True)

@@ -6,15 +6,35 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-RMACHECK = (sys.executable, "-m", "rmacheck")
 MIB = 1 << 20
 
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    """What a group of rows measures, and where."""
+
+    checkout: Path
+    scratch: Path  # an empty folder for the inputs
+    only: str = ""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Under which Python imports the checkout's rmacheck."""
+        return {"PYTHONPATH": str(self.checkout), "PYTHONSAFEPATH": "1"}
+
+    @property
+    def rmacheck(self) -> tuple[str, ...]:
+        settings = (f"{name}={value}" for name, value in self.environment.items())
+        return ("env", *settings, sys.executable, "-m", "rmacheck")
+
+    def wants(self, name: str) -> bool:
+        return self.only in name
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +47,7 @@ class Row:
     target: float | None = None  # None: stated, with nothing to reach
     baseline: float | None = None  # in the same unit
     at_least: bool = False  # the target is a floor, as for a rate
+    flaw: str = ""  # what is wrong with the result, which no speed makes up for
 
     @property
     def figure(self) -> float:
@@ -34,8 +55,8 @@ class Row:
 
     @property
     def is_reached(self) -> bool:
-        if self.target is None:
-            return True
+        if self.flaw or self.target is None:
+            return not self.flaw
         return self.figure >= self.target if self.at_least else self.figure <= self.target
 
 
@@ -43,7 +64,7 @@ class Row:
 class Cost:
     """What a command took, with the processes that it waited for."""
 
-    seconds: float
+    seconds: float  # of processor time, which other work on the machine disturbs least
     peak_bytes: int  # resident, in the largest process
     output: str  # standard output
 
@@ -61,19 +82,17 @@ def measure(
 ) -> Cost:
     """Run a command once. `env` is added to the environment."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
         process = subprocess.Popen(
             command, cwd=cwd, env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
         )
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if process.returncode not in statuses:
             words = " ".join(map(str, command))
             raise CommandError(f"`{words}` ended with status {process.returncode}\n{errors.read()[-2000:]}")
-        return Cost(seconds, usage.ru_maxrss * _MAXRSS_UNIT, output.read())
+        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _MAXRSS_UNIT, output.read())
 
 
 def fastest(run: Callable[[], Cost], repeats: int = 3) -> Cost:

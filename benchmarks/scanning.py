@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.rows import CommandError, Cost, Row, fastest, measure
+from benchmarks.rows import Bench, CommandError, Cost, Row, fastest, measure
 from benchmarks.sources import WITHOUT_RMA, write_project, write_small_programs
 
 _SMALL_PROGRAMS = 125
@@ -18,14 +18,14 @@ _REPEATS_OF_A_START = 20
 
 
 class Scans:
-    def __init__(self, scratch: Path) -> None:
-        self._cache = scratch / "cache"
+    def __init__(self, bench: Bench) -> None:
+        self._cache = bench.scratch / "cache"
         self._command = Path(sysconfig.get_path("scripts"), "rmacheck")
-        self._environment = {
+        self._environment = bench.environment | {
             "RMACHECK_CACHE_DIR": str(self._cache),
             # An installed package comes with its bytecode. The first run makes it, so that run never counts.
             "PYTHONDONTWRITEBYTECODE": "",
-            "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
+            "PYTHONPYCACHEPREFIX": str(bench.scratch / "bytecode"),
         }
 
     def warm(self, path: Path) -> Cost:
@@ -64,8 +64,8 @@ class Scans:
         return Row("scan of a file with no RMA / python -c pass", 1000 * scan, "ms", 5, 1000 * python)
 
 
-def rows(scratch: Path) -> Iterator[Row]:
-    scans = Scans(scratch)
+def rows(bench: Bench) -> Iterator[Row]:
+    scans, scratch = Scans(bench), bench.scratch
     write_small_programs(scratch / "small", _SMALL_PROGRAMS)
     yield from scans.small_programs(scratch / "small", f"{_SMALL_PROGRAMS} small programs")
 

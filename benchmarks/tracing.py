@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.rows import RMACHECK, Row, measure
+from benchmarks.rows import Bench, Row, measure
 
 _PROGRAMS = Path(__file__).with_name("programs")
 _REPEATS = 31
@@ -24,8 +24,9 @@ Command = Sequence[str | Path]
 class _Jobs:
     """Runs on Debian's MPICH if it is there, whose quick operations show the tracer's share best."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(self, bench: Bench) -> None:
+        self._rmacheck = bench.rmacheck
+        self._scratch = scratch = bench.scratch
         self._suffix = ".mpich" if shutil.which("mpiexec.mpich") else ""
         self._environment = dict(_STEADY_HEAP)
         for library in Path("/usr/lib").glob("*/libmpich.so.12") if self._suffix else ():
@@ -44,7 +45,7 @@ class _Jobs:
 
         A job's time moves both ways with where its ranks are placed, so the quickest run would be one of luck.
         """
-        tracer = [*RMACHECK, "trace", "--no-report", *options]
+        tracer = [*self._rmacheck, "trace", "--no-report", *options]
         repeats = _REPEATS if target else _REPEATS_WITHOUT_TARGET
         pairs = [(self._seconds([], plain), self._seconds(tracer, traced)) for _ in range(repeats)]
         baseline, seconds = sorted(pairs, key=lambda pair: pair[1] / pair[0])[repeats // 2]
@@ -55,10 +56,10 @@ class _Jobs:
         return float(measure(command, cwd=self._scratch, env=self._environment).output)
 
 
-def rows(scratch: Path) -> Iterator[Row]:
-    jobs = _Jobs(scratch)
+def rows(bench: Bench) -> Iterator[Row]:
+    jobs = _Jobs(bench)
     puts = jobs.build("puts")
-    stencil, instrumented = jobs.build("stencil"), jobs.build("stencil", *RMACHECK, "instrument")
+    stencil, instrumented = jobs.build("stencil"), jobs.build("stencil", *bench.rmacheck, "instrument")
     halos: Command = [stencil, "500", "halos"]
     numpy: Command = [sys.executable, _PROGRAMS / "stencil.py", "300", "numpy"]
     loop: Command = [sys.executable, _PROGRAMS / "stencil.py", "20", "loop"]
