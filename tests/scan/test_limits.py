@@ -123,7 +123,8 @@ def test_a_file_past_a_limit_is_skipped_and_the_scan_goes_on(folder, name):
 def test_odd_input_within_the_limits_is_analysed(folder, name):
     write_files(folder, ANALYSED[name])
     outcome = scan_json()
-    assert ([rule for _, _, rule in outcome.findings], reasons(outcome)) == (["lock-not-held"], set())
+    assert [rule for _, _, rule in outcome.findings] == ["lock-not-held"]
+    assert ["nest over 200" in reason for _, reason in reasons(outcome)] == [True] * name.startswith("c include")
 
 
 def test_too_many_branches_around_mpi_calls_are_cut_off_and_said(folder, monkeypatch):

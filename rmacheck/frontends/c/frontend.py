@@ -86,9 +86,10 @@ class CFrontend:
 
     def _load(self, path: str, flags: CompilerFlags, telling: dict[str, str]) -> Iterator[tuple[Unit, Program]]:
         from rmacheck.frontends.c.configurations import configure
+        from rmacheck.frontends.c.gaps import gaps_in
         from rmacheck.frontends.c.linking import CProgram
         from rmacheck.frontends.c.symbols import Symbols
-        from rmacheck.frontends.c.units import make_unit, unparsed_calls
+        from rmacheck.frontends.c.units import make_unit
 
         project, parts = self._project, self.parts(path)
         configurations, left_out = configure(partial(project.parser.parse, path, flags), flags.defines, parts)
@@ -98,7 +99,7 @@ class CFrontend:
             symbols = Symbols(tree, project.names, self._index)
             program = CProgram(project, symbols, flags, defines)
             yield make_unit(symbols, program, spelled(telling | defines), parts), program
-            self.skipped += (*unparsed_calls(symbols), *symbols.unread)
+            self.skipped += (*gaps_in(symbols), *symbols.unread)
 
     def questions(self, path: str) -> Collection[Question] | None:
         return self._project.asked if self.sources_used(path) else None

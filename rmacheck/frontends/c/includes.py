@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ MADE_UP_HEADERS = os.path.join(OWN_HEADERS, "made-up")
 MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
 FORCED_INCLUDES = os.path.join(MADE_UP_HEADERS, "forced-includes.h")
 
+_NOT_FOUND = "was not found"
 _MPI_HEADERS = frozenset({"mpi.h", "fompi.h"})
 # The headers of the standard libraries, by the one of our own that stands in for them.
 _STAND_INS = {
@@ -45,12 +46,20 @@ class Inclusion:
     files: dict[str, SourceText] = field(default_factory=dict)  # the user's, beginning with that file
     made_up: dict[str, SourceText] = field(default_factory=dict)
     tested: list[str] = field(default_factory=list)  # the files that `__has_include` finds
-    unreadable: dict[str, str] = field(default_factory=dict)  # the headers that are taken as empty, and why
-    missing: list[tuple[SourceText, str]] = field(default_factory=list)  # each name in quotes that leads nowhere
+    unreadable: list[str] = field(default_factory=list)
+    # The includes that are taken as empty, each with its file and the name in it, and why.
+    empty: dict[tuple[SourceText, str], str] = field(default_factory=dict)
 
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset().union(*(source.words for source in self.files.values()))
+
+    def empty_includes(self) -> Iterator[tuple[SourceText, int, str]]:
+        """Where each of `empty` stands, and a clause that says why it is."""
+        for (source, name), why in self.empty.items():
+            for line in source.directives:
+                if line.word == "include" and name in source.text[line.start : line.end]:
+                    yield source, source.text.index("#", line.start), f"`{name}` {why}"
 
     def make_up(self, path: str, text: str) -> None:
         self.made_up.setdefault(path, SourceText(path, text))
@@ -94,7 +103,8 @@ def _gather(main: SourceText, index: ProjectIndex, flags: CompilerFlags) -> Incl
             try:
                 header = index.text(path)
             except UnreadableError as error:
-                inclusion.unreadable[path] = str(error)
+                inclusion.unreadable.append(path)
+                inclusion.empty[source, include.name] = f"was not read ({error})"
                 inclusion.make_up(path, "")
                 continue
             included[source].append(header)
@@ -133,12 +143,13 @@ def _resolve(
         if _is_opened(path := os.path.normpath(os.path.join(folder, name))):
             return path
     if os.path.isabs(name) or name.startswith(os.pardir):
+        inclusion.empty[source, name] = _NOT_FOUND
         return None
     found = next(iter(index.headers_named(name, main.path)), None) or _in_enclosing_folders(name, source.path)
     if found == source.path:
         found = None
-    if found is None and include.is_quoted:
-        inclusion.missing.append((source, name))
+    if found is None:
+        inclusion.empty[source, name] = _NOT_FOUND
     inclusion.make_up(os.path.join(MADE_UP_HEADERS, name), f'#include "{found}"\n' if found else "")
     return found
 

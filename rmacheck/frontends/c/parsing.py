@@ -73,6 +73,12 @@ class Parser:
             latest = attempt()
             if len(latest.errors) <= len(best.errors):
                 best = latest
+        best.made_up_names = frozenset(name.rpartition("::")[2] for name, text in declarations.items() if text)
+        best.empty_includes = [
+            (source, offset, why)
+            for source, offset, why in inclusion.empty_includes()
+            if not any(offset in stretch for stretch in best.inactive(source))
+        ]
         return best
 
     def _open(self, path: str) -> SourceText | None:

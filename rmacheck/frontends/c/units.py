@@ -12,7 +12,6 @@ from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.ir.expressions import FunctionName, Member, walk
 from rmacheck.ir.instructions import Instruction, MpiCall, Store, operands
 from rmacheck.ir.program import Function, Unit
-from rmacheck.model.findings import Skipped
 
 
 def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], parts: Collection[str]) -> Unit:
@@ -40,20 +39,6 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], par
     unit.entries += (each for each in lambdas if each.location.path in own and reach.has_rma(each))
     unit.has_main = bool(unit.programs)
     return unit
-
-
-def unparsed_calls(symbols: Symbols) -> Iterator[Skipped]:
-    """The RMA calls that errors have left outside every function."""
-    main = symbols.tree.main
-    if not (errors := symbols.errors_in(main)):
-        return
-    bodies = (node for node in symbols.definitions if node.start and node.start.source is main)
-    known = [range(node.start.offset, node.end.offset) for node in bodies if node.start and node.end]
-    known += (*symbols.tree.inactive(main), *(range(each.start, each.end) for each in main.directives))
-    for site in main.call_sites:
-        if not any(site in stretch for stretch in known):
-            _, message = max((error for error in errors if error[0] <= site), default=errors[0])
-            yield Skipped(main.location(site), f"the code around this call cannot be parsed: {message}")
 
 
 def _is_override(step: Instruction) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,6 +17,7 @@ from rmacheck.frontends.fortran.source.lines import Line, is_fragment
 from rmacheck.frontends.fortran.source.preprocessor import MAX_INCLUDE_DEPTH, included_name
 from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.fortran.source.users import dependents
+from rmacheck.frontends.limits import OPENACC
 from rmacheck.frontends.sources import Sources, forced_includes
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -24,6 +27,11 @@ if TYPE_CHECKING:
     from rmacheck.ir.program import Program, Question, Unit
 
 _MAX_CONFIGURATIONS_OF_CALLERS = 2  # for a file whose RMA calls are all in other files
+_OFFLOAD = re.compile(r"(?:\s*!|[c*])\$acc\b", re.IGNORECASE)
+_OTHER_MACROS = (
+    f"this file leads to RMA calls of others, and was analysed under only {_MAX_CONFIGURATIONS_OF_CALLERS} of the sets "
+    "of macros that the project's calls need; choose one with -D"
+)
 _TOO_FAR = (
     "procedures of this file are over {} calls above any RMA call, and in so large a project run only where a program "
     "gets to them; check them with `rmacheck trace`"
@@ -72,13 +80,21 @@ class FortranFrontend:
             and not files.has_program(path)
         ):
             return []
+        lines = files.get(path).lines
+        if offload := next((line for line in lines if _OFFLOAD.match(line.text)), None):
+            self.skipped.append(Skipped(Location(offload.path, offload.number, 1), OPENACC))
         loaded = []
+        tried: Counter[str] = Counter()
         for flags, defines in self._configurations(path):
+            tried[flags.key] += 1
+            if tried[flags.key] > _MAX_CONFIGURATIONS_OF_CALLERS and path not in self._guards:
+                self.skipped.append(Skipped(Location(path, 1, 1), _OTHER_MACROS))
+                continue
             program = self._program(flags, defines)
             unit = Unit(path, defines=self._needed(path, flags, defines))
-            fill(program, unit)
+            missing = fill(program, unit)
             unit.has_main = bool(unit.programs)
-            self.skipped += _not_understood(unit)
+            self.skipped += (*missing, *_not_understood(unit))
             loaded.append((unit, program))
         return loaded
 
@@ -175,11 +191,7 @@ class FortranFrontend:
                 if len(remaining) < len(pending):
                     chosen.append(defines)
                 pending = remaining
-            chosen = (
-                chosen + cover((guard for guard, _ in pending), flags.defines)
-                if own
-                else chosen[:_MAX_CONFIGURATIONS_OF_CALLERS]
-            )
+            chosen += cover((guard for guard, _ in pending), flags.defines) if own else []
             found += [(flags, defines) for defines in chosen or self._project_configurations[:1]]
         return found
 

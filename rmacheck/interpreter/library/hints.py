@@ -13,3 +13,11 @@ def access_somewhere(rank: Rank, call: LibraryCall) -> Value:
     address, what, *may_store = call.arguments
     rank.access_unseen([rank.heap.pointer(address) or 0], str(what), may_store=may_store != [0])
     return 0
+
+
+@model("rmacheck.unseen_accesses_from")
+def access_all_reached(rank: Rank, call: LibraryCall) -> Value:
+    """Takes a clause, 0 if the accesses only load, and the addresses from which their memory is reached."""
+    what, may_store, *roots = call.arguments
+    rank.access_unseen(list(rank.heap.reach(roots)), str(what), may_store=may_store != 0)
+    return 0

@@ -13,6 +13,7 @@ from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.text import NAME, SourceText, blank
 from rmacheck.ir.expressions import Constant, Expression, Global, Unknown
 from rmacheck.ir.instructions import Opaque, Return, Stop
+from rmacheck.model.findings import Skipped
 
 _WRITING_OPERATOR = re.compile(r"(?<![=!<>])=(?!=)|>>|<<|\+\+|--|[\w)\]]\s*[(\[]")
 _MEMBER = re.compile(r"(?:\.|->)\s*\w+$")
@@ -66,6 +67,14 @@ def _is_callee(operand: Node, whole: Node) -> bool:
 def between(context: Context, start: Position | None, end: Position | None) -> None:
     """Account for the statements that clang dropped from the text between two that it kept."""
     if start is None or end is None or start.source is not end.source or start.offset >= end.offset:
+        return
+    for source, offset, why in context.node.tree.empty_includes:
+        if source is start.source and start.offset <= offset < end.offset:
+            reason = f"{why}, so its statements are missing here; name its folder with -I"
+            context.exposed.update(reaches := tuple(context.variables.values()))
+            context.emit(Opaque(source.location(offset), reason, reaches, may_call_mpi=True))
+            context.symbols.unread.append(Skipped(source.location(offset), reason))
+    if not context.node.tree.errors:
         return
     if _complaint(context, start, end.offset) or _names_mpi(context, _code(context, start, end.offset)):
         lost(context, start, end.offset)

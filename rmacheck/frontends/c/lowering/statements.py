@@ -25,7 +25,7 @@ def statement(context: Context, node: Node) -> None:
 
 
 def block(context: Context, node: Node, lower_last: Callable[[Node], None] | None = None) -> None:
-    has_errors = bool(node.tree.errors)
+    has_errors = bool(node.tree.errors or node.tree.empty_includes)
     previous_end = node.start
     with context.scope(node):
         for child in node.children:

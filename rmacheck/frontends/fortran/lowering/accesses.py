@@ -14,8 +14,10 @@ from rmacheck.model.memory import Storage
 
 def touch(context: Context, place: Place, *, is_store: bool, fill: tuple[Expression, Type] | None = None) -> None:
     """A blurred place forgets its values, but is no access that could race: its bytes are not certain."""
-    if place.is_blurred and not is_store:
-        return
+    if place.is_blurred:
+        _note_unseen(context, place, is_store=is_store)
+        if not is_store:
+            return
     size, repeats = place.size, [(dimension.extent, dimension.stride) for dimension in place.dimensions]
     if place.is_gathered:
         size, repeats = UNKNOWN, []
@@ -29,13 +31,25 @@ def touch(context: Context, place: Place, *, is_store: bool, fill: tuple[Express
     context.emit(Touch(context.location, place.address, size, is_store, text, tuple(repeats), fill))
 
 
+def _note_unseen(context: Context, place: Place, *, is_store: bool) -> None:
+    if place.is_gathered:
+        what = "a vector subscript chooses its elements"
+    elif context.is_masked:
+        what = "`where` chooses its elements"
+    else:
+        what = "a mask, an equivalence, a substring or a part of unknown size chooses its bytes"
+    context.call("rmacheck.unseen_access", place.address, Constant(what), Constant(int(is_store)))
+
+
 def read(context: Context, place: Place) -> Value:
     if place.substring is not None and not place.dimensions:
         return Value(place.substring, place.type)
     if not place.dimensions and not place.is_blurred:
         text = _scalar_text(place)
         return Value(Load(place.address, place.type.ir, text, context.location if text else None), place.type)
-    if not context.is_masked:  # which elements `where` reads is not known
+    if context.is_masked:  # which elements `where` reads is not known
+        _note_unseen(context, place, is_store=False)
+    else:
         touch(context, place, is_store=False)
     addresses = place.item_addresses() if place.dimensions and place.type.is_integral else None
     items = None if addresses is None else tuple(Load(address, place.type.ir) for address in addresses)

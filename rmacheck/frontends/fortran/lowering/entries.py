@@ -8,26 +8,33 @@ from collections.abc import Iterator
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.program import FortranProgram
 from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.source.preprocessor import NOT_FOUND, UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.program import Unit
+from rmacheck.model.findings import Skipped
 
 _CONTINUATION = re.compile(r"&\s+")
 _COPY = re.compile(r"(?<![=/<>])=(?!=)>?[\s\[(/]*([\w\s,]+)")
 
 
-def fill(program: FortranProgram, unit: Unit) -> None:
+def fill(program: FortranProgram, unit: Unit) -> list[Skipped]:
+    """Returns the includes in those programs and procedures that were not found."""
+    missing = []
     pending = list(program.resolver.outline(unit.path).children)
     for scope in pending:
         pending += scope.procedures
         included = {statement.lines[0].path for statement in scope.statements} - {unit.path}
         distances = [program.reach.to_rma[each] for each in program.reach.to_rma.keys() & (scope.words | included)]
+        if distances and scope.kind in (ScopeKind.PROGRAM, *PROCEDURES):
+            missing += [Skipped(each.location, NOT_FOUND) for each in scope.statements if each.text == UNSEEN_INCLUDE]
         if scope.kind is ScopeKind.PROGRAM and distances:
             unit.programs.append(procedures.lower_procedure(program, scope))
         elif scope.kind in PROCEDURES and distances and min(distances) <= program.reach.entry_distance:
             abandoned = list(_abandoned_handles(program, scope))
             shared = None if abandoned else program.function(program.name_of(scope))
             unit.entries.append(shared or procedures.lower_procedure(program, scope, abandoned))
+    return missing
 
 
 def _abandoned_handles(program: FortranProgram, scope: Scope) -> Iterator[Symbol]:

@@ -13,10 +13,22 @@ from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import Kind
 from rmacheck.ir import instructions as ins
 from rmacheck.ir.builder import FunctionBuilder
-from rmacheck.ir.expressions import POINTER, Binary, Expression, FunctionName, Global, Load, Member, Temp
+from rmacheck.ir.expressions import (
+    POINTER,
+    Binary,
+    Constant,
+    Expression,
+    FunctionName,
+    Global,
+    Load,
+    Member,
+    Temp,
+    walk,
+)
 from rmacheck.ir.program import Function
 
 MAX_WEIGHT = 2_000  # instructions, with those of each callee counted at each call
+_UNSEEN = "rmacheck.unseen_accesses_from"
 _WRITING = ("fortran.copy", "fortran.pack", "fortran.library", "fortran.forget")
 
 
@@ -28,6 +40,7 @@ class Effects:
     communicates: bool = False
     can_end: bool = True
     written: dict[Global, None] = field(default_factory=dict)
+    named: dict[Global, None] = field(default_factory=dict)  # those that it may read
     unseen_callee: str | None = None
 
 
@@ -48,6 +61,17 @@ class StandIns:
         written = [Load(parameter, POINTER) for at, parameter in enumerate(parameters) if at not in read_only]
         if not effects.can_end:
             builder.terminate(ins.Stop(location, is_failure=True))
+        what = Constant(f"`{function.name.rpartition(':')[2]}`, which can reach it, is too large to be run")
+        given = (Load(parameter, POINTER) for parameter in parameters)
+        builder.call(location, _UNSEEN, what, Constant(1), *written, *effects.written)
+        builder.call(
+            location,
+            _UNSEEN,
+            what,
+            Constant(0),
+            *given,
+            *(each for each in effects.named if each not in effects.written),
+        )
         if effects.unseen_callee:
             builder.call(location, effects.unseen_callee, *written)
         builder.terminate(ins.Return(location, builder.call(location, "fortran.forget", *written, *effects.written)))
@@ -58,7 +82,7 @@ class StandIns:
             effects = self._effects[name] = Effects(communicates=self._reaches_rma(name))  # which ends recursion too
             if not effects.communicates and (function := self._lowered(name)):
                 self._gather(function, effects)
-            elif not effects.communicates and not name.startswith(("fortran.", "omp_", "MPI_")):
+            elif not effects.communicates and not name.startswith(("fortran.", "rmacheck.", "omp_", "MPI_")):
                 effects.unseen_callee = name
         return self._effects[name]
 
@@ -70,6 +94,8 @@ class StandIns:
             effects.weight += 1
             roots = (_root(address, held) for address in _written_through(step))
             effects.written |= dict.fromkeys(root for root in roots if isinstance(root, Global))
+            parts = (part for operand in ins.operands(step) for part in walk(operand))
+            effects.named |= dict.fromkeys(part for part in parts if isinstance(part, Global))
             match step:
                 case ins.MpiCall(name=name) if CALLS[name].kind is not Kind.LOCAL and name != "Abort":
                     effects.communicates = True
@@ -80,6 +106,7 @@ class StandIns:
                     effects.weight += inner.weight
                     effects.communicates |= inner.communicates
                     effects.written |= inner.written
+                    effects.named |= inner.named
                     effects.unseen_callee = effects.unseen_callee or inner.unseen_callee
                 case ins.Call():
                     effects.unseen_callee = "a procedure pointer"
@@ -116,7 +143,7 @@ def _written_through(step: ins.Instruction | ins.Terminator) -> list[Expression]
             return [address, value] if stored == POINTER else [address]
         case ins.Touch(address=address, is_store=True):
             return [address]
-        case ins.Call(callee=FunctionName(name)) if name.startswith("fortran.") and name not in _WRITING:
+        case ins.Call(callee=FunctionName(name)) if name.startswith(("fortran.", "rmacheck.")) and name not in _WRITING:
             return []
         case ins.Call(arguments=arguments, read_only=read_only):
             return [each for at, each in enumerate(arguments) if at not in read_only]

@@ -19,13 +19,13 @@ from rmacheck.frontends.fortran.lowering import (
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, binary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.values import Value
-from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
+from rmacheck.frontends.fortran.source.preprocessor import NOT_FOUND, UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
 from rmacheck.frontends.fortran.syntax.outline import ENTRY
 from rmacheck.frontends.fortran.syntax.statements import OPENMP, Statement
 from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form
 from rmacheck.ir.expressions import LONG, Constant
-from rmacheck.ir.instructions import Store
+from rmacheck.ir.instructions import Opaque, Store
 
 _ALTERNATE_RETURN = Form(r"[*&] (\d+)")
 
@@ -54,7 +54,10 @@ def _lower(context: Context, text: str) -> None:
             except branches.MisplacedError:
                 break
             return
-    expressions.not_understood(context, text, may_call_mpi=text == UNSEEN_INCLUDE)
+    if text == UNSEEN_INCLUDE:
+        context.emit(Opaque(context.location, NOT_FOUND, may_call_mpi=True))
+    else:
+        expressions.not_understood(context, text)
 
 
 def _call(context: Context, text: str) -> None:

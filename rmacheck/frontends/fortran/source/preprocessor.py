@@ -15,6 +15,7 @@ MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDES = 10_000
 MAX_LINES = 2_000_000
 UNSEEN_INCLUDE = "unseen_include"  # the statement that stands for a file that was not found
+NOT_FOUND = "the included file was not found, so its names and statements are missing; name its folder with -I"
 
 _INCLUDE = re.compile(r"""[ \t]*#?[ \t]*include[ \t]*['"<]([^'">\n]+)['">]""", re.IGNORECASE)
 _DIRECTIVE = re.compile(r"(?! {5}#)\s*#\s*(\w*)(.*)")
