@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rmacheck.model.findings import Finding, Report
+from rmacheck.frontends.limits import TOO_FAR
+from rmacheck.model.findings import Finding, Report, Skipped
 from rmacheck.model.location import Location
 from rmacheck.scan.account import account, is_about_whole_file
 from rmacheck.scan.hints import shows_rma
@@ -30,6 +31,7 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
     counted = [finding for finding in total.findings if not _paths_of(finding) <= options.excluded]
     report = Report(_merged(counted))
     account(report, seen, total, work.covered, options.has_project)
+    report.skipped = _with_one_too_far(report.skipped, total.skipped)
 
     with_calls = {site.path for site in seen}
     explained = {item.location.path for item in report.undecided}
@@ -74,6 +76,16 @@ class _Survey:
                 if item.location.path == path and path not in self._options.excluded:
                     self.covered.add(path)  # also a caller from outside the scanned files
                     self.vital.update([path] if item.reason == CRASHED or frontend.parts(path) else [])
+
+
+def _with_one_too_far(listed: list[Skipped], of_all_files: set[Skipped]) -> list[Skipped]:
+    """One entry stands for all files that are too far from RMA calls, also for callers of the scanned ones."""
+    others = [item for item in listed if item.reason != TOO_FAR]
+    if not (far := sorted(item for item in of_all_files if item.reason == TOO_FAR)):
+        return others
+    first = next((item for item in listed if item.reason == TOO_FAR), far[0])
+    more = f" (so is code in {len(far) - 1} more of the files)" if len(far) > 1 else ""
+    return sorted([*others, Skipped(first.location, TOO_FAR.replace(";", f"{more};"))])
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:

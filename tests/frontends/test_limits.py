@@ -92,7 +92,7 @@ def test_distant_fortran_callers_are_analysed_or_else_listed(here, monkeypatch):
     assert ("s0.f90", 3, "lock-not-held") in scan_json("--no-cache").findings
     monkeypatch.setattr(reach, "_MAX_DISTANT_ENTRIES", 1)
     skipped = scan_json("--no-cache").json["coverage"]["skipped"]
-    assert "s4.f90" in {each["path"] for each in skipped if "calls above any RMA call" in each["reason"]}
+    assert [each["path"] for each in skipped if "so far above" in each["reason"]] == ["s2.f90"]
 
 
 def test_a_fortran_caller_that_is_not_analysed_under_all_macros_is_listed(here):
@@ -101,3 +101,16 @@ def test_a_fortran_caller_that_is_not_analysed_under_all_macros_is_listed(here):
     assert [(each["path"], "-D" in each["reason"]) for each in scan_json().json["coverage"]["skipped"]] == [
         ("b.F90", True)
     ]
+
+
+def test_python_importers_that_are_too_many_to_run_are_listed(here):
+    importers = {f"idle{index}.py": "import api\n" + "#" * 5000 for index in range(50)}
+    write_files(here, {".git": "", "rma.py": "def f(win):\n    win.Fence()\n", "api.py": "import rma", **importers})
+    for named, path, words in [
+        (".", "idle0.py", "49 more"),
+        ("rma.py", "idle0.py", "49 more"),
+        ("idle7.py", "idle7.py", "far"),
+    ]:
+        assert [(each["path"], words in each["reason"]) for each in scan_json(named).json["coverage"]["skipped"]] == [
+            (path, True)
+        ]

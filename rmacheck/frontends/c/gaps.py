@@ -10,6 +10,7 @@ from rmacheck.frontends.c.text import NAME
 from rmacheck.frontends.limits import OPENACC
 from rmacheck.model.findings import Skipped
 
+_MOST_HEADERS = 2  # that a reason names
 _OFFLOAD = re.compile(r"\s*acc\b")
 
 
@@ -41,9 +42,9 @@ def _missing_names(symbols: Symbols) -> Iterator[Skipped]:
     words = (word for body in bodies for word in NAME.finditer(main.statements, body.start, body.stop))
     for word in (word for word in words if word[0] in tree.made_up_names):
         if not any(word.start() in stretch for stretch in tree.inactive(main)):
-            *others, (_, _, why) = tree.empty_includes
-            more = f", like {len(others)} more" if others else ""
-            reason = f"`{word[0]}` is not declared, and {why}{more}; name the folders of headers with -I"
+            whys = list(dict.fromkeys(why for _, _, why in tree.empty_includes))
+            why = ", ".join(whys[:_MOST_HEADERS]) + (", and so on" if whys[_MOST_HEADERS:] else "")
+            reason = f"`{word[0]}` is not declared, and {why}; name the folders of headers with -I"
             yield Skipped(main.location(word.start()), reason)
             return
 

@@ -17,7 +17,7 @@ from rmacheck.frontends.fortran.source.lines import Line, is_fragment
 from rmacheck.frontends.fortran.source.preprocessor import MAX_INCLUDE_DEPTH, included_name
 from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.fortran.source.users import dependents
-from rmacheck.frontends.limits import OPENACC
+from rmacheck.frontends.limits import OPENACC, TOO_FAR
 from rmacheck.frontends.sources import Sources, forced_includes
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -31,10 +31,6 @@ _OFFLOAD = re.compile(r"(?:\s*!|[c*])\$acc\b", re.IGNORECASE)
 _OTHER_MACROS = (
     f"this file leads to RMA calls of others, and was analysed under only {_MAX_CONFIGURATIONS_OF_CALLERS} of the sets "
     "of macros that the project's calls need; choose one with -D"
-)
-_TOO_FAR = (
-    "procedures of this file are over {} calls above any RMA call, and in so large a project run only where a program "
-    "gets to them; check them with `rmacheck trace`"
 )
 
 _Demand = tuple[Guard, tuple[tuple[str, str], ...]]  # a guard, and the macros in it that its file's flags fix
@@ -73,7 +69,7 @@ class FortranFrontend:
 
         files, reach = self._files, self._reach
         if (far := reach.first_distant(path)) is not None:
-            self.skipped.append(Skipped(far, _TOO_FAR.format(reach.entry_distance + 1)))
+            self.skipped.append(Skipped(far, TOO_FAR))
         if (
             not files.get(path).sites
             and reach.to_rma.get(path, 0) > reach.entry_distance

@@ -38,7 +38,7 @@ class Dependencies:
                 yield repr(self._modules.keys)
             case "imported", path if path in self._modules.keys:
                 module = self._modules.at(path)
-                yield str(module and self._project.is_imported(module))
+                yield repr((module and self._project.is_imported(module), path in self._project.too_far))
             case "text", path:
                 yield self._modules.text(path)
 

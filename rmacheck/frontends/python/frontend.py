@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
+from rmacheck.frontends.limits import TOO_FAR
 from rmacheck.frontends.python.dependencies import Dependencies
 from rmacheck.frontends.python.harness import Harness
 from rmacheck.frontends.python.project import Project
@@ -49,6 +50,9 @@ class PythonFrontend:
         return ()
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
+        if path in self._project.too_far:
+            self.skipped.append(Skipped(Location(path, 1, 1), TOO_FAR))
+            return []
         scopes = self._project.scopes(self._project.modules.keys[path])
         if scopes is None:
             if not self.call_sites(path):  # else those are listed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from rmacheck.frontends.python import sites
@@ -17,6 +17,9 @@ from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
 
+# Past both, indirect importers are not run: a large project's scripts seldom get to its windows within their budget.
+_MOST_CALLERS = 40  # files
+_MOST_CALLERS_TEXT = 200_000  # characters in them
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -43,6 +46,18 @@ class Project:
     def near_rma(self) -> set[str]:
         """The files with RMA calls, and those that may import them, however indirectly."""
         return self._with_importers(self._with_rma)
+
+    @cached_property
+    def too_far(self) -> set[str]:
+        """Of those, the indirect importers from the distance at which they become too many."""
+        near: set[str] = set()
+        for distance, paths in enumerate(self._importers(self._with_rma)):
+            callers = (near | paths) - self._with_rma
+            size = sum(len(self.modules.text(path)) for path in callers)
+            if distance > 1 and len(callers) > _MOST_CALLERS and size > _MOST_CALLERS_TEXT:
+                break
+            near |= paths
+        return self.near_rma - near
 
     @cached_property
     def _with_rma(self) -> set[str]:
@@ -87,12 +102,16 @@ class Project:
         return {path for path in self.modules.keys if self._name(path) in words}
 
     def _with_importers(self, start: set[str]) -> set[str]:
+        return set().union(*self._importers(start))
+
+    def _importers(self, start: set[str]) -> Iterator[set[str]]:
+        """These files, then those that import them, and so on."""
         paths = fresh = start
         while fresh:
+            yield fresh
             names = set(map(self._name, fresh))
             fresh = {path for path, words in self._imports.items() if words & names} - paths
             paths = paths | fresh
-        return paths
 
     def scopes(self, key: str) -> Scopes | None:
         if key not in self._scopes:
