@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rmacheck.catalogue.fompi import describe_code
-from rmacheck.model.findings import Severity
+from rmacheck.model.findings import Check, Severity
 
 _PACKAGED = Path(__file__).parent / "pages"
 _FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "rules"
@@ -17,6 +17,7 @@ class Page(NamedTuple):
     rule: str
     severity: Severity
     is_strict: bool  # runs only when asked for
+    check: Check  # under which a call is listed where the rule lacks a value
     fompi_code: int | None
     summary: str
     body: str  # Markdown
@@ -38,7 +39,7 @@ def _read(path: Path) -> Page:
     is_strict = fields["severity"] == "strict"
     severity = Severity.WARNING if is_strict else Severity(fields["severity"])
     code = int(fields["fompi_code"]) if "fompi_code" in fields else None
-    return Page(path.stem, severity, is_strict, code, fields["summary"], body)
+    return Page(path.stem, severity, is_strict, Check(fields["check"]), code, fields["summary"], body)
 
 
 @cache

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from rmacheck.checks.undecided.account import CHECK_OF
+from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.program import Frontend, Function, Unit
@@ -125,7 +125,7 @@ class _Analysis:
             for finding in _counted(exploration.entry, exploration.unconfirmed):
                 reason = f"a fault ({finding.rule}) shows only if several unknown branches go a certain way; {TRACE_IT}"
                 place = finding.location
-                doubt = Undecided(place, CHECK_OF[finding.rule], reason)
+                doubt = Undecided(place, pages()[finding.rule].check, reason)
                 result.coverage.note((place, place), Sight.PROGRAM, frozenset({doubt}))
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))

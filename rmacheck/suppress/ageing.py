@@ -8,6 +8,7 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path, PurePath
 
+from rmacheck.catalogue.pages import pages
 from rmacheck.model.findings import Check, Report
 from rmacheck.model.location import Location
 from rmacheck.suppress.baseline_file import Entry, StoredRoute
@@ -52,10 +53,8 @@ class Ageing:
 
     def _is_unchecked(self, rule: str, names: Collection[str], route: StoredRoute | None) -> bool:
         """A skipped place may stand for all that follows it, as where a run was cut off."""
-        from rmacheck.checks.undecided.account import CHECK_OF  # slow to import
-
         has_skipped = not self._skipped.isdisjoint(names)
-        undecided = {line for name in names for line in self._undecided.get((name, CHECK_OF[rule]), ())}
+        undecided = {line for name in names for line in self._undecided.get((name, pages()[rule].check), ())}
         if route is None:  # version 1 does not tell its lines apart
             return has_skipped or bool(undecided)
         if not has_skipped and undecided.isdisjoint(route.lines):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from rmacheck.catalogue.pages import pages
 from rmacheck.checks.registry import QUESTIONS, Doubt
 from rmacheck.checks.undecided.wording import unknown_members, unknown_window
 from rmacheck.graph.event_graph import EventGraph
@@ -12,20 +13,10 @@ from rmacheck.model.coverage import Coverage, Place, Sight
 from rmacheck.model.events import Blind, Escape, Event, HandleLost, InvalidWindowUse, Operation, Sync, WindowEvent
 from rmacheck.model.findings import Check, Undecided
 
-_RULES = {
-    Check.EPOCH: "bad-assertion collective-mismatch deadlock epoch-not-closed lock-not-held no-sync pscw-mismatch "
-    "sync-conflict",
-    Check.LIFETIME: "buffer-expired invalid-window name-truncated request-leak shared-comm-not-split window-leak",
-    Check.BOUNDS: "address-kind invalid-argument out-of-bounds unattached-memory window-size",
-    Check.TYPES: "datatype-mismatch datatype-not-supported op-not-supported",
-    Check.RACES: "missing-asynchronous missing-win-sync origin-race separate-model window-race",
-}
-CHECK_OF = {rule: check for check, rules in _RULES.items() for rule in rules.split()}
-
 
 def account_for(graph: EventGraph, rules: Collection[str]) -> Coverage:
     """A check counts if any of its rules ran."""
-    checks = {CHECK_OF[rule] for rule in rules}
+    checks = {pages()[rule].check for rule in rules}
     left_open: dict[Event, dict[Check, str]] = defaultdict(dict)
     for check in checks:
         for doubt in _doubts(graph, check):

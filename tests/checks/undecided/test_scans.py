@@ -1,9 +1,11 @@
 """Each limit that can hide a fault shows as undecided, and its twin without the limit is decided."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.checks.undecided.account import CHECK_OF
 from tests.support.programs import c_program, python_program, scan_text
 
 FENCED = "MPI_Win_fence(0, win); {} MPI_Win_fence(0, win);"
@@ -171,5 +173,7 @@ def test_only_the_checks_of_selected_rules_count(tmp_path):
     assert not report.undecided
 
 
-def test_every_rule_has_a_check():
-    assert CHECK_OF.keys() == pages().keys()
+def test_the_manual_lists_each_rule_under_its_check():
+    manual = (Path(__file__).parents[3] / "docs" / "coverage.md").read_text()
+    for rule, page in pages().items():
+        assert re.search(rf"^\| `{page.check}` \|.*`{rule}`", manual, re.MULTILINE), rule
