@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -52,11 +53,16 @@ def plan_scan(
     paths: Sequence[Path], settings: Settings, given: CompilerFlags, options: ScanOptions, takes_any: bool = False
 ) -> ScanPlan:
     """The paths are absolute, and exist. `options` lacks only what the project says: its files and their flags."""
-    found = discover(list(dict.fromkeys(_governed_by(path, settings) for path in paths)), settings, takes_any)
+    paths = list(dict.fromkeys(_governed_by(path, settings) for path in paths))
+    read = cache(Database)
+    named = [str(path) for path in paths if os.path.isfile(path)]
+    build, _ = _read_build(named, settings, read)
+    forced = {path: build.languages_forcing(path) for path in named if not build.commands(path)} if build else {}
+    found = discover(paths, settings, takes_any, forced)
     configured = tuple(str(settings.locate(path)) for path in settings.include_dirs)
     flags = given.over(CompilerFlags(configured, dict(settings.defines)))
     missing = [path for path in flags.include_dirs if not os.path.isdir(path)]
-    build, problems = _read_build([*found.files, *found.context], settings)
+    build, problems = _read_build([*found.files, *found.context], settings, read)
     options = replace(
         options,
         include_dirs=flags.include_dirs,
@@ -92,7 +98,9 @@ def _governed_by(path: Path, settings: Settings) -> Path:
     return path
 
 
-def _read_build(files: Sequence[str], settings: Settings) -> tuple[Databases | None, list[str]]:
+def _read_build(
+    files: Sequence[str], settings: Settings, read: Callable[[Path], Database]
+) -> tuple[Databases | None, list[str]]:
     """With a notice for each database that cannot be used."""
     if settings.compile_commands:
         places = {os.path.dirname(path): [settings.locate(settings.compile_commands)] for path in files}
@@ -101,7 +109,7 @@ def _read_build(files: Sequence[str], settings: Settings) -> tuple[Databases | N
     databases, problems = {}, []
     for place in sorted({place for each in places.values() for place in each}):
         try:
-            databases[place] = Database(place)
+            databases[place] = read(place)
         except UnreadableError as error:
             problems.append(f"{shown_path(str(place))} was not used: {error}")
     around = {folder: [databases[place] for place in each if place in databases] for folder, each in places.items()}

@@ -60,6 +60,13 @@ class Database:
             self._commands[path] = list({flags.key: flags for flags in parsed}.values())
         return self._commands[path]
 
+    def forcing(self, name: str) -> Iterator[str]:
+        """The files whose commands include one of this name with `-include`."""
+        for path, entries in self._entries.items() if name in self.text else ():
+            commands = self.commands(path) if path in self._commands or name in str(entries) else ()
+            if any(os.path.basename(forced) == name for flags in commands for _, forced in flags.forced):
+                yield path
+
     def _add(self, entry: dict[str, Any], folder: Path) -> None:
         path = os.path.realpath(folder / entry["file"])
         command = list(entry["arguments"]) if "arguments" in entry else entry["command"]
@@ -113,6 +120,13 @@ class Databases:
     def commands(self, path: str) -> Sequence[CompilerFlags]:
         databases = self._around.get(os.path.dirname(path), ())
         return next(filter(None, (each.commands(os.path.realpath(path)) for each in databases)), ())
+
+    def languages_forcing(self, path: str) -> set[str]:
+        """Those whose commands may include this file with `-include`."""
+        databases = self._around.get(os.path.dirname(path), ())
+        return set(
+            filter(None, (language_of(user) for each in databases for user in each.forcing(os.path.basename(path))))
+        )
 
     def lost(self, path: str) -> str | None:
         """Why a part of the file's flags is not known, if so."""

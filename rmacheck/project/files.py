@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -37,10 +37,16 @@ class Discovery(NamedTuple):
     unread: Sequence[Skipped] = ()  # one for each RMA call in the files that no front end reads
 
 
-def discover(paths: Sequence[Path], settings: Settings, takes_any: bool = False) -> Discovery:
+def discover(
+    paths: Sequence[Path],
+    settings: Settings,
+    takes_any: bool = False,
+    forced: Mapping[str, Set[str]] = MappingProxyType({}),
+) -> Discovery:
     """Find the sources in these absolute paths, which exist, and those of the project around them.
 
-    With `takes_any`, a named file that holds no code is passed over in silence.
+    With `takes_any`, a named file that holds no code is passed over in silence. `forced` has the languages whose
+    commands include a named file, although no text does.
     """
     walk = Walk()
     entries = list(dict.fromkeys(chain.from_iterable(map(walk.files_in, paths))))
@@ -49,6 +55,11 @@ def discover(paths: Sequence[Path], settings: Settings, takes_any: bool = False)
     root = projects[0] if len(projects) == 1 and all(path.is_relative_to(projects[0]) for path in paths) else None
     around = _surroundings(walk, (top for top in projects if top not in paths), inside)
     code = _find_code(inside, around or [])
+    for path, languages in forced.items():
+        if languages:
+            code.paths.add(path)
+            known = code.languages.get(path) or filter(None, [language_of(path)])
+            code.languages[path] = tuple(sorted({*known, *languages}))
 
     found = [path for path in inside if path in code.paths]
     unusable = [entry for entry in entries if isinstance(entry, Skipped)]

@@ -64,6 +64,14 @@ def test_a_flag_counts_however_it_is_given(here, suffix, flags):
 
 
 @in_each_language
+@pytest.mark.parametrize("name", ["mode.h", "mode.def"])
+def test_a_file_depends_on_what_its_command_includes(here, suffix, name):
+    write_files(here, {f"{each}.{suffix}": PROGRAMS[suffix] % DEFAULT for each in "ab"} | {name: "#define SAFE 2\n"})
+    build(here, f"-include {name} a.{suffix}", f"b.{suffix}")
+    assert faulty(name) == [f"a.{suffix}"]
+
+
+@in_each_language
 def test_each_file_finds_its_own_header(here, suffix):
     write_files(here, {f"{name}.{suffix}": PROGRAMS[suffix] % '#include "mode.h"' for name in "ab"})
     write_files(here, {"on/mode.h": "#define SAFE 1\n", "off/mode.h": "#define SAFE 0\n"})
