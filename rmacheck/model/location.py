@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 _ADDRESS_OF = re.compile(r"& ?((?:[\w.:]|->|\[[^]]*\])+)")
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Location:
+class Location(NamedTuple):  # a tuple, since it is hashed and compared a great deal
     """Lines and columns count from 1, and 0 is unknown. Columns count characters."""
 
     path: str
@@ -47,7 +47,7 @@ class Spelling(Enum):
         return (Spelling.MPI if self is Spelling.FOMPI else self).constant(name)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen class is much slower to make
 class Site:
     """A call or statement, as one call path reached it."""
 
@@ -57,10 +57,10 @@ class Site:
     callers: tuple[Location, ...] = ()  # innermost first
     texts: Mapping[str, str] = field(default_factory=dict, compare=False)  # each argument's source text, by role
     written_at: Location | None = field(default=None, compare=False)  # of an RMA call, perhaps in a macro's definition
+    stack: tuple[Location, ...] = field(init=False, compare=False, repr=False)  # the location, then the callers
 
-    @property
-    def stack(self) -> tuple[Location, ...]:
-        return self.location, *self.callers
+    def __post_init__(self) -> None:
+        self.stack = self.location, *self.callers
 
     @property
     def title(self) -> str:

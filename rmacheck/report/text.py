@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import PurePath
 
@@ -39,7 +39,7 @@ def shown_path(path: str) -> str:
 
 
 def shown_place(location: Location) -> str:
-    place = printable(str(replace(location, path=shown_path(location.path))))
+    place = printable(str(location._replace(path=shown_path(location.path))))
     return f"./{place}" if place.lstrip().startswith("::") else place  # GitHub Actions would obey such a line
 
 

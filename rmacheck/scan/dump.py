@@ -13,7 +13,7 @@ from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.ir.printer import format_function
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Event
-from rmacheck.model.location import Site
+from rmacheck.model.location import Location, Site
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.languages import open_frontends
 from rmacheck.scan.options import ScanOptions
@@ -26,7 +26,7 @@ def _brief(value: object) -> str:
         return str(value.name)
     if isinstance(value, Datatype):
         return value.name or f"<{value.size} bytes>"
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and not isinstance(value, Location):
         return f"({', '.join(map(_brief, value))})"
     if not dataclasses.is_dataclass(value) or "terms" in value.__dataclass_fields__:
         return repr(value)

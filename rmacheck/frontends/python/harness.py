@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
@@ -212,5 +211,5 @@ def _drop_all(context: Context) -> None:
 
 def _finish(context: Context, subject: ast.stmt | ast.expr, result: Expression | None = None) -> Function:
     """It spans the lines of its subject, whose calls it is there to reach."""
-    context.builder.terminate(Return(replace(context.location, line=subject.end_lineno or 1), result))
+    context.builder.terminate(Return(context.location._replace(line=subject.end_lineno or 1), result))
     return context.builder.finish(context.location, is_library=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from enum import Enum
 from functools import cache
 from typing import Any
@@ -57,4 +56,4 @@ def decode(data: Any) -> Any:
 
 @cache
 def _field_names(class_name: str) -> list[str]:
-    return [field.name for field in fields(_CLASSES[class_name])]
+    return list(_CLASSES[class_name].__match_args__)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from pathlib import Path
 
 from rmacheck.model.errors import RmacheckError
@@ -28,7 +28,7 @@ def uses_in(files: Iterable[RecordFile], calls: Sequence[Layout]) -> set[Use]:
 def store_places(folder: Path, uses: set[Use], files: Iterable[RecordFile]) -> None:
     versions = Versions()
     entries = [
-        {"call": use.call, **use.path._asdict(), **place._asdict(), "locations": list(map(astuple, place.locations))}
+        {"call": use.call, **use.path._asdict(), **place._asdict(), "locations": list(map(list, place.locations))}
         for use, place in sorted(resolve(uses, Loaded.by(files), versions).items())
     ]
     with contextlib.suppress(OSError):  # on a full disk, each report looks them up again
