@@ -13,7 +13,7 @@ from rmacheck.graph.milestones import Milestones
 from rmacheck.graph.places import least
 from rmacheck.graph.touches import certainly_writes
 from rmacheck.graph.window_matching import asserts
-from rmacheck.model.events import Escape, Event, Gap, Operation, Sync, SyncKind, WindowCreate
+from rmacheck.model.events import Escape, Event, Gap, Operation, SetInfo, Sync, SyncKind, WindowCreate
 from rmacheck.model.handles import PROC_NULL, Assertion
 from rmacheck.model.numbers import equal
 
@@ -48,7 +48,7 @@ def _broken(call: Sync, flag: Assertion, problem: str, other: Event, what: str, 
     )
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", Sync)
 def flags_of_other_calls(graph: EventGraph) -> Iterator[Fault]:
     for call in graph.events(Sync):
         if call.assertion is None or call.kind not in _ALLOWED or call.assertion in _ALLOWED[call.kind]:
@@ -64,7 +64,7 @@ def flags_of_other_calls(graph: EventGraph) -> Iterator[Fault]:
         yield Fault(at=call, message=f"the assertion of {call.site.title} {problem}", label="in this call", help=repair)
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", WindowCreate)
 def stores_before_nostore(graph: EventGraph) -> Iterator[Fault]:
     if not any(_claims(call, Assertion.NOSTORE) for call in graph.events(Sync)):
         return
@@ -83,7 +83,7 @@ def stores_before_nostore(graph: EventGraph) -> Iterator[Fault]:
                 yield replace(fault, is_warning=not touch.is_certain)
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", Operation)
 def puts_after_noput(graph: EventGraph) -> Iterator[Fault]:
     if not any(_claims(call, Assertion.NOPUT) for call in graph.events(Sync)):
         return
@@ -104,7 +104,7 @@ def puts_after_noput(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", Operation)
 def operations_before_noprecede(graph: EventGraph) -> Iterator[Fault]:
     for fence, epoch in graph.epochs.closed_by.items():
         if isinstance(fence, Sync) and _claims(fence, Assertion.NOPRECEDE) and epoch.is_binding:
@@ -113,7 +113,7 @@ def operations_before_noprecede(graph: EventGraph) -> Iterator[Fault]:
             yield _broken(fence, Assertion.NOPRECEDE, problem, operation, "this is still pending", " on every rank")
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", Sync)
 def flags_of_some_ranks(graph: EventGraph) -> Iterator[Fault]:
     for calls in graph.matching.collectives:
         fences = [call for call in calls if isinstance(call, Sync)]
@@ -126,7 +126,7 @@ def flags_of_some_ranks(graph: EventGraph) -> Iterator[Fault]:
                 yield _broken(claiming[0], flag, problem, silent[0], what, ", or pass it on every rank")
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", Sync)
 def unchecked_starts(graph: EventGraph) -> Iterator[Fault]:
     flag = Assertion.NOCHECK
     for start, post in graph.matching.pairs:
@@ -140,7 +140,7 @@ def unchecked_starts(graph: EventGraph) -> Iterator[Fault]:
             yield _broken(start, flag, problem, post, f"rank {post.rank} posts here", alternative)
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", Sync)
 def unchecked_locks(graph: EventGraph) -> Iterator[Fault]:
     for target, epoch, rivals in graph.locks.rivalries():
         if _claims(epoch.opener, Assertion.NOCHECK) and (rival := graph.locks.overlapping(epoch, rivals, graph.order)):
@@ -149,7 +149,7 @@ def unchecked_locks(graph: EventGraph) -> Iterator[Fault]:
             yield _broken(epoch.opener, Assertion.NOCHECK, problem, other, f"rank {other.rank} locks here")
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", WindowCreate, SetInfo)
 def locks_despite_no_locks(graph: EventGraph) -> Iterator[Fault]:
     """The key is a promise of the rank whose part is locked."""
     for lock in graph.events(Sync):
@@ -166,7 +166,7 @@ def locks_despite_no_locks(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("bad-assertion")
+@rule("bad-assertion", WindowCreate)
 def values_that_differ(graph: EventGraph) -> Iterator[Fault]:
     for calls in graph.matching.collectives:
         creations = [call for call in calls if isinstance(call, WindowCreate)]

@@ -8,13 +8,13 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from rmacheck.checks.arguments.operands import checked_operations
-from rmacheck.checks.registry import Doubt, Fault, note, question, rule
+from rmacheck.checks.registry import Doubt, Fault, note, question, rule, shared
 from rmacheck.checks.undecided.wording import lacking, unknown
 from rmacheck.checks.wording import call_at, call_name, quoted, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.places import Place, place_of, runs_at
 from rmacheck.graph.spatial import RangeIndex
-from rmacheck.model.events import Attach, Detach, Escape, Gap, Operation
+from rmacheck.model.events import Attach, Detach, Escape, Gap, Operation, WindowCreate
 from rmacheck.model.findings import Check
 from rmacheck.model.footprint import Strided, common_bytes_of
 from rmacheck.model.handles import Flavor
@@ -35,6 +35,7 @@ class _Attachments:
 
     def __init__(self, is_complete: bool) -> None:
         self.is_complete = is_complete  # nothing is attached but what was seen
+        self.has_unknown_size = False
         self.faults: list[Fault] = []
         self.spans: dict[Hashable, RangeIndex[tuple[int, int]]] = defaultdict(RangeIndex)  # by space
         self.regions: dict[tuple[Hashable, int, int], list[_Region]] = defaultdict(list)  # those of one span, in order
@@ -55,6 +56,7 @@ class _Attachments:
             return
         self._certain[space].add(call, low, high)
         high = low + call.size if isinstance(call.size, int) else _UNBOUNDED
+        self.has_unknown_size |= high == _UNBOUNDED
         self._live[address] = region = _Region(call)
         self.spaces[address.space].add(space)
         self.spans[space].add((low, high), low, high)
@@ -120,6 +122,7 @@ def _overlap(call: Attach, other: Attach) -> Fault:
     )
 
 
+@shared
 def _attachments(graph: EventGraph) -> dict[tuple[int, int], _Attachments]:
     """By window and rank."""
     attachments: dict[tuple[int, int], _Attachments] = {}
@@ -142,7 +145,7 @@ def _attachments(graph: EventGraph) -> dict[tuple[int, int], _Attachments]:
     return attachments
 
 
-@rule("unattached-memory")
+@rule("unattached-memory", WindowCreate, Attach, Detach)
 def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
     attachments = _attachments(graph)
     for own in attachments.values():
@@ -152,13 +155,12 @@ def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
             yield from _unattached_access(graph, operation, place_of(operation.displacement), at_target)
 
 
-@question(Check.BOUNDS)
+@question(Check.BOUNDS, Operation)
 def addresses_that_cannot_be_placed(graph: EventGraph) -> Iterator[Doubt]:
     operations = [each for each in checked_operations(graph) if isinstance(each.displacement, Address)]
-    attachments = _attachments(graph) if operations else {}
     for operation in operations:
-        at_target = _at_target(graph, operation, attachments)
-        if at_target is None or any(high == _UNBOUNDED for _, _, high in at_target.regions):
+        at_target = _at_target(graph, operation, _attachments(graph))
+        if at_target is None or at_target.has_unknown_size:
             yield Doubt(
                 operation, lacking("the memory that the target has attached at that address", operation.displacement)
             )

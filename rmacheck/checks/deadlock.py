@@ -58,7 +58,7 @@ def _repair(call: WindowEvent, awaited: Event) -> str:
     return f"make all ranks reach this {call.site.title} and {call_at(awaited, call)} in the same order"
 
 
-@rule("deadlock")
+@rule("deadlock", Sync)
 def locks_held_together(graph: EventGraph) -> Iterator[Fault]:
     """Conflicting locks, neither of which can be released before the other is taken."""
     order, locks = graph.certain_order, graph.locks
@@ -82,7 +82,7 @@ def _both_block(*epochs: Epoch) -> bool:
     return not any(asserts(epoch.opener, Assertion.NOCHECK) for epoch in epochs)
 
 
-@rule("deadlock")
+@rule("deadlock", Sync)
 def locks_in_opposite_orders(graph: EventGraph) -> Iterator[Fault]:
     nestings = {} if graph.stalls else _nestings(graph)
     for (outer_lock, inner_lock), by_place in nestings.items():

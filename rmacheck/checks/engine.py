@@ -12,7 +12,7 @@ from functools import cache
 import rmacheck.checks
 from rmacheck.catalogue.pages import Page, pages
 from rmacheck.checks.blame import Blame, united
-from rmacheck.checks.registry import CHECKS, EventNote, Fault, FindFaults
+from rmacheck.checks.registry import CHECKS, EventNote, Fault, Registered
 from rmacheck.checks.undecided.account import account_for
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage
@@ -34,12 +34,19 @@ def judge(
     run: Run, rules: Collection[str], witnesses: bool = False, progress: Callable[[int, int], None] | None = None
 ) -> Judgement:
     """Apply the named rules to a run. With `witnesses`, each finding gets what its picture needs."""
-    graph = EventGraph(run)
+    graph, rules = EventGraph(run), frozenset(rules)
+    checks = _checks_for(rules, graph.timeline.kinds)
     faults: list[tuple[str, Fault]] = []
-    for done, (name, checks) in enumerate(registered_checks().items()):
+    for done, (name, find, _) in enumerate(checks):
         if progress:
-            progress(done, len(CHECKS))
-        faults += ((name, fault) for check in checks if name in rules for fault in check(graph))
+            progress(done, len(checks))
+        for fault in find(graph):
+            faults.append((name, fault))
+    findings = _findings(graph, faults, witnesses) if faults else []
+    return Judgement(findings, account_for(graph, rules))
+
+
+def _findings(graph: EventGraph, faults: list[tuple[str, Fault]], witnesses: bool) -> list[Finding]:
     blame = Blame(graph, faults)
     by_route: dict[Hashable, list[tuple[Finding, Fault]]] = defaultdict(list)
     for name, fault in faults:
@@ -49,13 +56,18 @@ def judge(
         (united([finding for finding, _ in same]), min(same, key=lambda pair: pair[1].is_warning)[1])
         for same in by_route.values()
     ]
-    findings = _with_witnesses(graph, speakers) if witnesses and speakers else [finding for finding, _ in speakers]
-    return Judgement(findings, account_for(graph, rules))
+    return _with_witnesses(graph, speakers) if witnesses else [finding for finding, _ in speakers]
 
 
 @cache
-def registered_checks() -> dict[str, list[FindFaults]]:
-    """The checks of every module in this package, by rule."""
+def _checks_for(rules: frozenset[str], kinds: frozenset[type[Event]]) -> list[Registered]:
+    checks = (check for check in registered_checks() if check.rule in rules)
+    return [check for check in checks if any(issubclass(kind, check.needs) for kind in kinds)]
+
+
+@cache
+def registered_checks() -> list[Registered]:
+    """The checks of every module in this package."""
     for module in pkgutil.walk_packages(rmacheck.checks.__path__, "rmacheck.checks."):
         importlib.import_module(module.name)
     return CHECKS

@@ -17,7 +17,7 @@ from rmacheck.checks.wording import (
 )
 from rmacheck.graph.epochs import CLOSERS, LOCKS, Breach, BreachKind, Epoch
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Event, Finalize, Operation, Sync, SyncKind
+from rmacheck.model.events import Event, Finalize, Operation, Sync, SyncKind, WindowFree
 from rmacheck.model.findings import Note
 
 _Call = TypeVar("_Call", bound=Event)
@@ -29,7 +29,7 @@ def _breaches(graph: EventGraph, kind: BreachKind, call_type: type[_Call]) -> It
             yield breach.event, breach
 
 
-@rule("no-sync")
+@rule("no-sync", Operation)
 def operations_outside_epochs(graph: EventGraph) -> Iterator[Fault]:
     for operation, breach in _breaches(graph, BreachKind.NO_EPOCH, Operation):
         closer, target = breach.last_closer, target_name(operation)
@@ -58,7 +58,7 @@ def operations_outside_epochs(graph: EventGraph) -> Iterator[Fault]:
         )
 
 
-@rule("lock-not-held")
+@rule("lock-not-held", Sync)
 def calls_without_lock(graph: EventGraph) -> Iterator[Fault]:
     for call, breach in _breaches(graph, BreachKind.NO_LOCK, Sync):
         if call.kind is SyncKind.UNLOCK_ALL:
@@ -96,7 +96,7 @@ def _lock_repair(call: Sync, breach: Breach) -> str:
     return f"put the call between {call_name(call, SyncKind.LOCK_ALL)} and {call_name(call, SyncKind.UNLOCK_ALL)}"
 
 
-@rule("lock-not-held")
+@rule("lock-not-held", Operation)
 def requests_in_active_epochs(graph: EventGraph) -> Iterator[Fault]:
     for operation in graph.events(Operation):
         epoch = graph.epochs.of.get(operation)
@@ -116,12 +116,12 @@ def requests_in_active_epochs(graph: EventGraph) -> Iterator[Fault]:
         )
 
 
-@rule("sync-conflict")
+@rule("sync-conflict", Sync)
 def overlapping_epochs(graph: EventGraph) -> Iterator[Fault]:
     return (_overlap(call, epoch) for call, epoch in _overlaps(graph) if not _reopens(call, epoch))
 
 
-@rule("pscw-mismatch")
+@rule("pscw-mismatch", Sync)
 def reopened_epochs(graph: EventGraph) -> Iterator[Fault]:
     return (_overlap(call, epoch) for call, epoch in _overlaps(graph) if _reopens(call, epoch))
 
@@ -151,7 +151,7 @@ def _overlap(call: Sync, epoch: Epoch) -> Fault:
     )
 
 
-@rule("pscw-mismatch")
+@rule("pscw-mismatch", Sync)
 def closers_without_epoch(graph: EventGraph) -> Iterator[Fault]:
     for call, breach in _breaches(graph, BreachKind.NOTHING_TO_CLOSE, Sync):
         opener = call_name(call, SyncKind.START if call.kind is SyncKind.COMPLETE else SyncKind.POST)
@@ -171,7 +171,7 @@ def closers_without_epoch(graph: EventGraph) -> Iterator[Fault]:
         )
 
 
-@rule("epoch-not-closed")
+@rule("epoch-not-closed", WindowFree, Finalize)
 def epochs_left_open(graph: EventGraph) -> Iterator[Fault]:
     for end, breach in _breaches(graph, BreachKind.LEFT_OPEN, Event):
         epoch = breach.open_epochs[0]

@@ -11,7 +11,7 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event, Operation, Sync, SyncKind
 
 
-@rule("sync-conflict")
+@rule("sync-conflict", Sync)
 def locks_while_exposed(graph: EventGraph) -> Iterator[Fault]:
     for exposure in graph.epochs.all:
         post = exposure.opener
@@ -32,7 +32,7 @@ def locks_while_exposed(graph: EventGraph) -> Iterator[Fault]:
                 )
 
 
-@rule("sync-conflict")
+@rule("sync-conflict", Operation)
 def epochs_between_fences(graph: EventGraph) -> Iterator[Fault]:
     """A lock or post needs a target that no rank reaches through the fences around it."""
     after_fence = _openers_after_fences(graph)
@@ -71,7 +71,7 @@ def _reached_targets(graph: EventGraph, epochs: list[Epoch | None]) -> dict[int 
     return {target: operation for operation in operations if (target := graph.target_rank(operation)) is not None}
 
 
-@rule("sync-conflict")
+@rule("sync-conflict", Sync)
 def epochs_of_rival_threads(graph: EventGraph) -> Iterator[Fault]:
     """Epochs that followed each other in this run, though nothing keeps their threads apart."""
     last: dict[tuple[object, ...], Epoch] = {}

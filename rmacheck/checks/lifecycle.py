@@ -28,7 +28,7 @@ from rmacheck.model.location import Spelling
 from rmacheck.model.run import Ending
 
 
-@rule("invalid-window")
+@rule("invalid-window", InvalidWindowUse)
 def handles_without_window(graph: EventGraph) -> Iterator[Fault]:
     for use in graph.events(InvalidWindowUse):
         if use.site.call == "Win_get_name" and use.state is HandleState.NULL and use.freed is None:
@@ -48,7 +48,7 @@ def handles_without_window(graph: EventGraph) -> Iterator[Fault]:
         )
 
 
-@rule("invalid-window")
+@rule("invalid-window", WindowFree)
 def stale_handles(graph: EventGraph) -> Iterator[Fault]:
     for call in graph.events(WindowEvent):
         if graph.is_stale(call) and not isinstance(call, Escape | HandleLost):
@@ -57,7 +57,7 @@ def stale_handles(graph: EventGraph) -> Iterator[Fault]:
             yield _use_after_free(call, free)
 
 
-@rule("invalid-window")
+@rule("invalid-window", WindowFree)
 def frees_after_finalize(graph: EventGraph) -> Iterator[Fault]:
     finalized: dict[int, Finalize] = {}
     for event in graph.events(Finalize, WindowFree, UnseenCommunication):
@@ -87,7 +87,7 @@ def _use_after_free(call: Event, free: WindowFree) -> Fault:
     return Fault(at=call, message=message, label="the window is gone", related=related, help=repair)
 
 
-@rule("invalid-window")
+@rule("invalid-window", Attach, Detach, SharedQuery)
 def calls_for_another_flavor(graph: EventGraph) -> Iterator[Fault]:
     attached: set[tuple[int, int]] = set()
     for call in graph.events(Attach, Detach, SharedQuery):
@@ -107,7 +107,7 @@ def calls_for_another_flavor(graph: EventGraph) -> Iterator[Fault]:
         )
 
 
-@rule("window-leak")
+@rule("window-leak", WindowCreate)
 def windows_never_freed(graph: EventGraph) -> Iterator[Fault]:
     # A window that only some ranks make or free is a mismatch, and one with an epoch open has its own rule.
     excused = {event.window.id for event in graph.events(Escape, WindowFree)}

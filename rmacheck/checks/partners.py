@@ -12,7 +12,7 @@ from rmacheck.graph.window_matching import Divergence
 from rmacheck.model.events import Sync, SyncKind, WindowCreate, WindowEvent
 
 
-@rule("pscw-mismatch")
+@rule("pscw-mismatch", Sync)
 def groups_with_strangers(graph: EventGraph) -> Iterator[Fault]:
     for call in graph.events(Sync):
         members = call.window.members
@@ -26,7 +26,7 @@ def groups_with_strangers(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("pscw-mismatch")
+@rule("pscw-mismatch", Sync)
 def epochs_without_partner(graph: EventGraph) -> Iterator[Fault]:
     """One finding for a window: a wrong group leaves a call unanswered on both sides."""
     unanswered = final_unanswered(graph)

@@ -30,7 +30,7 @@ from rmacheck.model.events import Access, Operation, Sync, SyncKind, WindowCreat
 _MOST_FURTHER_PLACES = 4
 
 
-@rule("origin-race")
+@rule("origin-race", Operation)
 def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
     for race, *further in _by_cause(graph, filter(_is_at_origin, graph.races)):
         pending, touch, _ = race
@@ -53,7 +53,7 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
         yield _with_further(fault, race, further)
 
 
-@rule("window-race")
+@rule("window-race", Operation, WindowCreate)
 def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
     unpaired = _unpaired_epochs(graph)
     for race, *further in _by_cause(graph, (race for race in graph.races if not _is_at_origin(race))):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import wraps
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from rmacheck.graph.event_graph import EventGraph
@@ -40,29 +41,62 @@ FindFaults: TypeAlias = Callable[[EventGraph], Iterable[Fault]]
 FindDoubts: TypeAlias = Callable[[EventGraph], Iterable[Doubt]]
 _Check = TypeVar("_Check", bound=FindFaults)
 _Question = TypeVar("_Question", bound=FindDoubts)
-
-CHECKS: dict[str, list[FindFaults]] = {}
-QUESTIONS: dict[Check, list[FindDoubts]] = {}
+_Result = TypeVar("_Result")
 
 
-def rule(name: str) -> Callable[[_Check], _Check]:
-    """Register a check for the rule whose page is `rules/<name>.md`. A rule may have several."""
+class Registered(NamedTuple):
+    rule: str
+    find: FindFaults
+    needs: tuple[type[Event], ...]
+
+
+class Question(NamedTuple):
+    check: Check
+    find: FindDoubts
+    about: tuple[type[Event], ...]
+
+
+CHECKS: list[Registered] = []
+QUESTIONS: list[Question] = []
+
+
+def rule(name: str, *needs: type[Event]) -> Callable[[_Check], _Check]:
+    """Register a check for the rule whose page is `rules/<name>.md`. A rule may have several.
+
+    The check is left out of a run that has no event of any of the types that it needs.
+    """
 
     def register(check: _Check) -> _Check:
-        CHECKS.setdefault(name, []).append(check)
+        CHECKS.append(Registered(name, check, needs or (Event,)))
         return check
 
     return register
 
 
-def question(check: Check) -> Callable[[_Question], _Question]:
-    """Register a function that says where the rules of a check stay silent without knowing that all is well."""
+def question(check: Check, *about: type[Event]) -> Callable[[_Question], _Question]:
+    """Register a function that says where the rules of a check stay silent without knowing that all is well.
+
+    It is asked only while some event of these types is not in doubt already.
+    """
 
     def register(find: _Question) -> _Question:
-        QUESTIONS.setdefault(check, []).append(find)
+        QUESTIONS.append(Question(check, find, about))
         return find
 
     return register
+
+
+def shared(work_out: Callable[[EventGraph], _Result]) -> Callable[[EventGraph], _Result]:
+    """For what several checks need: it is worked out once for a run."""
+
+    @wraps(work_out)
+    def recall(graph: EventGraph) -> _Result:
+        if work_out not in graph.derived:
+            graph.derived[work_out] = work_out(graph)
+        result: _Result = graph.derived[work_out]
+        return result
+
+    return recall
 
 
 @dataclass(frozen=True, slots=True)

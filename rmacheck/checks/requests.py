@@ -19,7 +19,7 @@ from rmacheck.model.events import (
 )
 
 
-@rule("request-leak")
+@rule("request-leak", RequestDropped, Finalize)
 def requests_never_waited_for(graph: EventGraph) -> Iterator[Fault]:
     pending: dict[int, dict[int, Operation]] = {rank: {} for rank in graph.timeline.streams}
     for event in graph.events(Operation, RequestDone, RequestDropped, Gap, Finalize):

@@ -12,7 +12,7 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.milestones import Milestones
 from rmacheck.graph.races import find_races, is_over_before
 from rmacheck.graph.touches import Side, Touch
-from rmacheck.model.events import Attach, Escape, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
+from rmacheck.model.events import Attach, Escape, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
 
@@ -20,7 +20,7 @@ _PUBLISHING = {SyncKind.POST, SyncKind.FENCE, SyncKind.UNLOCK, SyncKind.UNLOCK_A
 _REFRESHING = {SyncKind.WAIT, SyncKind.TEST, SyncKind.FENCE, SyncKind.LOCK, SyncKind.LOCK_ALL, SyncKind.SYNC}
 
 
-@rule("separate-model")
+@rule("separate-model", Operation)
 def reliance_on_one_copy(graph: EventGraph) -> Iterator[Fault]:
     if any(query.asks_for_model for query in graph.events(WindowQuery)):
         return

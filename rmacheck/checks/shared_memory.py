@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.registry import Fault, note, rule, shared
 from rmacheck.checks.wording import call_name, line_of, quoted
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.milestones import Milestones
@@ -26,6 +26,7 @@ from rmacheck.model.events import (
 from rmacheck.model.handles import Flavor
 
 
+@shared
 def _plain_touches(graph: EventGraph) -> list[Touch]:
     """The loads and stores in spaces that several ranks load or store."""
     if not any(creation.window.flavor is Flavor.SHARED for creation in graph.events(WindowCreate)):
@@ -47,7 +48,7 @@ def _sync_name(graph: EventGraph) -> str:
     return call_name(graph.events(WindowCreate)[0], SyncKind.SYNC)
 
 
-@rule("missing-win-sync")
+@rule("missing-win-sync", WindowCreate)
 def stores_not_made_visible(graph: EventGraph) -> Iterator[Fault]:
     """The races that appear if a store lasts until the next synchronization, and any access begins at the last."""
     touches = [touch for touch in _plain_touches(graph) if not touch.is_poll]
@@ -97,7 +98,7 @@ def _invisible_store(graph: EventGraph, store: Touch, access: Touch) -> Fault:
     )
 
 
-@rule("missing-win-sync")
+@rule("missing-win-sync", WindowCreate)
 def polls_without_sync(graph: EventGraph) -> Iterator[Fault]:
     polls = [touch for touch in _plain_touches(graph) if touch.is_poll and not touch.is_atomic]
     syncs = Milestones(graph.timeline, _memory_syncs(graph) if polls else ())

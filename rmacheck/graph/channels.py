@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import auto
 from typing import Generic
 
 from rmacheck.graph.order import Link, Pool
 from rmacheck.graph.timeline import E, Timeline
+from rmacheck.model.enums import KeyEnum
 from rmacheck.model.events import (
     Drop,
     Escape,
@@ -26,7 +27,7 @@ _LOCAL_CALLS = {kind.value for kind in SyncKind} - {"Win_fence", "Win_start", "W
 _OPERATION_WORDS = ("put", "get", "accumulate", "fetch_and_op", "compare_and_swap")
 
 
-class Topic(Enum):
+class Topic(KeyEnum):
     """What a rank's calls are counted for. A window's id is a topic too."""
 
     MESSAGES = auto()

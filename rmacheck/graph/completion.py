@@ -28,6 +28,7 @@ from rmacheck.model.run import Ending
 
 _LOCAL = {SyncKind.FLUSH_LOCAL, SyncKind.FLUSH_LOCAL_ALL}
 _REMOTE = {SyncKind.FENCE, SyncKind.COMPLETE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.FLUSH, SyncKind.FLUSH_ALL}
+_OF_ONE_TARGET = {SyncKind.UNLOCK, SyncKind.FLUSH, SyncKind.FLUSH_LOCAL}
 
 
 def writes_target(operation: Operation) -> bool:
@@ -38,8 +39,18 @@ def waits_for_requests(gap: Gap) -> bool:
     return any(call.startswith(("Wait", "Test")) for call in gap.calls)
 
 
+def _has_one_target(call: Event) -> bool:
+    return isinstance(call, Sync) and call.kind in _OF_ONE_TARGET
+
+
+def _may_miss(call: Event, operation: Operation) -> bool:
+    return isinstance(call, Sync) and call.kind in _OF_ONE_TARGET and equal(call.target, operation.target) is None
+
+
 def _distinct(first: Event | None, *others: Event) -> list[Event]:
-    return list(dict.fromkeys((first, *others))) if first else []
+    if first is None:
+        return []
+    return list(dict.fromkeys((first, *others))) if others else [first]
 
 
 class _Side:
@@ -47,6 +58,9 @@ class _Side:
 
     def __init__(self, order: Order) -> None:
         self.ends: dict[Operation, Event] = {}
+        # For those that end at a call which may have another target: the first call that has theirs for certain.
+        self.sure_ends: dict[Operation, Event | None] = {}
+        self._unsure: dict[tuple[int, int], dict[Number | None, list[Operation]]] = {}
         self._order = order
         self._pending: dict[int, dict[int, dict[Number | None, list[Operation]]]] = {}  # by rank, window and target
         self._calls: dict[tuple[int, int, Number | None], dict[int, list[Event]]] = {}  # the same, then by thread
@@ -63,13 +77,21 @@ class _Side:
         if len(self._order.timeline.ends[call.rank]) > 1:
             self._calls.setdefault((call.rank, window, target), {}).setdefault(call.thread, []).append(call)
         targets = self._pending.get(call.rank, {}).get(window, {})
-        for key in [key for key in targets if equal(key, target) is not False]:
-            operations = targets.pop(key)
-            for operation in operations:
+        if self._unsure:
+            self._settle(call, window, target)
+        for key in [key for key in targets if equal(key, target) is not False] if targets else ():
+            for operation in targets.pop(key):
                 if operation.thread == call.thread or self._order.precedes(operation, call):
-                    self.ends.setdefault(operation, call)
+                    if self.ends.setdefault(operation, call) is call and _may_miss(call, operation):
+                        self.sure_ends[operation] = None
+                        self._unsure.setdefault((call.rank, window), {}).setdefault(key, []).append(operation)
                 elif operation not in self.ends:
                     targets.setdefault(key, []).append(operation)
+
+    def _settle(self, call: Event, window: int, target: Number | None) -> None:
+        unsure = self._unsure.get((call.rank, window), {})
+        for key in list(unsure) if not _has_one_target(call) else () if target is None else (target,):
+            self.sure_ends.update(dict.fromkeys(unsure.pop(key, ()), call))
 
     def ends_among_threads(self, operation: Operation) -> Iterator[Event]:
         """Each thread's first call that completes the operation. None of them need be ordered before the others."""
@@ -93,8 +115,9 @@ class Completion:
         self._origin, self._target = _Side(order), _Side(order)
         self.at_origin, self.at_target = self._origin.ends, self._target.ends
         self._timeline, self._epochs = timeline, epochs
+        self._has_threads = any(len(ends) > 1 for ends in timeline.ends.values())
         self._requests: dict[tuple[int, int], Operation] = {}
-        self._waits: dict[tuple[int, int | None], list[Event]] = {}  # by rank and request, among threads
+        self._waits: dict[tuple[int, int | None], list[Event]] = {}  # by rank and request
         self._breached: dict[Event, list[int]] = {}  # the windows on which a call breaks the rules of epochs
         for breach in epochs.breaches:
             event = breach.event
@@ -102,15 +125,27 @@ class Completion:
             if breach.kind is not BreachKind.LEFT_OPEN or window.id not in epochs.notified_windows:
                 self._breached.setdefault(event, []).append(window.id)
         kinds = Operation, Sync, RequestDone, RequestDropped, WindowFree, Escape, Gap, Finalize, ThreadEnd
-        for event in timeline.events(*kinds):
+        for event in timeline.events(*kinds) if timeline.events(Operation) else ():
             self._step(event)
+
+    def sure_ends(self, operation: Operation, at_target: bool) -> list[Event] | None:
+        """None unless its first end may be a call for another target."""
+        ends = (self._target if at_target else self._origin).sure_ends
+        if operation not in ends:
+            return None
+        waits = () if at_target else self._waits.get((operation.rank, operation.request), ())
+        return [end for end in (ends[operation], *waits) if end]
 
     def origin_ends(self, operation: Operation) -> list[Event]:
         """The first end, and those that other threads may rely on."""
+        if not self._has_threads:
+            return _distinct(self.at_origin.get(operation))
         waits = self._waits.get((operation.rank, operation.request), ())
         return _distinct(self.at_origin.get(operation), *self._origin.ends_among_threads(operation), *waits)
 
     def target_ends(self, operation: Operation) -> list[Event]:
+        if not self._has_threads:
+            return _distinct(self.at_target.get(operation))
         return _distinct(self.at_target.get(operation), *self._target.ends_among_threads(operation))
 
     def _lacks_end(self, operation: Operation) -> bool:
@@ -129,13 +164,13 @@ class Completion:
                 self._origin.complete(event, event.window.id, legal_target(event))
             if event.kind in _REMOTE:
                 self._target.complete(event, event.window.id, legal_target(event))
-        elif isinstance(event, RequestDone | RequestDropped):
-            if isinstance(event, RequestDone) and len(self._timeline.ends[event.rank]) > 1:
+        elif isinstance(event, (RequestDone, RequestDropped)):
+            if isinstance(event, RequestDone):
                 self._waits.setdefault((event.rank, event.request), []).append(event)
             operation = self._requests.pop((event.rank, event.request), None)
             if operation and (isinstance(event, RequestDone) or event.how is Drop.ESCAPED):
                 self.at_origin.setdefault(operation, event)
-        elif isinstance(event, WindowFree | Escape):
+        elif isinstance(event, (WindowFree, Escape)):
             self._complete_all(event, [event.window.id])
         elif isinstance(event, Gap):
             self._skip(event)

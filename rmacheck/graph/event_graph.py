@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property, partial
+from typing import Any
 
 from rmacheck.graph.channels import Channels
 from rmacheck.graph.completion import Completion, writes_target
@@ -16,21 +17,22 @@ from rmacheck.graph.locks import Locks
 from rmacheck.graph.messages import match_collectives, match_messages, match_threads
 from rmacheck.graph.notifications import match_notifications
 from rmacheck.graph.order import Order
-from rmacheck.graph.races import Race, find_races
+from rmacheck.graph.races import Race, find_races, meeting
 from rmacheck.graph.stalls import Stall, find_stalls
 from rmacheck.graph.timeline import Timeline, world_rank
 from rmacheck.graph.touches import Touches
 from rmacheck.graph.window_matching import WindowMatching
-from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowFree
-from rmacheck.model.handles import Window
+from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowEvent
 from rmacheck.model.run import Run
 
 
 class EventGraph:
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.derived: dict[object, Any] = {}  # what the checks keep for each other
         self.timeline = Timeline(run)
-        self.events = self.timeline.events
+        self.events, self.is_stale = self.timeline.events, self.timeline.is_stale
+        self.creation, self.free = self.timeline.creation, self.timeline.free
         self.infos = InfoIndex(self.timeline)
         self.epochs = Epochs(self.timeline)
         self.channels = Channels(self.timeline)
@@ -43,16 +45,6 @@ class EventGraph:
     def position(self, event: Event) -> int:
         """The event's index in its rank's stream."""
         return self.timeline.tick[event] - 1
-
-    def creation(self, window: Window, rank: int | None) -> WindowCreate | None:
-        return self.timeline.creation(window, rank)
-
-    def free(self, window: Window, rank: int) -> WindowFree | None:
-        return self.timeline.free(window, rank)
-
-    def is_stale(self, event: WindowEvent) -> bool:
-        """Whether the rank had freed the window before this call."""
-        return self.timeline.is_stale(event)
 
     def info(self, event: WindowEvent) -> Mapping[str, str] | None:
         """The info keys in force on the event's window and rank."""
@@ -83,6 +75,8 @@ class EventGraph:
 
     def may_admit(self, event: Event, operation: Operation) -> bool:
         """Whether the event may precede the operation's access at its target."""
+        if self.matched_order.precedes(event, operation):
+            return True
         order, touch = self.order, self.touches.at_target.get(operation)
         gates = touch.gates if touch else filter(None, [self.gate(operation)])
         return any(event is start or order.precedes(event, start) for start in (operation, *gates))
@@ -132,7 +126,7 @@ class EventGraph:
     @cached_property
     def sure_order(self) -> Order:
         """The order that needs neither the value of a flag nor a partner that is unknown."""
-        return self._matched_order.extended(self._hand_overs.links)
+        return self.matched_order.extended(self._hand_overs.links)
 
     @cached_property
     def _hand_overs(self) -> HandOvers:
@@ -144,18 +138,20 @@ class EventGraph:
 
     @cached_property
     def flags(self) -> Flags:
-        return Flags(self, self._matched_order)
+        return Flags(self, self.matched_order)
 
     @cached_property
     def races(self) -> list[Race]:
-        return list(find_races(self.touches.all, self.order, partial(conflict, self)))
+        touches = meeting(self.touches.contested.exact)
+        return list(find_races(touches, self.order, partial(conflict, self))) if touches else []
 
     @cached_property
-    def _matched_order(self) -> Order:
+    def matched_order(self) -> Order:
+        """The order that calls with known partners give, which all later ones extend."""
         return self.certain_order.extended(self.channels.presumed)
 
     @cached_property
     def unflagged_order(self) -> Order:
         """Every order that calls may give, leaving out flags and locks."""
-        order = self._matched_order
+        order = self.matched_order
         return order.extended([link for pool in self.channels.pools for link in order.widest_links(pool)])

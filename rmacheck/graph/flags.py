@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from rmacheck.graph.completion import writes_target
 from rmacheck.graph.order import Link, Order, Pool
+from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Side, Touch
 from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind
@@ -40,12 +41,9 @@ class Flags:
         self._lane, self._tick = graph.timeline.lane, graph.timeline.tick
         self.links: list[Link] = []
         self._series_of: dict[Touch, _Series] = {}
-        reads = [touch for touch in graph.touches.all if self._acquires(touch)]
-        spaces = {touch.extent.space for touch in reads}
+        reads = self._reads()
         writes: dict[Hashable, RangeIndex[_Series]] = defaultdict(RangeIndex)
-        for touches in self._alike(
-            [each for each in graph.touches.all if each.is_write and each.extent.space in spaces]
-        ):
+        for touches in self._alike(self._writes(reads)) if reads else ():
             series, extent = _Series(touches, [touch.event for touch in touches]), touches[0].extent
             writes[extent.space].add(series, extent.low, extent.high)
             self._series_of.update(dict.fromkeys(touches, series))
@@ -68,12 +66,39 @@ class Flags:
                 index = bisect_left(reads.events, True, key=lambda sink: not self._order.precedes(sink, event))
             yield from reads.events[index : index + 1]
 
-    def _acquires(self, touch: Touch) -> bool:
-        event = touch.event
-        if isinstance(event, Access):
-            is_guarded = bool(touch.locks.windows or touch.locks.mutexes) and event.steers is not False
-            return not event.is_store and (event.is_poll or event.is_atomic or is_guarded)
-        return touch.side is Side.TARGET and isinstance(event, Operation) and self._fetches_flag(event)
+    def _reads(self) -> list[Touch]:
+        """Those that acquire. A lock makes a load one, if it can keep a writer out or a rank's end is missing."""
+        graph, timeline = self._graph, self._graph.timeline
+        do_locks_count = timeline.lane_count > 1 and (
+            graph.locks.may_exclude or any(map(timeline.open_end, timeline.streams))
+        )
+
+        def is_guarded(load: Access) -> bool:
+            locks = graph.locks.held(load, None, by_loads=True)
+            return bool(locks.windows or locks.mutexes)
+
+        loads = (
+            load
+            for load in graph.touches.accesses
+            if not load.is_store
+            if load.is_poll or load.is_atomic or (do_locks_count and load.steers is not False and is_guarded(load))
+        )
+        fetches = (touch for operation, touch in graph.touches.at_target.items() if self._fetches_flag(operation))
+        return [*fetches, *graph.touches.of_accesses(loads)]
+
+    def _writes(self, reads: list[Touch]) -> list[Touch]:
+        """Those that the reads may see."""
+        graph = self._graph
+        touches, spaces = graph.touches, {read.extent.space for read in reads}
+        objects = {object_of(read.extent) for read in reads}
+        are_all_seen = graph.locks.may_exclude or any(read.is_poll for read in reads)
+        stores = (
+            store
+            for store in touches.accesses
+            if store.is_store and store.address.space in objects and (are_all_seen or store.is_atomic)
+        )
+        writes = (*touches.of_calls, *touches.of_accesses(stores))
+        return [touch for touch in writes if touch.is_write and touch.extent.space in spaces]
 
     def _fetches_flag(self, operation: Operation) -> bool:
         is_read = operation.kind in FETCHES or operation.kind is OperationKind.GET
@@ -111,6 +136,8 @@ class Flags:
     def _vague_pools(self, reads: list[Touch]) -> Iterator[Pool]:
         """An operation on unknown bytes may use any flag of its window, and the lost part of a stream any at all."""
         graph = self._graph
+        if not reads and not any(map(self._fetches_flag, graph.events(Operation))):
+            return
         exclusive = {call.window.id for call in graph.events(Sync) if call.lock_type is LockType.EXCLUSIVE}
         polls = [touch.event for touch in reads if touch.is_poll]
         loads = [touch.event for touch in reads if touch.side is Side.PLAIN]

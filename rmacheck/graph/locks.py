@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rmacheck.graph.epochs import LOCKS, Epoch, Epochs
 from rmacheck.graph.order import Order
 from rmacheck.graph.timeline import Timeline, world_rank
-from rmacheck.model.events import Event, SyncKind, ThreadAction, ThreadSync
+from rmacheck.model.events import Event, Sync, SyncKind, ThreadAction, ThreadSync
 from rmacheck.model.handles import Flavor, LockType, Window
 
 
@@ -63,7 +63,8 @@ class _Holds:
             self._held.append([*(earlier for earlier in self._held[-1] if earlier.last > hold.first), hold])
 
     def over(self, first: int, last: int) -> list[_Hold]:
-        return [hold for hold in self._held[bisect_right(self._ticks, first) - 1] if hold.last >= last]
+        held = self._held[bisect_right(self._ticks, first) - 1]
+        return held and [hold for hold in held if hold.last >= last]
 
 
 def is_granted_at_once(window: Window, origin: int, target: int | None) -> bool:
@@ -77,13 +78,20 @@ class Locks:
         self._locksets: dict[tuple[object, ...], Lockset] = {}
         # By window, target (None for `lock_all`) and whether exclusive; then by lane.
         self._sure: dict[tuple[int, int | None, bool], dict[int, list[Epoch]]] = {}
-        for epoch in epochs.all:
+        self._lock_epochs = [epoch for epoch in epochs.all if epoch.kind in LOCKS]
+        for epoch in self._lock_epochs:
             opener = epoch.opener
             target = world_rank(opener.window.members, opener.target)
-            is_known = epoch.kind is SyncKind.LOCK_ALL or (epoch.kind is SyncKind.LOCK and target is not None)
-            if is_known and not epoch.is_doubtful:
+            if (target is not None or epoch.kind is SyncKind.LOCK_ALL) and not epoch.is_doubtful:
                 key = opener.window.id, target, opener.lock_type is LockType.EXCLUSIVE
                 self._sure.setdefault(key, {}).setdefault(timeline.lane[opener], []).append(epoch)
+
+    @cached_property
+    def may_exclude(self) -> bool:
+        """Whether any lock of the run can keep another rank or thread out."""
+        locks = (call for call in self._timeline.events(Sync) if call.kind is SyncKind.LOCK)
+        is_exclusive = any(lock.lock_type is not LockType.SHARED for lock in locks)
+        return is_exclusive or bool(self._epochs.unknown_spans or self._mutex_holds)
 
     def end(self, epoch: Epoch) -> Event:
         return epoch.closer or self._timeline.end_of_thread(epoch.opener)
@@ -150,14 +158,13 @@ class Locks:
     def _window_holds(self) -> dict[int, _Holds]:
         tick = self._timeline.tick
         holds: dict[int, list[_Hold]] = {rank: [] for rank in self._timeline.streams}
-        for epoch in self._epochs.all:
-            if epoch.kind in LOCKS:
-                opener = epoch.opener
-                target = world_rank(opener.window.members, opener.target)
-                is_exclusive = epoch.kind is SyncKind.LOCK and opener.lock_type is not LockType.SHARED
-                lock = WindowLock(opener.window.id, target, is_exclusive)
-                at_once = is_granted_at_once(opener.window, opener.rank, target)
-                holds[opener.rank].append(_Hold(tick[opener], tick[self.end(epoch)], lock, at_once))
+        for epoch in self._lock_epochs:
+            opener = epoch.opener
+            target = world_rank(opener.window.members, opener.target)
+            is_exclusive = epoch.kind is SyncKind.LOCK and opener.lock_type is not LockType.SHARED
+            lock = WindowLock(opener.window.id, target, is_exclusive)
+            at_once = is_granted_at_once(opener.window, opener.rank, target)
+            holds[opener.rank].append(_Hold(tick[opener], tick[self.end(epoch)], lock, at_once))
         for escape, fix in self._epochs.unknown_spans.items():
             last = tick[fix or self._timeline.end_of_thread(escape)]
             holds[escape.rank].append(_Hold(tick[escape], last, WindowLock(escape.window.id, None, True)))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
-from typing import TypeAlias
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
-from rmacheck.graph.timeline import Timeline
+from rmacheck.graph.timeline import E, Timeline
 from rmacheck.model.events import Event
 
 Clock: TypeAlias = tuple[int, ...]  # by lane, the tick of the last event known to have begun
@@ -29,6 +31,17 @@ class Pool:
 
     sources: list[Event]
     sinks: list[Event]
+
+
+_Node: TypeAlias = Event | Link
+_Needs: TypeAlias = dict[_Node, list[_Node]]
+
+
+class _Graph(NamedTuple):
+    merged: dict[Event, Link]
+    needs: _Needs
+    components: list[list[_Node]]
+    has_cycle: bool
 
 
 class Order:
@@ -64,7 +77,19 @@ class Order:
         """What is known of the other lanes when the event returns."""
         lane = self._lane[event]
         count = bisect_right(self._sink_ticks[lane], self._tick[event])
-        return self._clocks[self._sinks[lane][count - 1]] if count else self._zero
+        return self._clocks[lane][count - 1] if count else self._zero
+
+    def last_before(self, event: Event, lane: int) -> int:
+        """The last tick of a lane that precedes the event."""
+        return self._tick[event] - 1 if self._lane[event] == lane else self.clock(event)[lane]
+
+    def first_after(self, event: Event, lane: int) -> float:
+        """The first tick of a lane that the event precedes."""
+        own, ticks = self._lane[event], self._sink_ticks[lane]
+        if own == lane:
+            return self._tick[event] + 1
+        index = bisect_left(self._clocks[lane], self._tick[event], key=itemgetter(own)) if ticks else 0
+        return ticks[index] if index < len(ticks) else math.inf
 
     def height(self, event: Event) -> int:
         """A number that grows along every path."""
@@ -89,7 +114,7 @@ class Order:
 
     def widest_links(self, pool: Pool) -> Iterator[Link]:
         """Links that give each sink the last source of each other lane that is not ordered after it."""
-        if not pool.sources or not pool.sinks:
+        if not pool.sources or not pool.sinks or len(self._zero) == 1:
             return
         for (source_lane, sources), (sink_lane, sinks) in product(
             self.by_lane(pool.sources).items(), self.by_lane(pool.sinks).items()
@@ -111,15 +136,15 @@ class Order:
     def _may_follow(self, first: Event, second: Event) -> bool:
         return not self.precedes(second, first)
 
-    def by_lane(self, events: Iterable[Event]) -> dict[int, list[Event]]:
-        lanes: dict[int, list[Event]] = {}
+    def by_lane(self, events: Iterable[E]) -> dict[int, list[E]]:
+        lanes: dict[int, list[E]] = {}
         for event in sorted(events, key=self._tick.__getitem__):
             lanes.setdefault(self._lane[event], []).append(event)
         return lanes
 
     def stalls(self) -> Iterator[dict[Event, list[Event]]]:
         """For each cycle, the call in which each of its lanes is stuck, with the stuck calls that it waits for."""
-        for component in self._components():
+        for component in _components(self._needs({})) if self._graph.has_cycle else ():
             if len(component) > 1:
                 sinks = self.by_lane(node for node in component if isinstance(node, Event))
                 stuck = {lane: events[0] for lane, events in sorted(sinks.items())}
@@ -130,69 +155,82 @@ class Order:
         holdups = ((stuck.get(self._lane[source]), source) for source in sources)
         return [holdup for holdup, source in holdups if holdup and self._tick[holdup] < self._tick[source]]
 
-    @cached_property
-    def _needs(self) -> dict[Event | Link, list[Event | Link]]:
-        """The nodes that each node directly follows."""
-        needs: dict[Event | Link, list[Event | Link]] = {}
+    def _needs(self, merged: Mapping[Event, Link]) -> _Needs:
+        """The nodes that each node directly follows. A sink that is merged with a link is no node of its own."""
+        needs: _Needs = {}
+        lanes, ticks = self._lane, self._tick
+        nodes = [[merged.get(sink, sink) for sink in sinks] for sinks in self._sinks]
         for link in self.links:
-            needs[link] = [sink for source in link.sources if (sink := self._sink_before(source))]
-        for sinks in self._sinks:
+            needs[link] = own = []
+            for source in link.sources:
+                lane = lanes[source]
+                if count := bisect_left(self._sink_ticks[lane], ticks[source]):
+                    own.append(nodes[lane][count - 1])
+        for sinks in nodes:
             for index, sink in enumerate(sinks):
-                needs[sink] = [*self._links_into[sink], *sinks[max(index - 1, 0) : index]]
+                if isinstance(sink, Event):
+                    needs[sink] = [*self._links_into[sink], *sinks[max(index - 1, 0) : index]]
         return needs
 
-    def _sink_before(self, event: Event) -> Event | None:
-        lane = self._lane[event]
-        count = bisect_left(self._sink_ticks[lane], self._tick[event])
-        return self._sinks[lane][count - 1] if count else None
+    @cached_property
+    def _graph(self) -> _Graph:
+        """A call that enters its only link, as one in a barrier does, knows just what that link knows."""
+        into = self._links_into
+        merged = {call: link for link in self.links for call in link.sources if into.get(call) == [link]}
+        needs = self._needs(merged)
+        components = list(_components(needs))
+        has_cycle = len(components) < len(needs) or any(link in needs[link] for link in self.links)
+        return _Graph(merged, needs, components, has_cycle)
 
     @cached_property
-    def _clocks(self) -> dict[Event | Link, Clock]:
-        clocks: dict[Event | Link, Clock] = {}
-        for component in self._components():
-            known = {
-                id(clocks[need]): clocks[need] for node in component for need in self._needs[node] if need in clocks
-            }
+    def _clocks(self) -> list[list[Clock]]:
+        """Of each lane's sinks."""
+        merged, needs, components, _ = self._graph
+        lanes, ticks = self._lane, self._tick
+        clocks: dict[_Node, Clock] = {}
+        for component in components:
+            known = {id(clocks[need]): clocks[need] for node in component for need in needs[node] if need in clocks}
             clock = _join(list(known.values()) or [self._zero])
             if sources := [source for node in component if isinstance(node, Link) for source in node.sources]:
-                ticks = list(clock)
+                raised = list(clock)
                 for source in sources:
-                    ticks[self._lane[source]] = max(ticks[self._lane[source]], self._tick[source])
-                clock = tuple(ticks)
-            clocks.update(dict.fromkeys(component, clock))
-        return clocks
+                    raised[lanes[source]] = max(raised[lanes[source]], ticks[source])
+                clock = tuple(raised)
+            for node in component:
+                clocks[node] = clock
+        return [[clocks[merged.get(sink, sink)] for sink in sinks] for sinks in self._sinks]
 
-    def _components(self) -> Iterator[list[Event | Link]]:
-        """Tarjan's strongly connected components, each after those that it follows."""
-        needs = self._needs
-        finished = len(needs)
-        lowest: dict[Event | Link, int] = {}  # the least stack depth that a node reaches
-        stack: list[Event | Link] = []
-        for root in needs:
-            if root in lowest:
-                continue
-            lowest[root] = 0
-            stack.append(root)
-            path = [(root, 0, iter(needs[root]))]
-            while path:
-                node, depth, unvisited = path[-1]
-                for need in unvisited:
-                    if need not in lowest:
-                        lowest[need] = len(stack)
-                        path.append((need, len(stack), iter(needs[need])))
-                        stack.append(need)
-                        break
-                    lowest[node] = min(lowest[node], lowest[need])
+
+def _components(needs: _Needs) -> Iterator[list[_Node]]:
+    """Tarjan's strongly connected components, each after those that it follows."""
+    finished = len(needs)
+    lowest: dict[_Node, int] = {}  # the least stack depth that a node reaches
+    stack: list[_Node] = []
+    for root in needs:
+        if root in lowest:
+            continue
+        lowest[root] = 0
+        stack.append(root)
+        path = [(root, 0, iter(needs[root]))]
+        while path:
+            node, depth, unvisited = path[-1]
+            for need in unvisited:
+                if need not in lowest:
+                    lowest[need] = len(stack)
+                    path.append((need, len(stack), iter(needs[need])))
+                    stack.append(need)
+                    break
+                lowest[node] = min(lowest[node], lowest[need])
+            else:
+                path.pop()
+                if lowest[node] < depth:
+                    parent = path[-1][0]
+                    lowest[parent] = min(lowest[parent], lowest[node])
                 else:
-                    path.pop()
-                    if lowest[node] < depth:
-                        parent = path[-1][0]
-                        lowest[parent] = min(lowest[parent], lowest[node])
-                    else:
-                        component = stack[depth:]
-                        del stack[depth:]
-                        lowest.update(dict.fromkeys(component, finished))
-                        yield component
+                    component = stack[depth:]
+                    del stack[depth:]
+                    lowest.update(dict.fromkeys(component, finished))
+                    yield component
 
 
 def _join(clocks: list[Clock]) -> Clock:

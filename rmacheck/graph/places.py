@@ -17,7 +17,7 @@ _FAR = 1 << 62  # further than any offset
 class Place(NamedTuple):
     """Offsets can be compared within one space: an object, together with the symbolic part of the offset."""
 
-    space: Hashable
+    space: tuple[Hashable, ...]
     offset: int
 
 
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 class Extent:
     """Some bytes of one space. `Extents` makes each only once, so that comparing two is cheap."""
 
-    space: Hashable
+    space: tuple[Hashable, ...]
     runs: tuple[Strided, ...]
     low: int
     high: int
@@ -48,11 +48,13 @@ class Extents:
     def __init__(self) -> None:
         self._known: dict[Hashable, Extent | None] = {}
 
-    def of_runs(self, space: Hashable, runs: tuple[Strided, ...]) -> Extent | None:
+    def of_runs(self, space: tuple[Hashable, ...], runs: tuple[Strided, ...]) -> Extent | None:
         if not runs:
             return None
-        extent = Extent(space, runs, min(run.low for run in runs), max(run.high for run in runs))
-        return self._known.setdefault((space, runs), extent)
+        if (space, runs) not in self._known:
+            low, high = min([run.low for run in runs]), max([run.high for run in runs])
+            self._known[space, runs] = Extent(space, runs, low, high)
+        return self._known[space, runs]
 
     def between(self, space: int, low: Number | None, high: Number | None) -> Extent | None:
         """All the bytes of an object that lie between two ends, for any value of theirs."""
@@ -90,9 +92,14 @@ def place_of(address: Address) -> Place:
     return Place((address.space, terms), offset)
 
 
+def object_of(extent: Extent) -> Hashable:
+    """The space of its addresses, or its window if they are not known."""
+    return extent.space[0]
+
+
 def is_plain(place: Place | Extent) -> bool:
     """Whether it lies at a known offset of a known object."""
-    return isinstance(place.space, tuple) and place.space[1:] == ((),)
+    return place.space[1:] == ((),)
 
 
 def least(count: Number | None) -> int:
@@ -108,7 +115,7 @@ def runs_at(place: Place, count: Number | None, datatype: TypeUse, most: int | N
     layout, items = datatype.layout, least(count)
     if layout is None or not layout.size or not items:
         return ()
-    runs = tuple(run.repeated(items, layout.extent).shifted(place.offset) for _, run in layout.pieces)
+    runs = tuple([run.repeated(items, layout.extent).shifted(place.offset) for _, run in layout.pieces])
     if most is None or most >= items * layout.size:
         return runs
     if len(runs) == 1 and not runs[0].repeats and most > 0:

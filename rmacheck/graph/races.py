@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from rmacheck.graph.order import Order
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Event, Operation
+from rmacheck.model.numbers import Affine
 
 Conflict: TypeAlias = Callable[[Touch, Touch], bool]
 
 _LEAST_WORK_TO_RETIRE = 16
 _MOST_PAIRS_OF_RANKS = 64
+_MOST_KINS = 8  # each costs every touch a search
+_ENOUGH_RACES = 12  # more than a finding shows
 
 
 class Race(NamedTuple):
@@ -25,33 +30,61 @@ class Race(NamedTuple):
 
 def is_over_before(one: Touch, other: Touch, order: Order) -> bool:
     for end in one.ends:
-        if order.precedes(end, other.start) or any(end is gate or order.precedes(end, gate) for gate in other.gates):
+        if order.precedes(end, other.start):
             return True
+        for gate in other.gates:
+            if end is gate or order.precedes(end, gate):
+                return True
     return False
 
 
+def meeting(touches: Iterable[Touch]) -> list[Touch]:
+    """Those whose range of bytes is linked with that of another touch, and with that of a write."""
+    kept: list[Touch] = []
+    for group in _written_spaces(touches):
+        clusters: list[list[Touch]] = []
+        end = -math.inf
+        for touch in sorted(group, key=attrgetter("extent.low")):
+            if touch.extent.low >= end:
+                clusters.append([])
+            clusters[-1].append(touch)
+            end = max(end, touch.extent.high)
+        met = {touch for cluster in clusters if _has_write_and_other(cluster) for touch in cluster}
+        kept += filter(met.__contains__, group)
+    return kept
+
+
 def find_races(touches: Iterable[Touch], order: Order, conflict: Conflict) -> Iterator[Race]:
-    """The races that `_Found` takes for new. Two reads never race, nor two plain touches of a rank."""
-    spaces: dict[Hashable, list[Touch]] = {}
-    for touch in touches:
-        spaces.setdefault(touch.extent.space, []).append(touch)
+    """The races that `_Found` takes for new. Two reads never race, nor two touches of one kin."""
     found = _Found()
-    for group in spaces.values():
-        if len(group) < 2 or not any(touch.is_write for touch in group):
-            continue
-        for first, second in _Sweep(group, order).candidates():
-            if (
-                first.event is second.event
-                or found.covers(first, second)
-                or is_over_before(first, second, order)
-                or is_over_before(second, first, order)
-            ):
-                continue
-            if first.is_excluded_by(second):
-                continue
-            if (shared := first.extent.meet(second.extent)) and conflict(first, second):
-                found.add(first, second)
-                yield Race(first, second, shared)
+
+    def race(first: Touch, second: Touch) -> Race | None:
+        if (
+            first.event is second.event
+            or is_over_before(first, second, order)
+            or found.covers(first, second)
+            or first.is_excluded_by(second)
+            or is_over_before(second, first, order)
+        ):
+            return None
+        if (shared := first.extent.meet(second.extent)) and conflict(first, second):
+            found.add(first, second)
+            return Race(first, second, shared)
+        return None
+
+    for group in _written_spaces(touches):
+        yield from _Sweep(group, order).races(race)
+
+
+def _written_spaces(touches: Iterable[Touch]) -> Iterable[list[Touch]]:
+    spaces: dict[Hashable, list[Touch]] = defaultdict(list)
+    for touch in touches:
+        spaces[touch.extent.space].append(touch)
+    return filter(_has_write_and_other, spaces.values())
+
+
+def _has_write_and_other(touches: list[Touch]) -> bool:
+    return len(touches) > 1 and any(map(attrgetter("is_write"), touches))
 
 
 class _Found:
@@ -89,61 +122,107 @@ def _place(touch: Touch) -> Hashable:
 def _manner(touch: Touch) -> Hashable:
     """What else decides the conflicts of a touch."""
     event = touch.event
-    if touch.is_atomic and isinstance(event, Operation) and event.target_type.layout:
-        return event.window.id, event.kind, event.op, event.target_type.layout.pieces[0].basic.name
+    if touch.is_atomic and isinstance(event, Operation) and (layout := event.target_type.layout):
+        return event.window.id, event.kind, event.op, *(basic.name for basic in layout.basic_types[:1])
     return touch.is_poll, touch.is_atomic
+
+
+def _kin(touch: Touch) -> Hashable:
+    """Touches of one kin need not be compared. None is no kin."""
+    event, span = touch.event, touch.span
+    if touch.side is Side.PLAIN:
+        return event.rank
+    assert isinstance(event, Operation)
+    if touch.is_atomic and (layout := event.target_type.layout) and len(basics := layout.basic_types) == 1:
+        starts = {run.start % basics[0].size for run in touch.extent.runs}
+        if len(starts) == 1:
+            return event.window.id, event.kind, event.op, basics[0].name, *starts
+    if span and isinstance(span.low, Affine) and isinstance(span.high, Affine) and span.low.terms == span.high.terms:
+        # Their distances are known, so their exact touches are compared, in a space of their own.
+        return span.low.terms if touch.side is Side.ORIGIN or isinstance(event.target, int) else None
+    return None
+
+
+class _Shelf(NamedTuple):
+    """Live touches that a later one is compared with, or not, all alike."""
+
+    is_write: bool
+    kin: Hashable
+    is_crowd: bool = False
 
 
 class _Sweep:
     """Goes through the touches of one space in causal order, and keeps only those that may still race.
 
     A touch is dropped when every lane has passed its end, or when a later one repeats it: whatever would race with
-    the earlier one from then on races with the later one too.
+    the earlier one from then on races with the later one too. Two touches that have enough races each are not
+    compared, so that a crowd on the same bytes costs in proportion to its size.
     """
 
     def __init__(self, touches: list[Touch], order: Order) -> None:
         self._order = order
-        self._touches = sorted(touches, key=lambda touch: max(map(order.height, (touch.start, *touch.gates))))
-        self._has_one_plain_rank = len({touch.event.rank for touch in touches if touch.side is Side.PLAIN}) <= 1
+        kins = {touch: _kin(touch) for touch in touches}
+        largest = dict(Counter(kins.values()).most_common(_MOST_KINS))
+        self._shelves = {each: _Shelf(each.is_write, kin if kin in largest else None) for each, kin in kins.items()}
+        is_one_kin = len(largest) == 1 and None not in largest
+        self._touches = [] if is_one_kin else sorted(touches, key=self._height)
         self._live: dict[Hashable, Touch] = {}
-        self._indexes: dict[tuple[bool, bool], RangeIndex[Touch]] = defaultdict(
-            RangeIndex
-        )  # by whether they write, and are private
+        self._indexes: dict[_Shelf, RangeIndex[Touch]] = defaultdict(RangeIndex)
+        self._counts: Counter[Touch] = Counter()  # of races
         # For each lane, the earliest start among the touches that are still to come, last first.
-        self._upcoming: dict[int, list[Event]] = {}
-        timeline = order.timeline
+        self._upcoming: dict[int, list[Event]] = defaultdict(list)
+        lane, tick = order.timeline.lane, order.timeline.tick
         for touch in reversed(self._touches):
-            starts = self._upcoming.setdefault(timeline.lane[touch.start], [])
-            starts.append(min([touch.start, *starts[-1:]], key=timeline.tick.__getitem__))
+            starts = self._upcoming[lane[touch.start]]
+            starts.append(starts[-1] if starts and tick[starts[-1]] < tick[touch.start] else touch.start)
 
-    def candidates(self) -> Iterator[tuple[Touch, Touch]]:
+    def races(self, race: Callable[[Touch, Touch], Race | None]) -> Iterator[Race]:
         work = 0  # since the last pass over the live touches, which it pays for
         for touch in self._touches:
             work += 2
             if work > len(self._live) + len(self._upcoming) + _LEAST_WORK_TO_RETIRE:
                 self._retire()
                 work = 0
-            is_write, is_private = self._category(touch)
-            for (writes, are_private), index in self._indexes.items():
-                if (writes or is_write) and not (are_private and is_private):
+            is_write, kin, _ = self._shelves[touch]
+            races: list[Race] = []
+            for (writes, their_kin, is_crowd), index in self._indexes.items():
+                if (writes or is_write) and (kin is None or kin != their_kin):
+                    enough = len(races) + _ENOUGH_RACES if is_crowd else None
                     for earlier in index.overlapping(touch.extent.low, touch.extent.high):
                         work += 1
-                        yield earlier, touch
+                        if found := race(earlier, touch):
+                            races.append(found)
+                            if len(races) == enough:
+                                break
             self._upcoming[self._order.timeline.lane[touch.start]].pop()
+            for found in races:
+                self._count(found.first, 1)
             self._admit(touch)
+            if races:
+                self._count(touch, len(races))
+                yield from races
 
-    def _category(self, touch: Touch) -> tuple[bool, bool]:
-        return touch.is_write, touch.side is Side.PLAIN and self._has_one_plain_rank
+    def _height(self, touch: Touch) -> int:
+        height = self._order.height
+        return max(map(height, (touch.start, *touch.gates))) if touch.gates else height(touch.start)
+
+    def _count(self, touch: Touch, races: int) -> None:
+        self._counts[touch] += races
+        if self._counts[touch] >= _ENOUGH_RACES and not self._shelves[touch].is_crowd:
+            self._drop(touch)
+            self._shelves[touch] = self._shelves[touch]._replace(is_crowd=True)
+            self._shelve(touch)
 
     def _admit(self, touch: Touch) -> None:
-        key: Hashable = _place(touch), self._order.timeline.lane[touch.event], touch.extent, touch.locks, _manner(touch)
+        lane, kin = self._order.timeline.lane[touch.event], self._shelves[touch].kin
+        key: Hashable = _place(touch), lane, touch.extent, touch.locks, kin, _manner(touch)
         if earlier := self._live.pop(key, None):
             if self._outlasts(touch, earlier):
                 self._drop(earlier)
             else:
                 self._live[earlier] = earlier
         self._live[key] = touch
-        self._indexes[self._category(touch)].add(touch, touch.extent.low, touch.extent.high)
+        self._shelve(touch)
 
     def _outlasts(self, touch: Touch, earlier: Touch) -> bool:
         return all(any(own is end or self._order.precedes(own, end) for own in earlier.ends) for end in touch.ends)
@@ -151,10 +230,13 @@ class _Sweep:
     def _retire(self) -> None:
         horizon = self._order.common_past([starts[-1] for starts in self._upcoming.values() if starts])
         lane, tick = self._order.timeline.lane, self._order.timeline.tick
-        for key, touch in list(self._live.items()):
-            if any(tick[end] <= horizon[lane[end]] for end in touch.ends):
-                del self._live[key]
-                self._drop(touch)
+        over = {key: each for key, each in self._live.items() for end in each.ends if tick[end] <= horizon[lane[end]]}
+        for key, touch in over.items():
+            del self._live[key]
+            self._drop(touch)
+
+    def _shelve(self, touch: Touch) -> None:
+        self._indexes[self._shelves[touch]].add(touch, touch.extent.low, touch.extent.high)
 
     def _drop(self, touch: Touch) -> None:
-        self._indexes[self._category(touch)].remove(touch, touch.extent.low, touch.extent.high)
+        self._indexes[self._shelves[touch]].remove(touch, touch.extent.low, touch.extent.high)

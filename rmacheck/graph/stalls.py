@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 from rmacheck.graph.epochs import Epoch
-from rmacheck.graph.order import Link, Order
+from rmacheck.graph.order import Link
 from rmacheck.graph.window_matching import Divergence, Unanswered, asserts
 from rmacheck.model.events import Event, Operation, RequestDone, Sync, SyncKind, WindowEvent
 from rmacheck.model.handles import Assertion
@@ -20,8 +20,9 @@ Stall: TypeAlias = dict[Event, list[Event]]  # each stuck call, with the stuck c
 
 def find_stalls(graph: EventGraph) -> list[Stall]:
     """The cycles of waits that include an RMA call."""
-    links = [*graph.channels.certain, *graph.channels.blocking, *_waits_for_locks(graph)]
-    stalls = Order(graph.timeline, links).stalls() if graph.timeline.lane_count > 1 or graph.matching.pairs else ()
+    if graph.timeline.lane_count == 1 and not graph.matching.pairs:
+        return []
+    stalls = graph.certain_order.extended([*graph.channels.blocking, *_waits_for_locks(graph)]).stalls()
     return [stall for stall in stalls if any(isinstance(call, WindowEvent) for call in stall)]
 
 

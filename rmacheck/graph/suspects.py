@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.graph.conflicts import conflict, may_conflict
-from rmacheck.graph.places import is_plain
-from rmacheck.graph.races import find_races, is_over_before
+from rmacheck.graph.races import find_races, is_over_before, meeting
 from rmacheck.graph.touches import Side, Span, Touch
 from rmacheck.model.numbers import less
 
@@ -20,6 +20,7 @@ class Want(Enum):
     """What it would take to tell."""
 
     BYTES = auto()
+    FLUSH = auto()  # the target of the call that may complete the first
     PARTNERS = auto()  # of the calls that may order them
     VALUES = auto()  # of the flags that may order them
     BRANCH = auto()  # whether a load is made at all
@@ -33,37 +34,43 @@ class Suspect(NamedTuple):
 
 def find_suspects(graph: EventGraph) -> Iterator[Suspect]:
     """The races that appear if every access reaches all that it may, and nothing orders that is not known to."""
-    touches, order = graph.touches, graph.sure_order
-    has_doubtful_order = len(order.links) < len(graph.order.links)
-    if not (touches.vague or has_doubtful_order or not all(touch.is_certain for touch in touches.all)):
+    touches = _doubtful_touches(graph)
+    if not touches:
         return
-    widened = {(touch.event, touch.role) for touch in touches.vague}
-    exact = [each for each in touches.all if is_plain(each.extent) and (each.event, each.role) not in widened]
-    racing = {(race.first.event, race.second.event) for race in graph.races}
+    originals = {each if each.sure_ends is None else replace(each, ends=each.sure_ends): each for each in touches}
 
-    def is_suspect(one: Touch, other: Touch) -> bool:
-        is_known = (one.event, other.event) in racing or (other.event, one.event) in racing
-        return not is_known and may_conflict(graph, one, other) and _want(graph, one, other) is not None
+    def may_race(one: Touch, other: Touch) -> bool:
+        return not _are_apart(one, other) and may_conflict(graph, one, other)
 
-    for first, second, _ in find_races([*exact, *touches.vague], order, is_suspect):
-        want = _want(graph, first, second)
-        assert want is not None
-        yield Suspect(first, second, want)
+    racing = {frozenset((race.first.event, race.second.event)) for race in graph.races}
+    for first, second, _ in find_races(originals, graph.sure_order, may_race):
+        if frozenset((first.event, second.event)) not in racing:
+            yield from _suspect(graph, originals[first], originals[second])
 
 
-def _want(graph: EventGraph, one: Touch, other: Touch) -> Want | None:
-    if _are_apart(one, other):
-        return None
+def _doubtful_touches(graph: EventGraph) -> list[Touch]:
+    """Those of the spaces in which there may be more races than are found."""
+    exact, vague = graph.touches.contested
+    widened = {(each.event, each.role, each.extent.space) for each in vague}
+    touches = meeting([*(each for each in exact if (each.event, each.role, each.extent.space) not in widened), *vague])
+    if not touches or len(graph.sure_order.links) < len(graph.order.links):
+        return touches
+    spaces = {each.extent.space for each in touches if each.span or each.sure_ends is not None or not each.is_certain}
+    return [each for each in touches if each.extent.space in spaces]
+
+
+def _suspect(graph: EventGraph, one: Touch, other: Touch) -> Iterator[Suspect]:
     pairs = (one, other), (other, one)
-    if any(is_over_before(*pair, graph.unflagged_order) for pair in pairs):
-        return Want.BYTES if _is_unseen(one) or _is_unseen(other) else Want.PARTNERS
-    if any(is_over_before(*pair, graph.order) for pair in pairs):
-        return Want.VALUES
-    if one.span or other.span:
-        return Want.BYTES
-    if conflict(graph, one, other):
-        return None  # a race, for which another one at the same places speaks
-    return Want.VALUES if one.is_certain and other.is_certain else Want.BRANCH
+    if early := next((pair for pair in pairs if is_over_before(*pair, graph.sure_order)), None):
+        yield Suspect(*early, Want.FLUSH)
+    elif any(is_over_before(*pair, graph.unflagged_order) for pair in pairs):
+        yield Suspect(one, other, Want.BYTES if _is_unseen(one) or _is_unseen(other) else Want.PARTNERS)
+    elif any(is_over_before(*pair, graph.order) for pair in pairs):
+        yield Suspect(one, other, Want.VALUES)
+    elif one.span or other.span:
+        yield Suspect(one, other, Want.BYTES)
+    elif not conflict(graph, one, other):  # or else a race, for which another one at the same places speaks
+        yield Suspect(one, other, Want.VALUES if one.is_certain and other.is_certain else Want.BRANCH)
 
 
 def _is_unseen(touch: Touch) -> bool:
@@ -71,5 +78,7 @@ def _is_unseen(touch: Touch) -> bool:
 
 
 def _are_apart(one: Touch, other: Touch) -> bool:
+    if not (one.span or other.span):
+        return False
     first, second = (touch.span or Span(touch.extent.low, touch.extent.high) for touch in (one, other))
     return less(second.low, first.high) is False or less(first.low, second.high) is False

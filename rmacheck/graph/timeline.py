@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from functools import cache
+from typing import Any, TypeVar, cast, overload
 
 from rmacheck.model.events import Event, Finalize, WindowCreate, WindowEvent, WindowFree
 from rmacheck.model.handles import Window
@@ -27,10 +29,14 @@ class Timeline:
         self.tick: dict[Event, int] = {}
         self.lane_count = 0
         self.ends: dict[int, dict[int, ThreadEnd]] = {}  # by rank and thread
-        self._types: dict[type[Event], list[Event]] = {}
+        self._all: list[Event] = []
         self._selections: dict[tuple[type[Event], ...], list[Event]] = {}
         for stream in run.streams:
             self._index(stream.rank, stream.events)
+        self._types: dict[type[Event], list[Event]] = defaultdict(list)
+        for event in self._all:
+            self._types[type(event)].append(event)
+        self.kinds = frozenset(self._types)  # the types that the run has events of
         self._creations = {(event.window.id, event.rank): event for event in self.events(WindowCreate)}
         self._frees = {(event.window.id, event.rank): event for event in reversed(self.events(WindowFree))}
         self._finalized = {event.rank for event in self.events(Finalize)}
@@ -40,10 +46,10 @@ class Timeline:
         lanes = {thread: self.lane_count + index for index, thread in enumerate(last)}
         self.lane_count += len(lanes)
         self.ends[rank] = {thread: ThreadEnd(rank=rank, site=last[thread].site, thread=thread) for thread in last}
-        for tick, event in enumerate([*events, *self.ends[rank].values()], 1):
-            self.lane[event] = lanes[event.thread]
-            self.tick[event] = tick
-            self._types.setdefault(type(event), []).append(event)
+        events = [*events, *self.ends[rank].values()]
+        self.lane.update({event: lanes[event.thread] for event in events})
+        self.tick.update(zip(events, range(1, len(events) + 1), strict=True))
+        self._all += events
 
     @overload
     def events(self, one: type[E], other: type[F], /) -> list[E | F]: ...
@@ -53,13 +59,15 @@ class Timeline:
 
     def events(self, *types: type[Event]) -> list[Any]:
         """The events of these types, rank by rank in program order."""
-        if types not in self._selections:
-            parts = [events for kind, events in self._types.items() if issubclass(kind, types)]
-            selection = [event for part in parts for event in part]
-            if len(parts) > 1:
-                selection.sort(key=lambda event: (event.rank, self.tick[event]))
+        selection = self._selections.get(types)
+        if selection is None:
+            kinds = _among(self.kinds, cast("tuple[type, ...]", types))
+            if len(kinds) > 1:
+                selection = [event for event in self._all if type(event) in kinds]
+            else:
+                selection = self._types[next(iter(kinds))] if kinds else []
             self._selections[types] = selection
-        return self._selections[types]
+        return selection
 
     def creation(self, window: Window, rank: int | None) -> WindowCreate | None:
         return None if rank is None else self._creations.get((window.id, rank))
@@ -89,6 +97,11 @@ class Timeline:
         if stream is None or not stream.events or self.has_finished(rank):
             return None
         return self.end_of_thread(stream.events[-1])
+
+
+@cache
+def _among(kinds: frozenset[type[Event]], types: tuple[type, ...]) -> frozenset[type[Event]]:
+    return frozenset(kind for kind in kinds if issubclass(kind, types))
 
 
 def world_rank(members: tuple[int, ...] | None, rank: object) -> int | None:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import auto
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from rmacheck.graph.completion import writes_target
+from rmacheck.graph.concurrency import concurrent
 from rmacheck.graph.locks import Lockset
-from rmacheck.graph.places import Extent, Extents, Place, is_plain, least, place_of, split
+from rmacheck.graph.places import Extent, Extents, Place, is_plain, least, object_of, place_of, split
+from rmacheck.model.enums import KeyEnum
 from rmacheck.model.events import (
     Access,
     Attach,
@@ -35,6 +38,10 @@ if TYPE_CHECKING:
 TRANSFERS = (OperationKind.PUT, OperationKind.GET)
 FETCHES = (OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP, OperationKind.COMPARE_AND_SWAP)
 
+_MOST_THREADS_TO_SIFT = 8  # each costs a pass over the touches of an object
+
+_Plain: TypeAlias = Access | UnseenAccess
+
 
 class Span(NamedTuple):
     """The first byte that may be touched, and the one after the last."""
@@ -43,7 +50,7 @@ class Span(NamedTuple):
     high: Number | None
 
 
-class Side(Enum):
+class Side(KeyEnum):
     PLAIN = auto()  # a load, a store, or the buffer of a call that is not RMA
     ORIGIN = auto()
     TARGET = auto()
@@ -61,6 +68,7 @@ class Touch:
     ends: Sequence[Event]  # it is over after any of these; none if it never ends
     gates: Sequence[Event] = ()  # it begins only after these, too
     span: Span | None = None  # given if the bytes are not known, and `extent` holds all that they may be
+    sure_ends: Sequence[Event] | None = None  # given if `ends` may be calls for another target
 
     @property
     def is_atomic(self) -> bool:
@@ -84,37 +92,69 @@ class Touch:
         return self.event.thread != other.event.thread and self.locks.excludes_thread(other.locks)
 
 
+class Contested(NamedTuple):
+    exact: list[Touch]
+    vague: list[Touch]  # each access whose bytes are not all known, once for each object that it may reach
+
+
 class Touches:
+    """Loads and stores far outnumber calls, so each gets its touches only when they are asked for."""
+
     def __init__(self, graph: EventGraph) -> None:
         self._graph = graph
         self._tick = graph.timeline.tick.__getitem__
         self._extents = Extents()
-        self.all: list[Touch] = []
-        self.vague: list[
-            Touch
-        ] = []  # each access whose bytes are not all known, once for each object that it may reach
+        self.of_calls: list[Touch] = []
         self.at_target: dict[Operation, Touch] = {}
-        self._releases: dict[tuple[int, Address], list[Release]] = {}
+        self._vague_of_calls: list[Touch] = []
+        self._of_access: dict[Access, Touch | None] = {}
+        self._releases: dict[tuple[int, int, Number], list[Release]] = {}
         for release in graph.events(Release):
-            self._releases.setdefault((release.rank, release.block.start), []).append(release)
+            start = release.block.start
+            self._releases.setdefault((release.rank, start.space, start.offset), []).append(release)
         for operation in graph.events(Operation):
-            if graph.origin_completion(operation) is not operation:
+            if graph.completion.at_origin.get(operation) is not operation:
                 self._add_origin_sides(operation)
             if graph.completion.at_target.get(operation) is not operation:
                 self._add_target_side(operation)
         objects = set(self._reachable_objects())
-        for access in graph.events(Access):
-            if access.address.space in objects:
-                self._add_access(access)
-        for unseen in graph.events(UnseenAccess):
-            locks, offset = graph.locks.held(unseen, None, by_loads=True), unseen.address.offset
-            span = Span(None, None) if unseen.size is None else Span(offset, offset + unseen.size)
-            self._add_vague(
-                unseen.address.space, span, unseen, "access", Side.PLAIN, unseen.may_store, locks, (unseen,)
-            )
+        self.accesses = [access for access in graph.events(Access) if access.address.space in objects]
         for call, buffer, is_write in self._message_buffers():
             if buffer.memory.address and buffer.memory.address.space in objects:
                 self._add_buffer(call, buffer, Side.PLAIN, is_write, graph.channels.end_of(call) or call)
+
+    @cached_property
+    def all(self) -> list[Touch]:
+        """Those whose bytes are known."""
+        return [*self.of_calls, *self.of_accesses(self.accesses)]
+
+    def of_accesses(self, accesses: Iterable[Access]) -> list[Touch]:
+        known = self._of_access
+        return [touch for each in accesses if (touch := known[each] if each in known else self._exact(each))]
+
+    @cached_property
+    def contested(self) -> Contested:
+        """Without the loads and stores that are ordered with all that they could race with."""
+        by_object: dict[int, list[_Plain]] = defaultdict(list)
+        for access in self.accesses + self._graph.events(UnseenAccess):
+            by_object[access.address.space].append(access)
+        rivals: dict[Hashable, list[Touch]] = defaultdict(list)
+        for touch in (*self.of_calls, *self._vague_of_calls) if by_object else ():
+            rivals[object_of(touch.extent)].append(touch)
+        kept = [each for space, accesses in by_object.items() for each in self._beside(accesses, rivals[space])]
+        return Contested(
+            [*self.of_calls, *self.of_accesses(each for each in kept if isinstance(each, Access))],
+            [*self._vague_of_calls, *filter(None, map(self._vague, kept))],
+        )
+
+    def _beside(self, accesses: list[_Plain], rivals: list[Touch]) -> list[_Plain]:
+        makers = {(access.rank, access.thread) for access in accesses}
+        if len({rank for rank, _ in makers}) > 1 or len(makers) > _MOST_THREADS_TO_SIFT:
+            return accesses
+        rivals = [touch for touch in rivals if touch.side is not Side.PLAIN or touch.event.rank != accesses[0].rank]
+        order = self._graph.matched_order
+        lanes = order.by_lane(accesses).values() if rivals else ()
+        return [access for lane in lanes for access in concurrent(lane, rivals, order)]
 
     def part_of(self, creation: WindowCreate) -> Extent | None:
         """The bytes that a rank certainly exposes."""
@@ -166,11 +206,29 @@ class Touches:
         locks = graph.locks.held(operation, end, by_loads=False)
         ends = graph.target_ends(operation) if is_write else graph.completion.origin_ends(operation)
         gates = (gate,) if (gate := graph.gate(operation)) else ()
+        sure_ends = graph.completion.sure_ends(operation, at_target=is_write)
         place, window_bytes = self._target_place(operation)
-        if not (place and is_plain(place) and isinstance(operation.target_count, int) and operation.target_type.layout):
-            for space, span in self._possible_targets(operation):
-                may_write = writes_target(operation)
-                self._add_vague(space, span, operation, "target", Side.TARGET, may_write, locks, ends, gates)
+        may_write = writes_target(operation)
+        is_known = (
+            place and is_plain(place) and isinstance(operation.target_count, int) and operation.target_type.layout
+        )
+        for space, span in () if is_known and is_write == may_write else self._possible_targets(operation):
+            if widest := self._extents.between(space, *span):
+                self._vague_of_calls.append(
+                    Touch(
+                        operation,
+                        "target",
+                        Side.TARGET,
+                        may_write,
+                        widest,
+                        locks,
+                        operation,
+                        ends,
+                        gates,
+                        span,
+                        sure_ends,
+                    )
+                )
         if place is None:
             return
         sent = _size(operation.origin.count, operation.origin.datatype) if is_write else None
@@ -179,8 +237,10 @@ class Touches:
             return
         if window_bytes is not None and (extent.low < window_bytes.start or extent.high > window_bytes.stop):
             return  # out of bounds, which is a fault of its own
-        touch = Touch(operation, "target", Side.TARGET, is_write, extent, locks, operation, ends, gates)
-        self.all.append(touch)
+        touch = Touch(
+            operation, "target", Side.TARGET, is_write, extent, locks, operation, ends, gates, None, sure_ends
+        )
+        self.of_calls.append(touch)
         self.at_target[operation] = touch
 
     def _possible_targets(self, operation: Operation) -> Iterator[tuple[int, Span]]:
@@ -192,28 +252,21 @@ class Touches:
             return
         known = graph.target_rank(operation)
         ranks = (window.members or ()) if known is None and not isinstance(operation.target, int) else (known,)
-        for call in graph.events(Attach) if window.flavor is Flavor.DYNAMIC else ():
-            if call.window == window and call.rank in ranks and call.memory.address:
-                yield call.memory.address.space, Span(None, None)
+        for rank in ranks if window.flavor is Flavor.DYNAMIC else ():
+            yield from ((space, Span(None, None)) for space in self._attached[window.id, rank])
         for creation in filter(None, (graph.creation(window, rank) for rank in ranks)):
             if creation.memory and (base := creation.memory.address) and not isinstance(displacement, Address):
                 offset = product(displacement, creation.disp_unit)
                 yield base.space, _span(None if offset is None else base.offset + offset, count, datatype)
 
-    def _add_vague(
-        self,
-        space: int,
-        span: Span,
-        event: Event,
-        role: str,
-        side: Side,
-        is_write: bool,
-        locks: Lockset,
-        ends: Sequence[Event],
-        gates: Sequence[Event] = (),
-    ) -> None:
-        if extent := self._extents.between(space, *span):
-            self.vague.append(Touch(event, role, side, is_write, extent, locks, event, ends, gates, span))
+    @cached_property
+    def _attached(self) -> dict[tuple[int, int | None], dict[int, None]]:
+        """The objects that each rank attaches to each window."""
+        objects: dict[tuple[int, int | None], dict[int, None]] = defaultdict(dict)
+        for call in self._graph.events(Attach):
+            if call.memory.address:
+                objects[call.window.id, call.rank][call.memory.address.space] = None
+        return objects
 
     def _target_place(self, operation: Operation) -> tuple[Place | None, range | None]:
         """Where an operation lands, and the bytes of the window there if they are known."""
@@ -237,15 +290,28 @@ class Touches:
         is_comparable = isinstance(offset, int) and isinstance(creation.size, int)
         return place, range(first, first + least(creation.size)) if is_comparable else None
 
-    def _add_access(self, access: Access) -> None:
-        locks, address = self._graph.locks.held(access, None, by_loads=True), access.address
-        if extent := self._extents.of_bytes(address, access.size, access.repeats):
-            self.all.append(Touch(access, "access", Side.PLAIN, access.is_store, extent, locks, access, (access,)))
-        if not (isinstance(address.offset, int) and isinstance(access.size, int)):
+    def _exact(self, access: Access) -> Touch | None:
+        touch = None
+        if extent := self._extents.of_bytes(access.address, access.size, access.repeats):
+            locks = self._graph.locks.held(access, None, by_loads=True)
+            touch = Touch(access, "access", Side.PLAIN, access.is_store, extent, locks, access, (access,))
+        self._of_access[access] = touch
+        return touch
+
+    def _vague(self, access: _Plain) -> Touch | None:
+        offset, size = access.address.offset, access.size
+        if isinstance(access, UnseenAccess):
+            is_write, span = access.may_store, Span(None, None) if size is None else Span(offset, offset + size)
+        elif isinstance(offset, int) and isinstance(size, int):
+            return None
+        else:
             spreads = [(count - 1) * stride for count, stride in access.repeats]
-            low = address.offset + sum(min(spread, 0) for spread in spreads)
-            span = Span(low, low + access.size + sum(map(abs, spreads)))
-            self._add_vague(address.space, span, access, "access", Side.PLAIN, access.is_store, locks, (access,))
+            low = offset + sum(min(spread, 0) for spread in spreads)
+            is_write, span = access.is_store, Span(low, low + access.size + sum(map(abs, spreads)))
+        if extent := self._extents.between(access.address.space, *span):
+            locks = self._graph.locks.held(access, None, by_loads=True)
+            return Touch(access, "access", Side.PLAIN, is_write, extent, locks, access, (access,), span=span)
+        return None
 
     def _message_buffers(self) -> Iterator[tuple[Event, Buffer, bool]]:
         for message in self._graph.events(Send, Receive):
@@ -261,16 +327,27 @@ class Touches:
         memory = buffer.memory
         if memory.address is None or memory.address.space == NO_SPACE or memory.expired or memory.flaw:
             return
-        if memory.block and (releases := self._releases.get((call.rank, memory.block.start))):
+        graph, address, others, sure_ends = self._graph, memory.address, [], None
+        if isinstance(call, Operation):
+            others, sure_ends = (
+                graph.completion.origin_ends(call)[1:],
+                graph.completion.sure_ends(call, at_target=False),
+            )
+        start = memory.block and memory.block.start
+        if start and (releases := self._releases.get((call.rank, start.space, start.offset))):
             end = self._cut_short(call, end, releases)
-        locks = self._graph.locks.held(call, end, by_loads=True)
-        others = self._graph.completion.origin_ends(call)[1:] if isinstance(call, Operation) else ()
-        address, ends = memory.address, (end, *others) if end else ()
+            if sure_ends is not None and (death := self._cut_short(call, None, releases)):
+                sure_ends.append(death)
+        locks, ends = graph.locks.held(call, end, by_loads=True), (end, *others) if end else ()
+        role = buffer.role
         if extent := self._extents.of_items(place_of(address), buffer.count, buffer.datatype, most):
-            self.all.append(Touch(call, buffer.role, side, is_write, extent, locks, call, ends))
+            self.of_calls.append(Touch(call, role, side, is_write, extent, locks, call, ends, (), None, sure_ends))
         if not (isinstance(address.offset, int) and isinstance(buffer.count, int) and buffer.datatype.layout):
             span = _span(address.offset, buffer.count, buffer.datatype)
-            self._add_vague(address.space, span, call, buffer.role, side, is_write, locks, ends)
+            if widest := self._extents.between(address.space, *span):
+                self._vague_of_calls.append(
+                    Touch(call, role, side, is_write, widest, locks, call, ends, (), span, sure_ends)
+                )
 
     def _cut_short(self, call: Event, end: Event | None, releases: list[Release]) -> Event | None:
         """A buffer that dies early is a fault of its own, and what gets its address next is another object."""
@@ -293,5 +370,4 @@ def _span(start: Number | None, count: Number | None, datatype: TypeUse) -> Span
     layout = datatype.layout
     if start is None or layout is None or layout.extent < 0:
         return Span(None, None)
-    low, high = layout.true_bounds
-    return Span(start + low, None if count is None else start + high + (count - 1) * layout.extent)
+    return Span(start + layout.true_bounds[0], None) if count is None else Span(*layout.reach(start, count))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import auto
+
+from rmacheck.model.enums import KeyEnum
 
 
-class TypeClass(Enum):
+class TypeClass(KeyEnum):
     """The groups by which the standard says which operation is defined on which type."""
 
     C_INTEGER = auto()

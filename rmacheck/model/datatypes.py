@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rmacheck.model.basic_types import BASIC_TYPES, PAIR_MEMBERS, BasicType
 from rmacheck.model.footprint import Strided
+from rmacheck.model.numbers import Number
 from rmacheck.model.signatures import Signature, concatenated, repeated
 
 
@@ -41,6 +42,12 @@ class Datatype:
         """The first byte of data, and one past the last."""
         lows, highs = [piece.bytes.low for piece in self.pieces], [piece.bytes.high for piece in self.pieces]
         return min(lows, default=0), max(highs, default=0)
+
+    def reach(self, start: Number, count: Number) -> tuple[Number, Number]:
+        """The first byte of `count` items at `start`, and one past their last, taking it that there are some."""
+        low, high = self.true_bounds
+        spread = (count - 1) * self.extent
+        return (start + low + spread, start + high) if self.extent < 0 else (start + low, start + high + spread)
 
     @property
     def runs(self) -> list[Strided]:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from rmacheck.model.enums import KeyEnum
 from rmacheck.model.findings import Check
 from rmacheck.model.handles import Assertion, Communicator, HandleState, LockType, Op, TypeUse, Window
 from rmacheck.model.location import Location, Site
@@ -78,7 +79,7 @@ class WindowQuery(WindowEvent):
     asks_for_model: bool = False
 
 
-class SyncKind(Enum):
+class SyncKind(KeyEnum):
     """Values are the call table's names."""
 
     FENCE = "Win_fence"
@@ -110,7 +111,7 @@ class Sync(WindowEvent):
     flag: bool = False  # what a test returned
 
 
-class OperationKind(Enum):
+class OperationKind(KeyEnum):
     PUT = auto()
     GET = auto()
     ACCUMULATE = auto()
@@ -222,7 +223,7 @@ class Receive(Event):
     is_probe: bool = False  # a successful probe orders like a receive, and leaves the message
 
 
-class Pattern(Enum):
+class Pattern(KeyEnum):
     """Whose entry into a collective precedes whose return from it."""
 
     ALL_TO_ALL = auto()

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Strided:
+class Strided(NamedTuple):
     """`length` bytes from `start`, repeated by each `(count, stride)`, innermost first. Counts exceed 1."""
 
     start: int
@@ -17,11 +16,15 @@ class Strided:
 
     @property
     def low(self) -> int:
+        if not self.repeats:
+            return self.start
         return self.start + sum((count - 1) * stride for count, stride in self.repeats if stride < 0)
 
     @property
     def high(self) -> int:
         """One past the last byte."""
+        if not self.repeats:
+            return self.start + self.length
         return self.start + self.length + sum((count - 1) * stride for count, stride in self.repeats if stride > 0)
 
     def shifted(self, distance: int) -> Strided:

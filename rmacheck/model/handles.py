@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum, IntFlag, auto
+from enum import IntFlag, auto
 
 from rmacheck.model.datatypes import Datatype
+from rmacheck.model.enums import KeyEnum
 from rmacheck.model.location import Site
 
 # Far from the small negative numbers that libraries use, so that a stray -1 is never taken for one of these.
@@ -22,7 +23,7 @@ class Communicator:
     is_inter: bool = False
 
 
-class Flavor(Enum):
+class Flavor(KeyEnum):
     CREATE = auto()
     ALLOCATE = auto()
     SHARED = auto()
@@ -46,7 +47,7 @@ class Window:
     flavor: Flavor | None
 
 
-class HandleState(Enum):
+class HandleState(KeyEnum):
     VALID = auto()  # or not known to be otherwise
     NULL = auto()
     UNINITIALIZED = auto()
@@ -63,7 +64,7 @@ class TypeUse:
     changed_at: Site | None = None  # where an uncommitted type was made, or a freed one freed
 
 
-class Op(Enum):
+class Op(KeyEnum):
     """The predefined operations, in foMPI's order, then whatever else can be passed for one."""
 
     SUM = 0
@@ -85,7 +86,7 @@ class Op(Enum):
     OTHER_LIBRARY = auto()  # an `MPI_Op` given to foMPI
 
 
-class LockType(Enum):
+class LockType(KeyEnum):
     SHARED = auto()
     EXCLUSIVE = auto()
     INVALID = auto()

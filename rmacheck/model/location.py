@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import NamedTuple
+
+from rmacheck.model.enums import KeyEnum
 
 _ADDRESS_OF = re.compile(r"& ?((?:[\w.:]|->|\[[^]]*\])+)")
 
@@ -25,7 +26,7 @@ class Location(NamedTuple):  # a tuple, since it is hashed and compared a great 
         return f"{self.path}:{self.line}:{self.column}" if self.column else f"{self.path}:{self.line}"
 
 
-class Spelling(Enum):
+class Spelling(KeyEnum):
     """How the program writes MPI's names, so that a message can write them the same way."""
 
     MPI = "MPI_"

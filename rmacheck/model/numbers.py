@@ -89,11 +89,20 @@ def bounds(number: Number) -> tuple[float, float]:
     return low, high
 
 
+def _bounds_of_difference(left: Number, right: Number) -> tuple[float, float]:
+    if isinstance(left, Affine) and isinstance(right, Affine):
+        return bounds(left.constant - right.constant if left.terms == right.terms else left - right)
+    (low, high), (other_low, other_high) = bounds(left), bounds(right)
+    return low - other_high, high - other_low
+
+
 def equal(left: Number | None, right: Number | None) -> bool | None:
     """Whether two numbers are the same; None if that cannot be told."""
     if left is None or right is None:
         return None
-    low, high = bounds(left - right)
+    if isinstance(left, int) and isinstance(right, int):
+        return left == right
+    low, high = _bounds_of_difference(left, right)
     if low == high == 0:
         return True
     return False if low > 0 or high < 0 else None
@@ -103,7 +112,9 @@ def less(left: Number | None, right: Number | None) -> bool | None:
     """Whether `left < right`; None if that cannot be told."""
     if left is None or right is None:
         return None
-    low, high = bounds(left - right)
+    if isinstance(left, int) and isinstance(right, int):
+        return left < right
+    low, high = _bounds_of_difference(left, right)
     if high < 0:
         return True
     return False if low >= 0 else None

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from rmacheck.catalogue.pages import pages
 from rmacheck.checks.blame import merge
-from rmacheck.checks.engine import judge, registered_checks
+from rmacheck.checks.engine import judge
 from rmacheck.trace.folder import read_manifest
 from rmacheck.trace.reader.trace import Trace
 from rmacheck.trace.reduction.excerpts import RULES_THAT_NEED_ALL, Reduction
@@ -22,7 +23,7 @@ class Outcome(NamedTuple):
 def outcome(folder, reduction=None):
     trace = Trace(folder, read_manifest(folder))
     (run,) = trace.runs(reduction)
-    judgement = judge(run, set(registered_checks()) - RULES_THAT_NEED_ALL)
+    judgement = judge(run, pages().keys() - RULES_THAT_NEED_ALL)
     faults = [
         (each.rule, each.severity, each.location, each.counterpart, each.ranks) for each in merge(judgement.findings)
     ]

@@ -13,7 +13,7 @@ from rmacheck.model.events import NarrowArgument
 _SUBSCRIPTS = re.compile(r"\((?:[^()]|\([^()]*\))*\)")
 
 
-@rule("address-kind")
+@rule("address-kind", NarrowArgument)
 def narrow_arguments(graph: EventGraph) -> Iterator[Fault]:
     for argument in graph.events(NarrowArgument):
         call, role, width = argument.site.title, argument.role, argument.width

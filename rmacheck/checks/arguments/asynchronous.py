@@ -12,7 +12,7 @@ from rmacheck.model.events import UnprotectedBuffer
 from rmacheck.model.findings import Note
 
 
-@rule("missing-asynchronous")
+@rule("missing-asynchronous", UnprotectedBuffer)
 def unprotected_buffers(graph: EventGraph) -> Iterator[Fault]:
     for buffer in graph.events(UnprotectedBuffer):
         variable = re.split(r"[\s(%]", text(buffer, buffer.role))[0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rmacheck.checks.arguments.indirection import pointer_for_data
 from rmacheck.checks.arguments.mismatch import signature_fault
 from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of
-from rmacheck.checks.registry import Fault, note, rule
+from rmacheck.checks.registry import Fault, note, rule, shared
 from rmacheck.checks.wording import byte_count, is_literal, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype
@@ -31,14 +31,43 @@ class _Overrun(NamedTuple):
         return f"{byte_count(excess)} {side} of {memory}" if isinstance(excess, int) else f"{side} of {memory}"
 
 
-@rule("out-of-bounds")
+@rule("out-of-bounds", Operation)
 def operations_out_of_bounds(graph: EventGraph) -> Iterator[Fault]:
     """Where the sides disagree, one of them is misdescribed, and that is the fault."""
-    for operation in checked_operations(graph):
+    for operation in not_plainly_inside(graph):
         if fault := next(overruns(graph, operation), None):
             mismatch = signature_fault(operation)
             if mismatch is None or mismatch.is_warning:
                 yield fault
+
+
+@shared
+def not_plainly_inside(graph: EventGraph) -> list[Operation]:
+    """The operations that take more than a look at a few known numbers."""
+    return [operation for operation in checked_operations(graph) if not _is_plainly_inside(graph, operation)]
+
+
+def _is_plainly_inside(graph: EventGraph, operation: Operation) -> bool:
+    creation, displacement = graph.creation(operation.window, graph.target_rank(operation)), operation.displacement
+    if not (creation and isinstance(displacement, int) and isinstance(creation.disp_unit, int)):
+        return False
+    for buffer in (operation.origin, operation.result, operation.compare):
+        if buffer:
+            address, block = buffer.memory.address, buffer.memory.block
+            if not (address and block) or buffer.memory.pointee:
+                return False
+            if not is_inside(buffer.datatype.layout, buffer.count, address.offset - block.start.offset, block.size):
+                return False
+    start = displacement * creation.disp_unit
+    return is_inside(operation.target_type.layout, operation.target_count, start, creation.size)
+
+
+def is_inside(layout: Datatype | None, count: Number | None, start: Number | None, size: Number | None) -> bool:
+    """Whether the items at `start` are certainly among the first `size` bytes."""
+    if layout is None or count is None or start is None:
+        return False
+    low, high = layout.reach(start, count)
+    return less(low, 0) is False and less(size, high) is False
 
 
 def overruns(graph: EventGraph, operation: Operation) -> Iterator[Fault]:
@@ -57,20 +86,11 @@ def overruns(graph: EventGraph, operation: Operation) -> Iterator[Fault]:
         yield first
 
 
-def reach_of(operand: Operand, start: Number | None) -> tuple[Number, Number] | None:
-    """The first byte of an operand that lies at `start`, and the one after its last, taking it that it has some."""
-    layout, count = operand.layout, operand.count
-    if not (layout and layout.size) or count is None or count == 0 or start is None:
-        return None
-    low, high = (start + bound for bound in layout.true_bounds)
-    spread = (count - 1) * layout.extent
-    return (low + spread, high) if layout.extent < 0 else (low, high + spread)
-
-
 def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Overrun | None:
-    if size is None or (reach := reach_of(operand, start)) is None:
+    layout, count = operand.layout, operand.count
+    if not (layout and layout.size) or count is None or count == 0 or start is None or size is None:
         return None
-    overrun, count = _Overrun(*reach, size), operand.count
+    overrun = _Overrun(*layout.reach(start, count), size)
     if less(0, count):
         return overrun if less(overrun.low, 0) or less(size, overrun.high) else None
     # The count may be zero. What still counts is an overrun by the same amount whatever it is.
@@ -107,11 +127,15 @@ def _may_name_other_objects(layout: Datatype, start: Number, size: Number) -> bo
     )
 
 
+def is_misshapen(creation: WindowCreate) -> bool:
+    return bool(creation.overflowed_at or less(creation.size, 0) or less(creation.disp_unit, 1))
+
+
 def _past_window(target: Operand, creation: WindowCreate | None, is_any_member: bool) -> Fault | None:
     operation = target.operation
     if creation is None or creation.memory is None or isinstance(operation.displacement, Address):
         return None
-    if creation.overflowed_at or less(creation.size, 0) or less(creation.disp_unit, 1):
+    if is_misshapen(creation):
         return None  # the window is at fault
     overrun = _overrun(target, product(operation.displacement, creation.disp_unit), creation.size)
     if overrun is None:

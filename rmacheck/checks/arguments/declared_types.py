@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from rmacheck.checks.arguments.bounds import overruns
 from rmacheck.checks.arguments.mismatch import signature_fault
-from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of, typing_key
+from rmacheck.checks.arguments.operands import Operand, operands_of, typings
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import mpi_constant, variable_name
 from rmacheck.graph.event_graph import EventGraph
@@ -20,39 +20,43 @@ from rmacheck.model.numbers import product
 _ARITHMETIC = (TypeClass.C_INTEGER, TypeClass.FLOATING, TypeClass.COMPLEX, TypeClass.LOGICAL)
 
 
-@rule("datatype-mismatch")
+@rule("datatype-mismatch", Operation)
 def unlike_declared_types(graph: EventGraph) -> Iterator[Fault]:
     """Silent where the wrong type already shows as a mismatch between the sides, or as an overrun."""
+    clashes: dict[Hashable, tuple[BasicType, Scalar] | None] = {}
     seen = set()
-    for operation in checked_operations(graph):
-        for operand, element, start, creation in _declared_memory(graph, operation):
-            key = (operation.rank, operation.site.stack, operand.role, element, start, typing_key(operation))
-            if key in seen:
-                continue
-            seen.add(key)
-            clash = _clash(operand, element, start)
-            if clash and not signature_fault(operation) and not any(overruns(graph, operation)):
-                yield _fault(operand, *clash, creation)
+    for operation, typing in typings(graph).items():
+        for role, element, start, creation in _declared_memory(graph, operation):
+            form = typing, role, id(element), start
+            if form not in clashes:
+                sides = (side for side in operands_of(operation) if side.role == role)
+                clashes[form] = next((_clash(side, element, start) for side in sides), None)
+            if (clash := clashes[form]) and (key := (form, operation.rank, operation.site.stack)) not in seen:
+                seen.add(key)
+                if not signature_fault(operation) and not any(overruns(graph, operation)):
+                    yield _fault(next(side for side in operands_of(operation) if side.role == role), *clash, creation)
 
 
 def _declared_memory(
     graph: EventGraph, operation: Operation
-) -> Iterator[tuple[Operand, Element, int, WindowCreate | None]]:
-    """Each side whose memory has a declared type, with the byte of an element at which it starts."""
-    for buffer in buffers_of(operation):
-        if buffer.memory and buffer.memory.element:
-            yield buffer, buffer.memory.element, 0, None
-    owner = graph.target_rank(operation)
-    creation = None if owner is None else graph.creation(operation.window, owner)
+) -> Iterator[tuple[str, Element, int, WindowCreate | None]]:
+    """The role of each side whose memory has a declared type, with the byte of an element at which it starts."""
+    for role, buffer in (("origin", operation.origin), ("compare", operation.compare), ("result", operation.result)):
+        if buffer and buffer.memory.element:
+            yield role, buffer.memory.element, 0, None
+    creation = graph.creation(operation.window, graph.target_rank(operation))
     element = creation.memory.element if creation and creation.memory else None
     if creation and element and element.size and isinstance(operation.displacement, int):
         start = product(operation.displacement, creation.disp_unit)
         if isinstance(start, int):
-            yield target_of(operation), element, start % element.size, creation
+            yield "target", element, start % element.size, creation
 
 
 def _clash(operand: Operand, element: Element, start: int) -> tuple[BasicType, Scalar] | None:
     """A basic type that lies on a member unlike it."""
+    basics = operand.layout.basic_types if operand.layout else ()
+    if not any(_are_unlike(basic, member) for basic in basics for member in element.members):
+        return None
     layout = operand.whole or operand.layout
     members = [(member, Strided(member.offset, member.size * member.count)) for member in element.members]
     if not layout or not element.size or _is_untyped_storage(layout, members):

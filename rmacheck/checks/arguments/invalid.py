@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, exposures, operands_of
+from rmacheck.checks.arguments.operands import (
+    Operand,
+    buffers_of,
+    checked_operations,
+    exposures,
+    operands_of,
+    typing_flaws,
+    with_unusable_buffers,
+)
 from rmacheck.checks.registry import Fault, rule
 from rmacheck.checks.wording import quoted, text, variable_name
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Event, MissingArgument, NotifyInit, Operation, WindowCreate
+from rmacheck.model.events import Attach, Event, MissingArgument, NotifyInit, Operation, WindowCreate
 from rmacheck.model.footprint import common_bytes_of
 from rmacheck.model.handles import ANY_TAG
 from rmacheck.model.location import Spelling
@@ -19,17 +27,17 @@ _LAST_TAG = 32767  # of a notification
 _POINTER_FLAWS = {PointerFlaw.NULL: "a null pointer", PointerFlaw.UNINITIALIZED: "an uninitialized pointer"}
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", Operation)
 def operation_arguments(graph: EventGraph) -> Iterator[Fault]:
+    yield from typing_flaws(graph, lambda operation: map(_negative_count, operands_of(operation)))
+    for operation in with_unusable_buffers(graph):
+        yield from filter(None, map(_missing_buffer, buffers_of(operation)))
     for operation in checked_operations(graph):
-        operands = operands_of(operation)
-        yield from (_negative_count(operand) for operand in operands if less(operand.count, 0))
-        yield from filter(None, map(_missing_buffer, operands))
         if operation.result and (fault := _result_on_origin(operation)):
             yield fault
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", WindowCreate)
 def window_arguments(graph: EventGraph) -> Iterator[Fault]:
     for creation in graph.events(WindowCreate):
         call = creation.site.title
@@ -55,7 +63,7 @@ def window_arguments(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", WindowCreate, Attach)
 def exposed_pointers(graph: EventGraph) -> Iterator[Fault]:
     for event in exposures(graph):
         if (flaw := _pointer_flaw(event.memory)) and less(0, event.size):
@@ -66,7 +74,7 @@ def exposed_pointers(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", Operation, NotifyInit)
 def notification_tags(graph: EventGraph) -> Iterator[Fault]:
     tagged: list[Operation | NotifyInit] = [operation for operation in checked_operations(graph) if operation.notifies]
     tagged += [init for init in graph.events(NotifyInit) if init.tag != ANY_TAG]
@@ -80,7 +88,7 @@ def notification_tags(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", MissingArgument)
 def missing_arguments(graph: EventGraph) -> Iterator[Fault]:
     for missing in graph.events(MissingArgument):
         yield Fault(
@@ -105,7 +113,9 @@ def _pointer_flaw(memory: Memory | None) -> str | None:
     return _POINTER_FLAWS.get(memory.flaw) if memory and memory.flaw else None
 
 
-def _negative_count(operand: Operand) -> Fault:
+def _negative_count(operand: Operand) -> Fault | None:
+    if not less(operand.count, 0):
+        return None
     operation = operand.operation
     count = _value(operation, f"{operand.role}_count", operand.count)
     return Fault(
@@ -131,12 +141,12 @@ def _missing_buffer(operand: Operand) -> Fault | None:
 
 
 def _result_on_origin(operation: Operation) -> Fault | None:
+    source, destination = operation.origin.memory.address, operation.result and operation.result.memory.address
+    if not (source and destination and source.space == destination.space):
+        return None
     sides = {operand.role: operand for operand in buffers_of(operation)}
     origin, result = sides.get("origin"), sides["result"]
-    if not (origin and origin.memory and result.memory):
-        return None
-    source, destination = origin.memory.address, result.memory.address
-    if not (source and destination and source.space == destination.space):
+    if origin is None:
         return None
     distance, sent, fetched = destination.offset - source.offset, origin.whole, result.whole
     if not (isinstance(distance, int) and sent and fetched):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 
 from rmacheck.checks.arguments.memory_in_use import MemoryInUse
-from rmacheck.checks.arguments.operands import Exposure, Operand, buffers_of, checked_operations, exposures
+from rmacheck.checks.arguments.operands import Exposure, Operand, buffers_of, exposures, with_unusable_buffers
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import call_at, quoted, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
+from rmacheck.graph.milestones import Milestones
 from rmacheck.model.events import (
     Access,
     Attach,
@@ -21,6 +23,7 @@ from rmacheck.model.events import (
     Release,
     RequestDone,
     Sync,
+    WindowCreate,
     WindowEvent,
     WindowFree,
 )
@@ -49,27 +52,32 @@ _DEATHS = {
 }
 
 
-@rule("buffer-expired")
+@rule("buffer-expired", Release)
 def memory_released_in_use(graph: EventGraph) -> Iterator[Fault]:
     """One fault for each place that releases: the window that exposes the memory, or else the first operation."""
-    for rank in sorted({release.rank for release in graph.events(Release)}):
-        in_use, reported = MemoryInUse(), set()
-        for event in graph.run.streams[rank].events:
-            if not isinstance(event, Release):
+    releases, tick = Milestones(graph.timeline, graph.events(Release)), graph.timeline.tick
+    by_rank: dict[int, MemoryInUse] = defaultdict(MemoryInUse)
+    reported: set[Hashable] = set()
+    calls = Operation, WindowCreate, Attach, Detach, WindowFree, Escape, HandleLost, Finalize
+    for event in graph.events(Release, *calls):
+        in_use = by_rank[event.rank]
+        if isinstance(event, Operation):
+            release = releases.after(event)
+            if release and not ((end := graph.origin_completion(event)) and tick[end] < tick[release]):
                 in_use.follow(event)
-            elif (place := (event.site, event.block.made_at)) not in reported:
-                faults = [
-                    *(_released_while_exposed(graph, it, event) for it in in_use.take_exposures(event.block)),
-                    *(_released_in_flight(graph, it, event) for it in in_use.buffers.take(event.block)),
-                ]
-                if fault := min(filter(None, faults), key=lambda fault: fault.is_warning, default=None):
-                    reported.add(place)
-                    yield fault
+        elif not isinstance(event, Release):
+            in_use.follow(event)
+        elif not reported or (event.rank, event.site, event.block.made_at) not in reported:
+            faults = [_released_while_exposed(graph, it, event) for it in in_use.take_exposures(event.block)]
+            faults += [_released_in_flight(graph, it, event) for it in in_use.buffers.take(event.block)]
+            if any(faults):
+                reported.add((event.rank, event.site, event.block.made_at))
+                yield min(filter(None, faults), key=lambda fault: fault.is_warning)
 
 
-@rule("buffer-expired")
+@rule("buffer-expired", Operation, WindowCreate, Attach)
 def dead_memory_passed(graph: EventGraph) -> Iterator[Fault]:
-    for operation in checked_operations(graph):
+    for operation in with_unusable_buffers(graph):
         for buffer in buffers_of(operation):
             if buffer.count != 0 and (fault := _unusable(operation, buffer.role, buffer.memory)):
                 yield fault
@@ -78,7 +86,7 @@ def dead_memory_passed(graph: EventGraph) -> Iterator[Fault]:
             yield fault
 
 
-@rule("buffer-expired")
+@rule("buffer-expired", WindowFree)
 def window_memory_used_after_free(graph: EventGraph) -> Iterator[Fault]:
     """Only for memory that is a space of its own: within a process, freed addresses are soon used again."""
     freed: dict[tuple[int, int], WindowFree] = {}

@@ -41,7 +41,7 @@ class _Users(Generic[_User]):
 
     def take(self, block: Block) -> list[_User]:
         space, start = block.start.space, block.start.offset
-        if not isinstance(start, int):
+        if not (self._places and isinstance(start, int)):
             return []
         end = start + (block.size if isinstance(block.size, int) and block.size else 1)
         within = slice(bisect_left(self._places, (space, start)), bisect_left(self._places, (space, end)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.operands import Operand, buffers_of, differently_typed_operations, is_atomic, target_of
+from rmacheck.checks.arguments.operands import Operand, buffers_of, is_atomic, target_of, typing_flaws
 from rmacheck.checks.registry import Fault, rule
 from rmacheck.checks.wording import is_literal, mpi_constant
 from rmacheck.graph.event_graph import EventGraph
@@ -16,9 +16,9 @@ from rmacheck.model.numbers import less, product
 from rmacheck.model.signatures import Difference, first_difference
 
 
-@rule("datatype-mismatch")
+@rule("datatype-mismatch", Operation)
 def mismatched_signatures(graph: EventGraph) -> Iterator[Fault]:
-    return filter(None, map(signature_fault, differently_typed_operations(graph)))
+    return typing_flaws(graph, lambda operation: [signature_fault(operation)])
 
 
 def signature_fault(operation: Operation) -> Fault | None:
@@ -36,6 +36,8 @@ def _transfer_fault(sender: Operand, receiver: Operand) -> Fault | None:
     operation = sender.operation
     if is_atomic(operation) and len(sent.basic_types + received.basic_types) > 2:
         return None  # a mixed type is `datatype-not-supported`
+    if sent is received and sender.count == receiver.count:
+        return None
     is_too_short = less(product(receiver.count, received.size), product(sender.count, sent.size))
     difference = None
     if not (_is_only(sent, TypeClass.PACKED) or _is_only(received, TypeClass.PACKED)):

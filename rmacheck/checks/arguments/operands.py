@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
+from rmacheck.checks.registry import shared
 from rmacheck.checks.wording import mpi_constant, quoted, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype, contiguous
@@ -15,6 +16,7 @@ from rmacheck.model.memory import Buffer, Memory
 from rmacheck.model.numbers import Number, less
 
 Exposure: TypeAlias = WindowCreate | Attach
+_Flaw = TypeVar("_Flaw")
 
 _FETCHING = (OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP)
 SINGLE_ELEMENT = (OperationKind.FETCH_AND_OP, OperationKind.COMPARE_AND_SWAP)
@@ -39,7 +41,9 @@ class Operand:
     def whole(self) -> Datatype | None:
         """The type map of all items, if the count is known."""
         layout = self.layout
-        return contiguous(self.count, layout) if layout and isinstance(self.count, int) else None
+        if not (layout and isinstance(self.count, int)):
+            return None
+        return layout if self.count == 1 else contiguous(self.count, layout)
 
     @property
     def type_name(self) -> str:
@@ -87,31 +91,59 @@ def operands_of(operation: Operation) -> list[Operand]:
     return [*buffers_of(operation), target_of(operation)]
 
 
-def exposures(graph: EventGraph) -> Iterator[Exposure]:
-    yield from graph.events(WindowCreate)
-    yield from graph.events(Attach)
+def exposures(graph: EventGraph) -> list[Exposure]:
+    return [*graph.events(WindowCreate), *graph.events(Attach)]
 
 
-def checked_operations(graph: EventGraph) -> Iterator[Operation]:
+@shared
+def checked_operations(graph: EventGraph) -> list[Operation]:
     """Every operation whose arguments matter."""
-    return (operation for operation in graph.events(Operation) if operation.target != PROC_NULL)
+    return [operation for operation in graph.events(Operation) if operation.target != PROC_NULL]
 
 
-def differently_typed_operations(graph: EventGraph) -> Iterator[Operation]:
-    """Like `checked_operations`, without those that only repeat an earlier one's site, counts, datatypes and op."""
+@shared
+def with_unusable_buffers(graph: EventGraph) -> list[Operation]:
+    """The operations that have a pointer with a flaw, or one to dead memory."""
+    found = {
+        operation: None
+        for operation in checked_operations(graph)
+        for buffer in (operation.origin, operation.result, operation.compare)
+        if buffer and (buffer.memory.flaw or buffer.memory.expired)
+    }
+    return list(found)
+
+
+@shared
+def typings(graph: EventGraph) -> dict[Operation, Operation]:
+    """For each checked operation, the first with the same counts, datatypes and op."""
+    firsts: dict[Hashable, Operation] = {}
+    return {operation: firsts.setdefault(_typing(operation), operation) for operation in checked_operations(graph)}
+
+
+def typing_flaws(graph: EventGraph, find: Callable[[Operation], Iterable[_Flaw | None]]) -> Iterator[_Flaw]:
+    """For flaws that counts, datatypes and op decide. A typing without one is looked at only once."""
+    flawed = {first for first in _distinct_typings(graph) if any(find(first))}
     seen = set()
-    for operation in checked_operations(graph):
-        key = (operation.rank, operation.site.stack, typing_key(operation))
-        if key not in seen:
+    for operation, first in typings(graph).items() if flawed else ():
+        if first in flawed and (key := (first, operation.rank, operation.site.stack)) not in seen:
             seen.add(key)
-            yield operation
+            yield from filter(None, find(operation))
 
 
-def typing_key(operation: Operation) -> tuple[object, ...]:
-    """Equal for operations with the same counts, datatypes and op. A type map goes by identity: it can be huge."""
-    buffers = (operation.origin, operation.result)
-    sides = [(operation.target_count, operation.target_type), *((it.count, it.datatype) for it in buffers if it)]
-    return operation.kind, operation.op, *((count, id(use.layout), use.state) for count, use in sides)
+@shared
+def _distinct_typings(graph: EventGraph) -> set[Operation]:
+    return set(typings(graph).values())
+
+
+def _typing(operation: Operation) -> Hashable:
+    """A type map goes by identity: it can be huge."""
+    target = operation.target_type
+    key: list[Hashable] = [operation.kind, operation.op, operation.bitwise_on_double]
+    key += operation.target_count, id(target.layout), target.state
+    for buffer in (operation.origin, operation.result, operation.compare):
+        if buffer:
+            key += buffer.count, id(buffer.datatype.layout), buffer.datatype.state
+    return tuple(key)
 
 
 def _may_only_fetch(operation: Operation) -> bool:

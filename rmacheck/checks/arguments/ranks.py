@@ -13,7 +13,7 @@ from rmacheck.model.location import Spelling
 from rmacheck.model.numbers import Number, less
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", Operation, Sync, SharedQuery)
 def targets(graph: EventGraph) -> Iterator[Fault]:
     """The calls in the epoch of a faulty lock repeat its fault, so only the lock is reported."""
     faulty_locks: set[tuple[int, int, Number | None]] = set()
@@ -30,7 +30,7 @@ def targets(graph: EventGraph) -> Iterator[Fault]:
             yield fault
 
 
-@rule("invalid-argument")
+@rule("invalid-argument", NotifyInit)
 def notification_sources(graph: EventGraph) -> Iterator[Fault]:
     for init in graph.events(NotifyInit):
         if init.source not in (ANY_SOURCE, PROC_NULL) and _is_outside(init, init.source):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.checks.arguments.mismatch import signature_fault
-from rmacheck.checks.arguments.operands import differently_typed_operations, target_of
+from rmacheck.checks.arguments.operands import target_of, typing_flaws
 from rmacheck.checks.registry import Fault, rule
 from rmacheck.checks.wording import call_name, mpi_constant, quoted
 from rmacheck.graph.event_graph import EventGraph
@@ -30,11 +30,9 @@ _DOMAINS = {
 }
 
 
-@rule("op-not-supported")
+@rule("op-not-supported", Operation)
 def unusable_ops(graph: EventGraph) -> Iterator[Fault]:
-    for operation in differently_typed_operations(graph):
-        if fault := _refused_by_call(operation) or _undefined_on_type(operation):
-            yield fault
+    return typing_flaws(graph, lambda each: [_refused_by_call(each) or _undefined_on_type(each)] if each.op else ())
 
 
 def _refused_by_call(operation: Operation) -> Fault | None:

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from rmacheck.checks.arguments.operands import (
     SINGLE_ELEMENT,
     Operand,
-    differently_typed_operations,
     is_atomic,
     operands_of,
+    typing_flaws,
 )
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import byte_range, mpi_constant
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import TypeClass
-from rmacheck.model.events import OperationKind
+from rmacheck.model.events import Operation, OperationKind
 from rmacheck.model.footprint import repeated_bytes
 from rmacheck.model.handles import HandleState
 from rmacheck.model.location import Spelling
@@ -35,12 +35,13 @@ _STATES = {
 }
 
 
-@rule("datatype-not-supported")
+@rule("datatype-not-supported", Operation)
 def unusable_datatypes(graph: EventGraph) -> Iterator[Fault]:
-    for operation in differently_typed_operations(graph):
-        for operand in operands_of(operation):
-            if operand.count != 0 and (fault := _dead(operand) or _forbidden(operand) or _overlapping(operand)):
-                yield fault
+    return typing_flaws(graph, lambda operation: map(_unusable, operands_of(operation)))
+
+
+def _unusable(operand: Operand) -> Fault | None:
+    return None if operand.count == 0 else _dead(operand) or _forbidden(operand) or _overlapping(operand)
 
 
 def _dead(operand: Operand) -> Fault | None:
@@ -90,8 +91,9 @@ def _forbidden(operand: Operand) -> Fault | None:
 
 
 def _overlapping(operand: Operand) -> Fault | None:
-    layout = operand.whole or operand.layout
-    twice = repeated_bytes(layout.runs) if layout and operand.is_written else None
+    layout = operand.layout
+    is_derived = layout and not layout.name
+    twice = repeated_bytes((operand.whole or layout).runs) if layout and is_derived and operand.is_written else None
     if not twice:
         return None
     return Fault(

@@ -9,10 +9,11 @@ from rmacheck.checks.arguments.operands import Exposure, exposures
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import variable_name
 from rmacheck.graph.event_graph import EventGraph
+from rmacheck.model.events import Attach, WindowCreate
 from rmacheck.model.numbers import less
 
 
-@rule("window-size")
+@rule("window-size", WindowCreate, Attach)
 def impossible_sizes(graph: EventGraph) -> Iterator[Fault]:
     for event in exposures(graph):
         if fault := _overflowed(event) or _negative(event) or _pointer_exposed(event) or _larger_than_memory(event):

@@ -12,7 +12,7 @@ from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
 
 
-@rule("shared-comm-not-split")
+@rule("shared-comm-not-split", WindowCreate)
 def shared_windows_on_the_world(graph: EventGraph) -> Iterator[Fault]:
     for creation in graph.events(WindowCreate):
         if creation.window.flavor is Flavor.SHARED and creation.comm.is_world:
@@ -26,7 +26,7 @@ def shared_windows_on_the_world(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-@rule("name-truncated")
+@rule("name-truncated", SetName)
 def long_names(graph: EventGraph) -> Iterator[Fault]:
     for naming in graph.events(SetName):
         if naming.length is not None and naming.length > naming.limit:

@@ -2,70 +2,109 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, lru_cache
+from typing import TypeAlias
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.checks.registry import QUESTIONS, Doubt
+from rmacheck.checks.registry import QUESTIONS, Question
 from rmacheck.checks.undecided.wording import unknown_members, unknown_window
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage, Place, Sight
 from rmacheck.model.events import Blind, Escape, Event, HandleLost, InvalidWindowUse, Operation, Sync, WindowEvent
 from rmacheck.model.findings import Check, Undecided
+from rmacheck.model.location import Location, Site
+
+_NO_CALLS = Escape, HandleLost
+_OF_AN_OPERATION = Check.EPOCH, Check.BOUNDS, Check.RACES
+_Reasons: TypeAlias = dict[Check, str]
 
 
-def account_for(graph: EventGraph, rules: Collection[str]) -> Coverage:
-    """A check counts if any of its rules ran."""
-    checks = {pages()[rule].check for rule in rules}
-    left_open: dict[Event, dict[Check, str]] = defaultdict(dict)
-    for check in checks:
-        for doubt in _doubts(graph, check):
-            left_open[doubt.at].setdefault(check, doubt.reason)
-    calls = (each for each in graph.events(WindowEvent, InvalidWindowUse) if not isinstance(each, Escape | HandleLost))
+class _Account:
+    """The first reason for a place is the one that is given, so the deepest causes are noted first."""
+
+    def __init__(self, graph: EventGraph) -> None:
+        self._is_fragment = graph.run.is_fragment
+        self._places: dict[Place, tuple[Sight, Site, _Reasons]] = {}
+        self.calls = [
+            call
+            for call in {
+                (each.site.location, each.site.written_at, type(each), id(getattr(each, "window", None))): each
+                for each in graph.events(WindowEvent, InvalidWindowUse)
+            }.values()
+            if not isinstance(call, _NO_CALLS)
+        ]
+        for call in self.calls:
+            self.reasons(call)
+
+    def reasons(self, event: Event) -> _Reasons:
+        """Those of its place. They are forgotten at once if the run has seen more of that place than this event."""
+        site, sight = event.site, self._sight(event)
+        place = site.written_at or site.location, site.location
+        known = self._places.get(place)
+        if known is None or known[0] < sight:
+            known = self._places[place] = sight, site, {}
+        return known[2] if known[0] is sight or not isinstance(event, WindowEvent) else {}
+
+    def doubts_all(self, check: Check, events: Iterable[Event]) -> bool:
+        for event in events:
+            known = self._places.get((event.site.written_at or event.site.location, event.site.location))
+            if known is None or check not in known[2]:
+                return False
+        return True
+
+    def fill(self, coverage: Coverage) -> None:
+        for place, (sight, site, reasons) in self._places.items():
+            items = _items(place[0], site.variable("win"), *reasons.items()) if reasons else frozenset()
+            coverage.note(place, sight, items)
+
+    def _sight(self, event: Event) -> Sight:
+        if not self._is_fragment:
+            return Sight.PROGRAM
+        return Sight.CREATION if isinstance(event, WindowEvent) and event.window.flavor else Sight.FUNCTION
+
+
+def account_for(graph: EventGraph, rules: frozenset[str]) -> Coverage:
+    account, checks = _Account(graph), _checks_of(rules)
+    for call, needing, reason in _calls_on_unknown_windows(graph, account.calls):
+        reasons = account.reasons(call)
+        for check in checks.intersection(needing):
+            reasons.setdefault(check, reason)
+    for check, find, about in _questions(checks, graph.timeline.kinds):
+        if not account.doubts_all(check, graph.events(*about)):
+            for at, reason in find(graph):
+                account.reasons(at).setdefault(check, reason)
+    for limit in graph.events(Blind):
+        if limit.check in checks:
+            account.reasons(limit).setdefault(limit.check, limit.reason)
     coverage = Coverage(world_sizes=set() if graph.run.is_fragment else {len(graph.run.streams)})
-    if graph.run.is_fragment or left_open:  # or else one call of each site will do
-        events: Collection[Event] = [*calls, *left_open]
-    else:
-        events = {id(call.site): call for call in calls}.values()
-    seen = set()
-    for event in events:
-        reasons, sight = left_open.get(event, {}), _sight(graph, event)
-        if (key := (id(event.site), sight, *reasons.items())) not in seen:
-            seen.add(key)
-            written_at, window = _place(event)[0], event.site.variable("win")
-            items = (Undecided(written_at, check, reason, window) for check, reason in reasons.items())
-            coverage.note(_place(event), sight, frozenset(items))
+    account.fill(coverage)
     return coverage
 
 
-def _place(event: Event) -> Place:
-    return event.site.written_at or event.site.location, event.site.location
+@cache
+def _checks_of(rules: frozenset[str]) -> frozenset[Check]:
+    """A check counts if any of its rules runs."""
+    return frozenset(pages()[rule].check for rule in rules)
 
 
-def _sight(graph: EventGraph, event: Event) -> Sight:
-    if not graph.run.is_fragment:
-        return Sight.PROGRAM
-    return Sight.CREATION if isinstance(event, WindowEvent) and event.window.flavor else Sight.FUNCTION
+@cache
+def _questions(checks: frozenset[Check], kinds: frozenset[type[Event]]) -> list[Question]:
+    return [each for each in QUESTIONS if each.check in checks and any(issubclass(kind, each.about) for kind in kinds)]
 
 
-def _doubts(graph: EventGraph, check: Check) -> Iterator[Doubt]:
-    """The first reason for an event is the one that is given, so the deepest causes come first."""
-    for call in graph.events(WindowEvent):
-        window = call.window
-        if (window.flavor is None or window.members is None) and check in _needing_the_window(call):
-            if window.flavor is None:
-                yield Doubt(call, unknown_window(graph, call))
-            elif check is not Check.LIFETIME:
-                yield Doubt(call, unknown_members(graph))
-    for find in QUESTIONS.get(check, ()):
-        yield from find(graph)
-    yield from (Doubt(limit, limit.reason) for limit in graph.events(Blind) if limit.check is check)
+@lru_cache(maxsize=4096)  # the runs of a scan mostly repeat each other
+def _items(location: Location, window: str, *reasons: tuple[Check, str]) -> frozenset[Undecided]:
+    return frozenset(Undecided(location, check, reason, window) for check, reason in reasons)
 
 
-def _needing_the_window(call: WindowEvent) -> tuple[Check, ...]:
-    """The checks of a call that need to know how its window was made, and by whom."""
-    if isinstance(call, Operation):
-        return Check.EPOCH, Check.BOUNDS, Check.RACES
-    if isinstance(call, Escape | HandleLost):
-        return ()
-    return (Check.EPOCH,) if isinstance(call, Sync) or call.window.flavor else (Check.LIFETIME,)
+def _calls_on_unknown_windows(
+    graph: EventGraph, calls: Collection[Event]
+) -> Iterator[tuple[Event, tuple[Check, ...], str]]:
+    """With the checks that need to know how the window was made, or by whom."""
+    for call in calls:
+        if isinstance(call, WindowEvent) and (call.window.flavor is None or call.window.members is None):
+            is_made = call.window.flavor is not None
+            other = Check.EPOCH if is_made or isinstance(call, Sync) else Check.LIFETIME
+            needing = _OF_AN_OPERATION if isinstance(call, Operation) else (other,)
+            yield call, needing, unknown_members(graph) if is_made else unknown_window(graph)

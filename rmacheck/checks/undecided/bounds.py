@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.bounds import reach_of
-from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, exposures, target_of
+from rmacheck.checks.arguments.bounds import is_inside, is_misshapen, not_plainly_inside, overruns
+from rmacheck.checks.arguments.operands import Operand, buffers_of, exposures, target_of
 from rmacheck.checks.registry import Doubt, question
 from rmacheck.checks.undecided.wording import lacking, unknown
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Operation, WindowCreate
+from rmacheck.model.events import Attach, Operation, WindowCreate
 from rmacheck.model.findings import Check
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
@@ -17,16 +17,17 @@ from rmacheck.model.memory import NO_SPACE, Address
 from rmacheck.model.numbers import Number, less, product
 
 
-@question(Check.BOUNDS)
+@question(Check.BOUNDS, Operation)
 def operations_of_unknown_reach(graph: EventGraph) -> Iterator[Doubt]:
     seen = set()
-    for operation in checked_operations(graph):
-        if (key := id(operation.site)) not in seen and (reason := _missing(graph, operation)):
+    for operation in not_plainly_inside(graph):
+        key = operation.site.location, operation.site.written_at, operation.window.flavor is None
+        if key not in seen and (reason := _missing(graph, operation)) and not any(overruns(graph, operation)):
             seen.add(key)
             yield Doubt(operation, reason)
 
 
-@question(Check.BOUNDS)
+@question(Check.BOUNDS, WindowCreate, Attach)
 def exposures_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
     for call in exposures(graph):
         memory = call.memory
@@ -59,12 +60,16 @@ def _past_window(target: Operand, creation: WindowCreate | None) -> str | None:
         return lacking("the target's part of the window")
     if isinstance(displacement, Address):
         return None  # asked with the attachments
+    if is_misshapen(creation):
+        return None  # which is a finding
     if displacement is not None and _fits(target, product(displacement, creation.disp_unit), creation.size):
         return None
     if not isinstance(displacement, int):
         return unknown(operation, "target_disp", displacement)
     if not isinstance(creation.disp_unit, int):
         return unknown(creation, "disp_unit", creation.disp_unit)
+    if isinstance(creation.size, int) and not isinstance(operation.target, int):
+        return _unknown_amount(target) or unknown(operation, "target", operation.target)  # some parts are too small
     return _unknown_amount(target) or lacking("the size of the window", creation.size)
 
 
@@ -84,17 +89,17 @@ def _past_buffer(buffer: Operand) -> str | None:
         return None
     if not isinstance(start, int):
         return unknown(operation, buffer.role, start)
+    if isinstance(block.size, int):  # so the datatype may hold the distances to other variables
+        return _unknown_amount(buffer) or lacking(
+            f"the memory that {buffer.type_name} names beyond {buffer.buffer_name}"
+        )
     return _unknown_amount(buffer) or lacking(f"the size of {buffer.buffer_name}", block.size)
 
 
 def _fits(operand: Operand, start: Number | None, size: Number | None) -> bool:
-    """Whether it is known either way. An overrun is a finding."""
     if operand.count == 0 or (operand.datatype.layout and not (operand.layout and operand.layout.size)):
-        return True
-    if size is None or (reach := reach_of(operand, start)) is None:
-        return False
-    verdicts = less(reach[0], 0), less(size, reach[1])
-    return None not in verdicts or True in verdicts
+        return True  # it has no bytes, or its datatype or count is a finding
+    return is_inside(operand.layout, operand.count, start, size)
 
 
 def _unknown_amount(operand: Operand) -> str | None:

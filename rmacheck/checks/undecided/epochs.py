@@ -18,14 +18,14 @@ _UNCOUNTED = (
 )
 
 
-@question(Check.EPOCH)
+@question(Check.EPOCH, Operation, Sync, WindowFree)
 def calls_in_unknown_states(graph: EventGraph) -> Iterator[Doubt]:
     yield from (Doubt(call, escaped(escape)) for call, escape in graph.epochs.unsettled.items())
     for call in graph.epochs.loosely_matched:
         yield Doubt(call, unknown(call, "target", call.target))
 
 
-@question(Check.EPOCH)
+@question(Check.EPOCH, Sync)
 def unknown_arguments(graph: EventGraph) -> Iterator[Doubt]:
     for call in graph.events(Sync):
         if call.assertion is None:
@@ -36,7 +36,7 @@ def unknown_arguments(graph: EventGraph) -> Iterator[Doubt]:
             yield Doubt(call, unknown(call, "group"))
 
 
-@question(Check.EPOCH)
+@question(Check.EPOCH, Operation, Sync)
 def epochs_without_seen_end(graph: EventGraph) -> Iterator[Doubt]:
     for epoch in graph.epochs.all:
         calls: list[Operation] | list[Sync] = epoch.operations if epoch.kind is SyncKind.FENCE else [epoch.opener]
@@ -46,7 +46,7 @@ def epochs_without_seen_end(graph: EventGraph) -> Iterator[Doubt]:
             yield from (Doubt(call, reason) for call in calls if not equal(call.target, PROC_NULL))
 
 
-@question(Check.EPOCH)
+@question(Check.EPOCH, Sync, WindowFree)
 def calls_that_cannot_be_paired(graph: EventGraph) -> Iterator[Doubt]:
     matching = graph.matching
     doubted = [call for call in graph.events(Sync, WindowFree) if graph.channels.is_doubted(call, call.window.id)]

@@ -9,11 +9,11 @@ from rmacheck.checks.registry import Doubt, question
 from rmacheck.checks.undecided.wording import escaped, lacking, unfinished
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import TRACE_IT
-from rmacheck.model.events import Drop, Escape, HandleLost, RequestDone, RequestDropped, WindowCreate
+from rmacheck.model.events import Drop, Escape, HandleLost, Operation, RequestDone, RequestDropped, WindowCreate
 from rmacheck.model.findings import Check
 
 
-@question(Check.LIFETIME)
+@question(Check.LIFETIME, WindowCreate)
 def windows_without_seen_end(graph: EventGraph) -> Iterator[Doubt]:
     escapes = {(escape.window.id, escape.rank): escape for escape in reversed(graph.events(Escape))}
     lost = {(loss.window.id, loss.rank) for loss in graph.events(HandleLost)}
@@ -25,7 +25,7 @@ def windows_without_seen_end(graph: EventGraph) -> Iterator[Doubt]:
                 yield Doubt(creation, reason)
 
 
-@question(Check.LIFETIME)
+@question(Check.LIFETIME, Operation)
 def buffers_and_requests_without_seen_end(graph: EventGraph) -> Iterator[Doubt]:
     ends = {(end.rank, end.request): end for end in graph.events(RequestDone, RequestDropped)}
     for operation in checked_operations(graph):

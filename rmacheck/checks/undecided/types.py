@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.operands import SINGLE_ELEMENT, buffers_of, differently_typed_operations, target_of
+from rmacheck.checks.arguments.operands import SINGLE_ELEMENT, buffers_of, target_of, typing_flaws
 from rmacheck.checks.registry import Doubt, question
 from rmacheck.checks.undecided.wording import unknown
 from rmacheck.graph.event_graph import EventGraph
@@ -16,11 +16,9 @@ from rmacheck.model.numbers import less, product
 _REDUCING = (OperationKind.ACCUMULATE, OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP)
 
 
-@question(Check.TYPES)
+@question(Check.TYPES, Operation)
 def unknown_signatures(graph: EventGraph) -> Iterator[Doubt]:
-    for operation in differently_typed_operations(graph):
-        if reason := _missing(operation):
-            yield Doubt(operation, reason)
+    return typing_flaws(graph, lambda each: [Doubt(each, reason)] if (reason := _missing(each)) else ())
 
 
 def _missing(operation: Operation) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rmacheck.checks.wording import quoted
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import NO_CALLER, TRACE_IT
-from rmacheck.model.events import Escape, Event, WindowEvent
+from rmacheck.model.events import Escape, Event
 from rmacheck.model.memory import Address
 from rmacheck.model.numbers import Affine, Number
 from rmacheck.model.run import Ending
@@ -33,7 +33,7 @@ def lacking(subject: str, value: Number | Address | None = None) -> str:
     return f"{subject} {f'depends on {origin}' if origin else 'is not known'}; {TRACE_IT}"
 
 
-def unknown_window(graph: EventGraph, call: WindowEvent) -> str:
+def unknown_window(graph: EventGraph) -> str:
     if graph.run.is_fragment:
         return NO_CALLER
     return f"the handle could not be followed back to the call that makes the window; {TRACE_IT}"
