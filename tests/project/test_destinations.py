@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -21,6 +22,8 @@ FILES = {
     "db": "[]",
     "build/compile_commands.json": "[]",
     "job": "#!/bin/sh\n",
+    "CMakeLists.txt": "project(a)\n",
+    "build/flags.rsp": "-DN=8\n",
 }
 COMMANDS = {
     "scan": lambda output: ["scan", *output, "a.py"],
@@ -55,6 +58,16 @@ def test_no_output_replaces_the_users_work(repository, command, way):
         assert (repository / name).read_bytes() == before
         (repository / "out.txt").unlink(missing_ok=True)
     assert not (repository / "ran").exists()
+
+
+def test_what_git_holds_is_kept_unless_it_is_a_report(here):
+    write_files(here, {"a.py": FAULTY, "README.md": "# A\n", "mesh.dat": "1 2\n", "report.txt": "older"})
+    assert rmacheck("scan", "--output-file", "findings").status == 1
+    for command in (["init", "-q"], ["add", "."]):
+        subprocess.run(["git", *command], check=True)
+    for name in ("README.md", "mesh.dat", ".git/config"):
+        assert "would overwrite" in rmacheck("scan", "--output-file", name).stderr
+    assert [rmacheck("scan", "--output-file", name).status for name in ("findings", "report.txt")] == [1, 1]
 
 
 def test_an_included_file_is_kept_where_there_is_no_project(here):
