@@ -77,10 +77,13 @@ def plan_scan(
     notices = [
         *found.notices,
         *(f"the include folder {shown_path(path)} does not exist" for path in missing),
-        *problems,
+        *problems.values(),
     ]
     is_whole = set(missing).isdisjoint(configured) and not (problems and settings.compile_commands)
     skipped = [*found.skipped, *(_lost_flags(build, found.files) if build else ())]
+    if any(map(shows_rma, (path for path in (found.files if problems else ()) if not path.endswith(".py")))):
+        reason = "the files that it builds were analysed without their flags; generate it again"
+        skipped += [Skipped(Location(str(place), 0), reason) for place in problems]
     return ScanPlan(found._replace(skipped=skipped), options, notices, is_whole)
 
 
@@ -100,18 +103,18 @@ def _governed_by(path: Path, settings: Settings) -> Path:
 
 def _read_build(
     files: Sequence[str], settings: Settings, read: Callable[[Path], Database]
-) -> tuple[Databases | None, list[str]]:
+) -> tuple[Databases | None, dict[Path, str]]:
     """With a notice for each database that cannot be used."""
     if settings.compile_commands:
         places = {os.path.dirname(path): [settings.locate(settings.compile_commands)] for path in files}
     else:
         places = find_databases(files)
-    databases, problems = {}, []
+    databases, problems = {}, {}
     for place in sorted({place for each in places.values() for place in each}):
         try:
             databases[place] = read(place)
         except UnreadableError as error:
-            problems.append(f"{shown_path(str(place))} was not used: {error}")
+            problems[place] = f"{shown_path(str(place))} was not used: {error}"
     around = {folder: [databases[place] for place in each if place in databases] for folder, each in places.items()}
     return Databases(around) if databases else None, problems
 

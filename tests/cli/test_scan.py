@@ -122,6 +122,13 @@ def test_a_missing_include_folder_and_a_broken_database_get_notices(here):
     ]
 
 
+def test_a_broken_database_leaves_no_bare_pass(here):
+    write_files(here, {"a.c": "#define LOCKED 1\n" + CONFIGURABLE, "compile_commands.json": "["})
+    outcome = rmacheck("scan")
+    assert (outcome.status, "without their flags" in outcome.stdout) == (0, True)
+    assert "Found no faults in what was checked." in outcome.stdout
+
+
 def test_a_single_file_is_judged_with_its_project_and_reported_alone(here):
     files = {
         "lib/windows.py": "from mpi4py import MPI\ndef create():\n    return MPI.Win.Allocate(8)\n",
