@@ -29,4 +29,5 @@ class Stream:
 class Run:
     streams: list[Stream]  # one for each world rank, in order; just one for a function analysed on its own
     is_thinned: bool = False  # events that no rule needs were left out of a large trace
+    is_traced: bool = False  # it really ran; only advice may depend on this
     is_fragment: bool = False  # a function on its own, which knows neither its caller nor the other ranks

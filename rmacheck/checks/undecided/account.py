@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rmacheck.catalogue.pages import pages
 from rmacheck.checks.registry import QUESTIONS, Question
-from rmacheck.checks.undecided.wording import unknown_members, unknown_window
+from rmacheck.checks.undecided.wording import for_a_trace, unknown_members, unknown_window
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage, Place, Sight
 from rmacheck.model.events import Blind, Escape, Event, HandleLost, InvalidWindowUse, Operation, Sync, WindowEvent
@@ -24,7 +24,7 @@ class _Account:
     """The first reason for a place is the one that is given, so the deepest causes are noted first."""
 
     def __init__(self, graph: EventGraph) -> None:
-        self._is_fragment = graph.run.is_fragment
+        self._is_fragment, self._is_traced = graph.run.is_fragment, graph.run.is_traced
         self._places: dict[Place, tuple[Sight, Site, _Reasons]] = {}
         self.calls = [
             call
@@ -55,7 +55,10 @@ class _Account:
 
     def fill(self, coverage: Coverage) -> None:
         for place, (sight, site, reasons) in self._places.items():
-            items = _items(place[0], site.variable("win"), *reasons.items()) if reasons else frozenset()
+            worded = (
+                ((check, for_a_trace(why)) for check, why in reasons.items()) if self._is_traced else reasons.items()
+            )
+            items = _items(place[0], site.variable("win"), *worded) if reasons else frozenset()
             coverage.note(place, sight, items)
 
     def _sight(self, event: Event) -> Sight:

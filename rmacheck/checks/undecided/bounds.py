@@ -16,6 +16,8 @@ from rmacheck.model.location import Spelling
 from rmacheck.model.memory import NO_SPACE, Address
 from rmacheck.model.numbers import Number, less, product
 
+_WIDEST_NUMBER = 8  # bytes
+
 
 @question(Check.BOUNDS, Operation)
 def operations_of_unknown_reach(graph: EventGraph) -> Iterator[Doubt]:
@@ -33,7 +35,11 @@ def exposures_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
         memory = call.memory
         if call.window.flavor in (Flavor.ALLOCATE, Flavor.SHARED) or memory is None or memory.flaw or call.size == 0:
             continue
-        if memory.block and less(memory.room, call.size) is None:
+        if memory.block is None:
+            # mpi4py measures it, and whatever a pointer points to has room for one number.
+            if call.site.spelling is not Spelling.MPI4PY and less(_WIDEST_NUMBER, call.size) is not False:
+                yield Doubt(call, lacking("the size of its memory"))
+        elif less(memory.room, call.size) is None:
             is_size_known = isinstance(call.size, int)
             yield Doubt(
                 call,

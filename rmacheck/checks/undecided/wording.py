@@ -55,4 +55,10 @@ def unfinished(graph: EventGraph, event: Event, missing: str) -> str | None:
         return None
     if graph.timeline.streams[event.rank].ending is Ending.RETURNED:
         return f"it is left to a caller to {missing}, and none was followed; scan it with a program, or trace one"
-    return f"the run ends before it can {missing}; trace one that gets to its end"
+    remedy = "let the job get to its end" if graph.run.is_traced else "trace one that gets to its end"
+    return f"the run ends before it can {missing}; {remedy}"
+
+
+def for_a_trace(reason: str) -> str:
+    """What a scan lacks, a real run has. What that lacks, only the source shows."""
+    return reason.replace(TRACE_IT, "`rmacheck scan` looks for it in the source")

@@ -35,7 +35,7 @@ ONE_THREAD = (
     "the sections, tasks or chunks that one thread ran count as ordered, since they use the same memory or the "
     "thread has asked for its number; check them with `rmacheck scan`"
 )
-SCATTERED = "this line touches too many separate ranges of bytes to follow; trace a smaller input"
+SCATTERED = "this line touches too many separate ranges of bytes to follow; give the program a smaller input"
 UNFOLLOWED = (
     "it is not known which ranks this call orders, so it counts as ordering any; "
     "order RMA by plain messages or collectives on an intracommunicator"

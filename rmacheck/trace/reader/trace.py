@@ -57,5 +57,5 @@ class Trace:
                     progress(done, len(job))
             self.is_whole &= all(rank.has_ended_well for rank in ranks)
             self.notices += [notice for notice in job_notices(ranks, manifest) if notice not in self.notices]
-            yield Run([rank.stream for rank in ranks], is_thinned=job is not whole)
+            yield Run([rank.stream for rank in ranks], is_thinned=job is not whole, is_traced=True)
         self.notices += coverage_notices(site for site in self.rma_sites if site.path not in changes)
