@@ -18,7 +18,7 @@ from rmacheck.interpreter.threads import Strand, use_block
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.interpreter.world import Guess, World
-from rmacheck.ir.program import Function
+from rmacheck.ir.program import Function, Variable
 from rmacheck.model.coverage import TRACE_ACCESSES
 from rmacheck.model.events import Access, Event, Release, UnseenAccess
 from rmacheck.model.location import Location, Site, Spelling
@@ -126,10 +126,13 @@ class Rank:
 
     def declare(self, index: int, born: int | None = None) -> Block:
         variable = self.frame.function.locals[index]
-        block = self.heap.allocate(variable.size, variable.storage, variable.name, variable.element)
+        block = self.heap.allocate(self._size_of(variable), variable.storage, variable.name, variable.element)
         block.born = born or block.born
         self.frame.locals[index] = block
         return block
+
+    def _size_of(self, variable: Variable) -> Number | None:
+        return variable.size if variable.least_size is None else self.symbols.fresh(variable.least_size)
 
     def global_block(self, name: str) -> Block:
         block = self.globals.get(name) or self._first_use(name)
@@ -150,7 +153,7 @@ class Rank:
         block = self.globals[name] = self.heap.allocate(None, Storage.STATIC, name, fill=fill)
         if definition is not None:
             variable = definition.variable
-            block.name, block.size, block.element = variable.name, variable.size, variable.element
+            block.name, block.size, block.element = variable.name, self._size_of(variable), variable.element
             block.is_per_thread = definition.is_per_thread
             if is_known and definition.initializer is not None:
                 self._initialize(definition.initializer)

@@ -11,12 +11,10 @@ from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.flow import EXIT
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.instructions import run_instructions
-from rmacheck.interpreter.mpi.gaps import Omitted
+from rmacheck.interpreter.mpi.gaps import Omitted, omit_accesses
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
-from rmacheck.model.events import Access, UnseenAccess
-from rmacheck.model.findings import Check
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -67,15 +65,7 @@ def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omit
     first = len(events)
     left_to, _ = yield from _run_all_ways(rank, [head], rank.frame.flow.loops[head].blocks.__contains__, summary, doubt)
     if omitted.calls:  # without the calls between them, these would all land in one epoch
-        accesses = [event for event in events[first:] if isinstance(event, Access)]
-        events[first:] = [event for event in events[first:] if not isinstance(event, Access | UnseenAccess)]
-        ran = (
-            {(event.site, event.address, event.repeats) for event in events if isinstance(event, Access)}
-            if accesses
-            else ()
-        )
-        fresh = (each for each in accesses if (each.site, each.address, each.repeats) not in ran)
-        omitted.limits.update(dict.fromkeys((access.site, Check.RACES) for access in fresh))
+        omit_accesses(events, first, omitted)
     return left_to
 
 

@@ -21,6 +21,7 @@ class Variable:
     location: Location
     element: Element | None = None
     storage: Storage = Storage.STACK  # a local with another storage outlives its frame, as a closure needs
+    least_size: int | None = None  # of one without a size, whose storage may go on under other names
 
 
 @dataclass(eq=False, slots=True)

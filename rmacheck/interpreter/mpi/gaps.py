@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from rmacheck.api.calls import CALLS
@@ -15,7 +15,7 @@ from rmacheck.interpreter.mpi.objects import Request, Type, Win
 from rmacheck.interpreter.symbols import settled, unknowns
 from rmacheck.interpreter.values import Pointer
 from rmacheck.model.coverage import TRACE_IT
-from rmacheck.model.events import Blind, Event, Gap, Operation
+from rmacheck.model.events import Access, Blind, Event, Gap, Operation, UnseenAccess
 from rmacheck.model.findings import Check
 from rmacheck.model.handles import HandleState
 from rmacheck.model.location import Site
@@ -88,6 +88,26 @@ def _limits(call: Invocation, omitted: Omitted, guard: Hashable) -> Iterator[tup
         yield call.site, Check.RACES
         if not all(symbol.sweeps for symbol in varying):  # or else the first and last iteration are the extremes
             yield call.site, Check.BOUNDS
+
+
+def omit_accesses(events: list[Event], first: int, omitted: Omitted) -> None:
+    """Take out the loads and stores from `first` on. One that may move is unseen at the point where it last ran."""
+    accesses = [event for event in events[first:] if isinstance(event, Access)]
+    events[first:] = [event for event in events[first:] if not isinstance(event, Access | UnseenAccess)]
+    ran = [(index, event) for index, event in enumerate(events) if isinstance(event, Access)] if accesses else []
+    forms = {(event.site, event.address, event.repeats) for _, event in ran}
+    lasts = {(event.site, event.address.space, event.is_store): index for index, event in ran}
+    moving = {}
+    for access in accesses:
+        if (access.site, access.address, access.repeats) in forms:
+            continue
+        if (index := lasts.get((access.site, access.address.space, access.is_store))) is None:
+            omitted.limits[access.site, Check.RACES] = None
+        else:
+            moving[index] = access
+    for index, access in sorted(moving.items(), reverse=True):
+        unseen = UnseenAccess(rank=access.rank, site=access.site, address=access.address, reason=_NOT_RUN)
+        events.insert(index + 1, replace(unseen, thread=events[index].thread, may_store=access.is_store))
 
 
 def report_drift(rank: Rank, events: Sequence[Event]) -> None:

@@ -119,6 +119,11 @@ def _contiguous(py: Python, a: Value, dtype: Value = NONE) -> Steps[Value | None
 
 @native("numpy", "arange")
 def _arange(py: Python, *ends: Value, dtype: Value = NONE) -> Steps[Value]:
+    numbers = [end for end in ends if isinstance(end, int | float) and math.isfinite(end)]
+    if 1 <= len(numbers) == len(ends) <= 3 and any(isinstance(end, float) for end in ends) and numbers[2:] != [0]:
+        start, stop, step = (*([0] if len(numbers) == 1 else []), *numbers, 1)[:3]
+        if math.isfinite(count := (stop - start) / step):
+            return new_array(py, [max(0, math.ceil(count))], dtype_of(py, dtype), "C", None)
     if not 1 <= len(ends) <= 3 or any(isinstance(end, float) for end in ends):
         return new_array(py, [py.symbols.fresh(0)], dtype_of(py, dtype), "C", None)
     series = iteration.make_range(py, *ends)

@@ -94,6 +94,16 @@ IN_C = {
         "bounds races",
         "middle iterations",
     ),
+    "long loop that sweeps the window between its epochs": (
+        "for (int i = 0; i < 5000; i++) { for (int k = 1; k < 8; k++) cells[k] += cells[k - 1];" + fenced(put()) + "}",
+        "",
+        "",
+    ),
+    "long loop whose store moves within an epoch": (
+        "for (int i = 0; i < 5000; i++) {" + fenced(put(disp="5"), "cells[i % 7] = 1;") + "}",
+        "races",
+        "middle iterations",
+    ),
     "loop that moves on until it is told": (
         "int i = 0; while (rand() % 9) {" + fenced(put(disp="i++")) + "}",
         "bounds races",
@@ -143,6 +153,37 @@ def test_accesses_that_python_does_not_see(statement, words, tmp_path):
     report = scan_text(tmp_path, "a.py", python_program(body))
     reasons = [item.reason for item in report.undecided if item.check == "races"]
     assert report.findings or (any(words in reason for reason in reasons) if words else not reasons), reasons
+
+
+def test_a_store_that_only_the_middle_of_a_long_loop_makes(tmp_path):
+    body = "for (int i = 0; i < 5000; i++) {" + fenced(put(), "if (i == 99) cells[0] = 1;") + "}"
+    (item,) = scan_text(tmp_path, "a.c", c_program(body)).undecided
+    assert "middle iterations" in item.reason
+
+
+@pytest.mark.parametrize(("ends", "rules"), [("2.0", []), ("0, 1, 0.5", []), ("1.0, 400", ["out-of-bounds"])])
+def test_a_range_of_floats_has_a_length(ends, rules, tmp_path):
+    body = f"row = np.arange({ends})\nwin.Fence()\nwin.Put(row, right)\nwin.Fence()"
+    report = scan_text(tmp_path, "a.py", python_program(body))
+    assert ([finding.rule for finding in report.findings], report.undecided) == (rules, [])
+
+
+COMMON = """\
+use mpi
+integer :: cells(4), rest(4), win, e
+common /rma/ cells, rest
+call MPI_Init(e)
+call MPI_Win_create(cells, {}_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win, e)
+call MPI_Win_free(win, e)
+call MPI_Finalize(e)
+end
+"""
+
+
+@pytest.mark.parametrize(("size", "checks"), [(16, []), (32, ["bounds"])])
+def test_a_member_of_a_common_block_is_at_least_as_long_as_declared(size, checks, tmp_path):
+    report = scan_text(tmp_path, "a.f90", COMMON.format(size))
+    assert (report.findings, [item.check for item in report.undecided]) == ([], checks)
 
 
 WRAPPER = "#include <mpi.h>\nvoid push(int *data, MPI_Win win) { MPI_Put(data, 1, MPI_INT, 0, 0, 1, MPI_INT, win); }\n"

@@ -92,9 +92,10 @@ class FortranProgram:
     def variable_for(self, symbol: Symbol, storage: Storage = Storage.STACK) -> Variable:
         """Storage that is shared with other names may reach beyond this one, so it has no size."""
         own = self.declared.type_of(symbol)
-        is_bounded = (symbol.is_dynamic or own.size) and not symbol.has("common", "equivalence")
-        size = self.declared.storage_size(symbol) if is_bounded else None
+        size = self.declared.storage_size(symbol) if symbol.is_dynamic or own.size else None
         element = None if symbol.is_dynamic else own.element
+        if symbol.has("common", "equivalence"):
+            return Variable(symbol.name, None, symbol.statement.location, element, storage, least_size=size)
         return Variable(symbol.name, size, symbol.statement.location, element, storage)
 
     def is_static(self, symbol: Symbol) -> bool:
