@@ -23,6 +23,7 @@ class Blame:
     def __init__(self, graph: EventGraph, faults: Iterable[tuple[str, Fault]]) -> None:
         self._graph = graph
         self._faulty = {(rule, event.site.stack) for rule, fault in faults for event in _involved(fault)}
+        self._places = {stack[0] for _, stack in self._faulty}
         self._right: dict[tuple[str, Location], set[_Stack]] = {}
 
     def route(self, rule: str, fault: Fault) -> tuple[Route, int]:
@@ -32,7 +33,7 @@ class Blame:
             return Route(callers, other, len(callers)), 0
         events = _involved(fault)
         innocent = _shared([event.site.callers[::-1] for event in events]) if len(events) > 1 else 0
-        right = self._beginnings_of_right_routes(rule, fault.at.site.location)
+        right = self._beginnings_of_right_routes(rule, fault.at.site.location) if callers else ()
         depth = next((depth for depth in range(len(callers)) if callers[:depth] not in right), len(callers))
         return Route(callers, other, min(innocent, len(callers) - depth)), depth
 
@@ -44,14 +45,15 @@ class Blame:
 
     @cached_property
     def _routes(self) -> dict[Location, set[_Stack]]:
-        """The callers of each place. After a breach, synchronization is given the benefit of the doubt."""
+        """The callers of each faulty place. After a breach, synchronization is given the benefit of the doubt."""
         breaches = {each.event.rank: self._graph.position(each.event) for each in reversed(self._graph.epochs.breaches)}
         routes = defaultdict(set)
         for stream in self._graph.run.streams:
             first = breaches.get(stream.rank, len(stream.events))
             events = (*stream.events[:first], *(each for each in stream.events[first:] if not isinstance(each, Sync)))
-            for site in {id(event.site): event.site for event in events}.values():
-                routes[site.location].add(site.callers)
+            for event in events:
+                if event.site.location in self._places:
+                    routes[event.site.location].add(event.site.callers)
         return routes
 
 
@@ -81,7 +83,12 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
 def united(same: Sequence[Finding]) -> Finding:
     """The first error speaks for the others, or else the first warning."""
     speaker = min(same, key=lambda finding: finding.severity is not Severity.ERROR)
-    routes = dict.fromkeys((*speaker.routes, *sorted({route for finding in same for route in finding.routes})))
+    others = {
+        route if finding.location == speaker.location else Route(route.other_callers, route.callers, route.innocent)
+        for finding in same
+        for route in finding.routes
+    }
+    routes = dict.fromkeys((*speaker.routes, *sorted(others)))
     ranks = tuple(sorted({rank for finding in same for rank in finding.ranks}))
     return replace(speaker, ranks=ranks).through(routes)
 

@@ -74,7 +74,7 @@ class _Side:
 
     def complete(self, call: Event, window: int, target: Number | None = None) -> None:
         """End the operations that precede the call and may go to the target; None stands for every target."""
-        if len(self._order.timeline.ends[call.rank]) > 1:
+        if self._order.timeline.has_threads and len(self._order.timeline.ends[call.rank]) > 1:
             self._calls.setdefault((call.rank, window, target), {}).setdefault(call.thread, []).append(call)
         targets = self._pending.get(call.rank, {}).get(window, {})
         if self._unsure:
@@ -115,7 +115,6 @@ class Completion:
         self._origin, self._target = _Side(order), _Side(order)
         self.at_origin, self.at_target = self._origin.ends, self._target.ends
         self._timeline, self._epochs = timeline, epochs
-        self._has_threads = any(len(ends) > 1 for ends in timeline.ends.values())
         self._requests: dict[tuple[int, int], Operation] = {}
         self._waits: dict[tuple[int, int | None], list[Event]] = {}  # by rank and request
         self._breached: dict[Event, list[int]] = {}  # the windows on which a call breaks the rules of epochs
@@ -138,13 +137,13 @@ class Completion:
 
     def origin_ends(self, operation: Operation) -> list[Event]:
         """The first end, and those that other threads may rely on."""
-        if not self._has_threads:
+        if not self._timeline.has_threads:
             return _distinct(self.at_origin.get(operation))
         waits = self._waits.get((operation.rank, operation.request), ())
         return _distinct(self.at_origin.get(operation), *self._origin.ends_among_threads(operation), *waits)
 
     def target_ends(self, operation: Operation) -> list[Event]:
-        if not self._has_threads:
+        if not self._timeline.has_threads:
             return _distinct(self.at_target.get(operation))
         return _distinct(self.at_target.get(operation), *self._target.ends_among_threads(operation))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -101,7 +101,7 @@ class Epochs:
         self.closed_twice: set[Epoch] = set()  # opened twice, so that the first call to close each leaves it open
         self.unknown_spans: dict[WindowEvent, Event | None] = {}  # from an escape to the call that fixes the state
         self.unsettled: dict[WindowEvent, Escape] = {}  # calls that may or may not fit what unseen code left
-        self.loosely_matched: list[Operation | Sync] = []  # those that may or may not name the target of their epoch
+        self.loosely_matched: dict[Operation | Sync, Sync] = {}  # each with an opener whose target it may not name
         self.notified_windows = {event.window.id for event in timeline.events(NotifyInit)} | {
             operation.window.id for operation in timeline.events(Operation) if operation.notifies
         }
@@ -170,10 +170,13 @@ class _WindowState:
             is_opener or not any(each.may_reach(legal_target(call)) for each in self._open)
         )
 
-    def _note_if_loose(self, call: Operation | Sync, epochs: Iterable[Epoch]) -> None:
+    def _note_if_loose(self, call: Operation | Sync, epochs: list[Epoch]) -> None:
         """For the epochs that may be those of a call."""
-        if not any(epoch.surely_reaches(call.target) for epoch in epochs):
-            self._epochs.loosely_matched.append(call)
+        for epoch in epochs:
+            if epoch.surely_reaches(call.target):
+                return
+        possible = (epoch for epoch in epochs if epoch.may_reach(legal_target(call)))
+        self._epochs.loosely_matched[call] = next(possible).opener
 
     def _operate(self, operation: Operation) -> None:
         epoch = next((epoch for epoch in reversed(self._open) if epoch.may_reach(legal_target(operation))), None)

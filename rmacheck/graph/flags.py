@@ -17,7 +17,7 @@ from rmacheck.graph.completion import writes_target
 from rmacheck.graph.order import Link, Order, Pool
 from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
-from rmacheck.graph.touches import FETCHES, TRANSFERS, Side, Touch
+from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
 from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind
 from rmacheck.model.handles import LockType
 from rmacheck.model.memory import Address
@@ -41,18 +41,20 @@ class Flags:
         self._lane, self._tick = graph.timeline.lane, graph.timeline.tick
         self.links: list[Link] = []
         self._series_of: dict[Touch, _Series] = {}
-        reads = self._reads()
+        loads = self._acquiring_loads()
+        reads = [touch for operation, touch in graph.touches.at_target.items() if self._fetches_flag(operation)]
+        reads += graph.touches.of_accesses(loads)
         writes: dict[Hashable, RangeIndex[_Series]] = defaultdict(RangeIndex)
         for touches in self._alike(self._writes(reads)) if reads else ():
             series, extent = _Series(touches, [touch.event for touch in touches]), touches[0].extent
             writes[extent.space].add(series, extent.low, extent.high)
             self._series_of.update(dict.fromkeys(touches, series))
-        for touches in self._alike(reads):
+        for touches in self._alike([read for read in reads if read.extent.space in writes]):
             sinks = sorted((self._acquisition(touch.event) for touch in touches), key=self._tick.__getitem__)
             series, extent = _Series(touches, sinks), touches[0].extent
             for written in writes[extent.space].overlapping(extent.low, extent.high):
                 self._connect(written, series)
-        for pool in self._vague_pools(reads) if graph.timeline.lane_count > 1 else ():
+        for pool in self._vague_pools(loads) if graph.timeline.lane_count > 1 else ():
             self.links += order.widest_links(pool)
 
     def first_sightings(self, write: Touch) -> Iterator[Event]:
@@ -66,8 +68,8 @@ class Flags:
                 index = bisect_left(reads.events, True, key=lambda sink: not self._order.precedes(sink, event))
             yield from reads.events[index : index + 1]
 
-    def _reads(self) -> list[Touch]:
-        """Those that acquire. A lock makes a load one, if it can keep a writer out or a rank's end is missing."""
+    def _acquiring_loads(self) -> list[Access]:
+        """A lock makes a load one, if it can keep a writer out or a rank's end is missing."""
         graph, timeline = self._graph, self._graph.timeline
         do_locks_count = timeline.lane_count > 1 and (
             graph.locks.may_exclude or any(map(timeline.open_end, timeline.streams))
@@ -77,14 +79,12 @@ class Flags:
             locks = graph.locks.held(load, None, by_loads=True)
             return bool(locks.windows or locks.mutexes)
 
-        loads = (
+        return [
             load
             for load in graph.touches.accesses
             if not load.is_store
             if load.is_poll or load.is_atomic or (do_locks_count and load.steers is not False and is_guarded(load))
-        )
-        fetches = (touch for operation, touch in graph.touches.at_target.items() if self._fetches_flag(operation))
-        return [*fetches, *graph.touches.of_accesses(loads)]
+        ]
 
     def _writes(self, reads: list[Touch]) -> list[Touch]:
         """Those that the reads may see."""
@@ -133,18 +133,17 @@ class Flags:
     def _acquisition(self, read: Event) -> Event:
         return (self._graph.origin_completion(read) if isinstance(read, Operation) else None) or read
 
-    def _vague_pools(self, reads: list[Touch]) -> Iterator[Pool]:
+    def _vague_pools(self, loads: list[Access]) -> Iterator[Pool]:
         """An operation on unknown bytes may use any flag of its window, and the lost part of a stream any at all."""
         graph = self._graph
-        if not reads and not any(map(self._fetches_flag, graph.events(Operation))):
+        if not loads and not any(map(self._fetches_flag, graph.events(Operation))):
             return
         exclusive = {call.window.id for call in graph.events(Sync) if call.lock_type is LockType.EXCLUSIVE}
-        polls = [touch.event for touch in reads if touch.is_poll]
-        loads = [touch.event for touch in reads if touch.side is Side.PLAIN]
+        polls: list[Event] = [load for load in loads if load.is_poll]
         windows: dict[int, list[Operation]] = defaultdict(list)
         for operation in graph.events(Operation):
             windows[operation.window.id].append(operation)
-        every_sink = [*loads]
+        every_sink: list[Event] = [*loads]
         for window, operations in windows.items():
             usable = [each for each in operations if window in exclusive or each.kind not in TRANSFERS]
             release = graph.locks.release_after if window in exclusive else lambda event: event

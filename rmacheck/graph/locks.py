@@ -31,13 +31,12 @@ class Lockset:
 
     def excludes_rank(self, other: Lockset) -> bool:
         """Whether two ranks cannot hold these at once."""
-        return any(
-            (one.is_exclusive or two.is_exclusive)
-            and one.window == two.window
-            and (one.target == two.target or None in (one.target, two.target))
-            for one in self.windows
-            for two in other.windows
-        )
+        for window, target, is_exclusive in self.windows:
+            for its_window, its_target, it_is_exclusive in other.windows:
+                is_on_same_part = window == its_window and (target == its_target or None in (target, its_target))
+                if is_on_same_part and (is_exclusive or it_is_exclusive):
+                    return True
+        return False
 
     def excludes_thread(self, other: Lockset) -> bool:
         """Whether two threads of one rank cannot hold these at once."""

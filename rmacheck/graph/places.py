@@ -56,7 +56,7 @@ class Extents:
             self._known[space, runs] = Extent(space, runs, low, high)
         return self._known[space, runs]
 
-    def between(self, space: int, low: Number | None, high: Number | None) -> Extent | None:
+    def between(self, space: Hashable, low: Number | None, high: Number | None) -> Extent | None:
         """All the bytes of an object that lie between two ends, for any value of theirs."""
         first = -_FAR if low is None else int(max(bounds(low)[0], -_FAR))
         end = _FAR if high is None else int(min(bounds(high)[1], _FAR))

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from rmacheck.graph.order import Order
-from rmacheck.graph.spatial import RangeIndex
+from rmacheck.graph.spatial import RangeIndex, clusters
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Event, Operation
 from rmacheck.model.numbers import Affine
 
 Conflict: TypeAlias = Callable[[Touch, Touch], bool]
+# Live touches that a later one treats alike: whether they write, their kin, and whether each has enough races.
+_Shelf: TypeAlias = tuple[bool, Hashable, bool]
 
 _LEAST_WORK_TO_RETIRE = 16
 _MOST_PAIRS_OF_RANKS = 64
@@ -42,14 +43,8 @@ def meeting(touches: Iterable[Touch]) -> list[Touch]:
     """Those whose range of bytes is linked with that of another touch, and with that of a write."""
     kept: list[Touch] = []
     for group in _written_spaces(touches):
-        clusters: list[list[Touch]] = []
-        end = -math.inf
-        for touch in sorted(group, key=attrgetter("extent.low")):
-            if touch.extent.low >= end:
-                clusters.append([])
-            clusters[-1].append(touch)
-            end = max(end, touch.extent.high)
-        met = {touch for cluster in clusters if _has_write_and_other(cluster) for touch in cluster}
+        near = filter(_has_write_and_other, clusters(group, attrgetter("extent.low", "extent.high")))
+        met = {touch for cluster in near for touch in cluster}
         kept += filter(met.__contains__, group)
     return kept
 
@@ -130,6 +125,8 @@ def _manner(touch: Touch) -> Hashable:
 def _kin(touch: Touch) -> Hashable:
     """Touches of one kin need not be compared. None is no kin."""
     event, span = touch.event, touch.span
+    if touch.stands_for:
+        return "stand-in"
     if touch.side is Side.PLAIN:
         return event.rank
     assert isinstance(event, Operation)
@@ -143,14 +140,6 @@ def _kin(touch: Touch) -> Hashable:
     return None
 
 
-class _Shelf(NamedTuple):
-    """Live touches that a later one is compared with, or not, all alike."""
-
-    is_write: bool
-    kin: Hashable
-    is_crowd: bool = False
-
-
 class _Sweep:
     """Goes through the touches of one space in causal order, and keeps only those that may still race.
 
@@ -162,8 +151,12 @@ class _Sweep:
     def __init__(self, touches: list[Touch], order: Order) -> None:
         self._order = order
         kins = {touch: _kin(touch) for touch in touches}
-        largest = dict(Counter(kins.values()).most_common(_MOST_KINS))
-        self._shelves = {each: _Shelf(each.is_write, kin if kin in largest else None) for each, kin in kins.items()}
+        largest = set(kins.values())
+        if len(largest) > _MOST_KINS:
+            largest = {kin for kin, _ in Counter(kins.values()).most_common(_MOST_KINS)}
+        self._shelves: dict[Touch, _Shelf] = {
+            touch: (touch.is_write, kin if kin in largest else None, False) for touch, kin in kins.items()
+        }
         is_one_kin = len(largest) == 1 and None not in largest
         self._touches = [] if is_one_kin else sorted(touches, key=self._height)
         self._live: dict[Hashable, Touch] = {}
@@ -208,13 +201,14 @@ class _Sweep:
 
     def _count(self, touch: Touch, races: int) -> None:
         self._counts[touch] += races
-        if self._counts[touch] >= _ENOUGH_RACES and not self._shelves[touch].is_crowd:
+        is_write, kin, is_crowd = self._shelves[touch]
+        if self._counts[touch] >= _ENOUGH_RACES and not is_crowd:
             self._drop(touch)
-            self._shelves[touch] = self._shelves[touch]._replace(is_crowd=True)
+            self._shelves[touch] = is_write, kin, True
             self._shelve(touch)
 
     def _admit(self, touch: Touch) -> None:
-        lane, kin = self._order.timeline.lane[touch.event], self._shelves[touch].kin
+        lane, kin = self._order.timeline.lane[touch.event], self._shelves[touch][1]
         key: Hashable = _place(touch), lane, touch.extent, touch.locks, kin, _manner(touch)
         if earlier := self._live.pop(key, None):
             if self._outlasts(touch, earlier):
@@ -225,6 +219,8 @@ class _Sweep:
         self._shelve(touch)
 
     def _outlasts(self, touch: Touch, earlier: Touch) -> bool:
+        if len(touch.ends) == len(earlier.ends) == 1:
+            return earlier.ends[0] is touch.ends[0] or self._order.precedes(earlier.ends[0], touch.ends[0])
         return all(any(own is end or self._order.precedes(own, end) for own in earlier.ends) for end in touch.ends)
 
     def _retire(self) -> None:

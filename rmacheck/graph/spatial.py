@@ -1,11 +1,28 @@
-"""Finds the byte ranges that overlap a given one."""
+"""Finds the ranges that overlap a given one."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T", bound=Hashable)
+
+
+def clusters(items: Iterable[T], range_of: Callable[[T], tuple[float, float]]) -> Iterator[list[T]]:
+    """Each group of several items whose ranges overlap, directly or through others."""
+    cluster: list[T] = []
+    end = -math.inf
+    for item in sorted(items, key=range_of):
+        low, high = range_of(item)
+        if low >= end:
+            if len(cluster) > 1:
+                yield cluster
+            cluster = []
+        cluster.append(item)
+        end = max(high, end)
+    if len(cluster) > 1:
+        yield cluster
 
 
 class RangeIndex(Generic[T]):

@@ -37,10 +37,15 @@ def find_suspects(graph: EventGraph) -> Iterator[Suspect]:
     touches = _doubtful_touches(graph)
     if not touches:
         return
-    originals = {each if each.sure_ends is None else replace(each, ends=each.sure_ends): each for each in touches}
+    originals = {
+        each if each.sure_ends is None else replace(each, ends=each.sure_ends): each.stands_for or each
+        for each in touches
+    }
 
     def may_race(one: Touch, other: Touch) -> bool:
-        return not _are_apart(one, other) and may_conflict(graph, one, other)
+        return (
+            not (one.stands_for and other.stands_for) and not _are_apart(one, other) and may_conflict(graph, one, other)
+        )
 
     racing = {frozenset((race.first.event, race.second.event)) for race in graph.races}
     for first, second, _ in find_races(originals, graph.sure_order, may_race):

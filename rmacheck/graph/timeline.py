@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar, cast, overload
 
-from rmacheck.model.events import Event, Finalize, WindowCreate, WindowEvent, WindowFree
+from rmacheck.model.events import Access, Event, Finalize, WindowCreate, WindowEvent, WindowFree
 from rmacheck.model.handles import Window
 from rmacheck.model.run import Ending, Run
 
@@ -36,6 +36,8 @@ class Timeline:
         self._types: dict[type[Event], list[Event]] = defaultdict(list)
         for event in self._all:
             self._types[type(event)].append(event)
+        self._calls = [event for event in self._all if type(event) is not Access]
+        self.has_threads = any(len(ends) > 1 for ends in self.ends.values())
         self.kinds = frozenset(self._types)  # the types that the run has events of
         self._creations = {(event.window.id, event.rank): event for event in self.events(WindowCreate)}
         self._frees = {(event.window.id, event.rank): event for event in reversed(self.events(WindowFree))}
@@ -63,7 +65,7 @@ class Timeline:
         if selection is None:
             kinds = _among(self.kinds, cast("tuple[type, ...]", types))
             if len(kinds) > 1:
-                selection = [event for event in self._all if type(event) in kinds]
+                selection = [each for each in (self._all if Access in kinds else self._calls) if type(each) in kinds]
             else:
                 selection = self._types[next(iter(kinds))] if kinds else []
             self._selections[types] = selection

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import auto
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -14,6 +14,7 @@ from rmacheck.graph.completion import writes_target
 from rmacheck.graph.concurrency import concurrent
 from rmacheck.graph.locks import Lockset
 from rmacheck.graph.places import Extent, Extents, Place, is_plain, least, object_of, place_of, split
+from rmacheck.graph.private_memory import PrivateMemory
 from rmacheck.model.enums import KeyEnum
 from rmacheck.model.events import (
     Access,
@@ -40,6 +41,7 @@ FETCHES = (OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP, OperationKi
 
 _MOST_THREADS_TO_SIFT = 8  # each costs a pass over the touches of an object
 
+_Part: TypeAlias = tuple[int, int | None]  # a window and a rank
 _Plain: TypeAlias = Access | UnseenAccess
 
 
@@ -69,6 +71,7 @@ class Touch:
     gates: Sequence[Event] = ()  # it begins only after these, too
     span: Span | None = None  # given if the bytes are not known, and `extent` holds all that they may be
     sure_ends: Sequence[Event] | None = None  # given if `ends` may be calls for another target
+    stands_for: Touch | None = None  # the one of which this is a copy in a wider space
 
     @property
     def is_atomic(self) -> bool:
@@ -107,25 +110,29 @@ class Touches:
         self.of_calls: list[Touch] = []
         self.at_target: dict[Operation, Touch] = {}
         self._vague_of_calls: list[Touch] = []
+        self._wholes: dict[_Part, Extent] = {}  # of the dynamic windows that get operations at unknown addresses
         self._of_access: dict[Access, Touch | None] = {}
         self._releases: dict[tuple[int, int, Number], list[Release]] = {}
         for release in graph.events(Release):
             start = release.block.start
             self._releases.setdefault((release.rank, start.space, start.offset), []).append(release)
+        messages = list(self._message_buffers())
+        self._private = PrivateMemory(graph, messages)
         for operation in graph.events(Operation):
             if graph.completion.at_origin.get(operation) is not operation:
                 self._add_origin_sides(operation)
             if graph.completion.at_target.get(operation) is not operation:
                 self._add_target_side(operation)
-        objects = set(self._reachable_objects())
+        flags = {access.address.space for access in graph.events(Access) if access.is_atomic or access.is_poll}
+        objects = self._private.reachable | flags
         self.accesses = [access for access in graph.events(Access) if access.address.space in objects]
-        for call, buffer, is_write in self._message_buffers():
+        for call, buffer, is_write in messages:
             if buffer.memory.address and buffer.memory.address.space in objects:
                 self._add_buffer(call, buffer, Side.PLAIN, is_write, graph.channels.end_of(call) or call)
 
     @cached_property
     def all(self) -> list[Touch]:
-        """Those whose bytes are known."""
+        """Those whose bytes are known, but none that is alone in private memory."""
         return [*self.of_calls, *self.of_accesses(self.accesses)]
 
     def of_accesses(self, accesses: Iterable[Access]) -> list[Touch]:
@@ -137,15 +144,21 @@ class Touches:
         """Without the loads and stores that are ordered with all that they could race with."""
         by_object: dict[int, list[_Plain]] = defaultdict(list)
         for access in self.accesses + self._graph.events(UnseenAccess):
-            by_object[access.address.space].append(access)
+            if not self._private.is_alone(access, access.address):
+                by_object[access.address.space].append(access)
         rivals: dict[Hashable, list[Touch]] = defaultdict(list)
         for touch in (*self.of_calls, *self._vague_of_calls) if by_object else ():
             rivals[object_of(touch.extent)].append(touch)
         kept = [each for space, accesses in by_object.items() for each in self._beside(accesses, rivals[space])]
-        return Contested(
-            [*self.of_calls, *self.of_accesses(each for each in kept if isinstance(each, Access))],
-            [*self._vague_of_calls, *filter(None, map(self._vague, kept))],
-        )
+        for part in self._wholes:
+            accesses = [each for space in self._attached[part] for each in by_object.get(space, ())]
+            kept = list(dict.fromkeys((*kept, *self._beside(accesses, rivals[part])))) if accesses else kept
+        exact = [*self.of_calls, *self.of_accesses(each for each in kept if isinstance(each, Access))]
+        vague = [*self._vague_of_calls, *filter(None, map(self._vague, kept))]
+        for part, whole in self._wholes.items():
+            attached = (touch for touch in (*exact, *vague) if object_of(touch.extent) in self._attached[part])
+            vague += [replace(touch, extent=whole, span=Span(None, None), stands_for=touch) for touch in attached]
+        return Contested(exact, vague)
 
     def _beside(self, accesses: list[_Plain], rivals: list[Touch]) -> list[_Plain]:
         makers = {(access.rank, access.thread) for access in accesses}
@@ -177,16 +190,6 @@ class Touches:
             if touch.side is not Side.TARGET:
                 local[touch.event.rank].append(touch)
         return local
-
-    def _reachable_objects(self) -> Iterator[int]:
-        for operation in self._graph.events(Operation):
-            for buffer in (operation.origin, operation.result, operation.compare):
-                if buffer and buffer.memory.address:
-                    yield buffer.memory.address.space
-        for call in self._graph.events(WindowCreate, Attach):
-            if call.memory and call.memory.address:
-                yield call.memory.address.space
-        yield from (access.address.space for access in self._graph.events(Access) if access.is_atomic or access.is_poll)
 
     def _add_origin_sides(self, operation: Operation) -> None:
         end = self._graph.origin_completion(operation)
@@ -243,7 +246,7 @@ class Touches:
         self.of_calls.append(touch)
         self.at_target[operation] = touch
 
-    def _possible_targets(self, operation: Operation) -> Iterator[tuple[int, Span]]:
+    def _possible_targets(self, operation: Operation) -> Iterator[tuple[Hashable, Span]]:
         """The objects in which an operation may land, with the bytes."""
         graph, window, displacement = self._graph, operation.window, operation.displacement
         count, datatype = operation.target_count, operation.target_type
@@ -253,16 +256,19 @@ class Touches:
         known = graph.target_rank(operation)
         ranks = (window.members or ()) if known is None and not isinstance(operation.target, int) else (known,)
         for rank in ranks if window.flavor is Flavor.DYNAMIC else ():
-            yield from ((space, Span(None, None)) for space in self._attached[window.id, rank])
+            # All that a rank attaches counts as one object, in which the touches of the real ones have stand-ins.
+            if self._attached[part := (window.id, rank)] and (whole := self._extents.between(part, None, None)):
+                self._wholes[part] = whole
+                yield part, Span(None, None)
         for creation in filter(None, (graph.creation(window, rank) for rank in ranks)):
             if creation.memory and (base := creation.memory.address) and not isinstance(displacement, Address):
                 offset = product(displacement, creation.disp_unit)
                 yield base.space, _span(None if offset is None else base.offset + offset, count, datatype)
 
     @cached_property
-    def _attached(self) -> dict[tuple[int, int | None], dict[int, None]]:
+    def _attached(self) -> dict[_Part, dict[int, None]]:
         """The objects that each rank attaches to each window."""
-        objects: dict[tuple[int, int | None], dict[int, None]] = defaultdict(dict)
+        objects: dict[_Part, dict[int, None]] = defaultdict(dict)
         for call in self._graph.events(Attach):
             if call.memory.address:
                 objects[call.window.id, call.rank][call.memory.address.space] = None
@@ -292,7 +298,8 @@ class Touches:
 
     def _exact(self, access: Access) -> Touch | None:
         touch = None
-        if extent := self._extents.of_bytes(access.address, access.size, access.repeats):
+        is_alone = self._private.is_alone(access, access.address)
+        if not is_alone and (extent := self._extents.of_bytes(access.address, access.size, access.repeats)):
             locks = self._graph.locks.held(access, None, by_loads=True)
             touch = Touch(access, "access", Side.PLAIN, access.is_store, extent, locks, access, (access,))
         self._of_access[access] = touch
@@ -326,6 +333,8 @@ class Touches:
     ) -> None:
         memory = buffer.memory
         if memory.address is None or memory.address.space == NO_SPACE or memory.expired or memory.flaw:
+            return
+        if self._private.is_alone(call, memory.address):
             return
         graph, address, others, sure_ends = self._graph, memory.address, [], None
         if isinstance(call, Operation):

@@ -1,7 +1,12 @@
 """How many findings the routes to one place are, and which callers each of them blames."""
 
+from dataclasses import replace
+
 import pytest
 
+from rmacheck.checks.blame import merge
+from rmacheck.model.findings import Finding, Route, Severity
+from rmacheck.model.location import Location
 from tests.support.programs import c_program, scan_text
 
 FUNCTIONS = """
@@ -51,3 +56,11 @@ def test_one_finding_names_each_caller_that_may_be_at_fault(tmp_path):
     named = [text.splitlines()[note.location.line - 1].strip() for note in finding.related]
     assert named == ["post(data, rank, win);", "post(data + 1, rank, win);"]
     assert len(finding.routes) == 2
+
+
+def test_callers_stay_with_their_place_where_a_race_is_seen_from_both_ends():
+    put, get, of_put, of_get = (Location("a.c", line) for line in range(1, 5))
+    one = Finding("window-race", Severity.ERROR, "", put, (0,), (), "", counterpart=get)
+    other = replace(one, location=get, counterpart=put).through([Route((of_get,), (of_put,))])
+    (finding,) = merge([one.through([Route((of_put,), (of_get,))]), other])
+    assert finding.routes == (Route((of_put,), (of_get,)),)

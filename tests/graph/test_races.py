@@ -200,7 +200,14 @@ def shared_counter(world, win, steps):
     world.all.unlock_all(win)
 
 
-@pytest.mark.parametrize("program", [fence_steps, one_long_epoch, shared_counter])
+def accumulates_on_many_lines(world, win, steps):
+    world.all.lock_all(win)
+    for _ in range(steps):
+        world.all.accumulate(win, 0)
+    world.all.unlock_all(win)
+
+
+@pytest.mark.parametrize("program", [accumulates_on_many_lines, fence_steps, one_long_epoch, shared_counter])
 def test_comparisons_grow_with_the_run_and_not_with_its_square(program, monkeypatch):
     def comparisons(steps):
         calls = []
@@ -223,3 +230,13 @@ def test_races_of_two_places_name_every_rank_but_not_every_pair():
     found = world.graph().races
     assert {touch.event.rank for race in found for touch in race[:2]} == set(range(60))
     assert len(found) < 200
+
+
+def test_a_crowd_on_the_same_bytes_names_every_place_but_not_every_pair():
+    world = World()
+    win = world.window()
+    world.all.lock_all(win)
+    lines = [world[0].put(win, 1).site.location.line for _ in range(200)]
+    world.all.unlock_all(win)
+    assert len(world.graph().races) < 30 * len(lines)
+    assert [finding.location.line for finding in world.findings("window-race")] == lines[1:]

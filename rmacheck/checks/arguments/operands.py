@@ -122,7 +122,7 @@ def typings(graph: EventGraph) -> dict[Operation, Operation]:
 
 def typing_flaws(graph: EventGraph, find: Callable[[Operation], Iterable[_Flaw | None]]) -> Iterator[_Flaw]:
     """For flaws that counts, datatypes and op decide. A typing without one is looked at only once."""
-    flawed = {first for first in _distinct_typings(graph) if any(find(first))}
+    flawed = {first for first in _notable_typings(graph) if any(find(first))}
     seen = set()
     for operation, first in typings(graph).items() if flawed else ():
         if first in flawed and (key := (first, operation.rank, operation.site.stack)) not in seen:
@@ -131,8 +131,17 @@ def typing_flaws(graph: EventGraph, find: Callable[[Operation], Iterable[_Flaw |
 
 
 @shared
-def _distinct_typings(graph: EventGraph) -> set[Operation]:
-    return set(typings(graph).values())
+def _notable_typings(graph: EventGraph) -> set[Operation]:
+    return {first for first in set(typings(graph).values()) if not _is_plain_copy(first)}
+
+
+def _is_plain_copy(operation: Operation) -> bool:
+    """A Put or Get of one count of one predefined type, as most are. No typing is better."""
+    origin, count, target = operation.origin, operation.target_count, operation.target_type
+    layout = target.layout
+    is_alike = origin.count == count and origin.datatype.layout is layout and origin.datatype.state is target.state
+    is_sound = layout and layout.name and target.state is HandleState.VALID and count is not None and not less(count, 0)
+    return bool(is_alike and is_sound and operation.op is None and not is_atomic(operation))
 
 
 def _typing(operation: Operation) -> Hashable:

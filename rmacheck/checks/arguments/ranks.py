@@ -18,7 +18,8 @@ def targets(graph: EventGraph) -> Iterator[Fault]:
     """The calls in the epoch of a faulty lock repeat its fault, so only the lock is reported."""
     faulty_locks: set[tuple[int, int, Number | None]] = set()
     calls: list[Operation | Sync | SharedQuery] = graph.events(Operation, Sync, SharedQuery)
-    for event in calls:
+    firsts = {(each.window.id, each.target, getattr(each, "lock_type", None), type(each)): each for each in calls}
+    for event in calls if any(_target_fault(graph, each) for each in firsts.values()) else ():
         kind = event.kind if isinstance(event, Sync) else None
         epoch = (event.rank, event.window.id, event.target)
         if epoch in faulty_locks and kind is not SyncKind.LOCK:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.checks.registry import Doubt, question
-from rmacheck.checks.undecided.wording import escaped, unfinished, unknown
+from rmacheck.checks.undecided.wording import escaped, lacking, unfinished, unknown
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import TRACE_IT
 from rmacheck.model.events import Escape, Operation, Sync, SyncKind, WindowFree
@@ -21,8 +21,15 @@ _UNCOUNTED = (
 @question(Check.EPOCH, Operation, Sync, WindowFree)
 def calls_in_unknown_states(graph: EventGraph) -> Iterator[Doubt]:
     yield from (Doubt(call, escaped(escape)) for call, escape in graph.epochs.unsettled.items())
-    for call in graph.epochs.loosely_matched:
-        yield Doubt(call, unknown(call, "target", call.target))
+    for call, opener in graph.epochs.loosely_matched.items():
+        if not isinstance(call.target, int):
+            yield Doubt(call, unknown(call, "target", call.target))
+        elif opener.kind is SyncKind.START and opener.group is None:
+            yield Doubt(call, lacking(f"the group of its {opener.site.title}"))
+        elif opener.kind is SyncKind.LOCK and not isinstance(opener.target, int):
+            yield Doubt(call, lacking(f"the target of its {opener.site.title}", opener.target))
+        else:
+            yield Doubt(call, "it or its epoch names a rank that the window lacks; repair that fault first")
 
 
 @question(Check.EPOCH, Sync)

@@ -39,6 +39,26 @@ IN_C = {
         "count `k`",
     ),
     "datatype": ("MPI_Datatype t = unseen_type();" + fenced(put(datatype="t")), "bounds types", "type `t`"),
+    "count of an operation that starts past the end": (
+        INPUT + "if (k < 0 || k > 1) abort();" + fenced(put(count="k", disp="99")),
+        "bounds",
+        "count `k`",
+    ),
+    "flush of an unknown rank": (
+        INPUT + LOCKED.format(put() + "MPI_Win_flush(k, win); data[0] = 1;"),
+        "races",
+        "whether the MPI_Win_flush that follows it has the same target",
+    ),
+    "flush of an unknown rank that nothing relies on": (
+        INPUT + LOCKED.format(put() + "MPI_Win_flush(k, win); MPI_Win_flush(right, win); data[0] = 1;"),
+        "",
+        "",
+    ),
+    "lock of an unknown rank": (
+        INPUT + "MPI_Win_lock(MPI_LOCK_SHARED, k, 0, win);" + put() + "MPI_Win_unlock(k, win);",
+        "epoch",
+        "the target of its MPI_Win_lock depends on the program's input",
+    ),
     "assertion": (INPUT + "MPI_Win_fence(k, win);", "epoch", "the assertion `k`"),
     "unlock of another unknown rank": (
         INPUT + "MPI_Win_lock(MPI_LOCK_SHARED, k, 0, win); MPI_Win_unlock(atoi(argv[2]), win);",
