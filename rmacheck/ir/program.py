@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
+from rmacheck.ir.clients import Owner, Test
 from rmacheck.ir.instructions import Instruction, Terminator
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -68,6 +69,9 @@ class Unit:
     entries: list[Function] = field(default_factory=list)
     defines: tuple[str, ...] = ()  # macros that the front end set by itself to reach this code
     has_main: bool = False  # one of the programs is the user's own, and no test or made-up caller
+    # `scan` makes further programs and entries of these.
+    tests: list[Test] = field(default_factory=list)
+    owners: list[Owner] = field(default_factory=list)
 
     def instructions(self) -> Iterator[Instruction]:
         return (step for function in (*self.programs, *self.entries) for step in function.instructions())

@@ -14,6 +14,7 @@ from rmacheck.ir.printer import format_function
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Event
 from rmacheck.model.location import Location, Site
+from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.languages import open_frontends
 from rmacheck.scan.options import ScanOptions
@@ -55,7 +56,7 @@ def _events(exploration: Exploration) -> Iterator[str]:
 def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
     """The first file is printed, and the others are its context."""
     for frontend, (path,) in open_frontends(paths[:1], ScanOptions(frozenset(), context=paths[1:])):
-        for unit, program in frontend.load(path):
+        for unit, program in load_with_drivers(frontend, path):
             knowledge = Knowledge(program)
             if stage == "ir":
                 yield from map(format_function, dict.fromkeys([*unit.programs, *unit.entries]))

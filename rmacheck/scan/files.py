@@ -15,6 +15,7 @@ from rmacheck.ir.program import Frontend, Function, Unit
 from rmacheck.model.coverage import TRACE_IT, Sight
 from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
+from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.exploration import Exploration
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
@@ -37,7 +38,7 @@ def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileRes
         {site for part in (path, *frontend.parts(path)) for site in frontend.call_sites(part)}, options
     )
     with analysis.guarded(Location(path, 1)):
-        for unit, program in frontend.load(path):
+        for unit, program in load_with_drivers(frontend, path):
             analysis.run(unit, Knowledge(program))
     analysis.result.skipped.update(frontend.skipped)
     return analysis.result
@@ -68,9 +69,9 @@ class _Analysis:
         for program in unit.programs:
             with self.guarded(program.location):
                 explorations = self._explore_program(knowledge, program)
-                self._record(unit, explorations, across_sizes(explorations))
+                self._record(unit, explorations, _counted(program, across_sizes(explorations)))
                 sampling = Sampling(explorations)
-                self._record(unit, [], sampling.findings())
+                self._record(unit, [], _counted(program, sampling.findings()))
                 self.result.steps += sampling.steps
                 entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
         hopes = _MOST_FRUITLESS_ENTRIES

@@ -12,6 +12,7 @@ from rmacheck.ir.program import Function, Program, Unit
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Note
 from rmacheck.model.run import Run
+from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.exploration import Attempt, Exploration
 from rmacheck.scan.files import RECURSION_LIMIT
 from rmacheck.scan.languages import open_frontends
@@ -32,7 +33,7 @@ def sample_run(path: str, options: ScanOptions, function: str | None) -> Sample:
     """Of the runs that a scan makes at the first world size that fits, the one that reaches the most RMA calls."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     frontend, _ = next(open_frontends([path], options))
-    loaded = frontend.load(path)
+    loaded = load_with_drivers(frontend, path)
     if not loaded and frontend.skipped:
         raise RmacheckError(frontend.skipped[0].reason)
     unit, program, entry = _entry(loaded, function)

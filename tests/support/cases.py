@@ -18,6 +18,7 @@ from rmacheck.ir.printer import format_function
 from rmacheck.ir.validator import validate
 from rmacheck.project.included import find_included
 from rmacheck.scan.driver import ScanOptions, scan
+from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.languages import language_of, open_frontends
 
 _MARKS = re.compile(r"expect: ((?:[a-z-]+(?: \(warning\))?(?:, )?)+)")
@@ -93,7 +94,7 @@ def _check_lowering(case, paths, options):
         for frontend, own_paths in open_frontends(paths, options)
         for path in own_paths
         if frontend.is_relevant(path)
-        for unit, _ in frontend.load(path)
+        for unit, _ in load_with_drivers(frontend, path)
         for function in [*unit.programs, *unit.entries]
     ]
     for function in functions:

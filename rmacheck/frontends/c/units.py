@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from rmacheck.api.calls import CALLS
 from rmacheck.frontends.c.linking import CProgram
-from rmacheck.frontends.c.lives import Lives
+from rmacheck.frontends.c.owners import Class
 from rmacheck.frontends.c.symbols import Symbols
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.ir.expressions import FunctionName, Member, walk
@@ -33,8 +33,8 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], par
             unit.programs.append(function)
         elif reach.has_rma(function):
             unit.entries.append(function)
-            if node.kind == Kind.DESTRUCTOR:
-                unit.entries += Lives(node, symbols, program)
+            if node.kind == Kind.DESTRUCTOR and node.owner:
+                unit.owners.append(Class(node.owner, symbols, program).as_owner())
     lambdas = filter(None, map(program.function, symbols.lambdas))
     unit.entries += (each for each in lambdas if each.location.path in own and reach.has_rma(each))
     unit.has_main = bool(unit.programs)

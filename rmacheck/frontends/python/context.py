@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rmacheck.frontends.python.deferral import Deferral
 from rmacheck.frontends.python.effects import Effects
 from rmacheck.frontends.python.modules import Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
@@ -51,13 +52,21 @@ class Context:
     """The parameters of the IR function are the addresses of the free variables, and then Python's parameters."""
 
     def __init__(
-        self, scope: Scope, scopes: Scopes, modules: Modules, effects: Effects, window_calls: Collection[ast.Call]
+        self,
+        scope: Scope,
+        scopes: Scopes,
+        modules: Modules,
+        effects: Effects,
+        deferral: Deferral,
+        window_calls: Collection[ast.Call],
     ) -> None:
         self.scope = scope
         self.scopes = scopes
         self.module = scopes.module
         self.modules = modules
         self.effects = effects
+        self.deferral = deferral
+        self.is_deferred = False  # the code runs later than it is written
         self.window_calls = window_calls
         self.location = self.module.location(scope.node)
         self.builder = FunctionBuilder(scope.name, self.location)
@@ -95,6 +104,8 @@ class Context:
     def load_name(self, name: str) -> Expression:
         if self.class_body and name in self.class_body.assigned:
             return self.intrinsic("class_variable", self.class_body.value, name)
+        if self.is_deferred and name in self.scopes.globals:
+            return self.intrinsic("original", self.intrinsic("module", self.module.key), name)
         if self.scope.holder_of(name) or name in self.scopes.globals:
             return self.read(self.address_of(name))
         return self.intrinsic("lookup", self.module.key, name)
@@ -120,7 +131,8 @@ class Context:
         """The values computed in here are dropped at the end, and whatever only they kept alive dies."""
         first = self.builder.new_temp()
         yield
-        self.intrinsic("collect", Constant(first.index), Constant(self.builder.new_temp().index))
+        if not self.is_deferred:
+            self.intrinsic("collect", Constant(first.index), Constant(self.builder.new_temp().index))
 
     @contextmanager
     def at(self, node: ast.AST) -> Iterator[None]:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import ast
 import os
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from pathlib import PurePath
 
 from rmacheck.frontends.python.project import Project
+from rmacheck.frontends.python.syntax import walk
 from rmacheck.ir.program import Question
 
 _WORD = re.compile(r"\w+")
-_BY_NAME = re.compile(r"\b(?:import_module|__import__)\(")
+_BY_NAME = re.compile(r"\b(?:import_module|__import__)\(|^pytest_plugins\b", re.MULTILINE)
 
 
 class Dependencies:
@@ -56,8 +55,8 @@ class Dependencies:
             module, named = self._modules.at(path), self._importable_from(path)
             if module is None or _BY_NAME.search(self._modules.text(path)):
                 return named
-            keys = {module.key}
-            for node in ast.walk(module.tree):
+            keys = {module.key, *(self._modules.keys[each] for each in self._conftests(path))}
+            for node in walk(module.tree):
                 if isinstance(node, ast.Import):
                     keys.update(filter(None, (self._modules.resolve(module, alias.name) for alias in node.names)))
                 elif isinstance(node, ast.ImportFrom):
@@ -74,15 +73,11 @@ class Dependencies:
     def _importable_from(self, path: str) -> set[str]:
         """The modules that the file names, and the packages that hold it."""
         if path not in self._named_by:
-            words = self._by_name.keys() & _WORD.findall(self._modules.text(path))
+            words = self._project.by_name.keys() & _WORD.findall(self._modules.text(path))
             packages = (os.path.join(folder, "__init__.py") for folder in PurePath(path).parents)
-            named = (each for word in words for each in self._by_name[word])
-            self._named_by[path] = {*named, *(self._modules.keys.keys() & packages)}
+            named = (each for word in words for each in self._project.by_name[word])
+            self._named_by[path] = {*named, *(self._modules.keys.keys() & packages), *self._conftests(path)}
         return self._named_by[path]
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path, key in self._modules.keys.items():
-            paths[key.rpartition("/")[2]].append(path)
-        return paths
+    def _conftests(self, path: str) -> list[str]:
+        return self._modules.conftests(path) if "conftest" in self._project.plugin_names(path) else []

@@ -265,7 +265,18 @@ def iterate(
     """A counted loop over the items by index, unless they come from a generator that has to be run step by step."""
     is_stepped = context.effects.is_communicating_generator(iterable)
     text = context.module.text(iterable)
-    items = context.intrinsic("iterate", evaluate(context, iterable), Constant(int(is_stepped)), texts=[text])
+    loop_over(context, evaluate(context, iterable), body, exhausted, text, is_stepped)
+
+
+def loop_over(
+    context: Context,
+    iterable: Expression,
+    body: Callable[[Expression], object],
+    exhausted: Callable[[], object] | None = None,
+    text: str = "",
+    is_stepped: bool = False,
+) -> None:
+    items = context.intrinsic("iterate", iterable, Constant(int(is_stepped)), texts=[text])
     context.write(index := context.new_variable(), Constant(0))
     count = context.intrinsic("count", items)
     head, first, following, done, after = context.new_blocks(5)
@@ -315,8 +326,8 @@ def _super(context: Context) -> Expression:
 def _is_suspended(context: Context, scope: Scope) -> bool:
     """Whether it matters what a generator's caller does between two of its items. Others are run at once."""
     node = scope.node
-    is_wrapped = bool(syntax.decorators_of(node) & {"contextmanager", "fixture"})
-    return scope.is_generator and (is_wrapped or context.effects.communicates(syntax.body_of(node)))
+    is_wrapped = bool(syntax.decorators_of(node) & {"contextmanager", *syntax.FIXTURE_DECORATORS})
+    return scope.is_generator and (is_wrapped or context.effects.body_communicates(node))
 
 
 def _kind_of(context: Context, scope: Scope) -> str:
@@ -336,7 +347,7 @@ def signature_of(context: Context, node: syntax.Callable) -> str:
     return " ".join(
         [
             _kind_of(context, scope),
-            "mpi" if context.effects.communicates(syntax.body_of(node)) else "local",
+            "mpi" if context.effects.body_communicates(node) else "local",
             *(each.arg + "=" * (at >= required) for at, each in enumerate(positional)),
             *([f"*{given.vararg.arg}"] if given.vararg else ["*"] * bool(given.kwonlyargs)),
             *(each.arg + "=" * bool(value) for each, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)),

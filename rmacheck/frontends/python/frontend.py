@@ -9,6 +9,7 @@ from rmacheck.frontends.python.dependencies import Dependencies
 from rmacheck.frontends.python.harness import Harness
 from rmacheck.frontends.python.project import Project
 from rmacheck.frontends.python.sites import likely_call
+from rmacheck.frontends.python.units import make_unit
 from rmacheck.frontends.sources import Sources
 from rmacheck.ir.program import Program, Question, Unit
 from rmacheck.model.findings import Skipped
@@ -58,10 +59,7 @@ class PythonFrontend:
             if not self.call_sites(path):  # else those are listed
                 self.skipped.append(Skipped(Location(path, 1), self._project.modules.problems[path][1]))
             return []
-        harness = Harness(self._project, scopes)
-        return [
-            (Unit(path, list(harness.programs()), list(harness.entries()), has_main=harness.is_script), self._project)
-        ]
+        return [(make_unit(Harness(self._project, scopes)), self._project)]
 
     def questions(self, path: str) -> Collection[Question] | None:
         return self._dependencies.questions(path)

@@ -28,11 +28,15 @@ class Module:
     def location(self, node: ast.AST) -> Location:
         if not isinstance(node, ast.expr | ast.stmt):
             return Location(self.path, 1, 1)
-        return Location(self.path, node.lineno, len(self._cut(node.lineno, 0, node.col_offset)) + 1)
+        is_ascii = self.lines[node.lineno - 1].isascii()
+        column = node.col_offset if is_ascii else len(self._cut(node.lineno, 0, node.col_offset))
+        return Location(self.path, node.lineno, column + 1)
 
     def text(self, node: ast.expr) -> str:
         """The node's source, on one line."""
         last = node.end_lineno or node.lineno
+        if last == node.lineno:
+            return self._cut(last, node.col_offset, node.end_col_offset).strip()
         return " ".join(
             self._cut(
                 line, node.col_offset if line == node.lineno else 0, node.end_col_offset if line == last else None
@@ -42,7 +46,8 @@ class Module:
 
     def _cut(self, line: int, start: int, end: int | None) -> str:
         # `ast` counts columns in UTF-8 bytes.
-        return self.lines[line - 1].encode()[start:end].decode()
+        text = self.lines[line - 1]
+        return text[start:end] if text.isascii() else text.encode()[start:end].decode()
 
 
 class Modules:
@@ -55,9 +60,14 @@ class Modules:
         names = {path: path if plain_name(path) in known else plain_name(path) for path in paths}
         self.keys = {path: _key(PurePath(name).relative_to(root).as_posix()) for path, name in names.items()}
         self._paths = {key: path for path, key in self.keys.items()}
+        self._by_name: dict[str, list[str]] = {}  # the keys, by their last part
+        for key in self._paths:
+            self._by_name.setdefault(key.rpartition("/")[2], []).append(key)
         self._folders = {folder for key in self._paths for folder in _enclosing(key.rpartition("/")[0])}
         self._texts: dict[str, str] = {}
         self._parsed: dict[str, Module | None] = {}
+        self._empty: dict[str, Module] = {}
+        self._resolved: dict[tuple[str, str, int], str | None] = {}
         self.problems: dict[str, tuple[int, str]] = {}  # by path: the line, and why the file cannot be used
 
     def text(self, path: str) -> str:
@@ -78,12 +88,28 @@ class Modules:
         """A folder without `__init__.py` is an empty module."""
         if key in self._paths:
             return self.at(self._paths[key])
-        return Module(key, f"{key}/__init__.py", ast.Module([], []), [""]) if key in self._folders else None
+        if key in self._folders and key not in self._empty:
+            self._empty[key] = Module(key, f"{key}/__init__.py", ast.Module([], []), [""])
+        return self._empty.get(key)
+
+    def conftests(self, path: str) -> list[str]:
+        """The paths of the files that configure pytest for this one, the outermost first."""
+        candidates = (os.path.join(folder, "conftest.py") for folder in reversed(PurePath(path).parents))
+        return [each for each in candidates if each in self.keys and each != path]
+
+    def imported(self, importer: Module, dotted: str, level: int = 0) -> Module | None:
+        key = self.resolve(importer, dotted, level)
+        return None if key is None else self.named(key)
 
     def resolve(self, importer: Module, dotted: str, level: int = 0) -> str | None:
         """The key of the module that an import names; None if it is outside the project."""
+        if (question := (importer.package, dotted, level)) not in self._resolved:
+            self._resolved[question] = self._resolve(*question)
+        return self._resolved[question]
+
+    def _resolve(self, package: str, dotted: str, level: int) -> str | None:
         tail = dotted.replace(".", "/")
-        folders = list(_enclosing(importer.package))
+        folders = list(_enclosing(package))
         if level:
             candidates = [f"{folder}/{tail}".strip("/") for folder in folders[level - 1 : level]]
         elif tail.partition("/")[0] in ("mpi4py", "numpy"):
@@ -91,7 +117,9 @@ class Modules:
         else:
             # A package's own folder is not on the search path, but an installed copy of the project may be.
             candidates = [f"{folder}/{tail}".strip("/") for folder in folders if not self._is_package(folder)]
-            candidates += [key for key in self._paths if self._is_importable_as(key, tail)]
+            candidates += [
+                key for key in self._by_name.get(tail.rpartition("/")[2], ()) if self._is_importable_as(key, tail)
+            ]
         return next((key for key in candidates if key in self._paths or key in self._folders), None)
 
     def _is_package(self, key: str) -> bool:

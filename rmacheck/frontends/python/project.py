@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from rmacheck.frontends.python import sites
+from rmacheck.frontends.python.call_graph import CallGraph
 from rmacheck.frontends.python.context import Context
-from rmacheck.frontends.python.effects import Effects, Mentions
+from rmacheck.frontends.python.deferral import Deferral
+from rmacheck.frontends.python.effects import Effects, Names
+from rmacheck.frontends.python.mentions import Mentions
 from rmacheck.frontends.python.modules import Module, Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
-from rmacheck.frontends.python.statements import lower_function
+from rmacheck.frontends.python.statements import lower_deferred, lower_function
 from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
@@ -20,6 +24,7 @@ from rmacheck.model.memory import Storage
 # Past both, indirect importers are not run: a large project's scripts seldom get to its windows within their budget.
 _MOST_CALLERS = 40  # files
 _MOST_CALLERS_TEXT = 200_000  # characters in them
+_PLUGINS = re.compile(r"^pytest_plugins\b.*?=\s*([\[(][^\])]*|.*)", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -28,6 +33,9 @@ class Project:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.modules = Modules(paths)
+        self.graph = CallGraph(self.modules, self.mentions)
+        self.deferral = Deferral(self.modules, self.graph, self.mentions)
+        self._names: dict[frozenset[str], Names] = {}
         self._window_calls: dict[str, dict[ast.Call, None]] = {}
         self._scopes: dict[str, Scopes | None] = {}
         self._mentions: dict[Module, Mentions] = {}
@@ -69,15 +77,20 @@ class Project:
 
     def effects(self, module: Module) -> Effects:
         if module not in self._effects:
-            paths, fresh = set[str](), {module.path}
-            while fresh:
-                fresh = (self._imported_by(fresh) & self._near_mpi) - paths
-                paths = paths | fresh
-            imported = filter(None, map(self.modules.at, paths))
-            self._effects[module] = Effects(self._mentions_in(module), map(self._mentions_in, imported))
+            self._effects[module] = Effects(self.mentions(module), partial(self._names_around, module))
         return self._effects[module]
 
-    def _mentions_in(self, module: Module) -> Mentions:
+    def _names_around(self, module: Module) -> Names:
+        paths, fresh = frozenset({module.path}), {module.path}
+        while fresh:
+            fresh = (self._imported_by(fresh) & self._near_mpi) - paths
+            paths |= fresh
+        if paths not in self._names:
+            imported = filter(None, map(self.modules.at, paths - {module.path}))
+            self._names[paths] = Names([self.mentions(each) for each in (module, *imported)])
+        return self._names[paths]
+
+    def mentions(self, module: Module) -> Mentions:
         if module not in self._mentions:
             self._mentions[module] = Mentions(module, self._calls_in(module))
         return self._mentions[module]
@@ -92,14 +105,27 @@ class Project:
     def _imports(self) -> dict[str, set[str]]:
         """Every word in each file's imports."""
         lines = {path: " ".join(_IMPORT.findall(self.modules.text(path))) for path in self.modules.keys}
-        return {path: set(re.findall(r"\w+", text)) for path, text in lines.items()}
+        return {path: {*re.findall(r"\w+", text), *self.plugin_names(path)} for path, text in lines.items()}
+
+    def plugin_names(self, path: str) -> list[str]:
+        """The words that name the modules which pytest imports for a file."""
+        text = self.modules.text(path)
+        listed = re.findall(r"\w+", " ".join(_PLUGINS.findall(text))) if "pytest_plugins" in text else []
+        return [*listed, *(["conftest"] if "def test" in text else [])]
 
     def _name(self, path: str) -> str:
         return self.modules.keys[path].rpartition("/")[2]
 
     def _imported_by(self, paths: set[str]) -> set[str]:
         words = {word for path in paths for word in self._imports.get(path, ())}
-        return {path for path in self.modules.keys if self._name(path) in words}
+        return {path for word in words & self.by_name.keys() for path in self.by_name[word]}
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.modules.keys:
+            paths[self._name(path)].append(path)
+        return paths
 
     def _with_importers(self, start: set[str]) -> set[str]:
         return set().union(*self._importers(start))
@@ -116,23 +142,31 @@ class Project:
     def scopes(self, key: str) -> Scopes | None:
         if key not in self._scopes:
             module = self.modules.named(key)
-            self._scopes[key] = Scopes(module) if module else None
+            self._scopes[key] = Scopes(self.mentions(module)) if module else None
         return self._scopes[key]
 
     def context(self, scope: Scope, scopes: Scopes) -> Context:
-        return Context(scope, scopes, self.modules, self.effects(scopes.module), self._calls_in(scopes.module))
+        module = scopes.module
+        return Context(scope, scopes, self.modules, self.effects(module), self.deferral, self._calls_in(module))
 
     def function(self, name: str) -> Function | None:
         if name not in self._functions:
             key, colon, _ = name.rpartition(":")
             scopes = self.scopes(key) if colon else None
-            scope = scopes.named.get(name) if scopes else None
+            scope = scopes.named(name) if scopes else None
             self._functions[name] = lower_function(self.context(scope, scopes)) if scope and scopes else None
         return self._functions[name]
+
+    def add(self, function: Function) -> None:
+        self._functions[function.name] = function
 
     def variable(self, name: str) -> GlobalVariable | None:
         key, _, short = name.rpartition(":")
         if name not in self._variables and (scopes := self.scopes(key)) and short in scopes.globals:
             variable = Variable(short, DYNAMIC.size, scopes.module.location(scopes.top.node), storage=Storage.STATIC)
-            self._variables[name] = GlobalVariable(variable, is_zeroed=False)
+            initializer = None
+            if statement := self.deferral.deferred(scopes.module).get(short):
+                context = self.context(Scope(ast.Module([], []), f"{key}:<define>{short}"), scopes)
+                initializer = lower_deferred(context, short, statement)
+            self._variables[name] = GlobalVariable(variable, initializer, is_zeroed=False, is_constant=bool(statement))
         return self._variables.get(name)

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from rmacheck.frontends.python.modules import Module
-from rmacheck.frontends.python.syntax import Callable, Definition, body_of, evaluated, parameters_of
+from rmacheck.frontends.python.mentions import Code, Mentions
+from rmacheck.frontends.python.syntax import Callable, Definition, body_of, evaluated, is_empty, parameters_of, walk
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_BINDING = ast.Name | ast.alias | ast.ExceptHandler | ast.MatchAs | ast.MatchStar | Definition | ast.ClassDef
 TOP_LEVEL = "<module>"
 
 
@@ -37,66 +38,103 @@ class Scope:
 
 
 class Scopes:
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    """The variables of a function of the top level, and all scopes within it, are worked out when first needed."""
+
+    def __init__(self, mentions: Mentions) -> None:
+        self.module = module = mentions.top.module
+        self.mentions = mentions
         self.globals: set[str] = set()
         self.variables: set[str] = set()  # the globals that functions assign, or that start out empty
         self.class_names: dict[ast.ClassDef, str] = {}
         self.of: dict[ast.AST, Scope] = {}
+        self._named: dict[str, Scope] = {}
+        self._unread: set[Scope] = set()
         self._taken: set[str] = set()
-        self.top = self._add(Scope(module.tree, f"{module.key}:{TOP_LEVEL}"), "")
-        self.named = {scope.name: scope for scope in self.of.values()}
+        self.top = Scope(module.tree, f"{module.key}:{TOP_LEVEL}")
+        self._add(self.top)
+        for code in mentions.of.values() if mentions.rebound else ():
+            self.variables |= code.globals & code.bindings.keys()
+        self.globals |= self.variables
 
-    def _add(self, scope: Scope, prefix: str) -> Scope:
-        self.of[scope.node] = scope
+    def named(self, name: str) -> Scope | None:
+        """A nested function is known once that around it has been asked for."""
+        if (scope := self._named.get(name)) in self._unread:
+            assert scope
+            self._unread.remove(scope)
+            self._read(scope)
+        return scope
+
+    def at(self, code: Code) -> Scope:
+        if code.node not in self.of:
+            self.around(code)
+        return self.named(self.of[code.node].name) or self.top
+
+    def around(self, code: Code) -> Scope:
+        """The scope in which a function or class is defined."""
+        assert code.parent
+        return self.around(code.parent) if code.owner else self.at(code.parent)
+
+    def _add(self, scope: Scope) -> None:
+        self.of[scope.node] = self._named[scope.name] = scope
+        scope.is_generator = self.mentions.of[scope.node].has_yield
+        if scope.parent is self.top and isinstance(scope.node, Definition):
+            self._unread.add(scope)
+        else:
+            self._read(scope)
+
+    def _read(self, scope: Scope) -> None:
         nodes = list(evaluated(body_of(scope.node)))
         for node in nodes:
             if isinstance(node, _Comprehension):
                 _keep_apart(node)
         self._bind(scope, nodes)
-        for node in nodes:
-            if isinstance(node, ast.Name):
-                _capture(scope, node.id)
-        owners: dict[ast.AST, ast.ClassDef] = {}
-        for node in nodes:
-            owner = owners.get(node)
-            path = f"{self.class_names[owner].partition(':')[2]}." if owner else prefix
-            if isinstance(node, ast.ClassDef):
-                self.class_names[node] = self._unique(path + node.name)
-                owners |= dict.fromkeys(evaluated(node.body), node)
-            elif isinstance(node, Callable):
-                path += "<lambda>" if isinstance(node, ast.Lambda) else node.name
-                self._add(Scope(node, self._unique(path), scope, owner), f"{path}.")
-        return scope
+        if scope.parent and (scope.parent is not self.top or isinstance(scope.node, ast.Lambda)):
+            for node in nodes:
+                if isinstance(node, ast.Name):
+                    _capture(scope, node.id)
+        self._add_inner(
+            self.mentions.of[scope.node], scope, f"{scope.name}." if scope.parent else f"{self.module.key}:"
+        )
 
-    def _unique(self, path: str) -> str:
-        name = f"{self.module.key}:{path}"
-        if name in self._taken:
-            name += f"#{len(self._taken)}"
-        self._taken.add(name)
-        return name
+    def _add_inner(self, code: Code, scope: Scope, prefix: str) -> None:
+        owner = code.node if isinstance(code.node, ast.ClassDef) else None
+        for inner in code.inner:
+            node = inner.node
+            assert not isinstance(node, ast.Module)
+            name = prefix + ("<lambda>" if isinstance(node, ast.Lambda) else node.name)
+            if name in self._taken:
+                name += f"#{node.lineno}#{node.col_offset}"
+            self._taken.add(name)
+            if isinstance(node, ast.ClassDef):
+                self.class_names[node] = name
+                self._add_inner(inner, scope, f"{name}.")
+            else:
+                self._add(Scope(node, name, scope, owner))
 
     def _bind(self, scope: Scope, nodes: list[ast.AST]) -> None:
-        in_classes = {part for node in nodes if isinstance(node, ast.ClassDef) for part in evaluated(node.body)}
-        bindings = [(name, node) for node in nodes for name in bound_by(node) if "." in name or node not in in_classes]
-        names = {name for name, _ in bindings}
-        scope.is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
+        code = self.mentions.of[scope.node]
+        stores = [node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)]
+        in_comprehensions = {node.id for node in stores if "." in node.id}
+        if any(isinstance(inner.node, ast.ClassDef) for inner in code.inner):
+            in_classes = {part for node in nodes if isinstance(node, ast.ClassDef) for part in evaluated(node.body)}
+            nodes = [node for node in nodes if node not in in_classes]
+        bindings = [(name, node) for node in nodes if isinstance(node, _BINDING) for name in bound_by(node)]
+        names = {name for name, _ in bindings} | in_comprehensions
         if isinstance(scope.node, ast.Module):
-            scope.locals = {name for name in names if "." in name}
+            scope.locals = in_comprehensions
             self.globals |= names - scope.locals
             assignments = (node for node in scope.node.body if isinstance(node, ast.Assign | ast.AnnAssign))
-            empty = (node for node in assignments if _is_empty(node.value))
-            self.variables |= {name for node in empty for part in ast.walk(node) for name in bound_by(part)}
+            empty = (node for node in assignments if is_empty(node.value))
+            self.variables |= {name for node in empty for part in walk(node) for name in bound_by(part)}
             self.variables &= self.globals
             return
         parameters = {parameter.arg for parameter in parameters_of(scope.node)}
-        scope.declared_global = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        scope.declared_global = code.globals
         outer = {name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names}
         scope.locals = (names | parameters) - scope.declared_global - outer
-        self.variables |= names & scope.declared_global
-        self.globals |= self.variables
         counting = set(_counting_targets(nodes))
         scope.counters = scope.locals - parameters - {name for name, node in bindings if node not in counting}
+        scope.counters -= in_comprehensions
 
 
 def bound_by(node: ast.AST) -> list[str]:
@@ -108,13 +146,6 @@ def bound_by(node: ast.AST) -> list[str]:
         case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
             return [name]
     return [node.name] if isinstance(node, Definition | ast.ClassDef) else []
-
-
-def _is_empty(value: ast.expr | None) -> bool:
-    match value:
-        case ast.Constant(value=None) | ast.List(elts=[]) | ast.Dict(keys=[]) | ast.Call(func=ast.Name(), args=[]):
-            return True
-    return False
 
 
 def _capture(scope: Scope, name: str) -> None:
@@ -130,7 +161,7 @@ def _capture(scope: Scope, name: str) -> None:
 
 
 def _counting_targets(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    for node in nodes:
+    for node in (each for each in nodes if isinstance(each, ast.Assign | ast.AugAssign)):
         match node:
             case (
                 ast.Assign(targets=[target], value=ast.Constant(value=int()))
@@ -141,11 +172,11 @@ def _counting_targets(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 def _keep_apart(comprehension: _Comprehension) -> None:
     """Rename a comprehension's variables, so that they can be locals of the scope around it."""
-    targets = (part for loop in comprehension.generators for part in ast.walk(loop.target))
+    targets = (part for loop in comprehension.generators for part in walk(loop.target))
     names = {part.id for part in targets if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
-    outside = set(ast.walk(comprehension.generators[0].iter))
+    outside = set(walk(comprehension.generators[0].iter))
     suffix = f".{comprehension.lineno}.{comprehension.col_offset}"
-    for node in ast.walk(comprehension):
+    for node in walk(comprehension):
         if isinstance(node, ast.Name) and node.id in names and node not in outside:
             node.id += suffix
         elif isinstance(node, ast.arg) and node.arg in names and node not in outside:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from rmacheck.api.mpi4py import METHODS, WINDOW_CONSTRUCTORS, WINDOW_ONLY
-from rmacheck.frontends.python.syntax import expects_failure, last_name
+from rmacheck.frontends.python.syntax import expects_failure, last_name, walk
 
 _METHODS = METHODS["Win"]
 
@@ -28,7 +28,7 @@ def likely_call(text: str) -> re.Pattern[str]:
 
 def window_calls(tree: ast.Module) -> list[ast.Call]:
     """The calls on windows, but for those that a test expects to fail."""
-    nodes = list(ast.walk(tree))
+    nodes = walk(tree)
     calls = [
         (node, node.func)
         for node in nodes
@@ -42,7 +42,7 @@ def window_calls(tree: ast.Module) -> list[ast.Call]:
 
 def _guarded(statement: ast.AST) -> Iterator[ast.AST]:
     assert isinstance(statement, ast.With | ast.Try)
-    return (part for inner in statement.body for part in ast.walk(inner))
+    return (part for inner in statement.body for part in walk(inner))
 
 
 def _fits(call: ast.Call, name: str) -> bool:

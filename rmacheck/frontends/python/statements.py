@@ -9,7 +9,8 @@ from functools import partial
 
 from rmacheck.frontends.python.context import ClassBody, Cleanup, Context, Handlers, Loop
 from rmacheck.frontends.python.expressions import OPERATORS, assign, branch, evaluate, function_value, iterate
-from rmacheck.frontends.python.imports import lower_import
+from rmacheck.frontends.python.imports import imported_value, lower_import
+from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
 from rmacheck.frontends.python.syntax import (
     Definition,
@@ -17,6 +18,7 @@ from rmacheck.frontends.python.syntax import (
     called_name,
     evaluated,
     expects_failure,
+    heading_of,
     last_name,
 )
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, Load, Unary, Unknown
@@ -32,8 +34,14 @@ _FAILURES = frozenset({"os._exit", "os.abort", "self.fail", "self.skipTest", "py
 def lower_function(context: Context) -> Function:
     match node := context.scope.node:
         case ast.Module():
+            deferred = context.deferral.deferred(context.module)
+            put_off = set(deferred.values())
             for statement in node.body:
-                _top_level(context, statement)
+                if isinstance(statement, ast.Import | ast.ImportFrom):
+                    with context.at(statement):
+                        lower_import(context, statement, deferred)
+                elif statement not in put_off:
+                    _top_level(context, statement)
             if context.scopes.variables:
                 with context.when(Unary("not", context.intrinsic("runs_scripts"))):
                     _leave_to_callers(context, context.scopes.variables)
@@ -45,6 +53,19 @@ def lower_function(context: Context) -> Function:
     context.location = Location(context.module.path, max(lines, default=1), 1)
     context.builder.terminate(Return(context.location, context.none()))
     return context.builder.finish(context.location)
+
+
+def lower_deferred(context: Context, name: str, statement: ast.stmt) -> Function:
+    """What binds a global at its first use."""
+    context.is_deferred = True
+    context.builder.location = Location(context.module.path, 1)  # where no function stands, since none is entered
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        context.store_name(name, imported_value(context, dict(imports_of(statement))[name]))
+    else:
+        _block(context, [statement])
+        if not isinstance(statement, Definition) or heading_of(statement):
+            context.intrinsic("backdate", context.address_of(name))
+    return context.builder.finish(context.location, is_library=True)
 
 
 def _top_level(context: Context, statement: ast.stmt) -> None:
@@ -70,6 +91,8 @@ def _leave_to_callers(context: Context, names: set[str]) -> None:
 
 def _block(context: Context, statements: Sequence[ast.stmt]) -> None:
     for statement in statements:
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            continue
         with context.at(statement), nullcontext() if isinstance(statement, _DROPS_NOTHING) else context.collecting():
             _statement(context, statement)
 

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TypeAlias
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Callable: TypeAlias = Definition | ast.Lambda
+
+FIXTURE_DECORATORS = frozenset({"fixture", "yield_fixture"})
+_LEAVES = frozenset({"ctx", "op", "ops", "id", "attr", "kind", "type_comment"})
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -28,16 +32,59 @@ def body_of(node: Callable | ast.Module) -> list[ast.AST]:
     return [node.body] if isinstance(node, ast.Lambda) else [*node.body]
 
 
+def dotted(node: ast.AST) -> tuple[str, ...]:
+    """The parts of `a.b.c`; empty for any other expression."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return (last_name(node), *reversed(parts)) if isinstance(node, ast.Name) else ()
+
+
+@cache
+def _inner(fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in fields if name not in _LEAVES)
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes` without operators and contexts, which is quicker."""
+    found: list[ast.AST] = []
+    for name in _inner(node._fields):
+        value = getattr(node, name, None)
+        if isinstance(value, ast.AST):
+            found.append(value)
+        elif type(value) is list:
+            found += [each for each in value if isinstance(each, ast.AST)]
+    return found
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    nodes = [node]
+    for each in nodes:
+        nodes += children(each)
+    return nodes
+
+
+def heading_of(node: Callable) -> list[ast.expr]:
+    """What is evaluated where a function is defined."""
+    defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+    return [*defaults, *(() if isinstance(node, ast.Lambda) else node.decorator_list)]
+
+
 def evaluated(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """All that runs when the nodes do, which leaves out the bodies of the functions that they define."""
     pending = list(nodes)[::-1]
     while pending:
         yield (node := pending.pop())
-        if isinstance(node, Callable):
-            pending += (default for default in (*node.args.defaults, *node.args.kw_defaults) if default)
-            pending += () if isinstance(node, ast.Lambda) else node.decorator_list
-        else:
-            pending += list(ast.iter_child_nodes(node))[::-1]
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            pending += heading_of(node) if isinstance(node, Callable) else children(node)[::-1]
+
+
+def is_empty(value: ast.expr | None) -> bool:
+    match value:
+        case ast.Constant(value=None) | ast.List(elts=[]) | ast.Dict(keys=[]) | ast.Call(func=ast.Name(), args=[]):
+            return True
+    return False
 
 
 def parameters_of(node: Callable) -> list[ast.arg]:
@@ -55,7 +102,7 @@ def asserts_flag(call: ast.Call, scope: ast.AST) -> bool:
         return False
     sources = [flag := call.args[0]]
     if isinstance(flag, ast.Name):
-        assignments = (node for node in ast.walk(scope) if isinstance(node, ast.Assign))
+        assignments = (node for node in walk(scope) if isinstance(node, ast.Assign))
         sources = [node.value for node in assignments if last_name(node.targets[0]) == flag.id]
     return any(called_name(source).startswith("Test") for source in sources)
 

@@ -156,7 +156,7 @@ def put(py: Python, owner: Value, name: str, value: Value) -> Steps[Value]:
         old = owner.attributes.get(name, py.unknown() if owner.is_open else found)
         owner.attributes[name] = py.replacing(old, value, owner.born, (owner, name))
     elif isinstance(owner, Module):
-        modules.assign(py, owner, name, value)
+        yield from modules.assign(py, owner, name, value)
     elif setter := special(owner, f"{name}="):
         yield from calls.call(py, setter, Arguments([value], callee_text=py.text()))
     else:

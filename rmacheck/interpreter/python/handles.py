@@ -116,12 +116,18 @@ def adopt(py: Python, unknown: Value, kind: str) -> Handle:
     symbol, size = sole_unknown(unknown), py.rank.world.size
     handle = Handle(kind, unknown if symbol else py.unknown([unknown]))
     py.shared[handle.value] = handle
-    # In the life of an object all ranks take part, so the first communicator that it is given holds them all.
-    if kind == COMM and py.mode == "life" and size and symbol and symbol.is_input and COMM not in py.shared:
-        model = Communicator(py.rank.world.network.identity(unknown), tuple(range(size)))
+    # All ranks take part in a test or in the life of an object, so the first communicator given to it holds them all.
+    if kind == COMM and py.mode in ("life", "test") and size and symbol and symbol.is_input and COMM not in py.shared:
+        model = Communicator(py.rank.world.network.identity(_provenance(py, unknown)), tuple(range(size)))
         py.rank.mpi.adopt(unknown, Comm(model, py.rank.index, size))
         py.shared[COMM] = handle
     return handle
+
+
+def _provenance(py: Python, unknown: Value) -> Hashable:
+    """What is the same on all ranks for an argument that a driver made up, and for its attributes."""
+    owner, name = py.origins.get(unknown, (None, ""))
+    return py.made_up.get(unknown) or ((_provenance(py, owner), name) if isinstance(owner, Affine) else unknown)
 
 
 def memory_of(py: Python, window: Handle) -> arrays.Array | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from rmacheck.interpreter.python import attributes, calls, lifetimes, modules, mpi_calls
-from rmacheck.interpreter.python.objects import NONE, Class, Function, Instance, Partial, parse_signature
+from rmacheck.interpreter.python.generators import ExitStack
+from rmacheck.interpreter.python.objects import NONE, Class, External, Function, Instance, Partial, parse_signature
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
@@ -31,6 +32,21 @@ def _outside(py: Python, name: str) -> Affine:
     return py.symbols.named((py.rank.frame.location, name), is_input=True)
 
 
+def _argument(py: Python, name: str) -> Affine:
+    """One that a driver makes up. It may be the rank's own, such as its number or whether it is the root."""
+    if py.rank.world.size is None:
+        return _outside(py, name)
+    key = py.rank.frame.location, name
+    value = py.symbols.named((key, py.shares_inputs or (py.rank.index,)), is_input=True, is_uniform=False)
+    py.made_up[value] = key
+    return value
+
+
+@intrinsic("share_inputs")
+def _share_inputs(py: Python) -> None:
+    py.shares_inputs = True
+
+
 @intrinsic("is_last_rank")
 def _is_last_rank(py: Python) -> Value:
     return int(py.rank.index + 1 == py.rank.world.size)
@@ -47,7 +63,7 @@ def _instance_from_outside(py: Python, cls: Class) -> Value:
 
 
 @intrinsic("invoke")
-def _invoke(py: Python, owner: Value, name: str) -> Steps[Value]:
+def _invoke(py: Python, owner: Value, name: str, keywords: str, *values: Value) -> Steps[Value]:
     """Call a method if there is one, or with no name the class itself, making up the arguments that it requires."""
     callee = (yield from attributes.find(py, owner, name)) if name else owner
     if callee is None:
@@ -55,12 +71,41 @@ def _invoke(py: Python, owner: Value, name: str) -> Steps[Value]:
     function, bound = (callee.callee, len(callee.first)) if isinstance(callee, Partial) else (callee, 0)
     if isinstance(callee, Class):
         function, bound = callee.find("__init__") or NONE, 1
+    given = dict(zip(keywords.split(), values, strict=True))
+    if isinstance(callee, Class) and callee.is_record and function is NONE:
+        given = {each: _argument(py, each) for each in callee.all_fields() if callee.find(each) is None}
     if not isinstance(function, Function):
-        return (yield from calls.apply(py, callee)) if name == "doCleanups" or not name else NONE
+        is_due = name == "doCleanups" or not name
+        return (yield from calls.call(py, callee, Arguments(keywords=given))) if is_due else py.unknown()
     signature = function.signature
     required = [each for each in signature.parameters[bound:] if each[0] != "*" and each not in signature.optional]
-    given: dict[str, Value] = {each: NONE if name == "__exit__" else _outside(py, each) for each in required}
+    given |= {each: NONE if name == "__exit__" else _argument(py, each) for each in required if each not in given}
     return (yield from calls.call(py, callee, Arguments(keywords=given)))
+
+
+@intrinsic("finalizers")
+def _finalizers(py: Python) -> Value:
+    return ExitStack([])
+
+
+@intrinsic("request")
+def _request(py: Python, finalizers: Value, case: Value, *parameter: Value) -> Value:
+    """What pytest gives for a parameter named `request`."""
+    known: dict[str, Value] = {"addfinalizer": Partial(External("ExitStack.callback"), [finalizers]), "instance": case}
+    known |= {"cls": case.cls} if isinstance(case, Instance) else {}
+    known |= dict(zip(["param"], parameter, strict=False))
+    return Instance(cls=Class(name="request", bases=(), born=0), born=py.heap.now(), attributes=known, is_open=True)
+
+
+@native("pytest", "fixture yield_fixture", takes_any=True)
+def _fixture(py: Python, function: Value | None = None, **options: Value) -> Value:
+    """The front end reads the options."""
+    return External("pytest.fixture") if function is None else function
+
+
+@native("pytest", "param")
+def _row(py: Python, *values: Value, **options: Value) -> Value:
+    return values[0] if len(values) == 1 else py.tuple_of(*values)
 
 
 @intrinsic("entry")

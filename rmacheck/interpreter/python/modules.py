@@ -3,29 +3,58 @@
 from __future__ import annotations
 
 import builtins
+from itertools import islice
 
 from rmacheck.interpreter.python import attributes
-from rmacheck.interpreter.python.objects import External, Module
+from rmacheck.interpreter.python.objects import Collection, Dictionary, External, Module, Namespace
 from rmacheck.interpreter.python.runtime import NATIVES, Python, intrinsic
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 
 _REFERENCE_SIZE = 8
 
 
+@intrinsic("module")
+def _module(py: Python, key: str) -> Module:
+    """It starts when one of its variables is first used."""
+    if key not in py.modules:
+        py.modules[key] = Module(key)
+    return py.modules[key]
+
+
 @intrinsic("import")
 def import_module(py: Python, key: str) -> Steps[Module]:
-    module = py.modules.setdefault(key, Module(key))
-    rank = py.rank
+    module, rank = _module(py, key), py.rank
     if not module.has_started and (code := rank.world.knowledge.program.function(f"{key}:<module>")):
         module.has_started = True
         # Whoever uses the module has imported it, even if this import is in doubt.
-        doubt, summary = py.heap.doubt, rank.summary
+        doubt, summary, known = py.heap.doubt, rank.summary, len(rank.globals)
         py.heap.doubt = rank.summary = None
         try:
             yield from rank.call(code, [])
         finally:
             py.heap.doubt, rank.summary = doubt, summary
+        if doubt is not None:
+            _backdate(py, *map(Pointer, islice(rank.globals.values(), known, None)))
     return module
+
+
+@intrinsic("backdate")
+def _backdate(py: Python, *places: Pointer) -> Value:
+    """What was made at its first use is older than any code that is in doubt."""
+    for value in py.heap.reach(places):
+        if isinstance(value, Collection | Dictionary | Namespace):
+            value.born = 0
+        elif isinstance(value, Pointer):
+            value.block.born = 0
+    return 0
+
+
+@intrinsic("original")
+def _original(py: Python, owner: Value, name: str) -> Steps[Value]:
+    """A module's variable for deferred code, which may have read it before or after another module replaced it."""
+    if isinstance(owner, Module) and name in owner.replaced:
+        return py.symbols.named((owner.path, name))
+    return (yield from attributes.get(py, owner, name))
 
 
 @intrinsic("external")
@@ -43,7 +72,7 @@ def _lookup(py: Python, key: str, name: str) -> Steps[Value]:
     """A name that the module does not bind by itself."""
     if name == "__name__":
         return "__main__" if py.mode == "script" and key == py.main else key.replace("/", ".")
-    module = py.modules.setdefault(key, Module(key))
+    module = _module(py, key)
     found = yield from _added(py, module, name)
     if found is not None:
         return found
@@ -57,6 +86,7 @@ def _added(py: Python, module: Module, name: str, seen: tuple[Module, ...] = ())
         if isinstance(source, External) and f"{source.name}.{name}" in NATIVES:
             return (yield from attributes.external(py, f"{source.name}.{name}"))
         if isinstance(source, Module) and source not in seen:
+            yield from import_module(py, source.path)
             place = _place(py, source, name)
             found = _read(py, place) if place else (yield from _added(py, source, name, (*seen, module)))
             if found is not None:
@@ -78,15 +108,19 @@ def _read(py: Python, place: Pointer) -> Value | None:
 
 
 def variable(py: Python, module: Module, name: str) -> Steps[Value | None]:
+    if not module.has_started:
+        yield from import_module(py, module.path)
     if (place := _place(py, module, name)) and (value := _read(py, place)) is not None:
         return value
     inner = f"{module.path}/{name}".lstrip("/")
     if py.rank.world.knowledge.program.function(f"{inner}:<module>"):
-        return (yield from import_module(py, inner))
+        return _module(py, inner)
     return (yield from _added(py, module, name))
 
 
-def assign(py: Python, module: Module, name: str, value: Value) -> None:
+def assign(py: Python, module: Module, name: str, value: Value) -> Steps[None]:
+    yield from import_module(py, module.path)
+    module.replaced.add(name)
     if place := _place(py, module, name):
         py.heap.store(place, _REFERENCE_SIZE, value)
     else:

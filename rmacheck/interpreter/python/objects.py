@@ -159,6 +159,7 @@ class Module(Object):
 
     path: str  # its key in the project
     has_started: bool = False
+    replaced: set[str] = field(default_factory=set)  # the variables that other modules have assigned
     starred: list[Value] = field(default_factory=list)  # the modules that it imports `*` from
     additions: dict[str, Value] = field(default_factory=dict)  # attributes that other modules gave it
 

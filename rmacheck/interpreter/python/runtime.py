@@ -53,6 +53,8 @@ class Python:
         self.symbols = rank.symbols
         self.mode = "entry"  # or `script`, `test` or `life`
         self.main = ""  # the key of the module that the run starts in
+        self.made_up: dict[Value, Hashable] = {}  # a driver's arguments, each with a key that all ranks share
+        self.shares_inputs = False  # they have the same values on all ranks
         self.modules: dict[str, Module] = {}
         self.classes: dict[str, Class] = {}
         self.texts: Sequence[str] = ()  # the source of the running intrinsic's operands
