@@ -5,9 +5,11 @@ from __future__ import annotations
 import _warnings
 import ast
 import gc
+import os
 import sys
 import zlib
 from types import CodeType, FunctionType
+from zipimport import zipimporter
 
 from .rewriting import HOOKS, rewrite
 
@@ -37,13 +39,12 @@ class Compiler:
         filters: Any = getattr(sys.modules.get("warnings"), "filters", _warnings.filters)
         filters.insert(0, _QUIET)
         try:
-            with open(path, "rb") as file:
-                source = file.read()
+            source = _source_at(path)
             tree = ast.parse(source, _QUIET_NAME)
             if prepare:
                 prepare(tree, source, _QUIET_NAME)
             code: CodeType = self._bound(compile(rewrite(tree), _QUIET_NAME, "exec", dont_inherit=True), path)
-        except (OSError, SyntaxError, ValueError, TypeError, RecursionError):
+        except (OSError, ImportError, SyntaxError, ValueError, TypeError, RecursionError):
             return plain
         finally:
             filters.remove(_QUIET)
@@ -79,6 +80,14 @@ class Compiler:
             constants = tuple(self._bound(each, path) for each in constant.co_consts)
             return constant.replace(co_consts=constants, co_filename=path)
         return self._hooks if isinstance(constant, str) and constant == HOOKS else constant
+
+
+def _source_at(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except NotADirectoryError:  # it lies in an archive, such as an egg
+        return zipimporter(os.path.dirname(path)).get_data(path)
 
 
 def _name(code: CodeType) -> tuple[str, int]:

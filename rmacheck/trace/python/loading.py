@@ -8,6 +8,7 @@ import runpy
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
+from zipimport import zipimporter
 
 from . import SHIM_VARIABLE
 from .compiling import Compiler
@@ -29,7 +30,8 @@ def install() -> None:
     compiler = Compiler(hooks, observer.transparent, observer.checksums)
     instrument = Modules(compiler, shim.preceded).instrument
     # The originals run first, and with no frame of ours, so errors, warnings and cached bytecode stay as they are.
-    SourceFileLoader.get_code = shim.followed(SourceFileLoader.get_code, instrument)  # type: ignore[method-assign]
+    for kind in (SourceFileLoader, zipimporter):
+        kind.get_code = shim.followed(kind.get_code, instrument)  # type: ignore[method-assign]
     vars(runpy)["compile"] = shim.followed(compile, instrument)  # as in `python -m mpi4py script.py`
     if os.path.isfile(sys.argv[0]) and not sys.argv[0].startswith("-"):
         sys.path_hooks.insert(0, _Script(shim, compiler).claim)  # type: ignore[arg-type]

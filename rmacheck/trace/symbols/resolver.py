@@ -134,7 +134,7 @@ class _Resolver:
         """An installed package that makes RMA calls is instrumented, and counts as the user's."""
         users = [step for step in steps if _is_users(step.frame) or step.frame.path in self._loaded.instrumented]
         return (
-            [step for step in users if os.path.exists(step.frame.path)]
+            [step for step in users if step.frame.path in self._loaded.instrumented or os.path.exists(step.frame.path)]
             or users
             or [step for step in steps if step.frame.line]
             or steps

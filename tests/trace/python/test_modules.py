@@ -1,6 +1,7 @@
 """Tests under pytest, and installed packages that make RMA calls, have their loads and stores recorded."""
 
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,15 @@ def test_pytest_explains_its_assertions_and_their_loads_are_seen(mode, tmp_path)
         cached = list(tmp_path.glob("__pycache__/*pytest*.pyc"))
         assert len(cached) == 2
         assert not any(b"rmacheck hooks" in path.read_bytes() for path in cached)
+
+
+def test_a_package_in_an_archive_is_seen(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ring.egg", "w") as archive:
+        archive.writestr("ring/__init__.py", TRANSFERS.replace("use(cells)", "cells[0]"))
+    (tmp_path / "app.py").write_text("import ring\nring.fetch(None)\n")
+    outcome = MPICH.trace([sys.executable, "app.py"], tmp_path, 1, environment={"PYTHONPATH": "ring.egg"})
+    assert ([finding.rule for finding in outcome.findings], outcome.undecided) == (["origin-race"], "")
+    assert places(outcome) >= {("__init__.py", 5), ("__init__.py", 6), ("app.py", 2)}
 
 
 @pytest.mark.parametrize("folder", ["lib/site-packages", "lib/dist-packages"])
