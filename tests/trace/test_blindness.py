@@ -2,9 +2,15 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from rmacheck.model.location import Location, Site
+from rmacheck.model.memory import Address
+from rmacheck.model.run import Stream
+from rmacheck.trace.reader.accesses import Accesses
+from rmacheck.trace.reader.blindness import SCATTERED, Blindness
 from tests.support.mpi import INSTRUMENT, MPICH
 from tests.support.reductions import compare
 from tests.support.traces import PROGRAMS
@@ -51,6 +57,11 @@ def instrumented(tmp_path_factory):
         ("intercommunicator", "not known which ranks this call orders"),
         ("depend", "`depend` clauses"),
         ("tasks", "that one thread ran count as ordered"),
+        ("early", "threads that were started before MPI_Init"),
+        ("register", "hands memory that RMA uses"),
+        ("stack", "hands memory that RMA uses"),
+        ("apart", ""),
+        ("static", "the size of its memory is not known; `rmacheck scan`"),
     ],
 )
 def test_an_instrumented_program(limit, reason, instrumented, tmp_path):
@@ -73,6 +84,54 @@ def test_a_program_of_which_only_a_part_is_instrumented(plain, tmp_path):
     subprocess.run([*INSTRUMENT, compiler, "main.c", tmp_path / plain, "-o", "app"], cwd=tmp_path, check=True)
     outcome = MPICH.trace(["./app", "none"], tmp_path)
     assert f"the loads and stores of {plain.replace('.o', '.c')} were not recorded" in outcome.undecided
+
+
+FILLING = "void fill(int *cells) { *cells = 1; }\n"
+FETCHING = """\
+use mpi
+integer :: win, e
+integer, allocatable, asynchronous :: cells(:)
+interface
+  subroutine fill(cells) bind(c)
+    integer :: cells(*)
+  end subroutine
+end interface
+call MPI_Init(e)
+allocate(cells(4))
+call MPI_Win_create(cells, 16_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win, e)
+call MPI_Win_fence(0, win, e)
+call MPI_Put(7, 1, MPI_INTEGER, 0, 3_MPI_ADDRESS_KIND, 1, MPI_INTEGER, win, e)
+call fill(cells)
+call MPI_Win_fence(0, win, e)
+call MPI_Win_free(win, e)
+deallocate(cells)
+call MPI_Finalize(e)
+end
+"""
+
+
+@pytest.mark.parametrize("form", [["-c"], ["-shared", "-fPIC"]], ids=["object", "library"])
+@pytest.mark.parametrize("is_instrumented", [True, False])
+def test_window_memory_that_goes_to_another_file(form, is_instrumented, tmp_path):
+    (tmp_path / "fill.c").write_text(FILLING)
+    (tmp_path / "app.f90").write_text(FETCHING)
+    build = [*INSTRUMENT * is_instrumented, MPICH.tool("mpicc"), *form, "fill.c", "-o", "fill.o"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    link = [*INSTRUMENT, MPICH.tool("mpif90"), "app.f90", tmp_path / "fill.o", "-o", "app"]
+    subprocess.run(link, cwd=tmp_path, check=True)
+    outcome = MPICH.trace(["./app"], tmp_path, 1)
+    assert (outcome.status, outcome.findings) == (0, [])
+    assert not outcome.undecided if is_instrumented else "app.f90:14 hands memory" in outcome.undecided
+
+
+def test_an_access_with_too_many_ranges():
+    """One record can describe more runs than are worth an event each."""
+    file, stream, site = None, Stream(0), Site(Location("a.c", 1))
+    blindness = Blindness(file, stream)
+    memory = SimpleNamespace(address=lambda at: Address(0, at), next_boundary=lambda at: at + 8)
+    list(Accesses(memory, blindness).translate(0, [0, 4, 1 << 17, 16, 1], {"rank": 0, "site": site, "thread": 0}))
+    blindness.finish()
+    assert [event.reason for event in stream.events] == [SCATTERED]
 
 
 def test_pythons_threads(tmp_path):

@@ -1,7 +1,10 @@
-"""Stands in for gcc's assembler on x86-64, and spares most loads and stores their call of a hook.
+"""Stands in for gcc's assembler on x86-64, to add what the sanitizer's hooks lack.
 
-A straight run of instructions that calls hooks gets a copy in front of it. The copy only looks each address up, and
-jumps to the same point in the original if one is watched. So all calls stay where the debug information has them.
+A call of a function that is not instrumented first shows the runtime its arguments.
+
+Most loads and stores are spared their call of a hook. A straight run of instructions that calls hooks gets a copy in
+front of it. The copy only looks each address up, and jumps to the same point in the original if one is watched. So all
+calls stay where the debug information has them.
 
 This file runs as a script, `assembler.py ASSEMBLER ARGUMENTS`, and may import only the standard library.
 """
@@ -34,10 +37,45 @@ _RELOAD = re.compile(
 )
 _LEAVES_STACK_ALONE = re.compile(r"\t(?:\.loc|j|cmp).*|\t(?!mulx)\w+(?:\t(?:.*, )?%(?![re]?[sb]pl?$)\w+)?")
 
+# With `-dP`, gcc describes each instruction above it, and names its pattern behind it.
+_DESCRIPTION = re.compile(r"(?m)^#\((?:call_|jump_)?insn.*\n(?:# .*\n)*|\t# \d+\t\[c=.*")
+_CALL = re.compile(r"(?m)^(#\(call_insn.*\n(?:# .*\n)*)(\tcall\t\*?([\w.$]+)(?:@PLT|@GOTPCREL\(%rip\))?\t.*\n)")
+_FUNCTION = re.compile(r"(?m)^\t\.type\t([\w.$]+), @(?:function|gnu_indirect_function)$|^\t\.set\t([\w.$]+),")
+_PUBLIC = re.compile(r"(?m)^\t\.(?:globl|weak)\t([\w.$]+)$")
+_POINTER_REGISTERS = ("di", "si", "dx", "cx", "r8", "r9")
+# The tracer or the runtime records what these do, or they touch nothing through their arguments.
+_ACCOUNTED_FOR = re.compile(
+    r"(?i:_*(?:p|fo)?mpix?_)|_ZNK?3MPI|__tsan_|__tls_|__cxa_|__atomic_|_Unwind_|_gfortran_transfer_|GOMP_|omp_|pthread_|sem_"
+    r"|_Zd[la]Pv|(?:mem(?:cpy|move|set|cmp)|strn?cpy|fread|fwrite|free|realloc|munmap|m?advise|mlock)$"
+)
+
+
+def with_hand_overs(assembly: str) -> str:
+    """An instrumented function has a mark, which the linker resolves for its callers. The descriptions go."""
+    own = {name or alias for name, alias in _FUNCTION.findall(assembly)}
+    marks = [f"{name}.rmacheck" for name in sorted(own.intersection(_PUBLIC.findall(assembly)))]
+
+    def replace(match: re.Match[str]) -> str:
+        description, call, name = match.groups()
+        uses = re.findall(r"\(use \(reg\S*:DI \d+ (\w+)", description)
+        stack = re.search(r"\[[^\n]* A8\]\)\n#\s+\(const_int (\d+)", description)
+        passed = sum(1 << index for index, each in enumerate(_POINTER_REGISTERS) if each in uses)
+        passed |= (int(stack[1]) // 8 if stack else 0) << len(_POINTER_REGISTERS)
+        # The runtime keeps only the lower halves of vector registers.
+        if not passed or name in own or _ACCOUNTED_FOR.match(name) or re.search(r"\(use \(reg\S*:V", description):
+            return call
+        label = f".Lrmacheck_call{match.start()}"
+        return (
+            f"\t.weak\t{name}.rmacheck\n\tcmpq\t$0, {name}.rmacheck@GOTPCREL(%rip)\n\tjne\t{label}\n"
+            f"\tmovl\t${passed}, %r11d\n\tcall\trmacheck_hand_over\n{label}:\n{call}"
+        )
+
+    labels = "".join(f"\t.weak\t{mark}\n\t.type\t{mark}, @object\n\t.size\t{mark}, 1\n{mark}:\n" for mark in marks)
+    ending = f"\t.section\t.rodata\n{labels}\t.byte\t0\n" if marks else ""
+    return _DESCRIPTION.sub("", _CALL.sub(replace, assembly)) + ending
+
 
 def with_fast_paths(assembly: str) -> str:
-    if ".intel_syntax" in assembly:
-        return assembly
     has_lines = "\t.loc " in assembly
 
     def replace(run: re.Match[str]) -> str:
@@ -128,8 +166,9 @@ def main(command: list[str]) -> int:
     if command[-1].endswith(".s"):
         with open(command[-1], encoding="latin-1", newline="") as file:
             plain = file.read()
-        if (faster := with_fast_paths(plain)) != plain:
-            return subprocess.run(command[:-1], input=faster.encode("latin-1"), check=False).returncode
+        if "\t[c=" in plain and ".intel_syntax" not in plain:  # or else it was written by hand, or has no code
+            changed = with_fast_paths(with_hand_overs(plain))
+            return subprocess.run(command[:-1], input=changed.encode("latin-1"), check=False).returncode
     return subprocess.run(command, close_fds=False, check=False).returncode
 
 

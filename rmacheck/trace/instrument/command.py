@@ -49,7 +49,7 @@ def _compiling(compiler: Compiler, runtime: Runtime, is_fortran: bool) -> list[s
     # With this macro, headers call functions that only the sanitizer's own library has.
     options += [f"-specs={runtime.specs}", "-U__SANITIZE_THREAD__"]
     if compiler.is_x86_64:  # gcc looks there for the assembler, which does best if arguments stay next to their calls
-        options += [f"-B{runtime.folder}/", "-fno-schedule-insns2"]
+        options += [f"-B{runtime.folder}/", "-fno-schedule-insns2", "-dP"]
     if compiler.version >= _GCC_WITH_PARAMETERS:
         options += ["--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"]
     return options

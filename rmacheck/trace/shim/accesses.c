@@ -150,6 +150,7 @@ static struct cursor *native_access(void *caller, word address, word size, int m
     if (!is_programs_turn() || !rmacheck_is_watched(address, size)) return cursors;
     int error = errno;
     depth++;
+    if (mode & MODE_UNSEEN && !(size = watched_from(address))) return depth--, cursors;
     struct site *site = mode & BY_PATH ? native_site(caller, &error) : NULL;
     word key = site ? key_of_site(site, mode) : (word)caller;
     mode &= ~BY_PATH;

@@ -112,6 +112,7 @@ bool start_watching(void);
 EXPORTED bool rmacheck_is_watched(word start, word size);
 bool is_watched_at_length(word start, word size);
 bool is_in_a_window(word address);
+word watched_from(word address);
 word window_of(const struct effect *effect, const word *arguments);
 void follow_effect(const struct effect *effect, const word *arguments, const word *freed);
 

@@ -107,6 +107,20 @@ bool is_in_a_window(word address) {
     return is_inside;
 }
 
+static word reach_from(const struct spans *spans, word address, word reach) {
+    for (const struct span *span = spans->items; span < spans->items + spans->length; span++)
+        if (span->start <= address && span->start + span->size - address > reach) reach = span->start + span->size - address;
+    return reach;
+}
+
+/* How many bytes of a window or buffer begin at this address. */
+word watched_from(word address) {
+    pthread_mutex_lock(&lock);
+    word reach = reach_from(&windows, address, reach_from(&buffers, address, 0));
+    pthread_mutex_unlock(&lock);
+    return reach;
+}
+
 static void add_buffers(const struct effect *effect, const word *arguments, uint32_t win) {
     bool ignores_origin = effect->op != NONE && is_no_op(arguments[effect->op]);
     for (int index = ignores_origin; index < LENGTH(effect->buffers); index++) {

@@ -32,6 +32,7 @@ def test_exactly_the_marked_lines_race(name, mpi, options, tmp_path):
     outcome = mpi.trace(program, tmp_path, ranks=1, environment={"OMP_WAIT_POLICY": "passive"})
     assert reported(outcome.findings) == marked(PROGRAMS / name), outcome.stderr
     assert "note:" not in outcome.stderr
+    assert "rmacheck trace" not in outcome.undecided
     assert mpi.run(program, tmp_path, ranks=1).returncode == 0
 
 
@@ -40,6 +41,7 @@ def test_a_mutex_in_a_shared_window_orders_ranks(tmp_path):
     outcome = MPICH.trace(MPICH.build(source, tmp_path, instrument=True), tmp_path, ranks=2)
     assert reported(outcome.findings) == marked(source), outcome.stderr
     assert "note:" not in outcome.stderr
+    assert "a POSIX lock, barrier or semaphore in a shared window" in outcome.undecided
 
 
 @pytest.mark.parametrize("options", ["-O0", "-O2 -fPIC", "-O3 -march=native -ffp-contract=off"])
