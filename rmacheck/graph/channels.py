@@ -62,7 +62,7 @@ class Channels:
             self.doubt(unseen, *Topic)
         for escape in timeline.events(Escape):
             self.doubt(escape, escape.window.id)
-        for gap in self._gaps_out_of_step():
+        for gap in self._gaps_out_of_step() if len(timeline.streams) > 1 else ():
             self._doubt_gap(gap)
 
     def doubt(self, event: Event, *topics: Hashable) -> None:

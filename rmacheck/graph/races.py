@@ -20,6 +20,7 @@ _Shelf: TypeAlias = tuple[bool, Hashable, bool]
 _LEAST_WORK_TO_RETIRE = 16
 _MOST_PAIRS_OF_RANKS = 64
 _MOST_KINS = 8  # each costs every touch a search
+_MOST_PLACES_ALIKE = 24  # that a later race can name, among those with one lane, bytes, locks and manner
 _ENOUGH_RACES = 12  # more than a finding shows
 
 
@@ -144,8 +145,9 @@ class _Sweep:
     """Goes through the touches of one space in causal order, and keeps only those that may still race.
 
     A touch is dropped when every lane has passed its end, or when a later one repeats it: whatever would race with
-    the earlier one from then on races with the later one too. Two touches that have enough races each are not
-    compared, so that a crowd on the same bytes costs in proportion to its size.
+    the earlier one from then on races with the later one too. So that a crowd on the same bytes costs in proportion
+    to its size, a touch at another place counts as a repeat once there are many, and two touches that have enough
+    races each are not compared.
     """
 
     def __init__(self, touches: list[Touch], order: Order) -> None:
@@ -160,6 +162,7 @@ class _Sweep:
         is_one_kin = len(largest) == 1 and None not in largest
         self._touches = [] if is_one_kin else sorted(touches, key=self._height)
         self._live: dict[Hashable, Touch] = {}
+        self._places: dict[Hashable, dict[Hashable, None]] = defaultdict(dict)  # the latest keys, for each form
         self._indexes: dict[_Shelf, RangeIndex[Touch]] = defaultdict(RangeIndex)
         self._counts: Counter[Touch] = Counter()  # of races
         # For each lane, the earliest start among the touches that are still to come, last first.
@@ -209,14 +212,23 @@ class _Sweep:
 
     def _admit(self, touch: Touch) -> None:
         lane, kin = self._order.timeline.lane[touch.event], self._shelves[touch][1]
-        key: Hashable = _place(touch), lane, touch.extent, touch.locks, kin, _manner(touch)
+        form = lane, touch.extent, touch.locks, touch.is_write, touch.is_certain, kin, _manner(touch)
+        key, places = (form, _place(touch)), self._places[form]
+        places.pop(key, None)
+        places[key] = None
+        if len(places) > _MOST_PLACES_ALIKE:
+            del places[oldest := next(iter(places))]
+            self._supersede(oldest, touch)
+        self._supersede(key, touch)
+        self._live[key] = touch
+        self._shelve(touch)
+
+    def _supersede(self, key: Hashable, touch: Touch) -> None:
         if earlier := self._live.pop(key, None):
             if self._outlasts(touch, earlier):
                 self._drop(earlier)
             else:
                 self._live[earlier] = earlier
-        self._live[key] = touch
-        self._shelve(touch)
 
     def _outlasts(self, touch: Touch, earlier: Touch) -> bool:
         if len(touch.ends) == len(earlier.ends) == 1:

@@ -207,7 +207,16 @@ def accumulates_on_many_lines(world, win, steps):
     world.all.unlock_all(win)
 
 
-@pytest.mark.parametrize("program", [accumulates_on_many_lines, fence_steps, one_long_epoch, shared_counter])
+def exclusive_epochs_on_many_lines(world, win, steps):
+    for _ in range(steps):
+        world.all.lock(win, 0)
+        world.all.put(win, 0)
+        world.all.unlock(win, 0)
+
+
+@pytest.mark.parametrize(
+    "program", [accumulates_on_many_lines, exclusive_epochs_on_many_lines, fence_steps, one_long_epoch, shared_counter]
+)
 def test_comparisons_grow_with_the_run_and_not_with_its_square(program, monkeypatch):
     def comparisons(steps):
         calls = []
