@@ -9,7 +9,6 @@ from functools import partial
 
 from benchmarks.rows import Bench, Cost, Row, fastest, measure
 
-_READABLE = 20  # findings
 _PLANTED = "planted"  # in a comment on the line of the fault
 
 _C = """\
@@ -98,6 +97,8 @@ INPUTS = (
     Input("racing_puts.c", 500, _C, _lines(_C_PUT.format(0)), has_race=True),
     Input("racing_puts.f90", 500, _FORTRAN, _lines(_FORTRAN_PUT.format(0)), has_race=True),
     Input("unknown_puts.c", 500, _C, _lines(_C_PUT.format("option({})"))),
+    Input("offset_puts.c", 5000, _C, _lines(_C_PUT.format("argc + {}"))),
+    Input("flushed_puts.c", 500, _C, _lines(_C_PUT.format(0) + " MPI_Win_flush(1, win);")),
     Input("many_puts.c", 5000, _C, _lines(_C_PUT)),
     Input("many_puts.f90", 5000, _FORTRAN, _lines(_FORTRAN_PUT)),
     Input("many_puts.py", 5000, _PYTHON, _lines("win.Put(value, 1, ({}, 1, MPI.DOUBLE))")),
@@ -129,4 +130,5 @@ def _flaw(source: Input, size: int, cost: Cost) -> str:
         return f"the planted fault is not found among {size:,}"
     if source.has_race != any(found["rule"] == "window-race" for found in findings):
         return f"the race is {'not found' if source.has_race else 'false'} among {size:,}"
-    return f"{len(findings):,} findings" if len(findings) > _READABLE else ""
+    most = 1 + size * source.has_race  # each call that races takes a repair of its own
+    return f"{len(findings):,} findings among {size:,}" if len(findings) > most else ""

@@ -9,11 +9,12 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.projects import LANGUAGES, PLANTED, write_project
 from benchmarks.rows import Bench, CommandError, Cost, Row, fastest, measure
-from benchmarks.sources import WITHOUT_RMA, write_project, write_small_programs
+from benchmarks.sources import WITHOUT_RMA, write_small_programs
 
 _SMALL_PROGRAMS = 125
-_SOLVERS = 30  # 330 files, 60,000 lines
+_PROGRAMS = 10  # of a project, which then has 30,000 to 50,000 lines
 _REPEATS_OF_A_START = 20
 
 
@@ -42,9 +43,23 @@ class Scans:
         return self.warm(path)
 
     def after_edit(self, path: Path) -> Cost:
-        """The hook, on a Fortran file whose lines have all moved."""
-        path.write_bytes(b"! edited\n" + path.read_bytes())
+        """The hook, on a file whose lines have all moved."""
+        path.write_bytes(b"\n" + path.read_bytes())
         return self.warm(path)
+
+    def project(self, scratch: Path, name: str) -> Iterator[Row]:
+        small, large = scratch / f"{name}-tenth", scratch / name
+        write_project(small, LANGUAGES[name], _PROGRAMS // 10)
+        tenth = fastest(lambda: self.cold(small), 2)
+        edited = write_project(large, LANGUAGES[name], _PROGRAMS)
+        cold = self.cold(large)
+        found = [(each["rule"], Path(each["path"]).stem) for each in json.loads(cold.output)["findings"]]
+        flaw = "" if found == [("no-sync", PLANTED)] else f"the findings are not the planted fault, but {found}"
+        yield Row(f"{name} project, cold / a tenth of it", cold.seconds, "s", 12, tenth.seconds, flaw=flaw)
+        warm = fastest(lambda: self.warm(large))
+        yield Row(f"{name} project again, unchanged / cold", warm.seconds, "s", 0.2, cold.seconds)
+        hook = fastest(lambda: self.after_edit(edited), 2)
+        yield Row(f"{name} project, hook on its file with the most window calls", hook.seconds, "s", 2)
 
     def small_programs(self, folder: Path, name: str) -> Iterator[Row]:
         compiler = shutil.which("mpicc.mpich") or "mpicc"
@@ -66,16 +81,11 @@ class Scans:
 
 def rows(bench: Bench) -> Iterator[Row]:
     scans, scratch = Scans(bench), bench.scratch
-    write_small_programs(scratch / "small", _SMALL_PROGRAMS)
-    yield from scans.small_programs(scratch / "small", f"{_SMALL_PROGRAMS} small programs")
-
-    (scratch / "hello.c").write_text(WITHOUT_RMA)
-    yield scans.start(scratch / "hello.c")
-
-    write_project(scratch / "tenth", _SOLVERS // 10)
-    tenth = fastest(lambda: scans.cold(scratch / "tenth"))
-    edited = write_project(scratch / "large", _SOLVERS)
-    whole = fastest(lambda: scans.cold(scratch / "large"), 2)
-    hook = fastest(lambda: scans.after_edit(edited))
-    yield Row("hook on one changed file of a large project / its cold scan", hook.seconds, "s", 0.15, whole.seconds)
-    yield Row("cold scan of ten times the source", whole.seconds, "s", 12, tenth.seconds)
+    if bench.wants("small"):
+        write_small_programs(scratch / "small", _SMALL_PROGRAMS)
+        yield from scans.small_programs(scratch / "small", f"{_SMALL_PROGRAMS} small programs")
+    if bench.wants("hello.c"):
+        (scratch / "hello.c").write_text(WITHOUT_RMA)
+        yield scans.start(scratch / "hello.c")
+    for name in filter(bench.wants, LANGUAGES):
+        yield from scans.project(scratch, name)

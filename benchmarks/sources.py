@@ -1,4 +1,4 @@
-"""Writes the source code that the scans are measured on."""
+"""Writes the small programs that scans are measured on."""
 
 from __future__ import annotations
 
@@ -67,56 +67,6 @@ int main(int argc, char **argv)
 }
 """
 
-_KERNELS_IN_A_MODULE = 12
-_MODULES_IN_A_SOLVER = 10
-_KERNEL = """\
-  subroutine relax_{name}(u, n)
-    integer, intent(in) :: n
-    real(8), intent(inout) :: u(0:n + 1)
-    real(8) :: change
-    integer :: i
-    change = 0
-    do i = 1, n
-      if (u(i) > {number}.0d0) then
-        u(i) = 0.5d0 * (u(i - 1) + u(i + 1))
-      else
-        change = change + abs(u(i))
-      end if
-    end do
-    if (change > 1.0d6) print *, 'kernel {name} diverges', change
-  end subroutine
-"""
-_HALOS = """\
-    call MPI_Comm_rank(MPI_COMM_WORLD, rank)
-    call MPI_Comm_size(MPI_COMM_WORLD, ranks)
-    call MPI_Win_create(u, 8_MPI_ADDRESS_KIND * (n + 2), 8, MPI_INFO_NULL, MPI_COMM_WORLD, win)
-    call MPI_Win_fence(0, win)
-    call MPI_Put(u(n), 1, MPI_REAL8, mod(rank + 1, ranks), 0_MPI_ADDRESS_KIND, 1, MPI_REAL8, win)
-    call MPI_Win_fence(0, win)
-    call MPI_Win_free(win)
-"""
-_MODULE = """\
-module field_{name}
-  use mpi_f08
-  implicit none
-  integer, parameter, private :: n = 64
-  real(8), private, asynchronous :: u(0:n + 1)
-contains
-  subroutine advance_{name}()
-    type(MPI_Win) :: win
-    integer :: rank, ranks
-{halos}{calls}  end subroutine
-{kernels}end module
-"""
-_SOLVER = """\
-program solver
-  use mpi_f08
-{uses}  implicit none
-  call MPI_Init()
-{calls}  call MPI_Finalize()
-end program
-"""
-
 
 def write_small_programs(folder: Path, count: int) -> None:
     """C programs of one epoch each, about half of them with a race."""
@@ -125,25 +75,3 @@ def write_small_programs(folder: Path, count: int) -> None:
     for index, (items, (opening, closing), operation, meanwhile) in enumerate(forms):
         steps = {"operation": operation.format(count=items), "meanwhile": meanwhile.format(count=items)}
         (folder / f"{index:03}.c").write_text(_SMALL_PROGRAM.format(opening=opening, closing=closing, **steps))
-
-
-def write_project(folder: Path, solvers: int) -> Path:
-    """Fortran programs of ten modules each, every other one with RMA calls. Returns one of those."""
-    for solver in range(solvers):
-        home = folder / f"solver_{solver}"
-        home.mkdir(parents=True)
-        names = [f"{solver}_{module}" for module in range(_MODULES_IN_A_SOLVER)]
-        for index, name in enumerate(names):
-            (home / f"field_{name}.f90").write_text(_module(name, "" if index % 2 else _HALOS))
-        uses = "".join(f"  use field_{name}\n" for name in names)
-        calls = "".join(f"  call advance_{name}()\n" for name in names)
-        (home / "solver.f90").write_text(_SOLVER.format(uses=uses, calls=calls))
-    (folder / "rmacheck.toml").touch()  # which marks the project's top
-    return folder / "solver_0" / "field_0_0.f90"
-
-
-def _module(name: str, halos: str) -> str:
-    numbers = range(_KERNELS_IN_A_MODULE)
-    calls = "".join(f"    call relax_{name}_{number}(u, n)\n" for number in numbers[:2])
-    kernels = "".join(_KERNEL.format(name=f"{name}_{number}", number=number) for number in numbers)
-    return _MODULE.format(name=name, halos=halos, calls=calls, kernels=kernels)
