@@ -26,8 +26,6 @@ class PrivateMemory:
         }
         uses: dict[int, list[tuple[int, float, bool, Event]]] = defaultdict(list)  # from a tick to before another
         for operation in graph.events(Operation):
-            if isinstance(operation.displacement, Address):
-                exposed.add(operation.displacement.space)
             end = completion.at_origin.get(operation)
             last = tick[end] if end and completion.sure_ends(operation, at_target=False) is None else math.inf
             for buffer in (operation.origin, operation.result, operation.compare):
@@ -35,6 +33,9 @@ class PrivateMemory:
                     is_write = buffer is operation.result or operation.kind is OperationKind.GET
                     uses[buffer.memory.address.space].append((tick[operation], last + 1, is_write, operation))
         self.reachable = exposed | uses.keys()  # the objects that RMA can reach
+        exposed |= {
+            each.displacement.space for each in graph.events(Operation) if isinstance(each.displacement, Address)
+        }
         private = set() if graph.timeline.has_threads else uses.keys() - exposed
         for access in graph.events(Access, UnseenAccess) if private else ():
             if access.address.space in private:

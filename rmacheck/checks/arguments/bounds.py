@@ -71,8 +71,13 @@ def is_inside(layout: Datatype | None, count: Number | None, start: Number | Non
 
 
 def overruns(graph: EventGraph, operation: Operation) -> Iterator[Fault]:
-    yield from filter(None, map(_past_buffer, buffers_of(operation)))
-    # A target that is not known is one of the members, so the fault is certain if it holds for each.
+    yield from filter(None, map(buffer_overrun, buffers_of(operation)))
+    if fault := window_overrun(graph, operation):
+        yield fault
+
+
+def window_overrun(graph: EventGraph, operation: Operation) -> Fault | None:
+    """A target that is not known is one of the members, so the fault is certain if it holds for each."""
     owner = graph.target_rank(operation)
     is_any_member = owner is None and not isinstance(operation.target, int)
     owners = operation.window.members if is_any_member else None if owner is None else (owner,)
@@ -80,10 +85,9 @@ def overruns(graph: EventGraph, operation: Operation) -> Iterator[Fault]:
     for rank in owners or ():
         fault = _past_window(target_of(operation), graph.creation(operation.window, rank), is_any_member)
         if fault is None:
-            return
+            return None
         first = first or fault
-    if first:
-        yield first
+    return first
 
 
 def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Overrun | None:
@@ -98,7 +102,7 @@ def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Ov
     return overrun if isinstance(excess, int) and excess > 0 else None
 
 
-def _past_buffer(buffer: Operand) -> Fault | None:
+def buffer_overrun(buffer: Operand) -> Fault | None:
     memory, layout = buffer.memory, buffer.layout
     if not (layout and memory and memory.address and memory.block) or memory.flaw or memory.expired:
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rmacheck.checks.arguments.bounds import is_inside, is_misshapen, not_plainly_inside, overruns
+from rmacheck.checks.arguments.bounds import buffer_overrun, is_inside, is_misshapen, not_plainly_inside, window_overrun
 from rmacheck.checks.arguments.operands import Operand, buffers_of, exposures, target_of
 from rmacheck.checks.registry import Doubt, question
 from rmacheck.checks.undecided.wording import lacking, unknown
@@ -24,7 +24,7 @@ def operations_of_unknown_reach(graph: EventGraph) -> Iterator[Doubt]:
     seen = set()
     for operation in not_plainly_inside(graph):
         key = operation.site.location, operation.site.written_at, operation.window.flavor is None
-        if key not in seen and (reason := _missing(graph, operation)) and not any(overruns(graph, operation)):
+        if key not in seen and (reason := _missing(graph, operation)):
             seen.add(key)
             yield Doubt(operation, reason)
 
@@ -56,7 +56,9 @@ def _missing(graph: EventGraph, operation: Operation) -> str | None:
     owner = graph.target_rank(operation)
     owners = (() if isinstance(target, int) else members) if owner is None else (owner,)
     reasons = (_past_window(target_of(operation), graph.creation(operation.window, each)) for each in owners)
-    return next(filter(None, reasons), None) or next(filter(None, map(_past_buffer, buffers_of(operation))), None)
+    if (reason := next(filter(None, reasons), None)) and not window_overrun(graph, operation):
+        return reason
+    return next(filter(None, map(_past_buffer, buffers_of(operation))), None)
 
 
 def _past_window(target: Operand, creation: WindowCreate | None) -> str | None:
@@ -91,7 +93,7 @@ def _past_buffer(buffer: Operand) -> str | None:
             return None  # whatever a pointer points to has room for one of its own type
         return lacking(f"the size of {buffer.buffer_name}")
     start = memory.address.offset - block.start.offset
-    if _fits(buffer, start, block.size):
+    if _fits(buffer, start, block.size) or buffer_overrun(buffer):
         return None
     if not isinstance(start, int):
         return unknown(operation, buffer.role, start)
