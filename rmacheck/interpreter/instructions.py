@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from types import GeneratorType
+from typing import TYPE_CHECKING, Any, cast
 
 from rmacheck.interpreter.contents import Fill
 from rmacheck.interpreter.evaluation import evaluate
-from rmacheck.interpreter.library.registry import LibraryCall, find_model
+from rmacheck.interpreter.library.registry import LibraryCall, find_intrinsic, find_model
 from rmacheck.interpreter.mpi.binding import call_mpi
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.symbols import settled
@@ -15,11 +16,13 @@ from rmacheck.interpreter.threads import await_threads
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
 from rmacheck.ir import instructions as ins
+from rmacheck.ir.expressions import Constant, FunctionName
 from rmacheck.ir.program import BasicBlock
 from rmacheck.model.memory import Storage
 from rmacheck.model.numbers import Affine, Number
 
 if TYPE_CHECKING:
+    from rmacheck.interpreter.frames import Frame
     from rmacheck.interpreter.rank import Rank
 
 
@@ -118,10 +121,21 @@ def _end_life(rank: Rank, step: ins.EndLife) -> None:
         rank.release(at.block, step.cause)
 
 
-def _call(rank: Rank, step: ins.Call) -> Steps[None]:
-    arguments = [evaluate(rank, argument) for argument in step.arguments]
-    frame = rank.frame
-    result = yield from call_value(rank, evaluate(rank, step.callee), arguments, step.texts, tuple(step.read_only))
+def _call(rank: Rank, step: ins.Call) -> Steps[None] | None:
+    arguments = [each.value if type(each) is Constant else evaluate(rank, each) for each in step.arguments]
+    if type(step.callee) is FunctionName and (intrinsic := find_intrinsic(step.callee.name)):
+        result = intrinsic(rank, step.texts, arguments)
+    else:
+        result = call_value(rank, evaluate(rank, step.callee), arguments, step.texts, tuple(step.read_only))
+    if type(result) is GeneratorType:
+        return _await_result(rank.frame, step, result)
+    if step.result is not None:
+        rank.frame.temps[step.result.index] = cast("Value", result)
+    return None
+
+
+def _await_result(frame: Frame, step: ins.Call, steps: Steps[Value]) -> Steps[None]:
+    result = yield from steps
     if step.result is not None:
         frame.temps[step.result.index] = result
 

@@ -101,6 +101,11 @@ class Context:
     def write(self, address: Expression, value: Expression) -> None:
         self.builder.emit(Store(self.location, address, value, DYNAMIC))
 
+    def is_steady(self, name: str) -> bool:
+        """Whether it is a local that no expression can assign."""
+        scope = self.scope
+        return name in scope.locals and name not in scope.captured and not (scope.has_walrus or self.class_body)
+
     def load_name(self, name: str) -> Expression:
         if self.class_body and name in self.class_body.assigned:
             return self.intrinsic("class_variable", self.class_body.value, name)

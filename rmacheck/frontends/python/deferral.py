@@ -10,7 +10,15 @@ from rmacheck.frontends.python.call_graph import CallGraph, Variable
 from rmacheck.frontends.python.effects import COMMUNICATING
 from rmacheck.frontends.python.mentions import Code, Imported, Mentions, imports_of
 from rmacheck.frontends.python.modules import Module, Modules
-from rmacheck.frontends.python.syntax import dotted, evaluated, heading_of, is_empty, last_name
+from rmacheck.frontends.python.syntax import (
+    Definition,
+    applied_decorators,
+    defaults_of,
+    dotted,
+    evaluated,
+    is_empty,
+    last_name,
+)
 
 Import: TypeAlias = ast.Import | ast.ImportFrom
 
@@ -120,21 +128,20 @@ class Deferral:
     def _is_inert(self, module: Module, statement: ast.stmt, cls: Code | None = None) -> bool:
         """Whether a definition, or a statement in the body of a class, does nothing but bind its name."""
         values: list[ast.expr] = []
+        decorators = applied_decorators(statement) if isinstance(statement, Definition | ast.ClassDef) else []
         match statement:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                values = heading_of(statement)
+                values = defaults_of(statement)
             case ast.ClassDef():
                 if not all(self._is_inert(module, x, self._mentions(module).of[statement]) for x in statement.body):
                     return False
-                values = [*statement.bases, *(each.value for each in statement.keywords), *statement.decorator_list]
+                values = [*statement.bases, *(each.value for each in statement.keywords)]
             case ast.Assign(targets=[ast.Name()]) | ast.AnnAssign(target=ast.Name()) | ast.Expr(value=ast.Constant()):
                 values = [statement.value] if statement.value else []
             case _:
                 return isinstance(statement, ast.Pass)
-        decorators = (each for each in getattr(statement, "decorator_list", ()) if not isinstance(each, ast.Call))
-        return all(self._is_library(module, each, cls) for each in decorators) and all(
-            self._is_steady(module, each, cls) for each in values
-        )
+        values += (each if isinstance(each, ast.Call) else ast.Call(each, [], []) for each in decorators)
+        return all(self._is_steady(module, each, cls) for each in values)
 
     def _is_steady(self, module: Module, node: ast.expr | None, cls: Code | None = None) -> bool:
         """Whether an expression has no effect, and the same value whenever it is evaluated."""

@@ -50,6 +50,13 @@ def evaluate(context: Context, node: ast.expr | None) -> Expression:
         return _evaluate(context, node)
 
 
+def _used(context: Context, node: ast.expr | None) -> Expression:
+    """For a value that is used within its statement, before any store. A local then needs no step of its own."""
+    if isinstance(node, ast.Name) and context.is_steady(node.id):
+        return Load(context.address_of(node.id), DYNAMIC)
+    return evaluate(context, node)
+
+
 def _evaluate(context: Context, node: ast.expr) -> Expression:
     text = context.module.text
     match node:
@@ -58,7 +65,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Name(id=name):
             return context.load_name(name)
         case ast.Attribute(value=owner, attr=name):
-            return context.intrinsic("getattr", evaluate(context, owner), name, texts=[text(node)])
+            return context.intrinsic("getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
             return _operate(context, "getitem", [], [owner, index], [text(node)])
         case ast.Slice():
@@ -121,7 +128,7 @@ def _yield(context: Context, item: Expression) -> Expression:
 def _operate(
     context: Context, name: str, first: list[str], operands: Sequence[ast.expr | None], texts: Sequence[str] = ()
 ) -> Expression:
-    return context.intrinsic(name, *first, *[evaluate(context, operand) for operand in operands], texts=texts)
+    return context.intrinsic(name, *first, *[_used(context, each) for each in operands], texts=texts)
 
 
 def _constant(context: Context, value: object) -> Expression:
@@ -147,7 +154,7 @@ def _truth(context: Context, node: ast.expr) -> Expression:
             # The shape by which the interpreter knows a counted loop.
             limit = context.intrinsic("number", evaluate(context, bound))
             return Binary(OPERATORS[type(operator)], Load(context.address_of(name), DYNAMIC), limit)
-    return context.intrinsic("truth", evaluate(context, node), texts=[context.module.text(node)])
+    return context.intrinsic("truth", _used(context, node), texts=[context.module.text(node)])
 
 
 def branch(context: Context, test: ast.expr, then: int, otherwise: int) -> None:
@@ -211,7 +218,7 @@ def _spread(
     words += [f"{keyword.arg}=" if keyword.arg else "**" for keyword in keywords]
     nodes = [item.value if isinstance(item, ast.Starred) else item for item in items]
     nodes += [keyword.value for keyword in keywords]
-    return " ".join(words), [evaluate(context, node) for node in nodes], [context.module.text(node) for node in nodes]
+    return " ".join(words), [_used(context, node) for node in nodes], [context.module.text(node) for node in nodes]
 
 
 def _display(context: Context, kind: str, items: Sequence[ast.expr]) -> Expression:
@@ -220,8 +227,10 @@ def _display(context: Context, kind: str, items: Sequence[ast.expr]) -> Expressi
 
 
 def _dictionary(context: Context, node: ast.Dict) -> Expression:
-    result = context.intrinsic("dict")
-    for key, value in zip(node.keys, node.values, strict=True):
+    entries = list(zip(node.keys, node.values, strict=True))
+    plain = node.keys.index(None) if None in node.keys else len(entries)
+    result = _operate(context, "dict", [], [part for entry in entries[:plain] for part in entry])
+    for key, value in entries[plain:]:
         if key is None:
             context.intrinsic("call", context.intrinsic("getattr", result, "update"), "_", evaluate(context, value))
         else:
@@ -302,7 +311,7 @@ def _call(context: Context, node: ast.Call) -> Expression:
             return _super(context)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
             callee: Expression = context.intrinsic(
-                "window_method", evaluate(context, owner), name, texts=[context.assigned.get(node, "")]
+                "window_method", _used(context, owner), name, texts=[context.assigned.get(node, "")]
             )
         case _:
             callee = evaluate(context, node.func)
@@ -358,7 +367,7 @@ def signature_of(context: Context, node: syntax.Callable) -> str:
 
 def function_value(context: Context, node: syntax.Callable) -> Expression:
     scope = context.scopes.of[node]
-    defaults = [evaluate(context, each) for each in (*node.args.defaults, *node.args.kw_defaults) if each]
+    defaults = [evaluate(context, each) for each in syntax.defaults_of(node)]
     cells = map(context.address_of, scope.free)
     return context.intrinsic("function", FunctionName(scope.name), signature_of(context, node), *defaults, *cells)
 
@@ -368,7 +377,7 @@ def assign(context: Context, target: ast.expr, value: Expression, text: str = ""
         case ast.Name(id=name):
             context.store_name(name, value)
         case ast.Attribute(value=owner, attr=name):
-            context.intrinsic("setattr", evaluate(context, owner), name, value, texts=[context.module.text(target)])
+            context.intrinsic("setattr", _used(context, owner), name, value, texts=[context.module.text(target)])
         case ast.Subscript(value=owner, slice=index):
             operands = evaluate(context, owner), evaluate(context, index)
             with context.at(target):

@@ -17,6 +17,7 @@ from rmacheck.ir.program import Function
 
 _ROLES = {"__enter__": Role.ENTER, "__exit__": Role.EXIT, "__del__": Role.DESTRUCTOR}
 _CONSTRUCTORS = ("__init__", "__post_init__")
+_LONGEST_MAKER = 400  # nodes of syntax. On all ranks, a longer function with unknown arguments is mostly guesses
 _OPENING = frozenset({"Lock", "Lock_all", "Fence", "Start"})
 
 
@@ -29,7 +30,8 @@ def owners(harness: Harness, classes: Iterable[Code]) -> Iterator[Owner]:
         is_plain = isinstance(code.node, Definition) and not (code.node.decorator_list or code.has_yield)
         if is_plain and not code.name.startswith("test") and any(map(_creates, code.calls)):
             method = _method(harness, code.name, Role.CONSTRUCTOR, [code])
-            yield Owner([method], Exposure.OPEN, partial(_build, harness, code), can_run_on_all_ranks=True)
+            if not method.has_inputs or code.size <= _LONGEST_MAKER:
+                yield Owner([method], Exposure.OPEN, partial(_build, harness, code), can_run_on_all_ranks=True)
 
 
 def _methods(harness: Harness, cls: Code) -> Iterator[Method]:

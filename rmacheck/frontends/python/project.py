@@ -13,6 +13,7 @@ from rmacheck.frontends.python.call_graph import CallGraph
 from rmacheck.frontends.python.context import Context
 from rmacheck.frontends.python.deferral import Deferral
 from rmacheck.frontends.python.effects import Effects, Names
+from rmacheck.frontends.python.footprints import lower_footprint
 from rmacheck.frontends.python.mentions import Mentions
 from rmacheck.frontends.python.modules import Module, Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
@@ -153,8 +154,13 @@ class Project:
         if name not in self._functions:
             key, colon, _ = name.rpartition(":")
             scopes = self.scopes(key) if colon else None
-            scope = scopes.named(name) if scopes else None
-            self._functions[name] = lower_function(self.context(scope, scopes)) if scope and scopes else None
+            scope = scopes.named(name.removesuffix("<footprint>")) if scopes else None
+            if scope is None or scopes is None:
+                self._functions[name] = None
+            elif scope.name == name:
+                self._functions[name] = lower_function(self.context(scope, scopes))
+            else:
+                self._functions[name] = lower_footprint(self, scopes, scope)
         return self._functions[name]
 
     def add(self, function: Function) -> None:

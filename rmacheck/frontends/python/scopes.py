@@ -28,6 +28,7 @@ class Scope:
     declared_global: set[str] = field(default_factory=set)
     counters: set[str] = field(default_factory=set)  # locals that are only ever given or stepped by literal integers
     is_generator: bool = False
+    has_walrus: bool = False
 
     def holder_of(self, name: str) -> Scope | None:
         """The scope that has this variable; None if it is global."""
@@ -87,6 +88,7 @@ class Scopes:
         for node in nodes:
             if isinstance(node, _Comprehension):
                 _keep_apart(node)
+        scope.has_walrus = ast.NamedExpr in map(type, nodes)
         self._bind(scope, nodes)
         if scope.parent and (scope.parent is not self.top or isinstance(scope.node, ast.Lambda)):
             for node in nodes:

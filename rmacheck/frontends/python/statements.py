@@ -6,16 +6,27 @@ import ast
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
+from itertools import groupby
 
 from rmacheck.frontends.python.context import ClassBody, Cleanup, Context, Handlers, Loop
-from rmacheck.frontends.python.expressions import OPERATORS, assign, branch, evaluate, function_value, iterate
+from rmacheck.frontends.python.expressions import (
+    OPERATORS,
+    assign,
+    branch,
+    evaluate,
+    function_value,
+    iterate,
+    signature_of,
+)
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
 from rmacheck.frontends.python.syntax import (
     Definition,
+    applied_decorators,
     asserts_flag,
     called_name,
+    defaults_of,
     evaluated,
     expects_failure,
     heading_of,
@@ -258,9 +269,19 @@ def _with(context: Context, items: Sequence[ast.withitem], body: Sequence[ast.st
         with context.at(item.context_expr):
             context.intrinsic("leave", manager)
 
-    with context.within(Cleanup(leave)):
+    handler, after = context.new_blocks(2)
+    handlers = Handlers(handler, context.new_variable())
+    with context.within(Cleanup(leave)), context.within(handlers):
         _with(context, items[1:], body)
     leave()
+    context.jump(after)
+    context.builder.current = handler
+    exception = context.read(handlers.exception)
+    with context.at(item.context_expr):
+        is_swallowed = context.intrinsic("leave_with", manager, exception)
+    with context.when(Unary("not", is_swallowed)):
+        context.throw(exception)
+    context.enter(after)
 
 
 def _expected_failure(context: Context, node: ast.With | ast.Try) -> None:
@@ -352,9 +373,7 @@ def _matches(context: Context, pattern: ast.pattern, subject: Expression) -> Exp
 
 
 def _define(context: Context, node: Definition | ast.ClassDef) -> None:
-    # The decorators of a test skip it or vary it, and every test is to be analysed.
-    is_test = node.name.lower().startswith("test")
-    decorators = [] if is_test else [evaluate(context, decorator) for decorator in node.decorator_list]
+    decorators = [evaluate(context, decorator) for decorator in applied_decorators(node)]
     value = _class(context, node) if isinstance(node, ast.ClassDef) else function_value(context, node)
     for decorator in reversed(decorators):
         value = context.intrinsic("decorate", decorator, value)
@@ -368,6 +387,24 @@ def _class(context: Context, node: ast.ClassDef) -> Expression:
         if keyword.arg == "metaclass":
             context.intrinsic("metaclass", value, evaluate(context, keyword.value))
     outer, context.class_body = context.class_body, ClassBody(value)
-    _block(context, node.body)
+    for is_plain, group in groupby(node.body, partial(_is_plain_method, context)):
+        if is_plain:
+            _methods(context, [each for each in group if isinstance(each, Definition)])
+        else:
+            _block(context, list(group))
     context.class_body = outer
     return value
+
+
+def _is_plain_method(context: Context, node: ast.stmt) -> bool:
+    if not isinstance(node, Definition) or context.scopes.of[node].free:
+        return False
+    return not defaults_of(node) and not applied_decorators(node)
+
+
+def _methods(context: Context, nodes: list[Definition]) -> None:
+    """All in one step."""
+    assert context.class_body
+    context.class_body.assigned.update(node.name for node in nodes)
+    rows = ((node.name, context.scopes.of[node].name, signature_of(context, node)) for node in nodes)
+    context.intrinsic("methods", context.class_body.value, "\0\0".join(map("\0".join, rows)))

@@ -67,8 +67,16 @@ def walk(node: ast.AST) -> list[ast.AST]:
 
 def heading_of(node: Callable) -> list[ast.expr]:
     """What is evaluated where a function is defined."""
-    defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
-    return [*defaults, *(() if isinstance(node, ast.Lambda) else node.decorator_list)]
+    return [*defaults_of(node), *(() if isinstance(node, ast.Lambda) else node.decorator_list)]
+
+
+def defaults_of(node: Callable) -> list[ast.expr]:
+    return [*filter(None, (*node.args.defaults, *node.args.kw_defaults))]
+
+
+def applied_decorators(node: Definition | ast.ClassDef) -> list[ast.expr]:
+    """Those of a test skip it or vary it, and every test is to be analysed."""
+    return [] if node.name.lower().startswith("test") else node.decorator_list
 
 
 def evaluated(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

@@ -95,6 +95,8 @@ class Tests:
         for plugin in plugins_of(harness.project, harness.module) if self._shared else ():
             context.intrinsic("import", plugin.key)
 
+        all_rows = {each: context.builder.call(context.location, self._marks.values_of(each)) for each in trial.rows}
+
         def choose(tables: Sequence[Table], rows: Mapping[Table, Expression]) -> None:
             if not tables:
                 with context.collecting():
@@ -102,7 +104,7 @@ class Tests:
                     _Run(context, case, rows).run(code, trial)
                 return
             table, *rest = tables
-            values = context.builder.call(context.location, self._marks.values_of(table))
+            values = all_rows[table]
             if (row := trial.rows[table]) is None:
                 loop_over(
                     context, values, lambda item: choose(rest, {**rows, table: item}), text=", ".join(table.names)

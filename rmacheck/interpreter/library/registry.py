@@ -31,6 +31,10 @@ class LibraryCall:
 Model: TypeAlias = Callable[["Rank", LibraryCall], Steps[Value]]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+# The operations of a language's runtime. They are most of its steps, so they return a value at once where they can.
+Intrinsic: TypeAlias = Callable[["Rank", Sequence[str], Sequence[Value]], "Value | Steps[Value]"]
+INTRINSICS: dict[str, Intrinsic] = {}
+
 _MODELS: dict[str, Model] = {}
 _PATTERNS: list[tuple[re.Pattern[str], Model]] = []
 
@@ -57,8 +61,15 @@ def model(*names: str | re.Pattern[str]) -> Callable[[_Function], _Function]:
 
 @cache
 def find_model(name: str) -> Model | None:
-    _import_models("rmacheck.interpreter.python" if name.startswith("py.") else "rmacheck.interpreter.library")
+    _import_models("rmacheck.interpreter.library")
     return _MODELS.get(name) or next((steps for pattern, steps in _PATTERNS if pattern.fullmatch(name)), None)
+
+
+@cache
+def find_intrinsic(name: str) -> Intrinsic | None:
+    if name.startswith("py."):
+        _import_models("rmacheck.interpreter.python")
+    return INTRINSICS.get(name)
 
 
 @cache

@@ -24,6 +24,12 @@ from rmacheck.interpreter.values import Steps, Value
 
 
 @intrinsic("getattr")
+def _get_quickly(py: Python, owner: Value, name: str) -> Steps[Value] | Value:
+    if type(owner) is Instance and name in owner.attributes:
+        return owner.attributes[name]
+    return get(py, owner, name)
+
+
 def get(py: Python, owner: Value, name: str) -> Steps[Value]:
     if unseen.is_unknown(owner):
         if name[0].isupper() or _may_be_instance(owner):

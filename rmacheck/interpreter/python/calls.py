@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
-from rmacheck.interpreter.python import attributes, dictionaries, generators, iteration, records, unseen
+from rmacheck.interpreter.python import attributes, dictionaries, generators, havoc, iteration, records, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -21,6 +22,7 @@ from rmacheck.interpreter.python.objects import (
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import Interruption
 from rmacheck.interpreter.values import Callee, Steps, Value
+from rmacheck.model.numbers import Affine
 
 # Deriving from these gives an instance no state or behaviour that matters here.
 _INERT_BASES = ("builtins.object", "abc.", "typing.", "contextlib.")
@@ -41,9 +43,24 @@ def _function(py: Python, code: Callee, text: str, *rest: Value) -> Value:
     return Function(code.name, signature, defaults, rest[len(defaults) :])
 
 
+@intrinsic("methods")
+def _methods(py: Python, cls: Class, text: str) -> Value:
+    cls.attributes.update(_plain_functions(text))
+    return NONE
+
+
+@cache
+def _plain_functions(text: str) -> dict[str, Value]:
+    """A row for each: its name in Python, that in the IR and its signature. With no state, all runs share them."""
+    rows = (line.split("\0") for line in text.split("\0\0"))
+    return {name: Function(code, parse_signature(signature), {}, ()) for name, code, signature in rows}
+
+
 @intrinsic("call")
 def _call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
     callee_text, *texts = py.texts or [""]
+    if "=" not in shape and "*" not in shape:
+        return (yield from call(py, callee, Arguments(values, {}, dict(enumerate(texts)), callee_text)))
     arguments = yield from spread(py, shape, values, texts)
     arguments.callee_text = callee_text
     return (yield from call(py, callee, arguments))
@@ -100,7 +117,8 @@ def spread(py: Python, shape: str, values: Sequence[Value], texts: Sequence[str]
 
 
 def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
-    py.rank.insist_on(callee)
+    if isinstance(callee, Affine):
+        py.rank.insist_on(callee)
     if isinstance(callee, Partial):
         merged = arguments.after(*callee.first)
         merged.keywords = {**callee.keywords, **merged.keywords}
@@ -125,8 +143,10 @@ def apply(py: Python, callee: Value, *positional: Value) -> Steps[Value]:
 
 
 def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
-    code = py.rank.world.knowledge.program.function(function.name)
     values = _bind(py, function, arguments)
+    if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
+        return result
+    code = py.rank.world.knowledge.program.function(function.name)
     if code is None or values is None:
         return unseen.call_unknown(py, function, arguments)
     steps = py.rank.call(code, [*function.cells, *values])

@@ -16,6 +16,10 @@ from rmacheck.interpreter.values import Steps, Value
 
 
 @intrinsic("dict")
+def _display(py: Python, *parts: Value) -> Dictionary:
+    return dictionary_of(py, zip(parts[::2], parts[1::2], strict=True))
+
+
 def dictionary_of(py: Python, entries: Iterable[tuple[Value, Value]] = ()) -> Dictionary:
     dictionary = Dictionary(py.heap.now())
     for key, value in entries:

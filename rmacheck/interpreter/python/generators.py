@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.python import attributes, calls, containers, lifetimes, unseen
-from rmacheck.interpreter.python.objects import NONE, External, Object, Partial
+from rmacheck.interpreter.python.objects import NONE, External, Instance, Object, Partial, Thrown
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import GaveUp, NeedsFork
 from rmacheck.interpreter.values import Steps, Value
@@ -195,6 +195,15 @@ def _enter(py: Python, manager: Value) -> Steps[Value]:
 @native("rmacheck", "leave")
 def _leave(py: Python, manager: Value) -> Steps[Value]:
     return (yield from _manage(py, manager, "__exit__", NONE, NONE, NONE))
+
+
+@intrinsic("leave_with")
+def _leave_with(py: Python, manager: Value, exception: Value) -> Steps[Value]:
+    """Whether the manager is known to swallow the exception."""
+    raised = exception.exception if isinstance(exception, Thrown) else exception
+    kind = raised.cls if isinstance(raised, Instance) else raised
+    result = yield from _manage(py, manager, "__exit__", kind, raised, py.unknown())
+    return int(isinstance(manager, Instance) and isinstance(result, int) and result != 0)
 
 
 @native("rmacheck", "within", takes_any=True)

@@ -20,10 +20,14 @@ _HOLDING = Foreign, Block, Pointer, Affine
 
 
 @intrinsic("collect")
-def collect(py: Python, first_temp: int = 0, end_temp: int = 0) -> Steps[Value]:
+def _drop(py: Python, first_temp: int, end_temp: int) -> Steps[Value] | Value:
     temps = py.rank.frame.temps
     for index in range(first_temp, end_temp):
         temps.pop(index, None)
+    return collect(py) if py.mortals and py.rank.summary is None else 0
+
+
+def collect(py: Python) -> Steps[Value]:
     while py.mortals and py.rank.summary is None and (dead := _first_dead(py)):
         py.lifelines.pop(dead, None)
         if (steps := py.mortals.pop(dead)()) is not None:

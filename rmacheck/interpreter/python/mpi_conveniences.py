@@ -98,7 +98,7 @@ def _extent(py: Python, datatype: Handle) -> Steps[Value | None]:
 
 @native("MPI.Datatype", "fromcode")
 @native("mpi4py.util.dtlib", "from_numpy_dtype")
-@native("MPI._typedict", "get")
+@native("MPI._typedict", "get __getitem__")
 def _datatype_for(py: Python, description: Value) -> Value:
     name = dtypes.dtype_of(py, description).datatype
     return Handle("MPI.Datatype", constants.DATATYPES[name] if name else py.symbols.fresh(1), is_constant=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from rmacheck.interpreter.values import Foreign, Steps, Value
 from rmacheck.model.numbers import Number
@@ -131,6 +131,10 @@ class Class(Namespace):
 
     def ancestry(self) -> list[Class]:
         """The order in which attributes are looked up. A base comes after all that derive from it."""
+        return self._ancestry
+
+    @cached_property
+    def _ancestry(self) -> list[Class]:
         chain = [self, *(each for base in self.bases if isinstance(base, Class) for each in base.ancestry())]
         return list(dict.fromkeys(reversed(chain)))[::-1]
 
@@ -139,8 +143,10 @@ class Class(Namespace):
 
     def find(self, name: str, after: Class | None = None) -> Value | None:
         chain = self.ancestry()
-        start = chain.index(after) + 1 if after in chain else 0
-        return next((each.attributes[name] for each in chain[start:] if name in each.attributes), None)
+        for each in chain[chain.index(after) + 1 :] if after in chain else chain:
+            if name in each.attributes:
+                return each.attributes[name]
+        return None
 
 
 @dataclass(eq=False, kw_only=True)

@@ -6,9 +6,10 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.library.registry import INTRINSICS
 from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Object
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.symbols import settled
@@ -132,17 +133,17 @@ def intrinsic(name: str) -> Callable[[_Function], _Function]:
     """Register `function(py, *operands)`, which may be a generator. A result of None is unknown."""
 
     def register(function: _Function) -> _Function:
-        is_generator = inspect.isgeneratorfunction(function)
-
-        @model(f"py.{name}")
-        def run(rank: Rank, call: LibraryCall) -> Steps[Value]:
-            py = runtime_of(rank)
-            py.texts = call.texts
-            result = function(py, *call.arguments)
-            if is_generator:
-                result = yield from result
+        def finish(py: Python, steps: Steps[Value | None]) -> Steps[Value]:
+            result = yield from steps
             return py.unknown() if result is None else result
 
+        def run(rank: Rank, texts: Sequence[str], operands: Sequence[Value]) -> Value | Steps[Value]:
+            py = runtime_of(rank)
+            py.texts = texts
+            result: Any = function(py, *operands)
+            return finish(py, result) if type(result) is GeneratorType else py.unknown() if result is None else result
+
+        INTRINSICS[f"py.{name}"] = run
         return function
 
     return register
@@ -164,7 +165,7 @@ class Native:
     def run(self, py: Python, arguments: Arguments) -> Steps[Value]:
         py.arguments = arguments
         result = self.function(py, *arguments.positional, **arguments.keywords)
-        if inspect.isgenerator(result):
+        if type(result) is GeneratorType:
             result = yield from result
         if result is None:
             return py.unknown(arguments.values())

@@ -11,7 +11,7 @@ from rmacheck.interpreter.python.objects import (
     Series,
     Slice,
 )
-from rmacheck.interpreter.python.runtime import Arguments, Python, as_number, intrinsic, native
+from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, as_number, intrinsic, native
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine
@@ -41,6 +41,8 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
         return enumerations.members(owner).get(index) if isinstance(index, str) else None
     if owner == External("os.environ"):
         return unseen.environment_variable(py, index)
+    if isinstance(owner, External) and f"{owner.name}.__getitem__" in NATIVES:
+        return (yield from calls.apply(py, External(f"{owner.name}.__getitem__"), index))
     if owner == External("numpy.s_"):
         return index
     if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):

@@ -1,0 +1,76 @@
+"""Passes over long calls that cannot communicate, and forgets what they may change."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rmacheck.interpreter.mpi.objects import Win
+from rmacheck.interpreter.python.handles import COMM, Handle
+from rmacheck.interpreter.python.objects import (
+    Class,
+    Collection,
+    Descriptor,
+    Function,
+    Instance,
+    Module,
+    Object,
+    type_name,
+)
+from rmacheck.interpreter.python.runtime import Python
+from rmacheck.interpreter.symbols import unknowns
+from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.model.numbers import Affine
+
+# In a program a call may compute a size or a partner, so only one into a whole library is passed over.
+_LIBRARY_SIZE = 3000  # nodes of syntax
+_LIBRARY_FUNCTIONS = 12
+
+
+def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Steps[Value | None]:
+    """The call's unknown result, or None if it has to be run. While a window lives it has, for its accesses."""
+    rank = py.rank
+    if any(not win.is_freed for _, win in rank.mpi.every(Win)):
+        return None
+    if (code := rank.world.knowledge.program.function(f"{function.name}<footprint>")) is None:
+        return None
+    footprint = yield from rank.call(code, [])
+    if not isinstance(footprint, Collection):
+        return None
+    size, count, *used = footprint.items
+    assert isinstance(size, int)
+    assert isinstance(count, int)
+    if rank.world.size is not None and rank.summary is None and (size < _LIBRARY_SIZE or count < _LIBRARY_FUNCTIONS):
+        return None
+    classes = [each for each in used if isinstance(each, Class)]
+    held = (value for each in classes for value in each.holds() if not isinstance(value, Function | Descriptor))
+    given = [*arguments, *(each for each in used if not isinstance(each, Class)), *held]
+    objects: list[Object] = []
+    for value in py.heap.reach(given):
+        if _leads_further(py, value, classes):
+            return None
+        objects += [value] if isinstance(value, Object) else ()
+    reason = f"`{function.name.rpartition(':')[2]}` is long and does not communicate, so it was not run"
+    call_unseen(rank, given, reason, may_communicate=False)
+    for each in objects:
+        each.forget()
+    py.kept += objects
+    result = py.unknown(given)
+    unknowns(result)[0].origin = "the result of a long function that was not run"
+    return result
+
+
+def _leads_further(py: Python, value: Value, classes: Sequence[Class]) -> bool:
+    """Whether it brings code that the footprint leaves out, or something that MPI uses."""
+    match value:
+        case Instance():
+            return value.cls not in classes
+        case Class():
+            return value not in classes
+        case Handle():
+            return value.kind == COMM or not value.is_constant
+        case Pointer():
+            return value.block.is_watched
+        case Affine():
+            return value in py.shared
+    return isinstance(value, Function | Module) or type_name(value) == "generator"
