@@ -59,6 +59,8 @@ class Collection(Object):
 
     def forget(self) -> None:
         self.is_exact &= self.kind == "tuple"
+        if not self.is_exact and all(isinstance(item, int | float | str) for item in self.items):
+            self.items = []  # any other number may have taken their place
 
 
 @dataclass(eq=False)
