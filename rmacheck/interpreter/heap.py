@@ -39,6 +39,8 @@ class Heap:
         self.handed_over: list[Value] = []  # stored in an unknown place, whose owner may dispose of them
         self._ids = block_ids
         self._pointees: dict[Unknown, Block] = {}
+        self.used_by_rma: dict[Block, None] = {}
+        self.lent: set[Block] = set()  # code without source, or a container, may have kept a pointer to these
         self._forgotten_aliases: set[Block] = set()
 
     def now(self) -> int:
@@ -144,6 +146,8 @@ class Heap:
         block, offset = at.block, at.offset
         if isinstance(value, Pointer):
             value.block.is_referenced = True
+            if block.is_foreign:
+                self.lent.add(value.block)
         if block.is_foreign and is_reference(value):
             self.handed_over.append(value)
         if self.doubt is not None and block.born < self.doubt.since:

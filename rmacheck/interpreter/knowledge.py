@@ -73,6 +73,9 @@ class Knowledge:
         function = self.program.function(name)
         if function is None or not self._function_communicates(function, _LOOK_AHEAD):
             return []
+        return self.globals_named_by(function)
+
+    def globals_named_by(self, function: Function) -> list[str]:
         if function not in self._globals:
             functions = {function: None}
             for _ in range(_LOOK_AHEAD):

@@ -11,11 +11,12 @@ from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill, u
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.heap import Heap
 from rmacheck.interpreter.mpi.objects import Objects
+from rmacheck.interpreter.overlays import Overlays
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.summary import Summary
 from rmacheck.interpreter.symbols import Symbols, is_uniform, settled, unknowns
 from rmacheck.interpreter.threads import Strand, use_block
-from rmacheck.interpreter.unseen import call_unseen
+from rmacheck.interpreter.unseen import access_globals, call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function, Variable
@@ -73,7 +74,9 @@ class Rank:
     def call(self, function: Function, arguments: Sequence[Value]) -> Steps[Value]:
         caller = self.frame if self._has_started else None
         if caller is not None and _is_too_deep(caller, function):
-            return call_unseen(self, arguments, f"`{function.name}` recurses deeper than rmacheck follows")
+            reason = f"`{function.name}` recurses deeper than rmacheck follows"
+            access_globals(self, function, reason)
+            return call_unseen(self, arguments, reason)
         self.world.entered.add(function.location)
         flow = self.world.knowledge.flow(function)
         self.frame = Frame(function, flow, caller, self.heap.now(), function.location, [None] * len(function.locals))
@@ -129,6 +132,8 @@ class Rank:
         block = self.heap.allocate(self._size_of(variable), variable.storage, variable.name, variable.element)
         block.born = born or block.born
         self.frame.locals[index] = block
+        if variable.overlays:
+            self.state_of(Overlays).add(variable, block)
         return block
 
     def _size_of(self, variable: Variable) -> Number | None:
@@ -155,6 +160,8 @@ class Rank:
             variable = definition.variable
             block.name, block.size, block.element = variable.name, self._size_of(variable), variable.element
             block.is_per_thread = definition.is_per_thread
+            if variable.overlays:
+                self.state_of(Overlays).add(variable, block)
             if is_known and definition.initializer is not None:
                 self._initialize(definition.initializer)
         if definition is None or (definition.is_shared and not definition.is_constant):
@@ -205,7 +212,7 @@ class Rank:
         """Give the event of a load or store that the user wrote, if RMA can touch that memory."""
         if at.block.aliases:
             self.access_unseen(
-                map(Pointer, at.block.aliases), "a pointer may or may not lead to it", may_store=is_store
+                map(Pointer, at.block.aliases), "a pointer or another name may lead to it", may_store=is_store
             )
         if not at.block.is_watched and not (self.strand.team and at.block.born < self.strand.team.born):
             return

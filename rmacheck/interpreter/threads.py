@@ -12,12 +12,18 @@ from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.values import Pointer, Steps
 from rmacheck.ir.instructions import Await, Awaited, Construct, EnterRegion
-from rmacheck.model.events import ThreadAction, ThreadSync
+from rmacheck.model.events import Blind, Operation, ThreadAction, ThreadSync
+from rmacheck.model.findings import Check
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
 
 TEAM_SIZE = 2
+_DEPENDENT = "tasks with `depend` clauses count as ordered as they were made; check their clauses by hand"
+_NUMBERED = (
+    "in a team that asks for its threads' numbers, sections, tasks and iterations count as ordered; "
+    "check by hand that they use different memory"
+)
 
 Runner: TypeAlias = Callable[["Rank", int], Steps[None]]
 
@@ -95,7 +101,10 @@ def run_region(rank: Rank, region: EnterRegion, run: Runner) -> Steps[None]:
     elif construct in _BRACKETS:
         before, after = _BRACKETS[construct]
         synchronize(rank, before, (construct, region.name))
+        first = len(rank.stream.events)
         yield from run(rank, region.body)
+        if construct is Construct.ORDERED and region.name:
+            _doubt_operations(rank, first, _DEPENDENT)
         synchronize(rank, after, (construct, region.name))
     elif construct is Construct.MASTER:
         if strand.number == 0:
@@ -108,6 +117,11 @@ _BRACKETS = {
     Construct.CRITICAL: (ThreadAction.LOCK, ThreadAction.UNLOCK),
     Construct.ORDERED: (ThreadAction.OBSERVE, ThreadAction.SIGNAL),
 }
+
+
+def _doubt_operations(rank: Rank, first: int, reason: str) -> None:
+    for site in dict.fromkeys(each.site for each in rank.stream.events[first:] if isinstance(each, Operation)):
+        rank.emit(Blind(rank=rank.index, site=site, check=Check.RACES, reason=reason))
 
 
 def _with_private_copies(rank: Rank, region: EnterRegion) -> Frame:
@@ -139,7 +153,10 @@ def _run_apart(rank: Rank, region: EnterRegion, run: Runner) -> Steps[None]:
         synchronize(rank, ThreadAction.OBSERVE, start)
         if parent.team and parent.team.is_numbered:
             follow_earlier_work(rank)
+        first = len(rank.stream.events)
         yield from run(rank, region.body)
+        if parent.team and parent.team.is_numbered and region.construct is not Construct.ONCE:
+            _doubt_operations(rank, first, _NUMBERED)
         synchronize(rank, ThreadAction.SIGNAL, parent.phase)
         synchronize(rank, ThreadAction.SIGNAL, ("work of", parent.team))
         if region.construct is Construct.TASK:

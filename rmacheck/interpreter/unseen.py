@@ -14,6 +14,7 @@ from rmacheck.model.events import UnseenCommunication
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
+    from rmacheck.ir.program import Function
 
 
 def call_unseen(
@@ -24,10 +25,12 @@ def call_unseen(
     *,
     may_use_any_window: bool = False,
     may_communicate: bool = True,
+    may_have_kept: bool = False,
 ) -> Value:
     """Forget all that the arguments reach, and return an unknown result.
 
-    Without `may_communicate`, the code is trusted to use neither MPI's globals nor the program's.
+    Without `may_communicate`, the code is trusted to use neither MPI's globals nor the program's, and without
+    `may_have_kept` too, no pointer from an earlier call.
     """
     heap = rank.heap
     roots = [*arguments, *(map(Pointer, rank.shared_globals) if may_communicate else ())]
@@ -45,6 +48,10 @@ def call_unseen(
         (at for at in reached if isinstance(at, Pointer) and at.block in constant), reason, may_store=False
     )
     rank.access_unseen((at for at in reached if isinstance(at, Pointer) and at.block not in constant), reason)
+    if heap.used_by_rma:
+        _access_indirectly(rank, reached, reason, may_communicate or may_have_kept)
+    if may_communicate:
+        heap.lent.update(at.block for at in reached if isinstance(at, Pointer))
     for value in reached:
         if isinstance(value, Pointer) and value.block not in constant:
             heap.forget_block(value.block)
@@ -55,6 +62,23 @@ def call_unseen(
         if not events or not isinstance(events[-1], UnseenCommunication):
             rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
     return rank.symbols.fresh(origin="the result of code that was not followed")
+
+
+def _access_indirectly(rank: Rank, reached: Sequence[Value], reason: str, may_have_kept: bool) -> None:
+    for value in reached:
+        if isinstance(value, Callee) and (function := rank.world.knowledge.program.function(value.name)):
+            access_globals(rank, function, f"`{function.name}` may be called back")
+    if may_have_kept and not rank.heap.lent.isdisjoint(rank.heap.used_by_rma):
+        given = {at.block for at in reached if isinstance(at, Pointer)}
+        kept = (block for block in rank.heap.used_by_rma if block in rank.heap.lent and block not in given)
+        rank.access_unseen(map(Pointer, kept), f"a pointer to it may have been kept, and {reason}")
+
+
+def access_globals(rank: Rank, function: Function, reason: str) -> None:
+    """For a function that is not run."""
+    if rank.heap.used_by_rma:
+        named = filter(None, map(rank.globals.get, rank.world.knowledge.globals_named_by(function)))
+        rank.access_unseen(list(rank.heap.reach(map(Pointer, named))), reason)
 
 
 def _globals_of_callbacks(rank: Rank, reached: Sequence[Value]) -> list[Block]:

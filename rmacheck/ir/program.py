@@ -23,6 +23,7 @@ class Variable:
     element: Element | None = None
     storage: Storage = Storage.STACK  # a local with another storage outlives its frame, as a closure needs
     least_size: int | None = None  # of one without a size, whose storage may go on under other names
+    overlays: tuple[tuple[str, int | None], ...] = ()  # each storage that it shares, with its offset there if known
 
 
 @dataclass(eq=False, slots=True)

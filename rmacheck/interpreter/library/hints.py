@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.values import Pointer, Value
 
 
 @model("rmacheck.unseen_access")
 def access_somewhere(rank: Rank, call: LibraryCall) -> Value:
     """Takes an address, a clause such as "a mask chooses its elements", and perhaps 0 if the access only loads."""
     address, what, *may_store = call.arguments
-    rank.access_unseen([rank.heap.pointer(address) or 0], str(what), may_store=may_store != [0])
+    if at := rank.heap.pointer(address):
+        rank.access_unseen([at, *map(Pointer, at.block.aliases)], str(what), may_store=may_store != [0])
     return 0
 
 

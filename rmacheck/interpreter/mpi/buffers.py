@@ -35,6 +35,8 @@ def memory_of(call: Invocation, role: str) -> Memory:
     block, detail = at.block, call.details.get(role)
     use_block(call.rank, block)
     block.is_watched |= call.spec.is_rma or call.takes("request")
+    if call.spec.is_rma:
+        call.rank.heap.used_by_rma[block] = None
     element = detail.element if detail else None
     if element is None and block.element and isinstance(at.offset, int) and at.offset % block.element.size == 0:
         element = block.element

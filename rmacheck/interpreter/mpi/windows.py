@@ -65,6 +65,7 @@ def _allocate(call: Invocation, size: Number | None) -> Pointer:
     name = call.site.variable("baseptr")
     block = call.rank.heap.allocate(size, Storage.WINDOW, name, fill=unknown_fill())
     block.made_at, block.is_watched, block.exposed = call.site, True, EVERYWHERE
+    call.rank.heap.used_by_rma[block] = None
     return Pointer(block)
 
 

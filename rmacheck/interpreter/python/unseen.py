@@ -80,6 +80,10 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         return py.symbols.named(_COMMAND_LINE)
     if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
         return new_memory(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
+    if name in ("builtins.eval", "builtins.exec"):
+        py.rank.access_unseen(
+            map(Pointer, py.heap.used_by_rma), f"the text given to `{arguments.callee_text}` is not read"
+        )
     is_reporting = method.startswith(_REPORTING) and not method.startswith("assertRaises")
     if is_reporting or (name.startswith(_PURE) and name not in NATIVES):
         what = f"it is given to `{arguments.callee_text or name}`"
@@ -112,6 +116,9 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     result = call_unseen(
         py.rank, values, reason, may_use_any_window=calls_back, may_communicate=calls_back or bool(handles)
     )
+    if any(isinstance(each, Function) for each in objects):
+        what = f"a function that is not run may use it: {reason}"
+        py.rank.access_unseen(map(Pointer, py.heap.used_by_rma), what)
     for each in objects:
         each.forget()
     py.kept += objects

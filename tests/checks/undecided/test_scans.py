@@ -79,7 +79,7 @@ IN_C = {
     "pointer that may lead to the window": (
         INPUT + "int *p = data + 4; for (int i = 0; i < k; i++) p = cells;" + fenced(put(), "*p = 1;"),
         "races",
-        "may or may not lead",
+        "another name may lead",
     ),
     "load behind a branch": (INPUT + fenced(put(), "if (k) k = cells[0];"), "races", "behind a branch"),
     "order from unseen code": (
@@ -166,6 +166,8 @@ def test_what_is_undecided_in_c(name, tmp_path):
         ("import json; json.dumps(cells)", "`json.dumps`"),
         ("np.sum(cells, where=data)", "a mask"),
         ("import threading; threading.Thread(target=print, args=(cells,)).start()", "`threading.Thread`"),
+        ("import threading; threading.Thread(target=lambda: cells.fill(0)).start()", "a function that is not run"),
+        ("eval('cells[0]')", "`eval` is not read"),
     ],
 )
 def test_accesses_that_python_does_not_see(statement, words, tmp_path):
@@ -204,6 +206,78 @@ end
 def test_a_member_of_a_common_block_is_at_least_as_long_as_declared(size, checks, tmp_path):
     report = scan_text(tmp_path, "a.f90", COMMON.format(size))
     assert (report.findings, [item.check for item in report.undecided]) == ([], checks)
+
+
+STORING = "int *kept; void store(void) { *kept = 1; } void descend(int n) { if (n) descend(n - 1); else store(); }\n"
+FETCH = "MPI_Get(data, 1, MPI_INT, right, 0, 1, MPI_INT, win);"
+IN_A_TASK = '_Pragma("omp parallel") _Pragma("omp single") {{ _Pragma("omp task depend(out: rank)") {{ {} }} }}'
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "statement", "words"),
+    [
+        ("a.c", "kept = cells;", "unseen_caller(store);", "`store` may be called back"),
+        ("a.c", "kept = cells;", "descend(9);", "recurses deeper"),
+        ("a.c", "unseen_keep(cells);", "unseen_use();", "may have been kept"),
+        ("a.cpp", "std::map<int, int *> rows; rows[0] = cells;", "*rows[0] = 1;", "may have been kept"),
+    ],
+)
+def test_code_that_is_not_run_and_reaches_the_window_indirectly(name, before, statement, words, tmp_path):
+    top = ("#include <map>\n" if name == "a.cpp" else "") + STORING
+    during = scan_text(tmp_path, name, top + c_program(before + fenced(put(), statement)))
+    assert any(words in item.reason for item in during.undecided), during.undecided
+    assert not scan_text(tmp_path, name, top + c_program(before + fenced(put()) + statement)).undecided
+
+
+@pytest.mark.parametrize(
+    ("work", "words"),
+    [
+        (IN_A_TASK.format(FETCH), "`depend` clauses"),
+        (f'_Pragma("omp parallel for") for (int i = 0; i < 2; i++) {{ omp_get_thread_num(); {FETCH} }}', "numbers"),
+    ],
+)
+def test_openmp_work_that_counts_as_ordered(work, words, tmp_path):
+    body = LOCKED.format(work.replace(FETCH, FETCH + "MPI_Win_flush_all(win);"))
+    (item,) = scan_text(tmp_path, "a.c", "#include <omp.h>\n" + c_program(body)).undecided
+    assert words in item.reason
+
+
+OVERLAID = """\
+subroutine clear
+integer :: front(2), back(2), beyond
+common /rma/ front, back, beyond
+{cleared} = 0
+end
+use mpi
+integer :: cells(4), twin(4), beyond, win, e, item, i
+{declaration}
+call MPI_Init(e)
+call MPI_Win_create(cells, 16_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win, e)
+call MPI_Win_fence(0, win, e)
+call MPI_Accumulate(1, 1, MPI_INTEGER, 0, 2_MPI_ADDRESS_KIND, 1, MPI_INTEGER, MPI_SUM, win, e)
+{statement}
+call MPI_Win_fence(0, win, e)
+call MPI_Win_free(win, e)
+call MPI_Finalize(e)
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("declaration", "statement", "cleared", "checks"),
+    [
+        ("equivalence (cells, twin)", "twin(3) = 0", "beyond", ["races"]),
+        ("common /rma/ cells, beyond", "call clear", "back(1)", ["races"]),
+        ("common /rma/ cells, beyond", "call clear", "beyond", []),
+        ("item(i) = cells(i)", "e = item(3)", "beyond", ["races"]),
+        ("item(i) = twin(i)", "e = item(3)", "beyond", []),
+    ],
+)
+def test_other_names_for_window_memory_in_fortran(declaration, statement, cleared, checks, tmp_path):
+    report = scan_text(
+        tmp_path, "a.f90", OVERLAID.format(declaration=declaration, statement=statement, cleared=cleared)
+    )
+    assert [item.check for item in report.undecided] == checks
 
 
 WRAPPER = "#include <mpi.h>\nvoid push(int *data, MPI_Win win) { MPI_Put(data, 1, MPI_INT, 0, 0, 1, MPI_INT, win); }\n"

@@ -27,7 +27,7 @@ def assignment(context: Context, target: str, operator: str, source: str) -> Non
             return
         assign_text(context, replace(place, is_blurred=True) if context.is_masked else place, source)
     elif isinstance(node := parse(target), Reference):
-        context.program.statement_functions.add((context.scope, node.parts[0].name))
+        context.program.statement_functions[context.scope, node.parts[0].name] = source
     else:
         expressions.not_understood(context, f"{target} = {source}")
 

@@ -31,7 +31,7 @@ from rmacheck.frontends.fortran.names.resolver import Entity
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import split, words
-from rmacheck.ir.expressions import DYNAMIC, POINTER, Expression, FunctionName, Load
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load
 from rmacheck.ir.instructions import Call, Store
 from rmacheck.model.memory import Storage
 
@@ -138,11 +138,22 @@ def _link_name(name: str) -> str:
     return name if name.startswith("omp_") else f"{name}_"
 
 
+def _load_unseen(context: Context, body: str) -> None:
+    """The variables that a statement function names."""
+    for name, parenthesis in dict.fromkeys(re.findall(r"(?<![\w%.])([a-z]\w*)\s*(\(?)", body.lower())):
+        symbol = context.resolver.find(context.scope, name)
+        is_data = isinstance(symbol, Symbol) and (symbol.shape or not parenthesis) and not symbol.has("parameter")
+        if is_data and (place := designators.designate_text(context, name)):
+            context.call("rmacheck.unseen_access", place.address, Constant("a statement function uses it"), ZERO)
+
+
 def _call_by_name(context: Context, name: str, entity: Entity | None, actuals: Sequence[Actual]) -> Place | Value:
     declared = entity if isinstance(entity, Symbol) else None
     result_type = context.program.declared.type_of(declared) if declared else types.UNKNOWN_TYPE
-    if any((host, name) in context.program.statement_functions for host in context.resolver.hosts(context.scope)):
+    bodies = (context.program.statement_functions.get((host, name)) for host in context.resolver.hosts(context.scope))
+    if body := next(filter(None, bodies), None):
         expressions.discard(context, *(each.value(context) for each in actuals))
+        _load_unseen(context, body)
         return Value(UNKNOWN, result_type)
     if not (declared and declared.has("external")) and (found := intrinsics.lower(context, name, actuals)):
         return found

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.declared import Declared
 from rmacheck.frontends.fortran.lowering.stand_ins import StandIns
@@ -22,7 +24,7 @@ class FortranProgram:
         self.resolver = resolver
         self.declared = Declared(self)
         self.promotes_reals = promotes_reals
-        self.statement_functions: set[tuple[Scope, str]] = set()
+        self.statement_functions: dict[tuple[Scope, str], str] = {}  # with their expressions
         self.reach = reach
         self.has_common_blocks = False
         self._names: dict[Scope | Symbol, str] = {}
@@ -81,13 +83,24 @@ class FortranProgram:
         """Members of a common block are the same variable if they begin at the same byte."""
         if not symbol.has("common"):
             return Global(self.name_of(symbol))
-        block = symbol.attributes["common"]
-        members = self.resolver.declarations(symbol.scope).commons[block]
-        sizes = [self.declared.storage_size(each) for each in members[: members.index(symbol)]]
+        block, sizes = self._before_in_common(symbol)
         name = f"/{block}/{sum(filter(None, sizes))}{'?' * sizes.count(None)}"
         self._named.setdefault(name, symbol)
         self.has_common_blocks = True
         return Global(name)
+
+    def _before_in_common(self, symbol: Symbol) -> tuple[str, list[int | None]]:
+        block = symbol.attributes["common"]
+        members = self.resolver.declarations(symbol.scope).commons[block]
+        return block, [self.declared.storage_size(each) for each in members[: members.index(symbol)]]
+
+    def _overlays(self, symbol: Symbol) -> Iterator[tuple[str, int | None]]:
+        if symbol.has("equivalence"):
+            yield self.name_of(symbol.scope), None
+        if symbol.has("common"):
+            block, sizes = self._before_in_common(symbol)
+            if None not in sizes:
+                yield f"/{block}/", sum(filter(None, sizes))
 
     def variable_for(self, symbol: Symbol, storage: Storage = Storage.STACK) -> Variable:
         """Storage that is shared with other names may reach beyond this one, so it has no size."""
@@ -95,7 +108,9 @@ class FortranProgram:
         size = self.declared.storage_size(symbol) if symbol.is_dynamic or own.size else None
         element = None if symbol.is_dynamic else own.element
         if symbol.has("common", "equivalence"):
-            return Variable(symbol.name, None, symbol.statement.location, element, storage, least_size=size)
+            return Variable(
+                symbol.name, None, symbol.statement.location, element, storage, size, (*self._overlays(symbol),)
+            )
         return Variable(symbol.name, size, symbol.statement.location, element, storage)
 
     def is_static(self, symbol: Symbol) -> bool:
