@@ -33,6 +33,7 @@ class Block:
     exposed: tuple[tuple[float, float], ...] = ()  # ranges that other ranks may change at any time
     indexed: dict[Affine, tuple[int, Value]] = field(default_factory=dict)  # cells at offsets that are not known
     members: dict[tuple[Number, str], Block] = field(default_factory=dict)
+    filed: tuple[Value, ...] = ()  # of a foreign block, such as a map's nodes: pointers stored at unknown offsets
     aliases: tuple[Block, ...] = ()  # of a foreign block: the ones that it is known to stand for
 
     @property

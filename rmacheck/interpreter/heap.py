@@ -40,7 +40,7 @@ class Heap:
         self._ids = block_ids
         self._pointees: dict[Unknown, Block] = {}
         self.used_by_rma: dict[Block, None] = {}
-        self.lent: set[Block] = set()  # code without source, or a container, may have kept a pointer to these
+        self.lent: set[Block] = set()  # code without source may have kept a pointer to these
         self._forgotten_aliases: set[Block] = set()
 
     def now(self) -> int:
@@ -138,7 +138,7 @@ class Heap:
             self.mislaid.update(handles_in(block.contents.values()))
             symbol, value = self.symbols.new()
             pointers = (held for held in block.contents.values() if isinstance(held, Pointer | Foreign))
-            symbol.candidates = tuple(pointers)
+            symbol.candidates = (*pointers, *block.filed)
             cell = block.indexed[offset] = size, value
         return cell[1]
 
@@ -146,8 +146,6 @@ class Heap:
         block, offset = at.block, at.offset
         if isinstance(value, Pointer):
             value.block.is_referenced = True
-            if block.is_foreign:
-                self.lent.add(value.block)
         if block.is_foreign and is_reference(value):
             self.handed_over.append(value)
         if self.doubt is not None and block.born < self.doubt.since:
@@ -168,6 +166,8 @@ class Heap:
         else:
             self.mislaid.update(handles_in([value]))
             self.handed_over += [value] if isinstance(value, Pointer) else []
+            if block.is_foreign and isinstance(value, Pointer) and value not in block.filed:
+                block.filed = (*block.filed, value)[-_MOST_CANDIDATES:]
             self.forget(at, size, spare_references=not is_reference(value))
             block.indexed[offset] = size, value
 

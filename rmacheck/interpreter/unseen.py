@@ -25,12 +25,11 @@ def call_unseen(
     *,
     may_use_any_window: bool = False,
     may_communicate: bool = True,
-    may_have_kept: bool = False,
 ) -> Value:
     """Forget all that the arguments reach, and return an unknown result.
 
-    Without `may_communicate`, the code is trusted to use neither MPI's globals nor the program's, and without
-    `may_have_kept` too, no pointer from an earlier call.
+    Without `may_communicate`, the code is trusted to use neither MPI's globals nor the program's, nor a pointer from
+    an earlier call.
     """
     heap = rank.heap
     roots = [*arguments, *(map(Pointer, rank.shared_globals) if may_communicate else ())]
@@ -49,7 +48,7 @@ def call_unseen(
     )
     rank.access_unseen((at for at in reached if isinstance(at, Pointer) and at.block not in constant), reason)
     if heap.used_by_rma:
-        _access_indirectly(rank, reached, reason, may_communicate or may_have_kept)
+        _access_indirectly(rank, reached, reason, may_communicate)
     if may_communicate:
         heap.lent.update(at.block for at in reached if isinstance(at, Pointer))
     for value in reached:

@@ -74,5 +74,4 @@ def leave_memory_alone(rank: Rank, call: LibraryCall) -> Value:
 def change_arguments(rank: Rank, call: LibraryCall) -> Value:
     """Also `?`, which the C front end calls for an operation that it could not type."""
     reason = "it is handed to code that rmacheck does not follow"
-    is_method = call.name.startswith("std::")  # perhaps of a container
-    return call_unseen(rank, call.arguments, reason, call.read_only, may_communicate=False, may_have_kept=is_method)
+    return call_unseen(rank, call.arguments, reason, call.read_only, may_communicate=False)
