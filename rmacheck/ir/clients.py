@@ -27,6 +27,7 @@ class Method:
     calls: frozenset[str]  # on windows, by their names in the call table
     is_collective: bool = False  # it also communicates in other ways
     has_inputs: bool = False  # it takes arguments that may size a window
+    is_helper: bool = False  # another method calls it, perhaps in an epoch
 
 
 class Exposure(Enum):

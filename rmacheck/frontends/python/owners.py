@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 from rmacheck.api.mpi4py import METHODS, WINDOW_CONSTRUCTORS
@@ -40,12 +41,14 @@ def _methods(harness: Harness, cls: Code) -> Iterator[Method]:
         x for name in _CONSTRUCTORS if name in methods for x in harness.through_self(methods[name], methods)
     ]
     yield _method(harness, "", Role.CONSTRUCTOR, constructing)
+    reached = {name: harness.through_self(code, methods) for name, code in methods.items()}
+    helpers = {each for codes in reached.values() for each in codes[1:]}
     for name, code in methods.items():
         if name not in _CONSTRUCTORS:
             is_private = name.startswith("_") and not name.endswith("__")
             is_unbound = name == "__new__" or bool(decorators_of(code.node) & {"staticmethod", "classmethod"})
             role = _ROLES.get(name, Role.PRIVATE if is_private or is_unbound else Role.PUBLIC)
-            yield _method(harness, name, role, harness.through_self(code, methods))
+            yield replace(_method(harness, name, role, reached[name]), is_helper=code in helpers)
 
 
 def _method(harness: Harness, name: str, role: Role, reached: list[Code]) -> Method:

@@ -12,7 +12,7 @@ from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import Kind
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
 
-_EPOCH_RULES = frozenset({"lock-not-held", "no-sync", "sync-conflict"})
+_EPOCH_RULES = frozenset({"epoch-not-closed", "lock-not-held", "no-sync", "sync-conflict"})
 _SIZE_RULES = frozenset({"out-of-bounds"})
 _LOCKS = {"Win_lock": "Win_unlock", "Win_lock_all": "Win_unlock_all"}
 _EPOCHS = {**_LOCKS, "Win_start": "Win_complete", "Win_post": "Win_wait"}
@@ -24,7 +24,7 @@ def lives(owner: Owner) -> Iterator[tuple[Life, frozenset[str] | None]]:
     """Each with the rules whose errors count in it, or None if all findings do."""
     if not (start := _start(owner)):
         return
-    # A method that creates the window later may need others before it, and then only its epochs can be trusted.
+    # A method that creates the window later may need others before it, which would tell the ranks apart.
     is_alone = not owner.can_run_on_all_ranks or any(each.role is Role.PUBLIC for each in start)
     end = _end(owner, start)
     others = [each for each in owner.methods if each not in (*start, *end)]
@@ -36,7 +36,10 @@ def lives(owner: Owner) -> Iterator[tuple[Life, frozenset[str] | None]]:
     # A block that opens an epoch on an older window says nothing of which methods belong inside it.
     if is_stateless and not any(each.role is Role.ENTER and not _creates(each) for each in start):
         chosen += (Life(start, each, is_alone=is_alone) for each in _uses(owner, public, others))
-    yield from ((life, _EPOCH_RULES if is_alone and life.use else None) for life in chosen)
+    for life in chosen:
+        # A destructor has to suit any state. Other methods may expect some that a step left out would have made.
+        is_sure = not is_alone or any(each.role is Role.DESTRUCTOR for each in life.end)
+        yield life, None if is_sure else _EPOCH_RULES
     # Each rank has its own arguments, since they may tell it from the others. But sizes may well be the same.
     if not is_alone and any(each.has_inputs for each in start):
         yield from ((replace(life, has_equal_inputs=True), _SIZE_RULES) for life in chosen[1:] or chosen)
@@ -67,6 +70,7 @@ def _end(owner: Owner, start: Sequence[Method]) -> list[Method]:
 
 def _uses(owner: Owner, public: Sequence[Method], others: Sequence[Method]) -> list[Method]:
     """The methods that one rank can call, and that find the epochs as the start left them."""
+    public = [each for each in public if not each.is_helper or not each.calls.isdisjoint(_LOCKS)]
     if owner.exposure is Exposure.SEALED and all(map(_only_operates, others)):
         return [each for each in public if _calls_any(each, Kind.OPERATION)]
     if owner.exposure is Exposure.UNUSED:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rmacheck.frontends.fortran.lowering import procedures
+from rmacheck.frontends.fortran.lowering.owners import owners
 from rmacheck.frontends.fortran.lowering.program import FortranProgram
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.source.preprocessor import NOT_FOUND, UNSEEN_INCLUDE
@@ -24,6 +25,7 @@ def fill(program: FortranProgram, unit: Unit) -> list[Skipped]:
     pending = list(program.resolver.outline(unit.path).children)
     for scope in pending:
         pending += scope.procedures
+        unit.owners += owners(program, scope) if scope.kind is ScopeKind.MODULE else ()
         included = {statement.lines[0].path for statement in scope.statements} - {unit.path}
         distances = [program.reach.to_rma[each] for each in program.reach.to_rma.keys() & (scope.words | included)]
         if distances and scope.kind in (ScopeKind.PROGRAM, *PROCEDURES):
