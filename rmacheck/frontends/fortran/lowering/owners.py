@@ -72,7 +72,8 @@ class _Type:
         """Its own, and those of its bindings and generic interfaces."""
         names = {procedure.name, *(each.key for each in self._bindings(procedure))}
         generics = (*self._own.generics.items(), *self._program.resolver.declarations(self._module).generics.items())
-        return names | {name for name, generic in generics if names.intersection(generic.specifics)}
+        names |= {name for name, generic in generics if names.intersection(generic.specifics)}
+        return names - {self._definition.name}  # a constructor's interface, which every declaration would name
 
     def _bindings(self, procedure: Scope) -> list[Symbol]:
         bindings = (each for each in self._own.symbols.values() if each.has("procedure"))
