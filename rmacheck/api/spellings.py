@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from rmacheck.api.calls import CALLS
@@ -23,6 +24,7 @@ class SpelledCall(NamedTuple):
     large: bool  # the `_c` form
 
 
+@lru_cache(maxsize=1 << 14)
 def find_call(name: str, *, ignore_case: bool = False) -> SpelledCall | None:
     """Look up `MPI_Put`, `PMPI_Put`, `MPI_Put_c`, `foMPI_Put` and the like."""
     match = _NAME.fullmatch(name)

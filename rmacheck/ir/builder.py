@@ -3,18 +3,8 @@
 from __future__ import annotations
 
 from rmacheck.ir.expressions import Constant, Expression, FunctionName, Local, Temp
-from rmacheck.ir.instructions import (
-    Branch,
-    Call,
-    EnterRegion,
-    Instruction,
-    Jump,
-    LeaveRegion,
-    Return,
-    Set,
-    Terminator,
-    successors,
-)
+from rmacheck.ir.instructions import Branch, Call, Instruction, Jump, Return, Set, Terminator
+from rmacheck.ir.jumps import simplified
 from rmacheck.ir.program import BasicBlock, Function, Variable
 from rmacheck.model.location import Location
 
@@ -84,19 +74,5 @@ class FunctionBuilder:
     def finish(self, end: Location, *, is_library: bool = False) -> Function:
         """Blocks that were left open return at `end`."""
         terminators = [self._terminators.get(index) or Return(end) for index in range(len(self._instructions))]
-        reachable, pending = {0}, [0]
-        while pending:
-            fresh = set(successors(terminators[pending.pop()])) - reachable
-            reachable |= fresh
-            pending += fresh
-        numbers = {old: new for new, old in enumerate(sorted(reachable))}
-        blocks = [BasicBlock(self._instructions[old], terminators[old]) for old in numbers]
-        for block in blocks:
-            match block.terminator:
-                case (Jump() | LeaveRegion()) as jump:
-                    jump.target = numbers[jump.target]
-                case Branch() as branch:
-                    branch.then, branch.otherwise = numbers[branch.then], numbers[branch.otherwise]
-                case EnterRegion() as region:
-                    region.body, region.after = numbers[region.body], numbers[region.after]
+        blocks = simplified([BasicBlock(*each) for each in zip(self._instructions, terminators, strict=True)])
         return Function(self.name, self.location, self._parameter_count, self.locals, blocks, is_library)

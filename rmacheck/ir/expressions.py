@@ -1,4 +1,7 @@
-"""Expressions. None has a side effect, and all arithmetic on addresses is in bytes."""
+"""Expressions. None has a side effect, and all arithmetic on addresses is in bytes.
+
+None is ever changed, but a frozen class is much slower to make.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,10 @@ class Category(Enum):
     AGGREGATE = "a"  # a structure or array, which moves as a whole, named members included
     DYNAMIC = "d"  # whatever is stored there: a Python reference, a dependent C++ type, a Fortran string
 
+    __hash__ = object.__hash__  # that of `Enum` is written in Python
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(unsafe_hash=True, slots=True)
 class Type:
     category: Category
     size: int  # in bytes; any positive number will do for an aggregate that has only named members
@@ -35,47 +40,47 @@ POINTER = Type(Category.POINTER, 8)
 DYNAMIC = Type(Category.DYNAMIC, 8)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Constant:
     """A null pointer is 0, truth is 1 or 0, a string literal is its text, and MPI's names are `api.constants`."""
 
     value: int | float | str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Unknown:
     """Any value, and another each time."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Temp:
     """A register. Exactly one instruction of the function sets it; what needs more is a local."""
 
     index: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Local:
     """The address of a variable of the running function, by its index in `Function.locals`."""
 
     index: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Global:
     """The address of a variable that `Program.variable` knows by this name."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class FunctionName:
     """A function that `Program.function` or a library model knows by this name, or else one without source."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Member:
     """The address of a named member whose offset is not known. Members with a known offset are plain additions.
 
@@ -88,7 +93,7 @@ class Member:
     size: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Load:
     """`text` and `location` are given for a read that the user wrote, and left out for the front end's own."""
 
@@ -105,13 +110,13 @@ BINARY_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "//", "mod", "**", "m
 BINARY_OPERATORS |= {"&", "|", "^", "<<", ">>", "and", "or"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Unary:
     operator: str
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Binary:
     """`type` is the one in which the language does the arithmetic, and so the one that can overflow."""
 
@@ -121,7 +126,7 @@ class Binary:
     type: Type = LONG
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Convert:
     """A conversion that can change the value: to a narrower or unsigned integer, or to or from floating point.
 

@@ -211,12 +211,11 @@ Terminator: TypeAlias = Jump | Branch | Return | Stop | EnterRegion | LeaveRegio
 
 
 def successors(terminator: Terminator) -> tuple[int, ...]:
-    match terminator:
-        case Jump(target=target) | LeaveRegion(target=target):
-            return (target,)
-        case Branch(then=then, otherwise=otherwise) | EnterRegion(body=then, after=otherwise):
-            return then, otherwise
-    return ()
+    if type(terminator) is Jump or type(terminator) is LeaveRegion:  # `match` takes several times as long
+        return (terminator.target,)
+    if type(terminator) is Branch:
+        return terminator.then, terminator.otherwise
+    return (terminator.body, terminator.after) if type(terminator) is EnterRegion else ()
 
 
 def result_of(instruction: Instruction) -> Temp | None:

@@ -127,9 +127,9 @@ class CFrontend:
                 continue
             for source in (*inclusion.files.values(), *inclusion.made_up.values()):
                 yield from (source.path, source.text)
-            yield repr(
-                (inclusion.tested, inclusion.unreadable, sorted(self._index.rma_names_in(inclusion.files[path])))
-            )
+            rma_names = self._index.rma_names_in(inclusion.files[path])
+            named = rma_names & inclusion.words.union(*map(NAME.findall, flags.defines.values()))
+            yield repr((inclusion.tested, inclusion.unreadable, sorted(named)))
 
     @cached_property
     def _project(self) -> Project:

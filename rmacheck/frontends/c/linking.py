@@ -64,8 +64,9 @@ class CProgram:
 
     def may_reach_rma(self, name: str) -> bool:
         """False if a function is known not to, without parsing another file."""
-        words = self._project.names.words.get(name)
-        if words is None or any(symbols.defines(name) for symbols in self._linked):
+        if owner := next((symbols for symbols in self._linked if symbols.defines(name)), None):
+            return owner.may_reach_rma(name)
+        if (words := self._project.names.words.get(name)) is None:
             return True
         self._project.asked.add(("reaches", *sorted(words)))
         return not self._project.index.rma_names.isdisjoint(words)

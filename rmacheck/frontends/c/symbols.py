@@ -8,12 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import cached_property
 
-from rmacheck.api.spellings import find_call
-from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.lowering import declarations, functions, recovery
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.mentions import Mentions
 from rmacheck.frontends.c.pragmas import Pragmas
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import Classes, declarations_in
@@ -135,24 +134,18 @@ class Symbols:
     def errors_in(self, source: SourceText) -> list[tuple[int, str]]:
         return self._errors[source]
 
-    @cached_property
+    def may_reach_rma(self, name: str) -> bool:
+        """False if the text shows that a function does not. That of C++ does not show its implied calls."""
+        return self.tree.is_cxx or name not in self._bodies or self._bodies[name][1].name in self._mentions.to_rma
+
+    @property
     def communicating_names(self) -> frozenset[str]:
-        """The functions and macros whose text leads to an MPI call, for judging text that was not understood."""
-        bodies: dict[str, set[str]] = defaultdict(set)
-        for node in self.definitions:
-            if node.kind != Kind.VARIABLE and node.start and node.end and node.start.source is self.tree.main:
-                bodies[node.name].update(NAME.findall(node.start.source.code, node.start.offset, node.end.offset))
-        for source in self.tree.files.values():
-            for directive in () if is_own(source) else source.directives:
-                if directive.word == "define" and (words := NAME.findall(directive.rest)):
-                    bodies[words[0]].update(words[1:])
-        found = {
-            *self._index.rma_names_in(self.tree.main),
-            *(name for name, words in bodies.items() if any(map(find_call, words))),
-        }
-        while fresh := {name for name, words in bodies.items() if name not in found and not found.isdisjoint(words)}:
-            found |= fresh
-        return frozenset(found)
+        return self._mentions.to_mpi
+
+    @cached_property
+    def _mentions(self) -> Mentions:
+        functions = [node for node in self.definitions if node.kind != Kind.VARIABLE]
+        return Mentions(self.tree, functions, self._index.rma_names_in(self.tree.main))
 
     @cached_property
     def pragmas(self) -> Pragmas:

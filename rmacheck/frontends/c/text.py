@@ -26,6 +26,8 @@ _NAMING_MACRO = re.compile(r'\s*(\w+)[ \t]+"([^"\n]+)"')
 _INCLUDE_TEST = re.compile(r"__has_include\s*\(" + _HEADER_NAME.pattern)
 _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
+_MPI_NAME = re.compile(r"MPI_\w+")
+_PASTING = re.compile(r"\w\s*##")  # not `, ##__VA_ARGS__`
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
@@ -59,6 +61,11 @@ def blank(text: str) -> str:
     return " " * len(text)
 
 
+def names_in(text: str) -> frozenset[str]:
+    """With numbers."""
+    return frozenset(text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split())
+
+
 class SourceText:
     """Offsets count characters, and are the same in `text`, `code` and `statements`."""
 
@@ -80,7 +87,7 @@ class SourceText:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(self.text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split())
+        return names_in(self.text)
 
     @cached_property
     def directives(self) -> list[Directive]:
@@ -147,9 +154,15 @@ class SourceText:
         return frozenset(name[0] for name in names if name)
 
     @cached_property
+    def macro_bodies(self) -> list[tuple[str, frozenset[str], bool]]:
+        """Each macro's name, the names in its text, and whether it pastes new ones together."""
+        lines = ((NAME.findall(each.rest), each.rest) for each in self.directives if each.word == "define")
+        return [(words[0], frozenset(words[1:]), _PASTING.search(rest) is not None) for words, rest in lines if words]
+
+    @cached_property
     def call_sites(self) -> list[int]:
         """Where the names of RMA calls stand, but not in prototypes or under `#if 0`."""
-        if "MPI_" not in self.text:
+        if not any(map(RMA_CALL_NAME.fullmatch, set(_MPI_NAME.findall(self.text)))):  # this is the quicker search
             return []
         names = (match for match in RMA_CALL_NAME.finditer(self.code) if find_call(match[0]))
         sites = [match.start() for match in names if self._is_called(match)]
@@ -185,6 +198,8 @@ class SourceText:
     def excerpt(self, start: int, end: int) -> str:
         """A stretch of the text on one line, without comments."""
         text = self.text[start:end]
+        if text.isidentifier():
+            return text
         if "/" in text:
             text = _PROSE.sub(lambda match: " " if match[0][0] == "/" else match[0], text)
         return " ".join(text.replace("\\\n", " ").split())

@@ -26,7 +26,8 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], par
         if node.kind != Kind.VARIABLE and node.position and node.position.source.path in own
     }
     for node in distinct.values():
-        function = program.function(symbols.function_name(node))
+        name = symbols.function_name(node)
+        function = program.function(name) if node.name == "main" or program.may_reach_rma(name) else None
         if function is None:
             continue
         if function.name == "main":

@@ -74,7 +74,7 @@ def between(context: Context, start: Position | None, end: Position | None) -> N
             context.exposed.update(reaches := tuple(context.variables.values()))
             context.emit(Opaque(source.location(offset), reason, reaches, may_call_mpi=True))
             context.symbols.unread.append(Skipped(source.location(offset), reason))
-    if not context.node.tree.errors:
+    if not context.node.tree.errors or start.source.statements[start.offset : end.offset].isspace():
         return
     if _complaint(context, start, end.offset) or _names_mpi(context, _code(context, start, end.offset)):
         lost(context, start, end.offset)

@@ -10,6 +10,7 @@ from ctypes import (
     CDLL,
     CFUNCTYPE,
     POINTER,
+    PyDLL,
     Structure,
     c_char_p,
     c_double,
@@ -115,10 +116,11 @@ class _Library:
     """Its attributes are libclang's functions, without their `clang_` prefix."""
 
     def __init__(self) -> None:
-        library = CDLL(conf.get_filename())
+        # Only a parse is long enough to be worth releasing Python's lock.
+        quick, slow = PyDLL(conf.get_filename()), CDLL(conf.get_filename())
         for (result, *parameters), names in _PROTOTYPES.items():
             for name in names.split():
-                function = library[f"clang_{name}"]
+                function = (slow if name.startswith("parse") else quick)[f"clang_{name}"]
                 function.restype, function.argtypes = result, parameters
                 setattr(self, name, function)
 

@@ -23,6 +23,7 @@ _UNARY_OPERATORS = kinds.UNARY_OPERATORS.split()
 _EXTERNAL_LINKAGE = 4
 _INTEGER_RESULT, _FLOAT_RESULT = 1, 2
 _PUBLIC, _PRIVATE = 1, 3
+_FIRST_USE = int(Kind.TYPE_NAME)  # the kinds before it are declarations
 _PREPROCESSING = range(500, 504)
 
 
@@ -48,7 +49,7 @@ class Node:
 
     def wrap(self, cursor: native.Cursor) -> Node:
         node = Node(cursor, self.tree)
-        return self.tree.declarations.setdefault(cursor.declaration, node) if node.kind < Kind.TYPE_NAME else node
+        return self.tree.declarations.setdefault(cursor.declaration, node) if node.kind < _FIRST_USE else node
 
     def _related(self, cursor: native.Cursor) -> Node | None:
         return None if cursor.kind in kinds.INVALID_KINDS else self.wrap(cursor)
@@ -102,11 +103,11 @@ class Node:
 
     @cached
     def start(self) -> Position | None:
-        return self.tree.position(clang.getRangeStart(self._extent))
+        return self.tree.known_position(self._extent.start) or self.tree.position(clang.getRangeStart(self._extent))
 
     @cached
     def end(self) -> Position | None:
-        return self.tree.position(clang.getRangeEnd(self._extent))
+        return self.tree.known_position(self._extent.end) or self.tree.position(clang.getRangeEnd(self._extent))
 
     @cached
     def position(self) -> Position | None:

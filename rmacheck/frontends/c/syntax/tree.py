@@ -24,6 +24,7 @@ MAX_PARSE_SECONDS = 30.0  # of processor time
 _KEEP_GOING = 0x200
 _DETAILED_PREPROCESSING = 0x1  # which records what `#if` skips
 _ERROR = 3
+_IN_MACRO = 1 << 31  # the bit of a place that a macro made
 # Asked for local declarations only, libclang lists instantiated function bodies too, which it otherwise hides.
 _INDEX = clang.createIndex(1, 0)
 
@@ -54,6 +55,8 @@ class Tree:
     ) -> None:
         """Parse the first of `files`. They all stand in for what the disk holds, and `open_text` reads any other."""
         self.main = files[0]
+        self.arguments = arguments
+        self.is_cxx = "-xc++" in arguments
         self.files = {os.path.normpath(source.path): source for source in files}
         self.types: dict[int | None, CType] = {}
         self.declarations: dict[int, Node] = {}
@@ -61,6 +64,8 @@ class Tree:
         self.empty_includes: list[tuple[SourceText, int, str]] = []  # each with why nothing was read for it
         self._open_text = open_text
         self._sources: dict[int | None, SourceText | None] = {None: None}
+        self._latest = self.main, 0  # a file, and the number of its first byte
+        self._positions: dict[int, Position] = {}
         self._file, self._line, self._column = c_void_p(), c_uint(), c_uint()
         self._outputs = byref(self._file), byref(self._line), byref(self._column), None
 
@@ -119,8 +124,20 @@ class Tree:
         if file not in self._sources:
             path = os.path.normpath(take_text(clang.getFileName(file)))
             self._sources[file] = self.files.get(path) or self._open_text(path)
-        source = self._sources[file]
-        return None if source is None else Position(source, source.offset(self._line.value, self._column.value))
+        if (source := self._sources[file]) is None:
+            return None
+        offset = source.offset(self._line.value, self._column.value)
+        if place.position < _IN_MACRO and source.text.isascii() and source.path in self.files:
+            self._latest = source, place.position - offset
+        self._positions[place.position] = position = Position(source, offset)
+        return position
+
+    def known_position(self, number: int) -> Position | None:
+        """As `position`, where that needs no native call: clang numbers the bytes of a file in a row."""
+        source, first = self._latest
+        if first and 0 <= number - first < len(source.text):
+            return Position(source, number - first)
+        return self._positions.get(number)
 
     def spelled_position(self, place: native.Place) -> Position | None:
         """Where a token is written, which may be in a macro's definition. Only the tokenizer tells."""

@@ -11,7 +11,7 @@ from rmacheck.frontends.fortran.lowering.types import FortranType
 from rmacheck.frontends.fortran.lowering.values import Place, Value
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Actual:
     text: str
     keyword: str

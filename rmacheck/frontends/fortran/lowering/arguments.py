@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rmacheck.api.constants import POINTERS
 from rmacheck.frontends.fortran.lowering import accesses, expressions, intrinsics
@@ -111,7 +111,7 @@ class Passing:
         value = accesses.read(self.context, place)
         if is_written and not place.is_gathered:
             # The copy goes back whether or not it was changed, which is no access that the user wrote.
-            self._afterwards.append(lambda: accesses.touch(self.context, replace(place, text=""), is_store=True))
+            self._afterwards.append(lambda: accesses.touch(self.context, place.named(""), is_store=True))
         return self._holding(value, place.text).address
 
     def _finish_if(self, condition: Expression) -> None:

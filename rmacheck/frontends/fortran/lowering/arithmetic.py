@@ -22,6 +22,8 @@ def integer(expression: Expression) -> int | None:
 def binary(name: str, left: Expression, right: Expression, kind: Type = LONG) -> Expression:
     """A result that overflows is not folded, so that the interpreter sees it happen."""
     first, second = integer(left), integer(right)
+    if first is None and second is None:
+        return Binary(name, left, right, kind)
     if first is not None and second is not None:
         is_undefined = second == 0 if name in ("/", "%", "mod") else False
         is_undefined |= name in ("**", "<<", ">>") and not 0 <= second <= _MAX_EXPONENT

@@ -21,6 +21,7 @@ from rmacheck.model.location import Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
+    from rmacheck.frontends.fortran.lowering.protection import Uses
 
 
 @dataclass(eq=False)
@@ -55,12 +56,22 @@ class Context:
         self.exit = self.builder.new_block()
         self.way_back: Expression | None = None  # where the number of an alternate return is kept
         self.used_sites: set[Location] = set()
+        self.uses: dict[Scope, Uses] = {}
+        self.places: dict[
+            Symbol, tuple[Expression, object, Place]
+        ] = {}  # each with the address and bounds that gave it
         self.last_mpi_call = ""
         self.loop_directive: list[str] | None = None  # an OpenMP directive that waits for its loop
         self._labels: dict[int, int] = {}
 
     def move_to(self, statement: Statement) -> None:
         self.statement, self.location = statement, statement.location
+
+    def associated(self, name: str) -> Place | Value | None:
+        for names in self.associations.maps:  # quicker than its own `get`
+            if name in names:
+                return names[name]
+        return None
 
     def emit(self, instruction: Instruction) -> None:
         self.builder.emit(instruction)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rmacheck.frontends.fortran.lowering.arithmetic import add
 from rmacheck.frontends.fortran.lowering.values import Dimension
-from rmacheck.ir.expressions import LONG, POINTER, Category, Constant, Expression, Load, Type
+from rmacheck.ir.expressions import LONG, POINTER, Binary, Category, Constant, Expression, Load, Type
 from rmacheck.ir.instructions import Store
 
 if TYPE_CHECKING:
@@ -40,4 +40,5 @@ def describe(
 
 
 def _field(descriptor: Expression, index: int) -> Expression:
-    return add(descriptor, Constant(POINTER.size + index * LONG.size))
+    offset = Constant(POINTER.size + index * LONG.size)
+    return add(descriptor, offset) if isinstance(descriptor, Constant) else Binary("+", descriptor, offset)

@@ -35,7 +35,7 @@ def designate(context: Context, node: Node, *, is_variable: bool = False) -> Pla
             return None
         for arguments in part.lists:
             place = _subscripted(context, place, arguments, is_section_of_parent=bool(index) and not place.symbol)
-    return replace(place, text=node.text)
+    return place.named(node.text)
 
 
 def designate_text(context: Context, text: str) -> Place | None:
@@ -44,11 +44,11 @@ def designate_text(context: Context, text: str) -> Place | None:
 
 def _root(context: Context, reference: Reference, is_variable: bool) -> Place | None:
     first, is_alone = reference.parts[0], len(reference.parts) == 1
-    if (associated := context.associations.get(first.name)) is not None:
+    if (associated := context.associated(first.name)) is not None:
         return associated if isinstance(associated, Place) else None
     find = context.resolver.find if first.lists else context.resolver.variable
     entity = find(context.scope, first.name)
-    has_range = any(argument.triplet for listed in first.lists for argument in listed)
+    has_range = bool(first.lists) and any(argument.triplet for listed in first.lists for argument in listed)
     if isinstance(entity, Symbol):
         if first.lists and not entity.shape and not has_range:
             return None
@@ -80,7 +80,10 @@ def storage(context: Context, symbol: Symbol) -> Expression:
 
 
 def variable(context: Context, symbol: Symbol) -> Place:
-    return whole(context, symbol, storage(context, symbol))
+    address, bounds, known = storage(context, symbol), context.bounds.get(symbol), context.places.get(symbol)
+    if known is None or known[0] != address or known[1] is not bounds:
+        known = context.places[symbol] = address, bounds, whole(context, symbol, address)
+    return known[2]
 
 
 def component(context: Context, owner: Expression, member: Component) -> Place:

@@ -135,7 +135,7 @@ def converted(value: Value, target: FortranType) -> Value:
     is_narrowed = source.base is target.base is Base.INTEGER and (source.kind or 0) > (target.kind or 16)
     if is_narrowed or {source.base, target.base} == {Base.INTEGER, Base.REAL}:
         return elementwise(partial(convert, target=arithmetic_type(target)), target, value)
-    return replace(value, type=target)
+    return value if source is target else replace(value, type=target)
 
 
 def arithmetic_type(own: FortranType) -> Type:
@@ -166,7 +166,7 @@ def _named_constant(context: Context, reference: Reference) -> Value | None:
     first = reference.parts[0]
     if first.lists:
         return None
-    if isinstance(associated := context.associations.get(first.name), Value):
+    if isinstance(associated := context.associated(first.name), Value):
         return associated if len(reference.parts) == 1 else Value()
     entity = context.resolver.find(context.scope, first.name)
     if isinstance(entity, Provided) and entity.value is not None:

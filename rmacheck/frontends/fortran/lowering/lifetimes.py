@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, assignments, designators
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, binary, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe
-from rmacheck.frontends.fortran.lowering.types import Base, FortranType
+from rmacheck.frontends.fortran.lowering.types import Base, Component, FortranType
 from rmacheck.frontends.fortran.lowering.values import Place, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope
@@ -26,9 +26,19 @@ def type_tag(address: Expression) -> Expression:
     return Member(address, "%type")
 
 
-def components(context: Context, place: Place) -> Iterator[tuple[Symbol, Place]]:
-    for member in place.type.layout.components.values() if place.type.layout else ():
-        yield member.symbol, replace(designators.component(context, place.address, member), text="")
+def components(
+    context: Context, place: Place, is_wanted: Callable[[Component], object] = bool
+) -> Iterator[tuple[Symbol, Place]]:
+    for member in filter(is_wanted, place.type.layout.components.values()) if place.type.layout else ():
+        yield member.symbol, designators.component(context, place.address, member).named("")
+
+
+def _may_own_memory(member: Component) -> bool:
+    return member.symbol.has("allocatable") or (member.type.layout is not None and not member.symbol.is_dynamic)
+
+
+def _may_have_default(member: Component) -> bool:
+    return bool(member.symbol.initializer) or _may_own_memory(member)
 
 
 def begin(context: Context, place: Place, depth: int = 0) -> None:
@@ -39,7 +49,7 @@ def begin(context: Context, place: Place, depth: int = 0) -> None:
         describe(context, place.descriptor or place.address, ZERO if is_null else UNKNOWN)
     elif symbol and symbol.initializer:
         scope, context.scope = context.scope, symbol.scope
-        assignments.assign_text(context, replace(place, text=""), symbol.initializer)
+        assignments.assign_text(context, place.named(""), symbol.initializer)
         context.scope = scope
     elif not (symbol and symbol.is_dynamic):
         set_defaults(context, place, depth)
@@ -53,12 +63,12 @@ def set_defaults(context: Context, place: Place, depth: int = 0) -> None:
     if addresses is None or len(addresses) > _MAX_ELEMENTS:
         members = [each.symbol for each in layout.components.values()]
         if any(each.initializer or each.has("allocatable") or each.type_spec[:4].lower() == "type" for each in members):
-            accesses.touch(context, replace(place, text=""), is_store=True)
+            accesses.touch(context, place.named(""), is_store=True)
         return
     for address in addresses:
         if layout.parent or len(context.program.family(layout.definition)) > 1:
             context.emit(Store(context.location, type_tag(address), context.program.tag(layout.definition), DYNAMIC))
-        for _, member in components(context, Place(address, place.type)):
+        for _, member in components(context, Place(address, place.type), _may_have_default):
             begin(context, member, depth + 1)
 
 
@@ -129,7 +139,7 @@ def finalize(context: Context, place: Place, cause: Death, depth: int) -> None:
             context.emit(
                 Call(context.location, None, FunctionName(context.program.name_of(finalizer)), (place.address,))
             )
-        for _, member in components(context, place):
+        for _, member in components(context, place, _may_own_memory):
             end(context, member, cause, depth + 1)
 
 
@@ -154,7 +164,7 @@ def _finalizers(context: Context, own: FortranType) -> Iterator[Scope]:
 
 def separate_copy(context: Context, place: Place, depth: int = 0) -> None:
     """After an assignment, allocatable components have memory of their own."""
-    for symbol, member in components(context, place) if depth <= _MAX_DEPTH else ():
+    for symbol, member in components(context, place, _may_own_memory) if depth <= _MAX_DEPTH else ():
         if symbol.has("allocatable"):
             with context.when(binary("==", context.surely(binary("==", member.address, ZERO)), ZERO)):
                 describe(context, member.descriptor or UNKNOWN, UNKNOWN)

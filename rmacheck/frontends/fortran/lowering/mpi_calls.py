@@ -78,7 +78,7 @@ def report_success(context: Context, actuals: Sequence[Actual]) -> None:
 def _store_success(context: Context, place: Place | None) -> None:
     if place:
         with context.when(unary("not", context.is_absent(place))):
-            accesses.write(context, replace(place, text=""), Value(ZERO))
+            accesses.write(context, place.named(""), Value(ZERO))
 
 
 def _written_at(context: Context, name: str) -> Location:
@@ -88,8 +88,8 @@ def _written_at(context: Context, name: str) -> Location:
     sites = [
         site.location
         for path, number in places
-        for site in context.resolver.files.get(path).sites
-        if site.location.line == number and site.name == name
+        for site in context.resolver.files.get(path).sites_by_line.get(number, ())
+        if site.name == name
     ]
     chosen = next((site for site in sites if site not in context.used_sites), sites[0] if sites else context.location)
     context.used_sites.add(chosen)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, branches, designators
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN
@@ -125,7 +124,7 @@ def _open(context: Context, keyword: str, kind: Region, clauses: str, name: str 
             region.close()
         context.addresses |= originals
         for place in filter(None, (designators.designate_text(context, each) for each in merged)):
-            accesses.touch(context, replace(place, text=""), is_store=True)
+            accesses.touch(context, place.named(""), is_store=True)
 
     context.constructs.append(Construct(keyword, close))
 

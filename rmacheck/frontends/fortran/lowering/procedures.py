@@ -107,7 +107,7 @@ def _fix_bounds(context: Context, symbol: Symbol) -> None:
 
 
 def _receive(context: Context, dummy: Symbol) -> None:
-    place = replace(designators.variable(context, dummy), text="")
+    place = designators.variable(context, dummy).named("")
     if dummy.has("value") and not dummy.has("optional") and not dummy.shape:
         context.addresses[dummy] = copy = context.builder.add_local(context.program.variable_for(dummy))
         accesses.write(context, replace(place, address=copy), accesses.read(context, place))

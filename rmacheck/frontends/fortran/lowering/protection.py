@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import dropwhile
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import ArgumentType, Direction, Kind, Parameter
@@ -13,6 +16,7 @@ from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.provided import MPI_PREFIXES
 from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
 from rmacheck.frontends.fortran.syntax.outline import ScopeKind
+from rmacheck.frontends.fortran.syntax.statements import Statement
 from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, words
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.model.location import Location
@@ -21,7 +25,7 @@ _ATTRIBUTES = ("asynchronous", "volatile", "common", "parameter")
 _EXPOSING = frozenset({"Win_create", "Win_attach"})
 _OPENING = frozenset({"Win_start", "Win_post", "Win_lock", "Win_lock_all"})
 _BARRIERS = frozenset({"mpi_f_sync_reg", "mpi_get_address"})  # the standard names both for this purpose
-_NO_USES = frozenset({"deallocate", "allocate"})
+_NO_USES = frozenset({"call", "deallocate", "allocate"})
 
 
 def unprotected_use(context: Context, call: MpiCall, parameter: Parameter, given: Actual) -> Location | None:
@@ -32,22 +36,43 @@ def unprotected_use(context: Context, call: MpiCall, parameter: Parameter, given
     node = parse(given.text)
     if not isinstance(node, Reference) or given.place is None or _is_protected(context, name := node.parts[0].name):
         return None
-    needed = {part.name for part in node.parts}
+    if context.scope not in context.uses:
+        context.uses[context.scope] = Uses(context.resolver.declarations(context.scope).body)
+    needed = frozenset(part.name for part in node.parts)
     is_read_only = not is_exposed and parameter.direction is Direction.IN
-    body = context.resolver.declarations(context.scope).body
-    is_complete = False
-    for statement in dropwhile(lambda each: each is not context.statement, body):
-        names = words(statement.text)
-        mpi_names = [each for each in names if each.startswith(MPI_PREFIXES)] if "call" in names else []
-        if name in names and not names.isdisjoint(_BARRIERS):
-            is_complete = False
-        elif any(map(_completes, mpi_names)):
-            is_complete = True
-        elif is_complete and needed <= names and "call" not in names and names.isdisjoint(_NO_USES):
-            assignment = ASSIGNMENT(statement.text)
-            if not is_read_only or (assignment and needed <= words(assignment[1])):
-                return statement.location
-    return None
+    return context.uses[context.scope].first_after(context.statement, name, needed, is_read_only)
+
+
+class Uses:
+    """Where the statements of one scope complete accesses, and name variables."""
+
+    def __init__(self, body: Sequence[Statement]) -> None:
+        self._body = body
+        self._positions = {statement: at for at, statement in enumerate(body)}
+        self._words = [words(statement.text) for statement in body]
+        self._completions = [at for at, names in enumerate(self._words) if "call" in names and _completes(names)]
+        self._naming: dict[str, list[int]] = defaultdict(list)
+        for at, names in enumerate(self._words):
+            for name in names:
+                self._naming[name].append(at)
+        self._unprotected = cache(lambda *buffer: list(self._find_unprotected(*buffer)))
+
+    def first_after(self, call: Statement, name: str, needed: frozenset[str], is_read_only: bool) -> Location | None:
+        uses = self._unprotected(name, needed, is_read_only)
+        first = bisect_left(uses, (self._positions.get(call, len(self._body)), 0))
+        return self._body[uses[first][1]].location if first < len(uses) else None
+
+    def _find_unprotected(self, name: str, needed: frozenset[str], is_read_only: bool) -> Iterator[tuple[int, int]]:
+        """Each use, after the last completing call before it."""
+        barrier = -1
+        for at in self._naming[name]:
+            names, count = self._words[at], bisect_left(self._completions, at)
+            if not names.isdisjoint(_BARRIERS):
+                barrier = at
+            elif count and self._completions[count - 1] > barrier and needed <= names and names.isdisjoint(_NO_USES):
+                assignment = ASSIGNMENT(self._body[at].text)
+                if not is_read_only or (assignment and needed <= words(assignment[1])):
+                    yield self._completions[count - 1], at
 
 
 def _is_protected(context: Context, name: str) -> bool:
@@ -59,6 +84,6 @@ def _is_protected(context: Context, name: str) -> bool:
     return any(each and each.has(*_ATTRIBUTES) for each in declared)
 
 
-def _completes(name: str) -> bool:
-    spelled = find_call(name, ignore_case=True)
-    return spelled is not None and spelled.spec.kind in (Kind.SYNC, Kind.REQUEST) and spelled.spec.name not in _OPENING
+def _completes(names: Iterable[str]) -> bool:
+    calls = filter(None, (find_call(name, ignore_case=True) for name in names if name.startswith(MPI_PREFIXES)))
+    return any(each.spec.kind in (Kind.SYNC, Kind.REQUEST) and each.spec.name not in _OPENING for each in calls)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import (
@@ -23,7 +24,7 @@ from rmacheck.frontends.fortran.source.preprocessor import NOT_FOUND, UNSEEN_INC
 from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
 from rmacheck.frontends.fortran.syntax.outline import ENTRY
 from rmacheck.frontends.fortran.syntax.statements import OPENMP, Statement
-from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form
+from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form, first_form
 from rmacheck.ir.expressions import LONG, Constant
 from rmacheck.ir.instructions import Opaque, Store
 
@@ -47,12 +48,10 @@ def lower_all(context: Context, body: Sequence[Statement]) -> None:
 
 
 def _lower(context: Context, text: str) -> None:
-    for form, handler in _HANDLERS:
-        if groups := form(text):
-            try:
-                handler(context, *groups[1:])
-            except branches.MisplacedError:
-                break
+    if found := first_form(_HANDLERS, text):
+        handler, groups = found
+        with suppress(branches.MisplacedError):
+            handler(context, *groups)
             return
     if text == UNSEEN_INCLUDE:
         context.emit(Opaque(context.location, NOT_FOUND, may_call_mpi=True))
@@ -66,7 +65,7 @@ def _call(context: Context, text: str) -> None:
         return
     *owners, last = node.parts
     listed = last.lists[0] if last.lists else ()
-    labels = {each: int(star[1]) for each in listed if (star := _ALTERNATE_RETURN(each.text))}
+    labels = {each: int(star[1]) for each in listed if each.text[:1] in "*&" and (star := _ALTERNATE_RETURN(each.text))}
     if labels:
         data = tuple(each for each in listed if each not in labels)
         node = replace(node, parts=(*owners, replace(last, lists=(data,))))
@@ -118,7 +117,7 @@ def _nothing(_: Context) -> None:
     """The statement has no effect on memory or control."""
 
 
-_HANDLERS: list[tuple[Callable[[str], list[str] | None], Callable[..., None]]] = [
+_HANDLERS: list[tuple[Form, Callable[..., None]]] = [
     (ASSIGNMENT, assignments.assignment),
     (Form("call (.+)"), _call),
     (Form("end (if|do|select|associate|where|forall)\\b.*"), branches.end),

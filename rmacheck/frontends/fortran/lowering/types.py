@@ -25,6 +25,8 @@ class Base(Enum):
     ADDRESS = "c_ptr"
     UNKNOWN = "unknown"
 
+    __hash__ = object.__hash__  # that of `Enum` is written in Python
+
 
 _TYPE_CLASSES = {
     Base.INTEGER: TypeClass.FORTRAN_INTEGER,
@@ -59,7 +61,7 @@ class Layout:
     is_exact: bool = True  # the compiler's layout is the same
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class FortranType:
     base: Base
     kind: int | None = None  # for a string, its length
@@ -77,7 +79,7 @@ class FortranType:
     @property
     def stride(self) -> Expression:
         """The distance between elements. One that is not known is at least the same each time."""
-        size = max(self.layout.size, 8 * (not self.layout.is_exact), 1) if self.layout else self.size
+        size = self._spacing
         return Constant(size) if size else Load(Global(f"size of {self.base.value} {self.name}"), IR_LONG)
 
     @property
@@ -86,9 +88,11 @@ class FortranType:
             return POINTER
         if self.base is Base.CHARACTER:  # a string is one value, which is kept in its first bytes
             return Type(Category.DYNAMIC, min(self.kind or DYNAMIC.size, DYNAMIC.size))
-        if isinstance(stride := self.stride, Constant) and isinstance(stride.value, int):
-            return Type(_CATEGORIES.get(self.base, Category.DYNAMIC), stride.value)
-        return DYNAMIC
+        return Type(_CATEGORIES.get(self.base, Category.DYNAMIC), size) if (size := self._spacing) else DYNAMIC
+
+    @property
+    def _spacing(self) -> int | None:
+        return max(self.layout.size, 8 * (not self.layout.is_exact), 1) if self.layout else self.size
 
     @property
     def is_integral(self) -> bool:

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from operator import attrgetter
 from typing import NamedTuple
 
 from rmacheck.frontends.fortran.lowering.arithmetic import (
@@ -45,7 +46,7 @@ class Gaps(IntEnum):
     LIKELY = auto()  # `a(1, :)` or `a(::2)`: none only if an extent happens to be 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Place:
     address: Expression  # of the first element
     type: FortranType
@@ -57,6 +58,10 @@ class Place:
     is_blurred: bool = False  # it is an unknown part of these bytes, or shares them with another name
     is_gathered: bool = False  # it has a vector subscript
     substring: Expression | None = None  # its value, if it is a part of a string
+
+    def named(self, text: str) -> Place:
+        """As `replace`, which takes several times as long."""
+        return self if text == self.text else Place(self.address, self.type, self.dimensions, text, *_REST(self))
 
     @property
     def extents(self) -> tuple[Expression, ...]:
@@ -86,7 +91,10 @@ class Place:
         return [add(self.address, _sum(each)) for each in itertools.product(*offsets)]
 
 
-@dataclass(frozen=True, slots=True)
+_REST = attrgetter(*Place.__match_args__[Place.__match_args__.index("text") + 1 :])
+
+
+@dataclass(unsafe_hash=True, slots=True)
 class Value:
     expression: Expression = UNKNOWN  # for an array, what every element is
     type: FortranType = UNKNOWN_TYPE

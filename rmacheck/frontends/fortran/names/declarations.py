@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, TYPE_SPEC, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.statements import Statement
-from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form, split, squeezed, words
+from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form, first_form, split, squeezed, words
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Symbol:
     """A variable, named constant, component, binding, or procedure that is declared by a statement."""
 
@@ -25,7 +25,7 @@ class Symbol:
     initializer: str = ""  # for a binding, its procedure
 
     def has(self, *attributes: str) -> bool:
-        return not self.attributes.keys().isdisjoint(attributes)
+        return bool(self.attributes) and not self.attributes.keys().isdisjoint(attributes)
 
     @property
     def key(self) -> str:
@@ -37,11 +37,12 @@ class Symbol:
 
     @property
     def is_dynamic(self) -> bool:
-        return self.has("allocatable", "pointer") and not self.has("procedure")
+        given = self.attributes
+        return ("allocatable" in given or "pointer" in given) and "procedure" not in given
 
     @property
     def is_assumed_shape(self) -> bool:
-        return not self.is_dynamic and bool(self.shape) and self.shape[0].endswith((":", ".."))
+        return bool(self.shape) and self.shape[0].endswith((":", "..")) and not self.is_dynamic
 
 
 @dataclass(eq=False)
@@ -105,7 +106,9 @@ class Declarations:
             self._read_interface(interface)
 
     def symbol(self, name: str) -> Symbol:
-        return self.symbols.setdefault(name.lower(), Symbol(name, self.scope, self._statement))
+        if (key := name.lower()) not in self.symbols:
+            self.symbols[key] = Symbol(name, self.scope, self._statement)
+        return self.symbols[key]
 
     def is_public(self, name: str) -> bool:
         return self.access.get(name, self.access.get("", True))
@@ -139,11 +142,10 @@ class Declarations:
         if text == UNSEEN_INCLUDE:
             self.is_incomplete = True
             return not self.body
-        for form, reader in _READERS:
-            if groups := form(text):
-                reader(self, *groups[1:])
-                return True
-        return False
+        if found := first_form(_READERS, text):
+            reader, groups = found
+            reader(self, *groups)
+        return found is not None
 
     def _entities(self, type_spec: str, attributes: str, entities: str) -> list[Symbol]:
         given = {each[1].lower(): each[2] for each in map(_ATTRIBUTE, split(attributes)) if each}
@@ -251,7 +253,7 @@ def _split_entities(text: str) -> list[str]:
     """Commas also separate old-style initial values, as in `a(2) /1, 2/, b`."""
     entities: list[str] = []
     for piece in split(text):
-        if entities and len(split(entities[-1], "=")) == 1 and len(split(entities[-1], "/")) == 2:
+        if entities and len(split(entities[-1], "/")) == 2 and len(split(entities[-1], "=")) == 1:
             entities[-1] += f", {piece}"
         else:
             entities.append(piece)

@@ -30,6 +30,8 @@ class Resolver:
         self._modules: dict[tuple[str, str], Scope | None] = {}
         self._found: dict[tuple[Scope, str, bool], Entity | None] = {}
         self._unseen: dict[Scope, bool] = {}
+        self._hosts: dict[Scope, list[Scope]] = {}
+        self._externals: dict[tuple[str, str], Scope | None] = {}
 
     def outline(self, path: str) -> Scope:
         if path not in self._outlines:
@@ -63,8 +65,13 @@ class Resolver:
                     scope.statements = body.statements + scope.statements
                     return
 
-    def hosts(self, scope: Scope) -> Iterator[Scope]:
+    def hosts(self, scope: Scope) -> list[Scope]:
         """The scope, and those whose names it sees."""
+        if scope not in self._hosts:
+            self._hosts[scope] = list(self._outwards(scope))
+        return self._hosts[scope]
+
+    def _outwards(self, scope: Scope) -> Iterator[Scope]:
         seen = set()
         current: Scope | None = scope
         while current and current.kind is not ScopeKind.FILE and current not in seen:
@@ -176,6 +183,11 @@ class Resolver:
         return (unit for unit in units if unit.kind is ScopeKind.SUBMODULE and unit.ancestor.split(":")[0] == module)
 
     def external(self, name: str, user: Scope) -> Scope | None:
+        if (key := (name, user.path)) not in self._externals:
+            self._externals[key] = self._find_external(name, user)
+        return self._externals[key]
+
+    def _find_external(self, name: str, user: Scope) -> Scope | None:
         """A file that holds another main program is not linked with this one."""
         is_program = self.files.has_program(user.path)
         for unit in self._units(("subroutine", "function", "entry"), name, user):

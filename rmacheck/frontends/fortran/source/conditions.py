@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from rmacheck.frontends.fortran.source.macros import Macro, expand
 from rmacheck.frontends.fortran.source.template_values import TemplateError, evaluate
@@ -24,6 +25,11 @@ def as_condition(keyword: str, argument: str) -> str:
 def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
     """A condition that cannot be read is false."""
     text, _ = expand(DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), condition), macros)
+    return _is_true(text)
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_true(text: str) -> bool:
     with suppress(TemplateError):
         return bool(evaluate(_TOKEN.sub(_in_python, text), {}))
     return False

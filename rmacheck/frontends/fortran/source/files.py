@@ -8,13 +8,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.flags import CompilerFlags
 from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, is_fragment, numbered
 from rmacheck.frontends.fortran.source.preprocessor import included_name
 from rmacheck.frontends.fortran.source.sites import CallSite, find_call_sites, without_comments
-from rmacheck.frontends.fortran.source.templates import TEMPLATE_DIRECTIVE, expand_template
+from rmacheck.frontends.fortran.source.templates import expand_template, is_template
+from rmacheck.frontends.fortran.syntax.text import any_word
 from rmacheck.frontends.sources import Sources, UnreadableError, forced_includes, is_file, read_source
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -23,8 +25,11 @@ if TYPE_CHECKING:
     from rmacheck.ir.program import Question
 
 _MAX_ANCESTORS = 6  # how far above a file its includes are looked for
-_DEFINITION = re.compile(r"\b(module|subroutine|function|entry)[ \t]+(\w+)|\b(submodule|extends)[ \t]*\([ \t]*(\w+)")
-_INCLUDING_LINE = re.compile(r"^[ \t#:]*include\b.*", re.MULTILINE | re.IGNORECASE)
+_DEFINITION = re.compile(
+    rf"({any_word('module', 'subroutine', 'function', 'entry', 'submodule', 'extends')})"
+    r"(?:(?<!submodule)(?<!extends)[ \t]+|(?:(?<=submodule)|(?<=extends))[ \t]*\([ \t]*)(\w+)"
+)
+_INCLUDING_LINE = re.compile(r"\n([ \t#:]*+(?i:include)\b.*)")
 _PROGRAM = re.compile(r"^[ \t]*program[ \t]+\w", re.MULTILINE)
 
 
@@ -37,7 +42,8 @@ class File:
 
     @cached_property
     def included_names(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(included_name, _INCLUDING_LINE.findall(self.text)))))
+        lines = _INCLUDING_LINE.findall(f"\n{self.text}") if "include" in self.text.lower() else ()
+        return list(dict.fromkeys(filter(None, map(included_name, lines))))
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -50,7 +56,15 @@ class File:
     @cached_property
     def definitions(self) -> list[tuple[str, str]]:
         """Each keyword and name, as in `module halo` or `extends(grid)`."""
-        return [(match[1] or match[3], match[2] or match[4]) for match in _DEFINITION.finditer(self.code)]
+        return _DEFINITION.findall(self.code)
+
+    @cached_property
+    def sites_by_line(self) -> dict[int, list[CallSite]]:
+        return {line: list(sites) for line, sites in groupby(self.sites, lambda site: site.location.line)}
+
+    @cached_property
+    def has_program(self) -> bool:
+        return "program" in self.code and _PROGRAM.search(self.code) is not None
 
     @cached_property
     def code(self) -> str:
@@ -89,7 +103,7 @@ class Files:
             file = self._files[path] = File(path, "")
             try:
                 file.text = read_source(path)
-                if TEMPLATE_DIRECTIVE.search(file.text):
+                if is_template(file.text):
                     file.expanded, flags = [], self.flags(path)[0]
                     include = partial(self._template, path, flags)
                     file.expanded = expand_template(numbered(file.text, path), flags.defines, include)
@@ -188,7 +202,7 @@ class Files:
         return sorted(paths, key=distance) if len(paths) > 1 else list(paths)
 
     def has_program(self, path: str) -> bool:
-        return _PROGRAM.search(self.get(path).code) is not None
+        return self.get(path).has_program
 
 
 def _shared_depth(first: str, second: str) -> int:

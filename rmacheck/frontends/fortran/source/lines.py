@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from functools import cache
+from itertools import count, repeat
 from typing import NamedTuple
 
 from rmacheck.frontends.sources import plain_name
@@ -24,7 +26,7 @@ class Line(NamedTuple):
 
 
 def numbered(text: str, path: str) -> list[Line]:
-    return [Line(line, path, number) for number, line in enumerate(text.split("\n"), 1)]
+    return list(map(Line._make, zip(text.split("\n"), repeat(path), count(1), repeat(()))))
 
 
 def is_fixed_form(path: str, text: str) -> bool:
@@ -34,6 +36,7 @@ def is_fixed_form(path: str, text: str) -> bool:
     return not _FREE_FORM_LINE.search(_C_COMMENT.sub("", _DIRECTIVE.sub("", text)))
 
 
+@cache
 def is_fragment(path: str) -> bool:
     """A file such as `body.inc`, which means nothing but where it is included."""
     return _suffix(path) not in _FIXED_SUFFIXES | _FREE_SUFFIXES

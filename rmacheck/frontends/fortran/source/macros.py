@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rmacheck.frontends.fortran.syntax.text import closing, split
 from rmacheck.frontends.sources import UnreadableError
@@ -15,6 +16,7 @@ MAX_LINE_LENGTH = 200_000
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)")
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\w+""")
 _WORD = re.compile(r"\w+")
+_WORDS_ONLY = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
 _PARAMETER = re.compile(r"(?<!#)(#?)\b(\w+)")
 _PASTE = re.compile(r"\s*##\s*|/\*\*/")
 _OPENING = re.compile(r"\s*\(")
@@ -31,6 +33,11 @@ class Macro:
     written_at: tuple[tuple[str, int], ...] = ()
 
 
+def names_in(text: str) -> list[str]:
+    return text.encode().translate(_WORDS_ONLY).decode().split() if text.isascii() else _WORD.findall(text)
+
+
+@lru_cache(maxsize=1 << 12)  # most files of a project include the same header
 def define(text: str, written_at: tuple[tuple[str, int], ...]) -> dict[str, Macro]:
     """The macro that `#define text` makes, if any."""
     if not (match := _DEFINITION.match(text)):
@@ -42,10 +49,10 @@ def define(text: str, written_at: tuple[tuple[str, int], ...]) -> dict[str, Macr
 def expand(text: str, macros: Mapping[str, Macro], *, may_continue: bool = False) -> tuple[str, list[Macro]]:
     """The expanded text, and the macros that went into it."""
     used: list[Macro] = []
-    if macros.keys().isdisjoint(_WORD.findall(text)):
-        return text, used
 
     def rescan(text: str, active: frozenset[str]) -> str:
+        if macros.keys().isdisjoint(names_in(text)):
+            return text
         pieces, done = [], 0
         for token in _TOKEN.finditer(text):
             macro, end = macros.get(token[0]), token.end()
@@ -62,11 +69,15 @@ def expand(text: str, macros: Mapping[str, Macro], *, may_continue: bool = False
             used.append(macro)
             if len(used) > MAX_EXPANSIONS or len(body) > MAX_LINE_LENGTH:
                 raise UnreadableError(f"the macro {token[0]} expands without end")
-            pieces += [text[done : token.start()], rescan(_PASTE.sub("", body), active | {token[0]})]
+            pieces += [text[done : token.start()], rescan(_pasted(body), active | {token[0]})]
             done = end
         return "".join(pieces) + text[done:]
 
     return rescan(text, frozenset()), used
+
+
+def _pasted(text: str, joint: str = "") -> str:
+    return _PASTE.sub(joint, text) if "##" in text or "/**/" in text else text
 
 
 def _substitute(macro: Macro, arguments: list[str]) -> str:
@@ -80,4 +91,4 @@ def _substitute(macro: Macro, arguments: list[str]) -> str:
             return match[0]
         return f'"{values[match[2]]}"' if match[1] else values[match[2]]
 
-    return _PARAMETER.sub(value, _PASTE.sub("/**/", macro.body))
+    return _PARAMETER.sub(value, _pasted(macro.body, "/**/"))

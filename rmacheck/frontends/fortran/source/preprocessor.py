@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from rmacheck.frontends.fortran.source.conditions import as_condition, holds
 from rmacheck.frontends.fortran.source.lines import Line
-from rmacheck.frontends.fortran.source.macros import Macro, UnfinishedCallError, define, expand
+from rmacheck.frontends.fortran.source.macros import Macro, UnfinishedCallError, define, expand, names_in
 from rmacheck.frontends.sources import UnreadableError
 
 MAX_INCLUDE_DEPTH = 32
@@ -36,7 +36,7 @@ def directives(lines: list[Line]) -> Iterator[tuple[Line, str | None, str]]:
     """Each line with its directive's keyword and argument, or with None and its text. C comments are left out."""
     remaining = iter(lines)
     for line in remaining:
-        if line.text.lstrip().startswith("/*"):
+        if "/*" in line.text and line.text.lstrip().startswith("/*"):
             while "*/" not in line.text and (following := next(remaining, None)):
                 line = following
             line = line._replace(text=line.text.partition("*/")[2])
@@ -47,7 +47,7 @@ def directives(lines: list[Line]) -> Iterator[tuple[Line, str | None, str]]:
         while argument.endswith("\\") and (following := next(remaining, None)):
             argument = argument[:-1] + following.text.rstrip()
             spanned.append((following.path, following.number))
-        yield line._replace(macros=tuple(spanned)), match[1], _C_COMMENT.sub(" ", argument).strip()
+        yield Line(line.text, line.path, line.number, tuple(spanned)), match[1], _C_COMMENT.sub(" ", argument).strip()
 
 
 class Preprocessor:
@@ -73,6 +73,10 @@ class Preprocessor:
         inactive_from: int | None = None  # the depth of the outermost side that is being passed over
         unfinished: Line | None = None
         for line, keyword, text in directives(lines):
+            if keyword is None and (inactive_from is not None or (not unfinished and self._is_plain(text))):
+                if inactive_from is None:
+                    yield line
+                continue
             if keyword in ("if", "ifdef", "ifndef"):
                 taken.append(inactive_from is not None)
             if keyword in ("if", "ifdef", "ifndef", "elif", "else") and taken:
@@ -98,6 +102,10 @@ class Preprocessor:
                     unfinished = None
                 except UnfinishedCallError:
                     unfinished = line
+
+    def _is_plain(self, text: str) -> bool:
+        """A quick test that most lines pass, which then stay as they are."""
+        return self._macros.keys().isdisjoint(names_in(text)) and "/*" not in text and "include" not in text.lower()
 
     def _included(self, name: str, line: Line, depth: int) -> Iterator[Line]:
         if module := _MPI_HEADERS.get(os.path.basename(name).lower()):

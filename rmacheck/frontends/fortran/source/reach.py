@@ -11,13 +11,15 @@ from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.source.lines import is_fragment
-from rmacheck.frontends.fortran.syntax.text import words
+from rmacheck.frontends.fortran.syntax.text import any_word, words
 from rmacheck.model.location import Location
 
 _MAX_DISTANT_ENTRIES = 20
 
-_HEAD = re.compile(r"\b(subroutine|function|interface|program|module(?:[ \t]+procedure)?)\b[ \t]*(\w*)")
-_PROCEDURE = re.compile(r"\b(?:subroutine|function)[ \t]+(\w+)")
+_HEAD = re.compile(
+    rf"({any_word('subroutine', 'function', 'interface', 'program', 'module')}(?:[ \t]+procedure)?)\b[ \t]*(\w*)"
+)
+_PROCEDURE = re.compile(rf"(?:{any_word('subroutine', 'function')})[ \t]+(\w+)")
 _GENERIC = re.compile(
     r"interface[ \t]+(\w+)[ \t]*\n(\s*(?:#|module|procedure|subroutine).*?)end[ \t]*interface", re.DOTALL
 )

@@ -14,6 +14,7 @@ _FIXED_NOISE = re.compile(rf"^[cCdD*].*|^ {{5}}[^\s0]|{_STRING_OR_COMMENT}", re.
 _CALLED = re.compile(r"(?:\bcall[\s&]+|#\s*define\s+\w+\s+)\Z", re.IGNORECASE)
 _DEFINED = re.compile(r"\b(?:subroutine|function|define)[\s&]+\Z|%\s*\Z", re.IGNORECASE)
 _ARGUMENTS = re.compile(r"[ \t]*\(")
+_MPI_NAME = re.compile(r"mpi_\w+")
 _LOOK_BACK = 200
 
 
@@ -28,7 +29,7 @@ def without_comments(text: str, is_fixed: bool) -> str:
 
 
 def find_call_sites(path: str, text: str, is_fixed: bool) -> list[CallSite]:
-    if not RMA_CALL_NAME.search(text):
+    if not any(RMA_CALL_NAME.fullmatch(name) for name in set(_MPI_NAME.findall(text.lower()))):
         return []
     code = without_comments(text, is_fixed)
     sites = []

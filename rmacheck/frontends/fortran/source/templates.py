@@ -17,7 +17,7 @@ from rmacheck.frontends.sources import UnreadableError
 MAX_STEPS = 500_000
 MAX_DEPTH = 40
 
-TEMPLATE_DIRECTIVE = re.compile(r"^[ \t]*[#$@]:", re.MULTILINE)
+_DIRECTIVE_START = re.compile(r"\n[ \t]*+[#$@]:")
 _DIRECTIVE = re.compile(r"\s*(?:#:\s*(\w+)|([$@]):|#!)(.*)")
 _SUBSTITUTION = re.compile(r"\$\{(.*?)\}\$|@\{(.*?)\}@")
 _INLINE_IF = re.compile(r"#\{if (.*?)\}#(.*?)(?:#\{else\}#(.*?))?#\{endif\}#")
@@ -48,6 +48,10 @@ class _Node:
     argument: str
     body: list[_Node] = field(default_factory=list)
     alternatives: list[_Node] = field(default_factory=list)  # what follows each `elif`, `else` or `nextarg`
+
+
+def is_template(text: str) -> bool:
+    return _DIRECTIVE_START.search(f"\n{text}") is not None
 
 
 def expand_template(

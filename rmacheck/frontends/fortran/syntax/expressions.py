@@ -21,13 +21,13 @@ MAX_OPERANDS = 120
 MAX_NESTING = 12  # of parentheses around operands, which costs fparser exponential time
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Literal:
     value: bool | int | float | str
     kind: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Argument:
     """An actual argument or a subscript."""
 
@@ -45,13 +45,13 @@ class Argument:
         return [*parts, ""][:3] if len(parts) > 1 else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Part:
     name: str  # in lower case
     lists: tuple[tuple[Argument, ...], ...] = ()  # subscripts or arguments, and then perhaps a substring's range
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Reference:
     """A variable, a part of one, or a call."""
 
@@ -59,26 +59,26 @@ class Reference:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Operation:
     operator: str  # `()` for parentheses, and `complex` for a complex literal
     operands: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class ImpliedDo:
     items: tuple[Node, ...]
     variable: Node
     bounds: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Constructor:
     items: tuple[Node, ...]
     type_spec: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Unreadable:
     text: str
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
@@ -30,6 +29,8 @@ class ScopeKind(Enum):
     TYPE = "type"
     BLOCK = "block"
     BLOCK_DATA = "blockdata"
+
+    __hash__ = object.__hash__  # that of `Enum` is written in Python
 
 
 PROCEDURES = frozenset({ScopeKind.SUBROUTINE, ScopeKind.FUNCTION, ScopeKind.SEPARATE})
@@ -73,7 +74,8 @@ class Scope:
         return own.union(*(child.words for child in self.children if child.kind is ScopeKind.BLOCK))
 
 
-_MAY_NEST = re.compile(r"end|module|submodule|program|block|type|abstract|interface|.*(?:subroutine|function)", re.I)
+_NESTING_WORDS = ("end", "module", "submodule", "program", "block", "type", "abstract", "interface")
+_CONSTRUCT_ENDS = frozenset({"end if", "endif", "end do", "enddo", "end select"})
 _END = Form(r"end (?:(program|module|submodule|subroutine|function|procedure|interface|type|block data|block)\b[^=]*)?")
 _PROCEDURE = Form(
     rf"((?:(?:{TYPE_SPEC}|pure|impure|elemental|recursive|non_recursive|module|attributes \(~*\)) )*)"
@@ -91,7 +93,9 @@ _TYPE = Form(r"type\b(?! is \() (?:(,.*)?::)? (\w+) (?:\(~*\))?")
 def outline(path: str, statements: Iterable[Statement]) -> Scope:
     current = file = Scope(ScopeKind.FILE, path, Statement("", []))
     for statement in statements:
-        may_nest = _MAY_NEST.match(statement.text)
+        text = statement.text.lower()
+        may_nest = text.startswith(_NESTING_WORDS) or "subroutine" in text or "function" in text
+        may_nest = may_nest and text not in _CONSTRUCT_ENDS
         if may_nest and (end := _END(statement.text)):
             current = _close(current, squeezed(end[1]), statement)
         elif may_nest and (scope := _open(statement, current)):
@@ -100,7 +104,7 @@ def outline(path: str, statements: Iterable[Statement]) -> Scope:
             current = _nest(scope, current)
         elif current is not file:
             current.statements.append(statement)
-            if statement.text[:5].lower() == "entry" and current.kind in PROCEDURES:
+            if text.startswith("entry") and current.kind in PROCEDURES:
                 _add_entry(current, statement)
         elif not statement.text.startswith((UNSEEN_INCLUDE, OPENMP, "?", "use mpi")):
             current = _nest(Scope(ScopeKind.PROGRAM, "main", statement, statements=[statement]), file)

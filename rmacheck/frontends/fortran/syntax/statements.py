@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from fparser.common.readfortran import FortranReaderError, FortranStringReader, extract_construct_name, extract_label
@@ -17,7 +18,10 @@ from rmacheck.model.location import Location
 
 OPENMP = "openmp_directive"  # takes the place of `!$omp`, so that the reader joins a directive like a statement
 
-_FREE_COMMENT = re.compile(r"\s*!(?!\$)")
+# It has no label, construct name, continuation or semicolon, and no blank but the plain one.
+_PLAIN = re.compile(
+    r"""[ \t]*+(?!\w+ *:(?!:))([a-zA-Z](?:[^!&;'"\t\xa0]++|'[^'\\\t\xa0]*+'|"[^"\\\t\xa0]*+")*+)(?:!.*)?"""
+)
 _FREE_SENTINEL = re.compile(r"\s*!\$(omp\b|(?=[\s&]))", re.IGNORECASE)
 _FIXED_SENTINEL = re.compile(r"[!c*]\$(omp|(?=[ \d]{3}))", re.IGNORECASE)
 _TAB_FORMAT = re.compile(r"([ \d]{0,5})\t([1-9]?)")
@@ -28,7 +32,7 @@ _LAST_COLUMN = 72
 logging.getLogger("fparser").setLevel(logging.CRITICAL + 1)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Statement:
     text: str
     lines: list[Line]
@@ -43,25 +47,43 @@ class Statement:
 
 
 def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
-    lines = [line for line in lines if line.text.strip()]
-    lines = lines if is_fixed else [line for line in lines if not _FREE_COMMENT.match(line.text)]
-    texts = [_fixed(line.text) for line in lines] if is_fixed else list(_free(lines))
+    if is_fixed:
+        lines = [line for line in lines if line.text.strip()]
+        yield from (statement for _, statement in _joined(lines, [_fixed(line.text) for line in lines], is_fixed))
+        return
+    # Most lines are a statement as they stand, and the reader is slow.
+    lines = [line for line in lines if (text := line.text.lstrip()) and (text[0] != "!" or text[1:2] == "$")]
+    found, others, texts, is_continued = [], [], [], False
+    for at, text in enumerate(_free(lines)):
+        if not is_continued and (plain := _PLAIN.fullmatch(text)):
+            found.append((at, Statement(plain[1].rstrip(), [lines[at]])))
+        else:
+            others.append(at)
+            texts.append(text)
+            is_continued = "&" in text or "\\" in text or (is_continued and text.lstrip()[:1] in ("", "!"))
+    found += ((others[at], each) for at, each in _joined([lines[at] for at in others], texts, is_fixed))
+    yield from map(itemgetter(1), sorted(found, key=itemgetter(0)))
+
+
+def _joined(lines: list[Line], texts: list[str], is_fixed: bool) -> Iterator[tuple[int, Statement]]:
+    """Each statement with the position of its first line."""
     reader = FortranStringReader("\n".join(texts), include_dirs=[], ignore_comments=True)
     reader.set_format(FortranFormat(not is_fixed, False))
     reader.exit_on_error = False
     reader.format_message = lambda *_, **__: ""  # its warnings are not shown, and some fail at the end of a file
     for item in _items(reader):
         if item is None:
-            yield Statement("?", [lines[min(reader.linecount, len(lines)) - 1]])  # which will not be understood
+            at = min(reader.linecount, len(lines)) - 1
+            yield at, Statement("?", [lines[at]])  # which will not be understood
             continue
         text, label, name = getattr(item, "line", ""), getattr(item, "label", None), getattr(item, "name", None)
-        spanned = lines[item.span[0] - 1 : item.span[1]]
-        for position, part in enumerate(split(text, ";") if ";" in text else [text.strip()]):
+        spanned = lines[(at := item.span[0] - 1) : item.span[1]]
+        for position, part in enumerate(split(text, ";")):
             if position:
                 label, part = extract_label(part)
                 name, part = extract_construct_name(part)
             if part:
-                yield Statement(part, spanned, label, (name or "").lower())
+                yield at, Statement(part, spanned, label, (name or "").lower())
 
 
 def _items(reader: FortranStringReader) -> Iterator[Any]:
@@ -80,7 +102,7 @@ def _items(reader: FortranStringReader) -> Iterator[Any]:
 def _free(lines: list[Line]) -> Iterator[str]:
     is_continued = False
     for line in lines:
-        if not (sentinel := _FREE_SENTINEL.match(line.text)):
+        if "!$" not in line.text or not (sentinel := _FREE_SENTINEL.match(line.text)):
             yield line.text
             continue
         rest = line.text[sentinel.end() :]

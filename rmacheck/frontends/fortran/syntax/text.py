@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import re
 import string
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import TypeVar
+
+_Meaning = TypeVar("_Meaning")
 
 _NESTING = re.compile(r"""'[^']*'|"[^"]*"|[][()]""")
-_PUNCTUATION_TO_BLANKS = str.maketrans(dict.fromkeys(set(string.punctuation) - set("_$"), " "))
+_PUNCTUATION = string.punctuation.replace("_", "").replace("$", "").encode()
+_PUNCTUATION_TO_BLANKS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _STRING = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 15)
 def top_level(text: str) -> str:
     """The text with `~` in place of each character inside brackets or quotes."""
     pieces, depth, done = [], 0, 0
@@ -45,8 +50,10 @@ def closing(text: str, opening: int) -> int:
 
 def split(text: str, separator: str = ",") -> list[str]:
     """The stripped parts between top-level separators. Blank text has none."""
+    if separator not in text:
+        return [text] if (text := text.strip()) else []
     parts, start = [], 0
-    for part in top_level(text).split(separator) if text.strip() else ():
+    for part in top_level(text).split(separator):
         parts.append(text[start : start + len(part)].strip())
         start += len(part) + len(separator)
     return parts
@@ -54,24 +61,42 @@ def split(text: str, separator: str = ",") -> list[str]:
 
 def words(text: str) -> set[str]:
     """The names and numbers in a text, in lower case."""
-    return set(_STRING.sub("", text).lower().translate(_PUNCTUATION_TO_BLANKS).split())
+    code = _STRING.sub("", text) if "'" in text or '"' in text else text
+    return set(code.lower().encode(errors="replace").translate(_PUNCTUATION_TO_BLANKS).decode().split())
 
 
 def squeezed(text: str) -> str:
     return "".join(text.lower().split())
 
 
+def any_word(*choices: str) -> str:
+    """A pattern for one of these at the start of a word. With `\\b` in front, the search could not skip ahead."""
+    return "|".join(rf"{each}(?<!\w{each})" for each in choices)
+
+
 class Form:
     """A pattern for the top level of a text, in any case. A blank allows blanks; `<>` captures in parentheses."""
 
     def __init__(self, pattern: str) -> None:
-        self._pattern = re.compile(pattern.replace(" ", r"\s*").replace("<>", r"\((~*)\)"), re.IGNORECASE)
+        self.match = re.compile(pattern.replace(" ", r"\s*").replace("<>", r"\((~*)\)"), re.IGNORECASE).fullmatch
 
     def __call__(self, text: str) -> list[str] | None:
         """The whole text and then each group, stripped; a group that took no part is empty."""
-        if match := self._pattern.fullmatch(top_level(text)):
-            return [text[slice(*match.span(group))].strip() for group in range(self._pattern.groups + 1)]
-        return None
+        match = self.match(top_level(text))
+        return None if match is None else _groups(match, text)
+
+
+def first_form(choices: Iterable[tuple[Form, _Meaning]], text: str) -> tuple[_Meaning, list[str]] | None:
+    """What goes with the first form that the text has, and the groups."""
+    top = top_level(text)
+    for form, meaning in choices:
+        if match := form.match(top):
+            return meaning, _groups(match, text)[1:]
+    return None
+
+
+def _groups(match: re.Match[str], text: str) -> list[str]:
+    return [text[start:end].strip() for start, end in match.regs]
 
 
 KEYWORD_ARGUMENT = Form(r"(\w+) =(?![=>]) (.*)")

@@ -1,0 +1,65 @@
+"""Which functions and macros of a parsed file lead to MPI calls, judged by the names in their text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
+
+from rmacheck.api.spellings import RMA_CALL_NAME, find_call
+from rmacheck.frontends.c.includes import is_own
+from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.tree import Tree
+from rmacheck.frontends.c.text import NAME, names_in
+
+_HIDDEN = "#"  # stands for the names that pasting, an `#include` or a line's continuation may make
+
+
+class Mentions:
+    def __init__(self, tree: Tree, functions: Sequence[Node], elsewhere: Set[str]) -> None:
+        """`elsewhere` are the names that lead to RMA calls in other files."""
+        self._tree, self._functions, self._elsewhere = tree, functions, elsewhere
+
+    @cached_property
+    def to_mpi(self) -> frozenset[str]:
+        """For judging text that was not understood."""
+        own = (node for node in self._functions if node.start and node.start.source is self._tree.main)
+        users = _users((*map(_function, own), *self._macros()))
+        return _above({*self._elsewhere, *(user for name in filter(find_call, users) for user in users[name])}, users)
+
+    @cached_property
+    def to_rma(self) -> frozenset[str]:
+        """It errs toward more."""
+        given = (NAME.findall(each[2:]) or [""] for each in self._tree.arguments if each.startswith("-D"))
+        macros = (*self._macros(), *((words[0], {*words[1:]}) for words in given))
+        users = _users((*map(_function, self._functions), *macros))
+        return _above({_HIDDEN, *self._elsewhere, *filter(RMA_CALL_NAME.fullmatch, users)}, users)
+
+    def _macros(self) -> Iterator[tuple[str, Set[str]]]:
+        for source in self._tree.files.values():
+            for name, words, pastes in () if is_own(source) else source.macro_bodies:
+                yield name, words | {_HIDDEN} if pastes else words
+
+
+def _function(node: Node) -> tuple[str, Set[str]]:
+    if node.start is None or node.end is None or node.end.source is not node.start.source:
+        return node.name, {_HIDDEN}
+    code = node.start.source.code[node.start.offset : node.end.offset]
+    words = names_in(code)
+    is_hidden = "include" in words or "\\\n" in code or not code.endswith("}")  # or a macro defines the function
+    return node.name, words | {_HIDDEN} if is_hidden else words
+
+
+def _users(definitions: Iterable[tuple[str, Set[str]]]) -> dict[str, list[str]]:
+    users = defaultdict(list)
+    for name, words in definitions:
+        for word in words:
+            users[word].append(name)
+    return users
+
+
+def _above(names: set[str], users: dict[str, list[str]]) -> frozenset[str]:
+    fresh = names
+    while fresh := {user for name in fresh for user in users.get(name, ())} - names:
+        names |= fresh
+    return frozenset(names)
