@@ -1,6 +1,7 @@
 """A command is no pass if one of its jobs was not recorded."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -31,6 +32,7 @@ def after_a_good_job(line, folder):
         ("env -i sh -c 'mpiexec.mpich -n 2 ./ring.mpich'", "without the tracer's environment"),
         ("mpiexec.mpich -genv LD_PRELOAD libm.so.6 -n 2 ./ring.mpich", "without the tracer's environment"),
         ("env -u RMACHECK_TRACE_DIR mpiexec.mpich -n 2 ./ring.mpich", "without the tracer's environment"),
+        (f"env -u LD_PRELOAD mpiexec.openmpi -n 2 {sys.executable} -c 'import mpi4py.MPI'", "without the tracer's"),
         ("mpiexec.openmpi -n 2 ./ring.openmpi", "uses another MPI"),
         ("mpiexec.openmpi -n 2 ./ring.mpich", "each ran alone"),
         ("mpiexec.mpich -n 2 ./session.mpich", "MPI_Session_init"),

@@ -21,8 +21,11 @@ _EXTENSION = "rmacheck_hooks"
 def install() -> None:
     try:
         loader = ExtensionFileLoader(_EXTENSION, os.environ[SHIM_VARIABLE])
+        with open("/proc/self/maps", "rb") as maps:
+            if os.fsencode(os.path.basename(os.path.realpath(loader.path))) not in maps.read():
+                return  # unless preloaded it would record nothing, and make this process look traced
         shim = loader.create_module(ModuleSpec(_EXTENSION, loader, origin=loader.path))
-    except (KeyError, ImportError, SystemError):  # this process has left the job's environment behind
+    except (KeyError, OSError, ImportError, SystemError):  # this process has left the job's environment behind
         return
     hooks = shim.make_hooks(observer := Observer(shim.layout_of))
     if hooks is None:
