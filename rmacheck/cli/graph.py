@@ -9,13 +9,14 @@ from importlib import import_module
 from pathlib import Path
 
 from rmacheck.catalogue.selection import split_selectors
+from rmacheck.cli.flags import add_compiler_flags
 from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.parser import Parser, checked, positive_number
 from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.model.errors import RmacheckError
 from rmacheck.project.saving import save_output
-from rmacheck.project.settings import definition, ranks_in
+from rmacheck.project.settings import ranks_in
 
 # Each is a module under `rmacheck.report`, with a function `<format>_document`.
 _WRITERS = {"dot": "dot", "graphml": "network", "svg": "timeline.picture"}
@@ -85,16 +86,7 @@ def _parser() -> Parser:
         "--ranks", metavar="N", type=checked(ranks_in), help="the world size; default: the first that suits the program"
     )
     source.add_argument("--function", metavar="NAME", help="run this function on its own, not the file's program")
-    source.add_argument("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="as for `scan`")
-    source.add_argument(
-        "-D",
-        dest="defines",
-        metavar="NAME[=VALUE]",
-        type=checked(definition),
-        action="append",
-        default=[],
-        help="likewise",
-    )
+    add_compiler_flags(source)
     trace = parser.add_argument_group("for a trace")
     trace.add_argument(
         "--job", metavar="N", type=checked(positive_number), help="if the command started several; default: 1"

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
+from rmacheck.cli.flags import add_compiler_flags
 from rmacheck.cli.interrupts import ended_by_ctrl_c
 from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser, checked
@@ -15,7 +16,7 @@ from rmacheck.cli.status import Status
 from rmacheck.cli.terminal import write
 from rmacheck.jobs.fix import Proposal, fix, propose_repairs, scan_with_hint
 from rmacheck.jobs.scan import ScanRequest, prepare_scan
-from rmacheck.project.settings import definition, ranks_in
+from rmacheck.project.settings import ranks_in
 from rmacheck.report.text import printable
 
 
@@ -73,18 +74,7 @@ def _parser() -> Parser:
         type=checked(ranks_in),
         help="analyse for this world size; default: what the program demands, else several small ones",
     )
-    parser.add_argument(
-        "-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="look for included files here"
-    )
-    parser.add_argument(
-        "-D",
-        dest="defines",
-        metavar="NAME[=VALUE]",
-        type=checked(definition),
-        action="append",
-        default=[],
-        help="define a preprocessor macro",
-    )
+    add_compiler_flags(parser)
     add_jobs_option(parser, "analyse this many files at once")
     parser.add_argument("--no-cache", action="store_true", help="read and write no cache")
     parser.add_argument(
