@@ -275,3 +275,11 @@ def _spec(kind: Kind, head: str, row: str) -> CallSpec:
 CALLS = {
     spec.name: spec for kind, rows in _ROWS.items() for spec in (_spec(kind, head, row) for head, row in rows.items())
 }
+
+# The calls that begin an epoch, with those that end it.
+BRACKETS = {
+    "Win_lock": "Win_unlock",
+    "Win_lock_all": "Win_unlock_all",
+    "Win_start": "Win_complete",
+    "Win_post": "Win_wait",
+}

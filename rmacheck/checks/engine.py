@@ -89,6 +89,7 @@ def _finding(page: Page, fault: Fault, route: Route, depth: int) -> Finding:
         counterpart=counterpart.site.location if counterpart else None,
         spans_ranks=fault.spans_ranks or len(ranks) > 1,
         routes=(route,),
+        is_as_written=fault.is_local and not fault.related,
         depth=depth,
         detail=fault.detail,
     )

@@ -12,7 +12,7 @@ WIDEST_CELL = 16
 _MOST_FILLS = 24
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # never changed, but a frozen class is much slower to make
 class Fill:
     """The bytes from `start` to `end` hold `value` in every item, or else unknowns that `key` names."""
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rmacheck.analysis.flow import EXIT
 from rmacheck.interpreter import loops
 from rmacheck.interpreter.evaluation import evaluate
-from rmacheck.interpreter.flow import EXIT
 from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.summary import living_sides, summarize_branch
@@ -79,5 +79,6 @@ def _guess(rank: Rank, index: int, branch: Branch, condition: Value) -> bool:
         likely = rank.world.knowledge.likelier_side(frame.function, index, branch)
     subject = f"`{branch.text}`" if branch.text else "the condition"
     side = rank.guess(branch, condition, likely, (f"{subject} is false", f"{subject} is true"))
+    rank.world.guesses[branch].is_self_contained = rank.world.knowledge.is_self_contained(frame.function, index, branch)
     rank.symbols.assume(condition, side)
     return side

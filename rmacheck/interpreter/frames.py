@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from rmacheck.analysis.flow import Flow
 from rmacheck.interpreter.blocks import Block
-from rmacheck.interpreter.flow import Flow
 from rmacheck.interpreter.values import Value
 from rmacheck.ir.program import Function
 from rmacheck.model.location import Location

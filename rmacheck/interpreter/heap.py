@@ -69,6 +69,10 @@ class Heap:
         base = next((symbol for symbol in bases if symbol in self._pointees), bases[0])
         return Pointer(self._pointees.get(base) or self._pointee(base), value.without(base))
 
+    def has_pointee(self, value: Value) -> bool:
+        """Whether an unknown has been used as an address."""
+        return isinstance(value, Affine) and any(symbol in self._pointees for symbol, _ in value.terms)
+
     def _pointee(self, address: Unknown) -> Block:
         fill = Fill(-math.inf, math.inf, None, key=address, is_input=address.is_input, is_uniform=address.is_uniform)
         block = self._pointees[address] = self.allocate(None, None, fill=fill)  # first: candidates may lead back here
@@ -234,7 +238,10 @@ class Heap:
         self.cover(at.block, unknown_fill(start, end), spare_references and is_inexact)
 
     def forget_block(self, block: Block, *, spare_references: bool = False) -> None:
-        self.cover(block, unknown_fill(), spare_references)
+        if block.contents.cells or block.members or block.aliases or block.indexed:
+            self.cover(block, unknown_fill(), spare_references)
+        else:
+            block.contents.fills = [unknown_fill()]
 
     def cover(self, block: Block, fill: Fill, spare_references: bool = False) -> None:
         """Replace a range by a fill, or by unknowns if it is in doubt whether that happens."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any, cast
@@ -10,7 +11,8 @@ from rmacheck.interpreter.contents import Fill
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.library.registry import LibraryCall, find_intrinsic, find_model
 from rmacheck.interpreter.mpi.binding import call_mpi
-from rmacheck.interpreter.signals import GaveUp
+from rmacheck.interpreter.quiet import call_function
+from rmacheck.interpreter.signals import GaveUp, OutOfFuel
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.threads import await_threads
 from rmacheck.interpreter.unseen import call_unseen
@@ -28,7 +30,12 @@ if TYPE_CHECKING:
 
 def run_instructions(rank: Rank, block: BasicBlock) -> Steps[None]:
     frame, world = rank.frame, rank.world
-    world.steps += len(block.instructions) + 1
+    world.steps += (steps_here := len(block.instructions) + 1)
+    rank.steps += steps_here
+    if rank.steps > rank.fuel_ends:
+        rank.fuel_ends = math.inf  # if it has to go on, each of its callees gets fuel of its own
+        if rank.runs_out():
+            raise OutOfFuel
     if world.steps > world.step_limit:
         world.stopped_at = world.stopped_at or frame.path()[-1]
         raise GaveUp(world.stopped_at, "the analysis reached its limit of steps here")
@@ -47,7 +54,7 @@ def call_value(
     if not isinstance(callee, Callee):
         return call_unseen(rank, arguments, "a function that is called through a pointer is not known", read_only)
     if (function := rank.world.knowledge.program.function(callee.name)) is not None:
-        return (yield from rank.call(function, arguments))
+        return (yield from call_function(rank, function, arguments))
     if (model := find_model(callee.name)) is not None:
         return (yield from model(rank, LibraryCall(callee.name, arguments, texts, read_only)))
     return call_unseen(rank, arguments, f"the source of `{callee.name}` was not found", read_only)

@@ -6,26 +6,27 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from rmacheck.analysis.flow import Loop
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.evaluation import evaluate
-from rmacheck.interpreter.flow import Loop
 from rmacheck.interpreter.mpi.gaps import Omitted, report_drift, report_gap
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch
+from rmacheck.model.events import Operation, Sync
 from rmacheck.model.numbers import Affine, Number
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
 
 _ALWAYS_RUN = 2  # iterations
-_SHORT_STEPS = 1500  # a loop is short if the rest of it takes no more steps than this,
+_SHORT_STEPS = 750  # a loop is short if the rest of it takes no more steps than this,
 _SHORT_EVENTS = 80  # and gives no more events
 _MOST_UNCOUNTED = 40  # iterations of a loop whose end cannot be computed,
-_UNCOUNTED_STEPS = 6000  # or as many as take this many steps
-_HEAVY_STEPS = 3000  # a loop that may end after one iteration of this many steps does
+_UNCOUNTED_STEPS = 2000  # or as many as take this many steps
+_HEAVY_STEPS = 1000  # a loop that may end after one iteration of this many steps does
 # By the number of iterations finished: leaving, and staying.
 _EXIT_WORDINGS = (
     ("the loop is not entered", "the loop is entered"),
@@ -53,7 +54,7 @@ def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
     frame = rank.frame
     progress = frame.loops.get(loop.head)
     if progress is None or previous not in loop.blocks:
-        frame.loops[loop.head] = Progress(rank.world.steps, len(rank.stream.events), rank.symbols.count)
+        frame.loops[loop.head] = Progress(rank.steps, len(rank.stream.events), rank.symbols.count)
         return None
     progress.iteration += 1
     if not _has_run_enough(rank, loop, progress):
@@ -68,13 +69,22 @@ def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
 
 def _has_run_enough(rank: Rank, loop: Loop, progress: Progress) -> bool:
     """Whether to leave a loop that goes on although its end was not computed to be near."""
+    if progress.iteration == _ALWAYS_RUN and _repeats_heavy_work(rank, loop, progress):
+        return True
     if progress.is_short:
         return progress.iteration > _SHORT_STEPS
     if progress.iteration <= max(_ALWAYS_RUN + 2, (rank.world.size or 0) + 1):
         return False
-    is_costly = rank.world.steps - progress.first_step > _UNCOUNTED_STEPS
+    is_costly = rank.steps - progress.first_step > _UNCOUNTED_STEPS
     key = loop, "uncounted", progress.iteration
     return progress.iteration > _MOST_UNCOUNTED or rank.world.long_loops.setdefault(key, is_costly)
+
+
+def _repeats_heavy_work(rank: Rank, loop: Loop, progress: Progress) -> bool:
+    """Whether the first iteration was long and has repeated its calls, so that a second would show little more."""
+    events = rank.stream.events[progress.first_event :] if rank.steps - progress.first_step > _HEAVY_STEPS else []
+    sites = [event.site for event in events if isinstance(event, Operation | Sync)]
+    return rank.world.long_loops.setdefault((loop, "heavy"), 2 * len(set(sites)) <= len(sites) > 0)
 
 
 def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
@@ -161,7 +171,7 @@ def _remaining(rank: Rank, stays: str, progress: Progress) -> Number | None:
 def _is_long(rank: Rank, progress: Progress, remaining: int) -> bool:
     if remaining <= 1 or remaining + _ALWAYS_RUN <= (rank.world.size or 0):
         return False
-    steps, events = rank.world.steps - progress.first_step, len(rank.stream.events) - progress.first_event
+    steps, events = rank.steps - progress.first_step, len(rank.stream.events) - progress.first_event
     return steps * remaining > _SHORT_STEPS * _ALWAYS_RUN or events * remaining > _SHORT_EVENTS * _ALWAYS_RUN
 
 
@@ -193,7 +203,7 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
     finished = progress.iteration - is_head
     stays = False
     if finished <= _ALWAYS_RUN:
-        is_heavy = rank.world.steps - progress.first_step > _HEAVY_STEPS
+        is_heavy = rank.steps - progress.first_step > _HEAVY_STEPS
         likely, is_worth_a_run = finished < (1 if is_heavy else _ALWAYS_RUN), finished == 1 and not is_head
         stays = rank.guess(
             (branch, finished), condition, likely, _EXIT_WORDINGS[finished], is_worth_a_run=is_worth_a_run

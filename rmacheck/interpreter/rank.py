@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar, cast
 
+from rmacheck.analysis.flow import flow_of
 from rmacheck.interpreter import control
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill, unknown_fill
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.heap import Heap
-from rmacheck.interpreter.mpi.objects import Objects
 from rmacheck.interpreter.overlays import Overlays
+from rmacheck.interpreter.mpi.objects import Objects, Win
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.summary import Summary
 from rmacheck.interpreter.symbols import Symbols, is_uniform, settled, unknowns
@@ -50,7 +52,14 @@ class Rank:
         self.globals: dict[str, Block] = {}
         self.shared_globals: list[Block] = []  # those that code without source can name
         self.runtimes: dict[type, object] = {}  # a language runtime keeps its own state here, under its class
+        self.steps = 0
+        self.fuel_ends: float = math.inf  # the step at which the running quiet call is given up
+        self.runs_out: Callable[[], bool] = bool  # asked at that step, whether it can be
         self._has_started = False
+        self._forgotten: list[
+            frozenset[str] | None
+        ] = []  # globals that code which was not run may have written; None: any
+        self._constants: set[Block] = set()
 
     def state_of(self, kind: type[_State]) -> _State:
         """What a library model keeps for this rank, made when first needed."""
@@ -78,7 +87,7 @@ class Rank:
             access_globals(self, function, reason)
             return call_unseen(self, arguments, reason)
         self.world.entered.add(function.location)
-        flow = self.world.knowledge.flow(function)
+        flow = flow_of(function)
         self.frame = Frame(function, flow, caller, self.heap.now(), function.location, [None] * len(function.locals))
         self._has_started = True
         frame = self.frame
@@ -118,8 +127,10 @@ class Rank:
         world = self.world
         if key not in world.guesses:
             choice = world.choices.get(key, likely)
-            world.guesses[key] = Guess(key, choice, self.site().location, wordings[choice], is_worth_a_run)
+            location, *callers = self.frame.path()
+            world.guesses[key] = Guess(key, choice, location, wordings[choice], is_worth_a_run, bool(callers))
         guess = world.guesses[key]
+        guess.positions.setdefault(self.index, len(self.stream.events))
         if not is_uniform(condition):
             guess.private_to.add(self.index)
         return guess.choice
@@ -168,17 +179,35 @@ class Rank:
             self.shared_globals.append(block)
             if self.mpi.has_run_unseen_code:
                 self.heap.forget_block(block)
+        if definition is not None and definition.is_constant:
+            self._constants.add(block)
+        elif is_known and any(names is None or name in names for names in self._forgotten):
+            self.heap.forget_block(block)
         block.born = 0
         return block
 
+    def changeable_globals(self) -> list[Block]:
+        return [block for block in self.globals.values() if block not in self._constants]
+
+    def forget_when_used(self, names: frozenset[str] | None) -> None:
+        if names != frozenset() and not any(names is known for known in self._forgotten):
+            self._forgotten.append(names)
+
+    def blocks_in_use(self) -> list[Block]:
+        """Those on which a load or store may now meet RMA, or be a fault by itself."""
+        flying = [win.in_flight for _, win in self.mpi.every(Win) if win.in_flight]
+        is_alone = self.world.size is None and not flying
+        exposed = (block for block in self.world.exposed if block.exposed and (block.expiry or not is_alone))
+        return [*exposed, *(block for each in flying for blocks in each.values() for block in blocks)]
+
     def _initialize(self, initializer: Function) -> None:
         """An initializer has surely run, even if the first use is in doubt."""
-        doubt, summary = self.heap.doubt, self.summary
-        self.heap.doubt = self.summary = None
+        doubt, summary, fuel_ends = self.heap.doubt, self.summary, self.fuel_ends
+        self.heap.doubt, self.summary, self.fuel_ends = None, None, math.inf
         try:
             self.finish_now(self.call(initializer, []))
         finally:
-            self.heap.doubt, self.summary = doubt, summary
+            self.heap.doubt, self.summary, self.fuel_ends = doubt, summary, fuel_ends
 
     def release(self, block: Block, cause: Death) -> None:
         """End a block's life."""

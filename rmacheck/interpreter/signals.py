@@ -32,3 +32,7 @@ class GaveUp(Interruption):
     def __init__(self, location: Location, reason: str) -> None:
         self.location = location
         self.reason = reason
+
+
+class OutOfFuel(Interruption):
+    """A call that does not communicate has taken too many steps, and is passed over instead."""

@@ -7,11 +7,12 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from rmacheck.analysis.flow import EXIT, Loop
 from rmacheck.interpreter.evaluation import evaluate
-from rmacheck.interpreter.flow import EXIT
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.mpi.gaps import Omitted, omit_accesses
+from rmacheck.interpreter.quiet import can_pass_over, pass_over_loop
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
@@ -32,7 +33,7 @@ class Summary:
 
 def living_sides(rank: Rank, branch: Branch) -> tuple[int, ...]:
     """The sides of a branch on which the program does not surely fail."""
-    is_doomed, function = rank.world.knowledge.is_doomed, rank.frame.function
+    is_doomed, function = rank.world.knowledge.calls.is_doomed, rank.frame.function
     return tuple(side for side in (branch.then, branch.otherwise) if not is_doomed(function, side))
 
 
@@ -45,7 +46,10 @@ def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     outer_doubt = rank.heap.doubt
     is_one_choice = not _repeats(rank, index, meeting) and (outer_doubt is None or bool(outer_doubt.branches))
     doubt = Doubt(0, branches if is_one_choice else frozenset(), outer_doubt.pinned if outer_doubt else None)
-    left_to, result = yield from _run_all_ways(rank, successors(branch), meeting.__ne__, summary, doubt)
+    # From a loop's head, the walk may pass over the whole loop.
+    loop = frame.flow.loops.get(index)
+    starts = (index,) if loop and meeting not in loop.blocks and can_pass_over(rank, loop) else successors(branch)
+    left_to, result = yield from _run_all_ways(rank, starts, meeting.__ne__, summary, doubt)
     if meeting == EXIT and result is not None:
         frame.result = result
     elif not left_to:
@@ -131,6 +135,8 @@ class _Walk:
 
     def _visit(self, index: int) -> Steps[None]:
         flow = self.flow
+        if index in flow.loops and index not in self._passes and self._pass_over(flow.loops[index]):
+            return
         if index in flow.loops:
             number = self._passes[index].number + 1 if index in self._passes else 1
             self._passes[index] = _Pass(number, self.rank.heap.now(), len(self.doubt.changes))
@@ -142,13 +148,31 @@ class _Walk:
             if omitted and loop and guard in omitted.routine and not loop.blocks.issuperset(targets):
                 omitted.routine.update((self, target) for target in targets)
         for target in targets:
-            loop = flow.loops.get(target)
-            if loop is not None and index in loop.blocks and self.is_inside(target):
-                self.doubt.branches = frozenset()
-                if (end := (loop.last_place, len(loop.blocks), target)) not in self._pending:
-                    heapq.heappush(self._pending, end)
-            else:
-                self._schedule(target, guard if len(targets) == 1 else (self, target))
+            self._go_to(index, target, guard if len(targets) == 1 else (self, target))
+
+    def _pass_over(self, loop: Loop) -> bool:
+        self.doubt.since = self.rank.heap.now()
+        blocks = self.rank.frame.function.blocks
+        if not all(map(self.is_inside, loop.blocks)) or not pass_over_loop(self.rank, loop):
+            return False
+        guard = self._met.get(loop.head, self._guards[loop.head])
+        exits = (
+            {each for index in loop.blocks for each in successors(blocks[index].terminator)}
+            - loop.blocks
+            - self.flow.doomed
+        )
+        for target in sorted(exits):
+            self._go_to(loop.head, target, guard if len(exits) == 1 else (self, target))
+        return True
+
+    def _go_to(self, index: int, target: int, guard: Hashable) -> None:
+        loop = self.flow.loops.get(target)
+        if loop is not None and index in loop.blocks and self.is_inside(target):
+            self.doubt.branches = frozenset()
+            if (end := (loop.last_place, len(loop.blocks), target)) not in self._pending:
+                heapq.heappush(self._pending, end)
+        else:
+            self._schedule(target, guard)
 
     def _repeat_if_needed(self, head: int) -> None:
         last = self._passes.get(head)

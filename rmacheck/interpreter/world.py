@@ -6,8 +6,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
+from rmacheck.analysis.knowledge import Knowledge
+from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.inputs import Inputs
-from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.interpreter.mpi.network import Network
 from rmacheck.interpreter.symbols import Symbols
 from rmacheck.model.findings import Skipped
@@ -23,6 +24,9 @@ class Guess:
     location: Location
     assumption: str  # completes "assuming that ..."
     is_worth_a_run: bool  # its other side has code, or a state, that no other run covers
+    has_callers: bool  # it was made beneath the entry
+    is_self_contained: bool = False  # neither side leaves an epoch otherwise than it finds it
+    positions: dict[int, int] = field(default_factory=dict)  # how many events each rank had when it first made it
     private_to: set[int] = field(default_factory=set)  # ranks that made it about data of their own
 
 
@@ -35,6 +39,7 @@ class World:
     step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
     stopped_at: Location | None = None  # by the limit, on the rank that reached it
+    exposed: dict[Block, None] = field(default_factory=dict)  # all that a window has ever exposed
     has_operations: bool = False
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)

@@ -32,7 +32,7 @@ class BasicBlock:
     terminator: Terminator
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Function:
     """The first `parameter_count` locals start out holding the arguments, and the first block runs first."""
 
@@ -85,6 +85,9 @@ class Program(Protocol):
 
     def variable(self, name: str) -> GlobalVariable | None:
         """None if no definition is at hand, which leaves the variable unknown."""
+
+    def may_reach_rma(self, name: str) -> bool:
+        """False if the text shows that a function does not, which spares lowering it."""
 
 
 class Frontend(Protocol):

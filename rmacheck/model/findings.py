@@ -57,6 +57,7 @@ class Finding:
     counterpart: Location | None = None  # the other half of a fault of two places, such as a race
     spans_ranks: bool = False  # it rests on what several ranks did, not on one stream
     routes: tuple[Route, ...] = (Route(),)  # `related` shows the first, and the nearest culprits of a few more
+    is_as_written: bool = False  # the call's own text shows the fault, whatever path leads to it
     depth: int = 0  # how many callers it takes to tell it from a call that is right
     detail: str = ""  # the values at fault, where another caller's would be another mistake
     witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for

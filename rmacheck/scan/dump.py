@@ -8,14 +8,16 @@ import os
 from collections.abc import Iterator
 from enum import Enum
 
+from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.catalogue.pages import pages
-from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.interpreter.library.registry import behaviour_of
 from rmacheck.ir.printer import format_function
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Event
 from rmacheck.model.location import Location, Site
+from rmacheck.scan.budget import Budget
 from rmacheck.scan.drivers import load_with_drivers
-from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.exploration import Exploration, Task
 from rmacheck.scan.languages import open_frontends
 from rmacheck.scan.options import ScanOptions
 
@@ -57,12 +59,13 @@ def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
     """The first file is printed, and the others are its context."""
     for frontend, (path,) in open_frontends(paths[:1], ScanOptions(frozenset(), context=paths[1:])):
         for unit, program in load_with_drivers(frontend, path):
-            knowledge = Knowledge(program)
+            knowledge = Knowledge(program, behaviour_of, is_alone=not unit.programs)
             if stage == "ir":
                 yield from map(format_function, dict.fromkeys([*unit.programs, *unit.entries]))
                 continue
             for function in unit.programs or unit.entries:
-                yield from _events(Exploration(knowledge, function, ranks if unit.programs else None, pages()))
+                task = Task(knowledge, function, Budget(len(frontend.call_sites(path)), 0), pages())
+                yield from _events(Exploration(task, ranks if unit.programs else None))
 
 
 if __name__ == "__main__":

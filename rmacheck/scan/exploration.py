@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.checks.engine import judge
 from rmacheck.interpreter.inputs import Input, Inputs, Reading
-from rmacheck.interpreter.knowledge import Knowledge
 from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.world import Guess, World
@@ -19,16 +19,14 @@ from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKin
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Ending, Run
+from rmacheck.scan.budget import Budget, Share
 
-# Budgets are in steps of the interpreter, so that results do not depend on the machine.
-STEPS_PER_RANK = 60_000
-STEPS_TO_FIND_RMA = 6_000  # for each rank, in a file that only may lead to the calls of other files
-STEPS_TO_EXPLORE = 60_000  # no further run is started after these,
-STEPS_TO_COVER = 300_000  # or after these while some RMA call is still unreached
-STEPS_IN_OTHER_FILES = 8_000  # or after these for a guess in another file, whose own analysis tries both sides
-STEPS_TO_CONFIRM = 300_000
-_STEPS_PER_EVENT = 10  # what judging an event costs
+_STEPS_PER_EVENT = 4  # what judging an event costs
+_STEPS_PER_RUN = 100
 _MOST_FAILED_STARTS = 12
+_MOST_SINGLE_RUNS = 10
+_MOST_RUNS = 20  # once all its RMA calls are reached
+_FEW = 2  # guesses, which flipping together would save little on
 
 Choices: TypeAlias = Mapping[Hashable, bool]
 
@@ -42,6 +40,7 @@ class Attempt:
     findings: dict[Hashable, Finding]  # by `key_of`
     coverage: Coverage
     reached: set[Location]  # where its events are
+    last_places: dict[tuple[int, Location], int]  # the position of each rank's last event at each
     stacks: set[tuple[Location, ...]]  # the same, with their callers
     fences: set[Location]
     analysed: set[Location]
@@ -67,27 +66,38 @@ def key_of(finding: Finding) -> Hashable:
     return finding.rule, finding.stacks
 
 
+class Task(NamedTuple):
+    """An entry, and all that its explorations at different world sizes have in common."""
+
+    knowledge: Knowledge
+    entry: Function
+    budget: Budget
+    rules: Collection[str] = ()
+    wanted: frozenset[Location] = frozenset()  # the RMA calls that it should reach
+    witnesses: bool = False
+    is_only_caller: bool = False  # its file has no RMA call of its own
+
+
+class _Flip(NamedTuple):
+    base: Choices  # of the run that made the guess
+    guess: Guess
+
+    @property
+    def other_side(self) -> tuple[Hashable, bool]:
+        return self.guess.key, not self.guess.choice
+
+
 class Exploration:
-    def __init__(
-        self,
-        knowledge: Knowledge,
-        entry: Function,
-        size: int | None,
-        rules: Collection[str],
-        wanted: frozenset[Location] = frozenset(),
-        witnesses: bool = False,
-        is_only_caller: bool = False,
-    ) -> None:
-        self.knowledge, self.entry, self.size, self.rules = knowledge, entry, size, rules
-        self.wanted = wanted  # the RMA calls that it should reach
-        self.witnesses = witnesses
-        self.samples: Mapping[Reading, int] = {}
-        self._patience = STEPS_TO_FIND_RMA * (size or 1) if is_only_caller else None  # None once it is not needed
+    def __init__(self, task: Task, size: int | None, samples: Mapping[Reading, int] | None = None) -> None:
+        self.task, self.entry, self.size, self.samples = task, task.entry, size, samples or {}
         self.steps = 0
-        self._step_limit = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
         self.unconfirmed: list[Finding] = []  # seen in some run, whose guesses may contradict each other
+        self.analysed: set[Location] = set()
+        # None once it is not needed.
+        self._patience = task.budget.steps_for(Share.FIND_RMA) * (size or 1) if task.is_only_caller else None
         self._attempts: dict[frozenset[tuple[Hashable, bool]], Attempt] = {}
+        self._covered: set[tuple[Hashable, bool]] = set()
 
     @property
     def attempts(self) -> list[Attempt]:
@@ -96,53 +106,88 @@ class Exploration:
         return [attempt for attempt in everything if not attempt.has_failed] or everything
 
     @property
-    def analysed(self) -> set[Location]:
-        return {site for attempt in self._attempts.values() for site in attempt.analysed}
-
-    @property
     def is_hopeless(self) -> bool:
         """Whether it has used up its patience without finding any RMA, and has none of its own to find."""
         return self._patience is not None and self.steps > self._patience
 
-    def explore(self) -> None:
-        for _ in self.runs():
+    def explore(self, *, is_repeat: bool = False) -> None:
+        for _ in self.runs(is_repeat=is_repeat):
             pass
-        self._step_limit = self.steps + STEPS_TO_CONFIRM
 
-    def runs(self) -> Iterator[tuple[Attempt, Run]]:
-        covered: set[tuple[Hashable, bool]] = set()
-        pending: deque[tuple[Choices, Guess | None]] = deque([({}, None)])
-        failures = 0
-        while pending and not self.is_hopeless:
-            choices, flipped = pending.popleft()
-            if flipped is not None and (flipped.key, not flipped.choice) in covered:
-                continue
-            is_covered = self.wanted <= self.analysed
-            is_elsewhere = flipped is not None and flipped.location.path != self.entry.location.path
-            if is_covered and is_elsewhere and self.steps > STEPS_IN_OTHER_FILES and failures < len(self._attempts):
-                continue
-            if self.steps > (STEPS_TO_EXPLORE if is_covered else STEPS_TO_COVER):
-                self.is_incomplete = True
-                return
-            attempt, run = self._run(choices)
+    def runs(self, *, is_repeat: bool = False) -> Iterator[tuple[Attempt, Run]]:
+        """One guess is flipped at a time while that is cheap, and then many. So is it in a repeat at another size."""
+        pending: deque[list[_Flip]] = deque()
+        for attempt, run in self._starts():
             yield attempt, run
-            guesses = [guess for guess in attempt.guesses.values() if guess.key not in choices]
-            if attempt.has_failed:
-                failures += 1
-                if flipped is not None:
-                    covered.add((flipped.key, not flipped.choice))
-                if failures == len(self._attempts) <= _MOST_FAILED_STARTS:
-                    pending.extendleft((flip(choices, guess), guess) for guess in guesses)
+            pending += () if attempt.has_failed else self._flips(attempt)
+        budget, is_together = self.task.budget, False
+        while pending:
+            if not is_together and (
+                is_repeat or len(self._attempts) > _MOST_SINGLE_RUNS or not budget.allows(Share.SINGLE_GUESSES)
+            ):
+                is_together, pending = True, _together(pending)
+            if not (flips := list(filter(self._is_due, pending.popleft()))):
                 continue
-            if failures and len(self._attempts) == failures + 1:
-                pending.clear()
-            covered.update((guess.key, guess.choice) for guess in attempt.guesses.values())
-            pending += ((flip(choices, guess), guess) for guess in guesses if guess.is_worth_a_run)
+            has_enough = self._is_covered and len(self._attempts) >= _MOST_RUNS
+            if self.is_hopeless or has_enough or not budget.allows(Share.EXPLORE if self._is_covered else Share.COVER):
+                self.is_incomplete = not self.is_hopeless
+                return
+            attempt, run = self._run({**flips[0].base, **dict(each.other_side for each in flips)})
+            yield attempt, run
+            left = [each for each in flips if each.other_side not in self._covered]
+            if len(flips) == 1:
+                self._covered.add(flips[0].other_side)
+            elif len(left) == len(flips):
+                pending += left[: len(left) // 2], left[len(left) // 2 :]
+            elif left:
+                pending.append(left)
+            if not attempt.has_failed:
+                pending += _together(self._flips(attempt)) if is_together else self._flips(attempt)
+
+    def _starts(self) -> Iterator[tuple[Attempt, Run]]:
+        """Runs until one does not abort, flipping the last guesses first."""
+        pending: list[Choices] = [{}]
+        tried: set[tuple[Hashable, bool]] = set()
+        while pending and len(self._attempts) <= _MOST_FAILED_STARTS and not self.is_hopeless:
+            attempt, run = self._run(choices := pending.pop())
+            yield attempt, run
+            if not attempt.has_failed or not self.task.budget.allows(Share.EXPLORE):
+                return
+            for guess in attempt.guesses.values():
+                if guess.key not in choices and (side := (guess.key, not guess.choice)) not in tried:
+                    tried.add(side)
+                    pending.append(flip(choices, guess))
+
+    def _flips(self, attempt: Attempt) -> list[list[_Flip]]:
+        """Those guesses first, and one at a time, that may leave an epoch open or close another's."""
+        guesses = (each for each in attempt.guesses.values() if each.is_worth_a_run and each.key not in attempt.choices)
+        flips = [_Flip(attempt.choices, guess) for guess in guesses]
+        singles = [[each] for each in flips if self.is_decisive(each.guess)]
+        others = [each for each in flips if not self.is_decisive(each.guess)]
+        return [*singles, *([[each] for each in others] if len(others) <= _FEW else [others])]
+
+    def is_decisive(self, guess: Guess) -> bool:
+        return not guess.is_self_contained and not (self.size is None and guess.has_callers)
+
+    def _is_due(self, flipped: _Flip) -> bool:
+        if flipped.other_side in self._covered:
+            return False
+        return not (self._is_nested(flipped.guess) and self._is_covered) or self.task.budget.allows(
+            Share.NESTED_GUESSES
+        )
+
+    def _is_nested(self, guess: Guess) -> bool:
+        """Whether it lies in code that is also analysed by itself, which tries both sides."""
+        return guess.location.path != self.entry.location.path or (self.size is None and guess.has_callers)
+
+    @property
+    def _is_covered(self) -> bool:
+        return self.task.wanted <= self.analysed
 
     def attempt(self, choices: Choices) -> Attempt | None:
         """None if the budget does not allow another run."""
         known = self._attempts.get(frozenset(choices.items()))
-        return known or (self._run(choices)[0] if self.steps < self._step_limit else None)
+        return known or (self._run(choices)[0] if self.task.budget.allows(Share.CONFIRM) else None)
 
     def probe(self, choices: Choices) -> Attempt:
         """One run, outside the budgets."""
@@ -152,15 +197,21 @@ class Exploration:
         world, outcome = self._execute(choices)
         run = outcome.run
         events = [event for stream in run.streams for event in stream.events]
-        self.steps += _STEPS_PER_EVENT * len(events)
+        self._spend(_STEPS_PER_RUN + _STEPS_PER_EVENT * len(events))
+        self.analysed |= world.analysed
+        if not outcome.has_failed:
+            self._covered.update((guess.key, guess.choice) for guess in world.guesses.values())
         named = list(_named_ranks(events))
-        judgement = judge(run, self.rules, self.witnesses)
+        judgement = judge(run, self.task.rules, self.task.witnesses)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
             world.guesses,
             {key_of(finding): finding for finding in judgement.findings},
             judgement.coverage,
             {event.site.location for event in events},
+            {(each.rank, each.site.location): at for stream in run.streams for at, each in enumerate(stream.events)}
+            if judgement.findings
+            else {},
             {event.site.stack for event in events},
             {event.site.location for event in events if isinstance(event, Sync) and event.kind is SyncKind.FENCE},
             world.analysed,
@@ -177,21 +228,34 @@ class Exploration:
         return attempt, run
 
     def _execute(self, choices: Choices) -> tuple[World, Outcome]:
+        knowledge = self.task.knowledge
         while True:
-            limit = STEPS_PER_RANK * (self.size or 1)
+            limit = self.task.budget.per_rank * (self.size or 1)
             first_limit = limit if self._patience is None else self._patience - self.steps
-            world = World(self.knowledge, self.size, choices, first_limit, limit)
+            world = World(knowledge, self.size, choices, first_limit, limit)
             world.inputs = Inputs(self.samples)
             try:
                 return world, execute(world, self.entry)
             except NeedsFork as needed:
-                if needed.branches <= self.knowledge.forks:
+                if needed.branches <= knowledge.forks:
                     raise  # the run would start again for ever
-                self.knowledge.forks |= needed.branches
+                knowledge.forks |= needed.branches
             finally:
-                self.steps += world.steps
+                self._spend(world.steps)
                 if world.analysed:
                     self._patience = None
+
+    def _spend(self, steps: int) -> None:
+        self.steps += steps
+        self.task.budget.spent += steps
+
+
+def _together(pending: Iterable[list[_Flip]]) -> deque[list[_Flip]]:
+    """The guesses of each run, to be flipped in one."""
+    groups: dict[int, list[_Flip]] = {}
+    for flips in pending:
+        groups.setdefault(id(flips[0].base), []).extend(flips)
+    return deque(groups.values())
 
 
 def flip(choices: Choices, guess: Guess) -> Choices:

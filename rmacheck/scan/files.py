@@ -7,16 +7,19 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
+from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.catalogue.pages import pages
-from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.interpreter.library.registry import behaviour_of
 from rmacheck.ir.instructions import MpiCall
-from rmacheck.ir.program import Frontend, Function, Unit
+from rmacheck.ir.program import Frontend, Function, Program, Unit
 from rmacheck.model.coverage import TRACE_IT, Sight
 from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
+from rmacheck.scan.budget import Budget
 from rmacheck.scan.drivers import load_with_drivers
-from rmacheck.scan.exploration import Exploration
+from rmacheck.scan.exploration import Exploration, Task
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
 from rmacheck.scan.sample_inputs import Sampling
@@ -39,7 +42,7 @@ def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileRes
     )
     with analysis.guarded(Location(path, 1)):
         for unit, program in load_with_drivers(frontend, path):
-            analysis.run(unit, Knowledge(program))
+            analysis.run(unit, program)
     analysis.result.skipped.update(frontend.skipped)
     return analysis.result
 
@@ -62,22 +65,21 @@ class _Analysis:
                 raise
             self.result.skipped.add(Skipped(location, f"{OWN_FAULT}: {error!r}"))
 
-    def run(self, unit: Unit, knowledge: Knowledge) -> None:
+    def run(self, unit: Unit, program: Program) -> None:
         self.result.programs.update([unit.path] if unit.has_main else [])
         self.sites = self.written & _lowered_calls(unit) or self.written
+        together, alone = (Knowledge(program, behaviour_of, is_alone=each) for each in (False, True))
         entered: set[Location] = set()
-        for program in unit.programs:
-            with self.guarded(program.location):
-                explorations = self._explore_program(knowledge, program)
-                self._record(unit, explorations, _counted(program, across_sizes(explorations)))
-                sampling = Sampling(explorations)
-                self._record(unit, [], _counted(program, sampling.findings()))
-                self.result.steps += sampling.steps
+        for start in unit.programs:
+            with self.guarded(start.location):
+                explorations = self._explore_program(self._task(together, start))
+                self._record(unit, explorations, _counted(start, across_sizes(explorations)))
+                self._record(unit, [], _counted(start, Sampling(explorations).findings()))
                 entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
         hopes = _MOST_FRUITLESS_ENTRIES
         for entry in self._entries(unit, entered):
             with self.guarded(entry.location):
-                exploration = self._explore(knowledge, entry, None)
+                exploration = self._explore(self._task(alone, entry), None)
                 if not exploration.is_hopeless:
                     self._record(unit, [exploration], _counted(entry, confirmed(exploration)))
                     continue
@@ -85,24 +87,24 @@ class _Analysis:
                 if not (hopes := hopes - 1):
                     break
 
-    def _explore(self, knowledge: Knowledge, entry: Function, size: int | None) -> Exploration:
+    def _task(self, knowledge: Knowledge, entry: Function) -> Task:
         last_line = max(block.terminator.location.line for block in entry.blocks)
-        unreached = self.sites - self.result.analysed
-        own = {site for site in unreached if entry.location.line <= site.line <= last_line}
-        wanted = unreached if size and not entry.is_library else own
-        rules, witnesses = self.options.rules, self.options.witnesses
-        exploration = Exploration(knowledge, entry, size, rules, frozenset(wanted), witnesses, not self.written)
-        exploration.explore()
+        own = {site for site in self.sites if entry.location.line <= site.line <= last_line}
+        sites = own if knowledge.is_alone or entry.is_library else self.sites
+        budget = Budget(len(sites), sum(len(block.instructions) for block in entry.blocks))
+        wanted, options = frozenset(sites - self.result.analysed), self.options
+        return Task(knowledge, entry, budget, options.rules, wanted, options.witnesses, not self.written)
+
+    def _explore(self, task: Task, size: int | None, is_repeat: bool = False) -> Exploration:
+        exploration = Exploration(task._replace(wanted=task.wanted - self.result.analysed), size)
+        exploration.explore(is_repeat=is_repeat)
         self.result.analysed |= exploration.analysed
-        self.result.steps += exploration.steps
         return exploration
 
-    def _explore_program(self, knowledge: Knowledge, program: Function) -> list[Exploration]:
+    def _explore_program(self, task: Task) -> list[Exploration]:
         if self.options.ranks is not None:
-            return [self._explore(knowledge, program, self.options.ranks)]
-        return explore_sizes(
-            lambda size: self._explore(knowledge, program, size), lambda: self.sites <= self.result.analysed
-        )
+            return [self._explore(task, self.options.ranks)]
+        return explore_sizes(partial(self._explore, task), lambda: task.wanted <= self.result.analysed)
 
     def _entries(self, unit: Unit, entered: set[Location]) -> Iterator[Function]:
         """The functions that no program called, then those that still hold a call that nothing has reached."""

@@ -21,7 +21,6 @@ class FileResult:
     coverage: Coverage = field(default_factory=Coverage)
     sources: set[str] = field(default_factory=set)  # the files that it rests on, where the front end can tell
     programs: set[str] = field(default_factory=set)  # the analysed files that hold a main program
-    steps: int = 0  # what it cost, in a measure that is the same on every machine
 
     def add(self, other: FileResult) -> None:
         self.findings += other.findings
@@ -31,4 +30,3 @@ class FileResult:
         self.coverage.add(other.coverage)
         self.sources |= other.sources
         self.programs |= other.programs
-        self.steps += other.steps

@@ -7,13 +7,15 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rmacheck.interpreter.knowledge import Knowledge
+from rmacheck.analysis.knowledge import Knowledge
+from rmacheck.interpreter.library.registry import behaviour_of
 from rmacheck.ir.program import Function, Program, Unit
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Note
 from rmacheck.model.run import Run
+from rmacheck.scan.budget import Budget
 from rmacheck.scan.drivers import load_with_drivers
-from rmacheck.scan.exploration import Attempt, Exploration
+from rmacheck.scan.exploration import Attempt, Exploration, Task
 from rmacheck.scan.files import RECURSION_LIMIT
 from rmacheck.scan.languages import open_frontends
 from rmacheck.scan.options import ScanOptions
@@ -37,11 +39,15 @@ def sample_run(path: str, options: ScanOptions, function: str | None) -> Sample:
     if not loaded and frontend.skipped:
         raise RmacheckError(frontend.skipped[0].reason)
     unit, program, entry = _entry(loaded, function)
-    knowledge, sites = Knowledge(program), frozenset(frontend.call_sites(path))
+    knowledge, sites = (
+        Knowledge(program, behaviour_of, is_alone=entry not in unit.programs),
+        frozenset(frontend.call_sites(path)),
+    )
+    budget = Budget(len(sites), 0)
     best: dict[Exploration, tuple[Attempt, Run]] = {}
 
-    def explore(size: int | None) -> Exploration:
-        exploration = Exploration(knowledge, entry, size, (), sites)
+    def explore(size: int | None, is_repeat: bool = False) -> Exploration:
+        exploration = Exploration(Task(knowledge, entry, budget, wanted=sites), size)
         best[exploration] = max(exploration.runs(), key=lambda pair: (not pair[0].has_failed, len(pair[0].analysed)))
         return exploration
 

@@ -25,15 +25,14 @@ class Sampling:
         self._explorations = explorations
         self._first = explorations[0].attempts[0]
         self._inputs: list[Input] = self._first.sizing_inputs
-        self._made: list[Exploration] = []
-
-    @property
-    def steps(self) -> int:
-        return sum(exploration.steps for exploration in self._made)
+        task = explorations[0].task
+        self._task = task._replace(
+            knowledge=task.knowledge.branched(), rules=_RULES.intersection(task.rules), wanted=frozenset()
+        )
 
     def findings(self) -> Iterator[Finding]:
         """As warnings, the further faults that two samples show and none is free of."""
-        if not 0 < len(self._inputs) <= _MOST_INPUTS or self._first.has_failed:
+        if not 0 < len(self._inputs) <= _MOST_INPUTS or not self._first.is_whole or self._first.has_failed:
             return
         attempts = (attempt for exploration in self._explorations for attempt in exploration.attempts)
         judged = {finding.location for attempt in attempts for finding in attempt.findings.values()}
@@ -71,8 +70,4 @@ class Sampling:
 
     def _sample(self, like: Exploration, values: Sequence[int]) -> Exploration:
         samples = {reading: value for each, value in zip(self._inputs, values, strict=True) for reading in each}
-        rules = _RULES.intersection(like.rules)
-        exploration = Exploration(like.knowledge.branched(), like.entry, like.size, rules, witnesses=like.witnesses)
-        exploration.samples = samples
-        self._made.append(exploration)
-        return exploration
+        return Exploration(self._task, like.size, samples)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from rmacheck.interpreter.world import Guess
 from rmacheck.model.findings import Finding, Note, Severity
 from rmacheck.model.location import Location
 from rmacheck.scan.exploration import Attempt, Exploration, flip
 
 _MOST_WITNESSES = 3
+_MOST_SINGLES = 8  # guesses that are flipped one at a time for a fault; those further from it are halved until it goes
+_OMISSIONS = frozenset({"buffer-expired", "request-leak", "window-leak"})
 
 
 def confirmed(exploration: Exploration) -> Iterator[Finding]:
@@ -34,7 +38,10 @@ def clears(attempt: Attempt, finding: Finding, must_be_whole: bool = True) -> bo
 
 
 def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
-    guesses = list(reversed(witness.guesses.values()))  # the budget goes first to those nearest to the fault
+    if finding.is_as_written:
+        return finding
+    # The budget goes first to those nearest to the fault.
+    guesses = [guess for guess in reversed(witness.guesses.values()) if not _comes_after(guess, finding, witness)]
 
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
@@ -43,17 +50,10 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
         # Only a side that no run has taken on its way to the fault can still speak for the code.
         faulty = (attempt for attempt in exploration.attempts if attempt.shows(finding))
         taken = {(guess.key, guess.choice) for attempt in faulty for guess in attempt.guesses.values()}
-        for guess in (guess for guess in guesses if (guess.key, not guess.choice) not in taken):
-            exploration.attempt(flip(witness.choices, guess))
+        _needed(exploration, witness, finding, [each for each in guesses if (each.key, not each.choice) not in taken])
         if not any(map(is_cleared_by, exploration.attempts)):
             return finding
-    others = {guess: exploration.attempt(flip(witness.choices, guess)) for guess in guesses}
-    # The guesses without which the fault is not seen, as far as the budget lets that be tried.
-    needed = {
-        guess: other
-        for guess, other in others.items()
-        if other is None or (not other.shows(finding) and not other.has_failed)
-    }
+    needed = _needed(exploration, witness, finding, guesses)
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
     # They do have to agree on a branch that decides whether they meet in a fence.
     free = (
@@ -74,6 +74,40 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
         return None
     assumption = Note(culprit.location, f"assuming that {culprit.assumption}")
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
+
+
+def _comes_after(guess: Guess, finding: Finding, witness: Attempt) -> bool:
+    """Whether every rank is past the fault when it makes the guess. What a rank fails to do has no such place."""
+    if finding.rule in _OMISSIONS or not guess.positions:
+        return False
+    ranks = range(max(rank for rank, _ in witness.last_places) + 1)
+    last = ((rank, witness.last_places.get((rank, place), -1)) for rank in ranks for place in _places(finding))
+    is_late = all(position < guess.positions.get(rank, math.inf) for rank, position in last)
+    return is_late and not finding.spans_ranks
+
+
+def _needed(
+    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
+) -> dict[Guess, Attempt | None]:
+    """The guesses without which the fault is not seen, each with its other side's run if the budget allows one."""
+    singly = [guess for guess in guesses if exploration.is_decisive(guess)][:_MOST_SINGLES]
+    rest = [guess for guess in guesses if guess not in singly]
+    groups = [rest] if rest else []
+    while groups:
+        if len(group := groups.pop()) == 1:
+            singly += group
+            continue
+        other = exploration.attempt({**witness.choices, **{guess.key: not guess.choice for guess in group}})
+        if other is None:
+            singly += group
+        elif other.has_failed or not other.shows(finding):
+            groups += group[len(group) // 2 :], group[: len(group) // 2]
+    others = {guess: exploration.attempt(flip(witness.choices, guess)) for guess in singly}
+    return {
+        guess: other
+        for guess, other in others.items()
+        if other is None or not (other.shows(finding) or other.has_failed)
+    }
 
 
 def _places(finding: Finding) -> set[Location]:

@@ -11,13 +11,19 @@ from rmacheck.scan.verdicts import clears, confirmed
 
 _USUAL = (2, 3)
 _LARGER = 4
-_EARLY_STEPS = 30_000
+_EARLY_STEPS = 10_000
 _LAST_RESORTS = (8, 6, 5, 9, 12, 16, 1)
 
 
-def explore_sizes(explore: Callable[[int], Exploration], is_covered: Callable[[], bool]) -> list[Exploration]:
-    """The explorations at the sizes that the program accepts."""
-    tried = [explore(_USUAL[0])]
+def explore_sizes(explore_at: Callable[[int, bool], Exploration], is_covered: Callable[[], bool]) -> list[Exploration]:
+    """The explorations at the sizes that the program accepts. `explore_at` is told if one only repeats a clean one."""
+    tried: list[Exploration] = []
+
+    def explore(size: int) -> Exploration:
+        is_clean = not any(attempt.findings for each in tried for attempt in each.attempts)
+        return explore_at(size, is_clean and any(map(_fits, tried)))
+
+    tried.append(explore(_USUAL[0]))
     if tried[0].is_hopeless or not any(attempt.is_whole or attempt.has_failed for attempt in tried[0].attempts):
         return tried  # more ranks would be cut off at the same place
     tried += map(explore, _USUAL[1:])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.checks.arguments.mismatch import signature_fault
-from rmacheck.checks.arguments.operands import target_of, typing_flaws
+from rmacheck.checks.arguments.operands import SINGLE_ELEMENT, target_of, typing_flaws
 from rmacheck.checks.registry import Fault, rule
-from rmacheck.checks.wording import call_name, mpi_constant, quoted
+from rmacheck.checks.wording import call_name, is_literal, mpi_constant, quoted
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import BasicType, TypeClass
 from rmacheck.model.events import Operation, OperationKind
@@ -71,6 +71,7 @@ def _undefined_on_type(operation: Operation) -> Fault | None:
     return Fault(
         at=operation,
         is_warning=is_char,
+        is_local=is_literal(operation, "op", "datatype" if operation.kind in SINGLE_ELEMENT else "target_type"),
         message=f"{operation.site.title} applies {op_name} to {mpi_constant(operation, basic.name)}, "
         "on which it is not defined",
         label="MPICH and Open MPI accept it" if is_char else "",

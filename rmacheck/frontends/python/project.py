@@ -166,6 +166,9 @@ class Project:
     def add(self, function: Function) -> None:
         self._functions[function.name] = function
 
+    def may_reach_rma(self, name: str) -> bool:
+        return True
+
     def variable(self, name: str) -> GlobalVariable | None:
         key, _, short = name.rpartition(":")
         if name not in self._variables and (scopes := self.scopes(key)) and short in scopes.globals:

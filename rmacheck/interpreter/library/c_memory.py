@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill
 from rmacheck.interpreter.instructions import as_number
@@ -47,29 +48,33 @@ def new_block(rank: Rank, size: Number | None, fill: Fill = UNINITIALIZED_FILL) 
     return Pointer(block)
 
 
-@model("malloc", "valloc", "_mm_malloc", "operator new", "operator new[]")
+@model("malloc", "valloc", "_mm_malloc", "operator new", "operator new[]", does=Behaviour.READS)
 def allocate(rank: Rank, call: LibraryCall) -> Value:
     return new_block(rank, number(rank, call, 0))
 
 
-@model("aligned_alloc", "memalign")
+@model("aligned_alloc", "memalign", does=Behaviour.READS)
 def allocate_aligned(rank: Rank, call: LibraryCall) -> Value:
     return new_block(rank, number(rank, call, 1))
 
 
-@model("calloc")
+@model("calloc", does=Behaviour.READS)
 def allocate_zeroed(rank: Rank, call: LibraryCall) -> Value:
     return new_block(rank, product(rank, call, 0), ZERO_FILL)
 
 
-@model("posix_memalign", re.compile(r"(cuda|hip)(Malloc|MallocHost|MallocManaged|HostAlloc|HostMalloc)"))
+@model(
+    "posix_memalign",
+    re.compile(r"(cuda|hip)(Malloc|MallocHost|MallocManaged|HostAlloc|HostMalloc)"),
+    does=Behaviour.WRITES,
+)
 def allocate_into(rank: Rank, call: LibraryCall) -> Value:
     if (holder := rank.heap.pointer(argument(rank, call, 0))) is not None:
         rank.heap.store(holder, POINTER.size, new_block(rank, number(rank, call, 2 if "posix" in call.name else 1)))
     return 0
 
 
-@model("realloc")
+@model("realloc", does=Behaviour.READS)
 def reallocate(rank: Rank, call: LibraryCall) -> Value:
     size = number(rank, call, 1)
     moved = new_block(rank, size)
@@ -81,14 +86,21 @@ def reallocate(rank: Rank, call: LibraryCall) -> Value:
     return moved
 
 
-@model("free", "_mm_free", "operator delete", "operator delete[]", re.compile(r"(cuda|hip)(Free|FreeHost|HostFree)"))
+@model(
+    "free",
+    "_mm_free",
+    "operator delete",
+    "operator delete[]",
+    re.compile(r"(cuda|hip)(Free|FreeHost|HostFree)"),
+    does=Behaviour.READS,
+)
 def free(rank: Rank, call: LibraryCall) -> Value:
     if (at := rank.heap.pointer(argument(rank, call, 0))) is not None:
         rank.release(at.block, Death.FREED)
     return 0
 
 
-@model("memcpy", "memmove")
+@model("memcpy", "memmove", does=Behaviour.WRITES)
 def copy(rank: Rank, call: LibraryCall) -> Value:
     size = number(rank, call, 2)
     source = touch(rank, call, 1, size, is_store=False)
@@ -100,7 +112,7 @@ def copy(rank: Rank, call: LibraryCall) -> Value:
     return argument(rank, call, 0)
 
 
-@model("__rmacheck_relocate")
+@model("__rmacheck_relocate", does=Behaviour.WRITES)
 def relocate(rank: Rank, call: LibraryCall) -> Value:
     destination, source = (rank.heap.pointer(value) for value in call.arguments[:2])
     if destination is not None and source is not None:
@@ -109,7 +121,7 @@ def relocate(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("memset", "bzero")
+@model("memset", "bzero", does=Behaviour.WRITES)
 def fill(rank: Rank, call: LibraryCall) -> Value:
     byte, size = (0, number(rank, call, 1)) if call.name == "bzero" else (number(rank, call, 1), number(rank, call, 2))
     if (at := touch(rank, call, 0, size, is_store=True)) is not None:
@@ -120,20 +132,20 @@ def fill(rank: Rank, call: LibraryCall) -> Value:
     return argument(rank, call, 0)
 
 
-@model("memcmp")
+@model("memcmp", does=Behaviour.READS)
 def compare(rank: Rank, call: LibraryCall) -> Value:
     for index in range(2):
         touch(rank, call, index, number(rank, call, 2), is_store=False)
     return rank.symbols.fresh()
 
 
-@model("__rmacheck_read")
+@model("__rmacheck_read", does=Behaviour.READS)
 def read(rank: Rank, call: LibraryCall) -> Value:
     touch(rank, call, 0, number(rank, call, 1), is_store=False)
     return 0
 
 
-@model("__rmacheck_sort_integers")
+@model("__rmacheck_sort_integers", does=Behaviour.WRITES)
 def sort_integers(rank: Rank, call: LibraryCall) -> Value:
     """Exact for a few known ones, such as the ranks of a group."""
     count = number(rank, call, 1)
@@ -146,7 +158,7 @@ def sort_integers(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("qsort", "__rmacheck_reorder")
+@model("qsort", "__rmacheck_reorder", does=Behaviour.WRITES)
 def sort(rank: Rank, call: LibraryCall) -> Value:
     size = product(rank, call, 1)
     if (at := touch(rank, call, 0, size, is_store=True)) is not None:
@@ -154,7 +166,7 @@ def sort(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("fread", "fwrite")
+@model("fread", "fwrite", does=Behaviour.WRITES)
 def transfer(rank: Rank, call: LibraryCall) -> Value:
     size, is_store = product(rank, call, 1), call.name == "fread"
     if (at := touch(rank, call, 0, size, is_store=is_store)) is not None and is_store:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 
+from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
@@ -53,33 +54,33 @@ def _result(rank: Rank, call: LibraryCall, low: float = float("-inf")) -> Value:
     return rank.symbols.fresh(low)
 
 
-@model("strcpy")
+@model("strcpy", does=Behaviour.WRITES)
 def copy(rank: Rank, call: LibraryCall) -> Value:
     _write(rank, call, _read(rank, call, 1))
     return argument(rank, call, 0)
 
 
-@model("strncpy", "strlcpy")
+@model("strncpy", "strlcpy", does=Behaviour.WRITES)
 def copy_at_most(rank: Rank, call: LibraryCall) -> Value:
     text, room = _read(rank, call, 1), number(rank, call, 2)
     _write(rank, call, text if isinstance(room, int) and _size(text) <= room else None, room)
     return argument(rank, call, 0)
 
 
-@model("strcat", "strncat")
+@model("strcat", "strncat", does=Behaviour.WRITES)
 def append(rank: Rank, call: LibraryCall) -> Value:
     head, tail = _read(rank, call, 0), _read(rank, call, 1)
     _write(rank, call, None if head is None or tail is None or call.name == "strncat" else head + tail)
     return argument(rank, call, 0)
 
 
-@model("__rmacheck_concatenate")
+@model("__rmacheck_concatenate", does=Behaviour.READS)
 def concatenate(rank: Rank, call: LibraryCall) -> Value:
     head, tail = _read(rank, call, 0), _read(rank, call, 1)
     return rank.symbols.fresh(1) if head is None or tail is None else head + tail
 
 
-@model("strdup")
+@model("strdup", does=Behaviour.READS)
 def duplicate(rank: Rank, call: LibraryCall) -> Value:
     text = _read(rank, call, 0)
     duplicated = new_block(rank, None if text is None else _size(text))
@@ -87,13 +88,13 @@ def duplicate(rank: Rank, call: LibraryCall) -> Value:
     return duplicated
 
 
-@model("strlen")
+@model("strlen", does=Behaviour.READS)
 def length(rank: Rank, call: LibraryCall) -> Value:
     text = _read(rank, call, 0)
     return _result(rank, call, 0) if text is None else _size(text) - 1
 
 
-@model("strcmp", "strncmp", "strcasecmp", "strncasecmp")
+@model("strcmp", "strncmp", "strcasecmp", "strncasecmp", does=Behaviour.READS)
 def compare(rank: Rank, call: LibraryCall) -> Value:
     left, right = _read(rank, call, 0), _read(rank, call, 1)
     most = number(rank, call, 2) if call.name.startswith("strn") else None
@@ -103,7 +104,7 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
     return (left > right) - (left < right)
 
 
-@model("atoi", "atol", "atoll", re.compile(r"strtou?ll?"))
+@model("atoi", "atol", "atoll", re.compile(r"strtou?ll?"), does=Behaviour.WRITES)
 def parse_integer(rank: Rank, call: LibraryCall) -> Value:
     digits = _LEADING_INTEGER.match(_read(rank, call, 0) or "")
     if call.name.startswith("ato"):
@@ -113,23 +114,23 @@ def parse_integer(rank: Rank, call: LibraryCall) -> Value:
     return rank.world.inputs.read(rank, _result(rank, LibraryCall(call.name, call.arguments[:1], ())))
 
 
-@model("__rmacheck_read_integer")
+@model("__rmacheck_read_integer", does=Behaviour.READS)
 def read_integer(rank: Rank, call: LibraryCall) -> Value:
     return rank.world.inputs.read(rank, rank.symbols.fresh())
 
 
-@model("getenv")
+@model("getenv", does=Behaviour.READS)
 def read_environment(rank: Rank, call: LibraryCall) -> Value:
     name = text_of(argument(rank, call, 0))
     return rank.symbols.fresh() if name is None or SET_FOR_EACH_RANK.search(name) else _result(rank, call)
 
 
-@model("atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn")
+@model("atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn", does=Behaviour.READS)
 def look_up(rank: Rank, call: LibraryCall) -> Value:
     return _result(rank, call)
 
 
-@model("sprintf", "snprintf")
+@model("sprintf", "snprintf", does=Behaviour.WRITES)
 def format_text(rank: Rank, call: LibraryCall) -> Value:
     is_bounded = call.name == "snprintf"
     room = number(rank, call, 1) if is_bounded else None
@@ -158,7 +159,7 @@ def _format(template: str | None, values: Sequence[Value]) -> str | None:
     return text
 
 
-@model("printf", "fprintf", "puts", "fputs")
+@model("printf", "fprintf", "puts", "fputs", does=Behaviour.READS)
 def print_text(rank: Rank, call: LibraryCall) -> Value:
     first = int(call.name == "fprintf")
     template = _read(rank, call, first) or ""
@@ -169,7 +170,7 @@ def print_text(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh(0)
 
 
-@model("scanf", "sscanf", "fscanf")
+@model("scanf", "sscanf", "fscanf", does=Behaviour.WRITES)
 def scan_text(rank: Rank, call: LibraryCall) -> Value:
     first = 1 if call.name == "scanf" else 2
     template = text_of(argument(rank, call, first - 1)) or ""

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 
+from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.library.c_memory import argument
 from rmacheck.interpreter.library.registry import LibraryCall, model
@@ -40,7 +41,7 @@ _WRITING = (
 )
 
 
-@model(re.compile(rf"({'|'.join(_COMPUTED)})[fl]?"), re.compile(_PURE))
+@model(re.compile(rf"({'|'.join(_COMPUTED)})[fl]?"), re.compile(_PURE), does=Behaviour.READS)
 def calculate(rank: Rank, call: LibraryCall) -> Value:
     values = [settled(value) for value in call.arguments]
     function = _COMPUTED.get(call.name) or _COMPUTED.get(call.name[:-1])
@@ -54,23 +55,23 @@ def calculate(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh()
 
 
-@model("abs", "labs", "llabs")
+@model("abs", "labs", "llabs", does=Behaviour.READS)
 def absolute(rank: Rank, call: LibraryCall) -> Value:
     return arithmetic.unary(rank.symbols, "abs", argument(rank, call, 0))
 
 
-@model("rand", "random")
+@model("rand", "random", does=Behaviour.READS)
 def random_number(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh(0, _RAND_MAX)
 
 
-@model(re.compile(_HARMLESS))
+@model(re.compile(_HARMLESS), does=Behaviour.READS)
 def leave_memory_alone(rank: Rank, call: LibraryCall) -> Value:
     rank.access_unseen(call.arguments, f"it is given to `{call.name}`", may_store=False)
     return rank.symbols.fresh()
 
 
-@model(re.compile(_WRITING))
+@model(re.compile(_WRITING), does=Behaviour.WRITES)
 def change_arguments(rank: Rank, call: LibraryCall) -> Value:
     """Also `?`, which the C front end calls for an operation that it could not type."""
     reason = "it is handed to code that rmacheck does not follow"

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from itertools import compress
 
+from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import is_uniform, settled
 from rmacheck.interpreter.unseen import call_unseen
-from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
+from rmacheck.interpreter.values import UNINITIALIZED, Value
 from rmacheck.model.location import Location
 from rmacheck.model.numbers import Affine
 
@@ -25,7 +26,7 @@ class _OwnFiles(set[Value]):
     """The units that a rank has opened under a name that other ranks may not share."""
 
 
-@model("fortran.open")
+@model("fortran.open", does=Behaviour.READS)
 def open_file(rank: Rank, call: LibraryCall) -> Value:
     unit, name = call.arguments
     if isinstance(name, str) or is_uniform(name):
@@ -35,12 +36,12 @@ def open_file(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("fortran.surely")
+@model("fortran.surely", does=Behaviour.READS)
 def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
     return int(rank.symbols.truth(call.arguments[0]) is True)
 
 
-@model("fortran.input")
+@model("fortran.input", does=Behaviour.READS)
 def read_input(rank: Rank, call: LibraryCall) -> Value:
     """All ranks get the same value the n-th time that they read at one statement."""
     if call.arguments[0] in rank.state_of(_OwnFiles):
@@ -51,19 +52,19 @@ def read_input(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.named((call.name, location, reads[location]))
 
 
-@model("fortran.input_integer")
+@model("fortran.input_integer", does=Behaviour.READS)
 def read_integer(rank: Rank, call: LibraryCall) -> Value:
     value = read_input(rank, call)
     return rank.world.inputs.read(rank, value) if is_uniform(value) else value
 
 
-@model("fortran.pure")
+@model("fortran.pure", does=Behaviour.READS)
 def pure_function(rank: Rank, call: LibraryCall) -> Value:
     """The first argument is the function's name."""
     return rank.symbols.derived(tuple(call.arguments))
 
 
-@model("fortran.substring")
+@model("fortran.substring", does=Behaviour.READS)
 def substring(rank: Rank, call: LibraryCall) -> Value:
     """A bound of 0 is one that was left out. Strings are kept without their trailing blanks."""
     text, first, last = call.arguments
@@ -74,7 +75,7 @@ def substring(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh()
 
 
-@model("fortran.copy")
+@model("fortran.copy", does=Behaviour.WRITES)
 def copy_values(rank: Rank, call: LibraryCall) -> Value:
     target, source = map(rank.heap.pointer, call.arguments[:2])
     size = settled(call.arguments[2])
@@ -91,7 +92,7 @@ def _items(rank: Rank, address: Value, size: Value, count: Value) -> list[Value]
     return None if UNINITIALIZED in items else items
 
 
-@model("fortran.reduce")
+@model("fortran.reduce", does=Behaviour.READS)
 def reduce_items(rank: Rank, call: LibraryCall) -> Value:
     operator, *array = call.arguments
     items = _items(rank, *array)
@@ -103,7 +104,7 @@ def reduce_items(rank: Rank, call: LibraryCall) -> Value:
     return total
 
 
-@model("fortran.pack")
+@model("fortran.pack", does=Behaviour.WRITES)
 def pack_items(rank: Rank, call: LibraryCall) -> Value:
     target, source, mask, size, flag_size, count = call.arguments
     at, items = rank.heap.pointer(target), _items(rank, source, size, count)
@@ -114,18 +115,7 @@ def pack_items(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("fortran.library")
+@model("fortran.library", does=Behaviour.WRITES)
 def call_library(rank: Rank, call: LibraryCall) -> Value:
     """A routine that knows nothing of the program's modules and windows."""
     return call_unseen(rank, call.arguments, "it is given to a library", may_communicate=False)
-
-
-@model("fortran.forget")
-def forget_data(rank: Rank, call: LibraryCall) -> Value:
-    """The data that the arguments reach becomes unknown, and its pointers and handles stay."""
-    reached = list(rank.heap.reach(call.arguments))
-    rank.access_unseen(reached, "it is given to a procedure that is too large to follow")
-    for value in reached:
-        if isinstance(value, Pointer):
-            rank.heap.forget_block(value.block, spare_references=True)
-    return rank.symbols.fresh()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.threads import TEAM_SIZE, follow_earlier_work, synchronize
@@ -11,7 +12,7 @@ from rmacheck.interpreter.values import Callee, Value
 from rmacheck.model.events import ThreadAction, UnseenCommunication
 
 
-@model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c)", re.IGNORECASE))
+@model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c)", re.IGNORECASE), does=Behaviour.READS)
 def convert_handle(rank: Rank, call: LibraryCall) -> Value:
     return call.arguments[0] if call.arguments else rank.symbols.fresh()
 
@@ -30,7 +31,7 @@ def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("omp_get_thread_num")
+@model("omp_get_thread_num", does=Behaviour.READS)
 def thread_number(rank: Rank, call: LibraryCall) -> Value:
     if (team := rank.strand.team) is not None:
         team.is_numbered = True
@@ -38,12 +39,12 @@ def thread_number(rank: Rank, call: LibraryCall) -> Value:
     return rank.strand.number
 
 
-@model("omp_get_num_threads")
+@model("omp_get_num_threads", does=Behaviour.READS)
 def team_size(rank: Rank, call: LibraryCall) -> Value:
     return TEAM_SIZE if rank.strand.team else 1
 
 
-@model("omp_get_max_threads")
+@model("omp_get_max_threads", does=Behaviour.READS)
 def most_threads(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.named("most threads", TEAM_SIZE)
 
@@ -55,6 +56,6 @@ def use_lock(rank: Rank, call: LibraryCall) -> Value:
     return 1  # a test succeeds
 
 
-@model(re.compile(r"omp_\w+"))
+@model(re.compile(r"omp_\w+"), does=Behaviour.READS)
 def other_openmp_call(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh()

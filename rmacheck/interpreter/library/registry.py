@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.values import Steps, Value
 
 if TYPE_CHECKING:
@@ -36,11 +37,15 @@ Intrinsic: TypeAlias = Callable[["Rank", Sequence[str], Sequence[Value]], "Value
 INTRINSICS: dict[str, Intrinsic] = {}
 
 _MODELS: dict[str, Model] = {}
+_BEHAVIOURS: dict[Model, Behaviour] = {}
 _PATTERNS: list[tuple[re.Pattern[str], Model]] = []
 
 
-def model(*names: str | re.Pattern[str]) -> Callable[[_Function], _Function]:
-    """Register `function(rank, call)`, which returns the result. A generator may also call back, or wait."""
+def model(*names: str | re.Pattern[str], does: Behaviour = Behaviour.ACTS) -> Callable[[_Function], _Function]:
+    """Register `function(rank, call)`, which returns the result. A generator may also call back, or wait.
+
+    `does` says all that it does to the program's memory, which lets its callers be passed over.
+    """
 
     def register(function: _Function) -> _Function:
         def as_steps(rank: Rank, call: LibraryCall) -> Steps[Value]:
@@ -49,6 +54,7 @@ def model(*names: str | re.Pattern[str]) -> Callable[[_Function], _Function]:
             return result
 
         steps = function if inspect.isgeneratorfunction(function) else as_steps
+        _BEHAVIOURS[steps] = does
         for name in names:
             if isinstance(name, str):
                 _MODELS[name] = steps
@@ -63,6 +69,10 @@ def model(*names: str | re.Pattern[str]) -> Callable[[_Function], _Function]:
 def find_model(name: str) -> Model | None:
     _import_models("rmacheck.interpreter.library")
     return _MODELS.get(name) or next((steps for pattern, steps in _PATTERNS if pattern.fullmatch(name)), None)
+
+
+def behaviour_of(name: str) -> Behaviour:
+    return _BEHAVIOURS[found] if (found := find_model(name)) else Behaviour.UNSEEN
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rmacheck.interpreter.mpi.objects import Info, Request, Type, Win
 from rmacheck.interpreter.values import Value, is_created_handle
-from rmacheck.model.events import Drop, Escape, RequestDropped
+from rmacheck.model.events import Drop, Escape, RequestDropped, UnseenCommunication
 from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import HandleState
 from rmacheck.model.numbers import Affine
@@ -51,6 +51,16 @@ def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everythi
             datatype.state = HandleState.VALID
     for info in given(Info):
         info.entries = None
+
+
+def pass_over_communication(rank: Rank) -> None:
+    """Code that makes no call on a window was not run. It may have made any other call."""
+    escape_requests(rank, (request for _, request in rank.mpi.every(Request)))
+    for _, datatype in rank.mpi.every(Type):
+        if datatype.state is HandleState.UNCOMMITTED:
+            datatype.state = HandleState.VALID
+    if rank.world.size is not None:
+        rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
 
 
 def beware_of_aliases(rank: Rank, used: Win) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from rmacheck.api.calls import CALLS
+from rmacheck.api.calls import BRACKETS, CALLS
 from rmacheck.api.signature import ArgumentType, Direction, Kind
 from rmacheck.interpreter.mpi.escapes import escape_requests, escape_window
 from rmacheck.interpreter.mpi.invocation import Invocation
@@ -27,12 +27,6 @@ if TYPE_CHECKING:
 _NOT_RUN = f"it may differ in the middle iterations of a long loop, which are not run; {TRACE_IT}"
 _UNKNOWN_LENGTH = f"its arguments change in a loop of unknown length, of which two iterations are run; {TRACE_IT}"
 _COUNTED_KINDS = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.WINDOW_CREATE)
-_EPOCH_PAIRS = {
-    "Win_lock": "Win_unlock",
-    "Win_lock_all": "Win_unlock_all",
-    "Win_start": "Win_complete",
-    "Win_post": "Win_wait",
-}
 
 
 @dataclass(slots=True)
@@ -55,14 +49,28 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
     if spec.is_rma and spec.kind is not Kind.WINDOW_CREATE:
         if (win := rank.mpi.find(call.value("win"), Win)) is not None:
             omitted.windows.add(win)
-            for opener, closer in _EPOCH_PAIRS.items():
+            for opener, closer in BRACKETS.items():
                 omitted.balances[win, opener, guard] += (spec.name == opener) - (spec.name == closer)
         else:
             omitted.uses_unknown_window = True
         omitted.limits.update(dict.fromkeys(_limits(call, omitted, guard)))
     if spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
         datatype.state = HandleState.VALID
-    for parameter in spec.parameters:
+    _forget_buffers(call)
+
+
+def omit_alone(call: Invocation) -> None:
+    """A call that is not RMA, which a rank without partners may or may not make."""
+    buffers = (call.value(each.role) for each in call.spec.parameters if each.type is ArgumentType.BUFFER)
+    call.rank.access_unseen(buffers, f"{call.site.title} may or may not be called")
+    _forget_buffers(call)
+    if call.spec.kind is Kind.REQUEST:
+        escape_requests(call.rank, (request for _, request in call.rank.mpi.every(Request)))
+
+
+def _forget_buffers(call: Invocation) -> None:
+    rank = call.rank
+    for parameter in call.spec.parameters:
         is_written = parameter.type is ArgumentType.BUFFER and parameter.direction is not Direction.IN
         if is_written and (at := rank.heap.pointer(call.value(parameter.role))) is not None:
             rank.heap.forget(at, spare_references=True)

@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from rmacheck.api.constants import FIRST_CREATED_HANDLE
+from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.values import Value
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.findings import Skipped
@@ -55,6 +56,7 @@ class Win:
     is_dirty: bool = True  # the rules know something of its state
     is_distinct: bool = True  # no other handle that the rank has can be this window
     collectives: count[int] = field(default_factory=count)
+    in_flight: dict[Number | None, set[Block]] = field(default_factory=dict)  # the buffers of operations, by target
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +122,10 @@ class Objects:
     def find(self, handle: Value, kind: type[_Object]) -> _Object | None:
         found: _Object | None = self._tables[kind].get(handle)
         return found
+
+    def handles_that_may_be_copied(self) -> list[int]:
+        """Those whose loss or reuse the rules watch."""
+        return [handle for kind in (Win, Request) for handle in self._tables[kind] if isinstance(handle, int)]
 
     def every(self, kind: type[_Object]) -> list[tuple[Value, _Object]]:
         return list(self._tables[kind].items())

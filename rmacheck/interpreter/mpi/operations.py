@@ -51,6 +51,8 @@ def operate(call: Invocation) -> Outputs:
     )
     rank.emit(event)
     rank.world.has_operations = True
+    buffers = (rank.heap.pointer(call.value(role)) for role in ("origin", "result", "compare") if call.takes(role))
+    win.in_flight.setdefault(event.target, set()).update(at.block for at in buffers if at)
     fetched = origin if kind is OperationKind.GET else event.result
     if fetched is not None and event.target != PROC_NULL:
         forget_buffer(call, fetched)

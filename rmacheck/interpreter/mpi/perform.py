@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from types import GeneratorType
 
-from rmacheck.interpreter.knowledge import can_be_summarized
+from rmacheck.analysis.calls import can_be_summarized
+from rmacheck.api.signature import Kind
 from rmacheck.interpreter.mpi import (  # noqa: F401 (importing them registers their models)
     collectives,
     communicators,
@@ -20,8 +21,9 @@ from rmacheck.interpreter.mpi import (  # noqa: F401 (importing them registers t
     window_queries,
     windows,
 )
-from rmacheck.interpreter.mpi.gaps import omit
+from rmacheck.interpreter.mpi.gaps import omit, omit_alone
 from rmacheck.interpreter.mpi.invocation import MODELS, Invocation, Outputs
+from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Steps
 
@@ -33,6 +35,9 @@ def perform(call: Invocation) -> Steps[Outputs]:
     world, summary = call.rank.world, call.rank.summary
     world.steps += _STEPS_PER_CALL
     if summary is not None and not can_be_summarized(call.spec):
+        if summary.omitted is None and _is_nothing_alone(call):
+            omit_alone(call)
+            return {}
         if summary.omitted is None:
             raise NeedsFork(summary.branches)
         omit(call, summary.omitted, summary.guard)
@@ -43,3 +48,13 @@ def perform(call: Invocation) -> Steps[Outputs]:
         world.analysed.add(call.written_at)
         world.step_limit = world.step_limit_with_rma
     return outputs or {}
+
+
+def _is_nothing_alone(call: Invocation) -> bool:
+    """Whether a call that may or may not be made can be left out, as the ranks that it meets are not run."""
+    rank, kind = call.rank, call.spec.kind
+    if rank.world.size is not None:
+        return False
+    if kind is Kind.REQUEST:
+        return not any(win.in_flight for _, win in rank.mpi.every(Win))
+    return kind in (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR)

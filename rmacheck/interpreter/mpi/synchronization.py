@@ -12,6 +12,8 @@ from rmacheck.model.events import Sync, SyncKind
 from rmacheck.model.handles import Assertion, LockType
 from rmacheck.model.numbers import Affine
 
+_COMPLETING_ALL = (SyncKind.FENCE, SyncKind.COMPLETE, SyncKind.UNLOCK_ALL, SyncKind.FLUSH_ALL)
+
 
 @models(*(kind.value for kind in SyncKind))
 def synchronize(call: Invocation) -> Steps[Outputs]:
@@ -31,6 +33,10 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
     if event.kind is SyncKind.TEST:
         event.flag = test_succeeds(call, win)
     call.rank.emit(event)
+    if event.kind in _COMPLETING_ALL:
+        win.in_flight.clear()
+    elif event.kind in (SyncKind.UNLOCK, SyncKind.FLUSH):
+        win.in_flight.pop(event.target, None)
     if event.kind is SyncKind.FENCE and win.comm is not None and not win.is_freed:
         yield from meet(call, win.comm, None, key=("window", win.model.id, next(win.collectives)))
     return {"flag": int(event.flag)}

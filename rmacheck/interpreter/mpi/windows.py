@@ -66,6 +66,7 @@ def _allocate(call: Invocation, size: Number | None) -> Pointer:
     block = call.rank.heap.allocate(size, Storage.WINDOW, name, fill=unknown_fill())
     block.made_at, block.is_watched, block.exposed = call.site, True, EVERYWHERE
     call.rank.heap.used_by_rma[block] = None
+    call.rank.world.exposed[block] = None
     return Pointer(block)
 
 
@@ -93,6 +94,7 @@ def _exposed_range(at: Pointer, size: Value | None) -> tuple[float, float]:
 def _expose(call: Invocation, base: Value, size: Number | None) -> None:
     if (at := call.rank.heap.pointer(base)) is not None:
         at.block.exposed += (_exposed_range(at, size),)
+        call.rank.world.exposed[at.block] = None
 
 
 def _withdraw(call: Invocation, at: Pointer) -> None:

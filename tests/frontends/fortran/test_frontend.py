@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from rmacheck.frontends.fortran.frontend import FortranFrontend
-from rmacheck.frontends.fortran.lowering.stand_ins import MAX_WEIGHT
 from rmacheck.frontends.fortran.source.template_values import TemplateError, evaluate
 from rmacheck.frontends.sources import Sources
 from rmacheck.ir.validator import validate
@@ -74,7 +73,7 @@ module m
   integer :: changed, kept
 contains
   subroutine large()
-{f"    changed = 1{chr(10)}" * (MAX_WEIGHT + 1)}
+{f"    changed = 1{chr(10)}" * 2100}
     print *, kept
   end subroutine
 end module

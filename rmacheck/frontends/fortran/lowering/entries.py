@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rmacheck.analysis.calls import CallGraph
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.owners import owners
 from rmacheck.frontends.fortran.lowering.program import FortranProgram
@@ -36,6 +37,9 @@ def fill(program: FortranProgram, unit: Unit) -> list[Skipped]:
             abandoned = list(_abandoned_handles(program, scope))
             shared = None if abandoned else program.function(program.name_of(scope))
             unit.entries.append(shared or procedures.lower_procedure(program, scope, abandoned))
+    calls = CallGraph(program)
+    for functions in (unit.programs, unit.entries):
+        functions[:] = filter(calls.has_rma, functions)
     return missing
 
 

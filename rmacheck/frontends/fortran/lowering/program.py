@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.declared import Declared
-from rmacheck.frontends.fortran.lowering.stand_ins import StandIns
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.resolver import Resolver
 from rmacheck.frontends.fortran.source.reach import Reach
@@ -30,30 +29,27 @@ class FortranProgram:
         self._names: dict[Scope | Symbol, str] = {}
         self._named: dict[str, Scope | Symbol] = {}
         self._functions: dict[str, Function] = {}
-        self._offered: dict[str, Function] = {}  # each function, or its stand-in
-        self._stand_ins = StandIns(self._lowered, self._reaches_rma)
+        self._words: dict[Scope, set[str]] = {}
         self._variables: dict[str, GlobalVariable] = {}
         self._captured: dict[Scope, list[Symbol]] = {}
         self._families: dict[Scope, list[Scope]] = {}
         self._tags: dict[Scope, int] = {}
 
     def function(self, name: str) -> Function | None:
-        scope, whole = self._named.get(name), self._lowered(name)
-        if whole and isinstance(scope, Scope) and name not in self._offered:
-            dummies = map(self.resolver.declarations(scope).symbol, scope.dummies)
-            read_only = {at for at, dummy in enumerate(dummies) if dummy.intent == "in"}
-            self._offered[name] = self._stand_ins.of(whole, read_only)
-        return self._offered.get(name)
-
-    def _lowered(self, name: str) -> Function | None:
         scope = self._named.get(name)
         if isinstance(scope, Scope) and not scope.is_interface_body and name not in self._functions:
             self._functions[name] = procedures.lower_procedure(self, scope)
         return self._functions.get(name)
 
-    def _reaches_rma(self, name: str) -> bool:
+    def may_reach_rma(self, name: str) -> bool:
         scope = self._named.get(name)
-        return isinstance(scope, Scope) and not self.reach.to_rma.keys().isdisjoint(scope.words)
+        return isinstance(scope, Scope) and not self.reach.to_rma.keys().isdisjoint(self._words_of(scope))
+
+    def _words_of(self, scope: Scope) -> set[str]:
+        """With the files that it includes, which the tables hold too."""
+        if scope not in self._words:
+            self._words[scope] = {*scope.words, *(each.lines[0].path for each in scope.statements)} - {scope.path}
+        return self._words[scope]
 
     def variable(self, name: str) -> GlobalVariable | None:
         symbol = self._named.get(name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from rmacheck.ir.expressions import COMPARISONS, Binary, Convert, Expression, Load, Temp, walk
 from rmacheck.ir.instructions import Branch, MpiCall, Set, Stop, Store, successors
@@ -31,7 +32,16 @@ class Flow:
     polls: set[int] = field(default_factory=set)  # the `id` of each load whose value decides when a loop ends
 
 
-def analyse(function: Function) -> Flow:
+_FLOWS: WeakKeyDictionary[Function, Flow] = WeakKeyDictionary()  # programs share the functions of their libraries
+
+
+def flow_of(function: Function) -> Flow:
+    if (flow := _FLOWS.get(function)) is None:
+        flow = _FLOWS[function] = _analyse(function)
+    return flow
+
+
+def _analyse(function: Function) -> Flow:
     following = {index: successors(block.terminator) for index, block in enumerate(function.blocks)}
     order = {block: place for place, block in enumerate(_reverse_postorder(0, following))}
     doomed = _doomed(function, following)
