@@ -104,6 +104,9 @@ class Frontend(Protocol):
     def parts(self, path: str) -> Collection[str]:
         """The included files whose RMA calls are analysed as this file's, having no analysis of their own."""
 
+    def statements(self, path: str) -> str:
+        """A file's text without comments, and with `;` after each statement."""
+
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         """The other files whose analysis may read one of these, found without lowering any. It errs toward more."""
 

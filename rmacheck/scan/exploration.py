@@ -14,6 +14,8 @@ from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
+from rmacheck.graph.brackets import brackets_of
+from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind
 from rmacheck.model.findings import Finding, Skipped
@@ -39,6 +41,7 @@ class Attempt:
     guesses: dict[Hashable, Guess]
     findings: dict[Hashable, Finding]  # by `key_of`
     coverage: Coverage
+    brackets: set[Bracket]
     reached: set[Location]  # where its events are
     last_places: dict[tuple[int, Location], int]  # the position of each rank's last event at each
     stacks: set[tuple[Location, ...]]  # the same, with their callers
@@ -208,6 +211,7 @@ class Exploration:
             world.guesses,
             {key_of(finding): finding for finding in judgement.findings},
             judgement.coverage,
+            set() if outcome.has_failed else brackets_of(run),
             {event.site.location for event in events},
             {(each.rank, each.site.location): at for stream in run.streams for at, each in enumerate(stream.events)}
             if judgement.findings

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
@@ -19,6 +20,7 @@ class FileResult:
     omitted: set[Location] = field(default_factory=set)  # RMA calls in iterations that were not run
     skipped: set[Skipped] = field(default_factory=set)
     coverage: Coverage = field(default_factory=Coverage)
+    brackets: set[Bracket] = field(default_factory=set)
     sources: set[str] = field(default_factory=set)  # the files that it rests on, where the front end can tell
     programs: set[str] = field(default_factory=set)  # the analysed files that hold a main program
 
@@ -28,5 +30,6 @@ class FileResult:
         self.omitted |= other.omitted
         self.skipped |= other.skipped
         self.coverage.add(other.coverage)
+        self.brackets |= other.brackets
         self.sources |= other.sources
         self.programs |= other.programs

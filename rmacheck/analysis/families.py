@@ -1,0 +1,88 @@
+"""Window families: the names that a handle can flow through, and whether it can go anywhere else.
+
+Variables and fields count by name, as in a field-based analysis of Steensgaard's. The search reads the code's text,
+because most files that name a handle need not be lowered for anything else; a use that it does not understand opens
+the family.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from rmacheck.api.spellings import find_call
+
+_NAME = re.compile(r"[A-Za-z_]\w*")
+_SUBSCRIPT = re.compile(r"(?<=\w)\s*(?:\[[^][]*\]|\([^()]*\))")
+_BEFORE_BRACKET = re.compile(r"(\w+)\s*\Z")
+_CONDITIONS = frozenset({"if", "elif", "elseif", "while", "assert", "sizeof", "allocated", "associated", "not", "and", "or"})
+_HARMLESS = frozenset({"allocate", "deallocate", "free", "size", "printf", "fprintf"})  # of a handle, or an array of them
+_COMPARISON = r"(?:[=!/]=|\.(?:eq|ne)\.|\bis\b)"
+_COMPARED = re.compile(rf"(?:\s*(?:\[[^]]*\]|\([^)]*\)))*\s*{_COMPARISON}"), re.compile(rf"{_COMPARISON}[\s\w.%>*-]*\Z")
+_ASSIGNED = re.compile(r"(?:\s*(?:\[[^]]*\]|\([^)]*\)|:[\w\s.|[\]]+))*\s*=(?![=>])")
+_COPY = re.compile(r"(.*?[^=!<>/])=>?(?!=)[\s\w.%>*&()[\]-]*\Z", re.DOTALL)
+_DECLARATION = re.compile(r"\s*(?:(?:public|private|protected)\s*:\s*)?(?!return\b|yield\b|with\b)\w+(?:\s*\([^()]*\)|<[^;]*>)?[\s*&,:]+(?:[\w\s,*&:()[\]=<>]*[\s,*&:])?\Z")
+_METHOD = re.compile(r"\s*\.\s*(\w+)\s*\(")
+_LOOK_BACK = 2000
+
+
+class Family(NamedTuple):
+    names: frozenset[str]
+    is_kept: bool  # no handle of it is freed, returned, or given to anything but MPI
+
+
+def name_of(expression: str) -> str:
+    """The variable or field that an expression such as `&grid->windows[i]` ends in."""
+    while (shorter := _SUBSCRIPT.sub("", expression)) != expression:
+        expression = shorter
+    return next(reversed(_NAME.findall(expression)), "")
+
+
+def family_of(name: str, codes: Callable[[str], Iterable[str]]) -> Family:
+    """`codes` gives the text of each file that may hold a word, without comments and with `;` after each statement."""
+    names = [name]
+    for each in names:
+        mention = re.compile(rf"(?<!\w){re.escape(each)}(?!\w)", re.IGNORECASE)
+        for code in codes(each):
+            for match in mention.finditer(code):
+                copy = _use(code, match.start(), match.end())
+                if copy is None:
+                    return Family(frozenset(names), False)
+                if copy and copy not in names:
+                    names.append(copy)
+    return Family(frozenset(names), True)
+
+
+def _use(code: str, start: int, end: int) -> str | None:
+    """The name that this mention copies the handle to. Empty if it does no harm, and None if it may."""
+    before = re.split(r"[;{}]", code[max(start - _LOOK_BACK, 0) : start])[-1]
+    if method := _METHOD.match(code, end):
+        return None if method[1].lower() in ("free", "py2f", "tohandle") else ""
+    if _COMPARED[0].match(code, end) or _COMPARED[1].search(before):
+        return ""
+    callee = _enclosing_call(before)
+    if callee is not None:
+        if found := find_call(callee, ignore_case=True):
+            return None if found.spec.name == "Win_free" or not found.spec.is_rma else ""
+        return "" if callee.lower() in _CONDITIONS | _HARMLESS else None
+    if _ASSIGNED.match(code, end):
+        return ""
+    if copy := _COPY.match(before):
+        return name_of(copy[1]) or None
+    is_tested = before.split()[:1] in (["if"], ["elif"], ["while"], ["del"])
+    return "" if is_tested or (_DECLARATION.match(before) and not re.search(r"\bfunction\s+\Z", before)) else None
+
+
+def _enclosing_call(before: str) -> str | None:
+    """The name before the innermost bracket that is still open; empty for a list or the like."""
+    depth = 0
+    for at in range(len(before) - 1, -1, -1):
+        depth += (before[at] in ")]") - (before[at] in "([")
+        if depth < 0:
+            if name := _BEFORE_BRACKET.search(before, max(at - _LOOK_BACK // 10, 0), at):
+                return name[1]
+            if before[at] == "[" or before[:at].rstrip().endswith("="):
+                return ""
+            depth = 0  # it only groups
+    return None

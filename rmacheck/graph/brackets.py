@@ -1,0 +1,86 @@
+"""Pairs each call that begins an epoch, an attachment or a window with the one that ends it, by counting alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rmacheck.model.brackets import Bracket, Pairing
+from rmacheck.model.events import Attach, Detach, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowFree
+from rmacheck.model.run import Ending, Run, Stream
+
+_CREATE = "Win_create"
+OPENER_OF = {
+    "Win_unlock": "Win_lock",
+    "Win_unlock_all": "Win_lock_all",
+    "Win_complete": "Win_start",
+    "Win_wait": "Win_post",
+    "Win_test": "Win_post",
+    "Win_detach": "Win_attach",
+    "Win_free": _CREATE,
+}
+_OPENERS = frozenset(OPENER_OF.values())
+_FIXED_NAMES = {WindowCreate: _CREATE, WindowFree: "Win_free", Attach: "Win_attach", Detach: "Win_detach", Operation: "Put"}
+
+
+def brackets_of(run: Run) -> set[Bracket]:
+    """Unlike the epochs, it takes code that was not followed to leave a window as it found it."""
+    return {bracket for stream in run.streams for bracket in _pair(stream, run.is_fragment)}
+
+
+def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
+    open_calls: dict[str, list[WindowEvent]] = {name: [] for name in _OPENERS}
+    operations: list[Operation] = []
+    counts: dict[WindowEvent, int] = {}  # of the operations before each opener
+    fates: dict[tuple[object, Pairing, bool], WindowEvent] = {}
+
+    def note(call: WindowEvent, pairing: Pairing, since: int = 0) -> None:
+        if pairing is Pairing.LOOSE and (call.site.callers or not is_fragment):
+            if is_fragment:
+                return  # its own function's run tells
+            pairing = Pairing.OTHER
+        has_operation = pairing is Pairing.LOOSE and len(operations) > since
+        fates.setdefault(((call.site.location, call.site.written_at), pairing, has_operation), call)
+
+    for event in stream.events:
+        if not isinstance(event, WindowEvent) or not (name := _name(event)):
+            continue
+        if isinstance(event, Operation):
+            operations.append(event)
+            note(event, Pairing.LOOSE)
+        elif name in _OPENERS:
+            open_calls[name].append(event)
+            counts[event] = len(operations)
+        elif name not in OPENER_OF or (isinstance(event, Sync) and event.kind is SyncKind.TEST and not event.flag):
+            note(event, Pairing.TIGHT)
+        elif opener := _partner(event, open_calls[OPENER_OF[name]]):
+            is_tight = opener.site.callers == event.site.callers and _are_alike(opener, event)
+            for call in (opener, event):
+                note(call, Pairing.TIGHT if is_tight else Pairing.OTHER)
+        else:
+            note(event, Pairing.LOOSE)
+    for call in (call for calls in open_calls.values() for call in calls):
+        note(call, Pairing.LOOSE if stream.ending is Ending.RETURNED else Pairing.OTHER, counts[call])
+    for (_, pairing, has_operation), call in fates.items():
+        site = call.site
+        name = site.call if isinstance(call, WindowCreate) else _name(call)
+        where = site.location, site.written_at or site.location
+        yield Bracket(*where, name, pairing, site.variable("win"), site.spelling.value, has_operation)
+
+
+def _name(call: WindowEvent) -> str:
+    return call.kind.value if isinstance(call, Sync) else _FIXED_NAMES.get(type(call), "")
+
+
+def _partner(closer: WindowEvent, openers: list[WindowEvent]) -> WindowEvent | None:
+    """Takes the latest one on the same window, or else any that may be."""
+    alike = (each for each in reversed(openers) if _are_alike(each, closer))
+    possible = (each for each in reversed(openers) if None in (each.window.flavor, closer.window.flavor))
+    if opener := next(alike, None) or next(possible, None):
+        openers.remove(opener)
+    return opener
+
+
+def _are_alike(one: WindowEvent, other: WindowEvent) -> bool:
+    """A handle that was forgotten in between is still written the same."""
+    is_unknown = None in (one.window.flavor, other.window.flavor)
+    return one.window.id == other.window.id or (is_unknown and one.site.variable("win") == other.site.variable("win"))

@@ -1,0 +1,28 @@
+"""What runs have shown of the calls that begin or end something on a window, for the proofs that need no caller."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+from rmacheck.model.location import Location, Spelling
+
+
+class Pairing(IntEnum):
+    TIGHT = auto()  # its partner is in the same call of the same function
+    LOOSE = auto()  # its function ran on its own from start to end, and made no partner
+    OTHER = auto()  # its partner is in another function, or nothing is known
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Bracket:
+    """One way in which a call fared. An operation is tight if its epoch was seen."""
+
+    location: Location
+    written_at: Location
+    call: str  # the call table's name; that of the plain form for an operation
+    pairing: Pairing
+    window: str = ""  # as the user wrote it
+    spelling: str = Spelling.MPI.value
+    has_operation: bool = False  # in the part of the epoch that its own function holds
+    is_lent: bool = False  # the handle is a parameter of its function

@@ -1,0 +1,97 @@
+"""Finds the faults that need the whole project and no caller, reading no more of it than it takes to rule them out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rmacheck.analysis.families import family_of, name_of
+from rmacheck.checks.closed import CREATIONS, Project, closed_faults
+from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.graph.brackets import OPENER_OF
+from rmacheck.model.brackets import Bracket, Pairing
+from rmacheck.model.findings import Finding
+from rmacheck.model.location import Location
+from rmacheck.scan.account import is_about_whole_file
+from rmacheck.scan.results import FileResult
+
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Frontend
+
+_CALLS = {name.removeprefix("Win_"): name for name in (*OPENER_OF, *OPENER_OF.values(), *CREATIONS, "Win_fence")}
+_CALL = re.compile(r"(?:win_|\.\s*)(\w+)")
+
+
+class Closure:
+    """`frontends` opens one for each language of the project, with its files. `analyse` gives those files' results."""
+
+    def __init__(
+        self,
+        frontends: Callable[[], Iterable[tuple[Frontend, list[str]]]],
+        analyse: Callable[[Frontend, Sequence[str]], Iterable[FileResult]],
+    ) -> None:
+        self._open, self._analyse = frontends, analyse
+        self._kept: dict[str, bool] = {}
+
+    def findings(self, known: FileResult, named: Collection[str]) -> Iterator[Finding]:
+        """Those in the named files, and those on a window that the named files use."""
+        windows = {name_of(each.window) for each in known.brackets if each.location.path in named and each.pairing is not Pairing.TIGHT}
+        if not any(each.pairing is Pairing.LOOSE for each in known.brackets):
+            return
+        brackets = known.brackets.union(*(each.brackets for each in self._results(windows - {""})))
+        # More facts only rule out more, but for the want of a creation.
+        assumed = Project(brackets, CREATIONS[-1:])
+        if not any(closed_faults(assumed, self._is_kept)):
+            return
+        whole = FileResult()
+        for result in self._results(None):
+            whole.add(result)
+        if any(map(is_about_whole_file, whole.skipped)):
+            return
+        reported = {place for each in whole.findings for place in (each.location, *(x.location for x in each.related))}
+        for call, finding in closed_faults(Project(whole.brackets, self._unseen(whole)), self._is_kept):
+            is_ours = call.location.path in named or name_of(call.window) in windows
+            if is_ours and call.location not in reported:
+                yield finding
+
+    @cached_property
+    def _frontends(self) -> list[tuple[Frontend, list[str]]]:
+        return list(self._open())
+
+    def _results(self, words: Collection[str] | None) -> Iterator[FileResult]:
+        """Of the files with RMA calls that hold one of the words, or of all."""
+        for frontend, paths in self._frontends:
+            likely = (path for path in paths if words is None or any(_holds(path, word) for word in words))
+            chosen = [path for path in likely if frontend.is_relevant(path) and (frontend.call_sites(path) or frontend.parts(path))]
+            yield from self._analyse(frontend, chosen)
+
+    def _unseen(self, whole: FileResult) -> set[str]:
+        """The names of the calls in the text that no run has shown anything of."""
+        shown = {each.written_at for each in whole.brackets}
+        sites = (site for frontend, paths in self._frontends for path in paths for site in frontend.call_sites(path))
+        return {name for site in sites if site not in shown for name in _names_at(site)}
+
+    def _is_kept(self, creation: Bracket) -> bool:
+        if (name := name_of(creation.window)) not in self._kept:
+            self._kept[name] = bool(name) and family_of(name, self._codes).is_kept
+        return self._kept[name]
+
+    def _codes(self, word: str) -> Iterator[str]:
+        return (each.statements(path) for each, paths in self._frontends for path in paths if _holds(path, word))
+
+
+def _holds(path: str, word: str) -> bool:
+    with suppress(UnreadableError):
+        return word.lower() in read_source(path).lower()
+    return False
+
+
+def _names_at(site: Location) -> Iterable[str]:
+    with suppress(UnreadableError, IndexError):
+        line = read_source(site.path).split("\n")[site.line - 1].lower()
+        if words := _CALL.findall(line) or re.findall(r"mpi_(\w+)", line):
+            return [_CALLS[word] for word in words if word in _CALLS]
+    return _CALLS.values()
