@@ -11,18 +11,25 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from rmacheck.api.mpi4py import METHODS
 from rmacheck.api.spellings import find_call
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _SUBSCRIPT = re.compile(r"(?<=\w)\s*(?:\[[^][]*\]|\([^()]*\))")
 _BEFORE_BRACKET = re.compile(r"(\w+)\s*\Z")
-_CONDITIONS = frozenset({"if", "elif", "elseif", "while", "assert", "sizeof", "allocated", "associated", "not", "and", "or"})
-_HARMLESS = frozenset({"allocate", "deallocate", "free", "size", "printf", "fprintf"})  # of a handle, or an array of them
+_CONDITIONS = frozenset(
+    {"if", "elif", "elseif", "while", "assert", "sizeof", "allocated", "associated", "not", "and", "or"}
+)
+_HARMLESS = frozenset(
+    {"allocate", "deallocate", "free", "size", "printf", "fprintf"}
+)  # of a handle, or an array of them
 _COMPARISON = r"(?:[=!/]=|\.(?:eq|ne)\.|\bis\b)"
 _COMPARED = re.compile(rf"(?:\s*(?:\[[^]]*\]|\([^)]*\)))*\s*{_COMPARISON}"), re.compile(rf"{_COMPARISON}[\s\w.%>*-]*\Z")
 _ASSIGNED = re.compile(r"(?:\s*(?:\[[^]]*\]|\([^)]*\)|:[\w\s.|[\]]+))*\s*=(?![=>])")
 _COPY = re.compile(r"(.*?[^=!<>/])=>?(?!=)[\s\w.%>*&()[\]-]*\Z", re.DOTALL)
-_DECLARATION = re.compile(r"\s*(?:(?:public|private|protected)\s*:\s*)?(?!return\b|yield\b|with\b)\w+(?:\s*\([^()]*\)|<[^;]*>)?[\s*&,:]+(?:[\w\s,*&:()[\]=<>]*[\s,*&:])?\Z")
+_DECLARATION = re.compile(
+    r"\s*(?:(?:public|private|protected)\s*:\s*)?(?!return\b|yield\b|with\b)\w+(?:\s*\([^()]*\)|<[^;]*>)?[\s*&,:]+(?:[\w\s,*&:()[\]=<>]*[\s,*&:])?\Z"
+)
 _METHOD = re.compile(r"\s*\.\s*(\w+)\s*\(")
 _LOOK_BACK = 2000
 
@@ -57,8 +64,8 @@ def family_of(name: str, codes: Callable[[str], Iterable[str]]) -> Family:
 def _use(code: str, start: int, end: int) -> str | None:
     """The name that this mention copies the handle to. Empty if it does no harm, and None if it may."""
     before = re.split(r"[;{}]", code[max(start - _LOOK_BACK, 0) : start])[-1]
-    if method := _METHOD.match(code, end):
-        return None if method[1].lower() in ("free", "py2f", "tohandle") else ""
+    if (method := _METHOD.match(code, end)) and method[1] in METHODS["Win"]:
+        return None if method[1] == "Free" else ""
     if _COMPARED[0].match(code, end) or _COMPARED[1].search(before):
         return ""
     callee = _enclosing_call(before)

@@ -31,7 +31,9 @@ class Project:
     """All that is known of a project's calls on windows. `unseen` names those that no run has reached."""
 
     def __init__(self, brackets: Iterable[Bracket], unseen: Collection[str]) -> None:
-        self._by_call: dict[str, dict[tuple[Location, Location], list[Bracket]]] = defaultdict(lambda: defaultdict(list))
+        self._by_call: dict[str, dict[tuple[Location, Location], list[Bracket]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for bracket in sorted(brackets):
             self._by_call[bracket.call][bracket.location, bracket.written_at].append(bracket)
         self._unseen = unseen
@@ -108,7 +110,7 @@ def _operations_without_memory(project: Project) -> Iterator[tuple[Bracket, Find
 
 
 def _found(call: Bracket, rule: str, message: str, label: str, repair: str) -> tuple[Bracket, Finding]:
-    """A function that only begins or ends an epoch may have its counterpart in a file that was not given to the scan."""
+    """A function that only begins or ends an epoch may have its counterpart in a file that the scan lacks."""
     page = pages()[rule]
     severity = page.severity if call.has_operation and call.call != "Put" else Severity.WARNING
     return call, Finding(rule, severity, message, call.location, (), (), repair, page.fompi_code, label)

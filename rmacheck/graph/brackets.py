@@ -19,7 +19,13 @@ OPENER_OF = {
     "Win_free": _CREATE,
 }
 _OPENERS = frozenset(OPENER_OF.values())
-_FIXED_NAMES = {WindowCreate: _CREATE, WindowFree: "Win_free", Attach: "Win_attach", Detach: "Win_detach", Operation: "Put"}
+_FIXED_NAMES = {
+    WindowCreate: _CREATE,
+    WindowFree: "Win_free",
+    Attach: "Win_attach",
+    Detach: "Win_detach",
+    Operation: "Put",
+}
 
 
 def brackets_of(run: Run) -> set[Bracket]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rmacheck.analysis.families import family_of, name_of
@@ -26,21 +25,23 @@ _CALL = re.compile(r"(?:win_|\.\s*)(\w+)")
 
 
 class Closure:
-    """`frontends` opens one for each language of the project, with its files. `analyse` gives those files' results."""
+    """`frontends` has one for each language of the project, with its files. `analyse` gives those files' results."""
 
     def __init__(
         self,
-        frontends: Callable[[], Iterable[tuple[Frontend, list[str]]]],
+        frontends: Sequence[tuple[Frontend, list[str]]],
         analyse: Callable[[Frontend, Sequence[str]], Iterable[FileResult]],
     ) -> None:
-        self._open, self._analyse = frontends, analyse
+        self._frontends, self._analyse = frontends, analyse
         self._kept: dict[str, bool] = {}
 
     def findings(self, known: FileResult, named: Collection[str]) -> Iterator[Finding]:
         """Those in the named files, and those on a window that the named files use."""
-        windows = {name_of(each.window) for each in known.brackets if each.location.path in named and each.pairing is not Pairing.TIGHT}
-        if not any(each.pairing is Pairing.LOOSE for each in known.brackets):
-            return
+        windows = {
+            name_of(each.window)
+            for each in known.brackets
+            if each.location.path in named and each.pairing is not Pairing.TIGHT
+        }
         brackets = known.brackets.union(*(each.brackets for each in self._results(windows - {""})))
         # More facts only rule out more, but for the want of a creation.
         assumed = Project(brackets, CREATIONS[-1:])
@@ -57,15 +58,15 @@ class Closure:
             if is_ours and call.location not in reported:
                 yield finding
 
-    @cached_property
-    def _frontends(self) -> list[tuple[Frontend, list[str]]]:
-        return list(self._open())
-
     def _results(self, words: Collection[str] | None) -> Iterator[FileResult]:
         """Of the files with RMA calls that hold one of the words, or of all."""
         for frontend, paths in self._frontends:
             likely = (path for path in paths if words is None or any(_holds(path, word) for word in words))
-            chosen = [path for path in likely if frontend.is_relevant(path) and (frontend.call_sites(path) or frontend.parts(path))]
+            chosen = [
+                path
+                for path in likely
+                if frontend.is_relevant(path) and (frontend.call_sites(path) or frontend.parts(path))
+            ]
             yield from self._analyse(frontend, chosen)
 
     def _unseen(self, whole: FileResult) -> set[str]:

@@ -9,12 +9,12 @@ from typing import NamedTuple, TypeAlias
 
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.checks.engine import judge
+from rmacheck.graph.brackets import brackets_of
 from rmacheck.interpreter.inputs import Input, Inputs, Reading
 from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
-from rmacheck.graph.brackets import brackets_of
 from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind

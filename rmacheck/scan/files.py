@@ -12,15 +12,12 @@ from functools import partial
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.library.registry import behaviour_of
-from rmacheck.analysis.families import name_of
-from rmacheck.analysis.flow import flow_of
-from rmacheck.api.calls import CALLS
-from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.program import Frontend, Function, Program, Unit
 from rmacheck.model.coverage import TRACE_IT, Sight
 from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
+from rmacheck.scan.brackets import shown_brackets
 from rmacheck.scan.budget import Budget
 from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.exploration import Exploration, Task
@@ -129,7 +126,7 @@ class _Analysis:
                 result.omitted |= attempt.omitted
                 result.skipped |= attempt.skipped
                 result.coverage.add(attempt.coverage)
-            result.brackets |= _brackets(exploration)
+            result.brackets |= shown_brackets(exploration)
             for finding in _counted(exploration.entry, exploration.unconfirmed):
                 reason = f"a fault ({finding.rule}) shows only if several unknown branches go a certain way; {TRACE_IT}"
                 place = finding.location
@@ -137,24 +134,6 @@ class _Analysis:
                 result.coverage.note((place, place), Sight.PROGRAM, frozenset({doubt}))
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))
-
-
-def _brackets(exploration: Exploration) -> set[Bracket]:
-    """What the runs have shown, and that nothing is known of the entry's own calls that they have missed."""
-    entry = exploration.entry
-    brackets = {each for attempt in exploration.attempts for each in attempt.brackets}
-    if exploration.size is not None:
-        return brackets
-    shown, doomed = {each.location for each in brackets}, flow_of(entry).doomed
-    steps = (step for index, block in enumerate(entry.blocks) if index not in doomed for step in block.instructions)
-    missed = (step for step in steps if isinstance(step, MpiCall) and step.written_at and step.location not in shown)
-    brackets |= {Bracket(step.location, step.written_at, CALLS[step.name].base, Pairing.OTHER) for step in missed}
-    lent = {variable.name.lower() for variable in entry.locals[: entry.parameter_count]} | entry.parameter_names
-    return {replace(each, is_lent=name_of(each.window).lower() in lent and _is_bare(each.window)) for each in brackets}
-
-
-def _is_bare(expression: str) -> bool:
-    return not any(selector in expression for selector in (".", "->", "%"))
 
 
 def _counted(entry: Function, findings: Iterable[Finding]) -> Iterable[Finding]:

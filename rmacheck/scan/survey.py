@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.limits import TOO_FAR
+from rmacheck.model.brackets import Pairing
 from rmacheck.model.findings import Finding, Report, Skipped
 from rmacheck.model.location import Location
 from rmacheck.scan.account import account, is_about_whole_file
@@ -28,7 +29,8 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
     for frontend, own in open_frontends(paths, options):
         work.add(frontend, own)
     total, seen = work.total, list(work.seen)
-    counted = [finding for finding in total.findings if not _paths_of(finding) <= options.excluded]
+    findings = [*total.findings, *work.closed_faults(paths)]
+    counted = [finding for finding in findings if not _paths_of(finding) <= options.excluded]
     report = Report(_merged(counted))
     account(report, seen, total, work.covered, options.has_project)
     report.skipped = _with_one_too_far(report.skipped, total.skipped)
@@ -56,9 +58,23 @@ class _Survey:
         self.unread: set[str] = set()
         self.vital: set[str] = set()  # the files that lead to RMA calls, whatever their own text shows
         self._options, self._tasks = options, tasks
+        self._frontends: dict[type, Frontend] = {}
+
+    def closed_faults(self, paths: Sequence[str]) -> list[Finding]:
+        """Those that show only if the project is whole."""
+        options = self._options
+        if not options.has_project or not any(each.pairing is Pairing.LOOSE for each in self.total.brackets):
+            return []
+        from rmacheck.scan.closure import Closure
+
+        opened = open_frontends(sorted({*paths, *options.context}), options)
+        frontends = [(self._frontends.get(type(frontend), frontend), own) for frontend, own in opened]
+        found = Closure(frontends, self._tasks.run).findings(self.total, self.covered)
+        return [finding for finding in found if finding.rule in options.rules]
 
     def add(self, frontend: Frontend, own: Sequence[str]) -> None:
         named = set(own)
+        self._frontends[type(frontend)] = frontend
         relevant = [path for path in sorted({*own, *frontend.dependents(own)}) if frontend.is_relevant(path)]
         # A file that is no source by itself is scanned with the one that includes it.
         parts = {part for path in relevant if path in named for part in frontend.parts(path) if not is_source(part)}

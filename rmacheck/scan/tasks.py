@@ -31,13 +31,17 @@ class Tasks:
         self._cache = cache
         self._progress = progress
         self._done = self._total = 0
+        self._results: dict[Frontend, dict[str, FileResult]] = {}
 
     def run(self, frontend: Frontend, paths: Sequence[str]) -> list[FileResult]:
-        known = {path: self._cache.result(frontend, path) if self._cache else None for path in paths}
-        results = {path: result for path, result in known.items() if result}
-        self._total += len(paths)
-        self._done += len(results)
-        if missing := [path for path in paths if path not in results]:
+        results = self._results.setdefault(frontend, {})
+        fresh = [path for path in paths if path not in results]
+        known = {path: self._cache.result(frontend, path) for path in fresh} if self._cache else {}
+        results.update((path, result) for path, result in known.items() if result)
+        missing = [path for path in fresh if path not in results]
+        self._total += len(fresh)
+        self._done += len(fresh) - len(missing)
+        if missing:
             results.update(zip(missing, self._analyse(frontend, missing), strict=True))
         return [results[path] for path in paths]
 

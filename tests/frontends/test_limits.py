@@ -37,7 +37,6 @@ program main
 end program
 %s
 """
-LARGE = "subroutine work(n)\n  use data\n" + "  n = n + 1\n" * 2100 + "  n = %s(1)\nend subroutine"
 FENCE = "MPI_Win_fence(0, win);\n"
 EXCLUSIVE = "".join(f"#if MODE == {mode}\n{FENCE}#endif\n" for mode in range(1, 20))
 
@@ -62,7 +61,6 @@ LIMITS = {
             "vector subscript": "total = sum(%s([1, 3]))",
         }.items()
     },
-    "f90 large procedure": (*(FORTRAN % ("call work(total)", LARGE % name) for name in ("got", "other")), "too large"),
 }
 
 

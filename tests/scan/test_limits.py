@@ -6,7 +6,7 @@ import pytest
 
 from rmacheck.frontends.c.syntax import tree
 from rmacheck.frontends.sources import MAX_FILE_BYTES
-from rmacheck.scan import exploration, files
+from rmacheck.scan import files
 from tests.support.command import FAULTY, rmacheck, scan_json, write_files
 
 # Each has one fault, after the two gaps.
@@ -56,7 +56,7 @@ def headers(text, count):
     return {f"{index}.inc": text.format(next=index + 1) for index in range(count)}
 
 
-DOUBLING_CALLS = repeated("void f{next}() {{ f{this}(); f{this}(); }}", 30)
+DOUBLING_CALLS = repeated("void f{next}() {{ f{this}(); f{this}(); }}", 25)
 REFUSED = {
     "size": ({"a.c": " " * (MAX_FILE_BYTES + 1)}, "larger than 16 MiB"),
     "binary": ({"a.f90": "\0"}, "binary"),
@@ -70,7 +70,7 @@ REFUSED = {
         "more than 1,000,000 names",
     ),
     "libclang's stack": ({"a.c": C % ("", "x = " + "!" * 500_000 + "n;")}, "crashed"),
-    "steps": ({"a.c": C % ("void f0() { MPI_Barrier(MPI_COMM_SELF); }\n" + DOUBLING_CALLS, "f30();")}, "steps"),
+    "steps": ({"a.c": C % ("void f0() { MPI_Barrier(MPI_COMM_SELF); }\n" + DOUBLING_CALLS, "f25();")}, "steps"),
     "fortran include cycle": ({"a.f90": FORTRAN % ("include 'a.f90'", "")}, "nest more than 32"),
     "fortran include chain": (
         {"a.f90": FORTRAN % ("include '0.inc'", ""), **headers("include '{next}.inc'\n", 1200)},
@@ -127,9 +127,10 @@ def test_odd_input_within_the_limits_is_analysed(folder, name):
     assert ["nest over 200" in reason for _, reason in reasons(outcome)] == [True] * name.startswith("c include")
 
 
-def test_too_many_branches_around_mpi_calls_are_cut_off_and_said(folder, monkeypatch):
-    monkeypatch.setattr(exploration, "STEPS_TO_EXPLORE", 6_000)
-    write_files(folder, {"a.c": C % ("", repeated("if (rand() > {this}) MPI_Barrier(MPI_COMM_WORLD);", 400))})
+def test_too_many_branches_around_mpi_calls_are_cut_off_and_said(folder):
+    write_files(
+        folder, {"a.c": C % ("", repeated("if (rand() > {this}) MPI_Barrier(MPI_COMM_WORLD); else ", 60) + ";")}
+    )
     assert ("a.c", "there are too many paths to follow them all") in reasons(scan_json("--ranks", "2"))
 
 

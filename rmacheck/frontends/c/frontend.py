@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -48,6 +49,12 @@ class CFrontend:
 
     def parts(self, path: str) -> Collection[str]:
         return self._hosts.parts(path)
+
+    def statements(self, path: str) -> str:
+        try:
+            return re.sub(r"^[ \t]*#(?:.*\\\n)*.*", r";\g<0>;", self._index.text(path).code, flags=re.MULTILINE)
+        except UnreadableError:
+            return ""
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         return self._hosts.dependents(paths)

@@ -34,6 +34,7 @@ _OTHER_MACROS = (
 )
 
 _Demand = tuple[Guard, tuple[tuple[str, str], ...]]  # a guard, and the macros in it that its file's flags fix
+_CONTINUES = re.compile(r" {5}[^\s0]|\t[1-9]")  # a line of fixed form
 
 
 class FortranFrontend:
@@ -56,6 +57,13 @@ class FortranFrontend:
 
     def parts(self, path: str) -> Collection[str]:
         return [each for each in self._files.included_by(path) if self._files.get(each).sites]
+
+    def statements(self, path: str) -> str:
+        file = self._files.get(path)
+        if file.is_fixed:
+            continued = {number for number, line in enumerate(file.text.split("\n")) if _CONTINUES.match(line)}
+            return "".join((" " if at in continued else ";") + line for at, line in enumerate(file.code.split("\n")))
+        return re.sub(r"&\s*\n\s*&?", " ", file.code).replace("\n", ";")
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         return () if set(self._sources.paths) <= set(paths) else dependents(self._files, self._reach, paths)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 from rmacheck.frontends.limits import TOO_FAR
@@ -14,6 +16,8 @@ from rmacheck.frontends.sources import Sources
 from rmacheck.ir.program import Program, Question, Unit
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
+
+_DOCSTRING = re.compile(r'^""".*?"""$', re.MULTILINE | re.DOTALL)
 
 
 class PythonFrontend:
@@ -43,6 +47,13 @@ class PythonFrontend:
 
     def parts(self, path: str) -> Collection[str]:
         return ()
+
+    def statements(self, path: str) -> str:
+        module = self._project.modules.at(path)
+        if module is None:
+            return self._project.modules.text(path)
+        lines = (line.strip() for line in ast.unparse(module.tree).split("\n"))  # with each statement on one
+        return _DOCSTRING.sub("", "\n".join(lines)).replace("\n", ";")
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         return self._dependencies.importers(paths)

@@ -6,6 +6,7 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
+from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.coverage import Coverage, Sight
 from rmacheck.model.findings import Check, Finding, Note, Report, Route, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
@@ -15,7 +16,9 @@ _COLLECTIONS = (list, tuple, set, frozenset, dict)
 _CLASSES: dict[str, Any] = {
     each.__name__: each
     for each in (
+        Bracket,
         Check,
+        Pairing,
         Coverage,
         FileResult,
         Finding,
