@@ -36,12 +36,10 @@ class Closure:
         self._kept: dict[str, bool] = {}
 
     def findings(self, known: FileResult, named: Collection[str]) -> Iterator[Finding]:
-        """Those in the named files, and those on a window that the named files use."""
-        windows = {
-            name_of(each.window)
-            for each in known.brackets
-            if each.location.path in named and each.pairing is not Pairing.TIGHT
-        }
+        """Those on the windows that the named files use."""
+        own = (each for each in known.brackets if each.location.path in named and not each.is_lent)
+        if not (windows := {name_of(each.window) for each in own if each.pairing is Pairing.LOOSE}):
+            return
         brackets = known.brackets.union(*(each.brackets for each in self._results(windows - {""})))
         # More facts only rule out more, but for the want of a creation.
         assumed = Project(brackets, CREATIONS[-1:])
@@ -54,7 +52,7 @@ class Closure:
             return
         reported = {place for each in whole.findings for place in (each.location, *(x.location for x in each.related))}
         for call, finding in closed_faults(Project(whole.brackets, self._unseen(whole)), self._is_kept):
-            is_ours = call.location.path in named or name_of(call.window) in windows
+            is_ours = name_of(call.window) in windows
             if is_ours and call.location not in reported:
                 yield finding
 

@@ -70,7 +70,6 @@ REFUSED = {
         "more than 1,000,000 names",
     ),
     "libclang's stack": ({"a.c": C % ("", "x = " + "!" * 500_000 + "n;")}, "crashed"),
-    "steps": ({"a.c": C % ("void f0() { MPI_Barrier(MPI_COMM_SELF); }\n" + DOUBLING_CALLS, "f25();")}, "steps"),
     "fortran include cycle": ({"a.f90": FORTRAN % ("include 'a.f90'", "")}, "nest more than 32"),
     "fortran include chain": (
         {"a.f90": FORTRAN % ("include '0.inc'", ""), **headers("include '{next}.inc'\n", 1200)},
@@ -125,6 +124,14 @@ def test_odd_input_within_the_limits_is_analysed(folder, name):
     outcome = scan_json()
     assert [rule for _, _, rule in outcome.findings] == ["lock-not-held"]
     assert ["nest over 200" in reason for _, reason in reasons(outcome)] == [True] * name.startswith("c include")
+
+
+def test_a_program_that_is_cut_off_says_so_and_is_also_run_by_itself(folder):
+    functions = "void f0() { MPI_Barrier(MPI_COMM_SELF); }\n" + DOUBLING_CALLS
+    write_files(folder, {"a.c": C % (functions, "f25();")})
+    outcome = scan_json()
+    assert [rule for _, _, rule in outcome.findings] == ["lock-not-held"]
+    assert any("limit of steps" in reason for _, reason in reasons(outcome))
 
 
 def test_too_many_branches_around_mpi_calls_are_cut_off_and_said(folder):
