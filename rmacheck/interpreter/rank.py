@@ -12,8 +12,8 @@ from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill, unknown_fill
 from rmacheck.interpreter.frames import Frame
 from rmacheck.interpreter.heap import Heap
-from rmacheck.interpreter.overlays import Overlays
 from rmacheck.interpreter.mpi.objects import Objects, Win
+from rmacheck.interpreter.overlays import Overlays
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.summary import Summary
 from rmacheck.interpreter.symbols import Symbols, is_uniform, settled, unknowns
