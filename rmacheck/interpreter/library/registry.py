@@ -72,6 +72,8 @@ def find_model(name: str) -> Model | None:
 
 
 def behaviour_of(name: str) -> Behaviour:
+    if find_intrinsic(name):
+        return Behaviour.ACTS
     return _BEHAVIOURS[found] if (found := find_model(name)) else Behaviour.UNSEEN
 
 
