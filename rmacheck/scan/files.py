@@ -126,6 +126,7 @@ class _Analysis:
                 result.omitted |= attempt.omitted
                 result.skipped |= attempt.skipped
                 result.coverage.add(attempt.coverage)
+            result.steps += exploration.steps
             result.brackets |= shown_brackets(exploration)
             for finding in _counted(exploration.entry, exploration.unconfirmed):
                 reason = f"a fault ({finding.rule}) shows only if several unknown branches go a certain way; {TRACE_IT}"

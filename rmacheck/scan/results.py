@@ -23,6 +23,7 @@ class FileResult:
     brackets: set[Bracket] = field(default_factory=set)
     sources: set[str] = field(default_factory=set)  # the files that it rests on, where the front end can tell
     programs: set[str] = field(default_factory=set)  # the analysed files that hold a main program
+    steps: int = 0  # what its runs cost, in a measure that is the same on every machine
 
     def add(self, other: FileResult) -> None:
         self.findings += other.findings
@@ -33,3 +34,4 @@ class FileResult:
         self.brackets |= other.brackets
         self.sources |= other.sources
         self.programs |= other.programs
+        self.steps += other.steps
