@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias
 from rmacheck.ir.clients import Owner, Test
 from rmacheck.ir.instructions import Instruction, Terminator
 from rmacheck.model.findings import Skipped
-from rmacheck.model.location import Location
+from rmacheck.model.location import Extract, Location
 from rmacheck.model.memory import Element, Storage
 
 Question: TypeAlias = tuple[str, ...]  # about the project, in a front end's own terms
@@ -122,5 +122,8 @@ class Frontend(Protocol):
         The cache keeps the file's result for as long as their answers stay the same.
         """
 
-    def answer(self, question: Question) -> Iterable[str]:
+    def closer_questions(self, path: str) -> Collection[Question]:
+        """Others that serve as well, if any. Their answers take a parse, but change with fewer edits."""
+
+    def answer(self, question: Question) -> Iterable[str | Extract]:
         """The question may be from an earlier scan, and name files that are gone."""

@@ -26,6 +26,14 @@ class Location(NamedTuple):  # a tuple, since it is hashed and compared a great 
         return f"{self.path}:{self.line}:{self.column}" if self.column else f"{self.path}:{self.line}"
 
 
+class Extract(NamedTuple):
+    """Text that matters to an analysis, while the numbers of its lines do not. Blank lines count for nothing."""
+
+    path: str
+    text: str
+    first_line: int = 1
+
+
 class Spelling(KeyEnum):
     """How the program writes MPI's names, so that a message can write them the same way."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rmacheck.frontends.sources import journal
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
-from rmacheck.scan.cache.entries import Cache, Grounds, Seen, seen_in
+from rmacheck.scan.cache.entries import Cache, Kept, Seen, seen_in
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import CRASHED, OWN_FAULT, FileResult
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 class _Outcome(NamedTuple):
     result: FileResult
-    grounds: Grounds | None  # None if the result must not be kept
+    entry: Kept | None  # None if the result must not be kept
     seen: Seen
 
 
@@ -50,19 +50,22 @@ class Tasks:
         from rmacheck.scan.files import analyse_file
         from rmacheck.scan.workers import run_all
 
-        def work(path: str) -> _Outcome:
+        def analyse(path: str) -> tuple[FileResult, Kept | None]:
             frontend.skipped.clear()  # what earlier files left there is in their own results
+            result = analyse_file(frontend, path, self._options)
+            result.sources = set(frontend.sources_used(path))
+            # A fault of rmacheck's own may come from the machine, as when memory is short.
+            is_sound = not any(item.reason.startswith(OWN_FAULT) for item in result.skipped)
+            return result, self._cache.entry(frontend, path, result) if self._cache and is_sound else None
+
+        def work(path: str) -> _Outcome:
             with journal() as looks:
-                result = analyse_file(frontend, path, self._options)
-                result.sources = set(frontend.sources_used(path))
-                # A fault of rmacheck's own may come from the machine, as when memory is short.
-                is_sound = not any(item.reason.startswith(OWN_FAULT) for item in result.skipped)
-                grounds = self._cache.grounds(frontend, path) if self._cache and is_sound else None
-            return _Outcome(result, grounds, seen_in(looks) if self._cache else set())
+                result, entry = (self._cache and self._cache.renewed(frontend, path)) or analyse(path)
+            return _Outcome(result, entry, seen_in(looks) if self._cache else set())
 
         def finished(index: int, outcome: _Outcome | None) -> None:
-            if self._cache and outcome and outcome.grounds:  # at once, so that an interrupted scan keeps its work
-                self._cache.keep_result(paths[index], outcome.result, outcome.grounds)
+            if self._cache and outcome and outcome.entry:  # at once, so that an interrupted scan keeps its work
+                self._cache.keep(paths[index], outcome.entry)
                 self.seen |= outcome.seen
             else:
                 self.is_repeatable = False

@@ -8,13 +8,14 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.c.hosts import Hosts
-from rmacheck.frontends.c.includes import Inclusions
+from rmacheck.frontends.c.includes import MPI_DECLARATIONS, Inclusions
 from rmacheck.frontends.c.index import ProjectIndex, is_header
 from rmacheck.frontends.c.text import NAME
+from rmacheck.frontends.extracts import with_all_lines
 from rmacheck.frontends.flags import CompilerFlags, spelled, telling_macros
 from rmacheck.frontends.sources import Sources, UnreadableError
 from rmacheck.model.findings import Skipped
-from rmacheck.model.location import Location
+from rmacheck.model.location import Extract, Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.c.linking import Project
@@ -69,7 +70,7 @@ class CFrontend:
         }
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
-        self._project.asked = {("unit", path)}
+        self._project.begin(path)
         try:
             commands = self._distinct_commands(path)
             return [each for flags in commands for each in self._load(path, flags, telling_macros(flags, commands))]
@@ -115,16 +116,26 @@ class CFrontend:
     def _units_used(self) -> list[str]:
         return [question[1] for question in self._project.asked if question[0] == "unit"]
 
-    def answer(self, question: Question) -> Iterator[str]:
+    def closer_questions(self, path: str) -> Collection[Question]:
+        """Of a library in C, the result rests only on the functions that were used, and on what is outside all."""
+        project = self._project
+        coarse = {("unit", each[1]) for each in project.asked_closely} - project.needed_whole
+        return (project.asked - coarse) | project.asked_closely if coarse else ()
+
+    def answer(self, question: Question) -> Iterator[str | Extract]:
         match question:
             case "unit", path:
                 yield from self._parsed_with(path)
+            case "surroundings", path:
+                yield from self._parsed_with(path, has_own_text=False)
+            case "library", *about:
+                yield from self._project.answer(about)
             case "definers", near, *words:
                 yield from self._index.definers(frozenset(words), near)
             case "reaches", *words:
                 yield str(self._index.rma_names.isdisjoint(words))
 
-    def _parsed_with(self, path: str) -> Iterator[str]:
+    def _parsed_with(self, path: str, *, has_own_text: bool = True) -> Iterator[str | Extract]:
         for flags in self._hosts.flags(path):
             yield flags.key
             try:
@@ -132,11 +143,19 @@ class CFrontend:
             except UnreadableError as error:
                 yield str(error)
                 continue
-            for source in (*inclusion.files.values(), *inclusion.made_up.values()):
-                yield from (source.path, source.text)
+            # The calls of parts are given to functions by the numbers of their lines.
+            is_fixed = inclusion.counts_lines or "__LINE__" in flags.key or self.parts(path)
+            for source in inclusion.files.values():
+                if is_fixed:
+                    yield with_all_lines(source.path, source.extract.text.rstrip())
+                elif has_own_text or source.path != path:
+                    yield source.extract
+            # MPI's declarations follow from the names that are used.
+            made_up = (each for each in inclusion.made_up.values() if each.path != MPI_DECLARATIONS)
+            yield from (part for source in made_up for part in (source.path, source.text))
             rma_names = self._index.rma_names_in(inclusion.files[path])
             named = rma_names & inclusion.words.union(*map(NAME.findall, flags.defines.values()))
-            yield repr((inclusion.tested, inclusion.unreadable, sorted(named)))
+            yield repr((inclusion.tested, inclusion.unreadable, sorted(named) if has_own_text else ()))
 
     @cached_property
     def _project(self) -> Project:

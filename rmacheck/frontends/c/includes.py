@@ -54,6 +54,10 @@ class Inclusion:
     def words(self) -> frozenset[str]:
         return frozenset().union(*(source.words for source in self.files.values()))
 
+    @cached_property
+    def counts_lines(self) -> bool:
+        return any(source.counts_lines for source in self.files.values())
+
     def empty_includes(self) -> Iterator[tuple[SourceText, int, str]]:
         """Where each of `empty` stands, and a clause that says why it is."""
         for (source, name), why in self.empty.items():

@@ -134,16 +134,19 @@ class Symbols:
     def errors_in(self, source: SourceText) -> list[tuple[int, str]]:
         return self._errors[source]
 
+    def definition(self, name: str) -> Node | None:
+        return self._bodies[name][1] if name in self._bodies else None
+
     def may_reach_rma(self, name: str) -> bool:
         """False if the text shows that a function does not. That of C++ does not show its implied calls."""
-        return self.tree.is_cxx or name not in self._bodies or self._bodies[name][1].name in self._mentions.to_rma
+        return self.tree.is_cxx or (node := self.definition(name)) is None or node.name in self.mentions.to_rma
 
     @property
     def communicating_names(self) -> frozenset[str]:
-        return self._mentions.to_mpi
+        return self.mentions.to_mpi
 
     @cached_property
-    def _mentions(self) -> Mentions:
+    def mentions(self) -> Mentions:
         functions = [node for node in self.definitions if node.kind != Kind.VARIABLE]
         return Mentions(self.tree, functions, self._index.rma_names_in(self.tree.main))
 

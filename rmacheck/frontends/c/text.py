@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rmacheck.api.spellings import RMA_CALL_NAME, find_call
-from rmacheck.model.location import Location
+from rmacheck.frontends.extracts import KEPT, continued
+from rmacheck.model.location import Extract, Location
 
 NAME = re.compile(r"[A-Za-z_]\w*")
+ANY_LINE = "__line__"  # `prelude.h` declares it
 
 _PROSE = re.compile(
     r"""//(?:\\\n|[^\n])*+
@@ -28,6 +30,11 @@ _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
 _MPI_NAME = re.compile(r"MPI_\w+")
 _PASTING = re.compile(r"\w\s*##")  # not `, ##__VA_ARGS__`
+_LINE = re.compile(r"__LINE__(?<!\w__LINE__)(?=[\s\\]*[,)])")
+_PARENTHESIS = re.compile(r"[()]")
+_OF_A_MESSAGE = re.compile(r'"|__(?:FILE|func|FUNCTION|PRETTY_FUNCTION)__')
+_LONGEST_CALL = 1000  # characters
+_COUNTING = re.compile(r"__LINE__|__COUNTER__|__builtin_LINE|threadprivate")
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
@@ -79,6 +86,39 @@ class SourceText:
         return _PROSE.sub(
             lambda match: blank(match[0]) if match[0][0] == "/" else f'"{blank(match[0][2:])}"', self.text
         )
+
+    @cached_property
+    def parsed_text(self) -> str:
+        """What the parser reads. A `__LINE__` that is only printed is an unknown number, so that lines may move."""
+        return _LINE.sub(self._line_for, self.text) if "__LINE__" in self.text else self.text
+
+    def _line_for(self, match: re.Match[str]) -> str:
+        start, depth = match.start(), 0
+        for bracket in reversed(list(_PARENTHESIS.finditer(self.code, max(start - _LONGEST_CALL, 0), start))):
+            if (depth := depth + (1 if bracket[0] == ")" else -1)) < 0:
+                is_logged = any(map(_OF_A_MESSAGE.match, self.arguments(bracket.start()) or ()))
+                return ANY_LINE if is_logged and self.code.startswith(match[0], start) else match[0]
+        return match[0]
+
+    @cached_property
+    def counts_lines(self) -> bool:
+        """Whether it may make something of a line's number, or of other text than the code that is run."""
+        return _COUNTING.search(self.parsed_text) is not None
+
+    @cached_property
+    def extract(self) -> Extract:
+        """With blanks for comments."""
+        text = continued(self.text)
+
+        def masked(match: re.Match[str]) -> str:
+            if match[0][0] != "/":
+                return match[0].replace("\n", f"{KEPT}\n{KEPT}")
+            first, *more = map(blank, match[0].replace(KEPT, "").split("\n"))
+            # One that follows code may carry a directive on into the next line.
+            follows_code = more and text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip()
+            return (f"\n{KEPT}" if follows_code else "\n").join([first, *more])
+
+        return Extract(self.path, _PROSE.sub(masked, text))
 
     @cached_property
     def statements(self) -> str:

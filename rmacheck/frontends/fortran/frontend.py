@@ -20,7 +20,7 @@ from rmacheck.frontends.fortran.source.users import dependents
 from rmacheck.frontends.limits import OPENACC, TOO_FAR
 from rmacheck.frontends.sources import Sources, forced_includes
 from rmacheck.model.findings import Skipped
-from rmacheck.model.location import Location
+from rmacheck.model.location import Extract, Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
@@ -114,19 +114,24 @@ class FortranFrontend:
             pending += (question[1] for question in fresh if question[0] == "file")
         return asked
 
-    def answer(self, question: Question) -> Iterator[str]:
+    def closer_questions(self, path: str) -> Collection[Question]:
+        return ()
+
+    def answer(self, question: Question) -> Iterator[str | Extract]:
         files, reach = self._files, self._reach
         match question:
             case "file", path:
-                yield files.get(path).text
+                yield files.get(path).extract
                 yield from (flags.key + forced_includes(flags) for flags in files.flags(path))
-                yield repr((path in files.failed, reach.to_rma.get(path), reach.to_free.get(path)))
+                yield repr(
+                    (path in files.failed, files.get(path).is_fixed, reach.to_rma.get(path), reach.to_free.get(path))
+                )
             case "include", name, including, *folders:
                 yield str(files.find_include(name, including, folders))
             case "defining", user, name, *keywords:
                 yield from files.defining(keywords, name, user)
             case "users", name:
-                yield from (files.get(path).code for path in sorted(reach.paths.get(name, ())))
+                yield from (files.get(path).extract for path in sorted(reach.paths.get(name, ())))
             case "configurations", path:
                 yield repr([(each[1], self._needed(path, *each)) for each in self._configurations(path)])
                 yield from (*files.included_by(path), *self.parts(path))

@@ -8,11 +8,16 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
+from rmacheck.frontends.extracts import KEPT, continued
 from rmacheck.frontends.python.project import Project
 from rmacheck.frontends.python.syntax import walk
 from rmacheck.ir.program import Question
+from rmacheck.model.location import Extract
 
 _WORD = re.compile(r"\w+")
+_PROSE = re.compile(
+    r"#[^\n]*|(\"\"\"|''')(?:\\.|[^\\])*?(?:\1|\Z)|\"(?:\\.|[^\\\"\n])*+\"|'(?:\\.|[^\\'\n])*+'", re.DOTALL
+)
 _BY_NAME = re.compile(r"\b(?:import_module|__import__)\(|^pytest_plugins\b", re.MULTILINE)
 
 
@@ -31,7 +36,7 @@ class Dependencies:
             pending += fresh
         return {("layout",), ("imported", path), *(("text", each) for each in reached)}
 
-    def answer(self, question: Question) -> Iterator[str]:
+    def answer(self, question: Question) -> Iterator[str | Extract]:
         match question:
             case ("layout",):
                 yield repr(self._modules.keys)
@@ -39,7 +44,7 @@ class Dependencies:
                 module = self._modules.at(path)
                 yield repr((module and self._project.is_imported(module), path in self._project.too_far))
             case "text", path:
-                yield self._modules.text(path)
+                yield Extract(path, _without_comment_lines(self._modules.text(path)))
 
     def importers(self, paths: Collection[str]) -> set[str]:
         """The files that import one of these, however indirectly. Only those that name it are parsed."""
@@ -81,3 +86,14 @@ class Dependencies:
 
     def _conftests(self, path: str) -> list[str]:
         return self._modules.conftests(path) if "conftest" in self._project.plugin_names(path) else []
+
+
+def _without_comment_lines(text: str) -> str:
+    """Those inside a statement stay, since a message may quote them."""
+    text = continued(text)
+    code = _PROSE.sub(lambda match: "" if match[0][0] == "#" else KEPT + f"\n{KEPT}" * match[0].count("\n"), text)
+    lines, depth = [], 0
+    for line, bare in zip(text.split("\n"), code.split("\n"), strict=True):
+        lines.append(line + KEPT if depth or bare.strip() else "")
+        depth += sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
+    return "\n".join(lines)

@@ -15,7 +15,7 @@ from rmacheck.frontends.python.units import make_unit
 from rmacheck.frontends.sources import Sources
 from rmacheck.ir.program import Program, Question, Unit
 from rmacheck.model.findings import Skipped
-from rmacheck.model.location import Location
+from rmacheck.model.location import Extract, Location
 
 _DOCSTRING = re.compile(r'^""".*?"""$', re.MULTILINE | re.DOTALL)
 
@@ -75,5 +75,8 @@ class PythonFrontend:
     def questions(self, path: str) -> Collection[Question] | None:
         return self._dependencies.questions(path)
 
-    def answer(self, question: Question) -> Iterable[str]:
+    def closer_questions(self, path: str) -> Collection[Question]:
+        return ()
+
+    def answer(self, question: Question) -> Iterable[str | Extract]:
         return self._dependencies.answer(question)

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from rmacheck.catalogue.selection import default_rules
 from rmacheck.scan import files, survey
-from rmacheck.scan.driver import ScanOptions, scan
+from rmacheck.scan.driver import scan
 from rmacheck.scan.languages import is_source
 from tests.support.command import FAULTY, write_files
 
@@ -47,6 +46,7 @@ C_INCLUDER = C_MAIN % ('#include "mode.h"', "BAD")
 C_CALLER = C_MAIN % ("int bad(void);", "bad()")
 MACRO = "#define BAD %d\n"
 FUNCTION = "int bad(void) { return %d; }\n"
+LIBRARY = "void other(void) {\n%s\n}\nint bad(void) {\n  return %s;\n}\n"
 PARAMETER = "integer, parameter :: bad = %d\n"
 MODULE = f"module modes\n{PARAMETER}end module\n"
 EXTERNAL = "integer function bad()\n  bad = %d\nend function\n"
@@ -106,6 +106,27 @@ EDITS = {
         {"a.c": C_CALLER, "b.c": '#include "mode.h"\nint bad(void) { return BAD; }\n', "mode.h": MACRO % 0},
         {"mode.h": MACRO % 1},
     ),
+    "c line that is counted moves": ({"a.c": C_MAIN % ("", "__LINE__ > 7")}, {"a.c": C_MAIN % ("\n", "__LINE__ > 7")}),
+    "c blank line ends a macro": (
+        {"a.c": C_MAIN % ("#define BAD 1 \\\n - 1", "BAD")},
+        {"a.c": C_MAIN % ("#define BAD 1 \\\n\n - 1", "BAD")},
+    ),
+    "c comment follows a backslash": (
+        {"a.c": C_MAIN % ("#define BAD 1 \\\n - 1", "BAD")},
+        {"a.c": C_MAIN % ("#define BAD 1 \\ /* a */\n - 1", "BAD")},
+    ),
+    "c comment stops spanning the lines of a macro": (
+        {"a.c": C_MAIN % ("#define BAD 1 /*\n*/ - 1", "BAD")},
+        {"a.c": C_MAIN % ("#define BAD 1 //\n   - 1", "BAD")},
+    ),
+    "c macro in a function that is not called": (
+        {"a.c": C_CALLER, "b.c": LIBRARY % (MACRO % 0, "BAD")},
+        {"b.c": LIBRARY % (MACRO % 1, "BAD")},
+    ),
+    "c function that is not called swallows the next": (
+        {"a.c": C_CALLER, "b.c": LIBRARY % ("", "0")},
+        {"b.c": LIBRARY % ("other([", "0")},
+    ),
     "c file becomes binary": ({"a.c": C_MAIN % ("", "1")}, {"a.c": "\0"}),
     "fortran module": ({"a.f90": FORTRAN_USER, "m.f90": MODULE % 0}, {"m.f90": MODULE % 1}),
     "fortran module appears": ({"a.f90": FORTRAN_USER, "m.f90": ""}, {"m.f90": MODULE % 0}),
@@ -150,31 +171,6 @@ EDITS = {
         {"p/__init__.py": "bad = 1"},
     ),
 }  # fmt: skip
-
-
-@pytest.fixture
-def project(tmp_path):
-    folder = tmp_path / "one" / "two" / "project"  # includes are looked for in enclosing folders too
-    folder.mkdir(parents=True)
-    return folder
-
-
-@pytest.fixture
-def options(tmp_path):
-    return ScanOptions(default_rules(), cache_folder=str(tmp_path / "cache"))
-
-
-@pytest.fixture
-def analysed(monkeypatch):
-    """The names of the files that are really analysed."""
-    names, analyse = [], files.analyse_file
-
-    def noted(frontend, path, options):
-        names.append(path.rpartition("/")[2])
-        return analyse(frontend, path, options)
-
-    monkeypatch.setattr(files, "analyse_file", noted)
-    return names
 
 
 def scan_all(project, options):
@@ -222,6 +218,35 @@ def test_only_the_users_of_an_edited_file_are_analysed_again(project, options, a
     write_files(project, {f"used.{suffix}": used % 1})
     assert len(scan_all(project, options).findings) == 2
     assert analysed == [f"a.{suffix}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "comment"),
+    [
+        ("a.c", C_MAIN % ("void say(char *, int);\nvoid f(void) { say(__FILE__, __LINE__); }", "1"), "/* a\n b */"),
+        ("a.f90", FORTRAN_MAIN % ("", "1"), "! a\n"),
+        ("a.py", PYTHON_MAIN % ("", "1"), "# a\n"),
+    ],
+    ids=["c", "fortran", "python"],
+)
+def test_a_comment_only_moves_the_findings(project, options, analysed, name, text, comment):
+    write_files(project, {name: f"\n{text}"})
+    [before] = scan_all(project, options).findings
+    write_files(project, {name: f"{comment}\n\n{text}"})
+    [after] = scan_all(project, options).findings
+    assert after.location.line == before.location.line + 2
+    assert analysed == [name]
+
+
+def test_a_caller_rests_only_on_the_functions_of_c_that_it_used(project, options, analysed):
+    write_files(project, {"a.c": C_CALLER, "b.c": LIBRARY % ("", "1")})
+    before = scan_all(project, options)
+    for statements in ("int x;\nx = 1;", "other();"):
+        write_files(project, {"b.c": LIBRARY % (statements, "1")})
+        assert scan_all(project, options) == before
+    assert analysed == ["a.c"]
+    write_files(project, {"b.c": LIBRARY % ("other();", "0")})
+    assert not scan_all(project, options).findings
 
 
 def test_the_hook_shares_results_with_a_whole_scan(project, options, analysed):
@@ -294,6 +319,6 @@ def test_progress_counts_cached_files_as_done(project, options):
     write_files(project, {"a.py": FAULTY, "b.py": FAULTY, "c.py": FAULTY})
     paths, told = sorted(map(str, project.iterdir())), []
     scan(paths, replace(options, jobs=2), lambda *counts: told.append(counts))
-    write_files(project, {"c.py": "\n" + FAULTY})
+    write_files(project, {"c.py": "pass\n" + FAULTY})
     scan(paths, options, lambda *counts: told.append(counts))
     assert told == [(1, 3), (2, 3), (3, 3), (3, 3)]

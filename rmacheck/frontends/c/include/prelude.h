@@ -3,6 +3,8 @@
 
 #define _OPENMP 201511
 
+enum { __line__ = 1 }; /* stands for __LINE__ in a message, and is lowered as unknown */
+
 /* CUDA and HIP are read as C++. */
 #define __host__
 #define __device__

@@ -13,6 +13,7 @@ from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
+from rmacheck.frontends.c.text import ANY_LINE
 from rmacheck.ir import expressions as ir
 from rmacheck.ir.expressions import Binary, Category, Constant, Expression, Load, Type, Unary, Unknown
 from rmacheck.ir.instructions import Stop, Store
@@ -139,6 +140,8 @@ def _name(context: Context, node: Node) -> Expression:
     if declaration.kind == Kind.PARAMETER and (declaration.type.is_array or declaration.type.is_function):
         return Load(places.variable(context, declaration), ir.POINTER)
     if declaration.kind == Kind.ENUMERATOR:
+        if declaration.name == ANY_LINE:
+            return Unknown()
         is_missing = declaration.position and declaration.position.source.path == MISSING_NAMES
         return Load(ir.Global(declaration.name), ir.INT) if is_missing else Constant(declaration.enumerator_value)
     if declaration.kind in kinds.FUNCTIONS:

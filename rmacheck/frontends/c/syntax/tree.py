@@ -69,7 +69,7 @@ class Tree:
         self._file, self._line, self._column = c_void_p(), c_uint(), c_uint()
         self._outputs = byref(self._file), byref(self._line), byref(self._column), None
 
-        contents = [(os.fsencode(source.path), source.text.encode()) for source in files]
+        contents = [(os.fsencode(source.path), source.parsed_text.encode()) for source in files]
         unsaved = (native.UnsavedFile * len(files))(
             *(native.UnsavedFile(path, data, len(data)) for path, data in contents)
         )

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from rmacheck.frontends.extracts import continued, with_all_lines
 from rmacheck.frontends.flags import CompilerFlags
 from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, is_fragment, numbered
 from rmacheck.frontends.fortran.source.preprocessor import included_name
@@ -19,7 +20,7 @@ from rmacheck.frontends.fortran.source.templates import expand_template, is_temp
 from rmacheck.frontends.fortran.syntax.text import any_word
 from rmacheck.frontends.sources import Sources, UnreadableError, forced_includes, is_file, read_source
 from rmacheck.model.findings import Skipped
-from rmacheck.model.location import Location
+from rmacheck.model.location import Extract, Location
 
 if TYPE_CHECKING:
     from rmacheck.ir.program import Question
@@ -30,6 +31,9 @@ _DEFINITION = re.compile(
     r"(?:(?<!submodule)(?<!extends)[ \t]+|(?:(?<=submodule)|(?<=extends))[ \t]*\([ \t]*)(\w+)"
 )
 _INCLUDING_LINE = re.compile(r"\n([ \t#:]*+(?i:include)\b.*)")
+# Whole lines, but no directive, no continuation in column 6, and nothing that may be part of a comment of C.
+_FREE_COMMENT = re.compile(r"\n(?! {5}!)[ \t]*+!(?!\$|.*(?:\*/|/\*)).*")
+_FIXED_COMMENT = re.compile(r"\n(?:[cC*]|(?! {5}!) *+!)(?!\$|.*(?:\*/|/\*)|(?<=\*)/).*")
 _PROGRAM = re.compile(r"^[ \t]*program[ \t]+\w", re.MULTILINE)
 
 
@@ -57,6 +61,13 @@ class File:
     def definitions(self) -> list[tuple[str, str]]:
         """Each keyword and name, as in `module halo` or `extends(grid)`."""
         return _DEFINITION.findall(self.code)
+
+    @cached_property
+    def extract(self) -> Extract:
+        if self.expanded is not None:
+            return with_all_lines(self.path, self.text)
+        comment = _FIXED_COMMENT if self.is_fixed and not is_fragment(self.path) else _FREE_COMMENT
+        return Extract(self.path, comment.sub("\n", f"\n{continued(self.text)}")[1:])
 
     @cached_property
     def sites_by_line(self) -> dict[int, list[CallSite]]:
