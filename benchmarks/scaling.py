@@ -97,7 +97,7 @@ INPUTS = (
     Input("racing_puts.c", 500, _C, _lines(_C_PUT.format(0)), has_race=True),
     Input("racing_puts.f90", 500, _FORTRAN, _lines(_FORTRAN_PUT.format(0)), has_race=True),
     Input("unknown_puts.c", 500, _C, _lines(_C_PUT.format("option({})"))),
-    Input("offset_puts.c", 5000, _C, _lines(_C_PUT.format("argc + {}"))),
+    Input("offset_puts.c", 5000, _C, _lines(_C_PUT.format("argc - 1 + {}"))),
     Input("flushed_puts.c", 500, _C, _lines(_C_PUT.format(0) + " MPI_Win_flush(1, win);")),
     Input("many_puts.c", 5000, _C, _lines(_C_PUT)),
     Input("many_puts.f90", 5000, _FORTRAN, _lines(_FORTRAN_PUT)),
