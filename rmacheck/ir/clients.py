@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING
@@ -95,6 +95,7 @@ class Trial:
     fixtures: Mapping[Fixture, Mapping[str, Fixture]]  # in the order of set-up, each with those that it is given
     given: Mapping[str, Fixture]  # to the test
     rows: Mapping[Table, int | None]  # None stands for each in turn
+    unknown: Collection[str]  # the names that are asked for, and that nothing in sight provides
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,27 +48,33 @@ class CallGraph:
             found = [x for each in found for x in (self.member(each, name) if isinstance(each, Module) else [each])]
         return found
 
-    def member(self, module: Module, name: str) -> list[Target]:
+    def member(self, module: Module, name: str, seen: set[tuple[Module, str]] | None = None) -> list[Target]:
         inner = self._modules.named(f"{module.key}/{name}".lstrip("/"))
-        return [*self._global(module, name), *filter(None, [inner])]
+        own = self._global(module, name) if seen is None else self._search(module, name, seen)
+        return [*own, *filter(None, [inner])]
 
     def _global(self, module: Module, name: str) -> list[Target]:
+        """Only whole searches are kept: with circular imports, a part of one depends on where it began."""
         if (module, name) not in self._members:
-            found = self._members[module, name] = []  # first: imports may be circular
-            mentions = self._mentions(module)
-            top = mentions.top
-            stars = [each._replace(member=name) for each in top.bindings.get("*", ()) if isinstance(each, Imported)]
-            bindings = top.bindings.get(name, stars)
-            found += dict.fromkeys(each for binding in bindings for each in self._bound(top, binding))
-            if None in bindings or name in mentions.rebound:
-                found.append(Variable(module, name))
+            self._members[module, name] = list(dict.fromkeys(self._search(module, name, set())))
         return self._members[module, name]
 
-    def _bound(self, scope: Code, binding: Binding) -> list[Target]:
+    def _search(self, module: Module, name: str, seen: set[tuple[Module, str]]) -> list[Target]:
+        if (module, name) in seen:
+            return []
+        seen.add((module, name))
+        mentions = self._mentions(module)
+        top = mentions.top
+        stars = [each._replace(member=name) for each in top.bindings.get("*", ()) if isinstance(each, Imported)]
+        bindings = top.bindings.get(name, stars)
+        found = [each for binding in bindings for each in self._bound(top, binding, seen)]
+        return [*found, Variable(module, name)] if None in bindings or name in mentions.rebound else found
+
+    def _bound(self, scope: Code, binding: Binding, seen: set[tuple[Module, str]] | None = None) -> list[Target]:
         if not isinstance(binding, Imported):
             return [binding] if binding else []
         module = self._modules.imported(scope.module, binding.module, binding.level)
-        return [] if module is None else self.member(module, binding.member) if binding.member else [module]
+        return [] if module is None else self.member(module, binding.member, seen) if binding.member else [module]
 
     def targets(self, code: Code) -> list[Target]:
         """All that it names."""

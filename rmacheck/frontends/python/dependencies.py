@@ -78,10 +78,13 @@ class Dependencies:
     def _importable_from(self, path: str) -> set[str]:
         """The modules that the file names, and the packages that hold it."""
         if path not in self._named_by:
-            words = self._project.by_name.keys() & _WORD.findall(self._modules.text(path))
+            words = self._project.by_name.keys() & {
+                *_WORD.findall(self._modules.text(path)),
+                *self._project.plugin_names(path),
+            }
             packages = (os.path.join(folder, "__init__.py") for folder in PurePath(path).parents)
             named = (each for word in words for each in self._project.by_name[word])
-            self._named_by[path] = {*named, *(self._modules.keys.keys() & packages), *self._conftests(path)}
+            self._named_by[path] = {*named, *(self._modules.keys.keys() & packages)}
         return self._named_by[path]
 
     def _conftests(self, path: str) -> list[str]:

@@ -24,6 +24,7 @@ _OF_CLASSES = {
     Span.FUNCTION: ("setup_method", "teardown_method"),
     Span.CALL: ("setUp", "tearDown doCleanups"),
 }
+_SKIPS = {"skipif": True, "skipIf": True, "skipUnless": False}
 
 
 class Hooks(NamedTuple):
@@ -114,8 +115,23 @@ class Marks:
 
     def values_of(self, table: Table) -> str:
         """The name of a function that returns its rows."""
-        module, values = self._sources[table]
-        name = f"{module.key}:<rows>{values.lineno}#{values.col_offset}"
+        return self._function_for(*self._sources[table])
+
+    def conditions(self, code: Code) -> Iterator[tuple[str, bool]]:
+        """For each that decides whether it is skipped, the name of a function that gives it, and the skipping truth."""
+        for kind, skips in _SKIPS.items():
+            tests = (
+                each for call in _marks(code, kind) for each in call.args[:1] if not isinstance(each, ast.Constant)
+            )
+            yield from ((self._function_for(code.module, test), skips) for test in tests)
+
+    def least_size(self, code: Code) -> int:
+        """As pytest-mpi's mark states it."""
+        sizes = (each.value for call in _marks(code, "mpi") for each in call.keywords if each.arg == "min_size")
+        return max((x.value for x in sizes if isinstance(x, ast.Constant) and isinstance(x.value, int)), default=0)
+
+    def _function_for(self, module: Module, values: ast.expr) -> str:
+        name = f"{module.key}:<mark>{values.lineno}#{values.col_offset}"
         if self._project.function(name) is None and (scopes := self._project.scopes(module.key)):
             context = self._project.context(Scope(ast.Module([], []), name, locals=scopes.top.locals), scopes)
             context.builder.location = Location(module.path, 1)

@@ -39,7 +39,9 @@ from rmacheck.model.location import Location
 
 _DROPS_NOTHING = Definition | ast.Import | ast.ImportFrom | ast.Pass | ast.Global | ast.Nonlocal
 _EXITS = frozenset({"sys.exit", "exit", "quit", "SystemExit"})
-_FAILURES = frozenset({"os._exit", "os.abort", "self.fail", "self.skipTest", "pytest.fail", "pytest.skip"})
+_FAILURES = frozenset(
+    {"os._exit", "os.abort", "self.fail", "self.skipTest", "pytest.fail", "pytest.skip", "pytest.xfail"}
+)
 
 
 def lower_function(context: Context) -> Function:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from rmacheck.api.mpi4py import METHODS
@@ -66,12 +66,26 @@ class Tests:
             yield Fixture(f"<{span.name}>", hooks, uses_rma, span=span, is_automatic=True)
 
     def _test(self, code: Code, cls: Code | None, methods: Mapping[str, Code], fixtures: Sequence[Fixture]) -> Test:
-        marked = [code, *(self._harness.graph.lineage(cls) if cls else ()), self._harness.top]
+        marked = self._marked(code, cls)
         requests = [*(name for each in marked for name in self._marks.used_fixtures(each)), *required(code)]
         tables = [table for each in marked for table in self._marks.tables(each)]
         around = [x for each in fixtures for x in (each.code.set_ups if isinstance(each.code, Hooks) else [each.code])]
         uses_rma = self._uses_rma(code, methods, [each for each in around if isinstance(each, Code)], cls)
         return Test(code, uses_rma, requests, tables, fixtures, partial(self._build, code, cls))
+
+    def _marked(self, code: Code, cls: Code | None) -> list[Code]:
+        """Whose marks apply to a test."""
+        return [code, *(self._harness.graph.lineage(cls) if cls else ()), self._harness.top]
+
+    def _stop_if_skipped(self, context: Context, marked: Sequence[Code]) -> None:
+        """Only if that is certain, as it is at a number of ranks that the test is not meant for."""
+        checks = [context.intrinsic("has_fewer_ranks", Constant(n)) for n in map(self._marks.least_size, marked) if n]
+        for name, skips in (pair for each in marked for pair in self._marks.conditions(each)):
+            truth = context.intrinsic("truth", context.builder.call(context.location, name))
+            checks.append(context.intrinsic("is_surely", truth, Constant(int(skips))))
+        for check in checks:
+            with context.when(check):
+                context.fail()
 
     def _uses_rma(self, code: Code, siblings: Mapping[str, Code], around: list[Code], cls: Code | None = None) -> bool:
         """`around` is the code that may make the objects that it is given."""
@@ -95,13 +109,18 @@ class Tests:
         for plugin in plugins_of(harness.project, harness.module) if self._shared else ():
             context.intrinsic("import", plugin.key)
 
+        self._stop_if_skipped(context, self._marked(code, cls))
         all_rows = {each: context.builder.call(context.location, self._marks.values_of(each)) for each in trial.rows}
+
+        # A name of the project that was not recognized as a fixture may still be one.
+        plugins = (*plugins_of(harness.project, harness.module), harness.module)
+        has_unread = any(_may_define_fixture(each, trial.unknown) for plugin in plugins for each in plugin.tree.body)
 
         def choose(tables: Sequence[Table], rows: Mapping[Table, Expression]) -> None:
             if not tables:
                 with context.collecting():
                     case = context.intrinsic("instance", harness.class_value(context, cls)) if cls else context.none()
-                    _Run(context, case, rows).run(code, trial)
+                    _Run(context, case, rows).run(code, trial, has_unread)
                 return
             table, *rest = tables
             values = all_rows[table]
@@ -131,12 +150,14 @@ class _Run:
                 value = context.intrinsic("getitem", row, Constant(at)) if len(table.names) > 1 else row
                 (self._indirect if name in table.indirect else self._direct)[name] = value
 
-    def run(self, test: Code, trial: Trial) -> None:
+    def run(self, test: Code, trial: Trial, has_unread: bool) -> None:
         for fixture, given in trial.fixtures.items():
             if isinstance(fixture.code, Hooks):
                 self._hook(fixture.code)
             else:
                 self._set_up(fixture, given)
+        if has_unread:
+            self._context.intrinsic("call", self._context.intrinsic("external", "pytest.getfixturevalue"), "")
         self._call(test, trial.given, None)
         for tear_down in reversed(self._tear_downs):
             tear_down()
@@ -166,6 +187,15 @@ class _Run:
             known["request"] = context.intrinsic("request", finalizers, self._case, *filter(None, [parameter]))
         owner = self._case if code.owner else context.intrinsic("module", code.module.key)
         return invoke(context, owner, code.name, {name: known[name] for name in required(code) if name in known})
+
+
+def _may_define_fixture(statement: ast.stmt, names: Collection[str]) -> bool:
+    match statement:
+        case ast.FunctionDef(name=name, decorator_list=[_, *_]):
+            return name in names
+        case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call()):
+            return name in names
+    return False
 
 
 def _is_fixture(code: Code) -> bool:

@@ -7,6 +7,7 @@ from rmacheck.interpreter.python.generators import ExitStack
 from rmacheck.interpreter.python.objects import NONE, Class, External, Function, Instance, Partial, parse_signature
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import Exited
+from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
 from rmacheck.model.memory import Storage
 from rmacheck.model.numbers import Affine
@@ -52,6 +53,16 @@ def _is_last_rank(py: Python) -> Value:
     return int(py.rank.index + 1 == py.rank.world.size)
 
 
+@intrinsic("has_fewer_ranks")
+def _has_fewer_ranks(py: Python, least: int) -> Value:
+    return int((py.rank.world.size or least) < least)
+
+
+@intrinsic("is_surely")
+def _is_surely(py: Python, condition: Value, truth: int) -> Value:
+    return int(py.symbols.truth(condition) is bool(truth))
+
+
 @intrinsic("instance")
 def _instance(py: Python, cls: Class) -> Value:
     return calls.new_instance(py, cls)
@@ -92,6 +103,7 @@ def _finalizers(py: Python) -> Value:
 def _request(py: Python, finalizers: Value, case: Value, *parameter: Value) -> Value:
     """What pytest gives for a parameter named `request`."""
     known: dict[str, Value] = {"addfinalizer": Partial(External("ExitStack.callback"), [finalizers]), "instance": case}
+    known["getfixturevalue"] = External("pytest.getfixturevalue")
     known |= {"cls": case.cls} if isinstance(case, Instance) else {}
     known |= dict(zip(["param"], parameter, strict=False))
     return Instance(cls=Class(name="request", bases=(), born=0), born=py.heap.now(), attributes=known, is_open=True)
@@ -101,6 +113,11 @@ def _request(py: Python, finalizers: Value, case: Value, *parameter: Value) -> V
 def _fixture(py: Python, function: Value | None = None, **options: Value) -> Value:
     """The front end reads the options."""
     return External("pytest.fixture") if function is None else function
+
+
+@native("pytest", "getfixturevalue", takes_any=True)
+def _unseen_fixture(py: Python, *names: Value, **keywords: Value) -> Value:
+    return call_unseen(py.rank, (), "a fixture that was not followed may use it", may_use_any_window=True)
 
 
 @native("pytest", "param")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import chain, pairwise
+from operator import call
 from typing import TypeAlias
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.frames import Frame
-from rmacheck.interpreter.python.objects import Object
+from rmacheck.interpreter.python.objects import Collection, Namespace, Object
 from rmacheck.interpreter.python.runtime import Python, intrinsic
 from rmacheck.interpreter.symbols import unknowns
 from rmacheck.interpreter.values import Foreign, Pointer, Steps, Value
@@ -37,10 +37,10 @@ def collect(py: Python) -> Steps[Value]:
 
 def _first_dead(py: Python) -> Object | None:
     """An owner dies before what it holds, so that its `__del__` can still use that."""
-    if all(mortal in py.lifelines and py.lifelines[mortal]() for mortal in py.mortals):
+    if py.mortals.keys() <= py.lifelines.keys() and all(py.lifelines[mortal]() for mortal in py.mortals):
         return None
     holders = _trace([py, *_frames(py)])
-    py.lifelines = {each: partial(_is_intact, py, _path(each, holders)) for each in py.mortals if id(each) in holders}
+    py.lifelines = {each: _lifeline(py, _path(each, holders)) for each in py.mortals if id(each) in holders}
     dead = [mortal for mortal in py.mortals if id(mortal) not in holders]
     inner = _trace([each for mortal in dead for each in mortal.holds()])
     return next((mortal for mortal in dead if id(mortal) not in inner), dead[0] if dead else None)
@@ -92,12 +92,32 @@ def _path(mortal: Object, holders: dict[int, _Holder | None]) -> list[_Holder]:
     return path
 
 
-def _is_intact(py: Python, path: list[_Holder]) -> bool:
-    if isinstance(path[-1], Frame) and path[-1] not in _frames(py):
-        return False
+def _lifeline(py: Python, path: list[_Holder]) -> Callable[[], bool]:
+    """Whether the path still leads to its object. That is asked after every statement."""
+    root = path[-1] if isinstance(path[-1], Frame) else None
     # A variable stays in its frame, and whoever takes something out of the runtime clears the lifelines.
-    links = (link for link in pairwise(path) if not isinstance(link[0], Block) and link[1] is not py)
-    return all(id(value) in map(id, _held(holder)) for value, holder in links)
+    links = [_link(*link) for link in pairwise(path) if not isinstance(link[0], Block) and link[1] is not py]
+
+    def is_intact() -> bool:
+        frame: Frame | None = py.rank.frame
+        while frame is not root and frame is not None:
+            frame = frame.caller
+        return frame is root and all(map(call, links))
+
+    return is_intact
+
+
+def _link(value: _Holder, holder: _Holder) -> Callable[[], bool]:
+    if isinstance(holder, Namespace):
+        attributes = holder.attributes
+        if name := next((name for name, held in attributes.items() if held is value), None):
+            return lambda: attributes.get(name) is value
+    if isinstance(holder, Block) and (cell := holder.contents.cells.get(0)) and cell[1] is value:
+        return lambda: holder.contents.cells.get(0) is cell
+    if isinstance(holder, Collection):
+        at = next(at for at, held in enumerate(holder.items) if held is value)
+        return lambda: at < len(holder.items) and holder.items[at] is value
+    return lambda: id(value) in map(id, _held(holder))
 
 
 def end_all(py: Python, matches: Callable[[Object], bool]) -> Steps[None]:

@@ -21,13 +21,16 @@ def trials(tests: Sequence[Test]) -> Iterator[tuple[Test, Trial]]:
         subjects.update([test.code] if test.uses_rma else ())
         if not subjects <= done:
             done |= subjects
-            yield from ((test, Trial(set_up.fixtures, set_up.given, rows)) for rows in _rows(set_up.tables()))
+            yield from (
+                (test, Trial(set_up.fixtures, set_up.given, rows, set_up.unknown)) for rows in _rows(set_up.tables())
+            )
 
 
 class _SetUp:
     def __init__(self, test: Test) -> None:
         self._test = test
         self._direct = {name for table in test.tables for name in table.names if name not in table.indirect}
+        self.unknown: set[str] = set()
         self._visiting: set[Fixture] = set()
         self.fixtures: dict[Fixture, dict[str, Fixture]] = {}
         automatic = [each.name for each in test.fixtures if each.is_automatic]
@@ -41,6 +44,7 @@ class _SetUp:
             among = visible[: visible.index(user)] if user and user.name == name else visible
             fixture = next((each for each in reversed(among) if each.name == name), None)
             if fixture is None or name in self._direct:
+                self.unknown |= {name} - self._direct
                 continue
             if fixture not in self._visiting:
                 self._visiting.add(fixture)

@@ -1,8 +1,12 @@
 """What a scan of Python need not run."""
 
+from types import SimpleNamespace
+from unittest import mock
+
 import pytest
 
 from rmacheck.catalogue.pages import pages
+from rmacheck.scan import exploration
 from rmacheck.scan.files import analyse_file
 from rmacheck.scan.languages import open_frontends
 from rmacheck.scan.options import ScanOptions
@@ -36,7 +40,10 @@ def _analyse(folder, app, **others):
     for name, text in {"app": app, **others}.items():
         (folder / f"{name}.py").write_text(text)
     ((frontend, _),) = open_frontends(sorted(map(str, folder.glob("*.py"))), _OPTIONS)
-    return analyse_file(frontend, str(folder / "app.py"), _OPTIONS)
+    with mock.patch.object(exploration, "execute", wraps=exploration.execute) as runs:
+        result = analyse_file(frontend, str(folder / "app.py"), _OPTIONS)
+    steps = sum(call.args[0].steps for call in runs.call_args_list)
+    return SimpleNamespace(steps=steps, analysed=result.analysed, findings=result.findings, coverage=result.coverage)
 
 
 def _script(before="", at="0", during="pass"):
