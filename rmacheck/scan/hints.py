@@ -11,10 +11,10 @@ from rmacheck.scan.options import ScanOptions
 
 # All are for text in lower case. The call table would be exact, but takes longer to load than such a scan.
 CALL = r"mpi_(?:win_|notify_|fetch_and|compare_and|r?(?:put|get|(?:get_)?accumulate)(?:_notify)?(?:_c)?\b)"
-# Includes lead into files of any suffix, which need not be among the project's.
+# Includes lead into files of any suffix, which need not be among the project's. A macro may paste a name.
 _FROM_ELSEWHERE = {
     "Fortran": r"""[#$@]:|include[ \t]*['"<](?!mpif\.h)""",
-    "C": r"""include[ \t]*["<][^">\n]*\.(?!h\w*[">])\w+[">]""",
+    "C": r"""include[ \t]*["<][^">\n]*\.(?!h\w*[">])\w+[">]|mpi_\w*\s*##""",
 }
 _ON_WINDOW = r"\bwin\.(?:create|allocate)|win\w*\.(?:r?put|r?get|lock|unlock|flush|fence|r?accumulate)\w*\s*\("
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rmacheck.api.spellings import RMA_CALL_NAME
-from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.frontends.c.text import NAME, PASTED_CALL, SourceText
 from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
 
 _UNIT_SUFFIXES = (".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cu", ".hip")
@@ -115,6 +115,8 @@ class ProjectIndex:
 
     def may_reach_rma(self, source: SourceText) -> bool:
         """Not for a header that another file includes, which is read as a part of that."""
+        if source.pastes_calls and not is_header(source.path):
+            return True
         if all(each.words.isdisjoint(self.rma_names) for each in (source, *self._fragments(source))):
             return False
         if self.expands_rma(source):
@@ -138,6 +140,8 @@ class ProjectIndex:
         holders = (each for each in self.sources if any(part.call_sites for part in (each, *self._fragments(each))))
         libraries = [source for source in holders if not self.has_main(source)]
         fresh = {name for source in libraries for name in self._names_where(source, RMA_CALL_NAME.search)}
+        pasting = (source for source in self.sources if source.pastes_calls)
+        fresh |= {name for source in pasting for name in self._names_where(source, PASTED_CALL.search)}
         found: set[_Scoped] = set()
         while fresh:
             found |= fresh

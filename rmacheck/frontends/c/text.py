@@ -29,6 +29,7 @@ _INCLUDE_TEST = re.compile(r"__has_include\s*\(" + _HEADER_NAME.pattern)
 _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
 _MPI_NAME = re.compile(r"MPI_\w+")
+PASTED_CALL = re.compile(r"MPI_(?:Win_)?\s*##\s*\w+\s*(?:[()]|$)", re.MULTILINE)  # it may be an RMA call
 _PASTING = re.compile(r"\w\s*##")  # not `, ##__VA_ARGS__`
 _LINE = re.compile(r"__LINE__(?<!\w__LINE__)(?=[\s\\]*[,)])")
 _PARENTHESIS = re.compile(r"[()]")
@@ -198,6 +199,10 @@ class SourceText:
         """Each macro's name, the names in its text, and whether it pastes new ones together."""
         lines = ((NAME.findall(each.rest), each.rest) for each in self.directives if each.word == "define")
         return [(words[0], frozenset(words[1:]), _PASTING.search(rest) is not None) for words, rest in lines if words]
+
+    @cached_property
+    def pastes_calls(self) -> bool:
+        return "##" in self.text and PASTED_CALL.search(self.text) is not None
 
     @cached_property
     def call_sites(self) -> list[int]:
