@@ -140,7 +140,7 @@ def _entry(py: Python, code: Callee, text: str, free_count: int, *first: Value) 
     py.sinks.append(yielded := py.sequence("list", ()))
     py.kept += (yielded, (yield from py.rank.call(function, [*cells, *arguments])))
     yield from lifetimes.collect(py)
-    return py.tuple_of(*py.kept, *py.at_exit, *py.classes.values())
+    return py.tuple_of(*py.kept, *py.given_away.values(), *py.at_exit, *py.classes.values())
 
 
 @intrinsic("exit")

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rmacheck.interpreter.mpi.objects import Win
+from rmacheck.interpreter.python import unseen
 from rmacheck.interpreter.python.handles import COMM, Handle
 from rmacheck.interpreter.python.objects import (
+    NONE,
     Class,
     Collection,
     Descriptor,
+    External,
     Function,
     Instance,
     Module,
@@ -28,9 +31,14 @@ _LIBRARY_FUNCTIONS = 12
 
 
 def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Steps[Value | None]:
-    """The call's unknown result, or None if it has to be run. While a window lives it has, for its accesses."""
+    """The call's unknown result, or None if it has to be run.
+
+    While a window lives, its accesses are needed, and so is all state that may pair a lock with an unlock. Then only
+    a call that can change nothing is passed over, and only in a summary.
+    """
     rank = py.rank
-    if any(not win.is_freed for _, win in rank.mpi.every(Win)):
+    has_window = any(not win.is_freed for _, win in rank.mpi.every(Win))
+    if has_window and rank.summary is None:
         return None
     if (code := rank.world.knowledge.program.function(f"{function.name}<footprint>")) is None:
         return None
@@ -47,17 +55,20 @@ def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Ste
     given = [*arguments, *(each for each in used if not isinstance(each, Class)), *held]
     objects: list[Object] = []
     for value in py.heap.reach(given):
-        if _leads_further(py, value, classes):
+        if _leads_further(py, value, classes) or (has_window and _is_mutable(value)):
             return None
         objects += [value] if isinstance(value, Object) else ()
     reason = f"`{function.name.rpartition(':')[2]}` is long and does not communicate, so it was not run"
     call_unseen(rank, given, reason, may_communicate=False)
-    for each in objects:
-        each.forget()
-    py.kept += objects
+    unseen.let_go(py, objects)
     result = py.unknown(given)
     unknowns(result)[0].origin = "the result of a long function that was not run"
     return result
+
+
+def _is_mutable(value: Value) -> bool:
+    is_fixed = value is NONE or isinstance(value, External) or type_name(value) == "tuple"
+    return isinstance(value, Pointer | Object) and not is_fixed
 
 
 def _leads_further(py: Python, value: Value, classes: Sequence[Class]) -> bool:

@@ -70,7 +70,9 @@ def _held(holder: _Holder) -> Iterable[_Holder]:
         return (candidate for symbol in unknowns(holder) for candidate in symbol.candidates)
     if isinstance(holder, Python):
         waiting = chain(holder.at_exit, holder.cleanups, filter(None, holder.sinks))
-        return chain(holder.rank.globals.values(), holder.classes.values(), holder.kept, waiting)
+        return chain(
+            holder.rank.globals.values(), holder.classes.values(), holder.kept, holder.given_away.values(), waiting
+        )
     return ()
 
 

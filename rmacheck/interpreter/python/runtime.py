@@ -73,6 +73,7 @@ class Python:
         self.cleanups: list[Value] = []  # those of the running test
         self.suspended: list[Steps[Value]] = []  # kept, because dropping one would unwind its frames at any time
         self.kept: list[Value] = []  # what code that was not followed, or the runtime itself, may still refer to
+        self.given_away: dict[int, Object] = {}  # more of those, by their `id`, since the same come again and again
         self.mortals: dict[Object, Callable[[], Steps[object] | None]] = {}  # with what happens when each dies
         self.lifelines: dict[Object, Callable[[], bool]] = {}  # whether what last kept a mortal alive still does
         self.shared: dict[Hashable, Value] = {}  # objects that exist once, by what stands for them

@@ -119,12 +119,17 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     if any(isinstance(each, Function) for each in objects):
         what = f"a function that is not run may use it: {reason}"
         py.rank.access_unseen(map(Pointer, py.heap.used_by_rma), what)
-    for each in objects:
-        each.forget()
-    py.kept += objects
+    let_go(py, objects)
     if handles:
         py.entrusted[result] = handles
     return result
+
+
+def let_go(py: Python, objects: Iterable[Object]) -> None:
+    """Code that was not run may have changed these, and may keep them."""
+    for each in objects:
+        each.forget()
+        py.given_away[id(each)] = each
 
 
 def _communicates(value: Value) -> bool:
