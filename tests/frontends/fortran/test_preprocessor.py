@@ -4,7 +4,7 @@ import pytest
 
 from rmacheck.frontends.fortran.frontend import FortranFrontend
 from rmacheck.frontends.fortran.source.conditions import holds
-from rmacheck.frontends.fortran.source.macros import Macro
+from rmacheck.frontends.fortran.source.macros import Macro, expand
 from rmacheck.frontends.sources import Sources
 
 HUGE = "9" * 5000
@@ -59,3 +59,8 @@ def test_random_directives_raise_nothing(tmp_path, name):
         lines = (f"{word} {''.join(chance.choices(FRAGMENTS, k=3))}" for word in chance.sample(DIRECTIVES.split(), 3))
         lowered += len(entries(tmp_path, name, BODY % "\n".join(lines)))
     assert lowered > 30
+
+
+def test_a_macro_may_open_a_call_that_the_text_after_it_closes():
+    macros = {"RC": Macro("rc=e); CHECK(e"), "CHECK": Macro("if (x /= 0) return", ("x",))}
+    assert expand("call get(a, RC)", macros)[0] == "call get(a, rc=e); if (e /= 0) return"

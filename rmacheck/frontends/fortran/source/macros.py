@@ -71,9 +71,22 @@ def expand(text: str, macros: Mapping[str, Macro], *, may_continue: bool = False
                 raise UnreadableError(f"the macro {token[0]} expands without end")
             pieces += [text[done : token.start()], rescan(_pasted(body), active | {token[0]})]
             done = end
+            if (start := _open_call(pieces[-1], macros)) is not None:
+                pieces[-1], call = pieces[-1][:start], pieces[-1][start:]
+                return "".join(pieces) + rescan(call + text[done:], active)
         return "".join(pieces) + text[done:]
 
     return rescan(text, frozenset()), used
+
+
+def _open_call(text: str, macros: Mapping[str, Macro]) -> int | None:
+    """Where a macro's call begins that the text after this one must close, as with `#define RC rc=e); CHECK(e`."""
+    for token in _TOKEN.finditer(text) if "(" in text and not macros.keys().isdisjoint(names_in(text)) else ():
+        if token[0] in macros and macros[token[0]].parameters is not None:
+            opening = _OPENING.match(text, token.end())
+            if opening and closing(text, opening.end() - 1) < 0:
+                return token.start()
+    return None
 
 
 def _pasted(text: str, joint: str = "") -> str:
