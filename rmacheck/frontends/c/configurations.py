@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from rmacheck.api import constants
 from rmacheck.frontends.c.includes import is_own
-from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.frontends.c.text import NAME, Guard, SourceText
 from rmacheck.frontends.macro_trials import DEFINED, trials
 from rmacheck.model.findings import Skipped
 
@@ -26,6 +26,7 @@ _TOO_MANY = (
     f"`#if` leaves this call out, and the file needs over {MAX_CONFIGURATIONS} sets of macros; choose one with -D"
 )
 _SWITCHED_OFF = "`#if` leaves this call out under the file's macros and all that were tried; switch it on with -D"
+_DEFINED_OFF = "`#if` leaves this call out, and tests `{}`, which {} defines; change that to have the call checked"
 _MAX_TRIALS = 4096
 _MAX_CONDITION_LENGTH = 4000
 _BUILT_IN = {f"MPI_{name}": str(constants.INTEGERS[name]) for name in ("VERSION", "SUBVERSION")}
@@ -71,13 +72,26 @@ def configure(
             hidden = [each for each in hidden if not _is_active(tree, *each)]
     untried = set(hidden)
     left_out = [
-        Skipped(source.location(site), _TOO_MANY if (source, site) in untried else _SWITCHED_OFF)
+        Skipped(source.location(site), _TOO_MANY if (source, site) in untried else _why_off(plain, site))
         for source, site in _hidden_sites(plain, parts)
         if source is plain.main and not any(_is_active(tree, source, site) for _, tree in found)
     ]
     if len(found) > 1 and not any(_is_active(plain, *site) for site in _sites(plain)):
         del found[0]  # it has no RMA call at all
     return [each for each in found if not _is_refused(each[1])] or found, left_out
+
+
+def _why_off(tree: Tree, site: int) -> str:
+    """-D cannot undo what the sources themselves define."""
+    main = tree.main
+    stretch = next(each for each in tree.inactive(main) if site in each)
+    outermost = (guard for guard in main.guards if stretch.start <= guard.start <= site < guard.end)
+    tested = NAME.findall(min(outermost, key=lambda guard: guard.start, default=Guard("", 0, 0)).condition)
+    for source in (each for each in tree.files.values() if not is_own(each) and not each.macros.isdisjoint(tested)):
+        for line in (each for each in source.directives if each.word == "define"):
+            if (name := NAME.search(line.rest)) and name[0] in tested and _is_active(tree, source, line.start):
+                return _DEFINED_OFF.format(name[0], os.path.basename(source.path))
+    return _SWITCHED_OFF
 
 
 def _sites(tree: Tree) -> Iterator[tuple[SourceText, int]]:

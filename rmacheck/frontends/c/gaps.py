@@ -6,11 +6,16 @@ import re
 from collections.abc import Iterator
 
 from rmacheck.frontends.c.symbols import Symbols
-from rmacheck.frontends.c.text import NAME
 from rmacheck.frontends.limits import OPENACC
 from rmacheck.model.findings import Skipped
 
 _MOST_HEADERS = 2  # that a reason names
+# These know nothing of MPI, and -I is not meant for them.
+_OF_THE_SYSTEM = re.compile(
+    r"`(?:(?:sys|linux|mach|arpa|net|netinet)/\w+|dirent|dlfcn|execinfo|features|fenv|libgen|locale|netdb|poll|pwd|"
+    r"semaphore|setjmp|stdalign|syslog|termios|threads|wchar|windows|\w*intrin)\.h`"
+)
+_PRINTING = re.compile(r"\s*(?:f?printf\s*\(|(?:std::)?c(?:out|err)\s*<<)")
 _OFFLOAD = re.compile(r"\s*acc\b")
 
 
@@ -34,18 +39,18 @@ def _bodies(symbols: Symbols) -> list[range]:
 
 
 def _missing_names(symbols: Symbols) -> Iterator[Skipped]:
-    """The first name in a function with RMA calls that only a header which was not read can have declared."""
+    """The first name in a function with RMA calls that a header which was not read may have declared."""
     tree, main = symbols.tree, symbols.tree.main
-    if not (tree.empty_includes and tree.made_up_names):
-        return
-    bodies = (body for body in _bodies(symbols) if any(site in body for site in main.call_sites))
-    words = (word for body in bodies for word in NAME.finditer(main.statements, body.start, body.stop))
-    for word in (word for word in words if word[0] in tree.made_up_names):
-        if not any(word.start() in stretch for stretch in tree.inactive(main)):
-            whys = list(dict.fromkeys(why for _, _, why in tree.empty_includes))
+    whys = list(dict.fromkeys(why for _, _, why in tree.empty_includes if not _OF_THE_SYSTEM.match(why)))
+    uses = sorted((offset, name) for name, (source, offset) in tree.made_up_uses if source is main)
+    bodies = [body for body in _bodies(symbols) if any(site in body for site in main.call_sites)] if whys else []
+    for offset, name in uses:
+        statement = max(main.statements.rfind(each, 0, offset) for each in ";{}") + 1
+        if any(offset in body for body in bodies) and not _PRINTING.match(main.statements, statement):
             why = ", ".join(whys[:_MOST_HEADERS]) + (", and so on" if whys[_MOST_HEADERS:] else "")
-            reason = f"`{word[0]}` is not declared, and {why}; name the folders of headers with -I"
-            yield Skipped(main.location(word.start()), reason)
+            yield Skipped(
+                main.location(offset), f"`{name}` is not declared, and {why}; name the folders of headers with -I"
+            )
             return
 
 

@@ -152,7 +152,7 @@ def _resolve(
     found = next(iter(index.headers_named(name, main.path)), None) or _in_enclosing_folders(name, source.path)
     if found == source.path:
         found = None
-    if found is None:
+    if found is None and not main.path.endswith(os.sep + os.path.normpath(name)):  # else it is being read already
         inclusion.empty[source, name] = _NOT_FOUND
     inclusion.make_up(os.path.join(MADE_UP_HEADERS, name), f'#include "{found}"\n' if found else "")
     return found

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections import deque
 from collections.abc import Mapping
+from weakref import WeakValueDictionary
 
 from rmacheck.frontends.c.includes import (
     FORCED_INCLUDES,
@@ -15,7 +17,8 @@ from rmacheck.frontends.c.includes import (
     Inclusions,
 )
 from rmacheck.frontends.c.index import ProjectIndex, is_header
-from rmacheck.frontends.c.repair import declare_missing
+from rmacheck.frontends.c.repair import declare_missing, missing_names
+from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import SourceText
 from rmacheck.frontends.flags import CompilerFlags
@@ -25,6 +28,7 @@ MAX_NESTING = 512  # of one kind of bracket
 MISSING_NAMES = os.path.join(MADE_UP_HEADERS, "missing-names.h")
 
 _MAX_REPAIRS = 3
+_TREES_KEPT = 4
 _CXX_ONLY = re.compile(r"\bnamespace\s+\w*\s*[{;]|\btemplate\s*<|\bclass\s+\w+\s*[{:]|\w::\w|\bpublic\s*:")
 _FLAGS = (
     "--target=x86_64-linux-gnu",
@@ -45,9 +49,20 @@ class Parser:
     def __init__(self, index: ProjectIndex, inclusions: Inclusions) -> None:
         self.inclusions = inclusions
         self._index = index
+        # A file is often parsed both for itself and for its callers.
+        self._trees: WeakValueDictionary[object, Tree] = WeakValueDictionary()
+        self._latest: deque[Tree] = deque(maxlen=_TREES_KEPT)
 
     def parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str]) -> Tree:
         """Raises `UnreadableError`."""
+        key = path, flags.key, *sorted(defines.items())
+        if (tree := self._trees.get(key)) is None:
+            tree = self._trees[key] = self._parse(path, flags, defines)
+            if not is_header(path) and not self._index.has_main(tree.main):
+                self._latest.append(tree)
+        return tree
+
+    def _parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str]) -> Tree:
         inclusion = self.inclusions.of(path, flags)
         is_cxx = _is_cxx(path, inclusion)
         arguments = [
@@ -65,7 +80,9 @@ class Parser:
         best = latest = attempt()
         if any(error.message.startswith("bracket nesting level exceeded") for error in best.errors):
             raise UnreadableError(f"its brackets nest more than {MAX_NESTING} deep")  # clang drops the rest of the file
+        missed: list[tuple[str, Position]] = []
         for _ in range(_MAX_REPAIRS):
+            missed += missing_names(latest.errors)
             known = dict(declarations)
             declare_missing(latest.errors, declarations, is_cxx)
             if declarations == known:
@@ -73,7 +90,8 @@ class Parser:
             latest = attempt()
             if len(latest.errors) <= len(best.errors):
                 best = latest
-        best.made_up_names = frozenset(name.rpartition("::")[2] for name, text in declarations.items() if text)
+        made_up = {name.rpartition("::")[2] for name, text in declarations.items() if text}
+        best.made_up_uses = [(name, position) for name, position in missed if name in made_up]
         best.empty_includes = [
             (source, offset, why)
             for source, offset, why in inclusion.empty_includes()

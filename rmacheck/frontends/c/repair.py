@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rmacheck.frontends.c.includes import is_own
+from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.syntax.tree import Complaint
 from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE
 
@@ -21,6 +22,10 @@ _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
 # Lowering takes a made-up constant for unknown. Only an array's length keeps the number, and large is the safe guess.
 _FIRST_MADE_UP_VALUE = 10_007
+
+
+def missing_names(errors: Iterable[Complaint]) -> Iterator[tuple[str, Position]]:
+    return ((missing[2], position) for message, position in errors if (missing := _MISSING.fullmatch(message)))
 
 
 def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], is_cxx: bool) -> None:

@@ -60,7 +60,7 @@ class Tree:
         self.files = {os.path.normpath(source.path): source for source in files}
         self.types: dict[int | None, CType] = {}
         self.declarations: dict[int, Node] = {}
-        self.made_up_names: frozenset[str] = frozenset()  # those that were missing, and were declared for this parse
+        self.made_up_uses: list[tuple[str, Position]] = []  # of the missing names that were declared for this parse
         self.empty_includes: list[tuple[SourceText, int, str]] = []  # each with why nothing was read for it
         self._open_text = open_text
         self._sources: dict[int | None, SourceText | None] = {None: None}
