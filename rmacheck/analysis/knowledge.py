@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import copy
 from itertools import islice
 from typing import NamedTuple
@@ -32,6 +32,7 @@ class Knowledge:
         self.calls = CallGraph(program)
         self.effects = EffectAnalysis(program, self.calls, behaviour_of, is_alone)
         self.forks: set[Branch] = set()  # branches whose sides differ in a way that only a run shows
+        self.vague: dict[Hashable, frozenset[Branch]] = {}  # calls whose result is unknown, unless these are forked
         self.costly: set[Function] = set()  # functions that took too many steps to be run again
         self._globals: dict[Function, list[str]] = {}
         self._is_self_contained: dict[Branch, bool] = {}

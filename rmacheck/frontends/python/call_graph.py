@@ -100,6 +100,17 @@ class CallGraph:
         path = dotted(node.value if isinstance(node, ast.Subscript) else node)
         return [each for each in (self.resolve(code, path) if path else ()) if isinstance(each, Code)]
 
+    def closure(self, roots: Iterable[Target]) -> Iterator[Target]:
+        """All that the roots name, however indirectly. A class counts with all its methods."""
+        reached = list(roots)
+        seen = set(reached)
+        for target in reached:
+            yield target
+            if isinstance(target, Code):
+                named = dict.fromkeys([*self.targets(target), *(method for _, method in methods_of(target))])
+                reached += [each for each in named if each not in seen]
+                seen.update(named)
+
     def reached(self, roots: Iterable[Code], instance_of: Code | None = None) -> Iterator[Code]:
         """The code that may run, nearest first. `instance_of` is the class of an object that exists already."""
         given = self.lineage(instance_of) if instance_of else []

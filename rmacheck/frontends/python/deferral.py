@@ -6,8 +6,8 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from rmacheck.frontends.python.call_graph import CallGraph, Variable
-from rmacheck.frontends.python.effects import COMMUNICATING
+from rmacheck.frontends.python.call_graph import CallGraph, Target, Variable
+from rmacheck.frontends.python.effects import COMMUNICATING, may_communicate
 from rmacheck.frontends.python.mentions import Code, Imported, Mentions, imports_of
 from rmacheck.frontends.python.modules import Module, Modules
 from rmacheck.frontends.python.syntax import (
@@ -32,6 +32,7 @@ class Deferral:
         self._modules, self._graph, self._mentions = modules, graph, mentions
         self._deferred: dict[Module, dict[str, ast.stmt]] = {}
         self._is_eager: dict[Module, bool] = {}
+        self._is_own: dict[tuple[Module, Target], bool] = {}
         self._imported: dict[Module, list[Module]] = {}
         self._started: dict[Module, list[Module]] = {}
 
@@ -90,16 +91,35 @@ class Deferral:
         return self._is_eager[module]
 
     def _is_effect(self, module: Module, node: ast.AST) -> bool:
-        match node:
-            case ast.Attribute(attr=name):
-                return f".{name}" in COMMUNICATING
-            case ast.Name(ctx=ast.Load()):
-                targets = self._graph.resolve(self._mentions(module).top, [last_name(node)])
-                is_own = all(isinstance(each, Variable) and each.module is module for each in targets)
-                return not is_own or self._library(module, last_name(node)) == "atexit"
-            case ast.ImportFrom():
-                return any(self._may_change(module, each) for _, each in imports_of(node))
-        return False
+        if isinstance(node, ast.ImportFrom):
+            return any(self._may_change(module, each) for _, each in imports_of(node))
+        if isinstance(node, ast.Attribute) and f".{node.attr}" in COMMUNICATING:
+            return True
+        is_call = isinstance(node, ast.Call)
+        path = dotted(node.func if isinstance(node, ast.Call) else node)
+        if not path:
+            return False
+        mentions = self._mentions(module)
+        # A module does nothing by being named, and no more does a class unless someone is given it to run.
+        targets = [each for each in self._graph.resolve(mentions.top, path) if not isinstance(each, Module)]
+        if not is_call and any(map(_is_class, targets)) and not any(map(may_communicate, mentions.of.values())):
+            targets = [each for each in targets if not (_is_class(each) and each.module is module)]
+        return self._library(module, path[0]) == "atexit" or not all(self._keeps_to(module, x) for x in targets)
+
+    def _keeps_to(self, module: Module, target: Target) -> bool:
+        """Whether all that it leads to is in this module, and does not communicate."""
+        if (module, target) not in self._is_own:
+            self._is_own[module, target] = all(
+                not isinstance(each, Module)
+                and each.module is module
+                and (isinstance(each, Variable) or self._is_quiet(each))
+                for each in self._graph.closure([target])
+            )
+        return self._is_own[module, target]
+
+    def _is_quiet(self, code: Code) -> bool:
+        uses_exit = any("atexit" in (path[0], self._library(code.module, path[0])) for path in code.paths)
+        return not (uses_exit or may_communicate(code))
 
     def _may_change(self, module: Module, imported: Imported) -> bool:
         source = self._modules.imported(module, imported.module, imported.level) if imported.member else None
@@ -187,6 +207,10 @@ class Deferral:
     def _library(self, module: Module, name: str) -> str:
         first, *_ = self._mentions(module).top.bindings.get(name, [None])
         return first.module.partition(".")[0] if isinstance(first, Imported) else name
+
+
+def _is_class(target: Target) -> bool:
+    return isinstance(target, Code) and isinstance(target.node, ast.ClassDef)
 
 
 def _is_false_on_import(test: ast.expr) -> bool:

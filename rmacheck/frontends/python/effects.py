@@ -22,6 +22,11 @@ COMMUNICATING = {
 } | {f".{name}" for name in (*ALIASES, "free", "wait", "waitall")}
 
 
+def may_communicate(code: Code) -> bool:
+    """By itself, without its callees."""
+    return bool(code.calls) or not COMMUNICATING.isdisjoint(code.attributes)
+
+
 class Names:
     """The names that may lead to something, in a set of modules."""
 

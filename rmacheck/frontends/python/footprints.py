@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from rmacheck.frontends.python.call_graph import Target, Variable, methods_of
-from rmacheck.frontends.python.effects import COMMUNICATING
+from rmacheck.frontends.python.call_graph import Target, Variable
+from rmacheck.frontends.python.effects import may_communicate
 from rmacheck.frontends.python.mentions import Code
+from rmacheck.frontends.python.modules import Module
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.ir.expressions import Constant, Expression
 from rmacheck.ir.instructions import Return
@@ -44,16 +45,11 @@ def lower_footprint(project: Project, scopes: Scopes, scope: Scope) -> Function 
 
 def _closure(project: Project, start: Code) -> list[Target] | None:
     """A class counts with all its methods, since the caller may go on to use an object that it gets back."""
-    reached: list[Target] = [start, *filter(None, [start.owner])]
-    seen = set(reached)
-    for target in reached:
-        if isinstance(target, Variable):
-            continue
-        if not isinstance(target, Code) or target.changes_outer or target.calls or COMMUNICATING & target.attributes:
+    reached: list[Target] = []
+    for each in project.graph.closure([start, *filter(None, [start.owner])]):
+        if isinstance(each, Module) or (isinstance(each, Code) and (each.changes_outer or may_communicate(each))):
             return None
-        named = [*project.graph.targets(target), *(method for _, method in methods_of(target))]
-        reached += (each for each in dict.fromkeys(named) if each not in seen)
-        seen.update(named)
+        reached.append(each)
     return reached
 
 

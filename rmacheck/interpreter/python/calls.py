@@ -155,7 +155,9 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
         return (yield from generators.run_at_once(py, steps))
-    return (yield from steps)
+    result = yield from steps
+    havoc.note_result(py, function, values, result)
+    return result
 
 
 def _bind(py: Python, function: Function, arguments: Arguments) -> list[Value] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.python import unseen
@@ -20,7 +20,7 @@ from rmacheck.interpreter.python.objects import (
     type_name,
 )
 from rmacheck.interpreter.python.runtime import Python
-from rmacheck.interpreter.symbols import unknowns
+from rmacheck.interpreter.symbols import sole_unknown, unknowns
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.numbers import Affine
@@ -38,7 +38,10 @@ def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Ste
     """
     rank = py.rank
     has_window = any(not win.is_freed for _, win in rank.mpi.every(Win))
-    if has_window and rank.summary is None:
+    forks = rank.world.knowledge.forks
+    choices = rank.world.knowledge.vague.get(key) if (key := _key(py, function, arguments)) else None
+    is_vague = choices is not None and choices.isdisjoint(forks)
+    if has_window and rank.summary is None and not is_vague:
         return None
     if (code := rank.world.knowledge.program.function(f"{function.name}<footprint>")) is None:
         return None
@@ -48,14 +51,15 @@ def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Ste
     size, count, *used = footprint.items
     assert isinstance(size, int)
     assert isinstance(count, int)
-    if rank.world.size is not None and rank.summary is None and (size < _LIBRARY_SIZE or count < _LIBRARY_FUNCTIONS):
+    is_needed = rank.world.size is not None and rank.summary is None and not is_vague
+    if is_needed and (size < _LIBRARY_SIZE or count < _LIBRARY_FUNCTIONS):
         return None
     classes = [each for each in used if isinstance(each, Class)]
     held = (value for each in classes for value in each.holds() if not isinstance(value, Function | Descriptor))
     given = [*arguments, *(each for each in used if not isinstance(each, Class)), *held]
     objects: list[Object] = []
     for value in py.heap.reach(given):
-        if _leads_further(py, value, classes) or (has_window and _is_mutable(value)):
+        if _leads_further(py, value, classes) or ((has_window or is_vague) and _is_mutable(value)):
             return None
         objects += [value] if isinstance(value, Object) else ()
     reason = f"`{function.name.rpartition(':')[2]}` is long and does not communicate, so it was not run"
@@ -63,7 +67,20 @@ def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Ste
     unseen.let_go(py, objects)
     result = py.unknown(given)
     unknowns(result)[0].origin = "the result of a long function that was not run"
+    unknowns(result)[0].chosen_by = choices if choices and is_vague else frozenset()
     return result
+
+
+def note_result(py: Python, function: Function, arguments: Sequence[Value], result: Value) -> None:
+    """A call whose constant arguments lead to a choice between unknown paths need not be run again."""
+    symbol = sole_unknown(result)
+    if symbol and symbol.home and py.rank.summary is None and (key := _key(py, function, arguments)):
+        py.rank.world.knowledge.vague[key] = symbol.chosen_by
+
+
+def _key(py: Python, function: Function, arguments: Sequence[Value]) -> Hashable:
+    is_constant = not py.rank.world.inputs.samples and all(isinstance(each, int | str) for each in arguments)
+    return (function.name, *arguments) if is_constant else None
 
 
 def _is_mutable(value: Value) -> bool:

@@ -93,3 +93,20 @@ def test_a_table_costs_one_step(tmp_path):
 
     assert scanned(2000).steps == scanned(20).steps
     assert [finding.rule for finding in scanned(2000).findings] == ["out-of-bounds"]
+
+
+def test_a_module_that_keeps_to_itself_starts_at_its_first_use(tmp_path):
+    def steps(count, at):
+        library = "ALL = []\ndef add(n):\n    ALL.append(n)\n" + "add(0)\n" * count
+        return _analyse(tmp_path, _script(at=at), library=library).steps
+
+    assert steps(50, "0") == steps(1, "0")
+    assert steps(50, "library.ALL[0]") > steps(1, "library.ALL[0]")
+
+
+def test_a_long_call_with_an_unknown_result_is_run_once_and_can_still_be_guessed(tmp_path):
+    library = "import os\ndef slot(k):\n" + "    k = k + 0\n" * 100 + "    return 0 if os.getenv('NEAR') else 9\n"
+    once, often = (_analyse(tmp_path, _script("library.slot(1)\n" * count), library=library) for count in (1, 11))
+    assert often.steps - once.steps < 10 * 100
+    result = _analyse(tmp_path, _script("library.slot(1)", "library.slot(1)"), library=library)
+    assert [finding.rule for finding in result.findings] == ["out-of-bounds"]
