@@ -15,6 +15,7 @@ from rmacheck.ir.instructions import Call, Instruction, MpiCall, Opaque, Store, 
 from rmacheck.ir.program import Function, Program
 
 _MOST_SEARCHED = 12  # functions beneath a call, each of which has to be lowered
+_MOST_TOWARDS_RMA = 16  # the same, for those whose text may lead to RMA
 _DEEPEST_FAILURE = 2  # calls
 
 
@@ -95,12 +96,18 @@ class CallGraph:
 
     def _rma_calls_beneath(self, start: Function) -> set[str]:
         if start not in self._rma_calls:
-            functions = {start: None}
-            for function in (pending := [start]):
-                pending += (fresh := [x for x in self._towards_rma(function) if x not in functions and self.has_rma(x)])
-                functions |= dict.fromkeys(fresh)
-            self._rma_calls[start] = _rma_names(step for each in functions for step in each.instructions())
+            self._rma_calls[start] = _rma_names(
+                step for each in self.towards_rma(start) for step in each.instructions()
+            )
         return self._rma_calls[start]
+
+    def towards_rma(self, start: Function) -> list[Function]:
+        """The function, and the nearest ones beneath it whose text may lead to RMA."""
+        functions = [start]
+        for function in functions:
+            callees = (each for each in self._towards_rma(function) if each not in functions)
+            functions += islice(callees, max(_MOST_TOWARDS_RMA - len(functions), 0))
+        return functions
 
     def _towards_rma(self, function: Function) -> Iterator[Function]:
         return filter(None, map(self._program.function, filter(self._program.may_reach_rma, _node(function).named)))
@@ -154,12 +161,17 @@ def _reaches(
         reached_from: dict[Function, Function | None] = {start: None}
         pending = [start]
         for function in pending:
+            if len(pending) > _MOST_TOWARDS_RMA and not holds(function):
+                known[start] = True  # as the text has it
+                return True
             if known.get(function) or holds(function):
                 path: Function | None = function
                 while path:
                     known[path], path = True, reached_from[path]
                 return True
             for callee in following(function):
+                if len(pending) > _MOST_TOWARDS_RMA:
+                    break
                 if callee not in reached_from and known.get(callee, True):
                     reached_from[callee] = function
                     pending.append(callee)

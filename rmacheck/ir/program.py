@@ -69,6 +69,7 @@ class Unit:
     # Each function with an RMA call in or beneath it. Those that no program reaches are called with unknown arguments.
     entries: list[Function] = field(default_factory=list)
     defines: tuple[str, ...] = ()  # macros that the front end set by itself to reach this code
+    is_variant: bool = False  # it differs from an earlier unit only by such macros
     has_main: bool = False  # one of the programs is the user's own, and no test or made-up caller
     # `scan` makes further programs and entries of these.
     tests: list[Test] = field(default_factory=list)

@@ -17,7 +17,7 @@ class Share(Enum):
     SINGLE_GUESSES = 1.5  # after which many are flipped in one run
     EXPLORE = 6
     COVER = 12  # while one of its RMA calls is unreached
-    CONFIRM = 24
+    CONFIRM = 18
 
 
 class Budget:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -20,7 +20,7 @@ from rmacheck.model.location import Location
 from rmacheck.scan.brackets import shown_brackets
 from rmacheck.scan.budget import Budget
 from rmacheck.scan.drivers import load_with_drivers
-from rmacheck.scan.exploration import Exploration, Task
+from rmacheck.scan.exploration import Exploration, Task, key_of
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
 from rmacheck.scan.sample_inputs import Sampling
@@ -53,6 +53,7 @@ class _Analysis:
         self.written, self.options = sites, options
         self.sites = sites  # those that `#if` leaves in, in the unit at hand
         self.result = FileResult()
+        self._run_alone: set[Hashable] = set()
 
     @contextmanager
     def guarded(self, location: Location) -> Iterator[None]:
@@ -79,14 +80,28 @@ class _Analysis:
                 entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
         hopes = _MOST_FRUITLESS_ENTRIES
         for entry in self._entries(unit, entered):
+            if self._is_repeat(entry, alone) and unit.is_variant:
+                continue
             with self.guarded(entry.location):
                 exploration = self._explore(self._task(alone, entry), None)
                 if not exploration.is_hopeless:
-                    self._record(unit, [exploration], _counted(entry, confirmed(exploration)))
+                    self._record(
+                        unit,
+                        [exploration],
+                        _counted(entry, confirmed(exploration, set(map(key_of, self.result.findings)))),
+                    )
                     continue
                 self.result.skipped.add(Skipped(entry.location, _TOO_FAR if hopes > 1 else _ALL_TOO_FAR))
                 if not (hopes := hopes - 1):
                     break
+
+    def _is_repeat(self, entry: Function, knowledge: Knowledge) -> bool:
+        """Whether an earlier configuration of the file has had the same RMA calls in and beneath this function."""
+        steps = (step for function in knowledge.calls.towards_rma(entry) for step in function.instructions())
+        calls = frozenset((step.location, step.written_at) for step in steps if isinstance(step, MpiCall))
+        is_known = (key := (entry.name, calls)) in self._run_alone
+        self._run_alone.add(key)
+        return is_known
 
     def _task(self, knowledge: Knowledge, entry: Function) -> Task:
         last_line = max(block.terminator.location.line for block in entry.blocks)

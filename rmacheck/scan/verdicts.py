@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from rmacheck.interpreter.world import Guess
@@ -16,11 +16,14 @@ _MOST_SINGLES = 8  # guesses that are flipped one at a time for a fault; those f
 _OMISSIONS = frozenset({"buffer-expired", "request-leak", "window-leak"})
 
 
-def confirmed(exploration: Exploration) -> Iterator[Finding]:
-    """The findings that hold on every path through their site, and as warnings those that rest on one guess."""
+def confirmed(exploration: Exploration, known: Collection[Hashable] = ()) -> Iterator[Finding]:
+    """The findings that hold on every path through their site, and as warnings those that rest on one guess.
+
+    Those with a `known` key are left out.
+    """
     witnesses: dict[Hashable, list[Attempt]] = {}
     for attempt in exploration.attempts:
-        for key in attempt.findings:
+        for key in (key for key in attempt.findings if key not in known):
             witnesses.setdefault(key, []).append(attempt)
     for key, attempts in witnesses.items():
         simplest = sorted(attempts, key=lambda attempt: (len(attempt.guesses), len(attempt.choices)))

@@ -103,10 +103,12 @@ class CFrontend:
         configurations, left_out = configure(partial(project.parser.parse, path, flags), flags.defines, parts)
         if len(self._hosts.flags(path)) == 1:  # else another command may switch them on
             self.skipped += left_out
-        for defines, tree in configurations:
+        for number, (defines, tree) in enumerate(configurations):
             symbols = Symbols(tree, project.names, self._index)
             program = CProgram(project, symbols, flags, defines)
-            yield make_unit(symbols, program, spelled(telling | defines), parts), program
+            unit = make_unit(symbols, program, spelled(telling | defines), parts)
+            unit.is_variant = number > 0
+            yield unit, program
             self.skipped += (*gaps_in(symbols), *symbols.unread)
 
     def questions(self, path: str) -> Collection[Question] | None:

@@ -95,7 +95,7 @@ class FortranFrontend:
                 self.skipped.append(Skipped(Location(path, 1, 1), _OTHER_MACROS))
                 continue
             program = self._program(flags, defines)
-            unit = Unit(path, defines=self._needed(path, flags, defines))
+            unit = Unit(path, defines=self._needed(path, flags, defines), is_variant=tried[flags.key] > 1)
             missing = fill(program, unit)
             unit.has_main = bool(unit.programs)
             self.skipped += (*missing, *_not_understood(unit))
