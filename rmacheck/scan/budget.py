@@ -7,6 +7,7 @@ from enum import Enum
 _STEPS = 12_000  # of one rank in one run
 _STEPS_PER_CALL = 40  # more, for each RMA call that the entry should reach
 _STEPS_PER_INSTRUCTION = 4  # more, for each of its own
+_PROGRAM_FACTOR = 2
 
 
 class Share(Enum):
@@ -17,13 +18,17 @@ class Share(Enum):
     SINGLE_GUESSES = 1.5  # after which many are flipped in one run
     EXPLORE = 6
     COVER = 12  # while one of its RMA calls is unreached
-    CONFIRM = 18
+    CONFIRM = 24
 
 
 class Budget:
     def __init__(self, calls: int, instructions: int) -> None:
         self.per_rank = _STEPS + _STEPS_PER_CALL * calls + _STEPS_PER_INSTRUCTION * instructions
         self.spent = 0
+
+    def for_run(self, size: int | None) -> int:
+        """A program gets more than a function on its own, whose long callees have runs of their own."""
+        return self.per_rank if size is None else _PROGRAM_FACTOR * size * self.per_rank
 
     def steps_for(self, share: Share) -> int:
         return int(share.value * self.per_rank)

@@ -28,7 +28,7 @@ _STEPS_PER_RUN = 100
 _MOST_FAILED_STARTS = 12
 _MOST_SINGLE_RUNS = 10
 _MOST_RUNS = 20  # once all its RMA calls are reached
-_FEW = 2  # guesses, which flipping together would save little on
+_FEW = 4  # guesses, which flipping together would save little on
 
 Choices: TypeAlias = Mapping[Hashable, bool]
 
@@ -234,7 +234,7 @@ class Exploration:
     def _execute(self, choices: Choices) -> tuple[World, Outcome]:
         knowledge = self.task.knowledge
         while True:
-            limit = self.task.budget.per_rank * (self.size or 1)
+            limit = self.task.budget.for_run(self.size)
             first_limit = limit if self._patience is None else self._patience - self.steps
             world = World(knowledge, self.size, choices, first_limit, limit)
             world.inputs = Inputs(self.samples)
