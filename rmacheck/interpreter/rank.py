@@ -24,6 +24,7 @@ from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function, Variable
 from rmacheck.model.coverage import TRACE_ACCESSES
 from rmacheck.model.events import Access, Event, Release, UnseenAccess
+from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.memory import Address, Death, Expiry, Storage
 from rmacheck.model.numbers import Affine, Number
@@ -196,8 +197,13 @@ class Rank:
     def blocks_in_use(self) -> list[Block]:
         """Those on which a load or store may now meet RMA, or be a fault by itself."""
         flying = [win.in_flight for _, win in self.mpi.every(Win) if win.in_flight]
+        # The accesses to a shared window meet those of other ranks, of which a rank that is alone has none.
         is_alone = self.world.size is None and not flying
-        exposed = (block for block in self.world.exposed if block.exposed and (block.expiry or not is_alone))
+        exposed = (
+            block
+            for block, flavor in self.world.exposed.items()
+            if block.exposed and (block.expiry or not (is_alone and flavor is Flavor.SHARED))
+        )
         return [*exposed, *(block for each in flying for blocks in each.values() for block in blocks)]
 
     def _initialize(self, initializer: Function) -> None:

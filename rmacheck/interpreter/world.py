@@ -12,6 +12,7 @@ from rmacheck.interpreter.inputs import Inputs
 from rmacheck.interpreter.mpi.network import Network
 from rmacheck.interpreter.symbols import Symbols
 from rmacheck.model.findings import Skipped
+from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location
 
 
@@ -39,7 +40,7 @@ class World:
     step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
     stopped_at: Location | None = None  # by the limit, on the rank that reached it
-    exposed: dict[Block, None] = field(default_factory=dict)  # all that a window has ever exposed
+    exposed: dict[Block, Flavor | None] = field(default_factory=dict)  # all that a window has ever exposed
     has_operations: bool = False
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)

@@ -8,7 +8,7 @@ from pathlib import Path
 from rmacheck.checks.blame import merge
 from rmacheck.checks.engine import judge
 from rmacheck.jobs.review import Review
-from rmacheck.model.coverage import Coverage
+from rmacheck.model.coverage import TRACE_BLIND_SPOTS, Coverage
 from rmacheck.model.findings import Report
 from rmacheck.project.folders import work_tree_folders
 from rmacheck.suppress.scope import Scope
@@ -50,6 +50,7 @@ def _check(trace: Trace, review: Review, crew: Crew) -> Report:
         calls_decided=len(trace.rma_sites - {item.location for item in undecided}),
         undecided=undecided,
         world_sizes=sorted(sizes),
+        blind_spots=TRACE_BLIND_SPOTS,
         skipped=trace.skipped,
         notices=trace.notices,
         is_whole=trace.is_whole,

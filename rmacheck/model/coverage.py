@@ -16,6 +16,20 @@ NO_CALLER = (
     "no caller that makes the window was followed to this call; scan it with a program that uses it, or trace one"
 )
 
+SCAN_BLIND_SPOTS = (
+    "loads and stores that only other numbers of ranks make, or that `#if` leaves out; use --ranks and -D",
+    "loads and stores in a handler, if the exception comes from a library, or in C++ from another function",
+    "a C global that code without source names by itself, and MPI calls in text for `exec`",
+)
+TRACE_BLIND_SPOTS = (
+    "branches that the run did not take, the end of a variable's scope, `munmap`, and declared types; a scan sees them",
+    "what other code does with a pointer that it kept or found in a structure, or with any if it is called indirectly "
+    "or the compiler is not gcc on x86-64",
+    "accesses that the optimizer removes, and small copies in C++'s headers; build with -O0",
+    "a thread's access to a buffer before another thread first used it in an operation",
+    "races between iterations of a static schedule, and with clang between sections or chunks, that one thread ran",
+)
+
 
 class Sight(IntEnum):
     """How much a run saw of what leads to a call."""

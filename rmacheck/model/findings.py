@@ -122,4 +122,5 @@ class Report:
     calls_decided: int = 0  # of the analysed calls, those for which nothing is undecided
     undecided: list[Undecided] = field(default_factory=list)
     world_sizes: list[int] = field(default_factory=list)  # the numbers of ranks that were checked
+    blind_spots: tuple[str, ...] = ()  # what its kind of run never sees, and cannot tell that it has met
     changed_paths: frozenset[str] = frozenset()  # sources whose lines are no longer those of the traced run

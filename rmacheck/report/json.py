@@ -26,6 +26,7 @@ def render(report: Report, medium: Medium) -> str:
                 for item in report.undecided
             ],
             "world_sizes": report.world_sizes,
+            "blind_spots": report.blind_spots,
         },
         "notices": report.notices,
     }

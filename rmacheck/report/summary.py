@@ -20,6 +20,7 @@ def summarize(report: Report, palette: Palette, is_verbose: bool = False) -> str
     if not is_verbose and any(map(_is_long, kinds.values())):
         lines.append("`--verbose` lists every place.")
     notices = [*report.notices, sizes_tried(report)] if is_verbose and report.world_sizes else report.notices
+    notices = [*notices, *(f"never seen: {each}" for each in report.blind_spots if is_verbose)]
     lines += [f"{palette.paint('note', Colour.BLUE)}: {printable(notice)}" for notice in notices]
     return "".join(f"{line}\n" for line in [*lines, palette.paint(verdict(report), Colour.BOLD)])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from rmacheck.model.coverage import NO_CALLER, TRACE_IT
+from rmacheck.model.coverage import NO_CALLER, SCAN_BLIND_SPOTS, TRACE_IT
 from rmacheck.model.findings import Check, Report, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.results import FileResult
@@ -33,6 +33,7 @@ def account(
     report.undecided.sort()
     open_sites = {item.location for item in report.undecided}
     report.calls_decided = sum(site not in open_sites for site in analysed)
+    report.blind_spots = SCAN_BLIND_SPOTS
     report.world_sizes = sorted(total.coverage.world_sizes)
     report.skipped = _skipped(seen, total, paths)
 

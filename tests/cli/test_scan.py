@@ -139,3 +139,10 @@ def test_a_single_file_is_judged_with_its_project_and_reported_alone(here):
     assert scan_json("--select", "no-sync", "app.py").findings == []
     (here / ".git").mkdir()
     assert scan_json("--select", "no-sync", "app.py").findings == [("app.py", 4, "no-sync")]
+
+
+def test_a_verbose_report_names_what_a_scan_never_sees(here):
+    write_files(here, {"a.py": REPAIRED})
+    assert "never seen" not in rmacheck("scan").stdout
+    assert "never seen: loads and stores that only other numbers of ranks make" in rmacheck("scan", "--verbose").stdout
+    assert len(scan_json().json["coverage"]["blind_spots"]) == 3

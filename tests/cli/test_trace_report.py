@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,3 +99,8 @@ def test_a_terminal_sees_each_stage(large, tmp_path, monkeypatch):
     terminal.flush()
     lines = terminal.buffer.getvalue().decode().split("\r\x1b[K")
     assert {line.partition(":")[0] for line in lines[:-1]} >= {"surveying", "sifting", "reading", "judging"}
+
+
+def test_a_verbose_report_names_what_a_trace_never_sees():
+    stored = Path(__file__).parents[1] / "trace/format-1"
+    assert "never seen: branches that the run did not take" in rmacheck("report", "--verbose", stored).stdout

@@ -58,6 +58,7 @@ def test_json():
             "calls_decided": 0,
             "undecided": [],
             "world_sizes": [],
+            "blind_spots": [],
             "skipped": [{"path": "old.F90", "line": 7, "column": 0, "reason": "statement not understood"}],
         },
         "notices": [],

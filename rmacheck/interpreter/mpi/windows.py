@@ -66,7 +66,7 @@ def _allocate(call: Invocation, size: Number | None) -> Pointer:
     block = call.rank.heap.allocate(size, Storage.WINDOW, name, fill=unknown_fill())
     block.made_at, block.is_watched, block.exposed = call.site, True, EVERYWHERE
     call.rank.heap.used_by_rma[block] = None
-    call.rank.world.exposed[block] = None
+    call.rank.world.exposed[block] = FLAVORS_BY_CALL[call.spec.base]
     return Pointer(block)
 
 
