@@ -28,7 +28,7 @@ _COMPARED = re.compile(rf"(?:\s*(?:\[[^]]*\]|\([^)]*\)))*\s*{_COMPARISON}"), re.
 _ASSIGNED = re.compile(r"(?:\s*(?:\[[^]]*\]|\([^)]*\)|:[\w\s.|[\]]+))*\s*=(?![=>])")
 _COPY = re.compile(r"(.*?[^=!<>/])=>?(?!=)[\s\w.%>*&()[\]-]*\Z", re.DOTALL)
 _DECLARATION = re.compile(
-    r"\s*(?:(?:public|private|protected)\s*:\s*)?(?!return\b|yield\b|with\b)\w+(?:\s*\([^()]*\)|<[^;]*>)?[\s*&,:]+(?:[\w\s,*&:()[\]=<>]*[\s,*&:])?\Z"
+    r"\s*(?:(?:public|private|protected)\s*:\s*)?(?!return\b|yield\b|with\b)\w+(?:\s*\([^()]*\)|<[^;]*>)?(?:[\s*&:]+|\s*,(?=.*:))(?:[\w\s,*&:()[\]=<>]*[\s,*&:])?\Z"
 )
 _METHOD = re.compile(r"\s*\.\s*(\w+)\s*\(")
 _LOOK_BACK = 2000

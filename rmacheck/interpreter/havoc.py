@@ -119,6 +119,7 @@ class Havoc:
         """The function pointers that a path ends in."""
         if not path.links:
             return
+        self._initialize(path)
         if self._arguments is not None and isinstance(path.root, int) and len(path.links) == 1:
             yield from (
                 self._rank.heap.reach(self._arguments[path.root : path.root + 1])
@@ -129,8 +130,18 @@ class Havoc:
         for at, is_exact in self._places(Path(path.root, path.links[:-1], path.links[-1][0])):
             yield from self._rank.heap.reach([at]) if path.is_open_ended else _held(at, is_exact)
 
+    def _initialize(self, path: Path) -> None:
+        """A global that nothing has used yet may start out pointing somewhere."""
+        rank, name = self._rank, path.root
+        if isinstance(name, str) and name not in rank.globals and rank.world.size is not None:
+            definition = rank.world.knowledge.program.variable(name)
+            if definition and definition.initializer:
+                rank.global_block(name)
+
     def _places(self, path: Path) -> list[tuple[Pointer, bool]]:
         """Each with whether its offset is known."""
+        if path.links:
+            self._initialize(path)
         objects = self._object(path.root, path.links)
         return [(at + (path.offset or 0), is_exact and path.offset is not None) for at, is_exact in objects]
 

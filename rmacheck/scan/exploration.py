@@ -17,7 +17,7 @@ from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
 from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
-from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind
+from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind, WindowCreate
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Ending, Run
@@ -55,6 +55,7 @@ class Attempt:
     names_missing_rank: bool  # so the program may be meant for more ranks
     partners: set[tuple[int, Location, int]]  # which rank names which, and where
     sizing_inputs: list[Input]  # those on which the sizes of its windows depend
+    has_private_windows: bool  # each is made on `COMM_SELF`, so more ranks only repeat each other
     has_overflowed: bool  # in the size of a window
 
     def shows(self, finding: Finding) -> bool:
@@ -204,6 +205,7 @@ class Exploration:
         self.analysed |= world.analysed
         if not outcome.has_failed:
             self._covered.update((guess.key, guess.choice) for guess in world.guesses.values())
+        alone = world.self_communicators
         named = list(_named_ranks(events))
         judgement = judge(run, self.task.rules, self.task.witnesses)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
@@ -227,6 +229,7 @@ class Exploration:
             any(rank >= size for _, rank, size in named),
             {(event.rank, event.site.location, rank) for event, rank, _ in named},
             world.inputs.behind_window_sizes(),
+            all(each.comm.id in alone for each in events if isinstance(each, WindowCreate)) and bool(alone),
             world.inputs.has_overflowed,
         )
         return attempt, run

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 
 from rmacheck.model.findings import Finding, Severity
@@ -26,6 +26,8 @@ def explore_sizes(explore_at: Callable[[int, bool], Exploration], is_covered: Ca
     tried.append(explore(_USUAL[0]))
     if tried[0].is_hopeless or not any(attempt.is_whole or attempt.has_failed for attempt in tried[0].attempts):
         return tried  # more ranks would be cut off at the same place
+    if _fits(tried[0]) and is_covered() and all(attempt.has_private_windows for attempt in tried[0].attempts):
+        return tried
     tried += map(explore, _USUAL[1:])
     fitting = [exploration for exploration in tried if _fits(exploration)]
     findings = (found for each in fitting for attempt in each.attempts for found in attempt.findings.values())
@@ -67,7 +69,12 @@ def _is_idle(exploration: Exploration) -> bool:
 
 def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
     """A fault that some size is free of says so. It is a warning if the program may not be meant for the others."""
-    by_size = {each: {key_of(finding): finding for finding in confirmed(each)} for each in explorations}
+    by_size: dict[Exploration, dict[Hashable, Finding]] = {}
+    local: dict[Hashable, Finding] = {}  # a fault of one rank needs confirming at one size only
+    for each in explorations:
+        repeated = {key: local[key] for attempt in each.attempts for key in attempt.findings if key in local}
+        by_size[each] = repeated | {key_of(finding): finding for finding in confirmed(each, local)}
+        local |= {key: finding for key, finding in by_size[each].items() if not finding.spans_ranks}
     for key in {key: None for findings in by_size.values() for key in findings}:
         faulty = [each for each, findings in by_size.items() if key in findings]
         finding = by_size[faulty[0]][key]

@@ -24,6 +24,7 @@ def comm_of(call: Invocation, role: str = "comm") -> Comm:
     world = rank.world
     if handle == _COMMS["COMM_SELF"]:
         comm = Comm(Communicator(world.network.identity(("self", rank.index)), (rank.index,)), 0, 1)
+        world.self_communicators.add(comm.model.id)
     elif handle == _COMMS["COMM_WORLD"] and world.size is not None:
         members = tuple(range(world.size))
         comm = Comm(Communicator(world.network.identity("world"), members, is_world=True), rank.index, world.size)
