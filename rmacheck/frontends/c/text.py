@@ -35,7 +35,7 @@ _LINE = re.compile(r"__LINE__(?<!\w__LINE__)(?=[\s\\]*[,)])")
 _PARENTHESIS = re.compile(r"[()]")
 _OF_A_MESSAGE = re.compile(r'"|__(?:FILE|func|FUNCTION|PRETTY_FUNCTION)__')
 _LONGEST_CALL = 1000  # characters
-_COUNTING = re.compile(r"__LINE__|__COUNTER__|__builtin_LINE|threadprivate")
+_COUNTING = re.compile(r"__LINE__|__COUNTER__|__builtin_LINE")
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
@@ -97,14 +97,15 @@ class SourceText:
         start, depth = match.start(), 0
         for bracket in reversed(list(_PARENTHESIS.finditer(self.code, max(start - _LONGEST_CALL, 0), start))):
             if (depth := depth + (1 if bracket[0] == ")" else -1)) < 0:
-                is_logged = any(map(_OF_A_MESSAGE.match, self.arguments(bracket.start()) or ()))
+                is_logged = any(map(_OF_A_MESSAGE.search, self.arguments(bracket.start()) or ()))
                 return ANY_LINE if is_logged and self.code.startswith(match[0], start) else match[0]
         return match[0]
 
     @cached_property
     def counts_lines(self) -> bool:
         """Whether it may make something of a line's number, or of other text than the code that is run."""
-        return _COUNTING.search(self.parsed_text) is not None
+        in_code = (self.code.startswith(each[0], each.start()) for each in _COUNTING.finditer(self.parsed_text))
+        return any(in_code) or "threadprivate" in self.text
 
     @cached_property
     def extract(self) -> Extract:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections import Counter
@@ -24,6 +25,7 @@ from rmacheck.model.location import Extract, Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
+    from rmacheck.frontends.fortran.pieces import Pieces
     from rmacheck.ir.program import Program, Question, Unit
 
 _MAX_CONFIGURATIONS_OF_CALLERS = 2  # for a file whose RMA calls are all in other files
@@ -42,6 +44,8 @@ class FortranFrontend:
         self._sources = sources
         self._files = Files(sources)
         self._programs: dict[object, FortranProgram] = {}
+        self._loaded: list[tuple[Defines, FortranProgram]] = []  # for the file that was loaded last
+        self._pieces: dict[tuple[str, str], Pieces] = {}
         self.skipped = self._files.skipped
 
     def call_sites(self, path: str) -> Sequence[Location]:
@@ -75,7 +79,7 @@ class FortranFrontend:
         from rmacheck.frontends.fortran.lowering.entries import fill  # fparser is slow to import
         from rmacheck.ir.program import Unit
 
-        files, reach = self._files, self._reach
+        files, reach, self._loaded = self._files, self._reach, []
         if (far := reach.first_distant(path)) is not None:
             self.skipped.append(Skipped(far, TOO_FAR))
         if (
@@ -95,6 +99,9 @@ class FortranFrontend:
                 self.skipped.append(Skipped(Location(path, 1, 1), _OTHER_MACROS))
                 continue
             program = self._program(flags, defines)
+            if all(program is not each for _, each in self._loaded):
+                program.used.clear()
+            self._loaded.append((defines, program))
             unit = Unit(path, defines=self._needed(path, flags, defines), is_variant=tried[flags.key] > 1)
             missing = fill(program, unit)
             unit.has_main = bool(unit.programs)
@@ -115,13 +122,27 @@ class FortranFrontend:
         return asked
 
     def closer_questions(self, path: str) -> Collection[Question]:
-        return ()
+        """Of other files, the result rests only on the procedures that were used, and on the declarations."""
+        asked, files = {*(self.questions(path) or ())}, self._files
+        others = {each[1] for each in asked if each[0] == "file" and ("whole", each[1]) not in asked} - {path}
+        others = {each for each in others if each not in files.hosts and files.get(each).expanded is None}
+        closer: set[Question] = set()
+        for defines, program in () if self._has_rival_commands else self._loaded:
+            read = set(filter(program.resolver.has_read, others))
+            used = ((scope.path, aspect, scope.outermost.name) for aspect, scope in program.used if scope.path in read)
+            about = (*used, *((each, "outside", "") for each in read))
+            closer.update(("piece", json.dumps(defines), *each) for each in about)
+        cut = {each[2] for each in closer}
+        return closer and asked - {("file", each) for each in cut} | {("about", each) for each in cut} | closer
 
     def answer(self, question: Question) -> Iterator[str | Extract]:
         files, reach = self._files, self._reach
         match question:
-            case "file", path:
-                yield files.get(path).extract
+            case "file" | "whole", path:
+                yield from (files.get(path).extract, *self.answer(("about", path)))
+            case "piece", defines, path, aspect, name:
+                yield from self._pieces_of(defines, path).answer(aspect, name)
+            case "about", path:
                 yield from (flags.key + forced_includes(flags) for flags in files.flags(path))
                 yield repr(
                     (path in files.failed, files.get(path).is_fixed, reach.to_rma.get(path), reach.to_free.get(path))
@@ -138,7 +159,14 @@ class FortranFrontend:
             case ("reach",):
                 for table in (reach.to_rma, reach.to_creation, reach.to_free):
                     yield repr(sorted(item for item in table.items() if not os.path.isabs(item[0])))
-                yield repr((reach.entry_distance, self._promotes_reals))
+                yield repr((reach.entry_distance, self._promotes_reals, self._has_rival_commands))
+
+    def _pieces_of(self, defines: str, path: str) -> Pieces:
+        from rmacheck.frontends.fortran.pieces import Pieces
+
+        if (defines, path) not in self._pieces:
+            self._pieces[defines, path] = Pieces(self._program(CompilerFlags(), json.loads(defines)), path)
+        return self._pieces[defines, path]
 
     def _needed(self, path: str, flags: CompilerFlags, defines: Defines) -> tuple[str, ...]:
         """The macros that the file's RMA calls need beyond its own, and those that tell its commands apart."""

@@ -249,6 +249,17 @@ def test_a_caller_rests_only_on_the_functions_of_c_that_it_used(project, options
     assert not scan_all(project, options).findings
 
 
+def test_a_user_rests_only_on_the_procedures_that_it_used(project, options, analysed):
+    library = "module modes\ncontains\nsubroutine other()\n%s\nend subroutine\n%send module\n"
+    write_files(project, {"a.f90": FORTRAN_MAIN % ("use modes", "bad()"), "m.f90": library % ("", EXTERNAL % 1)})
+    before = scan_all(project, options)
+    write_files(project, {"m.f90": library % ("x = 1\nprint *, x", EXTERNAL % 1)})
+    assert scan_all(project, options) == before
+    assert analysed == ["a.f90"]
+    write_files(project, {"m.f90": library % ("x = 1\nprint *, x", EXTERNAL % 0)})
+    assert scan_all(project, options).findings != before.findings
+
+
 def test_the_hook_shares_results_with_a_whole_scan(project, options, analysed):
     write_files(project, {"a.c": C_CALLER, "b.c": FUNCTION % 1, "c.c": C_CALLER})
     scan_all(project, options)

@@ -74,6 +74,13 @@ module lib
   use mpi
   integer :: value
 contains
+  subroutine unused(win)
+    integer :: win, e
+    value = 0
+    e = 1
+    call MPI_Win_unlock(e, win, e)
+    call MPI_Win_unlock(1, win, e)
+  end subroutine
   subroutine put(win)
     integer :: win, e
     call MPI_Put(value, 1, MPI_INTEGER, 0, &

@@ -126,6 +126,7 @@ def _is_own_wrapper(context: Context, entity: Entity | None) -> bool:
     if isinstance(entity, Generic):
         found = [each.interface for each in overloads.specifics(context, entity, ())]
     bodies = [each for each in found if isinstance(each, Scope) and not each.is_interface_body]
+    context.resolver.files.asked[context.scope.path].update(("whole", body.path) for body in bodies)
     return any(find_call(word, ignore_case=True) for body in bodies for word in body.words - {body.name})
 
 

@@ -26,6 +26,7 @@ class FortranProgram:
         self.statement_functions: dict[tuple[Scope, str], str] = {}  # with their expressions
         self.reach = reach
         self.has_common_blocks = False
+        self.used: set[tuple[str, Scope]] = set()  # what the analysis of the file at hand asked about which procedure
         self._names: dict[Scope | Symbol, str] = {}
         self._named: dict[str, Scope | Symbol] = {}
         self._functions: dict[str, Function] = {}
@@ -36,14 +37,20 @@ class FortranProgram:
         self._tags: dict[Scope, int] = {}
 
     def function(self, name: str) -> Function | None:
-        scope = self._named.get(name)
-        if isinstance(scope, Scope) and not scope.is_interface_body and name not in self._functions:
-            self._functions[name] = procedures.lower_procedure(self, scope)
+        if isinstance(scope := self._named.get(name), Scope) and not scope.is_interface_body:
+            self.used.add(("text", scope))
+            if name not in self._functions:
+                self._functions[name] = procedures.lower_procedure(self, scope)
         return self._functions.get(name)
 
     def may_reach_rma(self, name: str) -> bool:
-        scope = self._named.get(name)
-        return isinstance(scope, Scope) and not self.reach.to_rma.keys().isdisjoint(self._words_of(scope))
+        if not isinstance(scope := self._named.get(name), Scope):
+            return False
+        self.used.add(("reach", scope))
+        return self.names_rma(scope)
+
+    def names_rma(self, scope: Scope) -> bool:
+        return not self.reach.to_rma.keys().isdisjoint(self._words_of(scope))
 
     def _words_of(self, scope: Scope) -> set[str]:
         """With the files that it includes, which the tables hold too."""

@@ -80,6 +80,10 @@ _MAY_DECLARE = re.compile(
 )
 
 
+def may_declare(statement: str) -> bool:
+    return _MAY_DECLARE.match(statement) is not None
+
+
 class Declarations:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -137,7 +141,7 @@ class Declarations:
 
     def _read(self, text: str) -> bool:
         """Whether the statement is no executable one."""
-        if not _MAY_DECLARE.match(text) or ASSIGNMENT(text):
+        if not may_declare(text) or ASSIGNMENT(text):
             return False
         if text == UNSEEN_INCLUDE:
             self.is_incomplete = True

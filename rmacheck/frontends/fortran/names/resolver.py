@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
@@ -34,18 +35,31 @@ class Resolver:
         self._externals: dict[tuple[str, str], Scope | None] = {}
 
     def outline(self, path: str) -> Scope:
+        """A file that is past a limit is empty, and is listed as skipped."""
+        try:
+            return self._outline(path)
+        except UnreadableError as error:
+            self.files.fail(path, str(error))
+            return self._outlines.setdefault(path, outline(path, ()))
+
+    def try_outline(self, path: str) -> Scope | None:
+        with suppress(UnreadableError):
+            return self._outline(path)
+        return None
+
+    def has_read(self, path: str) -> bool:
+        return path in self._outlines
+
+    def _outline(self, path: str) -> Scope:
         if path not in self._outlines:
             file, flags = self.files.get(path), likest(self.files.flags(path), self._model)
             include = partial(self.files.included_lines, path, flags)
             forced = [Line(text, path, 1) for text in forced_includes(flags).splitlines()]
+            preprocessor = Preprocessor({**self._defines, **flags.defines}, include, file.is_fixed)
             try:
-                lines = list(
-                    Preprocessor({**self._defines, **flags.defines}, include, file.is_fixed).run(forced + file.lines)
-                )
-            except (UnreadableError, RecursionError) as error:
-                reason = str(error) if isinstance(error, UnreadableError) else "its macros nest too deep"
-                self.files.fail(path, reason)
-                lines = []
+                lines = list(preprocessor.run(forced + file.lines))
+            except RecursionError as error:
+                raise UnreadableError("its macros nest too deep") from error
             self._outlines[path] = outline(path, read_statements(lines, file.is_fixed))
         return self._outlines[path]
 

@@ -62,6 +62,12 @@ class Scope:
     def procedures(self) -> list[Scope]:
         return [child for child in self.children if child.kind in PROCEDURES]
 
+    @property
+    def outermost(self) -> Scope:
+        """Of an internal procedure or an entry, the procedure in whose text it stands."""
+        host = self.entered or self.parent
+        return host.outermost if host and host.kind in PROCEDURES else self
+
     @cached_property
     def path(self) -> str:
         """The file that is compiled, which may include the one where the scope is written."""
