@@ -31,11 +31,17 @@ _DECLARATION = re.compile(
     r"\s*(?:(?:public|private|protected)\s*:\s*)?(?!return\b|yield\b|with\b)\w+(?:\s*\([^()]*\)|<[^;]*>)?(?:[\s*&:]+|\s*,(?=.*:))(?:[\w\s,*&:()[\]=<>]*[\s,*&:])?\Z"
 )
 _METHOD = re.compile(r"\s*\.\s*(\w+)\s*\(")
+_SELECTOR = r"""(?:[.%'"]|->)\s*"""  # a quote, as for Python's `getattr`
 _LOOK_BACK = 2000
 
 
+class Code(NamedTuple):
+    text: str  # without comments, and with `;` after each statement
+    has_implicit_owner: bool = False  # a bare name may be a field, as in a method of C++
+
+
 class Family(NamedTuple):
-    names: frozenset[str]
+    names: frozenset[str]  # of variables, and after a dot of fields
     is_kept: bool  # no handle of it is freed, returned, or given to anything but MPI
 
 
@@ -46,19 +52,28 @@ def name_of(expression: str) -> str:
     return next(reversed(_NAME.findall(expression)), "")
 
 
-def family_of(name: str, codes: Callable[[str], Iterable[str]]) -> Family:
-    """`codes` gives the text of each file that may hold a word, without comments and with `;` after each statement."""
-    names = [name]
-    for each in names:
-        mention = re.compile(rf"(?<!\w){re.escape(each)}(?!\w)", re.IGNORECASE)
-        for code in codes(each):
-            for match in mention.finditer(code):
-                copy = _use(code, match.start(), match.end())
+def family_of(handle: str, codes: Callable[[str], Iterable[Code]]) -> Family:
+    """For a handle as it is written. `codes` gives the files that may hold a word."""
+    keys = [_key(handle)]
+    for key in filter(None, keys):
+        name = key.lstrip(".")
+        for code, has_implicit_owner in codes(name):
+            selector = _SELECTOR if key != name and not has_implicit_owner else r"(?<!\w)"
+            for match in re.finditer(rf"{selector}({re.escape(name)})(?!\w)", code, re.IGNORECASE):
+                copy = _use(code, match.start(1), match.end())
                 if copy is None:
-                    return Family(frozenset(names), False)
-                if copy and copy not in names:
-                    names.append(copy)
-    return Family(frozenset(names), True)
+                    return Family(frozenset(keys), False)
+                if copy and copy not in keys:
+                    keys.append(copy)
+    return Family(frozenset(keys), bool(keys[0]))
+
+
+def is_field(expression: str) -> bool:
+    return bool(name := name_of(expression)) and re.search(rf"{_SELECTOR}{name}\b", expression) is not None
+
+
+def _key(expression: str) -> str:
+    return "." * is_field(expression) + name_of(expression)
 
 
 def _use(code: str, start: int, end: int) -> str | None:
@@ -76,7 +91,7 @@ def _use(code: str, start: int, end: int) -> str | None:
     if _ASSIGNED.match(code, end):
         return ""
     if copy := _COPY.match(before):
-        return name_of(copy[1]) or None
+        return _key(copy[1]) or None
     is_tested = before.split()[:1] in (["if"], ["elif"], ["while"], ["del"])
     return "" if is_tested or (_DECLARATION.match(before) and not re.search(r"\bfunction\s+\Z", before)) else None
 

@@ -40,7 +40,8 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     fates: dict[tuple[object, Pairing, bool], WindowEvent] = {}
 
     def note(call: WindowEvent, pairing: Pairing, since: int = 0) -> None:
-        if pairing is Pairing.LOOSE and (call.site.callers or not is_fragment):
+        # Where a window's handle can go is decided from the text, whichever run has shown its creation.
+        if pairing is Pairing.LOOSE and not isinstance(call, WindowCreate) and (call.site.callers or not is_fragment):
             if is_fragment:
                 return  # its own function's run tells
             pairing = Pairing.OTHER
@@ -65,7 +66,9 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
         else:
             note(event, Pairing.LOOSE)
     for call in (call for calls in open_calls.values() for call in calls):
-        note(call, Pairing.LOOSE if stream.ending is Ending.RETURNED else Pairing.OTHER, counts[call])
+        note(
+            call, Pairing.LOOSE if stream.ending in (Ending.RETURNED, Ending.FINISHED) else Pairing.OTHER, counts[call]
+        )
     for (_, pairing, has_operation), call in fates.items():
         site = call.site
         name = site.call if isinstance(call, WindowCreate) else _name(call)

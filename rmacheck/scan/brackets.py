@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.analysis.families import name_of
+from rmacheck.analysis.families import is_field, name_of
 from rmacheck.analysis.flow import flow_of
 from rmacheck.api.calls import CALLS
 from rmacheck.ir.instructions import MpiCall
@@ -27,8 +27,6 @@ def shown_brackets(exploration: Exploration) -> set[Bracket]:
     # A driver of rmacheck's own stands for the function that it names.
     functions = exploration.task.knowledge.calls.named_by(entry) if entry.is_library else [entry]
     lent = {variable.name.lower() for each in functions for variable in each.locals[: each.parameter_count]}
-    return {replace(each, is_lent=name_of(each.window).lower() in lent and _is_bare(each.window)) for each in brackets}
-
-
-def _is_bare(expression: str) -> bool:
-    return not any(selector in expression for selector in (".", "->", "%"))
+    return {
+        replace(each, is_lent=name_of(each.window).lower() in lent and not is_field(each.window)) for each in brackets
+    }

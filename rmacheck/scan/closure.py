@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from rmacheck.analysis.families import family_of, name_of
+from rmacheck.analysis.families import Code, family_of, name_of
 from rmacheck.checks.closed import CREATIONS, Project, closed_faults
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.graph.brackets import OPENER_OF
@@ -15,6 +15,7 @@ from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.findings import Finding
 from rmacheck.model.location import Location
 from rmacheck.scan.account import is_about_whole_file
+from rmacheck.scan.languages import language_of
 from rmacheck.scan.results import FileResult
 
 if TYPE_CHECKING:
@@ -74,12 +75,14 @@ class Closure:
         return {name for site in sites if site not in shown for name in _names_at(site)}
 
     def _is_kept(self, creation: Bracket) -> bool:
-        if (name := name_of(creation.window)) not in self._kept:
-            self._kept[name] = bool(name) and family_of(name, self._codes).is_kept
-        return self._kept[name]
+        if creation.window not in self._kept:
+            self._kept[creation.window] = family_of(creation.window, self._codes).is_kept
+        return self._kept[creation.window]
 
-    def _codes(self, word: str) -> Iterator[str]:
-        return (each.statements(path) for each, paths in self._frontends for path in paths if _holds(path, word))
+    def _codes(self, word: str) -> Iterator[Code]:
+        for frontend, paths in self._frontends:
+            for path in (path for path in paths if _holds(path, word)):
+                yield Code(frontend.statements(path), language_of(path) in ("C", None) and not path.endswith(".c"))
 
 
 def _holds(path: str, word: str) -> bool:

@@ -8,10 +8,16 @@ import os
 from collections.abc import Iterator
 from enum import Enum
 
+from rmacheck.analysis.families import Code, family_of
 from rmacheck.analysis.knowledge import Knowledge
+from rmacheck.analysis.paths import Path
+from rmacheck.api.calls import CALLS
+from rmacheck.api.signature import Kind
 from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.library.registry import behaviour_of
+from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.printer import format_function
+from rmacheck.ir.program import Function, Unit
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Event
 from rmacheck.model.location import Location, Site
@@ -55,6 +61,34 @@ def _events(exploration: Exploration) -> Iterator[str]:
         yield from (f"  skipped on line {item.location.line}: {item.reason}" for item in sorted(attempt.skipped))
 
 
+def _effects(knowledge: Knowledge, unit: Unit) -> Iterator[str]:
+    """What stands for each callee that need not be run."""
+    callees = (each for function in (*unit.programs, *unit.entries) for each in knowledge.calls.named_by(function))
+    for function in dict.fromkeys(callees):
+        effects = knowledge.effects.of(function)
+        if effects and effects.is_quiet:
+            written = sorted({_path(function, write.at) for write in effects.writes})
+            yield f"{function.name} writes {'any global' if effects.is_vague else ', '.join(written) or 'nothing'}"
+        else:
+            yield f"{function.name} is run"
+
+
+def _path(function: Function, path: Path) -> str:
+    text = function.locals[path.root].name if isinstance(path.root, int) else str(path.root)
+    for offset, name in (*path.links, (path.offset, None)):
+        text += "[?]" if offset is None else f"+{offset}" if offset else ""
+        text += "" if name is None else f".{name}" if name else "->"
+    return text
+
+
+def _families(unit: Unit, codes: list[Code]) -> Iterator[str]:
+    calls = (step for step in unit.instructions() if isinstance(step, MpiCall))
+    for step in (each for each in calls if CALLS[each.name].kind is Kind.WINDOW_CREATE and "win" in each.arguments):
+        family = family_of(step.arguments["win"].text, lambda word: codes)
+        fate = "stays there" if family.is_kept else "is freed, or may go elsewhere"
+        yield f"line {step.location.line}: {', '.join(sorted(family.names))}: {fate}"
+
+
 def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
     """The first file is printed, and the others are its context."""
     for frontend, (path,) in open_frontends(paths[:1], ScanOptions(frozenset(), context=paths[1:])):
@@ -63,6 +97,12 @@ def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
             if stage == "ir":
                 yield from map(format_function, dict.fromkeys([*unit.programs, *unit.entries]))
                 continue
+            if stage == "effects":
+                yield from _effects(knowledge, unit)
+                continue
+            if stage == "families":
+                yield from _families(unit, [Code(frontend.statements(each)) for each in paths])
+                continue
             for function in unit.programs or unit.entries:
                 task = Task(knowledge, function, Budget(len(frontend.call_sites(path)), 0), pages())
                 yield from _events(Exploration(task, ranks if unit.programs else None))
@@ -70,7 +110,7 @@ def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=dump.__doc__)
-    parser.add_argument("stage", choices=("ir", "events"))
+    parser.add_argument("stage", choices=("ir", "effects", "families", "events"))
     parser.add_argument("files", nargs="+", type=os.path.abspath)
     parser.add_argument("--ranks", type=int, default=2)
     options = parser.parse_args()

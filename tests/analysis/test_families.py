@@ -2,11 +2,11 @@
 
 import pytest
 
-from rmacheck.analysis.families import family_of, name_of
+from rmacheck.analysis.families import Code, family_of, name_of
 
 
 def family(code):
-    return family_of("win", lambda word: [code.replace("\n", ";")])
+    return family_of("win", lambda word: [Code(code.replace("\n", ";"))])
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_use_that_lets_it_go(code):
 
 def test_copies_join_the_family():
     assert family("MPI_Win current = g->win\nh->last = current\nMPI_Win_sync(h->last)") == (
-        {"win", "current", "last"},
+        {"win", "current", ".last"},
         True,
     )
 
@@ -68,3 +68,13 @@ def test_copies_join_the_family():
 )
 def test_the_name_of_a_handle(text, name):
     assert name_of(text) == name
+
+
+@pytest.mark.parametrize("has_implicit_owner", [False, True])
+def test_a_variable_is_no_field_but_in_a_method(has_implicit_owner):
+    code = Code("release(win);", has_implicit_owner)
+    assert family_of("g->win", lambda word: [code]).is_kept != has_implicit_owner
+
+
+def test_a_field_that_is_named_in_a_string():
+    assert not family_of("self.win", lambda word: [Code("getattr(self, 'win').Free();")]).is_kept

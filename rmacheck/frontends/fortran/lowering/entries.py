@@ -46,10 +46,10 @@ def fill(program: FortranProgram, unit: Unit) -> list[Skipped]:
 def _abandoned_handles(program: FortranProgram, scope: Scope) -> Iterator[Symbol]:
     """Module variables in which the procedure may create a window, and which nothing in the project frees.
 
-    Only a file that does free some window is taken to answer for all that it creates.
+    Only a project that does free some window is taken to answer for all that it creates.
     """
     reach = program.reach
-    if reach.to_free.get(scope.path) not in (0, 1):
+    if not reach.to_free:
         return
     creating = (names for each in scope.statements if (names := words(each.text)) & reach.to_creation.keys())
     for name in sorted(set().union(*creating)):
