@@ -4,7 +4,9 @@ import pytest
 
 from rmacheck.frontends.fortran.frontend import FortranFrontend
 from rmacheck.frontends.fortran.source.conditions import holds
+from rmacheck.frontends.fortran.source.lines import numbered
 from rmacheck.frontends.fortran.source.macros import Macro, expand
+from rmacheck.frontends.fortran.syntax.statements import read_statements
 from rmacheck.frontends.sources import Sources
 
 HUGE = "9" * 5000
@@ -64,3 +66,8 @@ def test_random_directives_raise_nothing(tmp_path, name):
 def test_a_macro_may_open_a_call_that_the_text_after_it_closes():
     macros = {"RC": Macro("rc=e); CHECK(e"), "CHECK": Macro("if (x /= 0) return", ("x",))}
     assert expand("call get(a, RC)", macros)[0] == "call get(a, rc=e); if (e /= 0) return"
+
+
+def test_comments_are_no_statements():
+    lines = numbered("call a(1, & ! one\n 2)\n!$$ old\nx = 1 ! two\n", "a.f90")
+    assert [each.text for each in read_statements(lines, False)] == ["call a(1,  2)", "x = 1"]

@@ -9,7 +9,13 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
-from fparser.common.readfortran import FortranReaderError, FortranStringReader, extract_construct_name, extract_label
+from fparser.common.readfortran import (
+    Comment,
+    FortranReaderError,
+    FortranStringReader,
+    extract_construct_name,
+    extract_label,
+)
 from fparser.common.sourceinfo import FortranFormat
 
 from rmacheck.frontends.fortran.source.lines import Line
@@ -96,7 +102,8 @@ def _items(reader: FortranStringReader) -> Iterator[Any]:
             continue
         if item is None:
             return
-        yield item
+        if not isinstance(item, Comment):  # it gives some although it is told to ignore them
+            yield item
 
 
 def _free(lines: list[Line]) -> Iterator[str]:
