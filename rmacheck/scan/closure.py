@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from rmacheck.analysis.families import Code, family_of, name_of
@@ -35,6 +36,8 @@ class Closure:
     ) -> None:
         self._frontends, self._analyse = frontends, analyse
         self._kept: dict[str, bool] = {}
+        self._text = cache(_lower_text)
+        self._code = cache(_code)
 
     def findings(self, known: FileResult, named: Collection[str]) -> Iterator[Finding]:
         """Those on the windows that the named files use."""
@@ -60,7 +63,7 @@ class Closure:
     def _results(self, words: Collection[str] | None) -> Iterator[FileResult]:
         """Of the files with RMA calls that hold one of the words, or of all."""
         for frontend, paths in self._frontends:
-            likely = (path for path in paths if words is None or any(_holds(path, word) for word in words))
+            likely = (path for path in paths if words is None or any(self._holds(path, word) for word in words))
             chosen = [
                 path
                 for path in likely
@@ -81,14 +84,20 @@ class Closure:
 
     def _codes(self, word: str) -> Iterator[Code]:
         for frontend, paths in self._frontends:
-            for path in (path for path in paths if _holds(path, word)):
-                yield Code(frontend.statements(path), language_of(path) in ("C", None) and not path.endswith(".c"))
+            yield from (self._code(frontend, path) for path in paths if self._holds(path, word))
+
+    def _holds(self, path: str, word: str) -> bool:
+        return word.lower() in self._text(path)
 
 
-def _holds(path: str, word: str) -> bool:
+def _code(frontend: Frontend, path: str) -> Code:
+    return Code(frontend.statements(path), language_of(path) in ("C", None) and not path.endswith(".c"))
+
+
+def _lower_text(path: str) -> str:
     with suppress(UnreadableError):
-        return word.lower() in read_source(path).lower()
-    return False
+        return read_source(path).lower()
+    return ""
 
 
 def _names_at(site: Location) -> Iterable[str]:

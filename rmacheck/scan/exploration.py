@@ -150,12 +150,14 @@ class Exploration:
 
     def _starts(self) -> Iterator[tuple[Attempt, Run]]:
         """Runs until one does not abort, flipping the last guesses first."""
+        budget = self.task.budget
         pending: list[Choices] = [{}]
         tried: set[tuple[Hashable, bool]] = set()
         while pending and len(self._attempts) <= _MOST_FAILED_STARTS and not self.is_hopeless:
             attempt, run = self._run(choices := pending.pop())
             yield attempt, run
-            if not attempt.has_failed or not self.task.budget.allows(Share.EXPLORE):
+            # What other sizes have spent does not keep this one from getting past its first checks.
+            if not attempt.has_failed or not (budget.allows(Share.EXPLORE) or self.steps < budget.per_rank):
                 return
             for guess in attempt.guesses.values():
                 if guess.key not in choices and (side := (guess.key, not guess.choice)) not in tried:

@@ -80,7 +80,9 @@ def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
         finding = by_size[faulty[0]][key]
         others = (each for each in explorations if each not in faulty)
         clean = [each for each in others if any(clears(attempt, finding) for attempt in each.attempts)]
-        if clean:
+        if any(attempt.shows(finding) for each in clean for attempt in each.attempts):
+            finding = replace(finding, severity=Severity.WARNING)  # it is the path that decides, not the size
+        elif clean:
             message = f"{finding.message} (with {_sizes(faulty)} ranks, not with {_sizes(clean)})"
             is_sure = all(_grows_into(each, faulty[0]) for each in clean)
             finding = replace(finding, message=message, severity=finding.severity if is_sure else Severity.WARNING)

@@ -196,3 +196,32 @@ def test_the_number_of_jobs_changes_nothing(folder):
     assert together.findings == [
         each for name in sorted(os.listdir()) for each in scan_json("--no-cache", name).findings
     ]
+
+
+def test_long_runs_at_sizes_that_do_not_fit_leave_room_for_one_that_does(tmp_path):
+    source = f"""\
+#include <mpi.h>
+#include <stdlib.h>
+int is_broken(void);
+void work(void) {{ {"MPI_Barrier(MPI_COMM_WORLD);" * 100} }}
+int main(void) {{
+    int x = 0, *base;
+    MPI_Win win;
+    MPI_Init(0, 0);
+    MPI_Win_allocate(64, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
+    MPI_Win_fence(0, win);
+    MPI_Get(&x, 1, MPI_INT, 3, 0, 1, MPI_INT, win);
+    MPI_Win_fence(0, win);
+    if (is_broken()) x = 1, MPI_Win_fence(0, win); else x = 0;
+    if (x) exit(1);
+    {"work();" * 16}
+    MPI_Put(&x, 1, MPI_INT, 3, 0, 1, MPI_INT, win);
+    MPI_Win_fence(0, win);
+    MPI_Win_free(&win);
+    return MPI_Finalize();
+}}
+"""
+    write_files(tmp_path, {"main.c": source})
+    report = scan_json(tmp_path).json
+    assert [(each["rule"], each["line"]) for each in report["findings"]] == [("window-race", 16)]
+    assert report["coverage"]["world_sizes"] == [4]
