@@ -37,7 +37,7 @@ class Closure:
         self._frontends, self._analyse = frontends, analyse
         self._kept: dict[str, bool] = {}
         self._text = cache(_lower_text)
-        self._code = cache(_code)
+        self._read: dict[str, Code] = {}
 
     def findings(self, known: FileResult, named: Collection[str]) -> Iterator[Finding]:
         """Those on the windows that the named files use."""
@@ -84,14 +84,14 @@ class Closure:
 
     def _codes(self, word: str) -> Iterator[Code]:
         for frontend, paths in self._frontends:
-            yield from (self._code(frontend, path) for path in paths if self._holds(path, word))
+            for path in (path for path in paths if self._holds(path, word)):
+                if path not in self._read:
+                    is_cxx = language_of(path) in ("C", None) and not path.endswith(".c")
+                    self._read[path] = Code(frontend.statements(path), is_cxx)
+                yield self._read[path]
 
     def _holds(self, path: str, word: str) -> bool:
         return word.lower() in self._text(path)
-
-
-def _code(frontend: Frontend, path: str) -> Code:
-    return Code(frontend.statements(path), language_of(path) in ("C", None) and not path.endswith(".c"))
 
 
 def _lower_text(path: str) -> str:
