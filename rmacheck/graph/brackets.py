@@ -65,10 +65,10 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
                 note(call, Pairing.TIGHT if is_tight else Pairing.OTHER)
         else:
             note(event, Pairing.LOOSE)
+    # The rules themselves judge what a whole program leaves open.
+    is_left_open = stream.ending is Ending.RETURNED or (is_fragment and stream.ending is Ending.FINISHED)
     for call in (call for calls in open_calls.values() for call in calls):
-        note(
-            call, Pairing.LOOSE if stream.ending in (Ending.RETURNED, Ending.FINISHED) else Pairing.OTHER, counts[call]
-        )
+        note(call, Pairing.LOOSE if is_left_open else Pairing.OTHER, counts[call])
     for (_, pairing, has_operation), call in fates.items():
         site = call.site
         name = site.call if isinstance(call, WindowCreate) else _name(call)

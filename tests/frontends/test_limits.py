@@ -43,7 +43,7 @@ EXCLUSIVE = "".join(f"#if MODE == {mode}\n{FENCE}#endif\n" for mode in range(1, 
 # The file that meets a limit, a twin that does not, and words of the reason.
 LIMITS = {
     "c configurations": (C % ("", EXCLUSIVE), C % ("", EXCLUSIVE.partition("#if MODE == 9")[0]), "over 16 sets"),
-    "c condition": (C % ("#define ON 0", f"#if ON\n{FENCE}#endif"), C % ("", f"#if ON\n{FENCE}#endif"), "with -D"),
+    "c condition": (C % ("#define ON 0", f"#if ON\n{FENCE}#endif"), C % ("", f"#if ON\n{FENCE}#endif"), "tests `ON`"),
     "c header": (
         C % ('#include "gone.h"', "cells[0] = SIZE;"),
         C % ('#include "gone.h"', ""),
