@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import sys
 import sysconfig
@@ -43,8 +44,11 @@ class Scans:
         return self.warm(path)
 
     def after_edit(self, path: Path) -> Cost:
-        """The hook, on a file whose lines have all moved."""
-        path.write_bytes(b"\n" + path.read_bytes())
+        """The hook, after a change to the condition before a Put. All lines move too."""
+        text, edits = re.subn(r"(?<=> )\d+", lambda limit: str(int(limit[0]) + 1), path.read_text(), count=1)
+        if not edits:
+            raise CommandError(f"{path} has no condition to change")
+        path.write_text(f"\n{text}")
         return self.warm(path)
 
     def project(self, scratch: Path, name: str) -> Iterator[Row]:
