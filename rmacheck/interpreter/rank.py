@@ -47,6 +47,7 @@ class Rank:
         self.symbols: Symbols = world.symbols
         self.heap = Heap(world.symbols, world.block_ids)
         self.stream = Stream(index)
+        world.streams.append(self.stream)
         self.mpi = Objects()
         self.strand = Strand()
         self.summary: Summary | None = None  # set while code runs that may or may not really run
@@ -130,8 +131,8 @@ class Rank:
             choice = world.choices.get(key, likely)
             location, *callers = self.frame.path()
             world.guesses[key] = Guess(key, choice, location, wordings[choice], is_worth_a_run, bool(callers))
+            world.guesses[key].positions = tuple(len(stream.events) for stream in world.streams)
         guess = world.guesses[key]
-        guess.positions.setdefault(self.index, len(self.stream.events))
         if not is_uniform(condition):
             guess.private_to.add(self.index)
         return guess.choice

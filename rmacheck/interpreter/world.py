@@ -14,6 +14,7 @@ from rmacheck.interpreter.symbols import Symbols
 from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location
+from rmacheck.model.run import Stream
 
 
 @dataclass(eq=False, slots=True)
@@ -27,7 +28,7 @@ class Guess:
     is_worth_a_run: bool  # its other side has code, or a state, that no other run covers
     has_callers: bool  # it was made beneath the entry
     is_self_contained: bool = False  # neither side leaves an epoch otherwise than it finds it
-    positions: dict[int, int] = field(default_factory=dict)  # how many events each rank had when it first made it
+    positions: tuple[int, ...] = ()  # how many events each rank had when the first of them made it
     private_to: set[int] = field(default_factory=set)  # ranks that made it about data of their own
 
 
@@ -39,6 +40,7 @@ class World:
     step_limit: int
     step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
+    streams: list[Stream] = field(default_factory=list)  # by rank
     stopped_at: Location | None = None  # by the limit, on the rank that reached it
     exposed: dict[Block, Flavor | None] = field(default_factory=dict)  # all that a window has ever exposed
     self_communicators: set[int] = field(default_factory=set)  # the id of each rank's `COMM_SELF`

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
@@ -80,13 +79,14 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
 
 
 def _comes_after(guess: Guess, finding: Finding, witness: Attempt) -> bool:
-    """Whether every rank is past the fault when it makes the guess. What a rank fails to do has no such place."""
-    if finding.rule in _OMISSIONS or not guess.positions:
+    """Whether a rank has had its fault when the guess is made. What a rank fails to do has no such place."""
+    if finding.rule in _OMISSIONS or finding.spans_ranks:
         return False
-    ranks = range(max(rank for rank, _ in witness.last_places) + 1)
-    last = ((rank, witness.last_places.get((rank, place), -1)) for rank in ranks for place in _places(finding))
-    is_late = all(position < guess.positions.get(rank, math.inf) for rank, position in last)
-    return is_late and not finding.spans_ranks
+    return any(
+        all(witness.last_places.get((rank, place), -1) < position for place in _places(finding))
+        for rank, position in enumerate(guess.positions)
+        if (rank, finding.location) in witness.last_places and (rank in finding.ranks or len(guess.positions) == 1)
+    )
 
 
 def _needed(
