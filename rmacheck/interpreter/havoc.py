@@ -68,6 +68,7 @@ class Havoc:
         everything = list(heap.reach(map(Pointer, rank.changeable_globals()))) if effects.is_vague else ()
         given = [Pointer(block) for block in sorted(self._blocks(effects.handed_out), key=lambda block: block.id)]
         results = [at for path in effects.results for at, _ in self._places(path)]
+        heap.mislaid.update(self._handles_in_sight() if writes or results else ())
         for place in sorted(places, key=lambda place: (place[0].block.id, place[2].size or 0)):
             self._forget(*place)
         for value in everything:
@@ -79,7 +80,6 @@ class Havoc:
             rank.frame.temps.pop(index, None)
         for each in (effects, *self._targets):
             rank.forget_when_used(None if each.is_vague else each.written_globals)
-        heap.mislaid.update(rank.mpi.handles_that_may_be_copied() if writes or results else ())
         unseen = next((each.unseen_callee for each in (effects, *self._targets) if each.unseen_callee), "")
         if unseen or self._has_unknown_target:
             reason = (
@@ -94,6 +94,20 @@ class Havoc:
         symbol, result = rank.symbols.new()
         symbol.origin, symbol.candidates = _ORIGIN, tuple(results)
         return result
+
+    def _handles_in_sight(self) -> set[int]:
+        """Those that the code may copy. It gets to a global's only by naming it, or by being too deep to tell."""
+        rank, effects = self._rank, self._effects
+        handles = set(rank.mpi.handles_that_may_be_copied()) - rank.heap.mislaid
+        if not handles or effects.is_vague or effects.has_indirect_calls:
+            return handles
+        blocks = self._blocks((*effects.touched, *effects.handed_out))
+        own = self._arguments
+        if own is None:
+            own = [*rank.frame.temps.values(), *(Pointer(block) for block in rank.frame.locals if block)]
+        return handles.intersection(
+            value for value in rank.heap.reach([*own, *map(Pointer, blocks)]) if isinstance(value, int)
+        )
 
     def _forget(self, at: Pointer, is_exact: bool, write: Write, targets: tuple[Pointer, ...]) -> None:
         heap = self._rank.heap
