@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.model.brackets import Bracket, Pairing
-from rmacheck.model.events import Attach, Detach, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowFree
+from rmacheck.model.events import (
+    Attach,
+    Detach,
+    Finalize,
+    Operation,
+    Sync,
+    SyncKind,
+    WindowCreate,
+    WindowEvent,
+    WindowFree,
+)
 from rmacheck.model.run import Ending, Run, Stream
 
 _CREATE = "Win_create"
@@ -65,8 +75,9 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
                 note(call, Pairing.TIGHT if is_tight else Pairing.OTHER)
         else:
             note(event, Pairing.LOOSE)
-    # The rules themselves judge what a whole program leaves open.
-    is_left_open = stream.ending is Ending.RETURNED or (is_fragment and stream.ending is Ending.FINISHED)
+    # The rules themselves judge what a program leaves open when it finalizes.
+    is_judged = not is_fragment and any(isinstance(event, Finalize) for event in stream.events)
+    is_left_open = stream.ending in (Ending.RETURNED, Ending.FINISHED) and not is_judged
     for call in (call for calls in open_calls.values() for call in calls):
         note(call, Pairing.LOOSE if is_left_open else Pairing.OTHER, counts[call])
     for (_, pairing, has_operation), call in fates.items():
