@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.world import Guess
-from rmacheck.model.findings import Finding, Note, Severity
+from rmacheck.model.findings import Check, Finding, Note, Severity
 from rmacheck.model.location import Location
 from rmacheck.scan.exploration import Attempt, Exploration, flip
 
@@ -24,8 +25,13 @@ def confirmed(exploration: Exploration, known: Collection[Hashable] = ()) -> Ite
     for attempt in exploration.attempts:
         for key in (key for key in attempt.findings if key not in known):
             witnesses.setdefault(key, []).append(attempt)
-    for key, attempts in witnesses.items():
-        simplest = sorted(attempts, key=lambda attempt: (len(attempt.guesses), len(attempt.choices)))
+
+    def place_of_check(key: Hashable) -> int:
+        return list(Check).index(pages()[witnesses[key][0].findings[key].rule].check)
+
+    # Races rest on the most guesses, and come last lest they spend the budget of the faults that are quick to confirm.
+    for key in sorted(witnesses, key=place_of_check):
+        simplest = sorted(witnesses[key], key=lambda attempt: (len(attempt.guesses), len(attempt.choices)))
         verdicts = (_weigh(exploration, attempt, attempt.findings[key]) for attempt in simplest[:_MOST_WITNESSES])
         if (finding := next(filter(None, verdicts), None)) is not None:
             yield finding
