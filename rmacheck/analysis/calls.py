@@ -37,6 +37,10 @@ def _rma_names(steps: Iterable[Instruction]) -> set[str]:
     return {CALLS[step.name].base for step in steps if isinstance(step, MpiCall) and CALLS[step.name].is_rma}
 
 
+def _called_names(steps: Iterable[Instruction]) -> Iterator[str]:
+    return (step.callee.name for step in steps if isinstance(step, Call) and isinstance(step.callee, FunctionName))
+
+
 class _Node(NamedTuple):
     """What a function's own code shows."""
 
@@ -83,15 +87,13 @@ class CallGraph:
 
     def leads_to_rma(self, function: Function, blocks: Iterable[int]) -> bool:
         steps = [step for index in blocks for step in function.blocks[index].instructions]
-        names = (step.callee.name for step in steps if isinstance(step, Call) and isinstance(step.callee, FunctionName))
-        callees = filter(None, map(self._program.function, filter(self._program.may_reach_rma, names)))
+        callees = self._may_reach_rma(_called_names(steps))
         return any(map(_is_rma, steps)) or any(map(self.has_rma, callees))
 
     def rma_calls(self, function: Function, blocks: Iterable[int]) -> set[str]:
         """The names of those that these blocks make, by themselves or through their callees."""
         steps = [step for index in blocks for step in function.blocks[index].instructions]
-        names = (step.callee.name for step in steps if isinstance(step, Call) and isinstance(step.callee, FunctionName))
-        callees = filter(None, map(self._program.function, filter(self._program.may_reach_rma, names)))
+        callees = self._may_reach_rma(_called_names(steps))
         return _rma_names(steps).union(*map(self._rma_calls_beneath, callees))
 
     def _rma_calls_beneath(self, start: Function) -> set[str]:
@@ -110,7 +112,11 @@ class CallGraph:
         return functions
 
     def _towards_rma(self, function: Function) -> Iterator[Function]:
-        return filter(None, map(self._program.function, filter(self._program.may_reach_rma, _node(function).named)))
+        return self._may_reach_rma(_node(function).named)
+
+    def _may_reach_rma(self, names: Iterable[str]) -> Iterator[Function]:
+        """Their text is asked first, so that no other function is lowered."""
+        return filter(None, map(self._program.function, filter(self._program.may_reach_rma, names)))
 
     def communicates(self, function: Function, blocks: Iterable[int] | None = None) -> bool:
         """Whether these blocks, or the whole function, make an MPI call that the rules see, short of failing.

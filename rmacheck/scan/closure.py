@@ -75,7 +75,7 @@ class Closure:
         """The names of the calls in the text that no run has shown anything of."""
         shown = {each.written_at for each in whole.brackets}
         sites = (site for frontend, paths in self._frontends for path in paths for site in frontend.call_sites(path))
-        return {name for site in sites if site not in shown for name in _names_at(site)}
+        return {name for site in sites if site not in shown for name in _names_at(self._text(site.path), site)}
 
     def _is_kept(self, creation: Bracket) -> bool:
         if creation.window not in self._kept:
@@ -100,9 +100,9 @@ def _lower_text(path: str) -> str:
     return ""
 
 
-def _names_at(site: Location) -> Iterable[str]:
-    with suppress(UnreadableError, IndexError):
-        line = read_source(site.path).split("\n")[site.line - 1].lower()
+def _names_at(text: str, site: Location) -> Iterable[str]:
+    with suppress(IndexError):
+        line = text.split("\n")[site.line - 1]
         if words := _CALL.findall(line) or re.findall(r"mpi_(\w+)", line):
             return [_CALLS[word] for word in words if word in _CALLS]
     return _CALLS.values()

@@ -8,14 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rmacheck.api.calls import CALLS
+from rmacheck.api.calls import BRACKETS, CALLS
 from rmacheck.api.signature import Kind
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
 
 _EPOCH_RULES = frozenset({"epoch-not-closed", "lock-not-held", "no-sync", "sync-conflict"})
 _SIZE_RULES = frozenset({"out-of-bounds"})
 _LOCKS = {"Win_lock": "Win_unlock", "Win_lock_all": "Win_unlock_all"}
-_EPOCHS = {**_LOCKS, "Win_start": "Win_complete", "Win_post": "Win_wait"}
 _PASSIVE = frozenset({*_LOCKS, *_LOCKS.values(), *(name for name in CALLS if name.startswith("Win_flush"))})
 _ACTIVE = frozenset({"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait", "Win_test", "Win_free"})
 
@@ -81,7 +80,7 @@ def _uses(owner: Owner, public: Sequence[Method], others: Sequence[Method]) -> l
 def _leaves_no_epoch(method: Method) -> bool:
     calls = method.calls
     return "Win_fence" not in calls and all(
-        (opener in calls) == (closer in calls) for opener, closer in _EPOCHS.items()
+        (opener in calls) == (closer in calls) for opener, closer in BRACKETS.items()
     )
 
 
