@@ -36,7 +36,7 @@ class Inputs:
     _readings: dict[Unknown, list[Reading]] = field(default_factory=dict)
     _counts: Counter[tuple[int, tuple[Location, ...]]] = field(default_factory=Counter)
 
-    def read(self, rank: Rank, unknown: Value) -> Value:
+    def read(self, rank: Rank, unknown: Value, name: str = "", default: Value | None = None) -> Value:
         """What the program gets where it reads an integer, for which `unknown` stands."""
         if (symbol := sole_unknown(unknown)) is None:
             return unknown
