@@ -3,43 +3,45 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from rmacheck.frontends.c.text import SourceText
+from rmacheck.frontends.cpp.macros import Macro, define
 from rmacheck.frontends.sources import UnreadableError
 
 MAX_EXPANDED_NAMES = 1_000_000
 MAX_INCLUDED_FILES = 100_000  # counting a header without a guard each time
 
-_DEFINITION = re.compile(r"\s*(\w+)(\([^)]*\))?(.*)")
 _TOKEN = re.compile(r"[A-Za-z_]\w*|[()]")
 
 
 def check_macros(main: SourceText, files: Iterable[SourceText]) -> None:
     """Raises `UnreadableError`."""
     lines = (line.rest for source in files for line in source.directives if line.word == "define")
-    macros = {macro[1]: macro for macro in map(_DEFINITION.match, lines) if macro}
+    macros = {name: macro for line in lines for name, macro in define(line).items()}
 
     def parts_of(name: str) -> list[str]:
-        return list(_expanded_names(macros[name][3], macros)) if name in macros else []
+        return list(_expanded_names(macros[name].body, macros)) if name in macros else []
 
     for name, size in _sizes(sorted(macros.keys() & main.words), parts_of):
         if size > MAX_EXPANDED_NAMES:
             raise UnreadableError(f"the macro `{name}` expands to more than {MAX_EXPANDED_NAMES:,} names")
 
 
-def check_includes(main: SourceText, included: Mapping[SourceText, Sequence[SourceText]]) -> None:
-    """Raises `UnreadableError`. `included` has the header of each `#include` in a file."""
-    repeated = {
-        source.path: [header.path for header in headers]
-        for source, headers in included.items()
-        if source is main or not (source.guards or "once" in source.words)
-    }
+def check_includes(main: SourceText, headers: Mapping[tuple[SourceText, str], SourceText]) -> None:
+    """Raises `UnreadableError`. `headers` has the file for each name that one includes."""
+    repeated: dict[str, list[str]] = defaultdict(list)
+    for source in {source for source, _ in headers}:
+        if source is main or not (source.has_conditions or "once" in source.words):
+            repeated[source.path] += (
+                headers[key].path for name, _ in source.includes if (key := (source, name)) in headers
+            )
     if any(size > MAX_INCLUDED_FILES for _, size in _sizes([main.path], lambda path: repeated.get(path, []))):
         raise UnreadableError(f"its headers include each other more than {MAX_INCLUDED_FILES:,} times")
 
 
-def _expanded_names(body: str, macros: Mapping[str, re.Match[str]]) -> Iterator[str]:
+def _expanded_names(body: str, macros: Mapping[str, Macro]) -> Iterator[str]:
     """Not those in the arguments of a macro, which may drop them."""
     depth, takes_arguments = 0, False
     for token in _TOKEN.findall(body):
@@ -49,7 +51,7 @@ def _expanded_names(body: str, macros: Mapping[str, re.Match[str]]) -> Iterator[
             depth -= bool(depth)
         elif not depth:
             yield token
-        takes_arguments = token in macros and macros[token][2] is not None
+        takes_arguments = token in macros and macros[token].parameters is not None
 
 
 def _sizes(names: Iterable[str], parts_of: Callable[[str], list[str]]) -> Iterator[tuple[str, int]]:

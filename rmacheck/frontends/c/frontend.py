@@ -35,7 +35,12 @@ class CFrontend:
         except UnreadableError as error:
             self._skip(path, error)
             return []
-        return [source.location(offset) for offset in source.call_sites]
+        sites = source.call_sites
+        if sites and source.includes and any(source.conditions.at(source, site).names for site in sites):
+            # Its headers may settle what its own text leaves open.
+            possible = [each.conditions.possible(source, sites) for each in self._hosts.inclusions(path)]
+            sites = sorted(set().union(*possible)) if possible else sites
+        return [source.location(offset) for offset in sites]
 
     def is_relevant(self, path: str) -> bool:
         try:
@@ -100,7 +105,8 @@ class CFrontend:
         from rmacheck.frontends.c.units import make_unit
 
         project, parts = self._project, self.parts(path)
-        configurations, left_out = configure(partial(project.parser.parse, path, flags), flags.defines, parts)
+        parse = partial(project.parser.parse, path, flags)
+        configurations, left_out = configure(parse, self._inclusions.of(path, flags), flags.defines, parts)
         if len(self._hosts.flags(path)) == 1:  # else another command may switch them on
             self.skipped += left_out
         for number, (defines, tree) in enumerate(configurations):

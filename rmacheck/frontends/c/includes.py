@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +11,7 @@ from pathlib import Path
 from rmacheck.frontends.c.expansion import check_includes, check_macros
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.mpi_header import mpi_header
-from rmacheck.frontends.c.text import Include, SourceText
+from rmacheck.frontends.c.text import Conditions, Include, SourceText
 from rmacheck.frontends.flags import CompilerFlags
 from rmacheck.frontends.sources import UnreadableError, forced_includes, is_file, is_special
 
@@ -45,6 +44,7 @@ class Inclusion:
 
     files: dict[str, SourceText] = field(default_factory=dict)  # the user's, beginning with that file
     made_up: dict[str, SourceText] = field(default_factory=dict)
+    headers: dict[tuple[SourceText, str], SourceText] = field(default_factory=dict)  # by includer and name
     tested: list[str] = field(default_factory=list)  # the files that `__has_include` finds
     unreadable: list[str] = field(default_factory=list)
     # The includes that are taken as empty, each with its file and the name in it, and why.
@@ -57,6 +57,10 @@ class Inclusion:
     @cached_property
     def counts_lines(self) -> bool:
         return any(source.counts_lines for source in self.files.values())
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(next(iter(self.files.values())), self.headers)
 
     def empty_includes(self) -> Iterator[tuple[SourceText, int, str]]:
         """Where each of `empty` stands, and a clause that says why it is."""
@@ -93,7 +97,6 @@ def is_own(source: SourceText) -> bool:
 def _gather(main: SourceText, index: ProjectIndex, flags: CompilerFlags) -> Inclusion:
     inclusion, include_dirs = Inclusion({main.path: main}), flags.include_dirs
     inclusion.make_up(FORCED_INCLUDES, forced_includes(flags))
-    included: dict[SourceText, list[SourceText]] = defaultdict(list)
     pending = [main, inclusion.made_up[FORCED_INCLUDES]]
     while pending:
         source = pending.pop()
@@ -111,11 +114,11 @@ def _gather(main: SourceText, index: ProjectIndex, flags: CompilerFlags) -> Incl
                 inclusion.empty[source, include.name] = f"was not read ({error})"
                 inclusion.make_up(path, "")
                 continue
-            included[source].append(header)
+            inclusion.headers[source, include.name] = header
             if path not in inclusion.files:
                 inclusion.files[path] = header
                 pending.append(header)
-    check_includes(main, included)
+    check_includes(main, inclusion.headers)
     return inclusion
 
 

@@ -10,7 +10,8 @@ from rmacheck.api.spellings import RMA_CALL_NAME, find_call
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.tree import Tree
-from rmacheck.frontends.c.text import NAME, names_in
+from rmacheck.frontends.c.text import NAME
+from rmacheck.frontends.cpp.macros import names_in
 
 _HIDDEN = "#"  # stands for the names that pasting, an `#include` or a line's continuation may make
 
@@ -45,7 +46,7 @@ def _function(node: Node) -> tuple[str, Set[str]]:
     if node.start is None or node.end is None or node.end.source is not node.start.source:
         return node.name, {_HIDDEN}
     code = node.start.source.code[node.start.offset : node.end.offset]
-    words = names_in(code)
+    words = frozenset(names_in(code))
     is_hidden = "include" in words or "\\\n" in code or not code.endswith("}")  # or a macro defines the function
     return node.name, words | {_HIDDEN} if is_hidden else words
 

@@ -21,6 +21,7 @@ from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE
 from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.frontends.sources import UnreadableError
 from rmacheck.ir.expressions import INT
 from rmacheck.ir.instructions import Opaque
 from rmacheck.ir.program import Function, GlobalVariable, Variable
@@ -185,7 +186,7 @@ class Symbols:
         context = Context(self, title, node)
         try:
             emit_body(context)
-        except (RecursionError, ValueError, IndexError) as error:
+        except (RecursionError, ValueError, IndexError, UnreadableError) as error:
             reason = "the code is nested too deeply" if isinstance(error, RecursionError) else "function not understood"
             context = Context(self, title, node)
             context.emit(Opaque(context.location, reason, may_call_mpi=True))

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from rmacheck.api.spellings import RMA_CALL_NAME, find_call
+from rmacheck.frontends.cpp.conditions import ALWAYS, OPENING, Condition
+from rmacheck.frontends.cpp.configurations import is_impossible
+from rmacheck.frontends.cpp.guards import Guards
+from rmacheck.frontends.cpp.macros import names_in
 from rmacheck.frontends.extracts import KEPT, continued
 from rmacheck.model.location import Extract, Location
 
@@ -40,9 +46,7 @@ _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
 _WINDOW_PARAMETER = re.compile(r"\s*(?:const\s+)?(?:fo)?MPI_Win(?:[\s*]+\w*)?\s*")
-_NEVER = re.compile(r"(?:^|&& )(?:\((?:0|false)\)|!\((?:1|true)\))(?: &&|$)")
 _INCLUDE_GUARD = re.compile(r"if(?:ndef| ! ?defined)\W*(\w+).*\ndefine \1(?: 1| )?$")
-_WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 
 
 class Directive(NamedTuple):
@@ -57,21 +61,8 @@ class Include(NamedTuple):
     is_quoted: bool
 
 
-class Guard(NamedTuple):
-    """The text from `start` to `end` is compiled only if `condition` holds."""
-
-    condition: str
-    start: int
-    end: int
-
-
 def blank(text: str) -> str:
     return " " * len(text)
-
-
-def names_in(text: str) -> frozenset[str]:
-    """With numbers."""
-    return frozenset(text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split())
 
 
 class SourceText:
@@ -129,7 +120,7 @@ class SourceText:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return names_in(self.text)
+        return frozenset(names_in(self.text))
 
     @cached_property
     def directives(self) -> list[Directive]:
@@ -140,9 +131,11 @@ class SourceText:
 
     @cached_property
     def includes(self) -> list[Include]:
-        lines = (directive for directive in self.directives if directive.word in ("include", "include_next"))
-        names = (_HEADER_NAME.match(self.text, line.end - len(line.rest)) for line in lines)
-        return [Include(name[1] or name[2], name[1] is not None) for name in names if name]
+        return list(filter(None, map(self.included_by, self.directives)))
+
+    def included_by(self, line: Directive) -> Include | None:
+        name = line.word in ("include", "include_next") and _HEADER_NAME.match(self.text, line.end - len(line.rest))
+        return Include(name[1] or name[2], name[1] is not None) if name else None
 
     @cached_property
     def computed_includes(self) -> list[Include]:
@@ -167,28 +160,25 @@ class SourceText:
         return "##" in self.text or self.hides_includes or _SPLICED_NAME.search(self.text) is not None
 
     @cached_property
-    def guards(self) -> list[Guard]:
-        guards: list[Guard] = []
-        chains: list[tuple[list[str], int]] = []  # of each open `#if`: the tests so far, and where the last one ends
-        for word, rest, start, end in self.directives:
-            if word.startswith("if"):
-                chains.append(([_test(word, rest)], end))
-            elif chains and word.startswith(("el", "endif")):
-                tests, opened = chains.pop()
-                guards.append(Guard(" && ".join([*(f"!{test}" for test in tests[:-1]), tests[-1]]), opened, start))
-                if word != "endif":
-                    chains.append(([*tests, _test(word, rest)], end))
-        return guards
+    def has_conditions(self) -> bool:
+        return any(each.word in OPENING for each in self.directives)
+
+    @cached_property
+    def guarded_directives(self) -> list[Directive]:
+        """Those inside its include guard, or else all."""
+        if not _INCLUDE_GUARD.match("\n".join(f"{each.word} {each.rest.strip()}" for each in self.directives[:2])):
+            return self.directives
+        depths = accumulate((each.word in OPENING) - (each.word == "endif") for each in self.directives)
+        ends = (at for at, depth in enumerate(depths) if depth == (self.directives[at].word[:2] == "el"))
+        end = next(ends, 0)
+        is_guard = self.directives[end].word == "endif" and not self.statements[self.directives[end].end :].strip()
+        return self.directives[1:end] + self.directives[end + 1 :] if is_guard else self.directives
 
     @cached_property
     def is_guarded(self) -> bool:
         """Whether a second `#include` of the file adds nothing."""
-        lines = [f"{each.word} {each.rest.strip()}" for each in self.directives]
-        if _INCLUDE_GUARD.match("\n".join(lines[:2])):
-            outermost = next((each for each in self.guards if each.start == self.directives[0].end), None)
-            if outermost and not self.statements[outermost.end :].strip():
-                return True
-        return "pragma once" in lines
+        is_once = any(each.word == "pragma" and each.rest.strip() == "once" for each in self.directives)
+        return is_once or self.guarded_directives is not self.directives
 
     @cached_property
     def macros(self) -> frozenset[str]:
@@ -207,13 +197,17 @@ class SourceText:
 
     @cached_property
     def call_sites(self) -> list[int]:
-        """Where the names of RMA calls stand, but not in prototypes or under `#if 0`."""
+        """Where the names of RMA calls stand, but not in prototypes or where its own directives rule them out."""
         if not any(map(RMA_CALL_NAME.fullmatch, set(_MPI_NAME.findall(self.text)))):  # this is the quicker search
             return []
         names = (match for match in RMA_CALL_NAME.finditer(self.code) if find_call(match[0]))
         sites = [match.start() for match in names if self._is_called(match)]
-        disabled = [guard for guard in self.guards if _NEVER.search(guard.condition)] if sites else []
-        return [site for site in sites if not any(guard.start <= site < guard.end for guard in disabled)]
+        return self.conditions.possible(self, sites) if sites else []
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        """As far as its own directives tell."""
+        return Conditions(self, {})
 
     def _is_called(self, name: re.Match[str]) -> bool:
         before = self.code[max(name.start() - 80, 0) : name.start()]
@@ -265,9 +259,26 @@ class SourceText:
         return start + len(self.text[start : start + width].encode()[:width].decode(errors="ignore"))
 
 
-def _test(word: str, rest: str) -> str:
-    if word == "else":
-        return "(1)"
-    if word.endswith("def"):
-        return f"({'!' if word.endswith('ndef') else ''}defined({rest.strip()}))"
-    return f"({rest.strip()})"
+class Conditions:
+    """Under which macros each place of a file is compiled. `headers` has the file for each name that one includes."""
+
+    def __init__(self, main: SourceText, headers: Mapping[tuple[SourceText, str], SourceText]) -> None:
+        self._changes: dict[SourceText, list[tuple[int, Condition]]] = {main: [(0, ALWAYS)]}
+        guards, pending = Guards(), [(main, line) for line in reversed(main.guarded_directives)]
+        while pending:
+            source, line = pending.pop()
+            guards.follow(line.word, line.rest)
+            if guards.current is not self._changes[source][-1][1]:
+                self._changes[source].append((line.end, guards.current))
+            include = source.included_by(line)
+            if include and (header := headers.get((source, include.name))) and header not in self._changes:
+                self._changes[header] = [(0, guards.current)]
+                pending += ((header, each) for each in reversed(header.guarded_directives))
+
+    def at(self, source: SourceText, offset: int) -> Condition:
+        changes = self._changes.get(source) or source.conditions._changes[source]
+        return changes[bisect_right(changes, offset, key=lambda change: change[0]) - 1][1]
+
+    def possible(self, source: SourceText, offsets: list[int]) -> list[int]:
+        """Those that some set of macros compiles."""
+        return [offset for offset in offsets if not is_impossible(self.at(source, offset))]

@@ -10,12 +10,13 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from rmacheck.frontends.cpp.conditions import Condition
+from rmacheck.frontends.cpp.configurations import Defines, cover, passes
 from rmacheck.frontends.flags import CompilerFlags, spelled, telling_macros
 from rmacheck.frontends.fortran.source.build_flags import promotes_reals
-from rmacheck.frontends.fortran.source.configurations import Defines, Guard, cover, find_guards, names_in, passes
 from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.source.lines import Line, is_fragment
-from rmacheck.frontends.fortran.source.preprocessor import MAX_INCLUDE_DEPTH, included_name
+from rmacheck.frontends.fortran.source.preprocessor import MAX_INCLUDE_DEPTH, guards_of, included_name
 from rmacheck.frontends.fortran.source.reach import Reach
 from rmacheck.frontends.fortran.source.users import dependents
 from rmacheck.frontends.limits import OPENACC, TOO_FAR
@@ -35,7 +36,7 @@ _OTHER_MACROS = (
     "of macros that the project's calls need; choose one with -D"
 )
 
-_Demand = tuple[Guard, tuple[tuple[str, str], ...]]  # a guard, and the macros in it that its file's flags fix
+_Demand = tuple[Condition, tuple[tuple[str, str], ...]]  # a guard, and the macros in it that its file's flags fix
 _CONTINUES = re.compile(r" {5}[^\s0]|\t[1-9]")  # a line of fixed form
 
 
@@ -171,7 +172,7 @@ class FortranFrontend:
     def _needed(self, path: str, flags: CompilerFlags, defines: Defines) -> tuple[str, ...]:
         """The macros that the file's RMA calls need beyond its own, and those that tell its commands apart."""
         demands = self._demands(path, flags) or self._all_demands
-        tested = {name for guard, _ in demands for name in names_in(guard)} - flags.defines.keys()
+        tested = {name for guard, _ in demands for name in guard.names} - flags.defines.keys()
         chosen = {name: value for name, value in defines.items() if name in tested}
         return spelled(telling_macros(flags, self._files.flags(path)) | chosen)
 
@@ -180,13 +181,14 @@ class FortranFrontend:
         return Reach(self._files)
 
     @cached_property
-    def _guards(self) -> dict[str, list[Guard]]:
+    def _guards(self) -> dict[str, list[Condition]]:
         """By file with RMA calls of its own or included ones, the conditions that they stand under."""
         guards = {}
         for path in self._files.units:
             parts = set(self.parts(path))
             if places := {(each, site.line) for each in (path, *parts) for site in self.call_sites(each)}:
-                guards[path] = find_guards(list(self._inlined(path, path, parts)), places)
+                lines = list(self._inlined(path, path, parts))
+                guards[path] = list(dict.fromkeys(guard for _, guard in guards_of(lines, places)))
         return guards
 
     def _inlined(self, host: str, path: str, parts: set[str], depth: int = 0) -> Iterator[Line]:
@@ -201,7 +203,7 @@ class FortranFrontend:
 
     def _demands(self, path: str, flags: CompilerFlags) -> list[_Demand]:
         return [
-            (guard, tuple((name, flags.defines[name]) for name in names_in(guard) if name in flags.defines))
+            (guard, tuple((name, flags.defines[name]) for name in guard.names if name in flags.defines))
             for guard in self._guards.get(path, ())
         ]
 

@@ -32,6 +32,20 @@ def test_a_header_that_cannot_matter_is_not_blamed(tmp_path, head, body):
     assert reasons(tmp_path, head, body, "a.h") == []
 
 
-def test_a_call_that_the_source_switches_off_gets_no_advice_to_use_d(tmp_path):
-    [reason] = reasons(tmp_path, "#define QUICK", "#ifndef QUICK\nMPI_Win_sync(win);\n#endif")
-    assert "tests `QUICK`, which a.c defines" in reason
+@pytest.mark.parametrize(
+    ("head", "condition", "calls"),
+    [
+        ("#define QUICK", "ifndef QUICK", 1),
+        ("#undef SLOW", "ifdef SLOW", 1),
+        ('#include "level.h"', "if LEVEL > 2 && defined(OTHER)", 1),
+        ("", "if defined(A) && !defined(A)", 1),
+        ("#ifndef LEVEL\n#define LEVEL 2\n#endif", "if LEVEL > 0x10", 2),
+        ('#include "level.h"', "if HAS(ATTACH)", 2),
+        ("", "if AT_LEAST(3, 1)", 2),
+    ],
+)
+def test_a_call_is_analysed_or_else_never_compiled(tmp_path, head, condition, calls):
+    (tmp_path / "level.h").write_text("#ifndef H\n#define H\n#define LEVEL 2\n#define HAS(x) HAVE_##x\n#endif\n")
+    (path := tmp_path / "a.c").write_text(FUNCTION % (head, f"#{condition}\nMPI_Win_sync(win);\n#endif"))
+    report = scan([str(path)], ScanOptions(default_rules()))
+    assert (report.calls_seen, report.calls_analysed, report.skipped) == (calls, calls, [])

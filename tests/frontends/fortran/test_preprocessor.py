@@ -3,9 +3,7 @@ import random
 import pytest
 
 from rmacheck.frontends.fortran.frontend import FortranFrontend
-from rmacheck.frontends.fortran.source.conditions import holds
 from rmacheck.frontends.fortran.source.lines import numbered
-from rmacheck.frontends.fortran.source.macros import Macro, expand
 from rmacheck.frontends.fortran.syntax.statements import read_statements
 from rmacheck.frontends.sources import Sources
 
@@ -20,23 +18,6 @@ def entries(folder, name, text, defines=None):
     (folder / name).write_text(text)
     frontend = FortranFrontend(Sources([path], (), defines or {}))
     return [entry for unit, _ in frontend.load(path) for entry in unit.entries]
-
-
-@pytest.mark.parametrize(
-    ("condition", "value"),
-    [
-        ("DATE >= 20200101", True),
-        ("DATE * 100 < 20200101", False),
-        ("0x10 == 16 && 010 == 8 && 0L == 0", True),
-        ("(DATE & 1) && (1 << 4 | 1) == 17", True),
-        ("1 / 0", False),
-        ("1 << 99999999999", False),
-        ("-" * 20_000 + "1", False),
-    ],
-    ids=lambda value: str(value)[:40],
-)
-def test_conditions_are_those_of_cpp(condition, value):
-    assert holds(condition, {"DATE": Macro("20240315")}) is value
 
 
 @pytest.mark.filterwarnings("error")
@@ -61,11 +42,6 @@ def test_random_directives_raise_nothing(tmp_path, name):
         lines = (f"{word} {''.join(chance.choices(FRAGMENTS, k=3))}" for word in chance.sample(DIRECTIVES.split(), 3))
         lowered += len(entries(tmp_path, name, BODY % "\n".join(lines)))
     assert lowered > 30
-
-
-def test_a_macro_may_open_a_call_that_the_text_after_it_closes():
-    macros = {"RC": Macro("rc=e); CHECK(e"), "CHECK": Macro("if (x /= 0) return", ("x",))}
-    assert expand("call get(a, RC)", macros)[0] == "call get(a, rc=e); if (e /= 0) return"
 
 
 def test_comments_are_no_statements():

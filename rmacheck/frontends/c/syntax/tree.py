@@ -76,7 +76,7 @@ class Tree:
         words = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
         self._unit = c_void_p()
         # The record makes a node of each macro, the compiler's own hundreds included.
-        may_skip = any(source.guards or source.hides_includes for source in files)
+        may_skip = any(source.has_conditions or source.hides_includes for source in files)
         options = _KEEP_GOING | (_DETAILED_PREPROCESSING if may_skip else 0)
         with _time_limit():
             has_failed = clang.parseTranslationUnit2(

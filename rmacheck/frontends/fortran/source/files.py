@@ -11,10 +11,11 @@ from functools import cached_property, partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from rmacheck.frontends.cpp.configurations import is_impossible
 from rmacheck.frontends.extracts import continued, with_all_lines
 from rmacheck.frontends.flags import CompilerFlags
 from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, is_fragment, numbered
-from rmacheck.frontends.fortran.source.preprocessor import included_name
+from rmacheck.frontends.fortran.source.preprocessor import guards_of, included_name
 from rmacheck.frontends.fortran.source.sites import CallSite, find_call_sites, without_comments
 from rmacheck.frontends.fortran.source.templates import expand_template, is_template
 from rmacheck.frontends.fortran.syntax.text import any_word
@@ -55,7 +56,12 @@ class File:
 
     @cached_property
     def sites(self) -> list[CallSite]:
-        return find_call_sites(self.path, self.text, self.is_fixed)
+        """Not those that its own directives rule out."""
+        sites = find_call_sites(self.path, self.text, self.is_fixed)
+        places = {(self.path, site.location.line) for site in sites}
+        guarded = guards_of(numbered(self.text, self.path), places) if sites and "#" in self.text else ()
+        never = {line.number for line, guard in guarded if is_impossible(guard)}
+        return [site for site in sites if site.location.line not in never]
 
     @cached_property
     def definitions(self) -> list[tuple[str, str]]:

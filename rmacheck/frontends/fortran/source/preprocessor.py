@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
-from rmacheck.frontends.fortran.source.conditions import as_condition, holds
+from rmacheck.frontends.cpp.conditions import OPENING, SIDES, Condition, read
+from rmacheck.frontends.cpp.guards import Guards
+from rmacheck.frontends.cpp.macros import Expansion, UnfinishedCallError, define, defined_by, names_in
 from rmacheck.frontends.fortran.source.lines import Line
-from rmacheck.frontends.fortran.source.macros import Macro, UnfinishedCallError, define, expand, names_in
 from rmacheck.frontends.sources import UnreadableError
 
 MAX_INCLUDE_DEPTH = 32
@@ -50,13 +51,24 @@ def directives(lines: list[Line]) -> Iterator[tuple[Line, str | None, str]]:
         yield Line(line.text, line.path, line.number, tuple(spanned)), match[1], _C_COMMENT.sub(" ", argument).strip()
 
 
+def guards_of(lines: list[Line], places: Collection[tuple[str, int]]) -> Iterator[tuple[Line, Condition]]:
+    """The lines that have these paths and numbers, each with the condition under which it is compiled."""
+    guards = Guards()
+    for line, keyword, text in directives(lines):
+        if keyword:
+            guards.follow(keyword, text)
+        if any(place in places for place in ((line.path, line.number), *line.macros)):
+            yield line, guards.current
+
+
 class Preprocessor:
     """Reads one file. `include` gives the lines of a named file, as seen from another."""
 
     def __init__(
         self, defines: Mapping[str, str], include: Callable[[str, str], list[Line] | None], is_fixed: bool
     ) -> None:
-        self._macros = {name: Macro(body) for name, body in {**_PREDEFINED, **defines}.items()}
+        self._macros = defined_by({**_PREDEFINED, **defines})
+        self._is_traditional = True
         self._include = include
         self._is_fixed = is_fixed
         self._line_count = 0
@@ -77,10 +89,10 @@ class Preprocessor:
                 if inactive_from is None:
                     yield line
                 continue
-            if keyword in ("if", "ifdef", "ifndef"):
+            if keyword in OPENING:
                 taken.append(inactive_from is not None)
-            if keyword in ("if", "ifdef", "ifndef", "elif", "else") and taken:
-                if not taken[-1] and (keyword == "else" or holds(as_condition(keyword, text), self._macros)):
+            if keyword in SIDES and taken:
+                if not taken[-1] and read(keyword, text, self._macros).value({}):
                     taken[-1], inactive_from = True, None
                 elif inactive_from is None:
                     inactive_from = len(taken)
@@ -91,6 +103,7 @@ class Preprocessor:
                 continue
             elif keyword == "define":
                 self._macros |= define(text, line.macros)
+                self._is_traditional &= "##" not in text  # such code is written for a standard preprocessor
             elif keyword == "undef":
                 self._macros.pop(text, None)
             elif included := _INCLUDE.match(line.text):
@@ -119,10 +132,11 @@ class Preprocessor:
         if self._is_fixed and line.text[:1] in ("c", "C", "*"):
             return line
         code = _C_COMMENT.sub(" ", _code(line.text)) if "/*" in line.text and "'" not in line.text else _code(line.text)
-        text, used = expand(code, self._macros, may_continue=code.rstrip().endswith("&"))
-        if not used and "/*" not in line.text:
+        may_continue = code.rstrip().endswith("&")
+        made = Expansion(code, self._macros, is_traditional=self._is_traditional, may_continue=may_continue)
+        if not made.used and "/*" not in line.text:
             return line
-        return line._replace(text=text, macros=tuple(place for macro in used for place in macro.written_at))
+        return line._replace(text=made.text, macros=tuple(place for macro in made.used for place in macro.written_at))
 
     @staticmethod
     def _joined(first: Line, second: Line) -> Line:

@@ -1,0 +1,1 @@
+"""The C preprocessor, as C, C++ and Fortran use it."""
