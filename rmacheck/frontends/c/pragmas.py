@@ -53,7 +53,7 @@ class Pragmas:
     def _arguments(self, source: SourceText, name: str, offset: int) -> tuple[list[str], int]:
         """With the offset after them."""
         takes_none = name in self._macros and self._macros[name].parameters is None
-        parts = None if takes_none else source.split_parentheses(offset, ",")
+        parts = None if takes_none else source.split_parentheses(offset, ";")
         return ([source.excerpt(*part) for part in parts], parts[-1][1] + 1) if parts else ([], offset)
 
     def _read(self, text: str) -> tuple[list[str], bool, bool]:
