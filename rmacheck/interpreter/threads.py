@@ -9,11 +9,13 @@ from itertools import count
 from typing import TYPE_CHECKING, TypeAlias
 
 from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.frames import Frame
-from rmacheck.interpreter.values import Pointer, Steps
+from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.ir.instructions import Await, Awaited, Construct, EnterRegion
 from rmacheck.model.events import Blind, Operation, ThreadAction, ThreadSync
 from rmacheck.model.findings import Check
+from rmacheck.model.numbers import Affine, less
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -42,6 +44,7 @@ class Strand:
     thread: int = 0
     team: Team | None = None
     number: int = 0  # as `omp_get_thread_num` gives it
+    most_threads: Value = TEAM_SIZE  # as `omp_set_num_threads` leaves it
     is_atomic: bool = False
     own_until: float = math.inf  # the team's blocks that are older belong to whichever thread runs this
     thread_ids: count[int] = field(default_factory=lambda: count(1))
@@ -94,7 +97,7 @@ def run_region(rank: Rank, region: EnterRegion, run: Runner) -> Steps[None]:
         strand.is_atomic = True
         yield from run(rank, region.body)
         strand.is_atomic = False
-    elif construct is Construct.TEAM and strand.team is None and rank.summary is None:
+    elif construct is Construct.TEAM and strand.team is None and rank.summary is None and _may_be_many(rank, region):
         yield from _run_team(rank, region, run)
     elif strand.team is None or rank.summary is not None or construct is Construct.TEAM:
         yield from run(rank, region.body)
@@ -117,6 +120,11 @@ _BRACKETS = {
     Construct.CRITICAL: (ThreadAction.LOCK, ThreadAction.UNLOCK),
     Construct.ORDERED: (ThreadAction.OBSERVE, ThreadAction.SIGNAL),
 }
+
+
+def _may_be_many(rank: Rank, region: EnterRegion) -> bool:
+    wanted = rank.strand.most_threads if region.threads is None else evaluate(rank, region.threads)
+    return not isinstance(wanted, int | Affine) or not less(wanted, TEAM_SIZE)
 
 
 def _doubt_operations(rank: Rank, first: int, reason: str) -> None:

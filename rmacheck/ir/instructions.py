@@ -199,6 +199,7 @@ class EnterRegion:
     after: int
     private: tuple[Local, ...] = ()  # each thread works on a copy; locals declared in the body need no mention
     name: str = ""
+    threads: Expression | None = None  # how many a team asks for, which is 0 if its `if` clause is false
 
 
 @dataclass(eq=False, slots=True)
@@ -238,6 +239,6 @@ def operands(instruction: Instruction | Terminator) -> tuple[Expression, ...]:
             return tuple(argument.value for argument in by_role.values())
         case Opaque(reaches=reaches):
             return reaches
-        case Return(value=returned) if returned is not None:
+        case Return(value=returned) | EnterRegion(threads=returned) if returned is not None:
             return (returned,)
     return ()

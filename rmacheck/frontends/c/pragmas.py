@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from rmacheck.frontends.c.syntax.tree import Tree
@@ -23,20 +24,24 @@ class Use(NamedTuple):
 
 class Pragmas:
     def __init__(self, tree: Tree) -> None:
-        self._macros: dict[str, Macro] = {}
+        self._tree = tree
         self._names: set[str] = set()
-        sources = tree.files.values()
-        if not any(_OPERATOR in source.text for source in sources):
+        if not any(_OPERATOR in source.text for source in tree.files.values()):
             return
-        for source in sources:
-            for word, _, start, end in source.directives:
-                if word == "define" and not any(start in stretch for stretch in tree.inactive(source)):
-                    self._macros |= define(source.excerpt(start, end).partition("define")[2])
-        words = {name: set(NAME.findall(macro.body)) for name, macro in self._macros.items()}
+        words = {name: set(NAME.findall(macro.body)) for name, macro in self.macros.items()}
         fresh = {_OPERATOR}
         while fresh:
             self._names |= fresh
             fresh = {name for name, used in words.items() if not used.isdisjoint(fresh)} - self._names
+
+    @cached_property
+    def macros(self) -> dict[str, Macro]:
+        macros: dict[str, Macro] = {}
+        for source in self._tree.files.values():
+            for word, _, start, end in source.directives:
+                if word == "define" and not any(start in stretch for stretch in self._tree.inactive(source)):
+                    macros |= define(source.excerpt(start, end).partition("define")[2])
+        return macros
 
     def are_used_in(self, source: SourceText) -> bool:
         return not self._names.isdisjoint(source.words)
@@ -48,11 +53,11 @@ class Pragmas:
             if name[0] in self._names and offset + name.start() >= end:
                 _, end = self._arguments(source, name[0], offset + name.end())
                 start = offset + name.start()
-                yield Use(start, end, *self._read(Expansion(source.excerpt(start, end), self._macros).text))
+                yield Use(start, end, *self._read(Expansion(source.excerpt(start, end), self.macros).text))
 
     def _arguments(self, source: SourceText, name: str, offset: int) -> tuple[list[str], int]:
         """With the offset after them."""
-        takes_none = name in self._macros and self._macros[name].parameters is None
+        takes_none = name in self.macros and self.macros[name].parameters is None
         parts = None if takes_none else source.split_parentheses(offset, ";")
         return ([source.excerpt(*part) for part in parts], parts[-1][1] + 1) if parts else ([], offset)
 

@@ -8,7 +8,8 @@ from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.threads import TEAM_SIZE, follow_earlier_work, synchronize
-from rmacheck.interpreter.values import Callee, Value
+from rmacheck.interpreter.values import Callee, Pointer, Value
+from rmacheck.ir.expressions import INT
 from rmacheck.model.events import ThreadAction, UnseenCommunication
 
 
@@ -46,7 +47,14 @@ def team_size(rank: Rank, call: LibraryCall) -> Value:
 
 @model("omp_get_max_threads", does=Behaviour.READS)
 def most_threads(rank: Rank, call: LibraryCall) -> Value:
-    return rank.symbols.named("most threads", TEAM_SIZE)
+    return 1 if rank.strand.most_threads == 1 else rank.symbols.named("most threads", TEAM_SIZE)
+
+
+@model("omp_set_num_threads")
+def limit_threads(rank: Rank, call: LibraryCall) -> Value:
+    for given in call.arguments[:1]:  # Fortran passes its address
+        rank.strand.most_threads = rank.heap.load(given, INT.size) if isinstance(given, Pointer) else given
+    return 0
 
 
 @model(re.compile(r"omp_(set|unset|test)_(nest_)?lock"))

@@ -95,7 +95,7 @@ double exp(double), log(double), log2(double), round(double), sin(double), cos(d
 int pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *), pthread_join(pthread_t, void **);
 int pthread_mutex_lock(pthread_mutex_t *), pthread_mutex_unlock(pthread_mutex_t *);
 int omp_get_thread_num(void), omp_get_num_threads(void), omp_get_max_threads(void);
-void omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *);
+void omp_set_num_threads(int), omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *);
 double omp_get_wtime(void);
 
 __RMACHECK_END_C

@@ -22,6 +22,7 @@ from rmacheck.model.memory import Death
 
 if TYPE_CHECKING:
     from rmacheck.frontends.c.symbols import Symbols
+    from rmacheck.frontends.openmp import Plan
 
 
 @dataclass(slots=True)
@@ -64,7 +65,7 @@ class Context:
         self.handlers: list[Exit] = []
         self.cases: list[list[tuple[Node, int]]] = []  # the labels so far of each open switch, with their blocks
         self.labels: dict[int, int] = {}
-        self.directives: dict[int, list[str]] = {}  # OpenMP's, by the offset of what follows them
+        self.directives: dict[int, list[Plan]] = {}  # OpenMP's, by the offset of what follows them
         self.shared_locals: set[Local] = set()  # those that the threads of the enclosing team have in common
 
     def at(self, node: Node) -> Location:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from rmacheck.frontends.c.lowering import loops, objects, places, recovery, statements
 from rmacheck.frontends.c.lowering.context import Context
@@ -12,28 +12,14 @@ from rmacheck.frontends.c.pragmas import Pragmas
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.text import NAME
-from rmacheck.ir.expressions import Local
+from rmacheck.frontends.cpp.conditions import read
+from rmacheck.frontends.cpp.macros import Expansion
+from rmacheck.frontends.openmp import Plan, Region, plan_of
+from rmacheck.ir.expressions import Constant, Expression, Load, Local, Unknown
 from rmacheck.ir.instructions import Await, Awaited, Construct, EnterRegion, LeaveRegion, Touch
 
-_CLAUSE = re.compile(r"(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\))?")
-_STANDALONE = {"barrier": Awaited.TEAM, "taskwait": Awaited.TASKS, "flush": Awaited.MEMORY}
-_IGNORED = frozenset({"threadprivate", "declare", "taskyield", "cancel", "cancellation", "target", "teams"})
-_REGIONS = {
-    "single": Construct.ONCE,
-    "section": Construct.ONCE,
-    "master": Construct.MASTER,
-    "masked": Construct.MASTER,
-    "task": Construct.TASK,
-    "critical": Construct.CRITICAL,
-    "ordered": Construct.ORDERED,
-    "atomic": Construct.ATOMIC,
-}
-_PRIVATE = ("private", "firstprivate", "lastprivate", "linear")
 
-Clauses = dict[str, str]  # what each word of a directive has in its parentheses
-
-
-def find_directives(function: Node, pragmas: Pragmas) -> dict[int, list[str]]:
+def find_directives(function: Node, pragmas: Pragmas) -> dict[int, list[Plan]]:
     """By the offset of the first token after them."""
     if function.start is None or function.end is None:
         return {}
@@ -52,9 +38,9 @@ def find_directives(function: Node, pragmas: Pragmas) -> dict[int, list[str]]:
         written.append((use.start, _around_all(use.pragmas) if use.has_inner_pragmas else use.pragmas))
         if not use.has_code:
             code = code[: use.start - start] + " " * (use.end - use.start) + code[use.end - start :]
-    found: dict[int, list[str]] = {}
+    found: dict[int, list[Plan]] = {}
     for at, texts in sorted(written):
-        if directives := [text for text in texts if text.split()[:1] == ["omp"]]:
+        if directives := [plan_of(text.lstrip()[3:]) for text in texts if text.split()[:1] == ["omp"]]:
             found.setdefault(end - len(code[at - start :].lstrip()), []).extend(directives)
     return found
 
@@ -68,95 +54,76 @@ def _around_all(pragmas: list[str]) -> list[str]:
 
 
 def lower_standalone(context: Context, offset: int) -> None:
-    for directive in context.directives.pop(offset, ()):
-        _await(context, _clauses(directive))
+    for plan in context.directives.pop(offset, ()):
+        _await(context, plan.awaited_here)
 
 
 def lower_directives(context: Context, node: Node) -> bool:
     """Lower a statement under the directives before it, if it has any."""
-    directives = context.directives.pop(node.start.offset, None) if node.start else None
-    if directives is None:
+    plans = context.directives.pop(node.start.offset, None) if node.start else None
+    if plans is None:
         return False
-    constructs = [clauses for clauses in map(_clauses, directives) if not _await(context, clauses)]
-    _lower(context, node, [clauses for clauses in constructs if next(iter(clauses), "") not in _IGNORED])
+    with ExitStack() as regions:
+        for plan in plans:
+            _open(context, node, plan, regions)
+        if plans[-1].shares_loop and node.kind == Kind.FOR:
+            loops.lower_for(context, node, _lower_iteration)
+        else:
+            statements.body(context, node)
     return True
 
 
-def _clauses(directive: str) -> Clauses:
-    clauses: Clauses = {}
-    for word, inside in _CLAUSE.findall(directive)[1:]:
-        clauses[word] = f"{clauses.get(word, '')} {inside}".strip()
-    return clauses
-
-
-def _await(context: Context, clauses: Clauses) -> bool:
-    awaited = _STANDALONE.get(next(iter(clauses), ""))
+def _await(context: Context, awaited: Awaited | None) -> None:
     if awaited is not None:
         context.emit(Await(context.location, awaited))
-    return awaited is not None
 
 
-def _lower(context: Context, node: Node, constructs: Sequence[Clauses]) -> None:
-    if not constructs:
-        statements.body(context, node)
-        return
-    clauses, word = constructs[0], next(iter(constructs[0]), "")
-    private = _locals(context, " ".join(clauses.get(name, "") for name in _PRIVATE))
-    with ExitStack() as regions:
-        for variable in _variables(node, clauses.get("lastprivate", "")):
-            last = Touch(context.location, places.variable(context, variable), context.size_of(variable.type), True)
-            regions.callback(context.emit, last)
-        if word == "parallel":
-            if clauses.get("num_threads") != "1" and clauses.get("if") not in ("0", "false"):
-                regions.enter_context(_region(context, Construct.TEAM, private))
-                regions.enter_context(_own_copies(context, node, clauses))
-            word = next((each for each in ("for", "sections", "master", "masked") if each in clauses), "")
-        elif word in ("for", "sections", "single") and "nowait" not in clauses:
-            regions.callback(lambda: context.emit(Await(context.location, Awaited.TEAM)))
-        elif word in ("taskgroup", "taskloop"):
-            regions.callback(lambda: context.emit(Await(context.location, Awaited.TASKS)))
+def _open(context: Context, node: Node, plan: Plan, regions: ExitStack) -> None:
+    _await(context, plan.awaited_here)
+    for variable in _variables(node, plan.merged):
+        last = Touch(context.location, places.variable(context, variable), context.size_of(variable.type), True)
+        regions.callback(context.emit, last)
+    regions.callback(_await, context, plan.awaited_after)
+    private = _locals(context, plan.private)
+    if "task" in plan.words:
+        unshared = set(_locals(context, {each.name for each in node.walk() if each.kind == Kind.NAME}))
+        unshared -= {*context.shared_locals, *_locals(context, plan.listed("shared")), *private}
+        private += sorted(unshared, key=lambda local: local.index)
+    for at, region in enumerate(plan.regions):
+        threads = plan.threads(partial(_number, context)) if region.construct is Construct.TEAM else None
+        regions.enter_context(_region(context, region, private, threads))
+        if at == 0 and (region.construct is Construct.TEAM or plan.shares_loop):
+            regions.enter_context(_own_copies(context, node, plan.private))
+    if "sections" in plan.words and node.kind == Kind.BLOCK and node.children and (first := node.children[0].start):
+        context.directives.setdefault(first.offset, [plan_of("section")])
 
-        if word == "for" and node.kind in (Kind.FOR, Kind.RANGE_FOR):
-            regions.enter_context(_region(context, Construct.ONCE, private))
-            if "parallel" not in clauses:
-                regions.enter_context(_own_copies(context, node, clauses))
-            if node.kind == Kind.FOR:
-                loops.lower_for(context, node, _lower_iteration)
-                return
-        elif word == "sections" and node.kind == Kind.BLOCK and node.children and (first := node.children[0].start):
-            context.directives.setdefault(first.offset, ["omp section"])
-        elif word == "task":
-            unshared = set(_locals(context, " ".join(each.name for each in node.walk() if each.kind == Kind.NAME)))
-            unshared -= context.shared_locals
-            unshared -= set(_locals(context, clauses.get("shared", "")))
-            private += sorted(unshared - set(private), key=lambda local: local.index)
-            regions.enter_context(_region(context, Construct.TASK, private))
-            if "depend" in clauses:  # all such tasks are ordered, since different names may be of the same memory
-                regions.enter_context(_region(context, Construct.ORDERED, name="depend"))
-        elif word in _REGIONS:
-            regions.enter_context(
-                _region(context, _REGIONS[word], private, clauses[word] if word == "critical" else "")
-            )
-        _lower(context, node, constructs[1:])
+
+def _number(context: Context, text: str) -> Expression:
+    """A clause has no syntax tree, so only a constant or a lone variable is read."""
+    text = Expansion(text, context.symbols.pragmas.macros).text.strip("() ") if text.isidentifier() else text
+    for variable in reversed([*context.symbols.globals_named([text]), *context.variables]):
+        if variable.name == text:
+            return Load(places.variable(context, variable), variable.type.ir)
+    condition = read("if", text, {})
+    return Unknown() if condition.names or (number := condition.value({})) is None else Constant(int(number))
 
 
 def _lower_iteration(context: Context, node: Node) -> None:
-    with _region(context, Construct.ITERATION):
+    with _region(context, Region(Construct.ITERATION)):
         finished = context.builder.new_block()
         with context.target(context.continues, finished):
             statements.body(context, node)
         context.enter(finished)
 
 
-def _locals(context: Context, names: str) -> list[Local]:
-    wanted = set(NAME.findall(names))
+def _locals(context: Context, wanted: Collection[str]) -> list[Local]:
     visible = {each.name: address for each, address in context.variables.items() if each.name in wanted}
     return [address for address in visible.values() if isinstance(address, Local)]
 
 
-def _variables(node: Node, names: str) -> list[Node]:
+def _variables(node: Node, wanted: Collection[str]) -> list[Node]:
     """Those with these names that a statement uses and does not declare."""
-    if not (wanted := set(NAME.findall(names))):
+    if not wanted:
         return []
     inner = {each for each in node.walk() if each.kind == Kind.VARIABLE}
     used = dict.fromkeys(each.referenced for each in node.walk() if each.kind == Kind.NAME and each.name in wanted)
@@ -164,10 +131,10 @@ def _variables(node: Node, names: str) -> list[Node]:
 
 
 @contextmanager
-def _own_copies(context: Context, node: Node, clauses: Clauses) -> Iterator[None]:
+def _own_copies(context: Context, node: Node, names: Collection[str]) -> Iterator[None]:
     """For the private variables that a copy of a local's bytes does not serve: globals, references and objects."""
     outer = dict(context.variables)
-    variables = _variables(node, " ".join(clauses.get(name, "") for name in _PRIVATE))
+    variables = _variables(node, names)
     for variable in variables:
         original = places.variable(context, variable)
         ctype = variable.type.target if variable.type.is_reference else variable.type
@@ -186,12 +153,16 @@ def _own_copies(context: Context, node: Node, clauses: Clauses) -> Iterator[None
 
 
 @contextmanager
-def _region(context: Context, construct: Construct, private: Sequence[Local] = (), name: str = "") -> Iterator[None]:
+def _region(
+    context: Context, region: Region, private: Sequence[Local] = (), threads: Expression | None = None
+) -> Iterator[None]:
     body, after = context.blocks(2)
-    context.builder.terminate(EnterRegion(context.location, construct, body, after, tuple(private), name))
+    context.builder.terminate(
+        EnterRegion(context.location, region.construct, body, after, tuple(private), region.name, threads)
+    )
     context.enter(body)
     outer = context.shared_locals
-    if construct is Construct.TEAM:
+    if region.construct is Construct.TEAM:
         context.shared_locals = {Local(index) for index in range(len(context.builder.locals))} - set(private)
     yield
     context.shared_locals = outer

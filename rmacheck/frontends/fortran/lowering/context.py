@@ -13,6 +13,7 @@ from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope
 from rmacheck.frontends.fortran.syntax.statements import Statement
+from rmacheck.frontends.openmp import Plan
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.expressions import Expression, Local
 from rmacheck.ir.instructions import Declare, Instruction
@@ -61,7 +62,7 @@ class Context:
             Symbol, tuple[Expression, object, Place]
         ] = {}  # each with the address and bounds that gave it
         self.last_mpi_call = ""
-        self.loop_directive: list[str] | None = None  # an OpenMP directive that waits for its loop
+        self.loop_directive: Plan | None = None  # an OpenMP directive that waits for its loop
         self._labels: dict[int, int] = {}
 
     def move_to(self, statement: Statement) -> None:
