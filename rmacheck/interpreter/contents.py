@@ -24,6 +24,7 @@ class Fill:
     origin: int = 0  # the offset at which items, and the unknowns' names, start counting
     is_input: bool = False
     is_uniform: bool = False
+    is_forgotten: bool = False
 
 
 UNINITIALIZED_FILL = Fill(-math.inf, math.inf, UNINITIALIZED)
@@ -32,6 +33,10 @@ ZERO_FILL = Fill(-math.inf, math.inf, 0)
 
 def unknown_fill(start: float = -math.inf, end: float = math.inf, key: Hashable = None, is_input: bool = False) -> Fill:
     return Fill(start, end, None, key=key or object(), is_input=is_input)
+
+
+def forgotten_fill(start: float = -math.inf, end: float = math.inf) -> Fill:
+    return Fill(start, end, None, key=object(), is_forgotten=True)
 
 
 @dataclass(eq=False, slots=True)
@@ -79,7 +84,7 @@ class Contents:
         """Put a fill beneath the cells."""
         self.fills = [old for old in self.fills if old.start < fill.start or old.end > fill.end]
         if len(self.fills) >= _MOST_FILLS:
-            self.fills = [unknown_fill()]
+            self.fills = [forgotten_fill()]
         self.fills.append(fill)
 
     def _clear(self, start: float, end: float) -> None:

@@ -62,7 +62,7 @@ def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
             rank.symbols.assume(condition, side)
     if side is None:
         if rank.summary is not None or not rank.world.knowledge.matters(rank.frame.function, index, branch):
-            return (yield from summarize_branch(rank, index, branch))
+            return (yield from summarize_branch(rank, index, branch, condition))
         rank.insist_on(condition)
         side = _guess(rank, index, branch, condition)
     return branch.then if side else branch.otherwise

@@ -23,7 +23,7 @@ def evaluate(rank: Rank, expression: ex.Expression) -> Value:
 
 def _temp(rank: Rank, temp: ex.Temp) -> Value:
     value = rank.frame.temps.get(temp.index)
-    return rank.symbols.fresh() if value is None else value
+    return rank.symbols.forgotten() if value is None else value
 
 
 def _member(rank: Rank, member: ex.Member) -> Value:
@@ -87,7 +87,7 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
 
 _EVALUATORS: dict[type, Callable[[Rank, Any], Value]] = {
     ex.Constant: lambda rank, constant: constant.value,
-    ex.Unknown: lambda rank, _: rank.symbols.fresh(),
+    ex.Unknown: lambda rank, _: rank.symbols.forgotten(),
     ex.Temp: _temp,
     ex.Local: lambda rank, local: Pointer(rank.frame.locals[local.index] or rank.local(local.index)),
     ex.Global: lambda rank, variable: Pointer(rank.global_block(variable.name)),

@@ -91,9 +91,7 @@ class Havoc:
         else:
             for at in given:
                 heap.forget_block(at.block, spare_references=True)
-        symbol, result = rank.symbols.new()
-        symbol.origin, symbol.candidates = _ORIGIN, tuple(results)
-        return result
+        return rank.symbols.forgotten(_ORIGIN, tuple(results))
 
     def _handles_in_sight(self) -> set[int]:
         """Those that the code may copy. It gets to a global's only by naming it, or by being too deep to tell."""
@@ -120,9 +118,8 @@ class Havoc:
         elif write.size > WIDEST_CELL:
             heap.forget(at, write.size)
         else:
-            symbol, value = self._rank.symbols.new()
             old = [cell[1]] if (cell := at.block.contents.cells.get(at.offset)) and is_reference(cell[1]) else []
-            symbol.origin, symbol.candidates = _ORIGIN, (*old, *sorted(targets, key=lambda each: each.block.id))
+            value = heap.symbols.forgotten(_ORIGIN, (*old, *sorted(targets, key=lambda each: each.block.id)))
             heap.mislay(old)
             heap.store(at, write.size, value)
 

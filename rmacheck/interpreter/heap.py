@@ -9,8 +9,8 @@ from itertools import count
 from typing import cast
 
 from rmacheck.interpreter.blocks import Block
-from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, unknown_fill
-from rmacheck.interpreter.symbols import Symbols, Unknown, settled, sole_unknown, unknowns
+from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, forgotten_fill, unknown_fill
+from rmacheck.interpreter.symbols import Symbols, Unknown, is_forgotten, may_be_shared, settled, sole_unknown, unknowns
 from rmacheck.interpreter.values import UNINITIALIZED, Foreign, Pointer, Sampled, Value, is_created_handle, is_reference
 from rmacheck.ir.instructions import Branch
 from rmacheck.model.memory import Element, Storage
@@ -29,11 +29,15 @@ class Doubt:
     # When each block was born that has become less known. Doubts that are nested in each other share the list.
     changes: list[int] = field(default_factory=list)
     outermost: Hashable = field(default_factory=object)
+    # Names the conditions met so far, alike on all ranks that met the same. None once one is a rank's own.
+    trail: Affine | None = None
+    place: Hashable = None  # the code that is running
+    forgets: bool = False  # it stands for any number of iterations, or depends on what was forgotten
 
 
 class Heap:
-    def __init__(self, symbols: Symbols, block_ids: count[int]) -> None:
-        self.symbols = symbols
+    def __init__(self, symbols: Symbols, block_ids: count[int], rank: int = 0) -> None:
+        self.symbols, self._rank = symbols, rank
         self.doubt: Doubt | None = None
         self.mislaid: set[int] = set()  # handles that some unknown value may now equal
         self.handed_over: list[Value] = []  # stored in an unknown place, whose owner may dispose of them
@@ -75,6 +79,7 @@ class Heap:
 
     def _pointee(self, address: Unknown) -> Block:
         fill = Fill(-math.inf, math.inf, None, key=address, is_input=address.is_input, is_uniform=address.is_uniform)
+        fill.is_forgotten = address.is_forgotten
         block = self._pointees[address] = self.allocate(None, None, fill=fill)  # first: candidates may lead back here
         block.is_foreign, block.born = True, 0
         places = filter(None, map(self.pointer, address.candidates))
@@ -88,10 +93,11 @@ class Heap:
             low, high = bounds(at.offset)
             under = parent.contents.fill_under(low, high + 1)
             if under is None or (low != high and parent.members):
-                fill = unknown_fill()
+                fill = forgotten_fill()
             else:
                 key = under.key, at.offset - under.origin, name
                 fill = Fill(-math.inf, math.inf, under.value, key=key, is_input=under.is_input)
+                fill.is_forgotten = under.is_forgotten
             block = parent.members[at.offset, name] = self.allocate(size, parent.storage, name, fill=fill)
             block.born, block.expiry, block.made_at = parent.born, parent.expiry, parent.made_at
             block.is_foreign = parent.is_foreign or low != high
@@ -120,9 +126,11 @@ class Heap:
         fill = contents.fill_under(offset, offset + size)
         if fill is not None and fill.value is None:
             key = fill.key, offset - fill.origin, size
-            return self.symbols.named(key, is_input=fill.is_input, is_uniform=fill.is_uniform)
+            return self.symbols.named(
+                key, is_input=fill.is_input, is_uniform=fill.is_uniform, is_forgotten=fill.is_forgotten
+            )
         if fill is None or fill.value is None or fill.item_size not in (0, size):
-            return self.symbols.fresh()
+            return self.symbols.forgotten()
         return fill.value
 
     def _load_part(self, cell: tuple[int, Value] | None, size: int) -> Value:
@@ -143,6 +151,7 @@ class Heap:
             symbol, value = self.symbols.new()
             pointers = (held for held in block.contents.values() if isinstance(held, Pointer | Foreign))
             symbol.candidates = (*pointers, *block.filed)
+            symbol.is_forgotten = is_forgotten(offset) or any(fill.is_forgotten for fill in block.contents.fills)
             cell = block.indexed[offset] = size, value
         return cell[1]
 
@@ -156,8 +165,9 @@ class Heap:
             if self.doubt.pinned == (block, offset):
                 return
             old = self.load(at, size)
-            value = self.join(old, value, (block, offset))
-            if value != old and not block.exposed and isinstance(offset, int):
+            value = self.join(old, value, (block, offset), (block.name, offset))
+            is_news = value != old and not self._is_joined(old, (block, offset))
+            if is_news and not block.exposed and isinstance(offset, int):
                 self.doubt.changes.append(block.born)
         if block.is_foreign:
             self._write_through_aliases(block)
@@ -194,8 +204,8 @@ class Heap:
         if is_outermost:
             self._forgotten_aliases.clear()
 
-    def join(self, old: Value, new: Value, home: Hashable) -> Value:
-        """A value that stands for both, for the cell or result that `home` names."""
+    def join(self, old: Value, new: Value, home: Hashable, name: Hashable = None) -> Value:
+        """A value that stands for both, for the cell or result that `home` names, and `name` on all ranks."""
         doubt = self.doubt
         assert doubt is not None
         if old is new or old is UNINITIALIZED or (type(old) is type(new) and old == new):
@@ -207,17 +217,26 @@ class Heap:
                 return value  # an optional input that has a sample is given
         self.mislaid.update(handles_in([old, new]))
         if isinstance(old, Pointer) and isinstance(new, Pointer) and old.block is new.block:
-            return Pointer(old.block, self._joined(doubt, old.offset, new.offset, home))
-        return self._joined(doubt, old, new, home)
+            return Pointer(old.block, self._joined(doubt, old.offset, new.offset, home, name))
+        return self._joined(doubt, old, new, home, name)
 
-    def _joined(self, doubt: Doubt, old: Value, new: Value, home: Hashable) -> Affine:
+    def _is_joined(self, value: Value, home: Hashable) -> bool:
+        """Whether it already stands for all that the running summary stores there."""
+        symbol = sole_unknown(value)
+        return symbol is not None and self.doubt is not None and symbol.home == (self.doubt.outermost, home)
+
+    def _joined(self, doubt: Doubt, old: Value, new: Value, home: Hashable, name: Hashable) -> Affine:
         earlier = sole_unknown(old)
-        if earlier and earlier.home == (doubt.outermost, home) and isinstance(old, Affine):
-            symbol, term = earlier, old
+        if doubt.trail is not None and may_be_shared(old) and may_be_shared(new):
+            term = self.symbols.shared((doubt.trail, doubt.place, name, old, new), self._rank)
+        elif isinstance(old, Affine) and earlier and earlier.holders is None and self._is_joined(old, home):
+            term = old
         else:
-            symbol, term = self.symbols.new()
-            symbol.home = doubt.outermost, home
-            symbol.candidates = (earlier and earlier.candidates) or (old,)
+            term = self.symbols.fresh()
+        symbol = unknowns(term)[0]
+        symbol.home = doubt.outermost, home
+        symbol.candidates = (earlier and earlier.candidates) or (old,)
+        symbol.is_forgotten = doubt.forgets or is_forgotten(old) or is_forgotten(new)
         if len(symbol.candidates) < _MOST_CANDIDATES and new not in symbol.candidates:
             symbol.candidates += (new,)
         origins = (each.origin for value in (old, new) if isinstance(value, Affine) for each in unknowns(value))
@@ -228,25 +247,28 @@ class Heap:
         )
         return term
 
-    def forget(self, at: Pointer, size: Number | None = None, *, spare_references: bool = False) -> None:
-        """Make bytes unknown; with no size, all that follow in the block."""
+    def forget(
+        self, at: Pointer, size: Number | None = None, *, spare_references: bool = False, is_data: bool = False
+    ) -> None:
+        """Make bytes unknown; with no size, all that follow in the block. `is_data` if the rank has fetched them."""
         start, end = _span(at, size)
         if end <= start:
             return
         # When the range is not exact, a handle or pointer inside it is most likely a neighbour of the data.
         is_inexact = not isinstance(at.offset, int) or not isinstance(size, int)
-        self.cover(at.block, unknown_fill(start, end), spare_references and is_inexact)
+        fill = unknown_fill if is_data else forgotten_fill
+        self.cover(at.block, fill(start, end), spare_references and is_inexact)
 
     def forget_block(self, block: Block, *, spare_references: bool = False) -> None:
         if block.contents.cells or block.members or block.aliases or block.indexed:
-            self.cover(block, unknown_fill(), spare_references)
+            self.cover(block, forgotten_fill(), spare_references)
         else:
-            block.contents.fills = [unknown_fill()]
+            block.contents.fills = [forgotten_fill()]
 
     def cover(self, block: Block, fill: Fill, spare_references: bool = False) -> None:
         """Replace a range by a fill, or by unknowns if it is in doubt whether that happens."""
         if self.doubt is not None and block.born < self.doubt.since and fill.value is not None:
-            fill = unknown_fill(fill.start, fill.end)
+            fill = forgotten_fill(fill.start, fill.end)
         contents = block.contents
         lost = {at: contents.cells[at] for at in contents.overlapping(fill.start, fill.end)}
         contents.cover(fill)
@@ -260,7 +282,7 @@ class Heap:
         for (offset, _), member in block.members.items():
             low, high = bounds(offset)
             if low < fill.end and high >= fill.start:
-                whole = Fill(-math.inf, math.inf, fill.value, key=object())
+                whole = Fill(-math.inf, math.inf, fill.value, key=object(), is_forgotten=fill.is_forgotten)
                 self.cover(member, whole, spare_references)
         if block.is_foreign:
             self._write_through_aliases(block)
@@ -270,7 +292,7 @@ class Heap:
         block, offset, length = at.block, settled(at.offset), None if size is None else settled(size)
         if not isinstance(offset, int) or not isinstance(length, int) or block.exposed:
             self.mislay([at])
-            return Contents([unknown_fill()])
+            return Contents([unknown_fill() if block.exposed else forgotten_fill()])
         part = block.contents.cut(offset, offset + length)
         for (start, name), member in block.members.items():
             if isinstance(start, int) and offset <= start < offset + length:

@@ -16,7 +16,7 @@ from rmacheck.interpreter.mpi.objects import Objects, Win
 from rmacheck.interpreter.overlays import Overlays
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.summary import Summary
-from rmacheck.interpreter.symbols import Symbols, is_uniform, settled, unknowns
+from rmacheck.interpreter.symbols import Symbols, settled, unknowns
 from rmacheck.interpreter.threads import Strand, use_block
 from rmacheck.interpreter.unseen import access_globals, call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
@@ -45,7 +45,7 @@ class Rank:
         self.world = world
         self.index = index
         self.symbols: Symbols = world.symbols
-        self.heap = Heap(world.symbols, world.block_ids)
+        self.heap = Heap(world.symbols, world.block_ids, index)
         self.stream = Stream(index)
         world.streams.append(self.stream)
         self.mpi = Objects()
@@ -130,10 +130,8 @@ class Rank:
             location, *callers = self.frame.path()
             world.guesses[key] = Guess(key, choice, location, wordings[choice], is_worth_a_run, bool(callers))
             world.guesses[key].positions = tuple(len(stream.events) for stream in world.streams)
-        guess = world.guesses[key]
-        if not is_uniform(condition):
-            guess.private_to.add(self.index)
-        return guess.choice
+        world.guesses[key].note(self.index, condition)
+        return world.guesses[key].choice
 
     def local(self, index: int) -> Block:
         return self.frame.locals[index] or self.declare(index, self.frame.born)

@@ -14,6 +14,7 @@ from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.mpi.gaps import Omitted, omit_accesses
 from rmacheck.interpreter.quiet import can_pass_over, pass_over_loop
 from rmacheck.interpreter.signals import Exited
+from rmacheck.interpreter.symbols import is_forgotten, may_be_shared
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
 
@@ -37,7 +38,7 @@ def living_sides(rank: Rank, branch: Branch) -> tuple[int, ...]:
     return tuple(side for side in (branch.then, branch.otherwise) if not is_doomed(function, side))
 
 
-def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
+def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -> Steps[int]:
     """Run both sides up to where they meet, and return that block."""
     frame, outer = rank.frame, rank.summary
     meeting = frame.flow.meeting[index]
@@ -46,6 +47,11 @@ def summarize_branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     outer_doubt = rank.heap.doubt
     is_one_choice = not _repeats(rank, index, meeting) and (outer_doubt is None or bool(outer_doubt.branches))
     doubt = Doubt(0, branches if is_one_choice else frozenset(), outer_doubt.pinned if outer_doubt else None)
+    if outer_doubt is not None:
+        doubt.trail, doubt.forgets = outer_doubt.trail, outer_doubt.forgets
+    elif rank.world.size is not None:
+        doubt.trail = rank.symbols.named("no condition")
+    _depend(rank, doubt, branch, condition)
     # From a loop's head, the walk may pass over the whole loop.
     loop = frame.flow.loops.get(index)
     starts = (index,) if loop and meeting not in loop.blocks and can_pass_over(rank, loop) else successors(branch)
@@ -64,13 +70,20 @@ def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omit
     if counter is None:
         summary.guard = object()
     omitted.routine.add(summary.guard)
-    doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None)
+    doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None, forgets=True)
     events = rank.stream.events
     first = len(events)
     left_to, _ = yield from _run_all_ways(rank, [head], rank.frame.flow.loops[head].blocks.__contains__, summary, doubt)
     if omitted.calls:  # without the calls between them, these would all land in one epoch
         omit_accesses(events, first, omitted)
     return left_to
+
+
+def _depend(rank: Rank, doubt: Doubt, branch: Branch, condition: Value) -> None:
+    """What is stored from here on may depend on this condition."""
+    doubt.forgets |= is_forgotten(condition)
+    if doubt.trail is not None:
+        doubt.trail = rank.symbols.named((doubt.trail, branch, condition)) if may_be_shared(condition) else None
 
 
 def _repeats(rank: Rank, index: int, meeting: int) -> bool:
@@ -190,7 +203,7 @@ class _Walk:
     def _run_block(self, index: int) -> Steps[tuple[int, ...]]:
         rank = self.rank
         block = rank.frame.function.blocks[index]
-        self.doubt.since = rank.heap.now()
+        self.doubt.since, self.doubt.place = rank.heap.now(), (rank.frame.function, index)
         try:
             yield from run_instructions(rank, block)
         except Exited:
@@ -202,8 +215,10 @@ class _Walk:
         elif isinstance(end, EnterRegion):
             return (end.body,)
         elif isinstance(end, Branch):
-            side = rank.symbols.truth(evaluate(rank, end.condition))
+            side = rank.symbols.truth(condition := evaluate(rank, end.condition))
             if side is not None:
                 return (end.then if side else end.otherwise,)
-            return living_sides(rank, end)
+            if len(sides := living_sides(rank, end)) > 1:
+                _depend(rank, self.doubt, end, condition)
+            return sides
         return successors(end)

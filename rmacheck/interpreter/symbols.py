@@ -1,9 +1,13 @@
-"""The unknown values of one run, with what its path has learnt about them."""
+"""The unknown values of one run, with what its path has learnt about them.
+
+There are three kinds. An input is `named`, and is one symbol on all ranks. A rank's own data is `fresh`. What is
+`forgotten` may have had only one possible value, so no finding may rest on a guess about it.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -19,10 +23,13 @@ _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 class Unknown(Symbol):
     is_input: bool = False  # it came from the caller of an entry, and nothing has written it since
     is_uniform: bool = False  # all ranks have the same value for it
+    is_forgotten: bool = False
+    holders: set[int] | None = None  # the ranks that came by it, if it is named after how they did
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
     candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
     sources: tuple[Affine, ...] = ()  # it is computed from these
+    formula: tuple[Hashable, ...] = ()  # an operator or function, and its operands
     chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known
     home: Hashable = None  # the cell, and the summary, in which it stands for all that was stored
     sweeps: bool = False  # it takes every value in its range, as the counter of a summarized loop does
@@ -48,6 +55,28 @@ def sole_unknown(value: Value) -> Unknown | None:
 
 def is_uniform(value: Value) -> bool:
     return isinstance(value, Affine) and all(symbol.is_uniform for symbol in unknowns(value))
+
+
+def is_forgotten(value: Value) -> bool:
+    return isinstance(value, Affine) and any(symbol.is_forgotten for symbol in unknowns(value))
+
+
+def may_be_shared(value: Value) -> bool:
+    """Whether other ranks may come by the same value."""
+    if isinstance(value, Affine):
+        return all(symbol.is_uniform or symbol.holders is not None for symbol in unknowns(value))
+    return isinstance(value, int | float | str)
+
+
+def behind(values: Iterable[Value]) -> Iterator[Unknown]:
+    """The symbols of these values, and all that they are computed from."""
+    pending = [symbol for value in values if isinstance(value, Affine) for symbol in unknowns(value)]
+    seen: set[Unknown] = set()
+    while pending:
+        if (symbol := pending.pop()) not in seen:
+            seen.add(symbol)
+            pending += (each for source in symbol.sources for each in unknowns(source))
+            yield symbol
 
 
 def settled(value: Value) -> Value:
@@ -82,6 +111,17 @@ class Symbols:
         symbol.origin = origin
         return term
 
+    def forgotten(self, origin: str = "", candidates: tuple[Value, ...] = ()) -> Affine:
+        symbol, term = self.new()
+        symbol.origin, symbol.candidates, symbol.is_forgotten = origin, candidates, True
+        return term
+
+    def shared(self, key: Hashable, rank: int) -> Affine:
+        """The unknown for a key that other ranks may or may not come to, such as a file's name."""
+        symbol = unknowns(term := self.named(key, is_uniform=False))[0]
+        symbol.holders = {rank, *(symbol.holders or ())}
+        return term
+
     def named(
         self,
         key: Hashable,
@@ -90,11 +130,12 @@ class Symbols:
         *,
         is_input: bool = False,
         is_uniform: bool = True,
+        is_forgotten: bool = False,
     ) -> Affine:
         """The one unknown for a key, such as a pure function with its arguments."""
         if (term := self._named.get(key)) is None:
             symbol, term = self.new(low, high)
-            symbol.is_input, symbol.is_uniform = is_input, is_uniform
+            symbol.is_input, symbol.is_uniform, symbol.is_forgotten = is_input, is_uniform, is_forgotten
             symbol.origin = "what the caller provides" if is_input else ""
             self._named[key] = term
         return term
@@ -104,10 +145,15 @@ class Symbols:
         if (term := self._named.get(key)) is None:
             sources = [source for part in key if isinstance(part, Affine) for source in unknowns(part)]
             term = self.named(key, low, high, is_uniform=all(source.is_uniform for source in sources))
-            unknowns(term)[0].sources = tuple(part for part in key if isinstance(part, Affine))
-            unknowns(term)[0].origin = next((source.origin for source in sources if source.origin), "")
+            symbol = unknowns(term)[0]
+            symbol.formula, symbol.sources = key, tuple(part for part in key if isinstance(part, Affine))
+            for source in reversed(sources):
+                symbol.origin = source.origin or symbol.origin
+                symbol.is_forgotten |= source.is_forgotten
+            if not symbol.is_uniform and all(map(may_be_shared, symbol.sources)):
+                symbol.holders = set()
             if all(source.chosen_by for source in sources):
-                unknowns(term)[0].chosen_by = frozenset().union(*(source.chosen_by for source in sources))
+                symbol.chosen_by = frozenset().union(*(source.chosen_by for source in sources))
         return term
 
     def compare(self, operator: str, difference: Number) -> Number:

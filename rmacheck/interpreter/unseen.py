@@ -60,7 +60,7 @@ def call_unseen(
         events = rank.stream.events
         if not events or not isinstance(events[-1], UnseenCommunication):
             rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
-    return rank.symbols.fresh(origin="the result of code that was not followed")
+    return rank.symbols.forgotten("the result of code that was not followed")
 
 
 def _access_indirectly(rank: Rank, reached: Sequence[Value], reason: str, may_have_kept: bool) -> None:

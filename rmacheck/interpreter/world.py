@@ -10,7 +10,8 @@ from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.inputs import Inputs
 from rmacheck.interpreter.mpi.network import Network
-from rmacheck.interpreter.symbols import Symbols
+from rmacheck.interpreter.symbols import Symbols, behind, is_forgotten, is_uniform, may_be_shared
+from rmacheck.interpreter.values import Value
 from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location
@@ -29,7 +30,20 @@ class Guess:
     has_callers: bool  # it was made beneath the entry
     is_self_contained: bool = False  # neither side leaves an epoch otherwise than it finds it
     positions: tuple[int, ...] = ()  # how many events each rank had when the first of them made it
-    private_to: set[int] = field(default_factory=set)  # ranks that made it about data of their own
+    is_blind: bool = False  # it is about a forgotten value, so only one side may be possible
+    _holders: list[tuple[int, set[int]]] = field(default_factory=list)  # who made it, and who else has the value
+
+    def note(self, rank: int, condition: Value) -> None:
+        self.is_blind |= is_forgotten(condition)
+        if not may_be_shared(condition):
+            self._holders.append((rank, set()))
+        elif not is_uniform(condition):
+            self._holders += ((rank, symbol.holders) for symbol in behind([condition]) if symbol.holders)
+
+    @property
+    def private_to(self) -> set[int]:
+        """The ranks that made it about data of their own."""
+        return {rank for rank, holders in self._holders if len(holders) < 2}
 
 
 @dataclass(eq=False, slots=True)

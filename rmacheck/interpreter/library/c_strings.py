@@ -182,7 +182,7 @@ def scan_text(rank: Rank, call: LibraryCall) -> Value:
         if size:
             rank.heap.store(at, size, rank.world.inputs.read(rank, rank.symbols.fresh()))
         else:
-            rank.heap.forget(at, spare_references=True)
+            rank.heap.forget(at, spare_references=True, is_data=True)
     return rank.symbols.fresh()
 
 

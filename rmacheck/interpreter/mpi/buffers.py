@@ -78,7 +78,7 @@ def forget_buffer(call: Invocation, buffer: Buffer) -> None:
         repeated = product(buffer.count - 1, layout.extent)
         at, size = at + low, None if repeated is None else repeated + (high - low)
     if buffer.count != 0:
-        call.rank.heap.forget(at, size, spare_references=True)
+        call.rank.heap.forget(at, size, spare_references=True, is_data=True)
 
 
 def write_payload(call: Invocation, buffer: Buffer, payload: Payload, offset: int = 0) -> None:
