@@ -7,15 +7,25 @@ from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 
+class Kinds(NamedTuple):
+    """The bytes of Fortran's default types."""
+
+    real: int = 4
+    integer: int = 4
+
+    def over(self, other: Kinds) -> Kinds:
+        return Kinds(*map(max, self, other))
+
+
 class CompilerFlags(NamedTuple):
     include_dirs: tuple[str, ...] = ()  # absolute
     defines: Mapping[str, str] = MappingProxyType({})
     forced: tuple[tuple[str, str], ...] = ()  # included first: the folder that each is first sought in, and its name
-    promotes_reals: bool = False  # Fortran's default real has eight bytes
+    kinds: Kinds = Kinds()
 
     @property
     def key(self) -> str:
-        return repr((self.include_dirs, sorted(self.defines.items()), self.forced, self.promotes_reals))
+        return repr((self.include_dirs, sorted(self.defines.items()), self.forced, self.kinds))
 
     def over(self, weaker: CompilerFlags) -> CompilerFlags:
         """Both sets of flags, with these searched first and winning where they differ."""
@@ -23,7 +33,7 @@ class CompilerFlags(NamedTuple):
             tuple(dict.fromkeys(self.include_dirs + weaker.include_dirs)),
             {**weaker.defines, **self.defines},
             self.forced + weaker.forced,
-            self.promotes_reals or weaker.promotes_reals,
+            self.kinds.over(weaker.kinds),
         )
 
 
@@ -43,7 +53,7 @@ def likest(choices: Sequence[CompilerFlags], model: CompilerFlags) -> CompilerFl
     """Of a callee's commands, the one that most likely belongs to the same target as its caller's."""
 
     def items(flags: CompilerFlags) -> set[object]:
-        return {*flags.include_dirs, *flags.defines.items(), *flags.forced, flags.promotes_reals}
+        return {*flags.include_dirs, *flags.defines.items(), *flags.forced, flags.kinds}
 
     return min(choices, key=lambda flags: len(items(flags) ^ items(model)))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
-from rmacheck.frontends.flags import Build, CompilerFlags
+from rmacheck.frontends.flags import Build, CompilerFlags, Kinds
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
@@ -32,6 +32,7 @@ class Sources(NamedTuple):
     include_dirs: Sequence[str] = ()
     defines: Mapping[str, str] = MappingProxyType({})
     build: Build | None = None
+    kinds: Mapping[str, Sequence[Kinds]] = MappingProxyType({})  # those that a file may have, beyond its command's
 
     def commands(self, path: str) -> list[CompilerFlags]:
         """The flags of each command that the build has for this very file, beneath the given ones."""

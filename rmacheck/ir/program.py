@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
@@ -71,6 +71,8 @@ class Unit:
     defines: tuple[str, ...] = ()  # macros that the front end set by itself to reach this code
     is_variant: bool = False  # it differs from an earlier unit only by such macros
     has_main: bool = False  # one of the programs is the user's own, and no test or made-up caller
+    # Where it is in doubt how the file is built, these lower it in the other ways. A finding must hold in all.
+    other_readings: Sequence[Callable[[], tuple[Unit, Program]]] = ()
     # `scan` makes further programs and entries of these.
     tests: list[Test] = field(default_factory=list)
     owners: list[Owner] = field(default_factory=list)

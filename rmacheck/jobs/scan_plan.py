@@ -16,13 +16,15 @@ from rmacheck.project.compile_commands import DATABASE_NAME, Database, Databases
 from rmacheck.project.files import Discovery, discover, lone_files
 from rmacheck.project.flags import CompilerFlags
 from rmacheck.project.folders import work_tree_folders
+from rmacheck.project.kinds import build_files_above, default_kinds
 from rmacheck.project.settings import SETTINGS_NAMES, Settings
 from rmacheck.report.text import shown_path
 from rmacheck.scan.hints import shows_rma
-from rmacheck.scan.languages import is_source, open_frontends
+from rmacheck.scan.languages import is_source, language_of, open_frontends
 from rmacheck.scan.options import ScanOptions
 
 if TYPE_CHECKING:
+    from rmacheck.frontends.flags import Kinds
     from rmacheck.ir.program import Frontend
 
 
@@ -68,6 +70,7 @@ def plan_scan(
         include_dirs=flags.include_dirs,
         defines=flags.defines,
         build=build,
+        kinds=_default_kinds(found, settings, build),
         context=tuple(found.context),
         excluded=found.excluded,
         languages=found.languages,
@@ -85,6 +88,21 @@ def plan_scan(
         reason = "the files that it builds were analysed without their flags; generate it again"
         skipped += [Skipped(Location(str(place), 0), reason) for place in problems]
     return ScanPlan(found._replace(skipped=skipped), options, notices, is_whole)
+
+
+def _default_kinds(found: Discovery, settings: Settings, build: Databases | None) -> dict[str, tuple[Kinds, ...]]:
+    """A file's own command says more than any build file."""
+    sources = {
+        path
+        for path in (*found.files, *found.context)
+        if "Fortran" in (found.languages.get(path) or [language_of(path)])
+    }
+    built = {path for path in sources if build and build.commands(path)}
+    files, given = (
+        {*found.build_files, *(() if found.root else build_files_above(sources))},
+        (settings.real_size, settings.integer_size),
+    )
+    return default_kinds(sources - built, files, given) | default_kinds(built, (), given)
 
 
 def _governed_by(path: Path, settings: Settings) -> Path:

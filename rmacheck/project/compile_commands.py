@@ -154,5 +154,5 @@ def _common(commands: Sequence[CompilerFlags]) -> CompilerFlags:
         tuple(dict.fromkeys(folder for command in commands for folder in command.include_dirs)),
         dict(sorted(set.intersection(*(set(command.defines.items()) for command in commands)))),
         tuple(name for name in commands[0].forced if all(name in command.forced for command in commands)),
-        all(command.promotes_reals for command in commands),
+        min(command.kinds for command in commands),
     )

@@ -15,6 +15,7 @@ from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.project.folders import common_folder, is_too_wide, work_tree_folders
 from rmacheck.project.included import find_included
+from rmacheck.project.kinds import is_build_file
 from rmacheck.project.patterns import PathPatterns, is_ignored
 from rmacheck.project.settings import Settings
 from rmacheck.project.walk import FOLDER_LINK, Walk
@@ -35,6 +36,7 @@ class Discovery(NamedTuple):
     languages: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # where the suffix does not tell
     excluded: frozenset[str] = frozenset()  # of the context
     unread: Sequence[Skipped] = ()  # one for each RMA call in the files that no front end reads
+    build_files: Sequence[str] = ()
 
 
 def discover(
@@ -92,6 +94,7 @@ def discover(
         code.languages,
         excluded,
         [item for item in code.unread if item.location.path not in excluded],
+        [path for path in (*inside, *(around or ())) if is_build_file(path)],
     )
 
 

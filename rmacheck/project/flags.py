@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rmacheck.frontends.flags import CompilerFlags
+from rmacheck.project.kinds import kinds_in
 
 __all__ = ["CompilerFlags", "parse_command", "parse_definition"]
 
@@ -25,7 +26,6 @@ _LONG_FORMS = {
     "--undefine-macro": "-U",
 }
 _FORWARDING = ("-Xpreprocessor", "-Xclang", "-Xcompiler")
-_LONG_REALS = re.compile(r" (?:-fdefault-real-8|-r8|-real-size 64|-s real64|-qrealsize=8) ")
 
 
 def parse_definition(text: str) -> tuple[str, str] | None:
@@ -52,8 +52,7 @@ def parse_command(words: Iterable[str], folder: Path) -> CompilerFlags:
     values["-I"] = [value for value in values["-I"] if value not in values["-isystem"]]
     folders = (os.path.abspath(folder / value) for flag in _SEARCHED for value in values[flag])
     forced = ((str(folder), name) for flag in _FORCED for name in values[flag])
-    promotes_reals = _LONG_REALS.search(f" {' '.join(plain)} ") is not None
-    return CompilerFlags(tuple(dict.fromkeys(folders)), defines, tuple(forced), promotes_reals)
+    return CompilerFlags(tuple(dict.fromkeys(folders)), defines, tuple(forced), kinds_in(" ".join(plain)))
 
 
 def _unwrapped(words: Iterable[str]) -> Iterator[str]:

@@ -41,6 +41,8 @@ class Settings(NamedTuple):
     include_dirs: tuple[str, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
     compile_commands: str | None = None
+    real_size: int | None = None
+    integer_size: int | None = None
 
     def locate(self, path: str) -> Path:
         return Path(os.path.abspath(os.path.join(self.folder or "", path)))
@@ -129,6 +131,12 @@ def _fail_on(value: object) -> FailOn:
     return FailOn(str(value))
 
 
+def _kind_size(value: object) -> int:
+    if type(value) is not int or value not in (4, 8):
+        raise ValueError("must be 4 or 8, in bytes")
+    return value
+
+
 def world_size(value: object) -> int:
     if type(value) is not int or not 1 <= value <= MAX_RANKS:
         raise ValueError(f"must be a whole number from 1 to {MAX_RANKS}")
@@ -160,4 +168,6 @@ _CONVERTERS: dict[str, Callable[[object], object]] = {
     "include-dirs": _strings,
     "defines": _definitions,
     "compile-commands": _path,
+    "real-size": _kind_size,
+    "integer-size": _kind_size,
 }

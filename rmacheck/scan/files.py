@@ -19,7 +19,7 @@ from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.brackets import shown_brackets
 from rmacheck.scan.budget import Budget
-from rmacheck.scan.drivers import load_with_drivers
+from rmacheck.scan.drivers import load_with_drivers, with_drivers
 from rmacheck.scan.exploration import Exploration, Task, key_of
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
@@ -30,6 +30,10 @@ from rmacheck.scan.world_sizes import across_sizes, explore_sizes
 RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
 _MOST_FRUITLESS_ENTRIES = 3
 _TOO_FAR = f"this function is too far from the RMA calls of other files to follow it there; {TRACE_IT}"
+_KINDS_IN_DOUBT = (
+    "a fault ({}) shows with only some of the default kinds that the build files allow; "
+    "choose them with the settings `real-size` and `integer-size`"
+)
 _ALL_TOO_FAR = (
     f"this function, like others before it, is too far from RMA calls, so later ones were not run; {TRACE_IT}"
 )
@@ -43,7 +47,9 @@ def analyse_file(frontend: Frontend, path: str, options: ScanOptions) -> FileRes
     )
     with analysis.guarded(Location(path, 1)):
         for unit, program in load_with_drivers(frontend, path):
+            known = len(analysis.result.findings)
             analysis.run(unit, program)
+            analysis.keep_if_in_all_readings(unit, known)
     analysis.result.skipped.update(frontend.skipped)
     return analysis.result
 
@@ -94,6 +100,19 @@ class _Analysis:
                 self.result.skipped.add(Skipped(entry.location, _TOO_FAR if hopes > 1 else _ALL_TOO_FAR))
                 if not (hopes := hopes - 1):
                     break
+
+    def keep_if_in_all_readings(self, unit: Unit, first: int) -> None:
+        """Of the findings from `first` on, those that another way to build the unit lacks become undecided."""
+        findings = self.result.findings
+        for other, program in (read() for read in unit.other_readings if findings[first:]):
+            (control := _Analysis(self.written, self.options)).run(with_drivers(other), program)
+            shown = {finding.identity for finding in control.result.findings}
+            for finding in (each for each in findings[first:] if each.identity not in shown):
+                findings.remove(finding)
+                doubt = Undecided(
+                    place := finding.location, pages()[finding.rule].check, _KINDS_IN_DOUBT.format(finding.rule)
+                )
+                self.result.coverage.note((place, place), Sight.PROGRAM, frozenset({doubt}))
 
     def _is_repeat(self, entry: Function, knowledge: Knowledge) -> bool:
         """Whether an earlier configuration of the file has had the same RMA calls in and beneath this function."""

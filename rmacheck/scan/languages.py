@@ -41,5 +41,5 @@ def open_frontends(paths: Sequence[str], options: ScanOptions) -> Iterator[tuple
             # In one order, so that a file's result is the same whichever others are scanned with it.
             readable = sorted({*own, *(path for path in options.context if language in languages_of(path, options))})
             module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.frontend")
-            sources = Sources(readable, options.include_dirs, options.defines, options.build)
+            sources = Sources(readable, options.include_dirs, options.defines, options.build, options.kinds)
             yield getattr(module, f"{language}Frontend")(sources), own

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rmacheck.frontends.flags import Build
+from rmacheck.frontends.flags import Build, Kinds
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,7 @@ class ScanOptions:
     include_dirs: Sequence[str] = ()
     defines: Mapping[str, str] = field(default_factory=dict)
     build: Build | None = None  # each file's own flags, which the two above win over
+    kinds: Mapping[str, Sequence[Kinds]] = field(default_factory=dict)  # those that a Fortran file may be built with
     context: Sequence[str] = ()  # further files of the project; only their faults that rest on the scanned ones count
     excluded: frozenset[str] = frozenset()  # of those, the ones whose own faults never count
     # The front ends that read a file, where its suffix does not tell.

@@ -17,6 +17,7 @@ from rmacheck.catalogue.pages import pages
 from rmacheck.ir.printer import format_function
 from rmacheck.ir.validator import validate
 from rmacheck.project.included import find_included
+from rmacheck.project.kinds import default_kinds, is_build_file
 from rmacheck.scan.driver import ScanOptions, scan
 from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.languages import language_of, open_frontends
@@ -74,7 +75,8 @@ def run_case(case, folder):
         rules = set(case.options["rules"].split(","))
     ranks = int(case.options["ranks"]) if "ranks" in case.options else None
     languages = find_included({path: language_of(path) for path in paths if language_of(path)}, paths)
-    options = ScanOptions(rules=frozenset(rules), ranks=ranks, languages=languages)
+    kinds = default_kinds([path for path in paths if language_of(path)], filter(is_build_file, paths))
+    options = ScanOptions(rules=frozenset(rules), ranks=ranks, languages=languages, kinds=kinds)
     _check_lowering(case, paths, options)
     report = scan(paths, options)
     skipped = {(Path(item.location.path).name, item.location.line, "skipped") for item in report.skipped}

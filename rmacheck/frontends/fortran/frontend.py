@@ -7,13 +7,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.cpp.conditions import Condition
 from rmacheck.frontends.cpp.configurations import Defines, cover, passes
-from rmacheck.frontends.flags import CompilerFlags, spelled, telling_macros
-from rmacheck.frontends.fortran.source.build_flags import promotes_reals
+from rmacheck.frontends.flags import CompilerFlags, Kinds, spelled, telling_macros
 from rmacheck.frontends.fortran.source.files import Files
 from rmacheck.frontends.fortran.source.lines import Line, is_fragment
 from rmacheck.frontends.fortran.source.preprocessor import MAX_INCLUDE_DEPTH, guards_of, included_name
@@ -26,6 +25,7 @@ from rmacheck.model.location import Extract, Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
+    from rmacheck.frontends.fortran.names.resolver import Resolver
     from rmacheck.frontends.fortran.pieces import Pieces
     from rmacheck.ir.program import Program, Question, Unit
 
@@ -45,6 +45,7 @@ class FortranFrontend:
         self._sources = sources
         self._files = Files(sources)
         self._programs: dict[object, FortranProgram] = {}
+        self._resolvers: dict[object, Resolver] = {}
         self._loaded: list[tuple[Defines, FortranProgram]] = []  # for the file that was loaded last
         self._pieces: dict[tuple[str, str], Pieces] = {}
         self.skipped = self._files.skipped
@@ -77,9 +78,6 @@ class FortranFrontend:
         return ()
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
-        from rmacheck.frontends.fortran.lowering.entries import fill  # fparser is slow to import
-        from rmacheck.ir.program import Unit
-
         files, reach, self._loaded = self._files, self._reach, []
         if (far := reach.first_distant(path)) is not None:
             self.skipped.append(Skipped(far, TOO_FAR))
@@ -99,16 +97,25 @@ class FortranFrontend:
             if tried[flags.key] > _MAX_CONFIGURATIONS_OF_CALLERS and path not in self._guards:
                 self.skipped.append(Skipped(Location(path, 1, 1), _OTHER_MACROS))
                 continue
-            program = self._program(flags, defines)
-            if all(program is not each for _, each in self._loaded):
-                program.used.clear()
-            self._loaded.append((defines, program))
-            unit = Unit(path, defines=self._needed(path, flags, defines), is_variant=tried[flags.key] > 1)
-            missing = fill(program, unit)
-            unit.has_main = bool(unit.programs)
-            self.skipped += (*missing, *_not_understood(unit))
+            kinds = (flags.kinds.over(each) for each in self._sources.kinds.get(path, [flags.kinds]))
+            first, *others = (partial(self._read, path, flags, defines, each) for each in dict.fromkeys(kinds))
+            unit, program = first()
+            unit.is_variant, unit.other_readings = tried[flags.key] > 1, others
             loaded.append((unit, program))
         return loaded
+
+    def _read(self, path: str, flags: CompilerFlags, defines: Defines, kinds: Kinds) -> tuple[Unit, Program]:
+        from rmacheck.frontends.fortran.lowering.entries import fill
+        from rmacheck.ir.program import Unit
+
+        program = self._program(flags, defines, kinds)
+        if all(program is not each for _, each in self._loaded):
+            program.used.clear()
+        self._loaded.append((defines, program))
+        unit = Unit(path, defines=self._needed(path, flags, defines))
+        self.skipped += (*fill(program, unit), *_not_understood(unit))
+        unit.has_main = bool(unit.programs)
+        return unit, program
 
     def questions(self, path: str) -> Collection[Question] | None:
         """What was asked for any code of the files that this one leads to, since lowered code is shared."""
@@ -156,17 +163,17 @@ class FortranFrontend:
                 yield from (files.get(path).extract for path in sorted(reach.paths.get(name, ())))
             case "configurations", path:
                 yield repr([(each[1], self._needed(path, *each)) for each in self._configurations(path)])
-                yield from (*files.included_by(path), *self.parts(path))
+                yield from (repr(self._sources.kinds.get(path)), *files.included_by(path), *self.parts(path))
             case ("reach",):
                 for table in (reach.to_rma, reach.to_creation, reach.to_free):
                     yield repr(sorted(item for item in table.items() if not os.path.isabs(item[0])))
-                yield repr((reach.entry_distance, self._promotes_reals, self._has_rival_commands))
+                yield repr((reach.entry_distance, self._has_rival_commands))
 
     def _pieces_of(self, defines: str, path: str) -> Pieces:
         from rmacheck.frontends.fortran.pieces import Pieces
 
         if (defines, path) not in self._pieces:
-            self._pieces[defines, path] = Pieces(self._program(CompilerFlags(), json.loads(defines)), path)
+            self._pieces[defines, path] = Pieces(self._program(CompilerFlags(), json.loads(defines), Kinds()), path)
         return self._pieces[defines, path]
 
     def _needed(self, path: str, flags: CompilerFlags, defines: Defines) -> tuple[str, ...]:
@@ -238,23 +245,18 @@ class FortranFrontend:
     def _has_rival_commands(self) -> bool:
         return any(len(self._files.flags(path)) > 1 for path in self._files.units)
 
-    @cached_property
-    def _promotes_reals(self) -> bool:
-        return promotes_reals(self._guards)
-
-    def _program(self, flags: CompilerFlags, defines: Defines) -> FortranProgram:
+    def _program(self, flags: CompilerFlags, defines: Defines, kinds: Kinds) -> FortranProgram:
         from rmacheck.frontends.fortran.lowering.program import FortranProgram
         from rmacheck.frontends.fortran.names.resolver import Resolver
 
         model = flags if self._has_rival_commands else CompilerFlags()
-        promotes = flags.promotes_reals or self._promotes_reals
-        key = model.key, promotes, *sorted(defines.items())
-        known = self._programs.get(key)
+        key = model.key, *sorted(defines.items())
+        known = self._programs.get((key, kinds))
         # The first declaration of a common block stands for all, and an earlier file may be another program.
         if known is None or known.has_common_blocks:
-            resolver = known.resolver if known else Resolver(self._files, defines, model)
-            self._programs[key] = FortranProgram(resolver, self._reach, promotes)
-        return self._programs[key]
+            resolver = self._resolvers.setdefault(key, Resolver(self._files, defines, model))
+            known = self._programs[key, kinds] = FortranProgram(resolver, self._reach, kinds)
+        return known
 
 
 def _is_met(demand: _Demand, defines: Defines) -> bool:

@@ -11,11 +11,12 @@ from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import is_uniform, settled
 from rmacheck.interpreter.unseen import call_unseen
-from rmacheck.interpreter.values import UNINITIALIZED, Value
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.location import Location
 from rmacheck.model.numbers import Affine
 
 _MOST_ITEMS = 64  # of an array that is gone through
+_ANY_OBJECT = 1 << 40  # more bytes than one has
 
 
 class _Reads(Counter[Location]):
@@ -81,6 +82,29 @@ def copy_values(rank: Rank, call: LibraryCall) -> Value:
     size = settled(call.arguments[2])
     if target is not None and source is not None and isinstance(size, int):
         rank.heap.write(target, size, rank.heap.read(source, size))
+    return 0
+
+
+@model("fortran.clone", does=Behaviour.WRITES)
+def clone_objects(rank: Rank, call: LibraryCall) -> Value:
+    """Copy objects whose allocatable components get memory of their own, so that no address in the copy is known.
+
+    An unknown size stands for all that follows. With a size of 0, their handles go to unknown places in the target.
+    """
+    heap, size = rank.heap, settled(call.arguments[2])
+    target, source = map(heap.pointer, call.arguments[:2])
+    if target is None or source is None or size == 0:
+        heap.mislay(call.arguments[1:2])
+        if target is not None:
+            heap.forget_block(target.block)
+        return 0
+    size = size if isinstance(size, int) else _ANY_OBJECT
+    copy = heap.read(source, size)
+    for at, (width, value) in copy.cells.items():
+        if isinstance(value, Pointer):
+            heap.mislay([value])
+            copy.cells[at] = width, rank.symbols.fresh()
+    heap.write(target, size, copy)
     return 0
 
 

@@ -52,6 +52,7 @@ class Cache:
             sorted(options.excluded),
             sorted(options.languages.items()),
             sorted(options.lone),
+            sorted(options.kinds.items()),
         )
         self._project = digest(repr(surroundings) + (options.build.text if options.build else ""))
         self._settings = digest(

@@ -11,10 +11,10 @@ from rmacheck.scan.drivers.trials import trials
 
 
 def load_with_drivers(frontend: Frontend, path: str) -> Sequence[tuple[Unit, Program]]:
-    return [(_with_drivers(unit), program) for unit, program in frontend.load(path)]
+    return [(with_drivers(unit), program) for unit, program in frontend.load(path)]
 
 
-def _with_drivers(unit: Unit) -> Unit:
+def with_drivers(unit: Unit) -> Unit:
     programs = [*unit.programs, *(test.build(trial) for test, trial in trials(unit.tests))]
     entries = list(unit.entries)
     for owner in unit.owners:

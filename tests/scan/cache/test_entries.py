@@ -67,17 +67,6 @@ contains
 end module
 """
 COPIER = "subroutine keep(mine)\n  use owner\n  mine = %s\nend subroutine\n"
-REALS = """\
-program main
-  use mpi
-  real :: cells(4)
-  integer :: win, e
-  call MPI_Init(e)
-  call MPI_Win_create(cells, 32_MPI_ADDRESS_KIND, 8, MPI_INFO_NULL, MPI_COMM_WORLD, win, e)
-  call MPI_Win_free(win, e)
-  call MPI_Finalize(e)
-end program
-"""
 
 # The project, and an edit that changes its report. None removes a file.
 EDITS = {
@@ -155,7 +144,6 @@ EDITS = {
         {"b.f90": EXTERNAL % 1},
     ),
     "fortran handle is copied elsewhere": ({"a.f90": OWNER, "b.f90": COPIER % "0"}, {"b.f90": COPIER % "kept"}),
-    "fortran build file": ({"a.f90": REALS}, {"Makefile": "FFLAGS = -fdefault-real-8\n"}),
     "fortran statement is mended": (
         {"a.f90": FORTRAN_MAIN % ("", "1 +* 1"), "b.f90": FORTRAN_MAIN % ("", "0")},
         {"a.f90": FORTRAN_MAIN % ("", "1")},

@@ -46,7 +46,8 @@ def read(context: Context, place: Place) -> Value:
         return Value(place.substring, place.type)
     if not place.dimensions and not place.is_blurred:
         text = _scalar_text(place)
-        return Value(Load(place.address, place.type.ir, text, context.location if text else None), place.type)
+        loaded = Load(place.address, place.type.ir, text, context.location if text else None)
+        return Value(loaded, place.type, table=place if place.type.is_polymorphic else None)
     if context.is_masked:  # which elements `where` reads is not known
         _note_unseen(context, place, is_store=False)
     else:
@@ -54,6 +55,7 @@ def read(context: Context, place: Place) -> Value:
     addresses = place.item_addresses() if place.dimensions and place.type.is_integral else None
     items = None if addresses is None else tuple(Load(address, place.type.ir) for address in addresses)
     is_table = items is None and place.type.is_integral and place.gaps is Gaps.NONE and not place.is_blurred
+    is_table |= place.type.layout is not None
     return Value(UNKNOWN, place.type, place.extents, items, table=place if is_table else None)
 
 
@@ -70,6 +72,8 @@ def write(context: Context, place: Place, value: Value) -> None:
     """`value` has the place's type already."""
     location, stored = context.location, place.type.ir
     if not place.dimensions and not place.is_blurred:
+        if place.type.is_polymorphic and value.table:
+            context.call("fortran.clone", place.address, value.table.address, UNKNOWN)
         context.emit(Store(location, place.address, value.expression, stored, _scalar_text(place)))
     elif value.items is not None and (addresses := _leading_addresses(place, len(value.items))):
         for address, item in zip(addresses, [context.hold(item) for item in value.items], strict=True):
@@ -77,7 +81,11 @@ def write(context: Context, place: Place, value: Value) -> None:
     else:
         is_uniform = value.expression != UNKNOWN and value.is_rank_known and place.type.size
         touch(context, place, is_store=True, fill=(value.expression, stored) if is_uniform else None)
-        if (table := value.table) and table.type == place.type and place.gaps is Gaps.NONE and not place.is_blurred:
+        is_packed = place.gaps is Gaps.NONE and not place.is_blurred
+        if (table := value.table) and table.type.layout:
+            is_packed &= table.gaps is Gaps.NONE and not table.is_blurred and not table.type.is_polymorphic
+            context.call("fortran.clone", place.address, table.address, table.size if is_packed else ZERO)
+        elif table and table.type == place.type and is_packed:
             context.call("fortran.copy", place.address, table.address, table.size)
 
 

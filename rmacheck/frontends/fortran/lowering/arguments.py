@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from rmacheck.api.constants import POINTERS
 from rmacheck.frontends.fortran.lowering import accesses, expressions, intrinsics
 from rmacheck.frontends.fortran.lowering.actuals import Actual
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, integer, unary
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, integer, product, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe, descriptor_type
+from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.provided import Provided
@@ -23,7 +24,7 @@ from rmacheck.frontends.fortran.syntax.expressions import (
     Reference,
     parse,
 )
-from rmacheck.ir.expressions import POINTER, Expression, Load
+from rmacheck.ir.expressions import POINTER, Constant, Expression, Load
 from rmacheck.ir.instructions import EndLife, Store
 from rmacheck.model.memory import Death, Storage
 
@@ -56,6 +57,14 @@ def _is_constant(context: Context, node: Node) -> bool:
     return isinstance(node, Literal)
 
 
+def _with_rank(place: Place) -> tuple[Dimension, ...]:
+    own = [each._replace(lower=ONE) for each in place.dimensions]
+    if place.type.base is Base.UNKNOWN and not place.type.name:
+        return (Dimension(ONE, UNKNOWN, UNKNOWN),) * 2
+    stride = own[0].stride if len(own) == 1 else place.type.stride if place.gaps is Gaps.NONE else UNKNOWN
+    return Dimension(ONE, product(place.extents), stride), Dimension(ONE, Constant(len(own)), ZERO), *own
+
+
 @dataclass
 class Passing:
     """The arguments of one call."""
@@ -73,7 +82,9 @@ class Passing:
         if dummy is None or not (dummy.is_dynamic or dummy.is_assumed_shape):
             return self.address(given, is_written=is_written)
         must_pack = dummy.has("contiguous") and place is not None and place.gaps is not Gaps.NONE
-        if place and place.descriptor and (not must_pack or dummy.has("optional")):
+        is_any_rank = dummy.shape == [".."] and not dummy.is_dynamic
+        is_alike = place is not None and place.is_of_any_rank == is_any_rank
+        if place and place.descriptor and is_alike and (not must_pack or dummy.has("optional")):
             return place.descriptor
         context = self.context
         if place is None or place.is_gathered:
@@ -83,7 +94,9 @@ class Passing:
             place = Place(self.address(given, is_written=is_written), place.type, dimensions)
         rank = len(dummy.shape)
         dimensions = place.dimensions if len(place.dimensions) == rank else (Dimension(ONE, UNKNOWN, UNKNOWN),) * rank
-        descriptor = context.scratch(descriptor_type(rank).size)
+        if is_any_rank:
+            dimensions = _with_rank(place)
+        descriptor = context.scratch(descriptor_type(len(dimensions)).size)
         describe(context, descriptor, place.address, dimensions)
         if (is_absent := context.is_absent(given.place)) == ZERO:
             return descriptor

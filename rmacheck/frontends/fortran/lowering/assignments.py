@@ -8,8 +8,9 @@ from rmacheck.frontends.fortran.lowering import accesses, calls, designators, ex
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, any_of, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe
-from rmacheck.frontends.fortran.lowering.types import Base
+from rmacheck.frontends.fortran.lowering.types import UNKNOWN_TYPE, Base
 from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value, packed_dimensions
+from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, parse
 from rmacheck.frontends.fortran.syntax.text import split, top_level, with_keywords
 from rmacheck.ir.expressions import Expression, Load
@@ -26,10 +27,19 @@ def assignment(context: Context, target: str, operator: str, source: str) -> Non
         if place.type.base is Base.DERIVED and calls.defined_assignment(context, place, source):
             return
         assign_text(context, replace(place, is_blurred=True) if context.is_masked else place, source)
-    elif isinstance(node := parse(target), Reference):
+    elif isinstance(node := parse(target), Reference) and _is_statement_function(context, node):
         context.program.statement_functions[context.scope, node.parts[0].name] = source
+    elif isinstance(node, Reference) and isinstance(result := calls.call(context, node), Place):
+        assign_text(context, result, source)
     else:
         expressions.not_understood(context, f"{target} = {source}")
+
+
+def _is_statement_function(context: Context, target: Reference) -> bool:
+    first, *rest = target.parts
+    is_variable = isinstance(found := context.resolver.find(context.scope, first.name), Symbol)
+    dummies = (each.text.isidentifier() for listed in first.lists for each in listed)
+    return not rest and bool(first.lists) and (is_variable or found is None) and all(dummies)
 
 
 def assign_text(context: Context, place: Place, source: str) -> None:
@@ -37,17 +47,25 @@ def assign_text(context: Context, place: Place, source: str) -> None:
 
 
 def assign(context: Context, place: Place, value: Value) -> None:
+    is_copy = isinstance(value.expression, Load)
     if place.symbol and place.symbol.has("allocatable") and not place.is_blurred:
         value = replace(value, expression=context.hold(value.expression)) if not value.extents else value
         value = replace(value, items=tuple(map(context.hold, value.items))) if value.items else value
         value = replace(value, table=tables.held(context, value.table)) if value.table else value
         _fit(context, place, value)
+        if place.type.is_polymorphic:
+            place = Place(place.address, value.type, packed_dimensions(value.type, place.extents), place.text)
     stored = expressions.converted(value, place.type)
     if stored.expression == UNKNOWN or place.is_blurred:
         expressions.discard(context, value)
+    if value.type is UNKNOWN_TYPE and (place.type.layout or place.type.is_missing):  # its named members too
+        accesses.touch(context, place.named(""), is_store=True)
     accesses.write(context, place, stored)
-    if isinstance(value.expression, Load) and not place.dimensions and lifetimes.needs_ending(context, place.type):
-        lifetimes.separate_copy(context, place)
+    if place.type.layout and not place.dimensions:
+        if value.type.is_polymorphic and not place.type.is_polymorphic:
+            lifetimes.set_tag(context, place.address, place.type)
+        if is_copy and lifetimes.needs_ending(context, place.type):
+            lifetimes.separate_copy(context, place)
 
 
 def _fit(context: Context, place: Place, value: Value) -> None:
@@ -56,13 +74,19 @@ def _fit(context: Context, place: Place, value: Value) -> None:
     if rank and not value.extents and value.is_rank_known:
         return
     if rank and (len(value.extents) != rank or UNKNOWN in value.extents):
-        lifetimes.allocate(context, place, [UNKNOWN] * rank)  # it may have moved, so nothing is known of it
+        lifetimes.allocate(
+            context, place, [UNKNOWN] * rank, dynamic_type=value.type
+        )  # it may have moved, so nothing is known of it
         return
     extents = [context.hold(extent) for extent in value.extents[:rank]]
     differences = (binary("!=", old, new) for old, new in zip(place.extents, extents, strict=True))
+    if place.type.is_polymorphic:  # its type may change, and so it may move
+        context.call(calls.HARMLESS, place.address)
+        lifetimes.allocate(context, place, extents, dynamic_type=value.type)
+        return
     with context.when(any_of(map(context.surely, [binary("==", place.address, ZERO), *differences]))):
         context.emit(EndLife(context.location, place.address, Death.REALLOCATED))
-        lifetimes.allocate(context, place, extents, dynamic_type=value.type)
+        lifetimes.allocate(context, place, extents)
     if value.table and rank == 1:  # a list that may have grown or shrunk must not keep its old length
         with context.when(binary("==", context.surely(binary("==", place.extents[0], extents[0])), ZERO)):
             lifetimes.allocate(context, place, extents)
@@ -120,6 +144,8 @@ def allocate_statement(context: Context, text: str) -> None:
         dynamic_type = context.program.declared.named_type(context.scope, type_spec[0])
     for place, bounds in (_without_bounds(context, each) for each in objects):
         if place is None or place.descriptor is None:
+            reached = (each.address for each in (place, model) if isinstance(each, Place))
+            context.call(calls.HARMLESS, *reached)
             continue
         extents, lowers = _bounds(context, bounds)
         if not bounds and model:
@@ -138,6 +164,8 @@ def deallocate_statement(context: Context, text: str) -> None:
     for place in (designators.designate_text(context, each) for each in objects):
         if place and place.descriptor:
             lifetimes.deallocate(context, place, Death.FREED)
+        elif place:
+            context.call(calls.HARMLESS, place.address)
     _report_success(context, options)
 
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, expressions, lifetimes
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, any_of, binary
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, any_of, binary, integer
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
-from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value
+from rmacheck.frontends.fortran.lowering.descriptors import of_any_rank
+from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value
 from rmacheck.frontends.fortran.syntax.expressions import parse, parse_arguments
 from rmacheck.frontends.fortran.syntax.text import split
 from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, Load
 from rmacheck.model.memory import Storage
+
+_MAX_RANK = 15
 
 
 class MisplacedError(Exception):
@@ -110,14 +113,17 @@ def type_guard(context: Context, keyword: str, type_spec: str) -> None:
     selector = construct.selector
     condition: Expression = UNKNOWN
     if isinstance(selector, Place) and keyword.lower() == "rank":
-        rank = int(type_spec) if type_spec.isdecimal() else 1
-        selector = replace(selector, dimensions=(Dimension(ONE, UNKNOWN, UNKNOWN),) * min(rank, 15))
+        rank = integer(context.program.declared.constant(context.scope, type_spec).expression)
+        actual, dimensions = of_any_rank(selector.descriptor or UNKNOWN, min(1 if rank is None else rank, _MAX_RANK))
+        condition = UNKNOWN if rank is None else binary("==", actual, Constant(rank))
+        selector = replace(selector, dimensions=tuple(dimensions), descriptor=None)
+        selector.gaps = selector.gaps if dimensions else Gaps.NONE
     elif isinstance(selector, Place):
         guard = context.program.declared.named_type(context.scope, type_spec)
         selector = replace(selector, type=replace(guard, is_polymorphic=keyword.lower() == "class"))
         if guard.layout and not selector.dimensions:
             family = context.program.family(guard.layout.definition)[: None if keyword.lower() == "class" else 1]
-            tag = Load(lifetimes.type_tag(selector.address), DYNAMIC)
+            tag = Load(lifetimes.type_tag(selector.address, guard), DYNAMIC)
             condition = any_of(binary("==", tag, context.program.tag(each)) for each in family)
     _test(context, construct, condition, f"{construct.subject} is of {keyword.lower()} {type_spec}")
     if selector:
@@ -137,7 +143,9 @@ def _association(context: Context, text: str) -> tuple[str, Place]:
         selector = accesses.materialize(context, selector, Storage.STACK, parts[0])
     dimensions = tuple(Dimension(*map(context.hold, dimension)) for dimension in selector.dimensions)
     fixed = replace(selector, address=context.hold(selector.address), dimensions=dimensions)
-    return parts[0].lower(), replace(fixed, symbol=None, descriptor=None)
+    return parts[0].lower(), replace(
+        fixed, symbol=None, descriptor=selector.descriptor if selector.is_of_any_rank else None
+    )
 
 
 def leave(context: Context, keyword: str, name: str) -> None:

@@ -26,7 +26,7 @@ from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
 from rmacheck.frontends.fortran.lowering.values import Place, Value
 from rmacheck.frontends.fortran.names.declarations import Generic, Symbol
-from rmacheck.frontends.fortran.names.provided import MPI_PREFIXES, Provided
+from rmacheck.frontends.fortran.names.provided import KNOWN_MODULES, MPI_PREFIXES, Provided, library_routines
 from rmacheck.frontends.fortran.names.resolver import Entity
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
@@ -35,16 +35,12 @@ from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, Func
 from rmacheck.ir.instructions import Call, Store
 from rmacheck.model.memory import Storage
 
-_HARMLESS = "fortran.library"  # code without source that does not communicate
+HARMLESS = "fortran.library"  # code without source that does not communicate
 _ASSIGNMENT = "assignment(=)"
-# HDF5, netCDF, PETSc, FFTW, BLAS and LAPACK know nothing of a program's modules.
-_LIBRARY_ROUTINE = re.compile(
-    r"h5\w+_f|nf(?:90)?_\w+|petsc\w+|[ds]?fftw_\w+|"
-    r"[sdcz](?:(?:ge|sy|he|tr|po|gb|gt|or|un)[a-z]{1,3}|axpy|copy|scal|swap|dot[cu]?|nrm2)"
-)
+_STANDARD = ("c_", "ieee_", *MPI_PREFIXES)  # names that a module without source only passes on
 
 
-def call(context: Context, reference: Reference) -> Place | Value:
+def call(context: Context, reference: Reference, *, is_statement: bool = False) -> Place | Value:
     """A place is what a function with a pointer result gives."""
     *owners, last = reference.parts
     listed = last.lists[0] if last.lists else ()
@@ -65,15 +61,15 @@ def call(context: Context, reference: Reference) -> Place | Value:
             return _call_procedure(context, entity, actuals)
         case Generic():
             if chosen := overloads.choose(context, list(overloads.specifics(context, entity, actuals))):
-                return _call_procedure(context, chosen.interface, actuals)
+                return _call_chosen(context, chosen)
             if isinstance(definition := context.resolver.find(context.scope, name, is_type=True), Scope):
                 return _construct(context, definition, actuals)
         case Symbol() if entity.has("dummy", "pointer"):
             interface = context.resolver.specific(entity.scope, entity.attributes.get("procedure", ""))
             is_pure_pointer = entity.has("pointer") and interface is not None and "pure" in words(interface.prefix)
-            callee = FunctionName(_HARMLESS) if is_pure_pointer else Load(designators.storage(context, entity), POINTER)
+            callee = FunctionName(HARMLESS) if is_pure_pointer else Load(designators.storage(context, entity), POINTER)
             return _emit(context, callee, interface, actuals)
-    return _call_by_name(context, name, entity, actuals)
+    return _call_by_name(context, name, entity, actuals, is_statement)
 
 
 def procedure_value(context: Context, name: str) -> Expression:
@@ -93,7 +89,7 @@ def defined_assignment(context: Context, target: Place, source: str) -> bool:
     if isinstance(generic, Generic):
         candidates += overloads.specifics(context, generic, [Actual(target.text, "", target), given])
     if chosen := overloads.choose(context, candidates):
-        _call_procedure(context, chosen.interface, chosen.actuals)
+        _call_chosen(context, chosen)
     else:
         assignments.assign(context, target, given.value(context))
     return True
@@ -113,7 +109,7 @@ def defined_operation(context: Context, spellings: Iterable[str], actuals: Seque
     if owner := next((each.place for each in actuals if each.type.is_polymorphic and chosen.binding), None):
         others = [each for each in actuals if each.place is not owner]
         return accesses.value_of(context, _call_bound(context, owner, chosen.binding, others))
-    return accesses.value_of(context, _call_procedure(context, chosen.interface, chosen.actuals))
+    return accesses.value_of(context, _call_chosen(context, chosen))
 
 
 def _actuals(context: Context, listed: Sequence[Argument]) -> list[Actual]:
@@ -134,8 +130,8 @@ def _link_name(name: str) -> str:
     """A name that no model of C's library has, unless the routine is the same in both languages."""
     if name.startswith(MPI_PREFIXES):
         return f"MPI_{name.partition('_')[2].capitalize()}"
-    if _LIBRARY_ROUTINE.fullmatch(name):
-        return _HARMLESS
+    if name in library_routines():
+        return HARMLESS
     return name if name.startswith("omp_") else f"{name}_"
 
 
@@ -148,7 +144,9 @@ def _load_unseen(context: Context, body: str) -> None:
             context.call("rmacheck.unseen_access", place.address, Constant("a statement function uses it"), ZERO)
 
 
-def _call_by_name(context: Context, name: str, entity: Entity | None, actuals: Sequence[Actual]) -> Place | Value:
+def _call_by_name(
+    context: Context, name: str, entity: Entity | None, actuals: Sequence[Actual], is_statement: bool
+) -> Place | Value:
     declared = entity if isinstance(entity, Symbol) else None
     result_type = context.program.declared.type_of(declared) if declared else types.UNKNOWN_TYPE
     bodies = (context.program.statement_functions.get((host, name)) for host in context.resolver.hosts(context.scope))
@@ -156,8 +154,10 @@ def _call_by_name(context: Context, name: str, entity: Entity | None, actuals: S
         expressions.discard(context, *(each.value(context) for each in actuals))
         _load_unseen(context, body)
         return Value(UNKNOWN, result_type)
-    if not (declared and declared.has("external")) and (found := intrinsics.lower(context, name, actuals)):
-        return found
+    is_imported = isinstance(entity, Provided) and entity.module not in KNOWN_MODULES and not name.startswith(_STANDARD)
+    is_own = is_imported or (declared and declared.has("external")) or (is_statement and intrinsics.is_intrinsic(name))
+    if not is_own and (found := intrinsics.lower(context, name, actuals)):
+        return expressions.of_default_kind(context, found)
     if not isinstance(entity, Provided | Generic) and (external := context.resolver.external(name, context.scope)):
         return _call_procedure(context, external, actuals)
     blas.touch_operands(context, name, actuals)
@@ -165,6 +165,12 @@ def _call_by_name(context: Context, name: str, entity: Entity | None, actuals: S
     if name.startswith(MPI_PREFIXES):
         mpi_calls.report_success(context, actuals)
     return replace(result, type=result_type, is_rank_known=True) if declared and isinstance(result, Value) else result
+
+
+def _call_chosen(context: Context, chosen: overloads.Candidate) -> Place | Value:
+    if chosen.has_rivals:
+        return _emit(context, FunctionName(f"a procedure like {chosen.interface.name}"), None, chosen.actuals)
+    return _call_procedure(context, chosen.interface, chosen.actuals)
 
 
 def _call_procedure(context: Context, interface: Scope, actuals: Sequence[Actual]) -> Place | Value:
@@ -181,7 +187,7 @@ def _call_bound(context: Context, owner: Place | Value, name: str, actuals: list
     candidates = list(overloads.bindings(context, place, name, actuals))
     chosen = candidates[0] if len(candidates) == 1 else overloads.choose(context, candidates)
     layout = place.type.layout
-    if chosen is None or layout is None:
+    if chosen is None or chosen.has_rivals or layout is None:
         return _emit(context, FunctionName(_link_name(name)), None, [Actual(place.text, "", place), *actuals])
     if pointer := layout.components.get(chosen.binding):
         address = designators.component(context, place.address, pointer).address
@@ -199,7 +205,7 @@ def _call_bound(context: Context, owner: Place | Value, name: str, actuals: list
 def _dispatch(context: Context, owner: Place, targets: dict[Scope, Scope], chosen: overloads.Candidate) -> Value:
     """Call what the dynamic type binds. The first target serves if the type is none of the others."""
     slot, after = context.scratch(None), context.builder.new_block()
-    tag = context.hold(Load(lifetimes.type_tag(owner.address), DYNAMIC))
+    tag = context.hold(Load(lifetimes.type_tag(owner.address, owner.type), DYNAMIC))
     value = Value()
     for remaining, (definition, target) in reversed(list(enumerate(targets.items()))):
         otherwise = context.builder.new_block()

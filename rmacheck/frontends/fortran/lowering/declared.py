@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
 
 _TYPE_SPEC = Form(r"([a-z\s]+?) (?:\* (\d+)|\*? <>)?")
-_HANDLE_TYPES = frozenset(f"{prefix}_{name.lower()}" for name in constants.HANDLES for prefix in ("mpi", "fompi"))
+_HANDLE_TYPES = {
+    f"{mpi}_{name.lower()}" for name in (*constants.HANDLES, "FILE", "SESSION") for mpi in ("mpi", "fompi")
+}
 _SYNONYMS = {"doubleprecision": "real(8)", "doublecomplex": "complex(8)", "byte": "integer(1)"}
 _KINDS = (1, 2, 4, 8, 16)
 
@@ -36,6 +38,10 @@ class Declared:
     def __init__(self, program: FortranProgram) -> None:
         self._program = program
         self._resolver = program.resolver
+        real, whole = program.kinds
+        sizes = {Base.REAL: real, Base.COMPLEX: real, Base.INTEGER: whole, Base.LOGICAL: whole}
+        self._defaults = {base: FortranType(base, size, base.value) for base, size in sizes.items()}
+        self.integer = self._defaults[Base.INTEGER]
         self._types: dict[Symbol, FortranType] = {}
         self._bounds: dict[Symbol, tuple[Dimension, ...]] = {}
         self._layouts: dict[Scope, Layout] = {}
@@ -44,7 +50,7 @@ class Declared:
     def constant(self, scope: Scope, text: str) -> Value:
         """What is not constant is unknown, and keeps its type."""
         if text.isdecimal() and len(text) < 10:
-            return Value(Constant(int(text)), types.INTEGER)
+            return Value(Constant(int(text)), self.integer)
         if (scope, text) not in self._constants:
             self._constants[scope, text] = Value()
             value = expressions.evaluate(Context(self._program, scope), parse(text))
@@ -62,8 +68,7 @@ class Declared:
         return kind if kind in _KINDS else None
 
     def default_type(self, base: Base) -> FortranType:
-        is_promoted = base in (Base.REAL, Base.COMPLEX) and self._program.promotes_reals
-        return FortranType(base, 8 if is_promoted else 4, base.value)
+        return self._defaults[base]
 
     def type_of(self, symbol: Symbol) -> FortranType:
         if symbol not in self._types:
@@ -97,7 +102,7 @@ class Declared:
             return FortranType(Base.DERIVED, name=entity.name, layout=self._layout(entity))
         name = entity.name if isinstance(entity, Provided) else ""
         if name in _HANDLE_TYPES:
-            return replace(types.ANY_HANDLE, name=name)
+            return replace(types.ANY_HANDLE, name=name.removeprefix("fo"))
         if name == "mpi_status":
             return FortranType(Base.DERIVED, 4 * constants.INTEGERS["STATUS_SIZE"], name)
         return types.C_POINTER if name in ("c_ptr", "c_funptr") else FortranType(Base.UNKNOWN, name=name)

@@ -29,6 +29,12 @@ def described_dimensions(descriptor: Expression, rank: int) -> list[Dimension]:
     return [Dimension(*fields[start : start + _FIELDS]) for start in range(0, len(fields), _FIELDS)]
 
 
+def of_any_rank(descriptor: Expression, rank: int) -> tuple[Expression, list[Dimension]]:
+    """The rank and the dimensions of an assumed rank. They follow one dimension that counts all its elements."""
+    _, actual, *dimensions = described_dimensions(descriptor, rank + 2)
+    return actual.extent, dimensions
+
+
 def describe(
     context: Context, descriptor: Expression, address: Expression, dimensions: Sequence[Dimension] = ()
 ) -> None:

@@ -27,7 +27,7 @@ from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
 from rmacheck.frontends.fortran.lowering.values import MAX_ITEMS, Place, Value, array_of, elementwise
 from rmacheck.frontends.fortran.names.declarations import Symbol
-from rmacheck.frontends.fortran.names.provided import Provided
+from rmacheck.frontends.fortran.names.provided import MPI_F08_MODULES, Provided
 from rmacheck.frontends.fortran.syntax.expressions import (
     Constructor,
     ImpliedDo,
@@ -57,7 +57,13 @@ _OPERATORS = {
     ".neqv.": "!=",
     ".xor.": "!=",
 }
-_HANDLE_NAMES = frozenset(f"mpi_{name.lower()}" for handles in constants.HANDLES.values() for name in handles)
+_HANDLE_TYPES = {
+    f"mpi_{name.lower()}": replace(types.ANY_HANDLE, name=f"mpi_{kind.lower()}")
+    for kind, handles in constants.HANDLES.items()
+    for name in handles
+}
+# A build that widens default integers may or may not link with an MPI that was built so.
+_OF_DEFAULT_INTEGERS = frozenset({"mpi_integer", "mpi_2integer", "mpi_logical", "mpi_integer_kind"})
 
 
 def evaluate(context: Context, node: Node) -> Value:
@@ -69,7 +75,9 @@ def evaluate(context: Context, node: Node) -> Value:
         case Operation(name, operands):
             given = [operand(context, each) for each in operands]
             defined = _defined_operation(context, name, operands, given)
-            return defined or _operation(context, name, [_value(context, each) for each in given])
+            return defined or of_default_kind(
+                context, _operation(context, name, [_value(context, each) for each in given])
+            )
         case Constructor(items, type_spec):
             value = _concatenation(context, items)
             return (
@@ -138,6 +146,12 @@ def converted(value: Value, target: FortranType) -> Value:
     return value if source is target else replace(value, type=target)
 
 
+def of_default_kind(context: Context, value: Value) -> Value:
+    """The types `INTEGER` and `LOGICAL` stand for the default ones, which a build may widen."""
+    is_default = value.type is types.INTEGER or value.type is types.LOGICAL
+    return replace(value, type=context.program.declared.default_type(value.type.base)) if is_default else value
+
+
 def arithmetic_type(own: FortranType) -> Type:
     if own.base is Base.INTEGER and own.kind:
         return own.ir
@@ -170,9 +184,11 @@ def _named_constant(context: Context, reference: Reference) -> Value | None:
         return associated if len(reference.parts) == 1 else Value()
     entity = context.resolver.find(context.scope, first.name)
     if isinstance(entity, Provided) and entity.value is not None:
-        own = types.C_POINTER if entity.name.startswith("c_null") else types.INTEGER
-        is_handle = entity.name.removeprefix("fo") in _HANDLE_NAMES and len(reference.parts) == 1
-        return Value(Constant(entity.value), types.ANY_HANDLE if is_handle else own)
+        own = types.C_POINTER if entity.name.startswith("c_null") else context.program.declared.integer
+        if len(reference.parts) == 1 and (handle := _HANDLE_TYPES.get(entity.name.removeprefix("fo"))):
+            own = handle if entity.module in MPI_F08_MODULES else own if entity.module == "mpi" else types.ANY_HANDLE
+        is_in_doubt = context.program.kinds.integer != 4 and entity.name in _OF_DEFAULT_INTEGERS
+        return Value(UNKNOWN if is_in_doubt else Constant(entity.value), own)
     if len(reference.parts) > 1:
         return None
     if isinstance(entity, Symbol) and entity.has("parameter"):
@@ -238,7 +254,7 @@ def _implied_do(context: Context, loop: ImpliedDo) -> Value:
     count = trip_count(first, last, step)
     name = loop.variable.parts[0].name if isinstance(loop.variable, Reference) else ""
     counter = context.resolver.find(context.scope, name)
-    own = context.program.declared.type_of(counter) if isinstance(counter, Symbol) else types.INTEGER
+    own = context.program.declared.type_of(counter) if isinstance(counter, Symbol) else context.program.declared.integer
 
     def iteration(index: Expression) -> Value:
         context.associations = context.associations.new_child({name: Value(add(first, multiply(index, step)), own)})

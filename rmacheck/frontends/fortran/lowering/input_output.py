@@ -5,7 +5,7 @@ from __future__ import annotations
 from rmacheck.frontends.fortran.lowering import accesses, designators, expressions
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
-from rmacheck.frontends.fortran.lowering.types import INTEGER, Base
+from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Place, Value, array_of
 from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference, parse_io_item
 from rmacheck.frontends.fortran.syntax.text import split, with_keywords
@@ -79,7 +79,9 @@ def _transfer(context: Context, item: Node, source: Expression | None) -> None:
         first, last, *step = (expressions.evaluate(context, bound).expression for bound in item.bounds)
         runs = context.surely(binary(">", trip_count(first, last, *step), ZERO))
         for index in [UNKNOWN] if is_input else [first] if step else [first, last]:
-            context.associations = context.associations.new_child({item.variable.parts[0].name: Value(index, INTEGER)})
+            context.associations = context.associations.new_child(
+                {item.variable.parts[0].name: Value(index, context.program.declared.integer)}
+            )
             with context.when(ONE if is_input else runs):
                 for inner in item.items:
                     _transfer(context, inner, source)

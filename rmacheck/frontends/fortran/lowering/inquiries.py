@@ -19,12 +19,14 @@ from rmacheck.frontends.fortran.lowering.arithmetic import (
     unary,
 )
 from rmacheck.frontends.fortran.lowering.context import Context
+from rmacheck.frontends.fortran.lowering.descriptors import of_any_rank
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
 from rmacheck.frontends.fortran.lowering.values import Gaps, Value, array_of, packed_dimensions
 from rmacheck.ir.expressions import Constant, Expression
 
 Given: TypeAlias = Mapping[str, Actual]
 
+_OF_SHAPE = ("size", "shape", "lbound", "ubound", "rank")
 # By kind, the decimal range; for reals, the precision first.
 _INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
 _REAL_MODELS = {4: (6, 37), 8: (15, 307), 16: (33, 4931)}
@@ -39,7 +41,13 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
     given = by_name(actuals, keywords.split())
     if given is None or (not given and name != "null"):
         return Value()
-    return answer(context, given, *list(given.values())[:1])
+    first = [given[keyword] for keyword in keywords.split() if keyword in given][:1]
+    if first and (place := first[0].place) and place.symbol and place.symbol.shape == [".."] and name in _OF_SHAPE:
+        if name == "rank" and place.is_of_any_rank and place.descriptor:
+            return Value(of_any_rank(place.descriptor, 0)[0], types.INTEGER)
+        if name != "size" or "dim" in given or not place.is_of_any_rank:
+            return Value(UNKNOWN, _result_type(context, given), is_rank_known=False)
+    return answer(context, given, *first)
 
 
 def _number(value: int | None) -> Expression:
@@ -69,6 +77,10 @@ def _size(context: Context, given: Given, array: Actual) -> Value:
     if "dim" in given:
         return _per_dimension(context, given, extents)
     return Value(product(extents) if extents else UNKNOWN, _result_type(context, given))
+
+
+def _rank(_: Context, __: Given, array: Actual) -> Value:
+    return Value(_number(None if array.type.base is Base.UNKNOWN else len(array.operand.extents)), types.INTEGER)
 
 
 def _shape(context: Context, given: Given, array: Actual) -> Value:
@@ -155,6 +167,7 @@ def _null(*_: object) -> Value:
 
 INQUIRIES: dict[str, tuple[str, Callable[..., Value]]] = {
     "size": ("array dim kind", _size),
+    "rank": ("a", _rank),
     "shape": ("source kind", _shape),
     "lbound": ("array dim kind", _bound("lower")),
     "ubound": ("array dim kind", _bound("upper")),

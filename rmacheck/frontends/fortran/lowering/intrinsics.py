@@ -11,7 +11,7 @@ from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, integer, subtract, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
-from rmacheck.frontends.fortran.lowering.values import Place, Value, elementwise
+from rmacheck.frontends.fortran.lowering.values import Value, elementwise
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import DOUBLE, LONG, Binary, Constant, Convert, Expression
 
@@ -67,7 +67,7 @@ def is_intrinsic(name: str) -> bool:
     return name in _COMPUTED or name in inquiries.INQUIRIES
 
 
-def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Place | Value | None:
+def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | None:
     """None if the name is no intrinsic."""
     if found := inquiries.lower(context, name, actuals) or intrinsic_subroutines.lower(context, name, actuals):
         return found
@@ -141,7 +141,7 @@ def _reduction(context: Context, name: str, values: list[Value]) -> Value:
     own = types.INTEGER if name == "count" else array.type
     if len(values) > 1:
         return Value(UNKNOWN, own if name != "count" else types.UNKNOWN_TYPE, is_rank_known=len(array.extents) == 1)
-    if array.table:
+    if array.table and array.type.is_integral:
         return Value(tables.reduced(context, _REDUCTIONS[name], array.table), own)
     operator = partial(binary, _REDUCTIONS[name], kind=expressions.arithmetic_type(own))
     return Value(reduce(operator, array.items) if array.items else UNKNOWN, own)

@@ -14,16 +14,21 @@ from rmacheck.frontends.fortran.lowering.values import Place, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Member
-from rmacheck.ir.instructions import Allocate, Call, EndLife, Opaque, Store
+from rmacheck.ir.instructions import Allocate, Call, EndLife, Opaque, Store, Touch
 from rmacheck.model.memory import Death, Storage
 
 _MAX_DEPTH = 3  # of components that are followed, since types may be recursive
 _MAX_ELEMENTS = 4  # of an array of derived type that is set up one element at a time
 
 
-def type_tag(address: Expression) -> Expression:
-    """Where an object keeps the name of its dynamic type."""
-    return Member(address, "%type")
+def type_tag(address: Expression, own: FortranType) -> Expression:
+    """Where an object keeps its dynamic type. Its first component has the same address, and another first ancestor."""
+    return Member(address, f"%type {own.lineage[-1].name}")
+
+
+def set_tag(context: Context, address: Expression, own: FortranType) -> None:
+    if (layout := own.layout) and (layout.parent or len(context.program.family(layout.definition)) > 1):
+        context.emit(Store(context.location, type_tag(address, own), context.program.tag(layout.definition), DYNAMIC))
 
 
 def components(
@@ -66,8 +71,7 @@ def set_defaults(context: Context, place: Place, depth: int = 0) -> None:
             accesses.touch(context, place.named(""), is_store=True)
         return
     for address in addresses:
-        if layout.parent or len(context.program.family(layout.definition)) > 1:
-            context.emit(Store(context.location, type_tag(address), context.program.tag(layout.definition), DYNAMIC))
+        set_tag(context, address, place.type)
         for _, member in components(context, Place(address, place.type), _may_have_default):
             begin(context, member, depth + 1)
 
@@ -81,15 +85,20 @@ def allocate(
 ) -> Place:
     """Give an allocatable or a pointer new memory, and return that."""
     own = dynamic_type if dynamic_type and place.type.is_polymorphic else place.type
+    is_open = (
+        place.type.is_polymorphic and dynamic_type is not None and (own.is_polymorphic or own.base is Base.UNKNOWN)
+    )
     own, address = replace(own, is_polymorphic=False), context.builder.new_temp()
     dimensions = packed_dimensions(own, [context.hold(each) for each in extents], [context.hold(e) for e in lowers])
     fresh = Place(address, own, dimensions, place.text)
-    size = fresh.size if own.size and not (dynamic_type and dynamic_type.is_polymorphic) else UNKNOWN
+    size = fresh.size if own.size and not is_open else UNKNOWN
     context.emit(Allocate(context.location, address, size, Storage.HEAP, place.text, own.element))
     describe(context, place.descriptor or UNKNOWN, address, dimensions)
-    if own.base is not Base.DERIVED or not (dynamic_type and dynamic_type.is_polymorphic):
+    if not is_open:
         set_defaults(context, fresh)
-    return fresh
+        return fresh
+    context.emit(Touch(context.location, address, UNKNOWN, is_store=True))
+    return replace(fresh, type=replace(own, is_polymorphic=True))
 
 
 def deallocate(context: Context, place: Place, cause: Death, depth: int = 0) -> None:

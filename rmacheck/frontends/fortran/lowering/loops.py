@@ -92,11 +92,11 @@ def _counted(context: Context, variable: Place, bounds: list[str], text: str) ->
 
 def _nest(context: Context, keyword: str, header: str) -> Construct:
     """One loop for each index of `i = 1:n, j = 1:m, mask`."""
-    outer, loops = context.associations, []
+    outer, loops, own = context.associations, [], context.program.declared.integer
     context.associations = outer.new_child()
     for item in split(split(header, "::")[-1] if header else ""):
         if index := KEYWORD_ARGUMENT(item):
-            variable = Place(context.scratch(types.INTEGER.size), types.INTEGER)
+            variable = Place(context.scratch(own.size), own)
             loops.append(_counted(context, variable, split(index[2], ":"), item))
             context.associations[index[1].lower()] = variable
         elif loops and loops[-1].next_test is not None:

@@ -71,7 +71,7 @@ def report_success(context: Context, actuals: Sequence[Actual]) -> None:
     """Set the error code of a call outside the table, which only its name tells from other integers."""
     if actuals and (actuals[-1].keyword == _IERROR or "err" in actuals[-1].text.lower()):
         last = actuals[-1].place
-        if last and last.type == types.INTEGER and not last.dimensions:
+        if last and last.type.base is Base.INTEGER and not last.dimensions:
             _store_success(context, last)
 
 

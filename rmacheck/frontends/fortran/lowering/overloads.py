@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from rmacheck.frontends.fortran.lowering.actuals import Actual, by_name
@@ -17,6 +18,7 @@ class Candidate(NamedTuple):
     interface: Scope
     actuals: Sequence[Actual]
     binding: str = ""
+    has_rivals: bool = False  # unknown types or kinds leave others that fit as well
 
 
 def specifics(context: Context, generic: Generic, actuals: Sequence[Actual]) -> Iterator[Candidate]:
@@ -51,9 +53,11 @@ def bindings(context: Context, owner: Place, name: str, actuals: Sequence[Actual
 
 
 def choose(context: Context, candidates: Sequence[Candidate]) -> Candidate | None:
-    """Where unknown types or kinds leave several, the first is as good as any."""
-    ranked = [(doubts, at) for at, each in enumerate(candidates) if (doubts := _doubts(context, each)) is not None]
-    return candidates[min(ranked)[1]] if ranked else None
+    fitting = [(doubts, each) for each in candidates if (doubts := _doubts(context, each)) is not None]
+    if not fitting:
+        return None
+    doubts, best = min(fitting, key=itemgetter(0))
+    return best._replace(has_rivals=doubts > 0 and any(each.interface is not best.interface for _, each in fitting))
 
 
 def _doubts(context: Context, candidate: Candidate) -> int | None:
@@ -70,16 +74,22 @@ def _doubts(context: Context, candidate: Candidate) -> int | None:
                 return None
             continue
         operand, wanted = given[name].operand, context.program.declared.type_of(dummy)
-        is_any_rank = is_elemental or dummy.shape == [".."] or operand.type.base is Base.UNKNOWN
+        is_rank_known = operand.type.base is not Base.UNKNOWN or bool(operand.type.name)
+        is_any_rank = is_elemental or dummy.shape == [".."] or not is_rank_known
         fits = _fits(operand.type, wanted)
         if fits is False or (not is_any_rank and len(operand.extents) != len(dummy.shape)):
             return None
-        doubts += fits is None
+        doubts += fits is None or (not is_rank_known and not is_elemental)
     return doubts
 
 
 def _fits(given: FortranType, wanted: FortranType) -> bool | None:
     bases = {given.base, wanted.base}
+    if given.is_missing or wanted.is_missing:  # it is a derived type, which may extend another or have a second name
+        is_derived = bases <= {Base.UNKNOWN, Base.DERIVED, Base.HANDLE}
+        return given.name == wanted.name or (None if is_derived else False)
+    if wanted.name == "*":
+        return True
     if Base.UNKNOWN in bases or (given.base is Base.HANDLE and not given.name and wanted.base is Base.INTEGER):
         return None
     if len(bases) > 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rmacheck.frontends.flags import Kinds
 from rmacheck.frontends.fortran.lowering import procedures
 from rmacheck.frontends.fortran.lowering.declared import Declared
 from rmacheck.frontends.fortran.names.declarations import Symbol
@@ -19,10 +20,10 @@ _MODULES = (ScopeKind.MODULE, ScopeKind.SUBMODULE)
 
 
 class FortranProgram:
-    def __init__(self, resolver: Resolver, reach: Reach, promotes_reals: bool) -> None:
+    def __init__(self, resolver: Resolver, reach: Reach, kinds: Kinds) -> None:
         self.resolver = resolver
+        self.kinds = kinds
         self.declared = Declared(self)
-        self.promotes_reals = promotes_reals
         self.statement_functions: dict[tuple[Scope, str], str] = {}  # with their expressions
         self.reach = reach
         self.has_common_blocks = False

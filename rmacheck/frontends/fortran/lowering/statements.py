@@ -69,7 +69,7 @@ def _call(context: Context, text: str) -> None:
     if labels:
         data = tuple(each for each in listed if each not in labels)
         node = replace(node, parts=(*owners, replace(last, lists=(data,))))
-    result = calls.call(context, node)
+    result = calls.call(context, node, is_statement=True)
     for number, label in enumerate((labels[each] for each in listed if labels and each in labels), 1):
         taken = result.expression if isinstance(result, Value) else UNKNOWN
         with context.when(binary("==", taken, Constant(number)), f"{last.name} returns to {label}"):
@@ -113,6 +113,10 @@ def _entry(context: Context, *_: str) -> None:
         context.enter(context.start())
 
 
+def _synchronize_images(context: Context) -> None:
+    context.emit(Opaque(context.location, "the order that images give each other is not followed"))
+
+
 def _nothing(_: Context) -> None:
     """The statement has no effect on memory or control."""
 
@@ -149,5 +153,6 @@ _HANDLERS: list[tuple[Form, Callable[..., None]]] = [
     (ENTRY, _entry),
     (Form("block"), lambda context: procedures.block(context)),
     (Form(f"{OPENMP} (.*)"), openmp.directive),
-    (Form(r"(?:continue|pause|rewind|backspace|end file|flush|sync|critical|end critical)\b.*"), _nothing),
+    (Form(r"(?:continue|pause|rewind|backspace|end file|flush)\b.*"), _nothing),
+    (Form(r"(?:sync|critical|end critical)\b.*"), _synchronize_images),
 ]

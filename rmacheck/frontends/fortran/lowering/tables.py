@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, loops
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, add, binary, multiply, product
@@ -17,7 +18,7 @@ _MAX_ITERATIONS = 64  # of an implied `do` that is run
 
 def held(context: Context, table: Place) -> Place:
     """The same elements, even after the variable that holds them is reallocated."""
-    return _at(context.hold(table.address), table.type, context.hold(product(table.extents)))
+    return replace(_at(context.hold(table.address), table.type, context.hold(product(table.extents))), gaps=table.gaps)
 
 
 def reduced(context: Context, operator: str, table: Place) -> Expression:

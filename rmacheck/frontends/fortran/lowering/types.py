@@ -86,6 +86,8 @@ class FortranType:
     def ir(self) -> Type:
         if self.base is Base.ADDRESS:
             return POINTER
+        if self.is_missing:
+            return Type(Category.AGGREGATE, DYNAMIC.size)
         if self.base is Base.CHARACTER:  # a string is one value, which is kept in its first bytes
             return Type(Category.DYNAMIC, min(self.kind or DYNAMIC.size, DYNAMIC.size))
         return Type(_CATEGORIES.get(self.base, Category.DYNAMIC), size) if (size := self._spacing) else DYNAMIC
@@ -93,6 +95,11 @@ class FortranType:
     @property
     def _spacing(self) -> int | None:
         return max(self.layout.size, 8 * (not self.layout.is_exact), 1) if self.layout else self.size
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it is a derived type whose definition was not found."""
+        return self.base is Base.UNKNOWN and self.name not in ("", "*")
 
     @property
     def is_integral(self) -> bool:

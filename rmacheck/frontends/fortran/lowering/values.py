@@ -68,6 +68,11 @@ class Place:
         return tuple(dimension.extent for dimension in self.dimensions)
 
     @property
+    def is_of_any_rank(self) -> bool:
+        """Whether it is declared with `(..)`. Its one dimension then counts all its elements."""
+        return self.symbol is not None and self.symbol.shape == [".."] and not self.symbol.is_dynamic
+
+    @property
     def size(self) -> Expression:
         """The bytes of its elements together."""
         return multiply(product(self.extents), self.type.stride)
@@ -101,7 +106,7 @@ class Value:
     extents: tuple[Expression, ...] = ()
     items: tuple[Expression, ...] | None = None
     is_rank_known: bool = True
-    table: Place | None = None  # where the integers of an array without `items` lie side by side
+    table: Place | None = None  # where it lies, if it is many integers side by side, many objects or a polymorphic one
 
     @property
     def is_constant(self) -> bool:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
 
 from rmacheck.api import constants
 
@@ -60,6 +63,13 @@ class Provided:
     @property
     def value(self) -> int | None:
         return _CONSTANTS.get(self.name) if self.module in KNOWN_MODULES or not self.module else None
+
+
+@cache
+def library_routines() -> frozenset[str]:
+    lines = Path(__file__).with_name("libraries.txt").read_text(encoding="ascii").splitlines()[1:]
+    rows = ([part.split() or [""] for part in line.split(":")] for line in lines)
+    return frozenset("".join(parts) for row in rows for parts in product(*row))
 
 
 def provides(module: str, name: str) -> bool:
