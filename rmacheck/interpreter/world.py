@@ -58,6 +58,7 @@ class World:
     stopped_at: Location | None = None  # by the limit, on the rank that reached it
     exposed: dict[Block, Flavor | None] = field(default_factory=dict)  # all that a window has ever exposed
     self_communicators: set[int] = field(default_factory=set)  # the id of each rank's `COMM_SELF`
+    written_files: set[Hashable] = field(default_factory=set)  # by their names
     has_operations: bool = False
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)

@@ -285,6 +285,13 @@ class Release(Event):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
+class MemoryLost(Event):
+    """The program's last reference to the memory of a window is gone. Only the window keeps it alive."""
+
+    address: Address  # that of the window's base
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
 class Access(Event):
     """A load or store of `size` bytes, repeated by each `(count, stride)`. Its text has the role `access`."""
 

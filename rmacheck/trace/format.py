@@ -89,6 +89,7 @@ class Mode(IntEnum):
     REPEATED = 8  # the same instruction touched the same bytes again
     UPDATE = 16  # a store that loads too
     UNSEEN = 32
+    LOST = 64  # with UNSEEN: no access, but the last reference to a window's array has gone
 
 
 class Step(IntEnum):

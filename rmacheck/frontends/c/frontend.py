@@ -75,8 +75,8 @@ class CFrontend:
         }
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
-        self._project.begin(path)
         try:
+            self._project.begin(path)
             commands = self._distinct_commands(path)
             return [each for flags in commands for each in self._load(path, flags, telling_macros(flags, commands))]
         except UnreadableError as error:
@@ -122,7 +122,7 @@ class CFrontend:
 
     @property
     def _units_used(self) -> list[str]:
-        return [question[1] for question in self._project.asked if question[0] == "unit"]
+        return [each[1] for each in self._project.asked if each[0] == "unit"] if "_project" in vars(self) else []
 
     def closer_questions(self, path: str) -> Collection[Question]:
         """Of a library in C, the result rests only on the functions that were used, and on what is outside all."""

@@ -85,10 +85,10 @@ class Effects:
         return self._mentions(callee, self._names.raising)
 
     def is_communicating_generator(self, node: ast.expr) -> bool:
-        """Or whether it may be an object whose `__iter__` is one."""
+        """Or whether it may be an object whose `__iter__` is one, or whose `__next__` communicates."""
         if isinstance(node, ast.Call) and last_name(node.func) == "enumerate" and node.args:
             return self.is_communicating_generator(node.args[0])
-        if not isinstance(node, ast.Call) and ".__iter__" in self._names.generators:
+        if not isinstance(node, ast.Call) and not self._names.generators.isdisjoint((".__iter__", ".__next__")):
             return True
         return self._mentions(node.func if isinstance(node, ast.Call) else node, self._names.generators)
 

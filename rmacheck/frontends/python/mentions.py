@@ -22,7 +22,14 @@ from rmacheck.frontends.python.syntax import (
 )
 
 CALLBACK = "()"  # stands for every function that is passed around as a value
-_IMPLICIT = ("__init__", "__new__", "__post_init__", "__del__", "__iter__")  # naming the class may lead to these
+_IMPLICIT = (
+    "__init__",
+    "__new__",
+    "__post_init__",
+    "__del__",
+    "__iter__",
+    "__next__",
+)  # naming the class may lead here
 
 
 class Imported(NamedTuple):
@@ -221,4 +228,4 @@ def names_of(code: Code) -> tuple[str, ...]:
 
 
 def is_generator(code: Code) -> bool:
-    return code.has_yield and "contextmanager" not in decorators_of(code.node)
+    return code.name == "__next__" or (code.has_yield and "contextmanager" not in decorators_of(code.node))

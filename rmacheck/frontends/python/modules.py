@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import os
+import re
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +13,13 @@ from pathlib import PurePath
 
 from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
 from rmacheck.model.location import Location
+
+# By the minor version that brought it, the newest first. It is sought only in a line that did not parse.
+_NEW_SYNTAX = {
+    14: r"""(?<![\w"'])(?i:r?tr?)["']|^\s*except\*?\s+[\w.]+\s*,\s*(\w+\.)*[A-Z]""",
+    13: r"^\s*(async\s+)?(def|class|type)\s+\w+\s*\[[^]]*=",
+    12: r"""^\s*(async\s+)?(def|class)\s+\w+\s*\[|^\s*type\s+\w+\s*[=[]|\b(?i:r?fr?)(["'])[^{]*\{[^}]*(\3|\\|#|$)""",
+}
 
 
 @dataclass(eq=False)
@@ -137,10 +146,21 @@ class Modules:
             with warnings.catch_warnings(action="ignore"):
                 return Module(self.keys[path], path, ast.parse(text), text.split("\n"))
         except SyntaxError as error:
-            self.problems[path] = error.lineno or 1, f"line {error.lineno} is not valid Python 3: {error.msg}"
+            self.problems[path] = error.lineno or 1, _explain(error, text)
         except (RecursionError, MemoryError):
             self.problems[path] = 1, "the file is nested too deeply"
         return None
+
+
+def _explain(error: SyntaxError, text: str) -> str:
+    own, line = sys.version_info.minor, "".join(text.split("\n")[(error.lineno or 1) - 1 :][:1])
+    needed = next((minor for minor, form in _NEW_SYNTAX.items() if minor > own and re.search(form, line)), None)
+    if needed is None:
+        return f"line {error.lineno} is not valid Python 3.{own}: {error.msg}"
+    return (
+        f"line {error.lineno} seems to need Python 3.{needed}, and rmacheck runs on 3.{own}; "
+        f"install it under Python 3.{needed} or later, or set `language_version` in the hook"
+    )
 
 
 def _key(name: str) -> str:

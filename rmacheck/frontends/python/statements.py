@@ -143,6 +143,8 @@ def _statement(context: Context, node: ast.stmt) -> None:
             result = evaluate(context, value)
             context.unwind()
             context.builder.terminate(Return(context.location, result))
+        case ast.Raise(exc=exception) if _ends_iteration(context, exception):
+            context.builder.terminate(Return(context.location, context.intrinsic("stop")))
         case ast.Raise(exc=exception):
             context.throw(evaluate(context, exception) if exception else context.handled or Unknown())
         case ast.Assert(test=test):
@@ -159,6 +161,12 @@ def _statement(context: Context, node: ast.stmt) -> None:
             lower_import(context, node)
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             _define(context, node)
+
+
+def _ends_iteration(context: Context, exception: ast.expr | None) -> bool:
+    """That is no failure, so it is lowered as a result."""
+    is_next = context.scope.name.endswith(".__next__") and not context.sees_exceptions
+    return is_next and "StopIteration" in (last_name(exception), called_name(exception))
 
 
 def _assume(context: Context, test: ast.expr, outcome: bool) -> None:

@@ -10,7 +10,7 @@ from itertools import product
 
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.blocks import Block
-from rmacheck.interpreter.contents import Fill, unknown_fill
+from rmacheck.interpreter.contents import WIDEST_CELL, Fill, unknown_fill
 from rmacheck.interpreter.python.dtypes import DType, typed, untyped
 from rmacheck.interpreter.python.objects import NONE, Object
 from rmacheck.interpreter.python.runtime import Python
@@ -28,6 +28,10 @@ class Allocation(Object):
     """Memory that Python frees when the last array or view of it is gone."""
 
     block: Block
+    inner: Allocation | None = None  # what a window holds in its place, so that the program's own references count
+
+    def holds(self) -> Iterable[Value]:
+        return filter(None, [self.inner])
 
 
 @dataclass(eq=False)
@@ -107,15 +111,23 @@ def touch(py: Python, array: Array, is_store: bool, text: str) -> None:
     """Give the event of reading or writing every item. Of a symbolic number of rows, only the first is claimed."""
     if not array.at.block.is_watched or any(isinstance(n, int) and n <= 0 for n in array.shape):
         return
-    size = array.dtype.size
-    axes = [axis for axis in zip(array.shape, array.strides, strict=True) if axis[0] != 1]
-    while (axis := next((axis for axis in axes if axis[1] == size), None)) is not None:
+    at, size = array.at, array.dtype.size
+    axes = []
+    for n, stride in zip(array.shape, array.strides, strict=True):
+        if isinstance(n, int) and isinstance(stride, int) and stride < 0:
+            at, stride = at + (n - 1) * stride, -stride
+        axes += [(n, stride)] if n != 1 and stride != 0 else []
+    while axis := next((axis for axis in axes if axis[1] == size or _overlaps(axis[1], size)), None):
         axes.remove(axis)
-        size = times(py, *axis)
+        size = times(py, *axis) if axis[1] == size else size + times(py, axis[0] - 1, axis[1])
     repeats = [(n, stride) for n, stride in reversed(axes) if isinstance(n, int) and isinstance(stride, int)]
-    py.rank.access(array.at, size, is_store, text or array.at.block.name, repeats=tuple(repeats))
+    py.rank.access(at, size, is_store, text or at.block.name, repeats=tuple(repeats))
     if len(repeats) < len(axes):
-        py.rank.access_unseen([array.at], "the shape of a view of it is not known", may_store=is_store)
+        py.rank.access_unseen([at], "the shape of a view of it is not known", may_store=is_store)
+
+
+def _overlaps(stride: Number, size: Number) -> bool:
+    return isinstance(stride, int) and isinstance(size, int) and 0 < stride < size
 
 
 def touch_unseen(py: Python, values: Iterable[Value], what: str, *, may_store: bool) -> None:
@@ -136,7 +148,8 @@ def places(array: Array) -> list[Pointer] | None:
 
 def _load(py: Python, at: Pointer, dtype: DType) -> Value:
     value = settled(py.heap.load(at, dtype.size)) if isinstance(dtype.size, int) else UNINITIALIZED
-    return typed(value, dtype) if isinstance(value, int | float | Affine | Pointer) else py.unknown()
+    is_number = isinstance(value, int | float | Affine | Pointer) and dtype.fields is None
+    return typed(value, dtype) if is_number else py.unknown()
 
 
 def read(py: Python, array: Array, text: str = "") -> list[Value] | None:
@@ -156,7 +169,7 @@ def write(py: Python, array: Array, items: Sequence[Value] | None, text: str = "
     touch(py, array, True, text)
     found, size = places(array), array.dtype.size
     values = [_converted(py, item, array.dtype) for item in items or ()]
-    if found is not None and isinstance(size, int):
+    if found is not None and isinstance(size, int) and size <= WIDEST_CELL:
         values = values * len(found) if len(values) == 1 else values
         for index, at in enumerate(found):
             py.heap.store(at, size, values[index] if len(values) == len(found) else py.unknown())

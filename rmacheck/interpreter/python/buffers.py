@@ -5,9 +5,9 @@ from __future__ import annotations
 import struct
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, handles, iteration
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, handles, iteration, library_calls
 from rmacheck.interpreter.python.arrays import KINDS, Array
-from rmacheck.interpreter.python.objects import NONE, Collection
+from rmacheck.interpreter.python.objects import NONE
 from rmacheck.interpreter.python.operators import number_of
 from rmacheck.interpreter.python.runtime import Python, attribute, intrinsic, native
 from rmacheck.interpreter.values import Steps, Value
@@ -22,25 +22,6 @@ def as_array(py: Python, value: Value) -> Array | None:
     return value if isinstance(value, Array) else None
 
 
-def read_arguments(py: Python) -> None:
-    """The running native reads each array that it is given, and writes the one named `out`."""
-    arguments = py.arguments
-    if "where" in arguments.keywords:  # which items those are is not known
-        arrays.touch_unseen(py, arguments.positional, "a mask chooses its items", may_store=False)
-        if isinstance(out := arguments.keywords.get("out"), Array):
-            arrays.touch_unseen(py, [out], "a mask chooses its items", may_store=True)
-            py.heap.forget_block(out.at.block)
-        return
-    for key, value in arguments.items():
-        text = arguments.texts.get(key, "")
-        if isinstance(value, Array) and key == "out":
-            arrays.write(py, value, None, text)
-            continue
-        for each in value.items if isinstance(value, Collection) else [value]:
-            if isinstance(each, Array):
-                arrays.touch(py, each, False, text)
-
-
 @intrinsic("bytes")
 def _literal(py: Python, text: str) -> Value:
     """A constant lives as long as its module."""
@@ -52,7 +33,7 @@ def _literal(py: Python, text: str) -> Value:
 def _register_bytes(kind: str) -> None:
     @native("builtins", kind)
     def make(py: Python, source: Value = 0, encoding: Value = NONE) -> Value:
-        read_arguments(py)
+        library_calls.access_arguments(py)
         length: Value | None = source if isinstance(source, int | Affine) and encoding is NONE else None
         if isinstance(source, Array):
             length = arrays.byte_count(py, source)
@@ -71,7 +52,7 @@ _register_bytes("bytearray")
 
 @native(KINDS, "tobytes")
 def _to_bytes(py: Python, array: Array) -> Value:
-    read_arguments(py)
+    library_calls.access_arguments(py)
     return arrays.allocate(py, "bytes", dtypes.BYTE, [arrays.byte_count(py, array)])
 
 
@@ -84,14 +65,15 @@ def _encode(py: Python, text: str, encoding: Value = "utf-8") -> Value:
 @native("bytes bytearray", "decode hex")
 @native("struct", "unpack unpack_from")
 @native("pickle", "loads")
+@native("builtins.int", "from_bytes")
 def _decode(py: Python, *operands: Value, **options: Value) -> Value:
-    read_arguments(py)
+    library_calls.access_arguments(py)
     return py.unknown()
 
 
 @native("pickle", "dumps")
 def _dumps(py: Python, *operands: Value, **options: Value) -> Value:
-    read_arguments(py)
+    library_calls.access_arguments(py)
     return arrays.allocate(py, "bytes", dtypes.BYTE, [py.symbols.fresh(1)])
 
 

@@ -13,10 +13,11 @@ from rmacheck.interpreter.python import (
     calls,
     containers,
     iteration,
+    library_calls,
     operators,
+    program_inputs,
     unseen,
 )
-from rmacheck.interpreter.python.buffers import read_arguments
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -39,6 +40,8 @@ from rmacheck.model.numbers import Affine
 def _length(py: Python, value: Value) -> Steps[Value]:
     if method := attributes.special(value, "__len__"):
         return (yield from calls.apply(py, method))
+    if value == External("sys.argv"):
+        return program_inputs.argument_count(py)
     if isinstance(value, Collection | Dictionary | Series | str):
         return (yield from iteration.series_of(py, value)).count
     return iteration.length_of_unknown(py, py.plain(value))
@@ -93,7 +96,7 @@ def _register_numeric(owner: str, name: str, function: Callable[..., object]) ->
     """It is computed if its argument is known, and else is the same unknown for the same argument."""
 
     @native(owner, name)
-    def apply(py: Python, argument: Value) -> Value:
+    def apply(py: Python, argument: Value = 0) -> Value:
         value = operators.scalar(py, argument, py.arguments.texts.get(0, ""))
         if isinstance(value, Affine | Pointer):
             return value if name in ("int", "index") else py.symbols.derived((name, value))
@@ -121,10 +124,10 @@ def _divmod(py: Python, left: Value, right: Value) -> Value:
     return py.tuple_of(*(operators.on_numbers(py, operator, left, right) for operator in ("//", "%")))
 
 
-@native("builtins", "print repr")
+@native("builtins", "print repr format")
 @native("str", "format")
 def _show(py: Python, *values: Value, **options: Value) -> Value:
-    read_arguments(py)
+    library_calls.access_arguments(py)
     return py.unknown()
 
 

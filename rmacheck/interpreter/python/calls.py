@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
 
-from rmacheck.interpreter.python import attributes, dictionaries, generators, havoc, iteration, records, unseen
+from rmacheck.interpreter.python import (
+    attributes,
+    dictionaries,
+    exceptions,
+    generators,
+    havoc,
+    iteration,
+    records,
+    unseen,
+)
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -14,6 +22,7 @@ from rmacheck.interpreter.python.objects import (
     External,
     Function,
     Instance,
+    Object,
     Partial,
     Thrown,
     Wrapper,
@@ -26,7 +35,7 @@ from rmacheck.model.numbers import Affine
 
 # Deriving from these gives an instance no state or behaviour that matters here.
 _INERT_BASES = ("builtins.object", "abc.", "typing.", "contextlib.")
-_INERT_SUFFIXES = ("TestCase", "Error", "Exception", "Warning")
+_INERT_SUFFIXES = ("TestCase", "Error", "Exception", "Warning", "StopIteration")
 
 
 class Raised(Interruption):
@@ -68,9 +77,14 @@ def _call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]
 
 @intrinsic("attempt")
 def _attempt(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
+    return attempt(py, _call(py, callee, shape, *values))
+
+
+def attempt(py: Python, steps: Steps[Value]) -> Steps[Value]:
+    """Their result, or what they have thrown."""
     py.catchers.append(py.rank.summary)
     try:
-        return (yield from _call(py, callee, shape, *values))
+        return (yield from steps)
     except Raised as raised:
         return raised.thrown
     finally:
@@ -129,7 +143,7 @@ def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
         if callee.metaclass and (maker := callee.metaclass.find("__call__")):
             return (yield from call(py, maker, arguments.after(callee)))
         return (yield from _instantiate(py, callee, arguments))
-    if isinstance(callee, Instance) and (method := attributes.special(callee, "__call__")):
+    if isinstance(callee, Object) and (method := attributes.special(callee, "__call__")):
         return (yield from call(py, method, arguments))
     if (name := _native_name(callee)) and NATIVES[name].accepts(arguments):
         return (yield from NATIVES[name].run(py, arguments))
@@ -156,6 +170,8 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
     if function.signature.kind == "generator":
         return (yield from generators.run_at_once(py, steps))
     result = yield from steps
+    if isinstance(result, Thrown):
+        exceptions.pass_on(py, result)
     havoc.note_result(py, function, values, result)
     return result
 
@@ -208,16 +224,8 @@ def _instantiate(py: Python, cls: Class, arguments: Arguments) -> Steps[Value]:
     elif cls.is_record or cls.is_tuple:
         yield from records.initialize(py, instance, arguments)
     if finalizer := cls.find("__del__"):
-        py.mortals[instance] = lambda: _finalize(py, finalizer, instance)
+        py.mortals[instance] = lambda: attempt(py, apply(py, finalizer, instance))  # Python ignores what it raises
     return instance
-
-
-def _finalize(py: Python, finalizer: Value, instance: Instance) -> Steps[None]:
-    """Python ignores an exception that `__del__` raises."""
-    py.catchers.append(py.rank.summary)
-    with suppress(Raised):
-        yield from apply(py, finalizer, instance)
-    py.catchers.pop()
 
 
 @intrinsic("none")

@@ -96,7 +96,7 @@ def _replace_item(py: Python, owner: Collection, index: Value, value: Value) -> 
 
 
 @intrinsic("append")
-@native("list set", "append add")
+@native("list set", "append add put put_nowait")
 def append(py: Python, owner: Value, item: Value) -> Value:
     if isinstance(owner, Collection):
         is_new: Value = 1 if owner.kind != "set" else operators.negation(py, operators.contains(py, owner, item))
@@ -140,9 +140,21 @@ def _queue(py: Python, iterable: Value | None = None) -> Steps[Value]:
     return py.sequence("list", ()) if iterable is None else (yield from iteration.gathered(py, "list", iterable))
 
 
-@native("list", "popleft")
+@native("queue", "Queue SimpleQueue")
+def _fifo(py: Python, maxsize: Value = 0) -> Value:
+    return py.sequence("list", ())
+
+
+@native("list", "popleft get get_nowait")
 def _pop_first(py: Python, owner: Collection) -> Value:
     return pop(py, owner, 0)
+
+
+@native("list", "empty qsize")
+def _fill_level(py: Python, owner: Collection) -> Value:
+    if py.native_name == "list.empty":
+        return int(not owner.items) if owner.is_exact else py.either()
+    return len(owner.items) if owner.is_exact else py.symbols.fresh(0)
 
 
 @native("list", "appendleft")
@@ -175,6 +187,14 @@ def _copy(py: Python, owner: Collection) -> Value:
     return py.sequence(owner.kind, owner.items, is_exact=owner.is_exact)
 
 
+def combine_sets(py: Python, operator: str, left: Collection, right: Collection) -> Collection:
+    ours, theirs = (set(map(key_of, each.items)) for each in (left, right))
+    if not (left.is_exact and right.is_exact) or None in ours | theirs:
+        return py.sequence("set", [*left.items, *right.items], is_exact=False)
+    kept = {"|": ours | theirs, "&": ours & theirs, "-": ours - theirs, "^": ours ^ theirs}[operator]
+    return collection_of(py, "set", [each for each in (*left.items, *right.items) if key_of(each) in kept])
+
+
 @native("list", "reverse")
 def _reverse(py: Python, owner: Collection) -> Value:
     if _may_change(py, owner):
@@ -185,8 +205,9 @@ def _reverse(py: Python, owner: Collection) -> Value:
 @native("list", "sort")
 def sort(py: Python, owner: Collection, **options: Value) -> Value:
     numbers = [item for item in owner.items if isinstance(item, int | float)]
-    if _may_change(py, owner) and len(numbers) == len(owner.items) and not options:
-        owner.items = [*sorted(numbers)]
+    is_plain = options.keys() <= {"reverse"} and isinstance(options.get("reverse", 0), int)
+    if _may_change(py, owner) and len(numbers) == len(owner.items) and is_plain:
+        owner.items = [*sorted(numbers, reverse=bool(options.get("reverse")))]
     elif len(owner.items) > 1:
         owner.items = [py.unknown(owner.items) for _ in owner.items]
     return NONE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rmacheck.interpreter.python import containers, iteration
+from rmacheck.interpreter.python import calls, containers, iteration
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
@@ -34,6 +34,11 @@ def _dict(py: Python, source: Value | None = None, /, **keywords: Value) -> Step
     return dictionary
 
 
+@native("collections", "defaultdict")
+def _with_defaults(py: Python, factory: Value) -> Value:
+    return Dictionary(py.heap.now(), factory=None if factory is NONE else factory)
+
+
 @native("dict", "update")
 def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **keywords: Value) -> Steps[Value]:
     if source is not None:
@@ -48,7 +53,7 @@ def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **key
 
 @native("dict", "copy")
 def _copy_dictionary(py: Python, owner: Dictionary) -> Value:
-    return Dictionary(py.heap.now(), dict(owner.entries), list(owner.strays), owner.is_exact)
+    return Dictionary(py.heap.now(), dict(owner.entries), list(owner.strays), owner.is_exact, owner.factory)
 
 
 @native("dict", "__setitem__")
@@ -66,13 +71,20 @@ def _put(py: Python, owner: Dictionary, key: Value, value: Value) -> None:
         owner.entries[known] = key, py.replacing(old, value, owner.born, (owner, known))
 
 
-@native("dict", "__getitem__ get")
+@native("dict", "__getitem__")
+def _item(py: Python, owner: Dictionary, key: Value) -> Steps[Value]:
+    if owner.factory is None or containers.key_of(key) in owner.entries:
+        return _get(py, owner, key, py.unknown() if owner.is_exact else None)
+    return _set_default(py, owner, key, (yield from calls.apply(py, owner.factory)))
+
+
+@native("dict", "get")
 def _get(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
     known = containers.key_of(key)
     if known in owner.entries:
         return owner.entries[known][1]
     if owner.is_exact and (known is not None or not owner.entries):
-        return default if default is not None else NONE if py.arguments.callee_text.endswith("get") else py.unknown()
+        return NONE if default is None else default
     py.rank.insist_on(key)
     return py.unknown([owner, default or NONE])
 

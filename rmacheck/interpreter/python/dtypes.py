@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rmacheck.api import constants
-from rmacheck.interpreter.python.objects import NONE, Collection, External, Object, exact_items
+from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Object, exact_items
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.values import Value
 from rmacheck.model.basic_types import BASIC_TYPES
 from rmacheck.model.memory import Element, Scalar
 from rmacheck.model.numbers import Number
+
+
+class Field(NamedTuple):
+    name: str
+    dtype: DType
+    shape: tuple[int, ...]
+    offset: int
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,8 @@ class DType(Object):
     code: str
     size: Number
     datatype: str | None  # the name of the MPI type that mpi4py infers for it
+    fields: tuple[Field, ...] | None = None  # None unless its items are records; empty if those are not understood
+    alignment: int = 1  # of a record
 
     @property
     def is_integer(self) -> bool:
@@ -96,33 +107,54 @@ def unknown_dtype(py: Python) -> DType:
     return DType("", "", py.symbols.fresh(1), None)
 
 
-@native("numpy", "dtype")
-def dtype_of(py: Python, description: Value, default: DType = FLOAT) -> DType:
+def dtype_of(py: Python, description: Value, default: DType = FLOAT, *, is_aligned: bool = False) -> DType:
     if isinstance(description, DType):
         return description
     if description is NONE:
         return default
     py.rank.insist_on(description)
-    if isinstance(description, Collection) and (size := _record_size(py, description)):
-        return DType("", "", size, None)
     name = description.name.rpartition(".")[2] if isinstance(description, External) else description
-    known = _TYPES.get(name.lstrip("<=|")) if isinstance(name, str) else None
-    return known or DType("", "", py.symbols.named(("itemsize", description), 1), None)
+    if isinstance(name, str) and (known := _TYPES.get(name.lstrip("<=|"))):
+        return known
+    if isinstance(name, str) and (text := re.fullmatch(r"[<=|]?([SU])(\d+)", name)):
+        width = 4 if text[1] == "U" else 1
+        return DType("", "", int(text[2]) * width, None, alignment=width)
+    has_fields = isinstance(description, Collection | Dictionary) or (isinstance(name, str) and "," in name)
+    record = _record(py, description, is_aligned) if has_fields else None
+    return record or DType("", "", py.symbols.named(("itemsize", description), 1), None, () if has_fields else None)
 
 
-def _record_size(py: Python, description: Collection) -> int | None:
-    """The bytes of a list of fields, each `(name, type)` or `(name, type, shape)`, which have no padding."""
-    total = 0
-    for field in exact_items(description) or [NONE]:
-        parts = exact_items(field) or []
-        if description.kind != "list" or len(parts) < 2:
+@native("numpy", "dtype")
+def _make(py: Python, dtype: Value, align: Value = 0) -> Value | None:
+    return dtype_of(py, dtype, is_aligned=bool(align)) if isinstance(align, int) else None
+
+
+def _rows(description: Value) -> list[list[Value]]:
+    """For each field its name, its type and perhaps its shape."""
+    if isinstance(description, str):
+        return [[f"f{at}", each.strip()] for at, each in enumerate(description.split(","))]
+    if isinstance(description, Dictionary) and description.is_exact and {*description.entries} == {"names", "formats"}:
+        columns = (exact_items(description.entries[key][1]) or [] for key in ("names", "formats"))
+        return [list(row) for row in zip(*columns, strict=False)]
+    is_list = isinstance(description, Collection) and description.kind == "list"
+    return [exact_items(row) or [] for row in exact_items(description) or ()] if is_list else []
+
+
+def _record(py: Python, description: Value, is_aligned: bool) -> DType | None:
+    fields, end, strictest = [], 0, 1
+    for row in _rows(description):
+        if len(row) < 2 or not isinstance(name := row[0], str):
             return None
-        factors = [dtype_of(py, parts[1]).size, *(n for shape in parts[2:] for n in exact_items(shape) or [shape])]
-        known = [each for each in factors if isinstance(each, int)]
-        if len(known) < len(factors):
+        dtype = dtype_of(py, row[1], is_aligned=is_aligned)
+        extents = [n for shape in row[2:] for n in exact_items(shape) or [shape]]
+        shape = tuple(n for n in extents if isinstance(n, int))
+        if len(shape) < len(extents) or not isinstance(dtype.size, int):
             return None
-        total += math.prod(known)
-    return total
+        natural = dtype.size // (1 + ("complex" in dtype.name)) if dtype.name else dtype.alignment
+        alignment = natural if is_aligned else 1
+        fields.append(Field(name, dtype, shape, end + -end % alignment))
+        end, strictest = fields[-1].offset + dtype.size * math.prod(shape), max(strictest, alignment)
+    return DType("", "", end + -end % strictest, None, tuple(fields), strictest) if fields else None
 
 
 @native("mpi4py.util.dtlib", "to_numpy_dtype")
@@ -135,6 +167,12 @@ def _from_datatype(py: Python, datatype: Value) -> Value:
 @attribute("dtype", "itemsize")
 def _itemsize(py: Python, dtype: DType) -> Value:
     return dtype.size
+
+
+@attribute("int TypedInt TypedFloat", "itemsize nbytes")
+def _size_of_scalar(py: Python, value: Value) -> Value:
+    """Of the plain numbers, only NumPy's own default type has one."""
+    return (scalar_type(value) or INT).size
 
 
 @attribute("dtype", "char")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import builtins
+from typing import NoReturn
 
-from rmacheck.interpreter.python.calls import Raised
-from rmacheck.interpreter.python.objects import Class, External, Instance, Thrown, exact_items
+from rmacheck.interpreter.python import calls
+from rmacheck.interpreter.python.objects import STOP_ITERATION, Class, External, Instance, Thrown, exact_items
 from rmacheck.interpreter.python.runtime import Python, intrinsic
+from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Value
 
@@ -15,7 +17,17 @@ from rmacheck.interpreter.values import Value
 def _raise(py: Python, exception: Value) -> None:
     """Returns, and so lets the path fail, if no handler waits or it is in doubt whether this code runs."""
     if py.catchers and py.catchers[-1] is py.rank.summary:
-        raise Raised(exception if isinstance(exception, Thrown) else Thrown(exception))
+        raise calls.Raised(exception if isinstance(exception, Thrown) else Thrown(exception))
+
+
+@intrinsic("stop")
+def _stop(py: Python) -> Value:
+    return Thrown(STOP_ITERATION)
+
+
+def pass_on(py: Python, thrown: Thrown) -> NoReturn:
+    _raise(py, thrown)
+    raise Exited(is_failure=True)
 
 
 @intrinsic("has_raised")

@@ -228,6 +228,6 @@ def _manage(py: Python, manager: Value, name: str, *arguments: Value) -> Steps[V
     py.rank.insist_on(manager)
     if method := attributes.special(manager, name):
         return (yield from calls.apply(py, method, *arguments))
-    if isinstance(manager, Object) and not isinstance(manager, External):
+    if (isinstance(manager, Object) and not isinstance(manager, External)) or manager in py.files:
         return manager
     return unseen.call_unknown(py, manager, Arguments(callee_text="with"))

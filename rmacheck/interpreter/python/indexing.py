@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, elementwise, iteration
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, operators, picking
 from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.objects import NONE, Collection, External, Slice, exact_items, type_name
-from rmacheck.interpreter.python.operators import number_of
 from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine, Number
 
-_ELLIPSIS = External("builtins.Ellipsis")
+ELLIPSIS = External("builtins.Ellipsis")
 _FANCY = "its index is not made of integers and slices"
 _WHOLE = Slice(NONE, NONE, NONE)
 
 
 def _span(py: Python, part: Slice, length: Number) -> tuple[Number, Number, int] | None:
     """The first index, the count and the step. An end that is not known is taken to lie within the array."""
-    start, stop, step = (None if end is NONE else number_of(py, end) for end in (part.start, part.stop, part.step))
+    start, stop, step = (
+        None if end is NONE else operators.number_of(py, end) for end in (part.start, part.stop, part.step)
+    )
     step = 1 if step is None else step
     if not isinstance(step, int) or not step:
         return None
@@ -37,18 +38,35 @@ def _from_end(index: Number, length: Number) -> Number:
     return length + index if isinstance(index, int) and index < 0 else index
 
 
+def width(part: Value) -> int:
+    """How many axes a part of a subscript takes, if it is no mask."""
+    return int(part is not NONE and part != ELLIPSIS)
+
+
+def field(py: Python, array: Array, name: str) -> Array | None:
+    """Of a structured array, or of one of its records."""
+    found = next((each for each in array.dtype.fields or () if each.name == name), None)
+    if found is None or (found.shape and not array.has_shape):
+        return None
+    strides = *array.strides, *arrays.dense_strides(py, found.shape, found.dtype.size)
+    shape = *array.shape, *found.shape
+    return replace(array, at=array.at + found.offset, dtype=found.dtype, shape=shape, strides=strides)
+
+
 def view(py: Python, array: Array, index: Value) -> Array | None:
     """None if the index is not made of integers and slices."""
     if isinstance(index, Collection) and not index.is_exact:
         return None
+    if isinstance(index, str):
+        return field(py, array, index)
     parts = list(index.items) if isinstance(index, Collection) and index.kind == "tuple" else [index]
     if not array.has_shape:
-        is_whole = all(part == _ELLIPSIS or (isinstance(part, Slice) and vars(part) == vars(_WHOLE)) for part in parts)
+        is_whole = all(part == ELLIPSIS or (isinstance(part, Slice) and vars(part) == vars(_WHOLE)) for part in parts)
         return array if is_whole else None
-    missing = len(array.shape) - sum(part is not NONE and part != _ELLIPSIS for part in parts)
-    if missing < 0:
+    missing = len(array.shape) - sum(map(width, parts))
+    if missing < 0 or any(isinstance(part, Affine) and part in py.copies for part in parts if missing):
         return None
-    gap = parts.index(_ELLIPSIS) if _ELLIPSIS in parts else len(parts)
+    gap = parts.index(ELLIPSIS) if ELLIPSIS in parts else len(parts)
     parts[gap : gap + 1] = [_WHOLE] * missing
     at, kept, axes = array.at, list[tuple[Number, Number]](), zip(array.shape, array.strides, strict=True)
     for part in map(settled, parts):
@@ -69,17 +87,48 @@ def view(py: Python, array: Array, index: Value) -> Array | None:
 def _get(py: Python, array: Array, index: Value) -> Value:
     text, found = py.arguments.texts.get(-1, ""), view(py, array, index)
     if found is None:
-        arrays.touch_unseen(py, [array], _FANCY, may_store=False)
-        parts = (exact_items(index) or []) if type_name(index) == "tuple" else [index]
-        is_copy = array.kind == "ndarray" and any(type_name(part) in ("ndarray", "list") for part in parts)
-        return arrays.allocate(py, "ndarray", array.dtype, None) if is_copy else py.unknown([array])
+        return _gather(py, array, index, text)
     if not found.shape and not _has_ellipsis(index):
-        return arrays.sole_item(py, found, text)
+        return _item(py, found, text)
     return found if array.kind in ("ndarray", "memoryview") else arrays.copy_of(py, found, text)
 
 
+def _item(py: Python, found: Array, text: str) -> Value:
+    """A record is a view."""
+    if found.dtype.fields is not None:
+        return found
+    item = arrays.sole_item(py, found, text)
+    return item if found.dtype.name else py.unknown([found])
+
+
+def _is_gathering(array: Array, index: Value) -> bool:
+    parts = (exact_items(index) or []) if type_name(index) == "tuple" else [index]
+    names_fields = any(isinstance(each, str) for each in exact_items(index) or ())
+    return array.kind == "ndarray" and any(map(picking.is_advanced, parts)) and not names_fields
+
+
+def _gather(py: Python, array: Array, index: Value, text: str) -> Value:
+    views = picking.by_subscript(py, array, index) if _is_gathering(array, index) else None
+    if views is None:
+        arrays.touch_unseen(py, [array], _FANCY, may_store=False)
+    rows = [arrays.read(py, each, text) for each in views or ()]
+    if not _is_gathering(array, index):
+        return py.unknown([array])
+    is_mask = isinstance(index, Array) and index.dtype == dtypes.BOOL
+    is_exact = type_name(index) != "tuple" and all(isinstance(each.at.offset, int) for each in views or ())
+    if not views or not is_exact or len(views[0].shape) > 1 or not (is_mask or _is_flat(index)):
+        return arrays.allocate(py, "ndarray", array.dtype, None)
+    result = arrays.allocate(py, "ndarray", array.dtype, [len(views), *views[0].shape])
+    arrays.write(py, result, None if None in rows else [item for row in rows for item in row or ()])
+    return result
+
+
+def _is_flat(index: Value) -> bool:
+    return len(elementwise.shape_of(index) or ()) == 1
+
+
 def _has_ellipsis(index: Value) -> bool:
-    return index == _ELLIPSIS or (isinstance(index, Collection) and _ELLIPSIS in index.items)
+    return index == ELLIPSIS or (isinstance(index, Collection) and ELLIPSIS in index.items)
 
 
 @native(KINDS, "__setitem__")
@@ -88,11 +137,16 @@ def _set(py: Python, array: Array, index: Value, value: Value) -> None:
     if found and isinstance(value, Array) and (value.at, value.shape) == (found.at, found.shape):
         return  # the last step of `a[i:j] += x`
     items = elementwise.items_of(py, value, texts.get(2, ""))
-    if found is None:
-        arrays.touch_unseen(py, [array], _FANCY, may_store=True)
-        py.heap.forget_block(array.at.block)
-    else:
+    if found:
         arrays.write(py, found, items, texts.get(-1, ""))
+        return
+    views = picking.by_subscript(py, array, index) if _is_gathering(array, index) else None
+    if views is None:
+        arrays.touch_unseen(py, [array], _FANCY, may_store=True)
+    for each in views or ():
+        arrays.write(py, each, items if items and len(items) == 1 else None, texts.get(-1, ""))
+    if views is None or not all(isinstance(each.at.offset, int) for each in views):
+        py.heap.forget_block(array.at.block)
 
 
 @native(KINDS, "__iter__")
@@ -101,7 +155,7 @@ def _iterate(py: Python, array: Array) -> Value:
 
     def item(index: Number) -> Value:
         found = view(py, array, index)
-        return py.unknown([array]) if found is None else found if found.shape else arrays.sole_item(py, found, text)
+        return py.unknown([array]) if found is None else found if found.shape else _item(py, found, text)
 
     return iteration.computed(length(py, array), item, [array])
 

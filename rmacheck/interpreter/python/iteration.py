@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.python import (
+    arrays,
     attributes,
     calls,
     containers,
     dictionaries,
     enumerations,
+    exceptions,
     generators,
     operators,
     records,
     unseen,
 )
-from rmacheck.interpreter.python.objects import NONE, Class, Collection, Dictionary, Instance, Series
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    STOP_ITERATION,
+    Class,
+    Collection,
+    Dictionary,
+    Instance,
+    Object,
+    Series,
+    Thrown,
+)
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, intrinsic, native
-from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.symbols import settled, sole_unknown
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine, Number, product
 
@@ -57,7 +70,7 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
     if isinstance(iterable, Instance) and iterable.cls.is_tuple:
         return (yield from series_of(py, records.as_tuple(py, iterable)))
     if isinstance(iterable, Instance) and iterable.cls.find("__next__"):
-        unseen.hand_over(py, [iterable], "iterators that are written as classes are not followed")
+        unseen.hand_over(py, [iterable], "this iterator is not followed here")
     elif method := attributes.special(iterable, "__iter__"):
         return (yield from series_of(py, (yield from calls.apply(py, method))))
     return computed(length_of_unknown(py, iterable), lambda _: py.unknown([iterable]), [iterable])
@@ -86,16 +99,43 @@ def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
 
 def gathered(py: Python, kind: str, iterable: Value) -> Steps[Collection]:
     items = yield from listed(py, iterable)
+    if items is None and isinstance(iterable, arrays.Array) and len(iterable.shape) == 1:
+        arrays.touch(py, iterable, False, py.arguments.texts.get(0, ""))
     if items is None:
         return py.sequence(kind, iterable.items if isinstance(iterable, Collection) else [iterable], is_exact=False)
     return containers.collection_of(py, kind, items)
 
 
+@dataclass(eq=False)
+class _Stepper(Object):
+    """An iterator that is written as a class, under a loop."""
+
+    method: Value
+    item: Value = NONE
+
+    def holds(self) -> list[Value]:
+        return [self.method, self.item]
+
+
+def _step(py: Python, stepper: _Stepper) -> Steps[Value]:
+    """Whether it has another item."""
+    item = yield from calls.attempt(py, calls.apply(py, stepper.method))
+    if isinstance(item, Thrown):
+        return 0 if item.exception == STOP_ITERATION else exceptions.pass_on(py, item)
+    symbol = sole_unknown(item)
+    may_end = symbol and any(isinstance(each, Thrown) for each in symbol.candidates)
+    stepper.item = item
+    return py.either() if may_end else 1
+
+
 @intrinsic("iterate")
 def _iterate(py: Python, iterable: Value, is_stepped: int) -> Steps[Value]:
-    has_own = isinstance(iterable, Instance) and not iterable.cls.find("__next__")
-    if has_own and (method := attributes.special(iterable, "__iter__")):
-        iterable = yield from calls.apply(py, method)
+    is_iterator = isinstance(iterable, Instance) and iterable.cls.find("__next__")
+    if (is_stepped or not is_iterator) and isinstance(iterable, Instance):
+        method = attributes.special(iterable, "__iter__")
+        iterable = (yield from calls.apply(py, method)) if method else iterable
+    if is_stepped and isinstance(iterable, Instance) and (method := attributes.special(iterable, "__next__")):
+        return _Stepper(method)
     if isinstance(iterable, generators.Coroutine):
         if is_stepped:
             return iterable
@@ -112,12 +152,14 @@ def _count(py: Python, items: Value) -> Value | None:
 def _advance(py: Python, items: Value, index: Value) -> Steps[Value | None]:
     if isinstance(items, generators.Coroutine):
         return int((yield from generators.resume(py, items)))
+    if isinstance(items, _Stepper):
+        return (yield from _step(py, items))
     return arithmetic.binary(py.symbols, "<", index, items.count) if isinstance(items, Series) else None
 
 
 @intrinsic("item")
 def _item(py: Python, items: Value, index: Value) -> Steps[Value | None]:
-    if isinstance(items, generators.Coroutine):
+    if isinstance(items, generators.Coroutine | _Stepper):
         return items.item
     at = as_number(index)
     return (yield from items.item(at)) if isinstance(items, Series) and at is not None else None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import ALIASES, METHODS, PROPERTIES
 from rmacheck.api.signature import ArgumentType, CallSpec, Direction, Parameter
+from rmacheck.interpreter.mpi.buffers import address_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs
 from rmacheck.interpreter.mpi.objects import Request, Win
 from rmacheck.interpreter.mpi.perform import perform
@@ -19,7 +20,7 @@ from rmacheck.interpreter.python.mpi_arguments import Translation
 from rmacheck.interpreter.python.objects import NONE, Collection, Namespace
 from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
 from rmacheck.interpreter.values import Steps, Value
-from rmacheck.model.events import Drop, HandleLost, RequestDropped
+from rmacheck.model.events import Drop, HandleLost, MemoryLost, RequestDropped
 from rmacheck.model.location import Spelling
 from rmacheck.model.memory import Death
 
@@ -100,6 +101,8 @@ def wrap(py: Python, parameter: Parameter, outputs: Outputs, call: Translation) 
     handle = Handle(f"MPI.{name}", value, py.heap.now(), held=list(call.buffers))
     if name == "Win" or (name == "Request" and "win" in call.given):
         py.mortals[handle] = partial(_lose, py, handle, value)
+    if name == "Win" and call.buffers:
+        _expose(py, handle, call.buffers[0])
     return handle
 
 
@@ -118,11 +121,30 @@ def _change_all(py: Python, requests: Collection, values: Value | list[Value] | 
             _change(py, handle, value)
 
 
-def _watch(py: Python, array: Value) -> None:
+def _allocation_of(array: Value) -> arrays.Allocation | None:
     while isinstance(array, arrays.Array):
         array = array.owner
-    if isinstance(array, arrays.Allocation):
-        py.mortals.setdefault(array, partial(py.rank.release, array.block, Death.COLLECTED))
+    return array if isinstance(array, arrays.Allocation) else None
+
+
+def _watch(py: Python, array: Value) -> None:
+    if allocation := _allocation_of(array):
+        py.mortals.setdefault(allocation, partial(py.rank.release, allocation.block, Death.COLLECTED))
+
+
+def _expose(py: Python, window: Handle, array: arrays.Array) -> None:
+    """From now on the array ends twice: when the program lets go of it, and when the window does."""
+    outer = _allocation_of(array)
+    if outer is None or outer.inner or outer not in py.mortals:
+        return
+
+    def lose() -> None:
+        if outer.block.exposed:
+            py.rank.emit(MemoryLost(rank=py.rank.index, site=py.rank.site(), address=address_of(array.at)))
+
+    outer.inner = arrays.Allocation(outer.block)
+    py.mortals[outer.inner], py.mortals[outer] = py.mortals[outer], lose
+    window.held = [replace(array, owner=outer.inner)]
 
 
 def _lose(py: Python, handle: Handle, value: Value) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS
@@ -97,11 +99,21 @@ def _extent(py: Python, datatype: Handle) -> Steps[Value | None]:
 
 
 @native("MPI.Datatype", "fromcode")
-@native("mpi4py.util.dtlib", "from_numpy_dtype")
 @native("MPI._typedict", "get __getitem__")
 def _datatype_for(py: Python, description: Value) -> Value:
     name = dtypes.dtype_of(py, description).datatype
     return Handle("MPI.Datatype", constants.DATATYPES[name] if name else py.symbols.fresh(1), is_constant=True)
+
+
+@native("mpi4py.util.dtlib", "from_numpy_dtype")
+def _from_dtype(py: Python, dtype: Value) -> Steps[Value]:
+    kind = dtypes.dtype_of(py, dtype)
+    if not kind.fields or not all(each.dtype.datatype for each in kind.fields):
+        return _datatype_for(py, kind)
+    rows = ((math.prod(each.shape), each.offset, _datatype_for(py, each.dtype)) for each in kind.fields)
+    columns = [py.tuple_of(*column) for column in zip(*rows, strict=True)]
+    members = yield from invoke(py, "Datatype", "Create_struct", Arguments(columns))
+    return (yield from invoke(py, "Datatype", "Create_resized", Arguments([members, 0, kind.size])))
 
 
 @native("MPI.Info", "Create")

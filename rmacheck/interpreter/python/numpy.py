@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, library_calls
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.buffers import as_array, read_arguments
+from rmacheck.interpreter.python.buffers import as_array
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
 from rmacheck.interpreter.python.objects import NONE, Collection, Series, exact_items
 from rmacheck.interpreter.python.operators import number_of, scalar
@@ -71,6 +71,9 @@ def _inferred(py: Python, value: Value) -> DType:
     if isinstance(value, float | Pointer) or (isinstance(value, int) and value not in (0, 1)):
         return dtypes.FLOAT if isinstance(value, float) else dtypes.INT
     # Truth values are 0 and 1 here, so those alone do not tell.
+    texts = value.texts if isinstance(value, Collection) and all(type(item) is int for item in value.items) else ()
+    if any(map(str.isdigit, texts)) or (texts and {"True", "False"}.issuperset(texts)):
+        return dtypes.INT if any(map(str.isdigit, texts)) else dtypes.BOOL
     types = {_inferred(py, item) for item in exact_items(value) or () if item not in (0, 1) or type(item) is not int}
     if any(map(dtypes.scalar_type, items := exact_items(value) or ())) and int in map(type, items):
         types.add(dtypes.INT)
@@ -123,7 +126,10 @@ def _arange(py: Python, *ends: Value, dtype: Value = NONE) -> Steps[Value]:
     if 1 <= len(numbers) == len(ends) <= 3 and any(isinstance(end, float) for end in ends) and numbers[2:] != [0]:
         start, stop, step = (*([0] if len(numbers) == 1 else []), *numbers, 1)[:3]
         if math.isfinite(count := (stop - start) / step):
-            return new_array(py, [max(0, math.ceil(count))], dtype_of(py, dtype), "C", None)
+            array = new_array(py, [length := max(0, math.ceil(count))], dtype_of(py, dtype), "C", None)
+            if length <= arrays.MOST_KEPT and float(step).is_integer():
+                arrays.write(py, array, [start + at * step for at in range(length)])
+            return array
     if not 1 <= len(ends) <= 3 or any(isinstance(end, float) for end in ends):
         return new_array(py, [py.symbols.fresh(0)], dtype_of(py, dtype), "C", None)
     series = iteration.make_range(py, *ends)
@@ -174,7 +180,7 @@ def _ndarray(
 
 def _register_scalar(name: str) -> None:
     @native("numpy", name)
-    def make(py: Python, value: Value) -> Value | None:
+    def make(py: Python, value: Value = 0) -> Value | None:
         if isinstance(value, Collection) or (isinstance(value, Array) and value.shape):
             return None
         return dtypes.typed(scalar(py, value, argument_text(py)), dtype_of(py, name))
@@ -184,28 +190,28 @@ for _name in dtypes.SCALAR_TYPES:
     _register_scalar(_name)
 
 
-_ELEMENTWISE = "abs absolute negative square add subtract multiply maximum minimum floor ceil"
-_FRACTIONAL = "sqrt exp log sin cos tan tanh divide"
+def _elementwise(py: Python, operands: Sequence[Value], out: Value, is_fractional: bool) -> Value:
+    library_calls.access_arguments(py)
+    if out is not NONE:
+        return out
+    shape = elementwise.broadcast(operands) if any(isinstance(each, Array) for each in operands) else None
+    kind = elementwise.result_type(py, operands, is_fractional=is_fractional)
+    is_known = shape and "complex" not in kind.name
+    return new_array(py, shape, kind, arrays.order_of(*operands), None) if is_known else py.unknown()
 
 
-def _register_elementwise(names: str, is_fractional: bool) -> None:
-    @native("numpy", names)
-    def apply(py: Python, first: Value, second: Value = 0, /, *, out: Value | None = None) -> Value:
-        operands = first, second
-        read_arguments(py)
-        if out is not None:
-            return out
-        shape = elementwise.broadcast(operands) if any(isinstance(each, Array) for each in operands) else None
-        kind = elementwise.result_type(py, operands, is_fractional=is_fractional)
-        return (
-            new_array(py, shape, kind, arrays.order_of(*operands), None)
-            if shape and "complex" not in kind.name
-            else py.unknown()
-        )
+def _register_elementwise(unary: str, binary: str, is_fractional: bool) -> None:
+    @native("numpy", unary)
+    def of_one(py: Python, operand: Value, /, out: Value = NONE) -> Value:
+        return _elementwise(py, [operand], out, is_fractional)
+
+    @native("numpy", binary)
+    def of_two(py: Python, first: Value, second: Value, /, out: Value = NONE) -> Value:
+        return _elementwise(py, [first, second], out, is_fractional)
 
 
-_register_elementwise(_ELEMENTWISE, is_fractional=False)
-_register_elementwise(_FRACTIONAL, is_fractional=True)
+_register_elementwise("abs absolute negative square floor ceil", "add subtract multiply maximum minimum", False)
+_register_elementwise("sqrt exp log sin cos tan tanh", "divide", True)
 
 
 @attribute("numpy math", "inf")

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing, picking
 from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.dtypes import dtype_of
 from rmacheck.interpreter.python.numpy import argument_text, extents_of, has_gaps, new_array
-from rmacheck.interpreter.python.objects import NONE
+from rmacheck.interpreter.python.objects import NONE, External
 from rmacheck.interpreter.python.operators import scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Value
+from rmacheck.model.numbers import Affine
 
 
 @native("ndarray numpy", "reshape ravel")
@@ -46,18 +47,13 @@ def _flatten(py: Python, array: Array, order: Value = "C") -> Value:
 
 @attribute("ndarray", "flat")
 def _flat(py: Python, array: Array) -> Value | None:
-    return _reshape(py, array, -1)
-
-
-@attribute("ndarray", "T")
-@native("ndarray numpy", "transpose")
-def _transposed(py: Python, array: Value) -> Value | None:
-    return replace(array, shape=array.shape[::-1], strides=array.strides[::-1]) if isinstance(array, Array) else None
+    return array if len(array.shape) == 1 and array.has_shape else _reshape(py, array, -1)
 
 
 @native("ndarray memoryview", "view cast")
 def _view(py: Python, array: Array, dtype: Value = NONE) -> Value | None:
-    kind = dtype_of(py, dtype, array.dtype)
+    is_class = isinstance(dtype, External) and dtype.name in ("numpy.ndarray", "numpy.recarray")
+    kind = array.dtype if is_class else dtype_of(py, dtype, array.dtype)
     if kind.size == array.dtype.size:
         return replace(array, dtype=kind)
     if not array.shape or not arrays.is_dense(py, array, "C"):
@@ -108,8 +104,12 @@ def _sort(py: Python, array: Array, **options: Value) -> Value:
 
 
 @native("ndarray", "item")
-def _item(py: Python, array: Array) -> Value:
-    return dtypes.untyped(scalar(py, array, argument_text(py)))
+def _item(py: Python, array: Array, *index: Value) -> Value | None:
+    if len(index) == 1 and isinstance(index[0], int | Affine):
+        found = next(iter(picking.by_position(py, array, index[0]) or ()), None)
+    else:
+        found = indexing.view(py, array, index[0] if len(index) == 1 else py.tuple_of(*index)) if index else array
+    return found and dtypes.untyped(scalar(py, found, argument_text(py)))
 
 
 @native(KINDS, "tolist")
@@ -123,6 +123,12 @@ def _to_list(py: Python, array: Array) -> Value | None:
 @attribute("ndarray memoryview", "shape")
 def _shape(py: Python, array: Array) -> Value:
     return py.sequence("tuple", array.shape, is_exact=array.has_shape)
+
+
+@attribute("ndarray memoryview", "strides")
+def _strides(py: Python, array: Array) -> Value | None:
+    """NumPy is free to give an axis of one item any stride."""
+    return py.tuple_of(*array.strides) if array.has_shape and not {0, 1} & {*array.shape} else None
 
 
 @attribute("ndarray", "ndim")

@@ -41,6 +41,9 @@ class External(Object):
     name: str
 
 
+STOP_ITERATION = External("builtins.StopIteration")
+
+
 @dataclass(eq=False)
 class Collection(Object):
     """A tuple, list or set. Once it is not exact, `items` are just what it may hold, in no order."""
@@ -71,6 +74,7 @@ class Dictionary(Object):
     entries: dict[Hashable, tuple[Value, Value]] = field(default_factory=dict)
     strays: list[Value] = field(default_factory=list)  # what it may hold under keys that are not known
     is_exact: bool = True  # it has the keys of `entries`, and no others
+    factory: Value | None = None  # of a `defaultdict`
 
     def holds(self) -> Iterable[Value]:
         return [*(part for entry in self.entries.values() for part in entry), *self.strays]

@@ -138,6 +138,8 @@ def _on_sequences(py: Python, operator: str, left: Value, right: Value) -> Value
     match operator, left, right:
         case "+", str(), str() if len(left) + len(right) <= MOST_ITEMS:
             return left + right
+        case "|" | "&" | "-" | "^", Collection(kind="set"), Collection(kind="set"):
+            return containers.combine_sets(py, operator, left, right)
         case "+", Collection(), Collection():
             is_exact = left.is_exact and right.is_exact and len(left.items) + len(right.items) <= MOST_ITEMS
             return py.sequence(left.kind, [*left.items, *right.items][: 2 * MOST_ITEMS], is_exact=is_exact)

@@ -7,15 +7,17 @@ from rmacheck.api.mpi4py import PICKLING
 from rmacheck.interpreter.contents import unknown_fill
 from rmacheck.interpreter.python import (
     arrays,
+    calls,
     dictionaries,
     dtypes,
     iteration,
+    library_calls,
     mpi_arguments,
     mpi_calls,
     unseen,
 )
 from rmacheck.interpreter.python.handles import COMM, REQUEST, Handle
-from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object
+from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, type_name
 from rmacheck.interpreter.python.runtime import Arguments, Python, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.memory import Storage
@@ -42,6 +44,20 @@ def _copied(py: Python, value: Value, text: str = "", depth: int = 0) -> Value:
         fields = {name: _copied(py, item, text, depth + 1) for name, item in value.attributes.items()}
         return Instance(cls=value.cls, born=py.heap.now(), attributes=fields)
     return py.unknown()
+
+
+@native("copy", "deepcopy")
+def _deep_copy(py: Python, x: Value) -> Value:
+    if all(isinstance(each, arrays.Array) or not isinstance(each, Object) for each in library_calls.parts(x)):
+        return _copied(py, x, py.arguments.texts.get(0, ""))
+    return unseen.hand_over(py, [x], "it is given to `deepcopy`")
+
+
+@native("copy", "copy")
+def _shallow_copy(py: Python, x: Value) -> Steps[Value]:
+    if type_name(x) in ("ndarray", "bytearray", "list", "set", "dict"):
+        return (yield from calls.apply(py, External(f"{type_name(x)}.copy"), x))
+    return unseen.hand_over(py, [x], "it is given to `copy`")
 
 
 def _cells(py: Python, values: list[Value]) -> Pointer:

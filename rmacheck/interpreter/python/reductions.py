@@ -5,45 +5,19 @@ from __future__ import annotations
 from functools import partial, reduce
 from itertools import accumulate
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing, unseen
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing, library_calls, unseen
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.buffers import read_arguments
 from rmacheck.interpreter.python.objects import NONE, Slice, exact_items
 from rmacheck.interpreter.python.operators import on_numbers
 from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.values import Value
 
-_READING = (
-    "std var all any argmin argmax dot nonzero count_nonzero argsort allclose array_equal isclose where unique "
-    "median matmul tofile save savez savez_compressed savetxt isnan isinf isfinite clip histogram bincount average "
-    "percentile quantile nansum nanmean nanmin nanmax ptp trace vdot inner searchsorted interp trapezoid cov corrcoef"
-)
-_BUILDING = (
-    "stack vstack hstack dstack column_stack roll tile repeat outer kron cross tensordot pad delete convolve triu tril"
-)
 
-
-@native("numpy ndarray", _READING)
-@native("numpy.linalg", "norm det slogdet eig eigh eigvals eigvalsh svd qr lstsq")
-@native("numpy.testing", "assert_allclose assert_array_equal assert_equal")
-def _read(py: Python, *operands: Value, **options: Value) -> Value:
-    read_arguments(py)
-    return options["out"] if options.get("out", NONE) is not NONE else py.unknown()
-
-
-@native("numpy ndarray", _BUILDING)
-@native("numpy.linalg", "solve inv pinv cholesky")
-@native("numpy.fft", "fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftshift ifftshift")
-def _build(py: Python, *operands: Value, **options: Value) -> Value:
-    """The result is a new array, which lives only as long as the program holds it."""
-    result = _read(py, *operands, **options)
-    return result if "out" in options else unseen.new_memory(py)
-
-
-@native("numpy ndarray", "einsum round")
-def _read_or_view(py: Python, *operands: Value, **options: Value) -> None:
-    """The result may share the memory of an operand."""
-    read_arguments(py)
+def _read(py: Python) -> Value:
+    """The running native, where no more is known of it than of any other function of NumPy."""
+    name, arguments = py.native_name, py.arguments
+    result = library_calls.call(py, name, arguments)
+    return unseen.hand_over(py, arguments.values(), f"it is given to `{name}`") if result is None else result
 
 
 def _integers(py: Python, source: Value, *, is_widened: bool = False) -> list[Value] | None:
@@ -82,7 +56,7 @@ def _register_reduction(names: str, operator: str, start: int | None) -> None:
             return dtypes.untyped(
                 reduce(partial(on_numbers, py, operator), items, items[0] if start is None else start)
             )
-        unknown = _read(py, a, **options)
+        unknown = _read(py)
         return (None if rest or options else _along(py, a, axis)) or unknown
 
 
@@ -96,13 +70,13 @@ _register_reduction("mean", "", None)
 @native("numpy ndarray", "cumsum")
 def _running_sums(py: Python, a: Value, *rest: Value, **options: Value) -> Value:
     items = None if rest or options else _integers(py, a, is_widened=True)
-    return _vector(py, list(accumulate(items, partial(on_numbers, py, "+")))) if items else _read(py, a, **options)
+    return _vector(py, list(accumulate(items, partial(on_numbers, py, "+")))) if items else _read(py)
 
 
 @native("numpy", "diff")
 def _differences(py: Python, a: Value, *rest: Value, **options: Value) -> Value:
     items = None if rest or options or len(elementwise.shape_of(a) or ()) != 1 else _integers(py, a)
-    return _vector(py, list(map(partial(on_numbers, py, "-"), items[1:], items))) if items else _read(py, a)
+    return _vector(py, list(map(partial(on_numbers, py, "-"), items[1:], items))) if items else _read(py)
 
 
 @native("numpy", "concatenate")
@@ -110,7 +84,7 @@ def _concatenate(py: Python, parts: Value, *rest: Value, **options: Value) -> Va
     listed = [] if rest or options else exact_items(parts) or []
     rows = [_integers(py, part) if len(elementwise.shape_of(part) or ()) == 1 else None for part in listed]
     if not rows or not all(rows):
-        return (_read if len(rest) > 1 else _build)(py, parts, **options)
+        return _read(py)
     return _vector(py, [item for row in rows for item in row or ()])
 
 
@@ -119,7 +93,7 @@ def _insert(py: Python, arr: Value, obj: Value, values: Value, axis: Value = NON
     items = _integers(py, arr) if axis is NONE else None
     if items and isinstance(obj, int) and isinstance(values, int):
         return _vector(py, [*items[:obj], values, *items[obj:]])
-    return _build(py, arr)
+    return _read(py)
 
 
 @native("numpy", "append")
@@ -127,7 +101,7 @@ def _append(py: Python, arr: Value, values: Value, axis: Value = NONE) -> Value:
     rows: list[list[Value] | None] = [[part] if type(part) is int else _integers(py, part) for part in (arr, values)]
     if axis is NONE and rows[0] and rows[1]:
         return _vector(py, rows[0] + rows[1])
-    return _build(py, arr)
+    return _read(py)
 
 
 @native("numpy", "array_split split")

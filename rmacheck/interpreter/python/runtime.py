@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -60,10 +61,15 @@ class Python:
         self.classes: dict[str, Class] = {}
         self.texts: Sequence[str] = ()  # the source of the running intrinsic's operands
         self.arguments = Arguments()  # of the running native
+        self.native_name = ""
         self.result_name = ""  # what the source assigns the result of the running call on a window to
         self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
         self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
-        self.options: dict[Value, Value] = {}  # what was read for each unknown from the command line or environment
+        self.options: dict[Value, Value] = {}  # what was read for each unknown that is an input
+        self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
+        self.declared: dict[str, tuple[str, Value | None]] = {}  # the name and default of each option, by its variable
+        self.files: set[Value] = set()  # the unknowns that are files
+        self.positions: Counter[Value] = Counter()  # how often each has been read
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
@@ -154,6 +160,7 @@ def intrinsic(name: str) -> Callable[[_Function], _Function]:
 class Native:
     """The model of a function, method or attribute of Python or a library."""
 
+    name: str
     function: Callable[..., Any]
     is_attribute: bool
     takes_any: bool  # it makes sense even of `*` and `**` arguments that are not known
@@ -164,7 +171,7 @@ class Native:
         )
 
     def run(self, py: Python, arguments: Arguments) -> Steps[Value]:
-        py.arguments = arguments
+        py.arguments, py.native_name = arguments, self.name
         result = self.function(py, *arguments.positional, **arguments.keywords)
         if type(result) is GeneratorType:
             result = yield from result
@@ -192,8 +199,8 @@ def native(
     """Register `function(py, ...)` under each name in each module or type. Its parameters are Python's."""
 
     def register(function: _Function) -> _Function:
-        entry = Native(function, is_attribute, takes_any)
-        NATIVES.update({f"{owner}.{name}": entry for owner in owners.split() for name in names.split()})
+        keys = (f"{owner}.{name}" for owner in owners.split() for name in names.split())
+        NATIVES.update({key: Native(key, function, is_attribute, takes_any) for key in keys})
         return function
 
     return register

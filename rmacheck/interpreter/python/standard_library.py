@@ -6,7 +6,6 @@ from rmacheck.interpreter.python import (
     calls,
     containers,
     dictionaries,
-    unseen,
 )
 from rmacheck.interpreter.python.objects import (
     NONE,
@@ -71,9 +70,3 @@ def _cast(py: Python, kind: Value, value: Value) -> Value:
 @attribute("typing", "TYPE_CHECKING")
 def _type_checking(py: Python) -> Value:
     return 0
-
-
-@native("os", "getenv")
-@native("os.environ", "get")
-def _environment(py: Python, name: Value, default: Value = NONE) -> Value:
-    return unseen.environment_variable(py, name)

@@ -39,12 +39,12 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
         return containers.sequence_item(py, records.as_tuple(py, owner), index)
     if isinstance(owner, Class) and enumerations.is_enumeration(owner):
         return enumerations.members(owner).get(index) if isinstance(index, str) else None
-    if owner == External("os.environ"):
-        return unseen.environment_variable(py, index)
     if isinstance(owner, External) and f"{owner.name}.__getitem__" in NATIVES:
         return (yield from calls.apply(py, External(f"{owner.name}.__getitem__"), index))
     if owner == External("numpy.s_"):
         return index
+    if owner in (External("numpy.r_"), External("numpy.c_")):
+        return unseen.call_unknown(py, External("numpy.hstack"), Arguments([index]))
     if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):
         return owner  # a generic type
     py.rank.insist_on(owner)
@@ -57,7 +57,8 @@ def _set_item(py: Python, owner: Value, index: Value, value: Value) -> Steps[Non
         yield from calls.call(py, method, Arguments([index, value], texts={-1: py.text(), 1: py.text(1)}))
     else:
         py.rank.insist_on(owner)
-        unseen.forget(py, owner)
+        if not (isinstance(owner, Affine) and owner in py.documents and isinstance(index, str)):
+            unseen.forget(py, owner)
         unseen.store(py, owner, _name_of(index), value)
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
-from rmacheck.interpreter.python import arrays, dtypes
+from rmacheck.interpreter.python import arrays, dtypes, library_calls, program_inputs
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
-from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper
+from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.unseen import call_unseen
@@ -15,9 +14,8 @@ from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.numbers import Affine
 
 _REFERENCE_SIZE = 8
-_COMMAND_LINE = "the command line"
 # Libraries that neither keep what they are given, nor change it, nor call it.
-_PURE = ("builtins.", "math.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
+_PURE = ("builtins.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
 # Methods of unknown objects that do no more than that.
 _REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format", "subTest")
 _COPYING = ("astype", "flatten", "tobytes")
@@ -32,7 +30,7 @@ def _place(py: Python, owner: Value, name: str) -> Pointer | None:
     return py.heap.member(at, name, _REFERENCE_SIZE) if at else None
 
 
-def load(py: Python, owner: Value, name: str) -> Value:
+def load(py: Python, owner: Value, name: str, default: Value | None = None) -> Value:
     """An attribute or item of an unknown object, which is the same each time until the object may have changed."""
     if isinstance(owner, Affine) and owner in py.copies:
         py.kept.append(py.copies[owner])  # the result may be a view
@@ -40,21 +38,7 @@ def load(py: Python, owner: Value, name: str) -> Value:
     value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
     if isinstance(value, Affine):
         py.origins.setdefault(value, (owner, name))
-    sources = _COMMAND_LINE, External("sys.argv")
-    return _option(py, value) if sole_unknown(value) and any(owner == py.symbols.named(x) for x in sources) else value
-
-
-def environment_variable(py: Python, name: Value) -> Value:
-    if not isinstance(name, str) or SET_FOR_EACH_RANK.search(name):
-        return py.symbols.named(("environment", name, py.rank.index), is_uniform=False)
-    return _option(py, py.symbols.named(("environment", name)))
-
-
-def _option(py: Python, unknown: Value) -> Value:
-    """A setting of the run, for which samples are tried if it sizes a window."""
-    if unknown not in py.options:
-        py.options[unknown] = py.rank.world.inputs.read(py.rank, unknown)
-    return py.options[unknown]
+    return program_inputs.part_of(py, owner, name, value, default) if sole_unknown(value) else value
 
 
 def store(py: Python, owner: Value, name: str, value: Value) -> None:
@@ -76,8 +60,12 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     name = callee.name if isinstance(callee, External) else ""
     if method.startswith(("pop", "remove", "clear")):
         py.shrinking.add(receiver)
-    if method == "parse_args":
-        return py.symbols.named(_COMMAND_LINE)
+    if method and (result := program_inputs.call_method(py, receiver, method, arguments)) is not None:
+        return result
+    if isinstance(receiver, Object | Affine) and method:
+        name = f"{'file' if isinstance(receiver, Affine) and receiver in py.files else type_name(receiver)}.{method}"
+    if (result := library_calls.call(py, name, arguments.after(receiver) if method else arguments)) is not None:
+        return result
     if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
         return new_memory(py, arguments.positional[0] if method == "astype" and arguments.positional else None)
     if name in ("builtins.eval", "builtins.exec"):
@@ -111,6 +99,9 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     """Code that is not followed gets these values. It may change them, call them and keep them."""
     reached = (py.shared.get(each, each) if isinstance(each, Affine) else each for each in py.heap.reach(values))
     objects = [value for value in reached if isinstance(value, Object)]
+    for value in values:
+        if isinstance(value, Affine):
+            py.documents.pop(value, None)  # what it holds from now on may come from anywhere
     handles: list[Value] = [each for each in objects if isinstance(each, Handle) and each.kind in (COMM, WIN)]
     calls_back = any(map(_communicates, objects))
     result = call_unseen(

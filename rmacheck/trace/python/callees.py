@@ -11,16 +11,9 @@ if TYPE_CHECKING:
     from collections.abc import Container
     from typing import Any
 
-_READERS = ("filter", "format", "iter", "map", "reversed", "round")
+_READERS = ("format", "iter", "reversed", "round")
 BUILTINS = {id(value): value for name, value in vars(builtins).items() if name not in _READERS}
 
-# Functions of NumPy and methods of arrays that look only at an array's shape, or make a view.
-SHAPING = frozenset(
-    """array_split as_strided atleast_1d atleast_2d atleast_3d broadcast_to cast diagonal empty_like expand_dims
-    flip fliplr flipud frombuffer full_like hsplit imag iscomplexobj isscalar may_share_memory moveaxis ndarray
-    ndim ones_like real release result_type setflags shape shares_memory size sliding_window_view split squeeze
-    swapaxes toreadonly transpose view vsplit zeros_like""".split()  # noqa: SIM905
-)
 _KEEPERS = ("builtins", "collections", "dataclasses", "functools", "types", "weakref")  # they only hold what they get
 _MOST_WRAPPERS = 8
 
@@ -50,7 +43,7 @@ def is_transparent(function: Any, instrumented: Container[str]) -> bool:
     if package == "mpi4py":  # its other methods pickle
         return not name.islower() or name in ("buffer", "memory", "frombuffer")
     if package == "numpy":
-        return name in SHAPING
+        return name == "ndarray"
     return package in _KEEPERS or getattr(sys.modules.get(module), "__dict__", {}).get("__file__") in instrumented
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from types import BuiltinMethodType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 
-from .callees import SHAPING, is_transparent
-from .values import is_buffer, is_ndarray, is_numeric, is_shown_in_full
+from ...api.arrays import Use, may_change, uses_of
+from .callees import is_transparent
+from .values import buffers_in, is_buffer, is_ndarray, is_numeric, is_shown_in_full
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,58 +20,93 @@ _NOTHING = (), ()
 UNKNOWN: Effect = [], []  # told by its identity
 
 
+class Picked:
+    """The items of an array that a subscript names. With `is_flat`, that counts them in C order."""
+
+    def __init__(self, array: Any, index: Any, is_flat: bool = False) -> None:
+        if is_flat:
+            numpy = sys.modules["numpy"]
+            is_basic = type(index) is slice or index is Ellipsis or numpy.asarray(index).dtype == bool
+            places = numpy.arange(array.size)[index] if is_basic else numpy.asarray(index, int) % array.size
+            index = numpy.unravel_index(places, array.shape)
+        self.array, self.index = array, index
+
+
 class _Call:
     def __init__(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], result: Any) -> None:
         self.name, self.arguments, self.keywords, self.result = name, arguments, keywords, result
 
 
-def _computes(inputs: Sequence[Any], call: _Call, outputs: Sequence[Any] = ()) -> Effect:
-    """All inputs are read, except one that comes back as it is or as a view."""
-    out = call.keywords.get("out")
-    outputs = [each for each in (*outputs, *(out if type(out) is tuple else [out])) if each is not None]
-    is_empty = is_ndarray(call.result) and not call.result.size and call.name not in _MAY_FIND_NOTHING
-    holds_views = is_ndarray(call.result) and call.result.dtype.hasobject
-    if is_empty or holds_views:
-        return _NOTHING
-    if "where" in call.keywords or not is_numeric([*inputs, *outputs]):
+def _by_rule(call: _Call) -> Effect:
+    given: dict[Any, Any] = {**dict(enumerate(call.arguments)), **call.keywords}
+    uses = uses_of(call.name, given)
+    if uses is None or (uses and any(map(_takes_over, given.values()))):
         return UNKNOWN
-    if not outputs and is_ndarray(call.result):
-        shares = sys.modules["numpy"].may_share_memory
-        inputs = [each for each in inputs if type(each) in (list, tuple) or not shares(each, call.result)]
-    return inputs, outputs
+    result = call.result
+    if is_ndarray(result) and (result.dtype.hasobject or not (result.size or call.name.endswith(_MAY_FIND_NOTHING))):
+        return _NOTHING
+    effect: tuple[list[Any], list[Any]] = [], []
+    for key, use in uses.items():
+        for array in buffers_in(given[key]):
+            if use.items == "copied" and _is_view(result, array):
+                continue
+            if (items := _items(array, use, given.get(use.by))) is None:
+                return UNKNOWN
+            effect[use.is_store].append(items)
+    return (effect[0], [*effect[1], *map(Unsure, effect[0])]) if may_change(call.name, given) else effect
 
 
-def _reads_one(call: _Call) -> Effect:
-    return _computes(call.arguments[:1], call)
+class Unsure:
+    """An array that may have been written."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
 
 
-def _reads_two(call: _Call) -> Effect:
-    return _computes(call.arguments[:2], call)
+def _takes_over(value: Any) -> bool:
+    """Whether NumPy would leave the work to code of the user's."""
+    kind = type(value)
+    is_array_like = any({"__array_ufunc__", "__array_function__"} & vars(each).keys() for each in kind.__mro__)
+    return kind in (FunctionType, MethodType) or (is_array_like and not kind.__module__.startswith("numpy"))
+
+
+def _is_view(result: Any, array: Any) -> bool:
+    numpy = sys.modules["numpy"]
+    return issubclass(type(result), numpy.ndarray) and bool(numpy.may_share_memory(array, result))
+
+
+def _items(array: Any, use: Use, picker: Any) -> Any:
+    """None if it is not known which."""
+    if use.items in ("all", "copied"):
+        return array
+    if not is_ndarray(array) or not is_numeric(picker):
+        return None
+    if use.items == "diagonal":
+        return array.diagonal() if array.ndim == 2 else None
+    if use.items == "mask":
+        mask = sys.modules["numpy"].asarray(picker, bool)
+        return Picked(array, mask) if mask.shape in (array.shape, ()) else None
+    return None if use.items == "some" else Picked(array, picker, use.items == "flat")
 
 
 def _compares(call: _Call) -> Effect:
     """Arrays of different shapes are told apart unread."""
     shape = sys.modules["numpy"].shape
     first, second = call.arguments[:2]
-    return _reads_two(call) if is_numeric([first, second]) and shape(first) == shape(second) else _NOTHING
+    return _by_rule(call) if is_numeric([first, second]) and shape(first) == shape(second) else _NOTHING
 
 
-def _transforms(call: _Call) -> Effect:
-    """Further arguments may crop the input."""
-    return _reads_one(call) if len(call.arguments) == 1 and not {"n", "s"} & set(call.keywords) else UNKNOWN
-
-
-def _joins(call: _Call) -> Effect:
-    parts = call.arguments[0]
-    return _computes(parts if type(parts) in (list, tuple) else [parts], call)
+def _pickles(call: _Call) -> Effect:
+    """One of mpi4py's methods, which ignores what it is given where it only receives."""
+    comm, *given = call.arguments
+    root = call.keywords.get("root", given[1] if len(given) > 1 else 0)
+    if call.name.endswith(("bcast", "scatter")) and root != comm.Get_rank():
+        return _NOTHING
+    return list(buffers_in(given[:1] or [call.keywords.get("obj"), call.keywords.get("sendobj")])), ()
 
 
 def _takes_second(call: _Call) -> Effect:
     return call.arguments[1:2], ()
-
-
-def _copies(call: _Call) -> Effect:
-    return _computes(call.arguments[1:], call, call.arguments[:1]) if len(call.arguments) == 2 else UNKNOWN
 
 
 def _iterates(call: _Call) -> Effect:
@@ -86,7 +122,7 @@ def _converts(call: _Call) -> Effect:
 def _searches(call: _Call) -> Effect:
     """`all` and `any` stop at the first item that decides."""
     loaded, _ = _iterates(call)
-    is_exhausted = call.result is (call.name == "all")
+    is_exhausted = call.result is (call.name == "builtins.all")
     return loaded if is_exhausted else [each[:1] if is_ndarray(each) else memoryview(each)[:1] for each in loaded], ()
 
 
@@ -104,7 +140,7 @@ def _packs(call: _Call) -> Effect:
     if type(offset) is not int or type(layout) is not str or not is_numeric(buffer):
         return _NOTHING
     part = [memoryview(buffer).cast("B")[offset:][: sys.modules["struct"].calcsize(layout)]]
-    return ((), part) if call.name == "pack_into" else (part, ())
+    return ((), part) if call.name == "struct.pack_into" else (part, ())
 
 
 def _unpickles(call: _Call) -> Effect:
@@ -117,17 +153,8 @@ def _unpickles(call: _Call) -> Effect:
 
 
 def _is_lazy(call: _Call) -> Effect:
-    """The shim sees to the items as they are taken."""
+    """It makes a view, or else the shim sees to the items as they are taken."""
     return _NOTHING
-
-
-def _applies(ufunc: Any, call: _Call) -> Effect:
-    return _computes(call.arguments[: ufunc.nin], call, call.arguments[ufunc.nin :])
-
-
-def _reads_own(call: _Call) -> Effect:
-    is_compared = call.name in ("clip", "dot")
-    return _computes(call.arguments[: 1 + is_compared], call)
 
 
 def _writes_own(call: _Call) -> Effect:
@@ -138,89 +165,84 @@ def _reads_item(call: _Call) -> Effect:
     array, *index = call.arguments
     if not all(type(each) is int for each in index):
         return _NOTHING
-    position = index if len(index) > 1 else sys.modules["numpy"].unravel_index(sum(index) % array.size, array.shape)
-    return [array[(*position, ...)]], ()
+    return [Picked(array, tuple(index)) if len(index) > 1 else Picked(array, sum(index), is_flat=True)], ()
 
 
-_REDUCTIONS = "all any argmax argmin argsort cumprod cumsum max mean min nonzero prod round std sum var"
 _MAY_FIND_NOTHING = ("argwhere", "flatnonzero")
+_SENDS = "send ssend bsend isend issend ibsend sendrecv"
 
-_FUNCTIONS: dict[str, dict[Callable[[_Call], Effect], str]] = {
+# Those that the rule does not cover, or of which a run shows more. A method has its object as the first argument.
+_ROWS: dict[str, dict[Callable[[_Call], Effect], str]] = {
     "builtins": {
         _converts: "abs bytearray bytes complex float int sum",
         _iterates: "frozenset list max min set sorted tuple",
         _searches: "all any",
         _tests: "bool",
         _shows: "print repr str",
-        _is_lazy: "enumerate zip",
+        _is_lazy: "enumerate filter map zip",
     },
+    "buffer": {
+        _converts: "decode hex tobytes tofile tolist",
+        _writes_own: "reverse",
+        _is_lazy: "cast release toreadonly",
+    },
+    "comm": {_pickles: f"{_SENDS} bcast gather scatter allgather alltoall reduce allreduce scan exscan"},
     "struct": {_takes_second: "unpack", _packs: "pack_into unpack_from"},
     "pickle": {_unpickles: "loads"},
-    "hashlib": {_converts: "md5 sha1 sha224 sha256 sha384 sha512"},
-    "zlib": {_converts: "adler32 compress crc32"},
-    "numpy": {
-        _reads_one: f"""{_REDUCTIONS} amax amin argwhere around asanyarray ascontiguousarray asfortranarray average
-            bincount clip copy count_nonzero diff flatnonzero gradient histogram median nanmax nanmean nanmin nansum
-            pad percentile ptp quantile ravel reshape roll sort tile unique where""",
-        _reads_two: "allclose append convolve cross dot inner isclose kron outer tensordot vdot",
-        _compares: "array_equal",
-        _joins: "array asarray column_stack concatenate dstack hstack stack vstack",
-        _takes_second: "save savetxt",
-        _copies: "copyto",
-    },
-    "numpy.fft": {_transforms: "fft fft2 fftn ifft ifft2 ifftn rfft rfft2 rfftn"},
-    "numpy.linalg": {_reads_one: "det eig eigvals inv norm qr svd", _reads_two: "lstsq solve"},
-    "numpy.testing": {_reads_two: "assert_allclose assert_array_almost_equal assert_array_equal assert_equal"},
+    "numpy": {_compares: "array_equal"},
+    "ndarray": {_reads_item: "item"},
 }
-
-# Here the array is the first argument.
-_METHODS = {
-    **dict.fromkeys(f"{_REDUCTIONS} astype clip copy dot flatten ravel reshape".split(), _reads_own),
-    **dict.fromkeys(["decode", "hex", "tobytes", "tofile", "tolist"], _converts),
-    **dict.fromkeys(["fill", "reverse", "sort"], _writes_own),
-    "item": _reads_item,
+_EFFECTS = {
+    f"{owner}.{name}": effect for owner, row in _ROWS.items() for effect, names in row.items() for name in names.split()
 }
-_UFUNC_METHODS = {"accumulate": _reads_one, "outer": _reads_two, "reduce": _reads_one}
 
 
 class Calls:
     def __init__(self, instrumented: Container[str]) -> None:
         self._instrumented = instrumented
         # By `id`, which no object of the user's can override. Holding the object keeps the number its own.
-        self._known: dict[int, tuple[object, str, Callable[[_Call], Effect] | None]] = {}
+        self._known: dict[int, object] = {}
 
     def known(self) -> dict[int, Any]:
-        """The functions with a known effect in the modules imported so far, and those modules."""
-        for name, groups in _FUNCTIONS.items():
-            module = sys.modules.get(name)
-            if module is None or id(module) in self._known:
-                continue
-            members = vars(module).copy()
-            self._known |= {id(each): (each, "", None) for each in members.values() if _is_ufunc(each)}
-            self._known[id(module)] = module, name, None
-            for effect, functions in groups.items():
-                for function in set(functions.split()) & set(members):
-                    # What the user has put in its place does something else.
-                    if str(getattr(members[function], "__module__", "")).strip("_").startswith(name.split(".")[0]):
-                        self._known[id(members[function])] = members[function], function, effect
+        """The functions of Python and NumPy that load or store, as far as they are imported."""
+        for name in ("builtins", "struct", "numpy"):
+            if (module := sys.modules.get(name)) is not None:
+                members = ((f"{name}.{key}", value) for key, value in vars(module).copy().items())
+                self._known |= {id(value): value for key, value in members if key in _EFFECTS or uses_of(key, [0])}
         return self._known
 
     def effect(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], result: Any) -> Effect:
-        if _is_ufunc(function):
-            return _applies(function, _Call("", arguments, keywords, result))
-        if id(function) in self._known:
-            _, name, effect = self._known[id(function)]
-        elif not issubclass(type(function), BuiltinMethodType) or not (
-            is_buffer(function.__self__) or _is_ufunc(function.__self__)
-        ):
-            return _NOTHING if is_transparent(function, self._instrumented) else UNKNOWN
-        elif _is_ufunc(function.__self__):
-            name, effect = function.__name__, _UFUNC_METHODS.get(function.__name__)
-        else:
-            name, effect = function.__name__, _METHODS.get(function.__name__)
-            arguments = function.__self__, *arguments
-        return effect(_Call(name, arguments, keywords, result)) if effect else _NOTHING if name in SHAPING else UNKNOWN
+        name, own = _named(function)
+        call = _Call(name, (*own, *arguments), keywords, result)
+        effect = _EFFECTS.get(name, _by_rule)(call)
+        is_hidden = effect is UNKNOWN and (
+            name.startswith("buffer.") or not is_transparent(function, self._instrumented)
+        )
+        return effect if effect is not UNKNOWN or is_hidden else _NOTHING
 
 
-def _is_ufunc(value: object) -> bool:
-    return type(value) is getattr(sys.modules.get("numpy"), "ufunc", None)
+def _named(function: Any) -> tuple[str, tuple[Any, ...]]:
+    """Its name in `api.arrays`, and the object that it takes as its first argument. No code of the user's may run."""
+    kind = type(function)
+    if kind is MethodType or issubclass(kind, BuiltinMethodType):
+        owner = function.__self__
+        if owner is not None and type(owner) is not ModuleType:
+            inner = function.__func__ if kind is MethodType else function
+            is_compiled = kind is not MethodType or type(inner).__module__.startswith("_cython_")
+            return _method(owner, inner.__name__) if is_compiled else ("", ())
+    elif kind is getattr(sys.modules.get("numpy"), "ufunc", None):
+        return f"{getattr(function, '__module__', 'numpy')}.{function.__name__}", ()
+    elif kind not in (FunctionType, type) and not str(kind.__module__).startswith(("numpy", "_cython_")):
+        return "", ()
+    module = str(getattr(function, "__module__", "")).lstrip("_").partition("._")[0]
+    return f"{module}.{getattr(function, '__name__', '')}", ()
+
+
+def _method(owner: Any, name: str) -> tuple[str, tuple[Any, ...]]:
+    module = str(type(owner).__module__)
+    if is_buffer(owner):
+        return f"{'ndarray' if is_ndarray(owner) else 'buffer'}.{name}", (owner,)
+    if module.startswith("numpy"):  # a ufunc, or a generator of random numbers
+        return f"{'numpy.random' if 'random' in module else 'numpy.ufunc'}.{name}", ()
+    is_comm = module == "mpi4py.MPI" and type(owner).__name__.lower().endswith("comm")
+    return f"{'file' if module == '_io' else 'comm' if is_comm else ''}.{name}", (owner,)

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from . import footprints
 from .callees import BUILTINS
-from .calls import UNKNOWN, Calls
+from .calls import UNKNOWN, Calls, Picked, Unsure
 from .operators import COMPARISONS, OPERATORS
-from .values import is_buffer, is_ndarray, is_numeric, is_plain_index, is_shown_in_full, view_by
+from .values import buffers_in, is_ndarray, is_numeric, is_plain_index, is_shown_in_full, items_at, view_by
+from .windows import Windows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 
     Ranges = tuple[tuple[int, int, int, int, int], ...]  # runs, each with its mode
 
-_LOAD, _STORE, _UNSEEN = 0, 1, 33  # as in format.py, which ranks cannot import
-_MOST_LISTED = 32
+_LOAD, _STORE, _UNSEEN, _LOST = 0, 1, 33, 96  # as in format.py, which ranks cannot import
 
 
 class Observer:
@@ -34,6 +34,13 @@ class Observer:
         self.checksums: dict[str, int] = {}
         self._calls = Calls(self.checksums)
         self.known = self._calls.known
+        self._windows = windows = Windows()
+        self.meet, self.windows, self.window_sizes = windows.meet, windows.met, windows.sizes
+
+    def rebound(self) -> Ranges:
+        """After an assignment of an array that is as large as that of a window."""
+        layouts = filter(None, map(self._layout_of, self._windows.newly_lost()))
+        return tuple((*footprints.span_of(layout), _LOST) for layout in layouts)
 
     def loaded(self, array: Any, index: Any, result: Any) -> Ranges:
         is_view = type(result).__name__ == "void" or (is_ndarray(result) and not result.size)
@@ -48,6 +55,8 @@ class Observer:
 
     def operated(self, code: int, left: Any, right: Any, result: Any) -> Ranges:
         operator = OPERATORS[code]
+        if "void" in (type(left).__name__, type(right).__name__):
+            return self._whole([left, right], [])
         if not is_ndarray(left) and not is_ndarray(right):
             is_read = operator == "Add" or (operator in COMPARISONS and len(left) == len(right))
             are_alike = {type(left).__module__, type(right).__module__} <= {"builtins", "array"}
@@ -75,6 +84,9 @@ class Observer:
         return self._whole([array], []) if is_shown_in_full(array) else ()
 
     def _part(self, array: Any, index: Any, mode: int) -> Ranges:
+        if type(array).__name__ == "flatiter":
+            return self._ranges(Picked(array.base, index, is_flat=True), mode)
+        array, index = items_at(array, index)
         if not (layout := self._layout_of(array)):
             return ()
         if not is_plain_index(index):
@@ -93,10 +105,13 @@ class Observer:
         return (*loads, *(each for array in stored for each in self._ranges(array, _STORE)))
 
     def _unseen(self, values: Iterable[Any]) -> Ranges:
-        items = (item for each in values for item in (each[:_MOST_LISTED] if type(each) in (list, tuple) else [each]))
-        return tuple(each for item in items if is_buffer(item) for each in self._ranges(item, _UNSEEN))
+        return tuple(each for value in values for item in buffers_in(value) for each in self._ranges(item, _UNSEEN))
 
     def _ranges(self, array: Any, mode: int) -> Ranges:
+        if type(array) is Picked:
+            return self._part(array.array, array.index, mode)
+        if type(array) is Unsure:
+            return self._unseen([array.array])
         layout = self._layout_of(array)
         if layout and is_ndarray(array) and array.dtype.names:  # the holes between fields are not touched
             return tuple(each for name in array.dtype.names for each in self._ranges(array[name], mode))

@@ -82,6 +82,9 @@ class _Hooking(ast.NodeTransformer):
         self.generic_visit(node)
         if all(isinstance(target, (ast.Tuple, ast.List)) for target in node.targets):
             node.value = self.iterated(node.value)
+        if isinstance(node.value, (*_REFERENCES, ast.BinOp, ast.Tuple)) and type(node.targets[0]) is not ast.Subscript:
+            self.has_hooked = True
+            node.targets.append(_hook("bound", node, ast.Store()))  # last, when the old value is gone
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
@@ -101,7 +104,10 @@ class _Hooking(ast.NodeTransformer):
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        self.generic_visit(node)
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "flat":  # these items are seen
+            node.value.value, node.slice = self.visit(node.value.value), self.visit(node.slice)
+        else:
+            self.generic_visit(node)
         if not isinstance(node.ctx, ast.Del) and _may_be_array(node.value):
             node.value = self._call("indexed", node.value, node.value)
         return node
@@ -182,11 +188,11 @@ def _is_text(node: ast.expr) -> bool:
     return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def _hook(name: str, place: Any) -> ast.expr:
+def _hook(name: str, place: Any, context: ast.expr_context | None = None) -> ast.expr:
     """It has no width: a method call would take its position from a name that ends on a later line."""
     line, column = place.lineno, place.col_offset
     position = {"lineno": line, "end_lineno": line, "col_offset": column, "end_col_offset": column}
-    return ast.Attribute(ast.Constant(HOOKS, **position), name, ast.Load(), **position)
+    return ast.Attribute(ast.Constant(HOOKS, **position), name, context or ast.Load(), **position)
 
 
 def _at(place: ast.AST, node: Node) -> Node:

@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import sys
+from itertools import islice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
+_MOST_LISTED, _DEEPEST = 32, 3  # of containers, as in shim/python_arrays.c
+_RECORD_ARRAYS = ("numpy.recarray", "numpy.rec.recarray")
 _NUMBERS = (bool, int, float, complex, type(None))
 _OWNERS = ("builtins.bytearray", "array.array")
 _BUFFERS = (*_OWNERS, "builtins.memoryview", "mpi4py.MPI.buffer", "mpi4py.MPI.memory")
 
 
 def is_ndarray(value: object) -> bool:
-    return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None)
+    kind = type(value)
+    return kind is getattr(sys.modules.get("numpy"), "ndarray", None) or _full_name(kind) in _RECORD_ARRAYS
+
+
+def buffers_in(value: Any, depth: int = _DEEPEST) -> Iterator[Any]:
+    """The value itself, or those in its lists, tuples and dictionaries."""
+    if is_buffer(value):
+        yield value
+    elif depth and type(value) in (list, tuple, dict):
+        for each in islice(value.values() if type(value) is dict else value, _MOST_LISTED):
+            yield from buffers_in(each, depth - 1)
+
+
+def items_at(value: Any, index: Any) -> tuple[Any, Any]:
+    """An array and a subscript for the same items, if the value is a record."""
+    if _full_name(type(value)) != "numpy.void":
+        return value, index
+    return sys.modules["numpy"].asarray(value), value.dtype.names[index] if _is_integer(index) else index
 
 
 def is_buffer(value: object) -> bool:

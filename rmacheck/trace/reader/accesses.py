@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from rmacheck.model.events import Access, UnseenAccess
+from rmacheck.model.events import Access, Event, MemoryLost, UnseenAccess
 from rmacheck.trace.format import Mode
 from rmacheck.trace.reader.blindness import SCATTERED, Blindness, handed_over
 from rmacheck.trace.reader.call import Origin
@@ -22,11 +22,14 @@ class Accesses:
         self._memory, self._blindness = memory, blindness
         self._last_load: dict[int, Access] = {}  # of a possible flag, by site, since the last call that orders ranks
 
-    def translate(self, site: int, words: list[int], origin: Origin) -> Iterator[Access | UnseenAccess]:
+    def translate(self, site: int, words: list[int], origin: Origin) -> Iterator[Event]:
         start, end, count, stride, mode = words[:5]
         is_store, is_atomic = bool(mode & Mode.STORE), bool(mode & Mode.ATOMIC)
         for first, size, repeats in self._pieces(start, end - start, count, stride, origin):
             address = self._memory.address(first)
+            if mode & Mode.LOST:
+                yield MemoryLost(address=address, **origin)
+                return
             if mode & Mode.UNSEEN:
                 reach = sum((times - 1) * step for times, step in repeats)
                 yield UnseenAccess(address=address, size=size + reach, reason=handed_over(origin["site"]), **origin)

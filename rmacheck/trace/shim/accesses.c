@@ -190,7 +190,7 @@ void python_access(word address, word size, word count, word stride, int mode) {
     struct site *site = python_site();
     struct range range = {address, address + size, count, stride, mode};
     word key = key_of_site(site, mode);
-    struct cursor *cursor = key && count == 1 ? cursor_for(key) : NULL;
+    struct cursor *cursor = key && count == 1 && !(mode & MODE_LOST) ? cursor_for(key) : NULL;
     if (!cursor)
         commit_range(site, range);
     else if (!merge(cursor, key, range.start, range.end, mode))

@@ -123,6 +123,8 @@ extern object *none, *observer; /* the latter says which bytes an operation has 
 
 bool has_type(object *value, const char *name);
 bool is_array(object *value);
+bool is_flat(object *value);
+word size_of_array(object *value); /* in bytes, or NONE */
 bool is_watched_array(object *value);
 bool is_watched_vector(object *value);
 void note_foreign(object *value);

@@ -31,6 +31,7 @@ bool has_type(object *value, const char *name) { return strcmp(type_name(value),
 bool is_array(object *value) {
     static const char *const names[] = {
         "numpy.ndarray", "memoryview", "bytearray", "array.array", "mpi4py.MPI.buffer", "mpi4py.MPI.memory",
+        "numpy.void", "recarray",
     };
     if (value->type == last_other || !PyObject_CheckBuffer(value)) return false;
     for (size_t index = 0; index < LENGTH(names); index++)
@@ -39,11 +40,21 @@ bool is_array(object *value) {
     return false;
 }
 
+bool is_flat(object *value) { return has_type(value, "numpy.flatiter"); }
+
 static bool open_view(object *value, struct view *view) {
     if (!is_array(value)) return false;
     if (PyObject_GetBuffer(value, view, BUFFER_STRIDES) == 0) return true;
     PyErr_Clear();
     return false;
+}
+
+word size_of_array(object *value) {
+    struct view view;
+    if (!open_view(value, &view)) return NONE;
+    word size = view.size;
+    PyBuffer_Release(&view);
+    return size;
 }
 
 struct span {
@@ -147,7 +158,8 @@ static word item_address(const struct view *view, object *index) {
 
 /* A record may have holes, and NumPy gives a view of it and no copy. */
 static bool has_records(object *array) {
-    return has_type(array, "numpy.ndarray") && ((struct dtype *)((struct ndarray *)array)->dtype)->kind == 'V';
+    return (has_type(array, "numpy.ndarray") || has_type(array, "recarray")) &&
+           ((struct dtype *)((struct ndarray *)array)->dtype)->kind == 'V';
 }
 
 static bool is_view_of(object *result, struct span whole) {
@@ -161,6 +173,11 @@ static bool is_view_of(object *result, struct span whole) {
 /* Records an access to a single item. Returns whether it was none, and may have touched watched memory. */
 static bool needs_observer(object *array, object *index, object *result) {
     struct view view;
+    if (is_flat(array)) {
+        object *base = PyObject_GetAttrString(array, "base");
+        bool is_watched = is_watched_array(base);
+        return Py_DecRef(base), is_watched;
+    }
     if (!open_view(array, &view)) return false;
     word address = has_records(array) ? 0 : item_address(&view, index);
     if (address) python_access(address, view.item_size, 1, 0, result ? 0 : MODE_STORE);
@@ -175,13 +192,19 @@ bool note_load(object *array, object *index, object *result) {
 }
 
 bool note_store(object *array, object *index, object *value) {
-    if (!is_array(array) || !(needs_observer(array, index, NULL) || is_watched_array(value))) return true;
+    if (!(is_array(array) || is_flat(array)) || !(needs_observer(array, index, NULL) || is_watched_array(value))) return true;
     return record_ranges(PyObject_CallMethod(observer, "stored", "OOO", array, index, value));
 }
 
 static bool holds_watched_array(object *value, int levels) {
-    if (!levels || !(has_type(value, "tuple") || has_type(value, "list"))) return is_watched_array(value);
     bool holds = false;
+    if (levels && has_type(value, "dict")) {
+        object *key, *item;
+        for (word at = 0; !holds && at < MOST_LISTED_ARRAYS && PyDict_Next(value, &at, &key, &item);)
+            holds = holds_watched_array(item, levels - 1);
+        return holds;
+    }
+    if (!levels || !(has_type(value, "tuple") || has_type(value, "list"))) return is_watched_array(value);
     for (word index = 0; !holds && index < PySequence_Size(value) && index < MOST_LISTED_ARRAYS; index++) {
         object *item = PySequence_GetItem(value, index);
         holds = holds_watched_array(item, levels - 1);
@@ -196,10 +219,8 @@ bool note_call(object *function, object *arguments, object *keywords, object *re
                         : NULL;
     if (is_known(function))
         for (word index = 0; index < PyTuple_Size(arguments); index++) note_foreign(PyTuple_GetItem(arguments, index));
-    bool is_watched = (owner && is_watched_array(owner)) || holds_watched_array(arguments, 2);
-    object *name, *value;
-    for (word position = 0; keywords && PyDict_Next(keywords, &position, &name, &value);)
-        is_watched |= holds_watched_array(value, 1);
+    bool is_watched = (owner && is_watched_array(owner)) || holds_watched_array(arguments, 3) ||
+                      (keywords && holds_watched_array(keywords, 3));
     if (!is_watched) return true;
     return record_ranges(PyObject_CallMethod(observer, "called", "OOOO", function, arguments, keywords ?: none, result));
 }

@@ -34,7 +34,7 @@ struct stand_in {
 };
 
 object *transparent, *checksums;
-static object *stand_in_type, *yes, *no, *enumerate, *zip;
+static object *stand_in_type, *yes, *no, *enumerate, *zip, *map, *filter, *windows, *window_sizes;
 
 /* Takes over the reference to the subject. */
 static object *stand_in(object *subject, enum role role) {
@@ -52,14 +52,16 @@ static void destroy(struct stand_in *self) {
 
 static object *unless_interrupted(bool is_fine, object *result) { return is_fine ? result : (Py_DecRef(result), NULL); }
 
-bool is_listed(object *by_id, object *value) {
-    object *key = PyLong_FromSsize_t((word)value);
-    bool is_there = by_id && key && PyDict_GetItem(by_id, key);
+static bool has_key(object *dictionary, word number) {
+    object *key = PyLong_FromSsize_t(number);
+    bool is_there = dictionary && key && PyDict_GetItem(dictionary, key);
     Py_DecRef(key);
     return is_there;
 }
 
-/* Whether the observer knows what a function does, or a module or ufunc has such functions. */
+bool is_listed(object *by_id, object *value) { return has_key(by_id, (word)value); }
+
+/* Whether the observer knows a function of Python or NumPy to load or store. */
 bool is_known(object *value) {
     static object *modules, *known;
     static word module_count;
@@ -120,7 +122,7 @@ static object *call_on_iterators(object *function, object *arguments, object *ke
     if (!iterators) return NULL;
     for (word index = 0; index < PyTuple_Size(arguments); index++) {
         object *argument = PyTuple_GetItem(arguments, index);
-        argument = function == zip || index == 0 ? iterated(NULL, argument) : retained(argument);
+        argument = function == zip || (index == 0) == (function == enumerate) ? iterated(NULL, argument) : retained(argument);
         if (!argument) return Py_DecRef(iterators), NULL;
         PyTuple_SetItem(iterators, index, argument);
     }
@@ -144,7 +146,8 @@ static object *call_after_prequel(struct stand_in *self, object *arguments, obje
 
 static object *call(struct stand_in *self, object *arguments, object *keywords) {
     if (self->prequel) return call_after_prequel(self, arguments, keywords);
-    if (self->subject == enumerate || self->subject == zip) return call_on_iterators(self->subject, arguments, keywords);
+    if (self->subject == enumerate || self->subject == zip || self->subject == map || self->subject == filter)
+        return call_on_iterators(self->subject, arguments, keywords);
     object *result = PyObject_Call(self->subject, arguments, keywords);
     if (!result) return NULL;
     if (!self->sequel) return unless_interrupted(note_call(self->subject, arguments, keywords, result), result);
@@ -183,15 +186,39 @@ static object *stand_in_if(bool is_needed, object *value, enum role role) {
     return is_needed ? stand_in(retained(value), role) : retained(value);
 }
 
-static object *indexed(object *self, object *value) { return note_foreign(value), stand_in_if(is_array(value), value, PLAIN); }
+static object *indexed(object *self, object *value) {
+    return note_foreign(value), stand_in_if(is_array(value) || is_flat(value), value, PLAIN);
+}
+
 static object *updated(object *self, object *value) { return note_foreign(value), stand_in_if(true, value, UPDATED); }
 static object *callee(object *self, object *value) { return stand_in_if(needs_following(value), value, PLAIN); }
 static object *is_text(object *self, object *value) { return retained(has_type(value, "str") ? yes : no); }
 
+static bool meet(object *value) {
+    bool is_new = has_type(value, "mpi4py.MPI.Win") && !is_listed(windows, value);
+    return !is_new || record_ranges(PyObject_CallMethod(observer, "meet", "(O)", value));
+}
+
+static bool may_replace_window(object *value, int levels) {
+    bool may = has_type(value, "numpy.ndarray") && has_key(window_sizes, size_of_array(value));
+    for (word index = 0; !may && levels && has_type(value, "tuple") && index < PyTuple_Size(value) && index < 8; index++)
+        may = may_replace_window(PyTuple_GetItem(value, index), levels - 1);
+    return may;
+}
+
+/* The last target of an assignment. */
+static int bound(object *self, object *name, object *value) {
+    bool is_due = value && PyDict_Size(window_sizes) && may_replace_window(value, 1);
+    return !is_due || record_ranges(PyObject_CallMethod(observer, "rebound", NULL)) ? 0 : -1;
+}
+
 /* For a method that is given no array. */
-static object *receiver(object *self, object *value) { return note_foreign(value), stand_in_if(is_array(value), value, RECEIVER); }
+static object *receiver(object *self, object *value) {
+    return meet(value) ? note_foreign(value), stand_in_if(is_array(value), value, RECEIVER) : NULL;
+}
 
 static object *taker(object *self, object *value) {
+    if (!meet(value)) return NULL;
     bool is_plain = has_type(value, "mpi4py.MPI.Win") || has_type(value, "list") || has_type(value, "dict");
     return note_foreign(value), stand_in_if(!is_plain, value, RECEIVER);
 }
@@ -228,11 +255,13 @@ static object *make_hooks(object *module, object *given_observer) {
         int flags;
         const char *doc;
     } members[] = {{"off", T_OBJECT_EX, offsetof(struct hooks_object, off), READONLY}, {0}};
-    static struct type_slot slots[] = {{TP_METHODS, hook_methods}, {TP_MEMBERS, members}, {0}};
+    static struct type_slot slots[] = {{TP_METHODS, hook_methods}, {TP_MEMBERS, members}, {TP_SETATTRO, bound}, {0}};
     if (hooks || !see_python()) return retained(none);
     observer = retained(given_observer);
     if (!(transparent = PyObject_GetAttrString(observer, "transparent"))) return NULL;
     if (!(checksums = PyObject_GetAttrString(observer, "checksums"))) return NULL;
+    if (!(windows = PyObject_GetAttrString(observer, "windows"))) return NULL;
+    if (!(window_sizes = PyObject_GetAttrString(observer, "window_sizes"))) return NULL;
     object *type = new_type("rmacheck.Hooks", sizeof *hooks, slots);
     stand_in_type = type ? new_type("rmacheck.StandIn", sizeof(struct stand_in), stand_in_slots) : NULL;
     if (!stand_in_type || !(hooks = (struct hooks_object *)PyType_GenericAlloc(type, 0))) return NULL;
@@ -291,5 +320,6 @@ EXPORTED object *PyInit_rmacheck_hooks(void) {
     find_operators();
     none = Py_BuildValue(""), yes = PyBool_FromLong(1), no = PyBool_FromLong(0);
     enumerate = dlsym(RTLD_DEFAULT, "PyEnum_Type"), zip = dlsym(RTLD_DEFAULT, "PyZip_Type");
+    map = dlsym(RTLD_DEFAULT, "PyMap_Type"), filter = dlsym(RTLD_DEFAULT, "PyFilter_Type");
     return PyModuleDef_Init(&definition);
 }

@@ -164,7 +164,7 @@ def test_what_is_undecided_in_c(name, tmp_path):
         ("cells[cells > 0] = 0", "index is not made of integers"),
         ("import scipy; scipy.solve(cells)", "`scipy.solve`"),
         ("import json; json.dumps(cells)", "`json.dumps`"),
-        ("np.sum(cells, where=data)", "a mask"),
+        ("np.sum(cells, where=data)", "which items"),
         ("import threading; threading.Thread(target=print, args=(cells,)).start()", "`threading.Thread`"),
         ("import threading; threading.Thread(target=lambda: cells.fill(0)).start()", "a function that is not run"),
         ("eval('cells[0]')", "`eval` is not read"),

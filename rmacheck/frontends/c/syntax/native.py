@@ -6,6 +6,7 @@ and checks every result with further native calls, so only its library is used.
 
 from __future__ import annotations
 
+import platform
 from ctypes import (
     CDLL,
     CFUNCTYPE,
@@ -24,6 +25,8 @@ from ctypes import (
 from typing import Any
 
 from clang.cindex import conf
+
+from rmacheck.frontends.sources import UnreadableError
 
 
 class Cursor(Structure):
@@ -117,7 +120,13 @@ class _Library:
 
     def __init__(self) -> None:
         # Only a parse is long enough to be worth releasing Python's lock.
-        quick, slow = PyDLL(conf.get_filename()), CDLL(conf.get_filename())
+        try:
+            quick, slow = PyDLL(conf.get_filename()), CDLL(conf.get_filename())
+        except OSError as error:
+            raise UnreadableError(
+                f"C and C++ need libclang 18, which cannot be loaded on this {platform.machine()} machine ({error}); "
+                "if pip has no wheel for it, install LLVM 18 and set LIBCLANG_LIBRARY_PATH to the folder of libclang.so"
+            ) from None
         for (result, *parameters), names in _PROTOTYPES.items():
             for name in names.split():
                 function = (slow if name.startswith("parse") else quick)[f"clang_{name}"]

@@ -11,9 +11,9 @@ def _instrument(package_folder):
     before = set(sys.modules)
     # The package is loaded alone, since rmacheck need not be installed in this Python.
     parent = sys.modules["_rmacheck"] = type(sys)("_rmacheck")
-    parent.__path__ = [os.path.dirname(package_folder)]
+    parent.__path__ = [os.path.dirname(os.path.dirname(package_folder))]
     try:
-        __import__("_rmacheck.python.loading").python.loading.install()
+        __import__("_rmacheck.trace.python.loading").trace.python.loading.install()
     finally:
         # The program may have modules of its own by these names.
         for name in set(sys.modules) - before:

@@ -1,6 +1,7 @@
 """Each line says which items of the window's 24 it loads and stores. A line that says nothing touches none."""
 
 import array
+import copy
 import hashlib
 import io
 import math
@@ -111,6 +112,18 @@ x = np.array(a[1:2])  # loads 1
 x = np.concatenate([a[:1], a[9:10]])  # loads 0 9
 x = np.linalg.norm(a[4:6])  # loads 4 5
 np.copyto(a[:2], a[6:8])  # loads 6 7, stores 0 1
+x = np.einsum("i,i", a[:2], a[4:6]), np.polyfit(local[:2].cumsum(), a[8:10], 1)  # loads 0 1 4 5 8 9
+x = np.bincount([0, 1], weights=a[2:4]), math.fsum(a[6:8]), copy.deepcopy({"a": [a[9:10]]})  # loads 2 3 6 7 9
+x = a.take([1, -1]), np.trace(grid[:2, :2]), grid.flat[9], grid.item(1, 4)  # loads 0 1 7 9 10 23
+x = MPI.COMM_WORLD.allgather({"a": a[:2]}), list(map(float, a[4:6]))  # loads 0 1 4 5
+np.add(a[:3], 1, out=a[3:6], where=[True, False, True])  # loads 0 2, stores 3 5
+np.add.at(grid, ([0, 1], [1, 1]), 1)  # stores 1 7
+np.put(grid, [2, 8], 1), np.fill_diagonal(grid[2:, :2], 1)  # stores 2 8 12 19
+np.random.default_rng(0).random(out=a[:2]), io.BytesIO(bytes(8)).readinto(a[5:6])  # stores 0 1 5
+grid.T.flat[1:3] = 1  # stores 6 12
+record = records[1]
+record["x"] = record[2]  # loads 5, stores 3
+x = a.view(np.recarray)[2], records.view(np.recarray).y[1]  # loads 2 4
 alias = np.dot
 x = alias(a[:2], a[2:4])  # loads 0:4
 x = max(a[:3])  # loads 0:3

@@ -57,15 +57,13 @@ np.ndarray(8, float, win.tomemory())
 np.sum(cells), cells.sum(), np.add(cells, 1)
 comm.Bcast(cells), comm.Allreduce(other, [cells, MPI.DOUBLE])
 copy.deepcopy(other), np.einsum("i->", other)
+copy.deepcopy(cells), np.einsum("i->", cells), io.BytesIO().write(cells), comm.bcast(cells)
 
-copy.deepcopy(cells)  # unseen
-np.einsum("i->", cells)  # unseen
-np.add(cells, 1, out=other, where=other > 0)  # unseen
-np.random.default_rng(0).random(out=cells)  # unseen
-cells.put(0, 1)  # unseen
-cells.flat[0] = 1  # unseen
-io.BytesIO().write(cells)  # unseen
-comm.bcast(cells)  # unseen
+np.take_along_axis(cells, np.arange(2), 0)  # unseen
+np.apply_along_axis(own, 0, cells)  # unseen
+np.nditer(cells)  # unseen
+np.sum(tagged)  # unseen
+next(cells.flat)  # unseen
 libc.memset(cells.ctypes.data_as(ctypes.c_void_p), 0, 8)  # unseen
 next(iter(cells))  # unseen
 raw[0] = 1  # unseen

@@ -1,0 +1,96 @@
+"""The items that a mask or a list of indexes picks from an array.
+
+Each function gives views of them, or None if nothing is known. Where the indexes are not known, it gives one item at a
+place that is not known either.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import product
+
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing
+from rmacheck.interpreter.python.arrays import Array
+from rmacheck.interpreter.python.objects import Collection, Series, exact_items, type_name
+from rmacheck.interpreter.python.runtime import Python
+from rmacheck.interpreter.values import Value
+from rmacheck.model.numbers import Affine, Number, bounds
+
+
+def is_advanced(part: Value) -> bool:
+    """Whether this part of a subscript makes NumPy copy."""
+    return isinstance(part, Collection | Series) or (isinstance(part, Array) and bool(part.shape))
+
+
+def by_subscript(py: Python, array: Array, index: Value) -> list[Array] | None:
+    parts = exact_items(index) if type_name(index) == "tuple" else [index]
+    if parts is None or not array.has_shape:
+        return None
+    masks = {at: part for at, part in enumerate(parts) if isinstance(part, Array) and part.dtype == dtypes.BOOL}
+    widths = [len(masks[at].shape) if at in masks else indexing.width(part) for at, part in enumerate(parts)]
+    if indexing.ELLIPSIS in parts:
+        widths[parts.index(indexing.ELLIPSIS)] = len(array.shape) - sum(widths)
+    if sum(widths) > len(array.shape) or min(widths, default=0) < 0 or not all(x.has_shape for x in masks.values()):
+        return None
+    columns: dict[int, list[tuple[Value, ...]]] = {}
+    for at, part in enumerate(parts):
+        lengths = array.shape[sum(widths[:at]) : sum(widths[: at + 1])]
+        if is_advanced(part):
+            columns[at] = _where(py, part, lengths) if at in masks else _indexes(py, part, lengths[0])
+    counts = {len(column) for column in columns.values()} - {1}
+    if len(columns) > 1 and any(len(elementwise.shape_of(parts[at]) or ()) != 1 for at in columns):
+        return None  # they broadcast to a grid
+    views = []
+    for row in range(min(counts, default=1)):
+        chosen = [columns[at][row % len(columns[at])] if at in columns else [each] for at, each in enumerate(parts)]
+        views.append(indexing.view(py, array, py.tuple_of(*(each for part in chosen for each in part))))
+    return None if None in views else [*filter(None, views)]
+
+
+def by_mask(py: Python, array: Array, mask: Value) -> list[Array] | None:
+    if isinstance(mask, int):
+        return [array] * bool(mask)
+    fits = isinstance(mask, Array) and mask.dtype == dtypes.BOOL and mask.shape == array.shape
+    return by_subscript(py, array, mask) if fits else None
+
+
+def by_position(py: Python, array: Array, positions: Value) -> list[Array] | None:
+    """They count the items in C order."""
+    if len(array.shape) != 1 and not arrays.is_dense(py, array, "C"):
+        return None
+    flat = arrays.viewing(py, "ndarray", array.at, array.dtype, [arrays.times(py, *array.shape)], array)
+    flat = replace(array, has_shape=True) if len(array.shape) == 1 else flat
+    views = [indexing.view(py, flat, index) for (index,) in _indexes(py, positions, flat.shape[0], may_be_mask=False)]
+    return None if None in views else [*filter(None, views)]
+
+
+def diagonal(py: Python, array: Array) -> Array | None:
+    match array.has_shape and array.shape:
+        case rows, columns if rows == columns or (isinstance(rows, int) and isinstance(columns, int)):
+            length = min(rows, columns, key=lambda n: bounds(n)[0])
+            return replace(array, shape=(length,), strides=(array.strides[0] + array.strides[1],))
+    return None
+
+
+def _any(py: Python, lengths: tuple[Number, ...]) -> list[tuple[Value, ...]]:
+    return [tuple(py.symbols.fresh(0, max(bounds(length)[1] - 1, 0)) for length in lengths)]
+
+
+def _where(py: Python, mask: Value, lengths: tuple[Number, ...]) -> list[tuple[Value, ...]]:
+    assert isinstance(mask, Array)
+    truths = [py.symbols.truth(each) for each in arrays.read(py, mask) or ()]
+    if not truths or None in truths:
+        return _any(py, lengths)
+    places = product(*(range(n) for n in mask.shape if isinstance(n, int)))
+    return [place for place, truth in zip(places, truths, strict=True) if truth]
+
+
+def _indexes(py: Python, source: Value, length: Number, *, may_be_mask: bool = True) -> list[tuple[Value, ...]]:
+    items = elementwise.items_of(py, source)
+    if items is None or len(items) > arrays.MOST_KEPT:
+        return _any(py, (length,))
+    # Truth values are 0 and 1 here.
+    is_typed = isinstance(source, Array) and source.dtype.is_integer
+    if may_be_mask and not is_typed and len(items) == length and all(x in (0, 1) or type(x) is Affine for x in items):
+        return _any(py, (length,))
+    return [(each,) if isinstance(each, int) else _any(py, (length,))[0] for each in items]
