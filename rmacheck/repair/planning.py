@@ -18,6 +18,6 @@ def plan_repair(
     """The repair for a file's own findings. Calls at `spared` places stay as they are."""
     if not isinstance(frontend, FortranFrontend):
         return repair_cut_addresses(StoredText(path), findings)
-    from rmacheck.repair.fortran.arguments import repair_narrow_arguments  # fparser is slow to import
+    from rmacheck.repair.fortran.arguments import repair_narrow_arguments  # lowering is slow to import
 
     return repair_narrow_arguments(frontend, StoredText(path), spared)

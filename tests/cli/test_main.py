@@ -152,7 +152,7 @@ def test_help_loads_no_parser_and_no_numpy():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "rmacheck.cli.reporting" in loaded
-    assert not loaded & {"clang", "fparser", "networkx", "numpy", "rmacheck.interpreter"}
+    assert not loaded & {"clang", "networkx", "numpy", "rmacheck.interpreter"}
 
 
 def test_rules_lists_every_rule():

@@ -11,10 +11,11 @@ from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.lowering.procedures import lower_procedure
 from rmacheck.frontends.fortran.lowering.program import FortranProgram
 from rmacheck.frontends.fortran.names.provided import Provided
-from rmacheck.frontends.fortran.source.sites import without_comments
+from rmacheck.frontends.fortran.syntax.actions import parse_action
+from rmacheck.frontends.fortran.syntax.expressions import Argument, references
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.statements import Statement
-from rmacheck.frontends.fortran.syntax.text import KEYWORD_ARGUMENT, closing, squeezed, top_level
+from rmacheck.frontends.fortran.syntax.text import squeezed, top_level
 from rmacheck.ir.instructions import MpiCall
 
 KIND = "MPI_ADDRESS_KIND"
@@ -27,15 +28,19 @@ class Use:
     program: FortranProgram
     scope: Scope
     statement: Statement
-    start: int
-    end: int
+    argument: Argument
+    start: int  # in the statement's text
     routine: str  # in lower case
     parameter: Parameter
     width: int | None
 
     @property
     def text(self) -> str:
-        return self.statement.text[self.start : self.end]
+        return self.argument.text
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
     @property
     def is_narrow(self) -> bool:
@@ -58,9 +63,9 @@ def find_uses(program: FortranProgram, path: str) -> Iterator[Use]:
             }
             for scope in _with_blocks(unit):
                 for statement in scope.statements:
-                    for routine, parameter, start, end in _address_arguments(statement):
-                        width = widths.get((statement.location, parameter.role, squeezed(statement.text[start:end])))
-                        yield Use(program, scope, statement, start, end, routine, parameter, width)
+                    for routine, parameter, given, start in _address_arguments(statement):
+                        width = widths.get((statement.location, parameter.role, squeezed(given.text)))
+                        yield Use(program, scope, statement, given, start, routine, parameter, width)
 
 
 def sees_address_kind(program: FortranProgram, scope: Scope) -> bool:
@@ -91,12 +96,14 @@ def _address_parameters(routine: str) -> dict[int, Parameter]:
     return {at: each for at, each in enumerate(call.spec.parameters if call else ()) if each.needs_address_kind}
 
 
-def _address_arguments(statement: Statement) -> Iterator[tuple[str, Parameter, int, int]]:
+def _address_arguments(statement: Statement) -> Iterator[tuple[str, Parameter, Argument, int]]:
     text = statement.text
-    for call in CALL.finditer(without_comments(text, is_fixed=False)):
-        parameters = _address_parameters(call[1])
-        for position, (start, end) in enumerate(item_spans(text, call.end(), closing(text, call.end() - 1))):
-            named = KEYWORD_ARGUMENT(text[start:end])
-            for at, parameter in parameters.items():
-                if named[1].lower() == parameter.keyword if named else at == position:
-                    yield call[1].lower(), parameter, end - len(named[2]) if named else start, end
+    calls = {each.text: each.parts[0] for each in references(parse_action(text)) if len(each.parts) == 1}
+    for written, call in calls.items():
+        parameters = _address_parameters(call.name) if call.lists else {}
+        for found in re.finditer(r"\b" + r"\s+".join(map(re.escape, written.split())), text) if parameters else ():
+            spans = item_spans(text, text.index("(", found.start()) + 1, found.end() - 1)
+            for position, (given, (_, end)) in enumerate(zip(call.lists[0], spans, strict=False)):
+                for at, parameter in parameters.items():
+                    if given.keyword == parameter.keyword if given.keyword else at == position:
+                        yield call.name, parameter, given, end - len(given.text)

@@ -9,6 +9,8 @@ from rmacheck.frontends.fortran.lowering.program import FortranProgram
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.source.sites import without_comments
+from rmacheck.frontends.fortran.syntax.actions import Action, Assignment, Head, Listing, parse_action
+from rmacheck.frontends.fortran.syntax.expressions import Node, Operation, Reference
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.statements import Statement
 from rmacheck.frontends.fortran.syntax.text import top_level
@@ -18,20 +20,14 @@ from rmacheck.repair.fortran.uses import KIND, Use, item_spans, sees_address_kin
 _LOCAL_SCOPES = PROCEDURES | {ScopeKind.PROGRAM, ScopeKind.BLOCK}
 _PRIVATE_ATTRIBUTES = {"allocatable", "asynchronous", "dimension", "parameter", "save", "volatile"}
 _DIRECTIVE = re.compile(r"\s*#(?!.*mpif\.h)")
-# These match the top level of a statement.
+_DIMENSION = re.compile(r"(?:dimension|save)\b", re.IGNORECASE)
+# It matches the top level of a statement.
 _DECLARATION = re.compile(r"(integer(?:\s*\*\s*\d+|\s*\(~*\))?)(.*::)?\s*([^/*]*)", re.IGNORECASE)
-_VARIABLE = re.compile(r"(\w+)\s*(?:\(~*\))?")
-_GUARD = r"(?:if\s*\(~*\)\s*)?"
-_ASSIGNMENT = re.compile(rf"{_GUARD}{_VARIABLE.pattern}\s*=(?![=>])", re.IGNORECASE)
-# These match the text that precedes a name.
-_LISTED = re.compile(r"(?:(?:de)?allocate\s*\(|dimension|save)(?:(?:[^()]|\([^()]*\))*,)?\s*", re.IGNORECASE)
-_PRINTED = re.compile(r"(?:if\s*\(.*\)\s*)?(?:print\s*\*|write\s*\(\s*\*\s*,\s*\*\s*\))", re.IGNORECASE)
 
 
 def variable_of(use: Use) -> Symbol | None:
     """The local variable that is the argument, if nothing but its own scope can depend on its kind."""
-    name = _VARIABLE.fullmatch(top_level(use.text))
-    symbol = use.program.resolver.find(use.scope, name[1].lower()) if name else None
+    symbol = use.program.resolver.find(use.scope, _variable_name(use.argument.node))
     if not isinstance(symbol, Symbol) or not symbol.type_spec or not symbol.attributes.keys() <= _PRIVATE_ATTRIBUTES:
         return None
     scope = symbol.scope
@@ -44,7 +40,7 @@ def variable_of(use: Use) -> Symbol | None:
 
 def is_widened_by(use: Use, symbols: Collection[Symbol]) -> bool:
     return any(
-        use.program.resolver.find(use.scope, symbol.key) is symbol and list(_mentions(use.text, symbol.key))
+        use.program.resolver.find(use.scope, symbol.key) is symbol and _mentions(use.text, symbol.key)
         for symbol in symbols
     )
 
@@ -52,12 +48,15 @@ def is_widened_by(use: Use, symbols: Collection[Symbol]) -> bool:
 def takes_any_kind(program: FortranProgram, symbol: Symbol, uses: Sequence[Use], widened: Collection[Symbol]) -> bool:
     """Whether each statement that names the variable is still right once it is wide, along with `widened`."""
     for scope, statement in _statements(symbol.scope):
-        positions = list(_mentions(statement.text, symbol.key))
-        if statement is symbol.statement:
-            if len(positions) != 1:
+        if count := _mentions(statement.text, symbol.key):
+            if statement is symbol.statement or _DIMENSION.match(statement.text):
+                harmless = _mentions(top_level(statement.text), symbol.key)
+            else:
+                given = [use.argument.node for use in uses if use.statement is statement]
+                given += _of_any_kind(program, scope, parse_action(statement.text), widened)
+                harmless = sum(name == symbol.key for node in given for name in _operands(node))
+            if harmless < count:
                 return False
-        elif not all(_takes_any_kind_at(program, scope, statement, at, uses, widened) for at in positions):
-            return False
     return True
 
 
@@ -85,44 +84,39 @@ def redeclarations(symbols: Collection[Symbol]) -> list[Edit | Addition] | None:
     return changes
 
 
-def _takes_any_kind_at(
-    program: FortranProgram,
-    scope: Scope,
-    statement: Statement,
-    at: int,
-    uses: Sequence[Use],
-    widened: Collection[Symbol],
-) -> bool:
-    text = without_comments(statement.text, is_fixed=False)
-    for use in uses:
-        if use.statement is statement and use.start <= at < use.end:
-            return _is_an_operand(text[use.start : at])
-    if assignment := _ASSIGNMENT.match(top_level(text)):
-        target = program.resolver.find(scope, assignment[1].lower())
-        keeps_width = isinstance(target, Symbol) and (target in widened or KIND in target.type_spec.upper())
-        is_read = at >= assignment.end() and _is_an_operand(text[assignment.end() : at])
-        return at == assignment.start(1) or (is_read and keeps_width)
-    if printed := _PRINTED.match(text[:at]):
-        return _is_an_operand(text[printed.end() : at])
-    return _LISTED.fullmatch(text[:at]) is not None
+def _of_any_kind(
+    program: FortranProgram, scope: Scope, action: Action | None, widened: Collection[Symbol]
+) -> list[Node]:
+    """The expressions of a statement that may be wide."""
+    match action:
+        case Head("if", _, governed):
+            return _of_any_kind(program, scope, governed, widened)
+        case Assignment(target, source, False):
+            symbol = program.resolver.find(scope, _variable_name(target.node))
+            keeps_width = isinstance(symbol, Symbol) and (symbol in widened or KIND in symbol.type_spec.upper())
+            return [target.node, source.node] if keeps_width else [target.node]
+        case Listing("allocate" | "deallocate", items):
+            return [each.node for each in items]
+        case Listing("print" | "write", items, controls) if [each.text for each in controls] == ["*", "*"]:
+            return [each.node for each in items]
+    return []
 
 
-def _is_an_operand(before: str) -> bool:
-    """Whether what follows this start of an expression is in no argument list, subscript or array constructor."""
-    is_grouping: list[bool] = []
-    for token in re.finditer(r"[\w)]?\s*\(/?|[][)]", before.replace(")", ") ")):
-        if token[0] in ")]":
-            is_grouping[-1:] = []
-        else:
-            is_grouping.append(token[0].strip() == "(")
-    return all(is_grouping)
+def _variable_name(node: Node) -> str:
+    return node.parts[0].name if isinstance(node, Reference) and len(node.parts) == 1 else ""
 
 
-def _mentions(text: str, name: str) -> Iterator[int]:
-    code = without_comments(text, is_fixed=False).lower()
+def _operands(node: Node) -> list[str]:
+    """The names that are in no argument list, subscript or array constructor."""
     return (
-        found.start() for found in re.finditer(rf"\b{name}\b", code) if not code[: found.start()].rstrip().endswith("%")
+        [name for each in node.operands for name in _operands(each)]
+        if isinstance(node, Operation)
+        else [_variable_name(node)]
     )
+
+
+def _mentions(text: str, name: str) -> int:
+    return re.findall(rf"(%\s*)?\b{name}\b", without_comments(text, is_fixed=False).lower()).count("")
 
 
 def _statements(scope: Scope) -> Iterator[tuple[Scope, Statement]]:

@@ -10,7 +10,7 @@ from importlib.machinery import PathFinder
 import rmacheck
 from rmacheck.catalogue.pages import pages
 
-_PARSERS = ("clang", "fparser")
+_PARSERS = ("clang",)
 _NOT_IN_A_SCAN = frozenset({"__pycache__", "cli", "repair", "report", "trace"})
 
 

@@ -5,34 +5,36 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes, tables
-from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, any_of, binary, trip_count
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, any_of, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe
 from rmacheck.frontends.fortran.lowering.types import UNKNOWN_TYPE, Base
 from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
-from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, parse
-from rmacheck.frontends.fortran.syntax.text import split, top_level, with_keywords
+from rmacheck.frontends.fortran.syntax.actions import Assignment, Listing
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Reference
+from rmacheck.frontends.fortran.syntax.text import top_level
 from rmacheck.ir.expressions import Expression, Load
 from rmacheck.ir.instructions import EndLife, Opaque
 from rmacheck.model.memory import Death
 
 
-def assignment(context: Context, target: str, operator: str, source: str) -> None:
-    if operator == "=>":
+def assignment(context: Context, statement: Assignment) -> None:
+    target, source, is_pointer = statement
+    if is_pointer:
         pointer, bounds = _without_bounds(context, target)
         if pointer:
-            point(context, pointer, expressions.operand(context, parse(source)), bounds)
-    elif place := designators.designate_text(context, target):
+            point(context, pointer, expressions.operand(context, source.node), bounds)
+    elif place := designators.designate(context, target.node, is_variable=True):
         if place.type.base is Base.DERIVED and calls.defined_assignment(context, place, source):
             return
-        assign_text(context, replace(place, is_blurred=True) if context.is_masked else place, source)
-    elif isinstance(node := parse(target), Reference) and _is_statement_function(context, node):
+        assign_node(context, replace(place, is_blurred=True) if context.is_masked else place, source.node)
+    elif isinstance(node := target.node, Reference) and _is_statement_function(context, node):
         context.program.statement_functions[context.scope, node.parts[0].name] = source
     elif isinstance(node, Reference) and isinstance(result := calls.call(context, node), Place):
-        assign_text(context, result, source)
+        assign_node(context, result, source.node)
     else:
-        expressions.not_understood(context, f"{target} = {source}")
+        expressions.not_understood(context, f"{target.text} = {source.text}")
 
 
 def _is_statement_function(context: Context, target: Reference) -> bool:
@@ -42,8 +44,8 @@ def _is_statement_function(context: Context, target: Reference) -> bool:
     return not rest and bool(first.lists) and (is_variable or found is None) and all(dummies)
 
 
-def assign_text(context: Context, place: Place, source: str) -> None:
-    assign(context, place, accesses.value_of(context, expressions.operand(context, parse(source))))
+def assign_node(context: Context, place: Place, source: Node) -> None:
+    assign(context, place, accesses.value_of(context, expressions.operand(context, source)))
 
 
 def assign(context: Context, place: Place, value: Value) -> None:
@@ -74,9 +76,7 @@ def _fit(context: Context, place: Place, value: Value) -> None:
     if rank and not value.extents and value.is_rank_known:
         return
     if rank and (len(value.extents) != rank or UNKNOWN in value.extents):
-        lifetimes.allocate(
-            context, place, [UNKNOWN] * rank, dynamic_type=value.type
-        )  # it may have moved, so nothing is known of it
+        lifetimes.allocate(context, place, [UNKNOWN] * rank, dynamic_type=value.type)  # it may have moved
         return
     extents = [context.hold(extent) for extent in value.extents[:rank]]
     differences = (binary("!=", old, new) for old, new in zip(place.extents, extents, strict=True))
@@ -92,11 +92,10 @@ def _fit(context: Context, place: Place, value: Value) -> None:
             lifetimes.allocate(context, place, extents)
 
 
-def _without_bounds(context: Context, text: str) -> tuple[Place | None, tuple[Argument, ...]]:
+def _without_bounds(context: Context, given: Argument) -> tuple[Place | None, tuple[Argument, ...]]:
     """Split `a%b(1:n)` into the whole of `a%b` and its bounds."""
-    node = parse(text)
-    if not isinstance(node, Reference):
-        expressions.not_understood(context, text)
+    if not isinstance(node := given.node, Reference):
+        expressions.not_understood(context, given.text)
         return None, ()
     *owners, last = node.parts
     name = node.text[: top_level(node.text).rfind("(")].rstrip() if last.lists else node.text
@@ -106,8 +105,10 @@ def _without_bounds(context: Context, text: str) -> tuple[Place | None, tuple[Ar
 
 def _bounds(context: Context, bounds: tuple[Argument, ...]) -> tuple[list[Expression], list[Expression]]:
     """The extents and the lower bounds."""
-    pairs = [(bound.triplet or ["1", bound.text])[:2] for bound in bounds]
-    values = [[context.hold(expressions.scalar(context, text)) if text else UNKNOWN for text in pair] for pair in pairs]
+    pairs = [
+        [expressions.scalar(context, x) if x else UNKNOWN for x in each.triplet[:2] or [each.node]] for each in bounds
+    ]
+    values = [[ONE, *map(context.hold, pair)][-2:] for pair in pairs]
     return [trip_count(lower, upper) for lower, upper in values], [lower for lower, _ in values]
 
 
@@ -133,16 +134,14 @@ def point(context: Context, pointer: Place, operand: Place | Value, bounds: tupl
     )
 
 
-def allocate_statement(context: Context, text: str) -> None:
-    *type_spec, listed = split(text, "::") or [""]
-    objects, options = with_keywords(listed)
-    model_text = options.get("source") or options.get("mold")
-    model = expressions.operand(context, parse(model_text)) if model_text else None
-    value = accesses.value_of(context, model) if model and "source" in options else None
+def allocate_statement(context: Context, statement: Listing) -> None:
+    given = statement.control("source") or statement.control("mold")
+    model = expressions.operand(context, given.node) if given else None
+    value = accesses.value_of(context, model) if model and statement.control("source") else None
     dynamic_type = model.type if model else None
-    if type_spec:
-        dynamic_type = context.program.declared.named_type(context.scope, type_spec[0])
-    for place, bounds in (_without_bounds(context, each) for each in objects):
+    if statement.type_spec:
+        dynamic_type = context.program.declared.named_type(context.scope, statement.type_spec)
+    for place, bounds in (_without_bounds(context, each) for each in statement.items):
         if place is None or place.descriptor is None:
             reached = (each.address for each in (place, model) if isinstance(each, Place))
             context.call(calls.HARMLESS, *reached)
@@ -156,24 +155,27 @@ def allocate_statement(context: Context, text: str) -> None:
         fresh = lifetimes.allocate(context, place, extents, lowers, dynamic_type)
         if value:
             assign(context, fresh, value)
-    _report_success(context, options)
+    _report_success(context, statement)
 
 
-def deallocate_statement(context: Context, text: str) -> None:
-    objects, options = with_keywords(text)
-    for place in (designators.designate_text(context, each) for each in objects):
+def deallocate_statement(context: Context, statement: Listing) -> None:
+    for place in (designators.designate(context, each.node, is_variable=True) for each in statement.items):
         if place and place.descriptor:
             lifetimes.deallocate(context, place, Death.FREED)
         elif place:
             context.call(calls.HARMLESS, place.address)
-    _report_success(context, options)
+    _report_success(context, statement)
 
 
-def nullify_statement(context: Context, text: str) -> None:
-    for place in filter(None, (designators.designate_text(context, each) for each in split(text))):
+def nullify_statement(context: Context, statement: Listing) -> None:
+    for place in filter(
+        None, (designators.designate(context, each.node, is_variable=True) for each in statement.items)
+    ):
         describe(context, place.descriptor or place.address, ZERO)
 
 
-def _report_success(context: Context, options: dict[str, str]) -> None:
-    if "stat" in options and (status := designators.designate_text(context, options["stat"])):
+def _report_success(context: Context, statement: Listing) -> None:
+    if (given := statement.control("stat")) and (
+        status := designators.designate(context, given.node, is_variable=True)
+    ):
         accesses.write(context, status, Value(ZERO))

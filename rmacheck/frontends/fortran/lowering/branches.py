@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, expressions, lifetimes
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, any_of, binary, integer
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, any_of, binary, integer
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import of_any_rank
 from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, Value
-from rmacheck.frontends.fortran.syntax.expressions import parse, parse_arguments
-from rmacheck.frontends.fortran.syntax.text import split
+from rmacheck.frontends.fortran.syntax.actions import Association, GoTo, Listing
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Node
 from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, Load
 from rmacheck.model.memory import Storage
 
@@ -31,7 +31,7 @@ def innermost(context: Context, keyword: str) -> Construct:
 
 
 def end(context: Context, keyword: str) -> None:
-    innermost(context, keyword.lower())
+    innermost(context, keyword)
     context.constructs.pop().close()
 
 
@@ -62,35 +62,31 @@ def _test(context: Context, construct: Construct, condition: Expression, text: s
     context.leave_unless(condition, construct.next_test, text)
 
 
-def if_then(context: Context, condition: str) -> None:
-    open_choice(context, "if")
-    else_if(context, condition)
-
-
-def else_if(context: Context, condition: str = "") -> None:
+def else_if(context: Context, condition: Argument | None) -> None:
     _next_side(context, construct := innermost(context, "if"))
     if condition:
-        _test(context, construct, expressions.scalar(context, condition), condition)
+        _test(context, construct, expressions.scalar(context, condition.node), condition.text)
 
 
-def select_case(context: Context, selector: str) -> None:
-    open_choice(context, "select", Value(context.hold(expressions.scalar(context, selector)))).subject = selector
+def select_case(context: Context, selector: Argument) -> None:
+    value = Value(context.hold(expressions.scalar(context, selector.node)))
+    open_choice(context, "select", value).subject = selector.text
 
 
-def case(context: Context, ranges: str) -> None:
+def case(context: Context, ranges: Listing) -> None:
     _next_side(context, construct := innermost(context, "select"))
     selector = construct.selector.expression if isinstance(construct.selector, Value) else UNKNOWN
 
-    def compare(operator: str, text: str) -> Expression:
-        return binary(operator, selector, expressions.scalar(context, text)) if text else ONE
+    def compare(operator: str, bound: Node | None) -> Expression:
+        return binary(operator, selector, expressions.scalar(context, bound)) if bound else ONE
 
     tests = [
         binary("and", compare(">=", each.triplet[0]), compare("<=", each.triplet[1]))
         if each.triplet
-        else compare("==", each.text)
-        for each in parse_arguments(ranges)
+        else compare("==", each.node)
+        for each in ranges.items
     ]
-    _test(context, construct, any_of(tests), f"{construct.subject} == {ranges}")
+    _test(context, construct, any_of(tests), f"{construct.subject} == {', '.join(x.text for x in ranges.items)}")
 
 
 def case_default(context: Context) -> None:
@@ -102,17 +98,11 @@ def case_default(context: Context) -> None:
         context.associations[construct.subject] = construct.selector
 
 
-def select_type(context: Context, association: str) -> None:
-    """Also `select rank`."""
-    name, selector = _association(context, association)
-    open_choice(context, "select", selector).subject = name
-
-
 def type_guard(context: Context, keyword: str, type_spec: str) -> None:
     _next_side(context, construct := innermost(context, "select"))
     selector = construct.selector
     condition: Expression = UNKNOWN
-    if isinstance(selector, Place) and keyword.lower() == "rank":
+    if isinstance(selector, Place) and keyword == "rank":
         rank = integer(context.program.declared.constant(context.scope, type_spec).expression)
         actual, dimensions = of_any_rank(selector.descriptor or UNKNOWN, min(1 if rank is None else rank, _MAX_RANK))
         condition = UNKNOWN if rank is None else binary("==", actual, Constant(rank))
@@ -120,60 +110,52 @@ def type_guard(context: Context, keyword: str, type_spec: str) -> None:
         selector.gaps = selector.gaps if dimensions else Gaps.NONE
     elif isinstance(selector, Place):
         guard = context.program.declared.named_type(context.scope, type_spec)
-        selector = replace(selector, type=replace(guard, is_polymorphic=keyword.lower() == "class"))
+        selector = replace(selector, type=replace(guard, is_polymorphic=keyword == "class"))
         if guard.layout and not selector.dimensions:
-            family = context.program.family(guard.layout.definition)[: None if keyword.lower() == "class" else 1]
+            family = context.program.family(guard.layout.definition)[: None if keyword == "class" else 1]
             tag = Load(lifetimes.type_tag(selector.address, guard), DYNAMIC)
             condition = any_of(binary("==", tag, context.program.tag(each)) for each in family)
-    _test(context, construct, condition, f"{construct.subject} is of {keyword.lower()} {type_spec}")
+    _test(context, construct, condition, f"{construct.subject} is of {keyword} {type_spec}")
     if selector:
         context.associations[construct.subject] = selector
 
 
-def associate(context: Context, associations: str) -> None:
-    names = dict(_association(context, each) for each in split(associations))
-    open_choice(context, "associate")
-    context.associations.update(names)
+def associate(context: Context, statement: Association) -> None:
+    """Also `select type` and `select rank`."""
+    places = {name: _associated(context, name, node) for name, node in statement.selectors}
+    construct = open_choice(context, statement.keyword)
+    if statement.keyword == "select":
+        construct.subject, construct.selector = places.popitem()
+    context.associations.update(places)
 
 
-def _association(context: Context, text: str) -> tuple[str, Place]:
-    parts = split(text, "=>") or [""]
-    selector = expressions.operand(context, parse(parts[-1]))
+def _associated(context: Context, name: str, node: Node) -> Place:
+    selector = expressions.operand(context, node)
     if isinstance(selector, Value):
-        selector = accesses.materialize(context, selector, Storage.STACK, parts[0])
+        selector = accesses.materialize(context, selector, Storage.STACK, name)
     dimensions = tuple(Dimension(*map(context.hold, dimension)) for dimension in selector.dimensions)
-    fixed = replace(selector, address=context.hold(selector.address), dimensions=dimensions)
-    return parts[0].lower(), replace(
-        fixed, symbol=None, descriptor=selector.descriptor if selector.is_of_any_rank else None
-    )
+    fixed = replace(selector, address=context.hold(selector.address), dimensions=dimensions, symbol=None)
+    return fixed if selector.is_of_any_rank else replace(fixed, descriptor=None)
 
 
 def leave(context: Context, keyword: str, name: str) -> None:
     """`exit` or `cycle`."""
     for construct in reversed(context.constructs):
-        if construct.name == name.lower() if name else construct.keyword == "do":
-            target = construct.after if keyword.lower() == "exit" else construct.next_test
+        if construct.name == name if name else construct.keyword == "do":
+            target = construct.after if keyword == "exit" else construct.next_test
             if target is not None:
                 context.jump(target)
                 return
     raise MisplacedError
 
 
-def go_to(context: Context, label: str) -> None:
-    context.jump(context.labelled(int(label)))
-
-
-def computed_go_to(context: Context, labels: str, selector: str) -> None:
-    value = context.hold(expressions.scalar(context, selector))
-    for position, label in enumerate(split(labels), 1):
-        if label.isdecimal():
-            with context.when(binary("==", value, Constant(position)), f"{selector} == {position}"):
-                go_to(context, label)
-
-
-def arithmetic_if(context: Context, selector: str, negative: str, zero: str, positive: str) -> None:
-    value = context.hold(expressions.scalar(context, selector))
-    for operator, label in (("<", negative), ("==", zero)):
-        with context.when(binary(operator, value, ZERO), f"{selector} {operator} 0"):
-            go_to(context, label)
-    go_to(context, positive)
+def go_to(context: Context, statement: GoTo) -> None:
+    selector, is_by_sign = statement.selector, statement.is_by_sign
+    if selector:
+        value = context.hold(expressions.scalar(context, selector.node))
+        tests = [("<", 0), ("==", 0)] if is_by_sign else [("==", at + 1) for at in range(len(statement.labels))]
+        for label, (operator, number) in zip(statement.labels, tests, strict=False):
+            with context.when(binary(operator, value, Constant(number)), f"{selector.text} {operator} {number}"):
+                context.jump(context.labelled(label))
+    if is_by_sign or not selector:
+        context.jump(context.labelled(statement.labels[-1]))

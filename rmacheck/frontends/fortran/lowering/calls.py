@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -28,7 +27,7 @@ from rmacheck.frontends.fortran.lowering.values import Place, Value
 from rmacheck.frontends.fortran.names.declarations import Generic, Symbol
 from rmacheck.frontends.fortran.names.provided import KNOWN_MODULES, MPI_PREFIXES, Provided, library_routines
 from rmacheck.frontends.fortran.names.resolver import Entity
-from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, references
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import split, words
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load
@@ -78,13 +77,13 @@ def procedure_value(context: Context, name: str) -> Expression:
     return FunctionName(context.program.name_of(body) if body else _link_name(name))
 
 
-def defined_assignment(context: Context, target: Place, source: str) -> bool:
+def defined_assignment(context: Context, target: Place, source: Argument) -> bool:
     """Call the procedure that overloads `=`, if the type has one."""
     resolver = context.resolver
     generic = resolver.find(context.scope, _ASSIGNMENT)
     if not generic and not any(_ASSIGNMENT in resolver.declarations(each).generics for each in target.type.lineage):
         return False
-    given = arguments.actual(context, Argument(source))
+    given = arguments.actual(context, source)
     candidates = list(overloads.bindings(context, target, _ASSIGNMENT, [given]))
     if isinstance(generic, Generic):
         candidates += overloads.specifics(context, generic, [Actual(target.text, "", target), given])
@@ -135,11 +134,11 @@ def _link_name(name: str) -> str:
     return name if name.startswith("omp_") else f"{name}_"
 
 
-def _load_unseen(context: Context, body: str) -> None:
+def _load_unseen(context: Context, body: Argument) -> None:
     """The variables that a statement function names."""
-    for name, parenthesis in dict.fromkeys(re.findall(r"(?<![\w%.])([a-z]\w*)\s*(\(?)", body.lower())):
+    for name, has_list in dict.fromkeys((x.parts[0].name, bool(x.parts[0].lists)) for x in references(body)):
         symbol = context.resolver.find(context.scope, name)
-        is_data = isinstance(symbol, Symbol) and (symbol.shape or not parenthesis) and not symbol.has("parameter")
+        is_data = isinstance(symbol, Symbol) and (symbol.shape or not has_list) and not symbol.has("parameter")
         if is_data and (place := designators.designate_text(context, name)):
             context.call("rmacheck.unseen_access", place.address, Constant("a statement function uses it"), ZERO)
 

@@ -137,12 +137,12 @@ def _member(context: Context, owner: Place, part: Part) -> Place | None:
 def _subscripted(context: Context, array: Place, subscripts: tuple[Argument, ...], is_section_of_parent: bool) -> Place:
     rank = len(array.dimensions)
     if not rank and array.type.base is Base.CHARACTER and not array.is_blurred and subscripts and subscripts[0].triplet:
-        first, last = (expressions.scalar(context, text) if text else ZERO for text in subscripts[0].triplet[:2])
+        first, last = (expressions.scalar(context, x) if x else ZERO for x in subscripts[0].triplet[:2])
         part = context.call("fortran.substring", Load(array.address, array.type.ir), first, last)
         return replace(array, symbol=None, descriptor=None, is_blurred=True, substring=part)
     if len(subscripts) != rank and not (is_section_of_parent and len(subscripts) < rank):
-        for text in (text for each in subscripts for text in each.triplet or [each.text] if text):
-            expressions.discard(context, expressions.evaluate(context, parse(text)))
+        for node in (node for each in subscripts for node in each.triplet or [each.node] if node):
+            expressions.discard(context, expressions.evaluate(context, node))
         if array.type.base is Base.CHARACTER:
             return replace(array, symbol=None, descriptor=None, is_blurred=True)
         return Place(add(array.address, UNKNOWN), array.type, is_blurred=True)
@@ -152,8 +152,8 @@ def _subscripted(context: Context, array: Place, subscripts: tuple[Argument, ...
     for subscript, dimension in zip(subscripts, array.dimensions, strict=False):
         if triplet := subscript.triplet:
             first, last, step = (
-                expressions.scalar(context, text) if text else default
-                for text, default in zip(triplet, (dimension.lower, dimension.upper, ONE), strict=True)
+                expressions.scalar(context, node) if node else default
+                for node, default in zip(triplet, (dimension.lower, dimension.upper, ONE), strict=True)
             )
             is_whole = not any(triplet)
             extent = dimension.extent if is_whole else trip_count(first, last, step)

@@ -36,7 +36,6 @@ from rmacheck.frontends.fortran.syntax.expressions import (
     Operation,
     Reference,
     Unreadable,
-    parse,
 )
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import COMPARISONS, DOUBLE, LONG, Constant, Expression, Load, Type, walk
@@ -104,8 +103,8 @@ def operand(context: Context, node: Node, *, is_variable: bool = False) -> Place
     return place or _named_constant(context, node) or calls.call(context, node)
 
 
-def scalar(context: Context, text: str) -> Expression:
-    return evaluate(context, parse(text)).expression
+def scalar(context: Context, node: Node) -> Expression:
+    return evaluate(context, node).expression
 
 
 def discard(context: Context, *values: Value) -> None:

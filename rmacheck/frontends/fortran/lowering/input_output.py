@@ -7,8 +7,8 @@ from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, b
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Place, Value, array_of
-from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference, parse_io_item
-from rmacheck.frontends.fortran.syntax.text import split, with_keywords
+from rmacheck.frontends.fortran.syntax.actions import Listing
+from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference, parse
 from rmacheck.ir.expressions import Expression
 
 _RESULTS = frozenset({"iostat", "iomsg", "newunit", "size"})
@@ -26,53 +26,42 @@ def receive(context: Context, place: Place, unit: Expression = UNKNOWN) -> None:
         accesses.write(context, place, Value())
 
 
-def without_controls(context: Context, keyword: str, text: str) -> None:
-    """`print format, items` or `read format, items`."""
-    _transfer_all(context, split(text)[1:], UNKNOWN if keyword.lower() == "read" else None)
-
-
-def with_controls(context: Context, keyword: str, controls: str, items: str) -> None:
-    keyword = keyword.lower()
-    plain, named = with_keywords(controls)
-    unit = named.get("unit") or named.get("newunit") or next(iter(plain), "*")
-    source = _source(context, unit) if keyword == "read" and unit != "*" else UNKNOWN
-    _transfer_all(context, split(items.lstrip(", ")), source if keyword == "read" else None)
-    if keyword == "write" and unit != "*":
-        place = designators.designate(context, parse_io_item(unit))
-        if place and place.type.base is Base.CHARACTER:
-            accesses.write(context, place, Value())
+def transfer(context: Context, statement: Listing) -> None:
+    keyword, given = statement.keyword, statement.control("unit", 0) or statement.control("newunit")
+    unit = given.node if given and given.text != "*" else None
+    source = _source(context, unit) if keyword == "read" and unit else UNKNOWN
+    for item in (each.node for each in statement.items if each.text):
+        _transfer(context, item, source if keyword == "read" else None)
+    place = designators.designate(context, unit) if keyword == "write" and unit else None
+    if place and place.type.base is Base.CHARACTER:
+        accesses.write(context, place, Value())
     results = [
-        text
-        for name, text in named.items()
-        if name in _RESULTS or (keyword == "inquire" and name not in ("file", "unit"))
+        each.node
+        for each in statement.controls
+        if each.keyword in _RESULTS or (keyword == "inquire" and each.keyword not in ("file", "unit", ""))
     ]
-    if keyword == "read":
-        group = (named.get("nml") or "".join(plain[1:2])).lower()
-        hosts = context.resolver.hosts(context.scope)
-        results += [name for host in hosts for name in context.resolver.declarations(host).namelists.get(group, ())]
-    _transfer_all(context, results, source)
-    if keyword == "open" and "file" in named:
-        context.call("fortran.open", expressions.scalar(context, unit), expressions.scalar(context, named["file"]))
-    if named.get("end", "").isdecimal():
+    if keyword == "read" and (group := statement.control("nml", 1)):
+        groups = (context.resolver.declarations(host).namelists for host in context.resolver.hosts(context.scope))
+        results += [parse(name) for each in groups for name in each.get(group.text.lower(), ())]
+    for item in results:
+        _transfer(context, item, source)
+    if keyword == "open" and unit and (file := statement.control("file")):
+        context.call("fortran.open", expressions.scalar(context, unit), expressions.scalar(context, file.node))
+    if (end := statement.control("end")) and end.text.isdecimal():
         has_more = binary("==", context.call("fortran.input", source), ZERO)
-        context.leave_unless(has_more, context.labelled(int(named["end"])), "the input goes on")
+        context.leave_unless(has_more, context.labelled(int(end.text)), "the input goes on")
 
 
-def _source(context: Context, unit: str) -> Expression:
-    value = expressions.evaluate(context, parse_io_item(unit))
+def _source(context: Context, unit: Node) -> Expression:
+    value = expressions.evaluate(context, unit)
     source = context.hold(value.expression)
     if value.type.base is Base.CHARACTER:  # a string is its own name
         context.call("fortran.open", source, source)
     return source
 
 
-def _transfer_all(context: Context, items: list[str], source: Expression | None) -> None:
-    """`source` is the unit that is read; None in output."""
-    for item in filter(None, items):
-        _transfer(context, parse_io_item(item), source)
-
-
 def _transfer(context: Context, item: Node, source: Expression | None) -> None:
+    """`source` is the unit that is read; None in output."""
     is_input = source is not None
     if isinstance(item, ImpliedDo) and isinstance(item.variable, Reference):
         # The first and last iterations stand for all in output. Input may set any element.

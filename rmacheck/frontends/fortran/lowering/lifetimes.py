@@ -12,6 +12,7 @@ from rmacheck.frontends.fortran.lowering.descriptors import describe
 from rmacheck.frontends.fortran.lowering.types import Base, Component, FortranType
 from rmacheck.frontends.fortran.lowering.values import Place, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.syntax.expressions import parse
 from rmacheck.frontends.fortran.syntax.outline import Scope
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Member
 from rmacheck.ir.instructions import Allocate, Call, EndLife, Opaque, Store, Touch
@@ -54,7 +55,7 @@ def begin(context: Context, place: Place, depth: int = 0) -> None:
         describe(context, place.descriptor or place.address, ZERO if is_null else UNKNOWN)
     elif symbol and symbol.initializer:
         scope, context.scope = context.scope, symbol.scope
-        assignments.assign_text(context, place.named(""), symbol.initializer)
+        assignments.assign_node(context, place.named(""), parse(symbol.initializer))
         context.scope = scope
     elif not (symbol and symbol.is_dynamic):
         set_defaults(context, place, depth)

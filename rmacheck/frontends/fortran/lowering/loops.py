@@ -2,42 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, openmp, types
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, ZERO, add, binary, integer, multiply, trip_count
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.values import Place, Value
-from rmacheck.frontends.fortran.syntax.text import KEYWORD_ARGUMENT, Form, split
+from rmacheck.frontends.fortran.syntax.actions import Loop
+from rmacheck.frontends.fortran.syntax.expressions import Node
 from rmacheck.ir.expressions import LONG, Binary, Expression, Load, Unary
 from rmacheck.ir.instructions import Store
 
-_WHILE = Form("while <>")
-_CONCURRENT = Form("concurrent <>.*")
 
-
-def do(context: Context, label: str, control: str) -> None:
-    if header := _CONCURRENT(control):
-        construct = _nest(context, "do", header[1])
-    elif counted := KEYWORD_ARGUMENT(control):
-        shared = openmp.begin_worksharing(context, counted[1])
-        variable = designators.designate_text(context, counted[1])
-        construct = _counted(context, variable or _counter(context), split(counted[2]), context.statement.text)
+def begin(context: Context, loop: Loop) -> None:
+    if loop.keyword != "do":
+        construct = _nest(context, loop)
+    elif loop.counters:
+        ((counter, bounds),) = loop.counters
+        shared = openmp.begin_worksharing(context, counter.text)
+        variable = designators.designate(context, counter.node, is_variable=True)
+        construct = _counted(context, variable or _counter(context), bounds)
         if shared:
             openmp.share_iterations(context, construct, shared)
     else:
         head, after = context.builder.new_block(), context.builder.new_block()
         context.enter(head)
-        if control:
-            condition = (_WHILE(control) or ["", control])[1]
-            context.leave_unless(expressions.scalar(context, condition), after, condition)
+        if loop.condition:
+            context.leave_unless(expressions.scalar(context, loop.condition.node), after, loop.condition.text)
         construct = _loop(context, head, after, lambda: None)
-    construct.name, construct.label = context.statement.construct_name, int(label) if label else None
+    construct.name, construct.label = context.statement.construct_name, loop.label
     context.constructs.append(construct)
-
-
-def forall(context: Context, header: str) -> None:
-    context.constructs.append(_nest(context, "forall", header))
 
 
 def repeat(context: Context, count: Expression, body: Callable[[Expression], None]) -> None:
@@ -68,7 +62,7 @@ def _counter(context: Context) -> Place:
     return Place(context.scratch(LONG.size), types.ADDRESS_INTEGER)
 
 
-def _counted(context: Context, variable: Place, bounds: list[str], text: str) -> Construct:
+def _counted(context: Context, variable: Place, bounds: Sequence[Node]) -> Construct:
     values = [expressions.scalar(context, bound) for bound in bounds]
     is_downward = len(values) > 2 and (isinstance(values[2], Unary) or (integer(values[2]) or 0) < 0)
     first, last, step = [*map(context.hold, values), ONE, ONE, ONE][:3]
@@ -83,28 +77,30 @@ def _counted(context: Context, variable: Place, bounds: list[str], text: str) ->
     context.emit(Store(location, counter.address, start, stored))
     head, after = context.builder.new_block(), context.builder.new_block()
     context.enter(head)
-    context.leave_unless(Binary(">=" if is_downward else "<=", current, bound), after, text)
+    context.leave_unless(Binary(">=" if is_downward else "<=", current, bound), after, context.statement.text)
     if counter is not variable:
         accesses.write(context, variable, Value(add(first, multiply(binary("-", current, ONE), step))))
     following = Binary("+", current, increment)
     return _loop(context, head, after, lambda: context.emit(Store(location, counter.address, following, stored)))
 
 
-def _nest(context: Context, keyword: str, header: str) -> Construct:
+def _nest(context: Context, header: Loop) -> Construct:
     """One loop for each index of `i = 1:n, j = 1:m, mask`."""
     outer, loops, own = context.associations, [], context.program.declared.integer
     context.associations = outer.new_child()
-    for item in split(split(header, "::")[-1] if header else ""):
-        if index := KEYWORD_ARGUMENT(item):
-            variable = Place(context.scratch(own.size), own)
-            loops.append(_counted(context, variable, split(index[2], ":"), item))
-            context.associations[index[1].lower()] = variable
-        elif loops and loops[-1].next_test is not None:
-            context.leave_unless(expressions.scalar(context, item), loops[-1].next_test, item)
+    for counter, bounds in header.counters:
+        variable = Place(context.scratch(own.size), own)
+        loops.append(_counted(context, variable, bounds))
+        context.associations[counter.text.lower()] = variable
+    if header.condition and loops and loops[-1].next_test is not None:
+        context.leave_unless(
+            expressions.scalar(context, header.condition.node), loops[-1].next_test, header.condition.text
+        )
 
     def close() -> None:
         for loop in reversed(loops):
             loop.close()
         context.associations = outer
 
+    keyword = "forall" if header.keyword == "forall" else "do"
     return Construct(keyword, close, next_test=loops[-1].next_test if loops else None)

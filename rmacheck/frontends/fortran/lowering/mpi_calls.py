@@ -15,7 +15,7 @@ from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Gaps, Place, Value
 from rmacheck.frontends.fortran.names.provided import MPI_F08_MODULES, MPI_MODULES, Provided
 from rmacheck.frontends.fortran.names.resolver import Entity
-from rmacheck.frontends.fortran.syntax.expressions import Argument, Literal
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Literal, parse
 from rmacheck.ir.expressions import Expression
 from rmacheck.ir.instructions import MpiArgument, MpiCall
 from rmacheck.model.location import Location
@@ -118,7 +118,7 @@ class _Emitter:
                 given.text,
                 given.type.kind if given.type.is_integral and parameter.type is not ArgumentType.BUFFER else None,
                 given.type.element if parameter.type is ArgumentType.BUFFER else None,
-                isinstance(Argument(given.text.lstrip("+-")).node, Literal),
+                isinstance(parse(given.text.lstrip("+-")), Literal),
                 unprotected_use=protection.unprotected_use(self.context, self.call, parameter, given),
             )
         self._emit_variants(passed, sections)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 from rmacheck.frontends.fortran.lowering import accesses, branches, designators, expressions
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
 from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.syntax.expressions import parse
 from rmacheck.frontends.fortran.syntax.statements import OPENMP
 from rmacheck.frontends.fortran.syntax.text import squeezed
 from rmacheck.frontends.openmp import Plan, Region, plan_of
@@ -22,7 +22,7 @@ _SECTION = "omp section"
 
 
 def directive(context: Context, text: str) -> None:
-    plan = plan_of(text.lower())
+    plan = plan_of(text)
     if plan.awaited_here:
         _await(context, plan.awaited_here)
     elif plan.shares_loop:
@@ -92,7 +92,7 @@ def _region(context: Context, region: Region, threads: Expression | None = None)
 
 
 def _open(context: Context, plan: Plan, *counter: str) -> None:
-    threads = plan.threads(partial(expressions.scalar, context)) if "parallel" in plan.words else None
+    threads = plan.threads(lambda text: expressions.scalar(context, parse(text))) if "parallel" in plan.words else None
     closers = [_region(context, region, threads) for region in plan.regions[:1]]
     originals = _privatize(context, plan.private)
     closers += (_region(context, region) for region in plan.regions[1:])

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes, statements
+from rmacheck.frontends.fortran.lowering import accesses, branches, designators, expressions, lifetimes, statements
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
 from rmacheck.frontends.fortran.lowering.values import Value
 from rmacheck.frontends.fortran.names.declarations import Symbol
+from rmacheck.frontends.fortran.syntax.expressions import parse
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
 from rmacheck.ir.expressions import LONG, POINTER, Constant, Expression, Load, Local
 from rmacheck.ir.instructions import Declare, EndLife, Return, Store
@@ -73,7 +74,9 @@ def lower_initializer(program: FortranProgram, symbol: Symbol) -> Function | Non
 
 def block(context: Context) -> None:
     outer, following = context.scope, context.following
-    context.scope = scope = next(child for child in outer.children if child.head is context.statement)
+    context.scope = scope = next((child for child in outer.children if child.head is context.statement), outer)
+    if scope is outer:
+        raise branches.MisplacedError
     after = context.builder.new_block()
     context.constructs.append(Construct("block", lambda: None, context.statement.construct_name, after))
     depth = len(context.constructs)
@@ -101,7 +104,7 @@ def _fix_bounds(context: Context, symbol: Symbol) -> None:
     if symbol.shape and not symbol.is_dynamic:
         scope, context.scope = context.scope, symbol.scope
         context.bounds[symbol] = context.program.declared.bounds(
-            symbol, lambda text: context.hold(expressions.scalar(context, text))
+            symbol, lambda text: context.hold(expressions.scalar(context, parse(text)))
         )
         context.scope = scope
 

@@ -10,6 +10,7 @@ from rmacheck.frontends.fortran.lowering.declared import Declared
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.resolver import Resolver
 from rmacheck.frontends.fortran.source.reach import Reach
+from rmacheck.frontends.fortran.syntax.expressions import Argument
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import Constant, Global
@@ -24,7 +25,7 @@ class FortranProgram:
         self.resolver = resolver
         self.kinds = kinds
         self.declared = Declared(self)
-        self.statement_functions: dict[tuple[Scope, str], str] = {}  # with their expressions
+        self.statement_functions: dict[tuple[Scope, str], Argument] = {}  # with their expressions
         self.reach = reach
         self.has_common_blocks = False
         self.used: set[tuple[str, Scope]] = set()  # what the analysis of the file at hand asked about which procedure

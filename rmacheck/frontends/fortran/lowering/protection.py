@@ -14,10 +14,11 @@ from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.provided import MPI_PREFIXES
+from rmacheck.frontends.fortran.syntax.actions import Assignment, parse_action
 from rmacheck.frontends.fortran.syntax.expressions import Reference, parse
 from rmacheck.frontends.fortran.syntax.outline import ScopeKind
 from rmacheck.frontends.fortran.syntax.statements import Statement
-from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, words
+from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.model.location import Location
 
@@ -70,8 +71,8 @@ class Uses:
             if not names.isdisjoint(_BARRIERS):
                 barrier = at
             elif count and self._completions[count - 1] > barrier and needed <= names and names.isdisjoint(_NO_USES):
-                assignment = ASSIGNMENT(self._body[at].text)
-                if not is_read_only or (assignment and needed <= words(assignment[1])):
+                action = parse_action(self._body[at].text)
+                if not is_read_only or (isinstance(action, Assignment) and needed <= words(action.target.text)):
                     yield self._completions[count - 1], at
 
 

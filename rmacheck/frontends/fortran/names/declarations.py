@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
-from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, TYPE_SPEC, Scope, ScopeKind
+from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.statements import Statement
-from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, Form, first_form, split, squeezed, words
+from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, TYPE_SPEC, Form, first_form, split, squeezed, words
 
 
 @dataclass(eq=False, slots=True)

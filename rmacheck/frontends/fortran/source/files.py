@@ -57,7 +57,8 @@ class File:
     @cached_property
     def sites(self) -> list[CallSite]:
         """Not those that its own directives rule out."""
-        sites = find_call_sites(self.path, self.text, self.is_fixed)
+        code = self.code if self.expanded is None else without_comments(self.text, self.is_fixed).lower()
+        sites = find_call_sites(self.path, code)
         places = {(self.path, site.location.line) for site in sites}
         guarded = guards_of(numbered(self.text, self.path), places) if sites and "#" in self.text else ()
         never = {line.number for line, guard in guarded if is_impossible(guard)}

@@ -1,24 +1,17 @@
-"""Expressions as small trees, parsed by fparser.
-
-References are cut out first. Only declarations can tell an element from a call, and the skeleton that is left is
-usually one that was parsed before, which saves most of fparser's time.
-"""
+"""Expressions as small trees. Only declarations can tell an element from a call, so both are references."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any, TypeAlias
+from functools import lru_cache
+from itertools import accumulate
+from typing import TypeAlias
 
-from fparser.two import Fortran2003
-from fparser.two.parser import ParserFactory
-from fparser.two.utils import BinaryOpBase, FparserException, UnaryOpBase
+from rmacheck.frontends.fortran.syntax.text import KEYWORD_ARGUMENT, closing, split
 
-from rmacheck.frontends.fortran.syntax.text import KEYWORD_ARGUMENT, Form, closing, split
-
-MAX_OPERANDS = 120
-MAX_NESTING = 12  # of parentheses around operands, which costs fparser exponential time
+MAX_DEPTH = 120  # of operations and parentheses in one another
 
 
 @dataclass(unsafe_hash=True, slots=True)
@@ -27,22 +20,14 @@ class Literal:
     kind: str = ""
 
 
-@dataclass(unsafe_hash=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Argument:
-    """An actual argument or a subscript."""
+    """An expression with its text: an actual argument, a subscript, or a part of a statement."""
 
     text: str
+    node: Node
     keyword: str = ""
-
-    @property
-    def node(self) -> Node:
-        return parse(self.text)
-
-    @property
-    def triplet(self) -> list[str] | None:
-        """The lower bound, upper bound and step of a range; each may be empty."""
-        parts = split(self.text, ":") if ":" in self.text else []
-        return [*parts, ""][:3] if len(parts) > 1 else None
+    triplet: tuple[Node | None, ...] = ()  # the lower bound, upper bound and step of a range
 
 
 @dataclass(unsafe_hash=True, slots=True)
@@ -85,119 +70,146 @@ class Unreadable:
 
 Node: TypeAlias = Literal | Reference | Operation | ImpliedDo | Constructor | Unreadable
 
-_TOKEN = re.compile(
-    r"""(?P<string>(?:'[^']*')+|(?:"[^"]*")+)|\b[boz]['"]\w+['"]|\.[a-z]+\.(?:_\w+)?"""
-    r"|(?:\d+(?:\.(?![a-z]+\.)\d*)?|\.\d+)(?:[edq][-+]?\d+)?(?:_\w+)?|(?P<name>[a-z][\w$]*)",
+_OPERAND = re.compile(
+    r"""\s*(?:(?P<radix>[boz]['"]\w+['"])|(?:\w+_)?(?P<string>(?:'[^']*')+|(?:"[^"]*")+)|(?P<name>[a-z][\w$]*)"""
+    r"|(?P<literal>\.(?:true|false)\.|(?:\d+(?:\.(?![a-z]+\.)\d*)?|\.\d+)(?:[edq][-+]?\d+)?)(?:_\w+)?"
+    r"|(?P<unary>[-+]|\.[a-z]+\.)|(?P<bracket>\(/|[(\[]))",
     re.IGNORECASE,
 )
+_BINARY = re.compile(r"\s*(\*\*|//|[=/<>]=|[-+*<>]|/(?!\s*\))|\.[a-z]+\.)", re.IGNORECASE)
 _SUFFIX = re.compile(r"\s*(?:(\()|%\s*([\w$]+))")
-_TYPED_CONSTRUCTOR = re.compile(r"(\[|\(/)\s*(\w+(?:\s+\w+)?\s*(?:\([^()]*\))?)\s*::")
-_IMPLIED_DO = Form("<>")
+_PUNCTUATION = re.compile(r"\s*(/\s*\)|.)")
+_TYPE_SPEC = re.compile(r"\s*(\w+(?:\s+\w+)?\s*(?:\((?:[^()]|\([^()]*\))*\))?)\s*::")
 _RADIXES = {"b": 2, "o": 8, "z": 16}
+_KINDS_OF_EXPONENTS = {"d": "8", "q": "16"}
+# From the loosest to the tightest. A program's own operators lie beyond both ends.
+_LEVELS = (
+    ".eqv. .neqv. .xor.",
+    ".or.",
+    ".and.",
+    ".not.",
+    "== /= < <= > >= .eq. .ne. .lt. .le. .gt. .ge.",
+    "//",
+    "+ -",
+    "* /",
+    "**",
+)
+_PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS, 2) for operator in operators.split()}
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)
 def parse(text: str) -> Node:
     text = text.strip()
-    if text.isdecimal() and len(text) < 40:
-        return Literal(int(text))
-    typed = _TYPED_CONSTRUCTOR.match(text)
-    if typed and text[typed.end() :].strip() in ("]", "/)"):
-        return Constructor((), typed[2])
-    try:
-        skeleton, operands = _cut_operands(typed[1] + text[typed.end() :] if typed else text)
-        node = operands[0] if skeleton == "v0" else _convert(_parse_skeleton(skeleton), operands)
-    except (FparserException, ValueError, IndexError, RecursionError):
+    if text.count("(") > MAX_DEPTH and max(accumulate((each == "(") - (each == ")") for each in text)) > MAX_DEPTH:
         return Unreadable(text)
-    return Constructor(node.items, typed[2]) if typed and isinstance(node, Constructor) else node
+    try:
+        node = (parser := _Parser(text)).expression(0, 0)
+    except (ValueError, RecursionError):
+        return Unreadable(text)
+    return node if parser.at == len(text) else Unreadable(text)
 
 
-def parse_io_item(text: str) -> Node:
-    """An item of an input or output list, which may be an implied do."""
-    if _IMPLIED_DO(text) and "=" in text and isinstance(node := parse(f"[{text}]"), Constructor):
-        return node.items[0]
-    return parse(text)
+@lru_cache(maxsize=1 << 17)
+def argument(text: str) -> Argument:
+    keyword = ""
+    if "=" in text and (named := KEYWORD_ARGUMENT(text)):
+        keyword, text = named[1].lower(), named[2]
+    if ":" in text and len(bounds := split(text, ":")) > 1:
+        return Argument(text, Unreadable(text), keyword, tuple(parse(x) if x else None for x in [*bounds, ""][:3]))
+    return Argument(text, parse(text), keyword)
 
 
 def parse_arguments(text: str) -> tuple[Argument, ...]:
-    items = ((item, KEYWORD_ARGUMENT(item) if "=" in item else None) for item in split(text))
-    return tuple(Argument(named[2], named[1].lower()) if named else Argument(item) for item, named in items)
+    return tuple(map(argument, split(text)))
 
 
-def _cut_operands(text: str) -> tuple[str, list[Node]]:
-    """The text with `v0`, `v1` and so on in place of references and strings, and those."""
-    skeleton, done = "", 0
-    operands: list[Node] = []
-    while token := _TOKEN.search(text, done):
-        skeleton += text[done : token.start()]
-        done = token.end()
-        if token["name"]:
-            reference, done = _reference(text, token)
-            operands.append(reference)
-        elif string := token["string"]:
-            operands.append(Literal(string[1:-1].replace(string[0] * 2, string[0])))
-        skeleton += f"v{len(operands) - 1}" if token.lastgroup else token[0].lower()
-    return "".join((skeleton + text[done:]).split()), operands
+def references(tree: object) -> Iterator[Reference]:
+    """All those in an expression or a statement, each before its arguments."""
+    if isinstance(tree, Reference):
+        yield tree
+    for part in tree if isinstance(tree, tuple) else (getattr(tree, name) for name in getattr(tree, "__slots__", ())):
+        yield from references(part)
 
 
-def _reference(text: str, name: re.Match[str]) -> tuple[Reference, int]:
-    parts, end = [Part(name[0].lower())], name.end()
-    while suffix := _SUFFIX.match(text, end):
-        if suffix[2]:
-            parts.append(Part(suffix[2].lower()))
-            end = suffix.end()
-        elif (end := closing(text, suffix.start(1)) + 1) > 0:
-            parts[-1] = Part(parts[-1].name, (*parts[-1].lists, parse_arguments(text[suffix.end() : end - 1])))
-        else:
-            raise ValueError("a parenthesis is not closed")
-    return Reference(tuple(parts), " ".join(text[name.start() : end].split())), end
+class _Parser:
+    """By precedence climbing. Text that is no expression raises ValueError."""
+
+    __slots__ = ("_text", "at")
+
+    def __init__(self, text: str) -> None:
+        self._text, self.at = text, 0
+
+    def expression(self, looser: int, depth: int) -> Node:
+        """As far as its operators bind more tightly than the level `looser`."""
+        node = self._operand(looser, depth)
+        while (token := _BINARY.match(self._text, self.at)) and (
+            level := _PRECEDENCE.get(token[1].lower(), 1)
+        ) > looser:
+            self.at, depth = token.end(), depth + 1
+            node = Operation(token[1].lower(), (node, self.expression(level - (token[1] == "**"), depth)))
+        return node
+
+    def _operand(self, looser: int, depth: int) -> Node:
+        if depth > MAX_DEPTH or not (token := _OPERAND.match(self._text, self.at)):
+            raise ValueError("no operand")
+        self.at, word = token.end(), token[token.lastgroup or 0]
+        match token.lastgroup:
+            case "name":
+                return self._reference(word, token.start("name"))
+            case "literal":
+                return _literal(word.lower(), token[0].partition("_")[2].lower())
+            case "string":
+                return Literal(word[1:-1].replace(word[0] * 2, word[0]))
+            case "radix":
+                return Literal(int(word[2:-1], _RADIXES[word[0].lower()]))
+            case "unary":
+                level = max(_PRECEDENCE.get(word.lower(), len(_LEVELS) + 2), min(looser, _PRECEDENCE["*"]))
+                return Operation(word.lower(), (self.expression(level, depth + 1),))
+        return self._parenthesized(depth + 1) if word == "(" else self._constructor(depth + 1)
+
+    def _reference(self, name: str, start: int) -> Reference:
+        text, parts = self._text, [Part(name.lower())]
+        while suffix := _SUFFIX.match(text, self.at):
+            if suffix[2]:
+                parts.append(Part(suffix[2].lower()))
+                self.at = suffix.end()
+            elif (end := closing(text, suffix.start(1))) > 0:
+                parts[-1].lists += (parse_arguments(text[suffix.end() : end]),)
+                self.at = end + 1
+            else:
+                raise ValueError("a parenthesis is not closed")
+        return Reference(tuple(parts), " ".join(text[start : self.at].split()))
+
+    def _items(self, depth: int, *ends: str) -> tuple[tuple[Node, ...], str]:
+        items, mark = [], ","
+        while mark == ",":
+            items.append(self.expression(0, depth))
+            token = _PUNCTUATION.match(self._text, self.at)
+            self.at, mark = (token.end(), token[1][-1:]) if token else (self.at, "")
+        if mark not in ends:
+            raise ValueError("a list is not closed")
+        return tuple(items), mark
+
+    def _parenthesized(self, depth: int) -> Node:
+        items, mark = self._items(depth, ")", "=")
+        if mark == "=":
+            if len(bounds := self._items(depth, ")")[0]) not in (2, 3):
+                raise ValueError("a loop lacks a bound")
+            return ImpliedDo(items[:-1], items[-1], bounds)
+        return Operation("()" if len(items) == 1 else "complex", items)
+
+    def _constructor(self, depth: int) -> Constructor:
+        if not (typed := _TYPE_SPEC.match(self._text, self.at)):
+            return Constructor(self._items(depth, "]", ")")[0])
+        self.at = typed.end()
+        if (token := _PUNCTUATION.match(self._text, self.at)) and token[1].endswith(("]", ")")):
+            self.at = token.end()
+            return Constructor((), typed[1])
+        return Constructor(self._items(depth, "]", ")")[0], typed[1])
 
 
-@cache
-def _set_up_fparser() -> None:
-    ParserFactory().create(std="f2008")
-
-
-@lru_cache(maxsize=1 << 14)
-def _parse_skeleton(skeleton: str) -> Any:
-    depth = 0
-    for character in skeleton:
-        depth += (character == "(") - (character == ")")
-        if depth > MAX_NESTING:
-            raise ValueError("too deep")
-    if skeleton.count("v") > MAX_OPERANDS:
-        raise ValueError("too long")
-    _set_up_fparser()
-    return Fortran2003.Expr(skeleton)
-
-
-def _convert(tree: Any, operands: list[Node]) -> Node:
-    def each(trees: Any) -> tuple[Node, ...]:
-        return tuple(_convert(item, operands) for item in trees)
-
-    match tree:
-        case Fortran2003.Name():
-            return operands[int(tree.string[1:])]
-        case Fortran2003.Int_Literal_Constant() | Fortran2003.Signed_Int_Literal_Constant():
-            return Literal(int(tree.items[0]), tree.items[1] or "")
-        case Fortran2003.Real_Literal_Constant() | Fortran2003.Signed_Real_Literal_Constant():
-            digits, kind = tree.items
-            return Literal(float(digits.replace("D", "E")), kind or ("8" if "D" in digits else ""))
-        case Fortran2003.Logical_Literal_Constant():
-            return Literal(tree.items[0] == ".TRUE.", tree.items[1] or "")
-        case Fortran2003.Binary_Constant() | Fortran2003.Octal_Constant() | Fortran2003.Hex_Constant():
-            return Literal(int(tree.string[2:-1], _RADIXES[tree.string[0].lower()]))
-        case Fortran2003.Complex_Literal_Constant():
-            return Operation("complex", each(tree.items))
-        case Fortran2003.Parenthesis():
-            return Operation("()", each(tree.items[1:2]))
-        case Fortran2003.Array_Constructor():
-            return Constructor(each(getattr(tree.items[1], "items", ())))
-        case Fortran2003.Ac_Implied_Do():
-            variable, bounds = tree.items[1].items
-            return ImpliedDo(each(tree.items[0].items), _convert(variable, operands), each(bounds))
-        case BinaryOpBase():
-            return Operation(str(tree.items[1]).lower(), each(tree.items[::2]))
-        case UnaryOpBase():
-            return Operation(str(tree.items[0]).lower(), each(tree.items[1:]))
-    raise ValueError("not an expression")
+def _literal(word: str, kind: str) -> Literal:
+    if word.isdecimal() or word in (".true.", ".false."):
+        return Literal(int(word) if word.isdecimal() else word == ".true.", kind)
+    exponent = word.strip("0123456789.+-")
+    return Literal(float(word.replace(exponent or "e", "e")), kind or _KINDS_OF_EXPONENTS.get(exponent, ""))

@@ -9,12 +9,7 @@ from functools import cached_property
 
 from rmacheck.frontends.fortran.source.preprocessor import UNSEEN_INCLUDE
 from rmacheck.frontends.fortran.syntax.statements import OPENMP, Statement
-from rmacheck.frontends.fortran.syntax.text import Form, split, squeezed, words
-
-TYPE_SPEC = (
-    r"(?:(?:integer|real|complex|logical|character|byte|double precision|double complex)"
-    r"(?: \* \d+| \*? \(~*\))?|(?:type|class) \(~*\))"
-)
+from rmacheck.frontends.fortran.syntax.text import TYPE_SPEC, Form, split, squeezed, words
 
 
 class ScopeKind(Enum):
@@ -91,7 +86,7 @@ ENTRY = Form(r"entry\s+([\w$]+) (?:<>)?((?: (?:result|bind) \(~*\))*)")
 _RESULT = Form(".*result <>.*")
 _UNIT = Form(r"(program|module|block data)(?:\s+([\w$]+))?")
 _SUBMODULE = Form(r"submodule <> (\w+)")
-_SEPARATE = Form(r"module\s+procedure\s+(\w+)")
+_SEPARATE = Form(r"module procedure\s+(\w+)")
 _INTERFACE = Form(r"(?:abstract )?interface\b (\w* (?:\(~*\))?)")
 _TYPE = Form(r"type\b(?! is \() (?:(,.*)?::)? (\w+) (?:\(~*\))?")
 

@@ -1,33 +1,19 @@
-"""Joins lines into statements, with fparser's reader."""
+"""Joins lines into statements."""
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any
-
-from fparser.common.readfortran import (
-    Comment,
-    FortranReaderError,
-    FortranStringReader,
-    extract_construct_name,
-    extract_label,
-)
-from fparser.common.sourceinfo import FortranFormat
 
 from rmacheck.frontends.fortran.source.lines import Line
-from rmacheck.frontends.fortran.syntax.text import split
+from rmacheck.frontends.fortran.syntax.text import ASSIGNMENT, TYPE_SPEC, Form, split
 from rmacheck.model.location import Location
 
-OPENMP = "openmp_directive"  # takes the place of `!$omp`, so that the reader joins a directive like a statement
+OPENMP = "openmp_directive"  # takes the place of `!$omp`, so that a directive is joined like a statement
 
-# It has no label, construct name, continuation or semicolon, and no blank but the plain one.
-_PLAIN = re.compile(
-    r"""[ \t]*+(?!\w+ *:(?!:))([a-zA-Z](?:[^!&;'"\t\xa0]++|'[^'\\\t\xa0]*+'|"[^"\\\t\xa0]*+")*+)(?:!.*)?"""
-)
+_CODE = re.compile(r"""(?:[^!'"]++|'[^']*'|"[^"]*")*+""")
+_HEAD = re.compile(r"(?:(\d{1,5})\s*)?(?:([a-zA-Z]\w*)\s*:(?!:)\s*)?")
 _FREE_SENTINEL = re.compile(r"\s*!\$(omp\b|(?=[\s&]))", re.IGNORECASE)
 _FIXED_SENTINEL = re.compile(r"[!c*]\$(omp|(?=[ \d]{3}))", re.IGNORECASE)
 _TAB_FORMAT = re.compile(r"([ \d]{0,5})\t([1-9]?)")
@@ -35,7 +21,15 @@ _SEQUENCE_NUMBER = re.compile(r"[A-Za-z ]{0,7}\d[\d ]*")
 _STATEMENT_START = re.compile(r"\s*(?:\d+\s+)?")
 _LAST_COLUMN = 72
 
-logging.getLogger("fparser").setLevel(logging.CRITICAL + 1)
+_GAP = re.compile(r"""('[^']*'|"[^"]*")|(?<=\w)\s+(?=\w)""")
+_GUARDED = Form(r"((?:if|where|forall) \(~*\))(.+)")
+_KEYWORDS = (
+    rf"(?:(?:{TYPE_SPEC}|recursive|pure|impure|elemental|module) )*(?:function(?= [\w\s]+\()|subroutine)|{TYPE_SPEC}|"
+    r"module procedure|end (?:program|module|subroutine|function|interface|type|block data|if|do|select|where)?|do \d*|"
+    r"call|else|use|implicit|program|module|block data|entry|(?:abstract )?interface|type|data|print|read|exit|cycle|"
+    r"(?:error )?stop|return|pause|rewind|backspace|flush|sync|public|private|procedure|final|import"
+)
+_AS_WRITTEN, _RUN_TOGETHER = Form(rf"({_KEYWORDS})\b(.*)"), Form(rf"({_KEYWORDS})(.*)")
 
 
 @dataclass(slots=True, eq=False)
@@ -53,68 +47,82 @@ class Statement:
 
 
 def read_statements(lines: list[Line], is_fixed: bool) -> Iterator[Statement]:
-    if is_fixed:
-        lines = [line for line in lines if line.text.strip()]
-        yield from (statement for _, statement in _joined(lines, [_fixed(line.text) for line in lines], is_fixed))
-        return
-    # Most lines are a statement as they stand, and the reader is slow.
-    lines = [line for line in lines if (text := line.text.lstrip()) and (text[0] != "!" or text[1:2] == "$")]
-    found, others, texts, is_continued = [], [], [], False
-    for at, text in enumerate(_free(lines)):
-        if not is_continued and (plain := _PLAIN.fullmatch(text)):
-            found.append((at, Statement(plain[1].rstrip(), [lines[at]])))
-        else:
-            others.append(at)
-            texts.append(text)
-            is_continued = "&" in text or "\\" in text or (is_continued and text.lstrip()[:1] in ("", "!"))
-    found += ((others[at], each) for at, each in _joined([lines[at] for at in others], texts, is_fixed))
-    yield from map(itemgetter(1), sorted(found, key=itemgetter(0)))
-
-
-def _joined(lines: list[Line], texts: list[str], is_fixed: bool) -> Iterator[tuple[int, Statement]]:
-    """Each statement with the position of its first line."""
-    reader = FortranStringReader("\n".join(texts), include_dirs=[], ignore_comments=True)
-    reader.set_format(FortranFormat(not is_fixed, False))
-    reader.exit_on_error = False
-    reader.format_message = lambda *_, **__: ""  # its warnings are not shown, and some fail at the end of a file
-    for item in _items(reader):
-        if item is None:
-            at = min(reader.linecount, len(lines)) - 1
-            yield at, Statement("?", [lines[at]])  # which will not be understood
-            continue
-        text, label, name = getattr(item, "line", ""), getattr(item, "label", None), getattr(item, "name", None)
-        spanned = lines[(at := item.span[0] - 1) : item.span[1]]
-        for position, part in enumerate(split(text, ";")):
-            if position:
-                label, part = extract_label(part)
-                name, part = extract_construct_name(part)
+    for text, spanned in _fixed_form(lines) if is_fixed else _free_form(lines):
+        for part in split(text, ";"):
+            label, name = None, ""
+            if (":" in part or part[:1].isdigit()) and (head := _HEAD.match(part)):
+                part, label, name = part[head.end() :], int(head[1]) if head[1] else None, (head[2] or "").lower()
             if part:
-                yield at, Statement(part, spanned, label, (name or "").lower())
+                yield Statement(_without_gaps(part) if is_fixed else part, spanned, label, name)
 
 
-def _items(reader: FortranStringReader) -> Iterator[Any]:
-    """None for a line that the reader rejects. Iterating over it would split at semicolons too, at half the speed."""
-    while True:
-        try:
-            item = reader.get_source_item()
-        except (FortranReaderError, ValueError):
-            yield None
-            continue
-        if item is None:
-            return
-        if not isinstance(item, Comment):  # it gives some although it is told to ignore them
-            yield item
+def _uncommented(text: str, quote: str) -> tuple[str, str]:
+    """With the quote of a string that goes on in the next line. `quote` is that of the line before."""
+    if "!" not in text and "'" not in text and '"' not in text:
+        return text, quote
+    code = _CODE.match(quote + text)
+    end = code.end() if code else 0
+    following = (quote + text)[end : end + 1]
+    return (text[: end - len(quote)], "") if following == "!" else (text, following)
 
 
-def _free(lines: list[Line]) -> Iterator[str]:
-    is_continued = False
+def _free_form(lines: list[Line]) -> Iterator[tuple[str, list[Line]]]:
+    pieces: list[str] = []
+    spanned: list[Line] = []
+    quote = ""
     for line in lines:
-        if "!$" not in line.text or not (sentinel := _FREE_SENTINEL.match(line.text)):
-            yield line.text
+        text = line.text.lstrip()
+        if text[:1] in "!":
+            if text[1:2] != "$" or not (sentinel := _FREE_SENTINEL.match(text)):
+                continue
+            text = f"{OPENMP} " * bool(sentinel[1] and not pieces) + text[sentinel.end() :].lstrip()
+        if pieces:
+            text = text[1:] if text[:1] == "&" else f" {text}"
+        text, quote = _uncommented(text, quote)
+        spanned.append(line)
+        if (text := text.rstrip()).endswith("&"):
+            pieces.append(text[:-1])
+        else:
+            yield "".join(pieces) + text, spanned
+            pieces, spanned, quote = [], [], ""
+    yield "".join(pieces), spanned
+
+
+def _fixed_form(lines: list[Line]) -> Iterator[tuple[str, list[Line]]]:
+    pieces: list[str] = []
+    spanned: list[Line] = []
+    quote = ""
+    for line in lines:
+        text = _fixed(line.text)
+        is_continuation = not text[:5].strip() and text[5:6] not in " 0"
+        if text[:1] in "cC*" or (text.lstrip()[:1] in "!" and not is_continuation):
             continue
-        rest = line.text[sentinel.end() :]
-        yield f"{OPENMP} {rest}" if sentinel[1] and not is_continued else rest
-        is_continued = bool(sentinel[1]) and rest.partition("!")[0].rstrip().endswith("&")
+        if not is_continuation:
+            yield "".join(pieces), spanned
+            label = "".join(text[:5].split())
+            is_aligned = not label or label.isdecimal()
+            pieces, spanned, quote, text = [label] * is_aligned, [], "", text if is_aligned else f"      {text}"
+        code, following = _uncommented(text[6:], quote)
+        pieces.append(code if quote else f" {code.strip()}")
+        spanned.append(line)
+        quote = following
+    yield "".join(pieces), spanned
+
+
+def _without_gaps(text: str) -> str:
+    """Blanks mean nothing in fixed form. One is kept after the keywords, and none within names and numbers."""
+    if text.startswith(OPENMP):
+        return text
+    if ASSIGNMENT(joined := _closed_up(text)):
+        return joined
+    if guarded := _GUARDED(text):
+        return f"{_closed_up(guarded[1])} {_without_gaps(guarded[2])}"
+    parts = _AS_WRITTEN(text) or _RUN_TOGETHER(joined)
+    return f"{parts[1]} {_closed_up(parts[2])}".rstrip() if parts else joined
+
+
+def _closed_up(text: str) -> str:
+    return _GAP.sub(r"\1", text)
 
 
 def _fixed(text: str) -> str:

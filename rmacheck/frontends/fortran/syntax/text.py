@@ -10,6 +10,11 @@ from typing import TypeVar
 
 _Meaning = TypeVar("_Meaning")
 
+TYPE_SPEC = (
+    r"(?:(?:integer|real|complex|logical|character|byte|double precision|double complex)"
+    r"(?: \* \d+| \*? \(~*\))?|(?:type|class) \(~*\))"
+)
+
 _NESTING = re.compile(r"""'[^']*'|"[^"]*"|[][()]""")
 _PUNCTUATION = string.punctuation.replace("_", "").replace("$", "").encode()
 _PUNCTUATION_TO_BLANKS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
