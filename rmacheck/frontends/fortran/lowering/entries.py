@@ -27,13 +27,12 @@ def fill(program: FortranProgram, unit: Unit) -> list[Skipped]:
     for scope in pending:
         pending += scope.procedures
         unit.owners += owners(program, scope) if scope.kind is ScopeKind.MODULE else ()
-        included = {statement.lines[0].path for statement in scope.statements} - {unit.path}
-        distances = [program.reach.to_rma[each] for each in program.reach.to_rma.keys() & (scope.words | included)]
-        if distances and scope.kind in (ScopeKind.PROGRAM, *PROCEDURES):
+        distance = program.distance(scope) if scope.kind in (ScopeKind.PROGRAM, *PROCEDURES) else None
+        if distance is not None:
             missing += [Skipped(each.location, NOT_FOUND) for each in scope.statements if each.text == UNSEEN_INCLUDE]
-        if scope.kind is ScopeKind.PROGRAM and distances:
+        if scope.kind is ScopeKind.PROGRAM and distance is not None:
             unit.programs.append(procedures.lower_procedure(program, scope))
-        elif scope.kind in PROCEDURES and distances and min(distances) <= program.reach.entry_distance:
+        elif distance is not None and distance <= program.reach.entry_distance:
             abandoned = list(_abandoned_handles(program, scope))
             shared = None if abandoned else program.function(program.name_of(scope))
             unit.entries.append(shared or procedures.lower_procedure(program, scope, abandoned))

@@ -62,7 +62,7 @@ class _Type:
 
     def _window_calls(self, procedure: Scope) -> Iterator[MpiCall]:
         program = self._program
-        has_rma = not program.reach.to_rma.keys().isdisjoint(procedure.words)
+        has_rma = any(program.reach.to_rma.get(word) == 0 for word in procedure.words)
         function = program.function(program.name_of(procedure)) if has_rma else None
         for step in function.instructions() if function else ():
             if isinstance(step, MpiCall) and re.fullmatch(rf"{self._objects[procedure].key}%\w+", _handle(step)):

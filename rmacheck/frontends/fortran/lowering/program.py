@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from rmacheck.frontends.flags import Kinds
 from rmacheck.frontends.fortran.lowering import procedures
@@ -10,7 +11,8 @@ from rmacheck.frontends.fortran.lowering.declared import Declared
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.resolver import Resolver
 from rmacheck.frontends.fortran.source.reach import Reach
-from rmacheck.frontends.fortran.syntax.expressions import Argument
+from rmacheck.frontends.fortran.syntax.actions import Listing, parse_action
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, Unreadable, subtrees
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import Constant, Global
@@ -32,7 +34,7 @@ class FortranProgram:
         self._names: dict[Scope | Symbol, str] = {}
         self._named: dict[str, Scope | Symbol] = {}
         self._functions: dict[str, Function] = {}
-        self._words: dict[Scope, set[str]] = {}
+        self._distances: dict[Scope, int | None] = {}
         self._variables: dict[str, GlobalVariable] = {}
         self._captured: dict[Scope, list[Symbol]] = {}
         self._families: dict[Scope, list[Scope]] = {}
@@ -52,13 +54,19 @@ class FortranProgram:
         return self.names_rma(scope)
 
     def names_rma(self, scope: Scope) -> bool:
-        return not self.reach.to_rma.keys().isdisjoint(self._words_of(scope))
+        return self.distance(scope) is not None
 
-    def _words_of(self, scope: Scope) -> set[str]:
-        """With the files that it includes, which the tables hold too."""
-        if scope not in self._words:
-            self._words[scope] = {*scope.words, *(each.lines[0].path for each in scope.statements)} - {scope.path}
-        return self._words[scope]
+    def distance(self, scope: Scope) -> int | None:
+        """How many calls lie between an RMA call and the nearest name or included file that the procedure uses."""
+        if scope not in self._distances:
+            to_rma = self.reach.to_rma
+            found = [
+                to_rma[path] for path in {x.lines[0].path for x in scope.statements} - {scope.path} if path in to_rma
+            ]
+            names = sorted(scope.words & to_rma.keys(), key=to_rma.__getitem__)
+            found += islice((to_rma[name] for name in names if _uses(scope, name)), 1)
+            self._distances[scope] = min(found, default=None)
+        return self._distances[scope]
 
     def variable(self, name: str) -> GlobalVariable | None:
         symbol = self._named.get(name)
@@ -149,3 +157,16 @@ class FortranProgram:
     def tag(self, definition: Scope) -> Constant:
         """The number by which an object tells its dynamic type."""
         return Constant(self._tags.setdefault(definition, len(self._tags) + 1))
+
+
+def _uses(scope: Scope, name: str) -> bool:
+    """A procedure may be called `allocate` or `read`, and the statements of that name still do not call it."""
+    texts = (each.text for each in scope.statements if name in each.text.lower())
+    for tree in (tree for text in texts for tree in subtrees(parse_action(text))):
+        if isinstance(tree, Listing) and name in words(tree.type_spec):
+            return True
+        if isinstance(tree, Reference) and any(part.name == name for part in tree.parts):
+            return True
+        if isinstance(tree, Unreadable) and name in words(tree.text):  # as is a declaration
+            return True
+    return any(_uses(child, name) for child in scope.children if child.kind is ScopeKind.BLOCK)

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import TypeAlias
 
 from rmacheck.frontends.flags import CompilerFlags, likest
 from rmacheck.frontends.fortran.names.declarations import Declarations, Generic, Symbol
 from rmacheck.frontends.fortran.names.provided import KNOWN_MODULES, MPI_PREFIXES, Provided, provides
 from rmacheck.frontends.fortran.source.files import Files
-from rmacheck.frontends.fortran.source.lines import Line
-from rmacheck.frontends.fortran.source.preprocessor import Preprocessor
 from rmacheck.frontends.fortran.syntax.outline import PROCEDURES, Scope, ScopeKind, outline
-from rmacheck.frontends.fortran.syntax.statements import read_statements
-from rmacheck.frontends.sources import UnreadableError, forced_includes
+from rmacheck.frontends.sources import UnreadableError
 
 Entity: TypeAlias = Symbol | Scope | Generic | Provided
 
@@ -52,15 +48,8 @@ class Resolver:
 
     def _outline(self, path: str) -> Scope:
         if path not in self._outlines:
-            file, flags = self.files.get(path), likest(self.files.flags(path), self._model)
-            include = partial(self.files.included_lines, path, flags)
-            forced = [Line(text, path, 1) for text in forced_includes(flags).splitlines()]
-            preprocessor = Preprocessor({**self._defines, **flags.defines}, include, file.is_fixed)
-            try:
-                lines = list(preprocessor.run(forced + file.lines))
-            except RecursionError as error:
-                raise UnreadableError("its macros nest too deep") from error
-            self._outlines[path] = outline(path, read_statements(lines, file.is_fixed))
+            flags = likest(self.files.flags(path), self._model)
+            self._outlines[path] = outline(path, self.files.statements(path, flags, self._defines))
         return self._outlines[path]
 
     def declarations(self, scope: Scope) -> Declarations:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
@@ -15,9 +15,10 @@ from rmacheck.frontends.cpp.configurations import is_impossible
 from rmacheck.frontends.extracts import continued, with_all_lines
 from rmacheck.frontends.flags import CompilerFlags
 from rmacheck.frontends.fortran.source.lines import Line, is_fixed_form, is_fragment, numbered
-from rmacheck.frontends.fortran.source.preprocessor import guards_of, included_name
+from rmacheck.frontends.fortran.source.preprocessor import Preprocessor, guards_of, included_name
 from rmacheck.frontends.fortran.source.sites import CallSite, find_call_sites, without_comments
 from rmacheck.frontends.fortran.source.templates import expand_template, is_template
+from rmacheck.frontends.fortran.syntax.statements import Statement, read_statements
 from rmacheck.frontends.fortran.syntax.text import any_word
 from rmacheck.frontends.sources import Sources, UnreadableError, forced_includes, is_file, read_source
 from rmacheck.model.findings import Skipped
@@ -101,6 +102,7 @@ class Files:
         self._includes: dict[tuple[str, ...], str | None] = {}
         self._flags: dict[str, list[CompilerFlags]] = {}
         self._included: dict[str, list[str]] = {}
+        self._statements: dict[object, list[Statement]] = {}
         self.units = [path for path in sources.paths if not is_fragment(path)]
 
     def flags(self, path: str) -> list[CompilerFlags]:
@@ -161,7 +163,24 @@ class Files:
         if (skipped := Skipped(Location(path, 1), reason)) not in self.skipped:
             self.skipped.append(skipped)
 
-    def included_lines(self, user: str, flags: CompilerFlags, name: str, including: str) -> list[Line] | None:
+    def statements(self, path: str, flags: CompilerFlags, defines: Mapping[str, str]) -> list[Statement]:
+        """Under `defines`, beneath the file's own macros. Sets that differ only in names that it lacks share them."""
+        file = self.get(path)
+        texts = (file.text, flags.key, *defines.values(), *(self.get(each).text for each in self.included_by(path)))
+        key = path, flags.key, *(item for item in defines.items() if any(item[0] in text for text in texts))
+        if key not in self._statements:
+            forced = [Line(text, path, 1) for text in forced_includes(flags).splitlines()]
+            include = partial(self._included_lines, path, flags)
+            try:
+                lines = list(
+                    Preprocessor({**defines, **flags.defines}, include, file.is_fixed).run(forced + file.lines)
+                )
+            except RecursionError as error:
+                raise UnreadableError("its macros nest too deep") from error
+            self._statements[key] = list(read_statements(lines, file.is_fixed))
+        return self._statements[key]
+
+    def _included_lines(self, user: str, flags: CompilerFlags, name: str, including: str) -> list[Line] | None:
         path = self._include_for(user, flags, name, including)
         return None if path is None else self.get(path).lines
 

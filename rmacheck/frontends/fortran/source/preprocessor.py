@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 
 from rmacheck.frontends.cpp.conditions import OPENING, SIDES, Condition, read
 from rmacheck.frontends.cpp.guards import Guards
@@ -73,6 +74,7 @@ class Preprocessor:
         self._is_fixed = is_fixed
         self._line_count = 0
         self._include_count = 0
+        self._expand = cache(self._expansion)  # checks of a status come again and again
 
     def run(self, lines: list[Line], depth: int = 0) -> Iterator[Line]:
         self._line_count += len(lines)
@@ -103,9 +105,11 @@ class Preprocessor:
                 continue
             elif keyword == "define":
                 self._macros |= define(text, line.macros)
+                self._expand.cache_clear()
                 self._is_traditional &= "##" not in text  # such code is written for a standard preprocessor
             elif keyword == "undef":
                 self._macros.pop(text, None)
+                self._expand.cache_clear()
             elif included := _INCLUDE.match(line.text):
                 yield from self._included(included[1], line, depth)
             elif keyword is None:
@@ -132,11 +136,14 @@ class Preprocessor:
         if self._is_fixed and line.text[:1] in ("c", "C", "*"):
             return line
         code = _C_COMMENT.sub(" ", _code(line.text)) if "/*" in line.text and "'" not in line.text else _code(line.text)
-        may_continue = code.rstrip().endswith("&")
-        made = Expansion(code, self._macros, is_traditional=self._is_traditional, may_continue=may_continue)
+        made = self._expand(code)
         if not made.used and "/*" not in line.text:
             return line
         return line._replace(text=made.text, macros=tuple(place for macro in made.used for place in macro.written_at))
+
+    def _expansion(self, code: str) -> Expansion:
+        may_continue = code.rstrip().endswith("&")
+        return Expansion(code, self._macros, is_traditional=self._is_traditional, may_continue=may_continue)
 
     @staticmethod
     def _joined(first: Line, second: Line) -> Line:

@@ -123,12 +123,15 @@ def parse_arguments(text: str) -> tuple[Argument, ...]:
     return tuple(map(argument, split(text)))
 
 
-def references(tree: object) -> Iterator[Reference]:
-    """All those in an expression or a statement, each before its arguments."""
-    if isinstance(tree, Reference):
-        yield tree
+def subtrees(tree: object) -> Iterator[object]:
+    """An expression or a statement, and all its parts."""
+    yield tree
     for part in tree if isinstance(tree, tuple) else (getattr(tree, name) for name in getattr(tree, "__slots__", ())):
-        yield from references(part)
+        yield from () if isinstance(part, str) else subtrees(part)
+
+
+def references(tree: object) -> Iterator[Reference]:
+    return (each for each in subtrees(tree) if isinstance(each, Reference))
 
 
 class _Parser:
