@@ -55,11 +55,12 @@ def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     if index in flow.loops and (next_block := (yield from loops.skip_if_long(rank, flow.loops[index]))) is not None:
         return next_block
     condition = evaluate(rank, branch.condition)
-    side = rank.symbols.truth(condition)
+    if (side := rank.symbols.truth(condition)) is None:
+        rank.world.inputs.branched_on.append(condition)
     if side is None and len(living := living_sides(rank, branch)) == 1:
         side = living[0] == branch.then
         if rank.summary is None:
-            rank.symbols.assume(condition, side)
+            rank.symbols.assume(condition, side, is_required=True)
     if side is None:
         if rank.summary is not None or not rank.world.knowledge.matters(rank.frame.function, index, branch):
             return (yield from summarize_branch(rank, index, branch, condition))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.values import Callee, Overflowed, Pointer, Value
+from rmacheck.interpreter.values import Callee, GroupSize, Overflowed, Pointer, Value
 from rmacheck.ir import expressions as ex
 from rmacheck.ir.expressions import Category
 from rmacheck.model.numbers import Affine
@@ -72,6 +72,8 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
     elif category is Category.FLOAT and rank.summary is not None and Affine in (type(left), type(right)):
         return rank.symbols.fresh()  # no guess is made here, so naming the result would gain nothing
     else:
+        if GroupSize in (type(left), type(right)) and ex.Constant in (type(binary.left), type(binary.right)):
+            rank.world.inputs.note_comparison(name, left, right)
         result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
     if not isinstance(result, int) or -_ALWAYS_FITS <= result < _ALWAYS_FITS:
         return result

@@ -239,6 +239,11 @@ class Heap:
         symbol.is_forgotten = doubt.forgets or is_forgotten(old) or is_forgotten(new)
         if len(symbol.candidates) < _MOST_CANDIDATES and new not in symbol.candidates:
             symbol.candidates += (new,)
+        for read, other in ((new, old), (old, new)):
+            if (found := sole_unknown(read)) and found.input and doubt.outermost in found.input.doubts:
+                symbol.input = found.input
+                if isinstance(other, int) and found.input.default is None:
+                    found.input.default = other
         origins = (each.origin for value in (old, new) if isinstance(value, Affine) for each in unknowns(value))
         symbol.origin = next(filter(None, origins), "a branch or loop whose course is not known")
         is_choice = not any(isinstance(value, Affine | float) for value in symbol.candidates)

@@ -1,4 +1,4 @@
-"""The integers that a program reads, which are unknown unless a run is given samples for them."""
+"""What a program reads from outside. It is unknown, unless the run is given values for it."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.interpreter.symbols import Unknown, sole_unknown, unknowns
-from rmacheck.interpreter.values import Overflowed, Sampled, Value
+from rmacheck.interpreter.symbols import Unknown, sole_unknown
+from rmacheck.interpreter.values import GroupSize, Sampled, Value
+from rmacheck.ir.expressions import COMPARISONS
+from rmacheck.ir.operators import OPERATORS
 from rmacheck.model.location import Location
-from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -26,43 +27,75 @@ class Reading(NamedTuple):
     ordinal: int
 
 
-Input = tuple[Reading, ...]  # all that give the same number
+ARGC = Reading((), 0)
+
+
+@dataclass(eq=False, slots=True)
+class Input:
+    """One integer that a run has read and left unknown."""
+
+    readings: list[Reading]  # all that give it
+    name: str
+    default: int | None = None
+    is_stored: bool = False  # so it has the name of its variable
+    # The outermost doubts under which it was read. Where these join it with another value, that is its default.
+    doubts: set[object] = field(default_factory=set)
 
 
 @dataclass(slots=True)
 class Inputs:
     samples: Mapping[Reading, int] = field(default_factory=dict)
-    window_sizes: list[Value] = field(default_factory=list)
-    _readings: dict[Unknown, list[Reading]] = field(default_factory=dict)
+    uses_defaults: bool = False  # no argument, option or variable of the environment is given
+    shapes: list[Value] = field(default_factory=list)  # the sizes of windows, and the colours that split their ranks
+    branched_on: list[Value] = field(default_factory=list)  # the unknown conditions, guessed or not
+    optional: set[Unknown] = field(default_factory=set)  # the unknowns that `uses_defaults` would make known
+    unknown: dict[Reading, Input] = field(default_factory=dict)
+    taken: set[Reading] = field(default_factory=set)  # the samples that were read
+    tests_for_one_rank: bool = False
     _counts: Counter[tuple[int, tuple[Location, ...]]] = field(default_factory=Counter)
 
     def read(self, rank: Rank, unknown: Value, name: str = "", default: Value | None = None) -> Value:
         """What the program gets where it reads an integer, for which `unknown` stands."""
-        if (symbol := sole_unknown(unknown)) is None:
-            return unknown
         path, doubt = tuple(rank.frame.path()), rank.heap.doubt
         reading = Reading(path, self._counts[rank.index, path])
         self._counts[rank.index, path] += doubt is None
+        return self._read(reading, unknown, name, default, doubt.outermost if doubt else None)
+
+    def count_arguments(self, unknown: Value) -> Value:
+        return self._read(ARGC, unknown, "argc", 1, None)
+
+    def or_default(self, unknown: Value, default: Value) -> Value:
+        """For an input that is no number, such as the text of a variable of the environment."""
+        if symbol := sole_unknown(unknown):
+            self.optional.add(symbol)
+        return default if self.uses_defaults else unknown
+
+    def _read(self, reading: Reading, unknown: Value, name: str, default: Value | None, doubt: object) -> Value:
+        if (symbol := sole_unknown(unknown)) is None:
+            return unknown
         if reading in self.samples:
-            return Sampled(self.samples[reading], doubt.outermost if doubt else None)
+            self.taken.add(reading)
+            return Sampled(self.samples[reading], doubt)
         symbol.origin = "the program's input"
-        self._readings.setdefault(symbol, []).append(reading)
-        return unknown
+        known = symbol.input = symbol.input or self.unknown.get(reading) or Input([], name)
+        if self.unknown.setdefault(reading, known) is known and reading not in known.readings:
+            known.readings.append(reading)
+        if doubt is not None:
+            known.doubts.add(doubt)
+        if default is None:
+            return unknown
+        known.default, known.is_stored = default if isinstance(default, int) else None, bool(name)
+        return self.or_default(unknown, default)
 
-    @property
-    def has_overflowed(self) -> bool:
-        return any(isinstance(size, Overflowed) for size in self.window_sizes)
+    def note_comparison(self, operator: str, left: Value, right: Value) -> None:
+        """The number of ranks is an input too."""
+        if operator in COMPARISONS and isinstance(left, int) and isinstance(right, int):
+            alone = [1 if isinstance(side, GroupSize) else side for side in (left, right)]
+            is_about_one = max(alone) <= 2 and min(alone) >= 1
+            self.tests_for_one_rank |= is_about_one and OPERATORS[operator](*alone) != OPERATORS[operator](left, right)
 
-    def behind_window_sizes(self) -> list[Input]:
-        found: set[Unknown] = set()
-        pending = list(self.window_sizes)
-        while pending:
-            value = pending.pop()
-            for symbol in set(unknowns(value)) - found if isinstance(value, Affine) else ():
-                found.add(symbol)
-                pending += (*symbol.sources, *symbol.candidates)
-        inputs: list[Input] = []
-        for symbol, readings in self._readings.items():
-            if symbol in found and not any(reading in known for known in inputs for reading in readings):
-                inputs.append(tuple(dict.fromkeys(readings)))
-        return inputs
+
+def name_input(value: Value, variable: str) -> None:
+    """An input is called after the first variable that holds it."""
+    if (symbol := sole_unknown(value)) and symbol.input and not symbol.input.is_stored:
+        symbol.input.name, symbol.input.is_stored = variable, True

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from rmacheck.interpreter.contents import Fill
 from rmacheck.interpreter.evaluation import evaluate
+from rmacheck.interpreter.inputs import name_input
 from rmacheck.interpreter.library.registry import LibraryCall, find_intrinsic, find_model
 from rmacheck.interpreter.mpi.binding import call_mpi
 from rmacheck.interpreter.quiet import call_function
@@ -77,6 +78,8 @@ def _store(rank: Rank, step: ins.Store) -> None:
         return
     if step.text:
         rank.access(at, step.type.size, True, step.text)
+    if type(value) is Affine and (variable := (at.block.size == step.type.size and at.block.name) or step.text):
+        name_input(value, variable)
     rank.heap.assign(at, step.type.size, value)
 
 

@@ -130,6 +130,7 @@ class Rank:
             location, *callers = self.frame.path()
             world.guesses[key] = Guess(key, choice, location, wordings[choice], is_worth_a_run, bool(callers))
             world.guesses[key].positions = tuple(len(stream.events) for stream in world.streams)
+            world.guesses[key].rank = self.index
         world.guesses[key].note(self.index, condition)
         return world.guesses[key].choice
 

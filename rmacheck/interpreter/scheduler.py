@@ -52,7 +52,7 @@ def _live(rank: Rank, entry: Function) -> Steps[None]:
         symbols.named(("argument", index), is_input=True) for index in range(entry.parameter_count)
     ]
     if is_program and arguments:
-        arguments[0] = symbols.named("argc", 1)
+        arguments[0] = rank.world.inputs.count_arguments(symbols.named("argc", 1))
     try:
         result = yield from rank.call(entry, arguments)
         if not is_program:

@@ -218,6 +218,7 @@ class _Walk:
             side = rank.symbols.truth(condition := evaluate(rank, end.condition))
             if side is not None:
                 return (end.then if side else end.otherwise,)
+            rank.world.inputs.branched_on.append(condition)
             if len(sides := living_sides(rank, end)) > 1:
                 _depend(rank, self.doubt, end, condition)
             return sides

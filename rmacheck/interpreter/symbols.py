@@ -9,11 +9,14 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from rmacheck.interpreter.values import Callee, Foreign, Pointer, Value
 from rmacheck.ir.instructions import Branch
 from rmacheck.model.numbers import Affine, Number, Symbol, Terms, bounds
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.inputs import Input
 
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -24,6 +27,7 @@ class Unknown(Symbol):
     is_input: bool = False  # it came from the caller of an entry, and nothing has written it since
     is_uniform: bool = False  # all ranks have the same value for it
     is_forgotten: bool = False
+    input: Input | None = None  # it is this number, wherever the program is given one
     holders: set[int] | None = None  # the ranks that came by it, if it is named after how they did
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
@@ -68,14 +72,15 @@ def may_be_shared(value: Value) -> bool:
     return isinstance(value, int | float | str)
 
 
-def behind(values: Iterable[Value]) -> Iterator[Unknown]:
+def behind(values: Iterable[Value], *, through_joins: bool = False) -> Iterator[Unknown]:
     """The symbols of these values, and all that they are computed from."""
     pending = [symbol for value in values if isinstance(value, Affine) for symbol in unknowns(value)]
     seen: set[Unknown] = set()
     while pending:
         if (symbol := pending.pop()) not in seen:
             seen.add(symbol)
-            pending += (each for source in symbol.sources for each in unknowns(source))
+            sources = (*symbol.sources, *symbol.candidates) if through_joins else symbol.sources
+            pending += (each for source in sources if isinstance(source, Affine) for each in unknowns(source))
             yield symbol
 
 
@@ -97,6 +102,8 @@ class Symbols:
     def __init__(self) -> None:
         self.count = 0
         self.products: dict[tuple[Affine, Affine], Number] = {}  # subscripts ask for the same ones again and again
+        self.assumed: list[tuple[Affine, bool]] = []  # the conditions of the path
+        self.required: set[tuple[Affine, bool]] = set()  # those of them without which the program fails
         self._named: dict[Hashable, Affine] = {}
         self._facts: dict[Terms, _Range] = {}
         self._pairs: dict[Symbol, dict[Terms, _Range]] = {}  # the facts about a symbol and one other
@@ -192,8 +199,11 @@ class Symbols:
             return value.truth()
         return True if isinstance(value, Pointer | Callee | str) else None
 
-    def assume(self, value: Value, truth: bool) -> None:
+    def assume(self, value: Value, truth: bool, *, is_required: bool = False) -> None:
         if isinstance(value, Affine):
+            self.assumed.append((value, truth))
+            if is_required:
+                self.required.add((value, truth))
             self._learn("!=" if truth else "==", value)
 
     def _holds(self, operator: str, difference: Number) -> bool | None:

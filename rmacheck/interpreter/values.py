@@ -60,6 +60,10 @@ class Sampled(int):
         return self
 
 
+class GroupSize(int):
+    """The number of ranks, as MPI has told it."""
+
+
 class Nulled(int):
     """The null handle that a call to free an object left behind."""
 

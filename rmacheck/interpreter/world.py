@@ -8,7 +8,7 @@ from itertools import count
 
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.interpreter.blocks import Block
-from rmacheck.interpreter.inputs import Inputs
+from rmacheck.interpreter.inputs import Input, Inputs
 from rmacheck.interpreter.mpi.network import Network
 from rmacheck.interpreter.symbols import Symbols, behind, is_forgotten, is_uniform, may_be_shared
 from rmacheck.interpreter.values import Value
@@ -30,10 +30,13 @@ class Guess:
     has_callers: bool  # it was made beneath the entry
     is_self_contained: bool = False  # neither side leaves an epoch otherwise than it finds it
     positions: tuple[int, ...] = ()  # how many events each rank had when the first of them made it
+    rank: int = 0  # that first one
     is_blind: bool = False  # it is about a forgotten value, so only one side may be possible
+    inputs: dict[Input, None] = field(default_factory=dict)  # those that it is about
     _holders: list[tuple[int, set[int]]] = field(default_factory=list)  # who made it, and who else has the value
 
     def note(self, rank: int, condition: Value) -> None:
+        self.inputs.update((symbol.input, None) for symbol in behind([condition]) if symbol.input)
         self.is_blind |= is_forgotten(condition)
         if not may_be_shared(condition):
             self._holders.append((rank, set()))

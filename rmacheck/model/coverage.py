@@ -17,6 +17,7 @@ NO_CALLER = (
 )
 
 SCAN_BLIND_SPOTS = (
+    "races and overruns that need an unusual number for an input that sizes a window, since only a few are tried",
     "loads and stores that only other numbers of ranks make, or that `#if` leaves out; use --ranks and -D",
     "loads and stores in a handler, if the exception comes from a library, or in C++ from another function",
     "a C global that code without source names by itself, and MPI calls in text for `exec`",
@@ -37,6 +38,7 @@ class Sight(IntEnum):
     FUNCTION = auto()  # a function on its own, which was given the window
     CREATION = auto()  # a function on its own, which made the window
     PROGRAM = auto()
+    WITNESS = auto()  # a program with numbers for the inputs that shape its windows
 
 
 Place: TypeAlias = tuple[Location, Location]  # where a call is written, and where it is made: a macro sets them apart
@@ -47,6 +49,7 @@ class Coverage:
     """Of each place, only the runs that saw the most count. What any of those leaves open is undecided."""
 
     places: dict[Place, tuple[Sight, frozenset[Undecided]]] = field(default_factory=dict)
+    suspects: set[Undecided] = field(default_factory=set)
     world_sizes: set[int] = field(default_factory=set)
 
     def note(self, place: Place, sight: Sight, items: frozenset[Undecided] = frozenset()) -> None:
@@ -56,8 +59,13 @@ class Coverage:
         elif known[0] == sight and items:
             self.places[place] = sight, known[1] | items
 
+    def doubt(self, item: Undecided) -> None:
+        """Note a suspected fault, which no other run can outweigh."""
+        self.suspects.add(item)
+
     def add(self, other: Coverage) -> None:
         self.world_sizes |= other.world_sizes
+        self.suspects |= other.suspects
         for place, (sight, items) in other.places.items():
             self.note(place, sight, items)
 
@@ -65,6 +73,6 @@ class Coverage:
         """One reason for each check of each place, from the run that saw the most."""
         ranked = sorted((-sight, item) for sight, items in self.places.values() for item in items)
         firsts: dict[tuple[Location, Check], Undecided] = {}
-        for _, item in ranked:
+        for item in (*sorted(self.suspects), *(item for _, item in ranked)):
             firsts.setdefault((item.location, item.check), item)
         return sorted(firsts.values())

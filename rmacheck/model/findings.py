@@ -60,6 +60,7 @@ class Finding:
     is_as_written: bool = False  # the call's own text shows the fault, whatever path leads to it
     depth: int = 0  # how many callers it takes to tell it from a call that is right
     detail: str = ""  # the values at fault, where another caller's would be another mistake
+    given: tuple[tuple[str, int], ...] = ()  # the names and values of the inputs with which a run shows it
     witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for
 
     @property

@@ -43,6 +43,7 @@ def _finding(finding: Finding) -> dict[str, object]:
         "ranks": finding.ranks,
         "related": [{**_place(note.location), "message": note.message} for note in finding.related],
         "help": finding.help,
+        **({"given": dict(finding.given)} if finding.given else {}),
     }
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations, islice
 from typing import NamedTuple, TypeAlias
 
 from rmacheck.analysis.knowledge import Knowledge
@@ -13,21 +15,27 @@ from rmacheck.graph.brackets import brackets_of
 from rmacheck.interpreter.inputs import Input, Inputs, Reading
 from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
+from rmacheck.interpreter.values import Overflowed
 from rmacheck.interpreter.world import Guess, World
 from rmacheck.ir.program import Function
 from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
-from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind, WindowCreate
+from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind, WindowCreate, WindowEvent
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
+from rmacheck.model.numbers import Affine
 from rmacheck.model.run import Ending, Run
 from rmacheck.scan.budget import Budget, Share
+from rmacheck.scan.input_values import Path
 
 _STEPS_PER_EVENT = 4  # what judging an event costs
 _STEPS_PER_RUN = 100
 _MOST_FAILED_STARTS = 12
+_MOST_COMBINATIONS = 5
 _MOST_SINGLE_RUNS = 10
 _MOST_RUNS = 20  # once all its RMA calls are reached
+# Known bounds make a run follow more iterations of its loops. It may take this much longer than one without.
+_GROWTH_WITH_INPUTS, _STEPS_WITH_INPUTS = 6, 5000
 _FEW = 4  # guesses, which flipping together would save little on
 
 Choices: TypeAlias = Mapping[Hashable, bool]
@@ -43,20 +51,30 @@ class Attempt:
     coverage: Coverage
     brackets: set[Bracket]
     reached: set[Location]  # where its events are
-    last_places: dict[tuple[int, Location], int]  # the position of each rank's last event at each
     stacks: set[tuple[Location, ...]]  # the same, with their callers
+    last_events: dict[tuple[int, tuple[Location, ...]], int]  # the position of each rank's last event at each
     fences: set[Location]
+    creations: set[Location]
+    steps: int
     analysed: set[Location]
     omitted: set[Location]
     entered: set[Location]
     skipped: set[Skipped]
+    last_window_calls: dict[int, int]  # by rank, the position
     has_failed: bool
     is_whole: bool  # every rank ran to its end
     names_missing_rank: bool  # so the program may be meant for more ranks
     partners: set[tuple[int, Location, int]]  # which rank names which, and where
-    sizing_inputs: list[Input]  # those on which the sizes of its windows depend
+    path: Path | None  # of a program that has read some input
+    taken_inputs: set[Reading]  # the values that it was given and has read
+    has_unknown_arguments: bool
+    tests_for_one_rank: bool
     has_private_windows: bool  # each is made on `COMM_SELF`, so more ranks only repeat each other
     has_overflowed: bool  # in the size of a window
+
+    @property
+    def guessed_inputs(self) -> list[Input]:
+        return [each for guess in self.guesses.values() for each in guess.inputs]
 
     def shows(self, finding: Finding) -> bool:
         """Whether it has the fault on the same route, or on another if it never took that one."""
@@ -79,6 +97,7 @@ class Task(NamedTuple):
     rules: Collection[str] = ()
     wanted: frozenset[Location] = frozenset()  # the RMA calls that it should reach
     witnesses: bool = False
+    most_steps: float = math.inf  # of one run, whatever the budget allows
     is_only_caller: bool = False  # its file has no RMA call of its own
 
 
@@ -92,11 +111,15 @@ class _Flip(NamedTuple):
 
 
 class Exploration:
-    def __init__(self, task: Task, size: int | None, samples: Mapping[Reading, int] | None = None) -> None:
+    def __init__(
+        self, task: Task, size: int | None, samples: Mapping[Reading, int] | None = None, *, uses_defaults: bool = False
+    ) -> None:
         self.task, self.entry, self.size, self.samples = task, task.entry, size, samples or {}
+        self._uses_defaults = uses_defaults
+        self._with_inputs: dict[Hashable, Exploration] = {}
         self.steps = 0
         self.is_incomplete = False  # the budget did not allow the other side of some guess
-        self.unconfirmed: list[Finding] = []  # seen in some run, whose guesses may contradict each other
+        self.unconfirmed: dict[Finding, str] = {}  # seen in some run whose path may be impossible, and why
         self.analysed: set[Location] = set()
         # None once it is not needed.
         self._patience = task.budget.steps_for(Share.FIND_RMA) * (size or 1) if task.is_only_caller else None
@@ -113,6 +136,27 @@ class Exploration:
     def is_hopeless(self) -> bool:
         """Whether it has used up its patience without finding any RMA, and has none of its own to find."""
         return self._patience is not None and self.steps > self._patience
+
+    @property
+    def suits_program(self) -> bool:
+        """Whether some run has reached RMA without an abort, and the first names no rank that it lacks."""
+        runs = self.attempts
+        return any(each.analysed and not each.has_failed for each in runs) and not runs[0].names_missing_rank
+
+    def with_inputs(self, samples: Mapping[Reading, int], *, uses_defaults: bool = False) -> Exploration:
+        """The runs that are given these values too."""
+        if (key := (frozenset(samples.items()), uses_defaults)) not in self._with_inputs:
+            most_steps = _STEPS_WITH_INPUTS + _GROWTH_WITH_INPUTS * max(each.steps for each in self.attempts)
+            task = self.task._replace(
+                knowledge=self.task.knowledge.branched(),
+                wanted=frozenset(),
+                most_steps=most_steps,
+                is_only_caller=False,
+            )
+            self._with_inputs[key] = Exploration(
+                task, self.size, {**self.samples, **samples}, uses_defaults=uses_defaults or self._uses_defaults
+            )
+        return self._with_inputs[key]
 
     def explore(self, *, is_repeat: bool = False) -> None:
         for _ in self.runs(is_repeat=is_repeat):
@@ -147,6 +191,19 @@ class Exploration:
                 pending.append(left)
             if not attempt.has_failed:
                 pending += _together(self._flips(attempt)) if is_together else self._flips(attempt)
+        yield from self._combinations()
+
+    def _combinations(self) -> Iterator[tuple[Attempt, Run]]:
+        """A call that no single guess reaches may wait for several branches, each of which only sets a flag."""
+        first = self.attempts[0]
+        flags = [guess for guess in first.guesses.values() if guess.key in self.task.knowledge.forks]
+        groups = (group for count in range(len(flags), 1, -1) for group in combinations(flags, count))
+        for group in islice(groups, _MOST_COMBINATIONS):
+            if self._is_covered or not self.task.budget.allows(Share.EXPLORE):
+                return
+            choices = {**first.choices, **{guess.key: not guess.choice for guess in group}}
+            if frozenset(choices.items()) not in self._attempts:
+                yield self._run(choices)
 
     def _starts(self) -> Iterator[tuple[Attempt, Run]]:
         """Runs until one does not abort, flipping the last guesses first."""
@@ -195,10 +252,6 @@ class Exploration:
         known = self._attempts.get(frozenset(choices.items()))
         return known or (self._run(choices)[0] if self.task.budget.allows(Share.CONFIRM) else None)
 
-    def probe(self, choices: Choices) -> Attempt:
-        """One run, outside the budgets."""
-        return self._run(choices)[0]
-
     def _run(self, choices: Choices) -> tuple[Attempt, Run]:
         world, outcome = self._execute(choices)
         run = outcome.run
@@ -208,6 +261,7 @@ class Exploration:
         if not outcome.has_failed:
             self._covered.update((guess.key, guess.choice) for guess in world.guesses.values())
         alone = world.self_communicators
+        inputs, arguments = world.inputs, list(_unknown_arguments(events)) if self.size else []
         named = list(_named_ranks(events))
         judgement = judge(run, self.task.rules, self.task.witnesses)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
@@ -217,32 +271,38 @@ class Exploration:
             judgement.coverage,
             set() if outcome.has_failed else brackets_of(run),
             {event.site.location for event in events},
-            {(each.rank, each.site.location): at for stream in run.streams for at, each in enumerate(stream.events)}
+            {event.site.stack for event in events},
+            {(each.rank, each.site.stack): at for stream in run.streams for at, each in enumerate(stream.events)}
             if judgement.findings
             else {},
-            {event.site.stack for event in events},
             {event.site.location for event in events if isinstance(event, Sync) and event.kind is SyncKind.FENCE},
+            {event.site.location for event in events if isinstance(event, WindowCreate)},
+            world.steps,
             world.analysed,
             world.omitted,
             world.entered,
             world.skipped,
+            {each.rank: at for x in run.streams for at, each in enumerate(x.events) if isinstance(each, WindowEvent)},
             outcome.has_failed,
             all(stream.ending is not Ending.CUT for stream in run.streams),
             any(rank >= size for _, rank, size in named),
             {(event.rank, event.site.location, rank) for event, rank, _ in named},
-            world.inputs.behind_window_sizes(),
+            Path(inputs, world.symbols, arguments) if self.size and (inputs.branched_on or arguments) else None,
+            inputs.taken,
+            bool(arguments),
+            inputs.tests_for_one_rank,
             all(each.comm.id in alone for each in events if isinstance(each, WindowCreate)) and bool(alone),
-            world.inputs.has_overflowed,
+            any(isinstance(size, Overflowed) for size in inputs.shapes),
         )
         return attempt, run
 
     def _execute(self, choices: Choices) -> tuple[World, Outcome]:
         knowledge = self.task.knowledge
         while True:
-            limit = self.task.budget.for_run(self.size)
+            limit = int(min(self.task.budget.for_run(self.size), self.task.most_steps))
             first_limit = limit if self._patience is None else self._patience - self.steps
             world = World(knowledge, self.size, choices, first_limit, limit)
-            world.inputs = Inputs(self.samples)
+            world.inputs = Inputs(self.samples, self._uses_defaults)
             try:
                 return world, execute(world, self.entry)
             except NeedsFork as needed:
@@ -269,6 +329,18 @@ def _together(pending: Iterable[list[_Flip]]) -> deque[list[_Flip]]:
 
 def flip(choices: Choices, guess: Guess) -> Choices:
     return {**choices, guess.key: not guess.choice}
+
+
+def _unknown_arguments(events: Iterable[Event]) -> Iterator[Affine]:
+    for event in events:
+        given: tuple[object, ...] = ()
+        if isinstance(event, Operation):
+            given = event.target, event.displacement, event.target_count, event.origin.count
+        elif isinstance(event, Sync):
+            given = (event.target,)
+        elif isinstance(event, WindowCreate):
+            given = event.size, event.disp_unit
+        yield from (each for each in given if isinstance(each, Affine))
 
 
 def _named_ranks(events: Iterable[Event]) -> Iterator[tuple[Event, int, int]]:

@@ -14,7 +14,7 @@ from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.library.registry import behaviour_of
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.ir.program import Frontend, Function, Program, Unit
-from rmacheck.model.coverage import TRACE_IT, Sight
+from rmacheck.model.coverage import TRACE_IT
 from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.brackets import shown_brackets
@@ -23,9 +23,9 @@ from rmacheck.scan.drivers import load_with_drivers, with_drivers
 from rmacheck.scan.exploration import Exploration, Task, key_of
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
-from rmacheck.scan.sample_inputs import Sampling
 from rmacheck.scan.verdicts import confirmed
-from rmacheck.scan.world_sizes import across_sizes, explore_sizes
+from rmacheck.scan.witnesses import Witnesses
+from rmacheck.scan.world_sizes import across_sizes, explore_sizes, on_one_rank
 
 RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
 _MOST_FRUITLESS_ENTRIES = 3
@@ -81,8 +81,7 @@ class _Analysis:
         for start in unit.programs:
             with self.guarded(start.location):
                 explorations = self._explore_program(self._task(together, start))
-                self._record(unit, explorations, _counted(start, across_sizes(explorations)))
-                self._record(unit, [], _counted(start, Sampling(explorations).findings()))
+                self._record(unit, explorations, _counted(start, self._program_findings(explorations)))
                 entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
         hopes = _MOST_FRUITLESS_ENTRIES
         for entry in self._entries(unit, entered):
@@ -109,10 +108,8 @@ class _Analysis:
             shown = {finding.identity for finding in control.result.findings}
             for finding in (each for each in findings[first:] if each.identity not in shown):
                 findings.remove(finding)
-                doubt = Undecided(
-                    place := finding.location, pages()[finding.rule].check, _KINDS_IN_DOUBT.format(finding.rule)
-                )
-                self.result.coverage.note((place, place), Sight.PROGRAM, frozenset({doubt}))
+                doubt = Undecided(finding.location, pages()[finding.rule].check, _KINDS_IN_DOUBT.format(finding.rule))
+                self.result.coverage.doubt(doubt)
 
     def _is_repeat(self, entry: Function, knowledge: Knowledge) -> bool:
         """Whether an earlier configuration of the file has had the same RMA calls in and beneath this function."""
@@ -128,7 +125,7 @@ class _Analysis:
         sites = own if knowledge.is_alone or entry.is_library else self.sites
         budget = Budget(len(sites), sum(len(block.instructions) for block in entry.blocks))
         wanted, options = frozenset(sites - self.result.analysed), self.options
-        return Task(knowledge, entry, budget, options.rules, wanted, options.witnesses, not self.written)
+        return Task(knowledge, entry, budget, options.rules, wanted, options.witnesses, is_only_caller=not self.written)
 
     def _explore(self, task: Task, size: int | None, is_repeat: bool = False) -> Exploration:
         exploration = Exploration(task._replace(wanted=task.wanted - self.result.analysed), size)
@@ -140,6 +137,18 @@ class _Analysis:
         if self.options.ranks is not None:
             return [self._explore(task, self.options.ranks)]
         return explore_sizes(partial(self._explore, task), lambda: task.wanted <= self.result.analysed)
+
+    def _program_findings(self, explorations: list[Exploration]) -> list[Finding]:
+        found = list(across_sizes(explorations))
+        witnesses = Witnesses(explorations, found)
+        found += witnesses.findings()
+        self.result.coverage.add(witnesses.coverage)
+        if self.options.ranks is None:
+            found += on_one_rank(explorations, found)
+        settled = {finding.identity for finding in found}
+        for each in explorations:
+            each.unconfirmed = {x: why for x, why in each.unconfirmed.items() if x.identity not in settled}
+        return found
 
     def _entries(self, unit: Unit, entered: set[Location]) -> Iterator[Function]:
         """The functions that no program called, then those that still hold a call that nothing has reached."""
@@ -154,7 +163,7 @@ class _Analysis:
     def _record(self, unit: Unit, explorations: list[Exploration], findings: Iterable[Finding]) -> None:
         result = self.result
         needs = f" (with {' '.join(f'-D{macro}' for macro in unit.defines)})" if unit.defines else ""
-        result.findings += [replace(finding, message=finding.message + needs) for finding in findings]
+        result.findings += [replace(finding, message=finding.message + _given(finding) + needs) for finding in findings]
         for exploration in explorations:
             for attempt in exploration.attempts:
                 result.omitted |= attempt.omitted
@@ -163,12 +172,14 @@ class _Analysis:
             result.steps += exploration.steps
             result.brackets |= shown_brackets(exploration)
             for finding in _counted(exploration.entry, exploration.unconfirmed):
-                reason = f"a fault ({finding.rule}) shows only if several unknown branches go a certain way; {TRACE_IT}"
-                place = finding.location
-                doubt = Undecided(place, pages()[finding.rule].check, reason)
-                result.coverage.note((place, place), Sight.PROGRAM, frozenset({doubt}))
+                reason = f"a fault ({finding.rule}) shows only if {exploration.unconfirmed[finding]}; {TRACE_IT}"
+                result.coverage.doubt(Undecided(finding.location, pages()[finding.rule].check, reason))
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))
+
+
+def _given(finding: Finding) -> str:
+    return f" (given {', '.join(f'{name} = {value}' for name, value in finding.given)})" if finding.given else ""
 
 
 def _counted(entry: Function, findings: Iterable[Finding]) -> Iterable[Finding]:

@@ -7,13 +7,16 @@ from dataclasses import replace
 
 from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.world import Guess
-from rmacheck.model.findings import Check, Finding, Note, Severity
+from rmacheck.model.findings import CALLED_FROM_HERE, Check, Finding, Note, Severity
 from rmacheck.model.location import Location
-from rmacheck.scan.exploration import Attempt, Exploration, flip
+from rmacheck.scan.acceptance import is_one_of_many, try_values
+from rmacheck.scan.exploration import Attempt, Exploration, flip, key_of
 
 _MOST_WITNESSES = 3
 _MOST_SINGLES = 8  # guesses that are flipped one at a time for a fault; those further from it are halved until it goes
 _OMISSIONS = frozenset({"buffer-expired", "request-leak", "window-leak"})
+_SEVERAL = "several unknown branches go a certain way"
+_BLIND = "a branch goes a certain way, on a value that the scan has lost track of"
 
 
 def confirmed(exploration: Exploration, known: Collection[Hashable] = ()) -> Iterator[Finding]:
@@ -32,11 +35,13 @@ def confirmed(exploration: Exploration, known: Collection[Hashable] = ()) -> Ite
     # Races rest on the most guesses, and come last lest they spend the budget of the faults that are quick to confirm.
     for key in sorted(witnesses, key=place_of_check):
         simplest = sorted(witnesses[key], key=lambda attempt: (len(attempt.guesses), len(attempt.choices)))
-        verdicts = (_weigh(exploration, attempt, attempt.findings[key]) for attempt in simplest[:_MOST_WITNESSES])
+        verdicts = (weigh(exploration, attempt, attempt.findings[key]) for attempt in simplest[:_MOST_WITNESSES])
         if (finding := next(filter(None, verdicts), None)) is not None:
             yield finding
         else:
-            exploration.unconfirmed.append(simplest[0].findings[key])
+            suspect = simplest[0].findings[key]
+            is_blind = any(guess.is_blind for guess in _before(simplest[0], suspect))
+            exploration.unconfirmed[suspect] = _BLIND if is_blind else _SEVERAL
 
 
 def clears(attempt: Attempt, finding: Finding, must_be_whole: bool = True) -> bool:
@@ -45,23 +50,28 @@ def clears(attempt: Attempt, finding: Finding, must_be_whole: bool = True) -> bo
     return has_passed and (attempt.is_whole or not must_be_whole) and not attempt.shows(finding)
 
 
-def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
+def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Finding | None:
+    """The finding as it is to be reported, or None if it may rest on what cannot happen."""
     if finding.is_as_written:
         return finding
-    # The budget goes first to those nearest to the fault.
-    guesses = [guess for guess in reversed(witness.guesses.values()) if not _comes_after(guess, finding, witness)]
+    guesses = _before(witness, finding)
 
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
-    if not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts)):
+    is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
+    if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
         faulty = (attempt for attempt in exploration.attempts if attempt.shows(finding))
         taken = {(guess.key, guess.choice) for attempt in faulty for guess in attempt.guesses.values()}
         _needed(exploration, witness, finding, [each for each in guesses if (each.key, not each.choice) not in taken])
         if not any(map(is_cleared_by, exploration.attempts)):
             return finding
+    if (given := _with_inputs(exploration, witness, finding, guesses)) is not None:
+        return given
     needed = _needed(exploration, witness, finding, guesses)
+    if any(guess.is_blind and not _holds_all(guess, other, witness, finding) for guess, other in needed.items()):
+        return None
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
     # They do have to agree on a branch that decides whether they meet in a fence.
     free = (
@@ -84,14 +94,52 @@ def _weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Find
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
 
 
+def _with_inputs(
+    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
+) -> Finding | None:
+    """The finding of a run whose inputs have values that lead the same way, which settles those guesses at once."""
+    path = witness.path
+    inputs = [each for guess in guesses if not guess.private_to for each in guess.inputs]
+    if path is None or not inputs or exploration.samples or any(is_one_of_many(path, each) for each in inputs):
+        return None
+    wanted = {each: list(path.small_values(each)) for each in inputs}
+    trial = try_values(exploration, witness, wanted) if all(wanted.values()) else None
+    if trial is None or (shown := trial.attempt.findings.get(key_of(finding))) is None:
+        return None
+    verdict = weigh(trial.exploration, trial.attempt, shown)
+    return verdict and replace(verdict, given=trial.given(inputs))
+
+
+def _holds_all(guess: Guess, other: Attempt | None, witness: Attempt, finding: Finding) -> bool:
+    """Whether both the fault and its cause lie behind a guess, so that it is one unless that code is dead.
+
+    If the cause comes before, the guess may be about the program's own record of it, such as which locks it holds.
+    """
+    if other is None:
+        return False
+    if (
+        other.last_window_calls.get(guess.rank, -1) < guess.positions[guess.rank]
+        and finding.location not in other.reached
+    ):
+        return True  # the other side gives up
+    places = {finding.location, *(note.location for note in finding.related if note.message != CALLED_FROM_HERE)}
+    return places.isdisjoint(other.reached) and (len(places) > 1 or not witness.creations <= other.creations)
+
+
+def _before(witness: Attempt, finding: Finding) -> list[Guess]:
+    """The guesses that a fault may rest on. The budget goes first to those nearest to it."""
+    return [guess for guess in reversed(witness.guesses.values()) if not _comes_after(guess, finding, witness)]
+
+
 def _comes_after(guess: Guess, finding: Finding, witness: Attempt) -> bool:
     """Whether a rank has had its fault when the guess is made. What a rank fails to do has no such place."""
     if finding.rule in _OMISSIONS or finding.spans_ranks:
         return False
+    last = witness.last_events
     return any(
-        all(witness.last_places.get((rank, place), -1) < position for place in _places(finding))
+        all(last.get((rank, stack), position) < position for stack in finding.stacks)
         for rank, position in enumerate(guess.positions)
-        if (rank, finding.location) in witness.last_places and (rank in finding.ranks or len(guess.positions) == 1)
+        if rank in finding.ranks or len(guess.positions) == 1
     )
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 
-from rmacheck.model.findings import Finding, Severity
+from rmacheck.catalogue.pages import pages
+from rmacheck.model.findings import Check, Finding, Severity
 from rmacheck.scan.exploration import Exploration, key_of
-from rmacheck.scan.verdicts import clears, confirmed
+from rmacheck.scan.verdicts import clears, confirmed, weigh
 
 _USUAL = (2, 3)
 _LARGER = 4
@@ -60,7 +61,7 @@ def _gets_going(exploration: Exploration) -> bool:
 
 
 def _fits(exploration: Exploration) -> bool:
-    return _runs(exploration) and _gets_going(exploration)
+    return exploration.suits_program
 
 
 def _is_idle(exploration: Exploration) -> bool:
@@ -87,6 +88,22 @@ def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
             is_sure = all(_grows_into(each, faulty[0]) for each in clean)
             finding = replace(finding, message=message, severity=finding.severity if is_sure else Severity.WARNING)
         yield finding
+
+
+def on_one_rank(explorations: list[Exploration], found: Iterable[Finding]) -> Iterator[Finding]:
+    """The further faults of a program that has code of its own for one rank. The other sizes speak for the rest."""
+    first, known = explorations[0], {finding.location for finding in found}
+    if first.size == 1 or not any(each.tests_for_one_rank for each in first.attempts) or not first.analysed:
+        return
+    alone = Exploration(first.task._replace(wanted=frozenset()), 1)
+    attempt = alone.attempt({})
+    if attempt is None or attempt.has_failed or attempt.names_missing_rank:
+        return
+    for suspect in list(attempt.findings.values()):
+        is_new = suspect.location not in known and pages()[suspect.rule].check in (Check.EPOCH, Check.LIFETIME)
+        is_own_error = suspect.severity is Severity.ERROR and not suspect.spans_ranks
+        if is_new and is_own_error and (finding := weigh(alone, attempt, suspect)):
+            yield replace(finding, message=f"{finding.message} (with 1 rank)")
 
 
 def _sizes(explorations: list[Exploration]) -> str:

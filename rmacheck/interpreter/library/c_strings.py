@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -12,12 +13,14 @@ from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.symbols import may_be_shared
 from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.ir.expressions import INT, POINTER
 from rmacheck.model.numbers import Affine, Number
 
 _CONVERSION = re.compile(r"%[-+ #0-9.*]*(?:hh?|ll?|[zjtL])?(.)")
 _SCANNED_INTEGERS = {f"%{width}{kind}": 8 if width else 4 for width in ("", "l", "ll", "z") for kind in "diu"}
+_LINE = 3  # the size of the cell for an unknown line, which no load has
 _LEADING_INTEGER = re.compile(r"\s*[-+]?\d{1,18}")
 
 
@@ -46,9 +49,45 @@ def _size(text: str | None) -> int:
     return len((text or "").encode()) + 1
 
 
+def _content(value: Value) -> Value:
+    """A buffer's text, or the unknown that stands for the line that was read into it."""
+    if isinstance(value, Pointer) and isinstance(value.offset, int) and not value.block.exposed:
+        size, held = value.block.contents.cells.get(value.offset, (0, 0))
+        if isinstance(held, str) or (isinstance(held, Affine) and size == _LINE):
+            return held
+    return value
+
+
+class _Streams(Counter[Value]):
+    """How much a rank has read from each file."""
+
+
+def _next_from(rank: Rank, source: Value) -> Affine:
+    """The next item of a file: the same on all ranks that have opened one of the same name."""
+    if not may_be_shared(source) or rank.summary is not None:
+        return rank.symbols.fresh()
+    (counts := rank.state_of(_Streams))[source] += 1
+    return rank.symbols.shared((source, counts[source]), rank.index)
+
+
+@model("fopen", does=Behaviour.READS)
+def open_file(rank: Rank, call: LibraryCall) -> Value:
+    name = _content(argument(rank, call, 0))
+    return _next_from(rank, name)
+
+
+@model("fgets", does=Behaviour.WRITES)
+def read_line(rank: Rank, call: LibraryCall) -> Value:
+    line = _next_from(rank, argument(rank, call, 2))
+    _write(rank, call, None, number(rank, call, 1))
+    if (at := rank.heap.pointer(argument(rank, call, 0))) is not None:
+        rank.heap.store(at, _LINE, line)
+    return rank.symbols.derived((call.name, line))
+
+
 def _result(rank: Rank, call: LibraryCall, low: float = float("-inf")) -> Value:
     """Unknown, but the same on every rank if the arguments are, as those from the command line."""
-    keys: list[Hashable] = [text_of(value) or value for value in call.arguments]
+    keys: list[Hashable] = [_content(value) for value in call.arguments]
     if all(isinstance(key, str | int | Affine) for key in keys):
         return rank.symbols.derived((call.name, *keys), low)
     return rank.symbols.fresh(low)
@@ -108,10 +147,10 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
 def parse_integer(rank: Rank, call: LibraryCall) -> Value:
     digits = _LEADING_INTEGER.match(_read(rank, call, 0) or "")
     if call.name.startswith("ato"):
-        return int(digits[0]) if digits else rank.world.inputs.read(rank, _result(rank, call))
+        return int(digits[0]) if digits else rank.world.inputs.read(rank, _result(rank, call), call.text(0))
     if (end := rank.heap.pointer(argument(rank, call, 1))) is not None:
         rank.heap.forget(end, POINTER.size)
-    return rank.world.inputs.read(rank, _result(rank, LibraryCall(call.name, call.arguments[:1], ())))
+    return rank.world.inputs.read(rank, _result(rank, LibraryCall(call.name, call.arguments[:1], ())), call.text(0))
 
 
 @model("__rmacheck_read_integer", does=Behaviour.READS)
@@ -122,7 +161,9 @@ def read_integer(rank: Rank, call: LibraryCall) -> Value:
 @model("getenv", does=Behaviour.READS)
 def read_environment(rank: Rank, call: LibraryCall) -> Value:
     name = text_of(argument(rank, call, 0))
-    return rank.symbols.fresh() if name is None or SET_FOR_EACH_RANK.search(name) else _result(rank, call)
+    if name is None or SET_FOR_EACH_RANK.search(name):
+        return rank.symbols.fresh()
+    return rank.world.inputs.or_default(_result(rank, call), 0)
 
 
 @model("atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn", does=Behaviour.READS)
@@ -175,15 +216,21 @@ def scan_text(rank: Rank, call: LibraryCall) -> Value:
     first = 1 if call.name == "scanf" else 2
     template = text_of(argument(rank, call, first - 1)) or ""
     conversions = [each[0] for each in _CONVERSION.finditer(template) if each[1] != "%" and "*" not in each[0]]
+    source = _content(argument(rank, call, 0))
+    if call.name == "sscanf" and may_be_shared(source):
+        items = rank.symbols.derived((source, template))
+    else:
+        items = _next_from(rank, source) if call.name == "fscanf" else rank.symbols.fresh()
     for index, conversion in zip(range(first, len(call.arguments)), chain(conversions, repeat("")), strict=False):
         size = _SCANNED_INTEGERS.get(conversion)
         if (at := touch(rank, call, index, size or 1, is_store=True)) is None:
             continue
         if size:
-            rank.heap.store(at, size, rank.world.inputs.read(rank, rank.symbols.fresh()))
+            item = rank.symbols.derived(("item", items, index))
+            rank.heap.store(at, size, rank.world.inputs.read(rank, item, call.text(index).removeprefix("&")))
         else:
             rank.heap.forget(at, spare_references=True, is_data=True)
-    return rank.symbols.fresh()
+    return rank.symbols.derived(("count", items))
 
 
 @dataclass(slots=True)
@@ -196,10 +243,14 @@ def next_option(rank: Rank, call: LibraryCall) -> Value:
     """Every rank has the same command line."""
     options = rank.state_of(_Options)
     options.read += 1
+    inputs, option = rank.world.inputs, rank.symbols.named(("option", options.read), -1)
+    if inputs.uses_defaults:
+        rank.heap.store(Pointer(rank.global_block("optind")), INT.size, 1)
+        return -1
     for name, stored in (("optarg", POINTER), ("optind", INT)):
         rank.heap.store(Pointer(rank.global_block(name)), stored.size, rank.symbols.named((name, options.read)))
     if len(call.arguments) > 3:  # a long option may set its index, and a flag that its entry points to
         for value in rank.heap.reach(call.arguments[3:]):
             if isinstance(value, Pointer):
                 rank.heap.forget_block(value.block, spare_references=True)
-    return rank.symbols.named(("option", options.read), -1)
+    return inputs.or_default(option, -1)

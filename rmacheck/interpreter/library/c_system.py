@@ -31,11 +31,11 @@ _PURE = (
 )
 _HARMLESS = (
     r"[un]?sleep|sched_yield|pause|s(rand|random|rand48)|[dlm]rand48|getpid|clock|difftime|perror|f?put(c|char)"
-    r"|f(flush|open|close|seek|tell|eof|error|getc)|getchar|rewind|vf?printf|setv?buf|setenv|putenv|signal|write|atexit"
+    r"|f(flush|close|seek|tell|eof|error|getc)|getchar|rewind|vf?printf|setv?buf|setenv|putenv|signal|write|atexit"
     r"|open|close|access|remove|unlink|system|va_end|prefetch|(cuda|hip)(DeviceSynchronize|SetDevice|GetErrorString)"
 )
 _WRITING = (
-    r"time|gettimeofday|clock_gettime|nanosleep|getrusage|gethostname|getcwd|f?stat|read|fgets|getline|vsn?printf"
+    r"time|gettimeofday|clock_gettime|nanosleep|getrusage|gethostname|getcwd|f?stat|read|getline|vsn?printf"
     r"|strto(d|f|k|k_r)|strftime|localtime|rand_r|frexp|modf|va_(start|copy)"
     r"|(cuda|hip)(Mem(cpy|set)\w*|GetDevice\w*)|std::.*|\?"
 )

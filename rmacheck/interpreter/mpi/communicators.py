@@ -9,7 +9,7 @@ from rmacheck.interpreter.mpi.handles import comm_of, group_of, nulled, unknown_
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.meetings import join
 from rmacheck.interpreter.mpi.objects import Comm, Grid, Group, Pending, Request
-from rmacheck.interpreter.values import Steps, Value
+from rmacheck.interpreter.values import GroupSize, Steps, Value
 from rmacheck.model.events import Collective, Pattern, UnseenCommunication
 from rmacheck.model.handles import Communicator
 
@@ -18,7 +18,8 @@ from rmacheck.model.handles import Communicator
 def describe(call: Invocation) -> Outputs:
     comm = comm_of(call)
     is_known = comm.model.members is not None or comm.model.is_inter or comm.model.is_world
-    return {"rank": comm.rank, "size": comm.size} | ({"flag": int(comm.model.is_inter)} if is_known else {})
+    size = GroupSize(comm.size) if isinstance(comm.size, int) and comm.size == call.rank.world.size else comm.size
+    return {"rank": comm.rank, "size": size} | ({"flag": int(comm.model.is_inter)} if is_known else {})
 
 
 @models("Comm_group")
@@ -85,6 +86,7 @@ def _differ(first: Value, second: Value) -> bool:
 
 @models("Comm_split")
 def split_by_color(call: Invocation) -> Steps[Outputs]:
+    call.rank.world.inputs.shapes.append(call.value("color"))
     return split(call, comm_of(call), call.value("color"), call.value("key"))
 
 

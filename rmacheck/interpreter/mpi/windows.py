@@ -25,7 +25,7 @@ def create(call: Invocation) -> Steps[Outputs]:
     window = Window(rank.world.network.identity((comm.model.id, next(comm.windows))), comm.model.members, flavor)
     win = Win(window, comm, made_at=call.site)
     size, disp_unit = (0, 1) if flavor is Flavor.DYNAMIC else (call.number("size"), call.number("disp_unit"))
-    rank.world.inputs.window_sizes.append(size or 0)
+    rank.world.inputs.shapes.append(size or 0)
     base: Value = 0
     memory = None
     if flavor is Flavor.SHARED:
@@ -135,7 +135,7 @@ def _release_memory(call: Invocation, win: Win) -> None:
 def attach(call: Invocation) -> None:
     if (win := window_of(call)) is not None:
         size, memory = call.number("size"), memory_of(call, "base")
-        call.rank.world.inputs.window_sizes.append(size or 0)
+        call.rank.world.inputs.shapes.append(size or 0)
         call.rank.emit(Attach(**call.place, window=win.model, memory=memory, size=size, overflowed_at=_overflow(size)))
         _expose(call, call.value("base"), size)
 

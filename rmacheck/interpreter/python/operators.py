@@ -126,6 +126,7 @@ def on_numbers(py: Python, operator: str, left: Value, right: Value) -> Value:
     if not isinstance(left, numbers) or not isinstance(right, numbers) or operator == "@":
         return py.either() if operator in COMPARISONS else py.unknown()
     is_float = operator == "/" or isinstance(left, float) or isinstance(right, float)
+    py.rank.world.inputs.note_comparison(operator, left, right)
     result = arithmetic.binary(py.symbols, "mod" if operator == "%" else operator, left, right, is_float=is_float)
     types = {each for each in map(dtypes.scalar_type, (left, right)) if each}
     if not types or operator in COMPARISONS:

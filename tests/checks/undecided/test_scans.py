@@ -137,7 +137,7 @@ IN_C = {
     "buffer from unseen code": ("int *p = unseen_memory();" + fenced(put(origin="p")), "lifetime", "`p`"),
     "fault behind two guesses": (
         INPUT
-        + "if (k) MPI_Win_lock_all(0, win); if (atoi(argv[2])) {"
+        + "if (rand() > k) MPI_Win_lock_all(0, win); if (rand()) {"
         + put()
         + "} if (rand()) MPI_Win_unlock_all(win);",
         "epoch races",

@@ -1,0 +1,128 @@
+"""Finds values for a run's inputs that keep it on its path, by trying a few for each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from rmacheck.interpreter.arithmetic import CONCRETE
+from rmacheck.interpreter.inputs import Input, Inputs
+from rmacheck.interpreter.symbols import Symbols, Unknown, behind, unknowns
+from rmacheck.interpreter.values import Value
+from rmacheck.model.numbers import Affine
+
+Values: TypeAlias = Mapping[Input, int]
+
+
+def inputs_behind(values: Iterable[Value], *, through_joins: bool = True) -> list[Input]:
+    return list(dict.fromkeys(each.input for each in behind(values, through_joins=through_joins) if each.input))
+
+
+class Path:
+    """What a run has found out about its inputs."""
+
+    def __init__(self, inputs: Inputs, symbols: Symbols, arguments: Sequence[Value]) -> None:
+        """`arguments` are the unknown ones of its RMA calls."""
+        self._inputs, self._symbols, self._arguments = inputs, symbols, arguments
+        self.inputs = list(dict.fromkeys(inputs.unknown.values()))  # in the order in which they were read
+
+    @cached_property
+    def shaping(self) -> list[Input]:
+        """Those on which its windows' sizes or members depend."""
+        found = inputs_behind(self._inputs.shapes)
+        return [each for each in self.inputs if each in found]
+
+    @cached_property
+    def passed(self) -> list[Input]:
+        """Those on which the arguments of its RMA calls depend."""
+        return inputs_behind(self._arguments)
+
+    @cached_property
+    def tested(self) -> list[Input]:
+        return inputs_behind(self._inputs.branched_on, through_joins=False)
+
+    @property
+    def asks_for_options(self) -> bool:
+        """Whether the program does anything with an input that has a default."""
+        used = [*self._inputs.branched_on, *self._inputs.shapes, *self._arguments]
+        return not self._inputs.optional.isdisjoint(behind(used, through_joins=True))
+
+    def thresholds(self, of: Input) -> list[int]:
+        """The numbers that the program compares an input with."""
+        tests = (each.test[1] for each in behind(self._inputs.branched_on) if each.test)
+        simple = (test for test in tests if len(test.terms) == 1 and unknowns(test)[0].input is of)
+        return sorted({-test.constant // test.terms[0][1] for test in simple})
+
+    def limit(self, of: Input) -> int | None:
+        """The largest value that the program's own checks accept, if they name one."""
+        checks = [fact for fact in self._facts[of] if fact in self._symbols.required]
+        for threshold in reversed(self.thresholds(of)):
+            for value in (threshold, threshold - 1):
+                if _hold(checks, {of: value}) and not any(_hold(checks, {of: more}) for more in (value + 1, 2 * value)):
+                    return value
+        return None
+
+    def _falls_through(self, of: Input, value: int) -> bool:
+        """Whether the value is none of several that the program asks for by turns, which nobody is meant to give."""
+        tests = (each for each in behind(condition for condition, _ in self._facts[of]) if each.test)
+        cases = {each.test[1] for each in tests if each.test and each.test[0] in ("==", "!=")}
+        return len(cases) > 1 and all(_value(case, {of: value}) != 0 for case in cases)
+
+    def solve(self, candidates: Mapping[Input, Sequence[int]]) -> Values | None:
+        """The first of each input's candidates that agrees with the path, and with the values before it."""
+        values: dict[Input, int] = {}
+        for each, numbers in candidates.items():
+            fitting = (number for number in numbers if _hold(self._facts[each], {**values, each: number}))
+            if (found := next(fitting, None)) is None:
+                return None
+            values[each] = found
+        return values
+
+    def small_values(self, of: Input) -> Iterator[int]:
+        """Its default, then the least numbers that make a loop repeat, then those around its thresholds."""
+        if of.default is not None:
+            yield of.default
+        near = (threshold + step for threshold in self.thresholds(of) for step in (0, 1, -1))
+        yield from (value for value in (2, 1, 0, 3, 4, *near) if not self._falls_through(of, value))
+
+    @cached_property
+    def _facts(self) -> dict[Input, list[tuple[Affine, bool]]]:
+        facts: dict[Input, list[tuple[Affine, bool]]] = {each: [] for each in self.inputs}
+        for fact in self._symbols.assumed:
+            for each in inputs_behind([fact[0]], through_joins=False):
+                facts.setdefault(each, []).append(fact)
+        return facts
+
+
+def _hold(facts: Iterable[tuple[Affine, bool]], values: Values) -> bool:
+    """Whether none of them is known to be false."""
+    return all((found := _value(condition, values)) is None or bool(found) == truth for condition, truth in facts)
+
+
+def _value(term: object, values: Values, depth: int = 0) -> float | None:
+    if not isinstance(term, Affine):
+        return term if isinstance(term, int | float) else None
+    total: float = term.constant
+    for symbol, (_, factor) in zip(unknowns(term), term.terms, strict=True):
+        if (part := _symbol_value(symbol, values, depth)) is None:
+            return None
+        total += factor * part
+    return total
+
+
+_DEEPEST_FORMULA = 8  # formulas share their parts, so deeper ones could take exponential time
+
+
+def _symbol_value(symbol: Unknown, values: Values, depth: int) -> float | None:
+    if symbol.input is not None:
+        return values.get(symbol.input)
+    formula = (*symbol.test, 0) if symbol.test else symbol.formula[symbol.formula[:1] == ("opaque",) :]
+    if len(formula) != 3 or formula[0] not in CONCRETE or depth > _DEEPEST_FORMULA:
+        return None
+    left, right = (_value(operand, values, depth + 1) for operand in formula[1:])
+    try:
+        result = None if left is None or right is None else CONCRETE[str(formula[0])](left, right)
+    except (ArithmeticError, TypeError, ValueError):
+        return None
+    return result if isinstance(result, int | float) else None
