@@ -29,7 +29,7 @@ def lower_footprint(project: Project, scopes: Scopes, scope: Scope) -> Function 
     code = scopes.mentions.of[scope.node]
     reached = None if scope.free or code.has_yield else _closure(project, code)
     codes = [each for each in reached or () if isinstance(each, Code)]
-    if reached is None or (size := sum(each.size for each in codes)) <= _SHORT:
+    if reached is None or (size := sum(each.weight for each in codes)) <= _SHORT:
         return None
     context = project.context(Scope(ast.Module([], []), f"{scope.name}<footprint>"), scopes)
     context.builder.location = Location(scopes.module.path, 1)

@@ -62,6 +62,7 @@ class PythonFrontend:
         return ()
 
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
+        self._project.used.clear()
         if path in self._project.too_far:
             self.skipped.append(Skipped(Location(path, 1, 1), TOO_FAR))
             return []
@@ -76,7 +77,7 @@ class PythonFrontend:
         return self._dependencies.questions(path)
 
     def closer_questions(self, path: str) -> Collection[Question]:
-        return ()
+        return list(self._dependencies.closer_questions(path))
 
     def answer(self, question: Question) -> Iterable[str | Extract]:
         return self._dependencies.answer(question)

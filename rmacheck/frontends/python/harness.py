@@ -43,7 +43,8 @@ class Harness:
 
     def methods(self, cls: Code) -> dict[str, Code]:
         """With those that it inherits."""
-        found = (pair for each in reversed(self.graph.lineage(cls)) for pair in methods_of(each))
+        found = [pair for each in reversed(self.graph.lineage(cls)) for pair in methods_of(each)]
+        self.project.used.update(method.outermost for _, method in found if method.calls)
         return {name: method for name, method in found if isinstance(method.node, Definition)}
 
     def reaches_rma(self, roots: list[Code], instance_of: Code | None = None) -> bool:

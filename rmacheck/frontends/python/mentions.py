@@ -51,6 +51,7 @@ class Code:
     names: set[str] = field(default_factory=set)  # what `Mentions.names_in` gives for all its nodes
     bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
     globals: set[str] = field(default_factory=set)  # those that it declares
+    passed: set[str] = field(default_factory=set)  # the names that it gives to calls
     inner: list[Code] = field(default_factory=list)
     calls: list[ast.Call] = field(default_factory=list)  # on windows
     has_raise: bool = False
@@ -60,6 +61,25 @@ class Code:
     @property
     def name(self) -> str:
         return getattr(self.node, "name", "")
+
+    @property
+    def outermost(self) -> Code:
+        """Itself, unless it lies within a function."""
+        outer = self.parent.outermost if self.parent else self
+        return outer if isinstance(outer.node, Callable) else self
+
+    @property
+    def weight(self) -> int:
+        """Its size, so coarsely that few edits change it."""
+        return 3 << self.size.bit_length() >> 2
+
+    @property
+    def summary(self) -> str:
+        """All that counts of code which is not lowered."""
+        bound = {repr((name, x.name if isinstance(x, Code) else x)) for name, xs in self.bindings.items() for x in xs}
+        names = map(sorted, (map(".".join, self.paths), self.names, self.globals, self.passed, bound))
+        calls = [last_name(each.func) for each in self.calls]
+        return repr((self.name, *names, calls, self.weight, self.has_raise, self.has_yield, self.changes_outer))
 
     @property
     def owner(self) -> Code | None:
@@ -78,7 +98,6 @@ class Mentions:
         self.of: dict[ast.AST, Code] = {}
         self.rebound: set[str] = set()  # the globals that functions declare
         self._variables: dict[ast.AST, tuple[str, ...]] = {}
-        self._arguments: list[ast.expr] = []
         self.top = Code(module.tree, module)
         pending = [self.top]
         for code in pending:
@@ -113,8 +132,7 @@ class Mentions:
                 for each in bindings:
                     if isinstance(each, Imported) and each.member not in ("", alias):
                         users[each.member].add(alias)
-        for argument in self._arguments:
-            for name in self.names_in(argument):
+            for name in code.passed:
                 users[name].add(CALLBACK)
         return users
 
@@ -122,6 +140,7 @@ class Mentions:
         node = code.node
         pending = [*node.bases, *node.keywords, *node.body] if isinstance(node, ast.ClassDef) else body_of(node)
         loads: list[ast.Name] = []
+        arguments: list[ast.expr] = []
         callees: set[ast.AST] = set()
         within: set[ast.AST] = set()  # the parts of a dotted name
         stored: set[str] = set()  # the variables whose attributes it assigns
@@ -138,7 +157,7 @@ class Mentions:
             elif type(each) is ast.Call:
                 callees.add(each.func)
                 code.calls += [each] if each.func in self.sites else ()
-                self._arguments += (*each.args, *(keyword.value for keyword in each.keywords))
+                arguments += (*each.args, *(keyword.value for keyword in each.keywords))
                 if last_name(each.func) == "getattr":
                     code.attributes.update(f".{x.value!s}" for x in each.args[1:2] if isinstance(x, ast.Constant))
                 pending += children(each)
@@ -150,6 +169,7 @@ class Mentions:
         if isinstance(node, Callable):
             self._read_variables(code, loads, callees)
             code.changes_outer |= not stored <= code.bindings.keys()
+        code.passed.update(name for each in arguments for name in self.names_in(each))
 
     def _read_other(self, code: Code, node: ast.AST) -> Iterable[ast.AST]:
         """Returns the parts that run with it."""

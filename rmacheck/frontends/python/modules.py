@@ -93,6 +93,9 @@ class Modules:
             self._parsed[path] = self._parse(path)
         return self._parsed[path]
 
+    def is_parsed(self, path: str) -> bool:
+        return path in self._parsed
+
     def named(self, key: str) -> Module | None:
         """A folder without `__init__.py` is an empty module."""
         if key in self._paths:

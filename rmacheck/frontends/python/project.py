@@ -14,7 +14,7 @@ from rmacheck.frontends.python.context import Context
 from rmacheck.frontends.python.deferral import Deferral
 from rmacheck.frontends.python.effects import Effects, Names
 from rmacheck.frontends.python.footprints import lower_footprint
-from rmacheck.frontends.python.mentions import Mentions
+from rmacheck.frontends.python.mentions import Code, Mentions
 from rmacheck.frontends.python.modules import Module, Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.statements import lower_deferred, lower_function
@@ -36,6 +36,7 @@ class Project:
         self.modules = Modules(paths)
         self.graph = CallGraph(self.modules, self.mentions)
         self.deferral = Deferral(self.modules, self.graph, self.mentions)
+        self.used: set[Code] = set()  # the outermost functions that the analysis of the current file has read
         self._names: dict[frozenset[str], Names] = {}
         self._window_calls: dict[str, dict[ast.Call, None]] = {}
         self._scopes: dict[str, Scopes | None] = {}
@@ -108,6 +109,11 @@ class Project:
         lines = {path: " ".join(_IMPORT.findall(self.modules.text(path))) for path in self.modules.keys}
         return {path: {*re.findall(r"\w+", text), *self.plugin_names(path)} for path, text in lines.items()}
 
+    def surface(self, path: str) -> str:
+        """All that is taken from a file without parsing it."""
+        text = self.modules.text(path)
+        return repr((sorted(self._imports[path]), "MPI" in text, bool(self.window_calls(path))))
+
     def plugin_names(self, path: str) -> list[str]:
         """The words that name the modules which pytest imports for a file."""
         text = self.modules.text(path)
@@ -151,17 +157,16 @@ class Project:
         return Context(scope, scopes, self.modules, self.effects(module), self.deferral, self._calls_in(module))
 
     def function(self, name: str) -> Function | None:
-        if name not in self._functions:
-            key, colon, _ = name.rpartition(":")
-            scopes = self.scopes(key) if colon else None
-            scope = scopes.named(name.removesuffix("<footprint>")) if scopes else None
-            if scope is None or scopes is None:
-                self._functions[name] = None
-            elif scope.name == name:
+        key, colon, _ = name.rpartition(":")
+        scopes = self.scopes(key) if colon else None
+        scope = scopes.named(name.removesuffix("<footprint>")) if scopes else None
+        if scopes and scope and scope.name == name:
+            self.used.add(scopes.mentions.of[scope.node].outermost)
+            if name not in self._functions:
                 self._functions[name] = lower_function(self.context(scope, scopes))
-            else:
-                self._functions[name] = lower_footprint(self, scopes, scope)
-        return self._functions[name]
+        elif scopes and scope and name not in self._functions:
+            self._functions[name] = lower_footprint(self, scopes, scope)
+        return self._functions.get(name)
 
     def add(self, function: Function) -> None:
         self._functions[function.name] = function

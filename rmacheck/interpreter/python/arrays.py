@@ -146,7 +146,7 @@ def places(array: Array) -> list[Pointer] | None:
     return [array.at + sum(map(int.__mul__, index, strides)) for index in indexes]
 
 
-def _load(py: Python, at: Pointer, dtype: DType) -> Value:
+def load(py: Python, at: Pointer, dtype: DType) -> Value:
     value = settled(py.heap.load(at, dtype.size)) if isinstance(dtype.size, int) else UNINITIALIZED
     is_number = isinstance(value, int | float | Affine | Pointer) and dtype.fields is None
     return typed(value, dtype) if is_number else py.unknown()
@@ -156,7 +156,7 @@ def read(py: Python, array: Array, text: str = "") -> list[Value] | None:
     """Read every item, and return them if they are few."""
     touch(py, array, False, text)
     found = places(array)
-    return None if found is None else [_load(py, at, array.dtype) for at in found]
+    return None if found is None else [load(py, at, array.dtype) for at in found]
 
 
 def sole_item(py: Python, array: Array, text: str = "") -> Value:

@@ -105,7 +105,7 @@ def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | Non
         return records.Variables(instance)
     found = instance.cls.find(name)
     if found is None:
-        if name in ("addCleanup", "doCleanups"):
+        if name in ("addCleanup", "doCleanups", "subTest"):
             return External(f"unittest.TestCase.{name}")
         fallback = special(instance, "__getattr__")
         return (yield from calls.apply(py, fallback, name)) if fallback and not instance.is_open else None

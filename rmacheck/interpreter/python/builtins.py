@@ -124,6 +124,11 @@ def _divmod(py: Python, left: Value, right: Value) -> Value:
     return py.tuple_of(*(operators.on_numbers(py, operator, left, right) for operator in ("//", "%")))
 
 
+@native("builtins", "pow")
+def _power(py: Python, base: Value, exp: Value) -> Steps[Value]:
+    return operators.binary(py, "**", base, exp)
+
+
 @native("builtins", "print repr format")
 @native("str", "format")
 def _show(py: Python, *values: Value, **options: Value) -> Value:

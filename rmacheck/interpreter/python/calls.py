@@ -131,12 +131,12 @@ def spread(py: Python, shape: str, values: Sequence[Value], texts: Sequence[str]
 
 
 def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
+    while isinstance(callee, Partial):
+        arguments = arguments.after(*callee.first)
+        arguments.keywords = {**callee.keywords, **arguments.keywords}
+        callee = callee.callee
     if isinstance(callee, Affine):
         py.rank.insist_on(callee)
-    if isinstance(callee, Partial):
-        merged = arguments.after(*callee.first)
-        merged.keywords = {**callee.keywords, **merged.keywords}
-        return (yield from call(py, callee.callee, merged))
     if isinstance(callee, Function) and callee.signature.kind != "abstract":
         return (yield from _run(py, callee, arguments))
     if isinstance(callee, Class):

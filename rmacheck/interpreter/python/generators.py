@@ -161,6 +161,14 @@ def _exit_stack(py: Python, enter_result: Value | None = None) -> Value:
     return ExitStack([], enter_result)
 
 
+@native("contextlib", "suppress redirect_stdout redirect_stderr")
+@native("unittest.TestCase", "subTest")
+@native("warnings", "catch_warnings")
+@native("numpy", "errstate printoptions")
+def _inert_manager(py: Python, *operands: Value, **options: Value) -> Value:
+    return ExitStack([], py.unknown())
+
+
 @native("ExitStack", "__enter__")
 def _enter_stack(py: Python, stack: ExitStack) -> Value:
     return stack if stack.entered is None else stack.entered

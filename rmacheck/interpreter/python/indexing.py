@@ -9,7 +9,7 @@ from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.objects import NONE, Collection, External, Slice, exact_items, type_name
 from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.symbols import settled
-from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.numbers import Affine, Number
 
 ELLIPSIS = External("builtins.Ellipsis")
@@ -83,9 +83,26 @@ def view(py: Python, array: Array, index: Value) -> Array | None:
     return replace(array, at=at, shape=tuple(n for n, _ in kept), strides=tuple(stride for _, stride in kept))
 
 
+def _place(py: Python, array: Array, index: Value) -> Pointer | None:
+    """Of a single number. Loops over items are most of the work in numerical code, so this makes no view."""
+    parts = index.items if type(index) is Collection and index.kind == "tuple" and index.is_exact else [index]
+    if len(parts) != len(array.shape) or not array.has_shape or not array.dtype.name:
+        return None
+    at = array.at
+    for part, length, stride in zip(parts, array.shape, array.strides, strict=True):
+        if not isinstance(part := settled(part), int | Affine) or not isinstance(stride, int):
+            return None
+        at += _from_end(part, length) * stride
+    return at
+
+
 @native(KINDS, "__getitem__")
-def _get(py: Python, array: Array, index: Value) -> Value:
-    text, found = py.arguments.texts.get(-1, ""), view(py, array, index)
+def get(py: Python, array: Array, index: Value, text: str = "") -> Value:
+    if at := _place(py, array, index):
+        if at.block.is_watched:
+            py.rank.access(at, array.dtype.size, False, text or at.block.name)
+        return arrays.load(py, at, array.dtype)
+    found = view(py, array, index)
     if found is None:
         return _gather(py, array, index, text)
     if not found.shape and not _has_ellipsis(index):
@@ -132,19 +149,20 @@ def _has_ellipsis(index: Value) -> bool:
 
 
 @native(KINDS, "__setitem__")
-def _set(py: Python, array: Array, index: Value, value: Value) -> None:
-    texts, found = py.arguments.texts, view(py, array, index)
+def put(py: Python, array: Array, index: Value, value: Value, text: str = "", source: str = "") -> None:
+    at = _place(py, array, index)
+    found = Array(array.kind, at, array.dtype, (), ()) if at else view(py, array, index)
     if found and isinstance(value, Array) and (value.at, value.shape) == (found.at, found.shape):
         return  # the last step of `a[i:j] += x`
-    items = elementwise.items_of(py, value, texts.get(2, ""))
+    items = elementwise.items_of(py, value, source)
     if found:
-        arrays.write(py, found, items, texts.get(-1, ""))
+        arrays.write(py, found, items, text)
         return
     views = picking.by_subscript(py, array, index) if _is_gathering(array, index) else None
     if views is None:
         arrays.touch_unseen(py, [array], _FANCY, may_store=True)
     for each in views or ():
-        arrays.write(py, each, items if items and len(items) == 1 else None, texts.get(-1, ""))
+        arrays.write(py, each, items if items and len(items) == 1 else None, text)
     if views is None or not all(isinstance(each.at.offset, int) for each in views):
         py.heap.forget_block(array.at.block)
 

@@ -42,6 +42,8 @@ _METHODS = {
     ">": "gt",
     ">=": "ge",
 }
+# With these, which most steps are, no rule of Python's own applies.
+_NUMBERS, _ARITHMETIC = (int, float, Affine), frozenset({"+", "-", "*", "//", "<", "<=", ">", ">="})
 
 
 def scalar(py: Python, value: Value, text: str = "") -> Value:
@@ -56,6 +58,10 @@ def number_of(py: Python, value: Value) -> Number:
 
 
 @intrinsic("truth")
+def _truth_quickly(py: Python, value: Value) -> Steps[Value] | Value:
+    return int(value != 0) if type(value) is int else truth(py, value)
+
+
 def truth(py: Python, value: Value) -> Steps[Value]:
     if isinstance(value, Instance | arrays.Array | handles.Handle):
         method = attributes.special(value, "__bool__") or attributes.special(value, "__len__")
@@ -84,6 +90,10 @@ def _unary(py: Python, operator: str, operand: Value) -> Value | None:
 
 
 @intrinsic("update")
+def _update_quickly(py: Python, operator: str, left: Value, right: Value) -> Steps[Value] | Value:
+    return _operate(py, operator, left, right) if type(left) in _NUMBERS else _update(py, operator, left, right)
+
+
 def _update(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]:
     if isinstance(left, arrays.Array) and left.kind == "ndarray":
         return elementwise.update(py, operator, left, right)
@@ -93,6 +103,12 @@ def _update(py: Python, operator: str, left: Value, right: Value) -> Steps[Value
 
 
 @intrinsic("binary")
+def _operate(py: Python, operator: str, left: Value, right: Value) -> Steps[Value] | Value:
+    if type(left) in _NUMBERS and type(right) in _NUMBERS and operator in _ARITHMETIC:
+        return arithmetic.binary(py.symbols, operator, left, right, is_float=float in (type(left), type(right)))
+    return binary(py, operator, left, right)
+
+
 def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]:
     if operator in ("is not", "not in"):
         return negation(py, (yield from binary(py, operator.replace("not", "").strip(), left, right)))

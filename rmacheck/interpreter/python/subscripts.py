@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rmacheck.interpreter.python import attributes, calls, containers, enumerations, records, unseen
+from rmacheck.interpreter.python import attributes, calls, containers, enumerations, indexing, records, unseen
+from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -30,6 +31,12 @@ def _name_of(index: Value) -> str:
 
 
 @intrinsic("getitem")
+def _get_quickly(py: Python, owner: Value, index: Value) -> Steps[Value | None] | Value:
+    if type(owner) is Array:
+        return indexing.get(py, owner, index, py.text())
+    return get_item(py, owner, index)
+
+
 def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
     if method := attributes.special(owner, "__getitem__"):
         return (yield from calls.call(py, method, Arguments([index], texts={-1: py.text()})))
@@ -52,6 +59,13 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
 
 
 @intrinsic("setitem")
+def _set_quickly(py: Python, owner: Value, index: Value, value: Value) -> Steps[None] | Value:
+    if type(owner) is Array:
+        indexing.put(py, owner, index, value, py.text(), py.text(1))
+        return NONE
+    return _set_item(py, owner, index, value)
+
+
 def _set_item(py: Python, owner: Value, index: Value, value: Value) -> Steps[None]:
     if method := attributes.special(owner, "__setitem__"):
         yield from calls.call(py, method, Arguments([index, value], texts={-1: py.text(), 1: py.text(1)}))

@@ -17,7 +17,7 @@ _REFERENCE_SIZE = 8
 # Libraries that neither keep what they are given, nor change it, nor call it.
 _PURE = ("builtins.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
 # Methods of unknown objects that do no more than that.
-_REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format", "subTest")
+_REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format")
 _COPYING = ("astype", "flatten", "tobytes")
 
 

@@ -248,6 +248,17 @@ def test_a_user_rests_only_on_the_procedures_that_it_used(project, options, anal
     assert scan_all(project, options).findings != before.findings
 
 
+def test_an_importer_rests_only_on_the_functions_that_it_used(project, options, analysed):
+    library = "def other(x):\n    %s\n\ndef bad():\n    return %d\n"
+    write_files(project, {"a.py": PYTHON_MAIN % ("import m", "m.bad()"), "m.py": library % ("return x + 1", 1)})
+    before = scan_all(project, options)
+    write_files(project, {"m.py": library % ("return (x\n    - 2)", 1)})
+    assert scan_all(project, options) == before
+    assert analysed == ["a.py"]
+    write_files(project, {"m.py": library % ("return (x\n    - 2)", 0)})
+    assert scan_all(project, options).findings != before.findings
+
+
 def test_the_hook_shares_results_with_a_whole_scan(project, options, analysed):
     write_files(project, {"a.c": C_CALLER, "b.c": FUNCTION % 1, "c.c": C_CALLER})
     scan_all(project, options)
