@@ -11,7 +11,7 @@ from itertools import product
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import WIDEST_CELL, Fill, unknown_fill
-from rmacheck.interpreter.python.dtypes import DType, typed, untyped
+from rmacheck.interpreter.python.dtypes import DType, typed, untyped, wrapped
 from rmacheck.interpreter.python.objects import NONE, Object
 from rmacheck.interpreter.python.runtime import Python
 from rmacheck.interpreter.symbols import settled
@@ -185,8 +185,9 @@ def write(py: Python, array: Array, items: Sequence[Value] | None, text: str = "
 
 def _converted(py: Python, item: Value, dtype: DType) -> Value:
     item = untyped(py.plain(item))
-    if isinstance(item, float) and dtype.is_integer:
-        return int(item) if item.is_integer() else py.unknown()
+    if isinstance(item, float) and (dtype.is_integer or dtype.name == "bool"):
+        item = int(item) if item.is_integer() else py.unknown()
+    item = wrapped(item, dtype) if isinstance(item, int) else item
     return item if isinstance(item, int | float | Affine | Pointer) and dtype.name else py.unknown()
 
 

@@ -58,9 +58,14 @@ _register_collection("tuple", "tuple")
 _register_collection("set", "set frozenset")
 
 
+def _unordered(py: Python, iterable: Value) -> Value:
+    """For a use to which the order of a set does not matter."""
+    return replace(iterable, kind="list") if isinstance(iterable, Collection) else iterable
+
+
 @native("builtins", "sorted")
 def _sorted(py: Python, iterable: Value, **options: Value) -> Steps[Value]:
-    result = yield from iteration.gathered(py, "list", iterable)
+    result = yield from iteration.gathered(py, "list", _unordered(py, iterable))
     containers.sort(py, result, **options)
     return result
 
@@ -71,7 +76,7 @@ def _register_fold(name: str, operator: str, empty: Value | None) -> None:
         if len(operands) == 1 and isinstance(operands[0], arrays.Array):
             items = arrays.read(py, operands[0], py.arguments.texts.get(0, ""))
         elif len(operands) == 1 or (operands and empty is not None):
-            items = yield from iteration.listed(py, operands[0])
+            items = yield from iteration.listed(py, _unordered(py, operands[0]))
             items = items and [*items, *operands[1:]]
         else:
             items = list(operands)

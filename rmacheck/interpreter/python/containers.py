@@ -17,6 +17,8 @@ from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, intrinsic, n
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Steps, Value
 
+_SMALLEST_TABLE = 8  # the slots of a set in CPython
+
 
 def key_of(value: Value) -> Hashable | None:
     """What is equal for equal values; None if it cannot be told which others the value equals."""
@@ -34,6 +36,15 @@ def collection_of(py: Python, kind: str, items: Sequence[Value]) -> Collection:
     for item in items if kind == "set" else ():
         append(py, collection, item)
     return collection
+
+
+def in_order(py: Python, collection: Collection) -> list[Value]:
+    """Its items as a loop gets them. The order of a set follows the hashes, which are plain only for small numbers."""
+    numbers = [each for each in collection.items if isinstance(each, int)] if collection.kind == "set" else []
+    if len(numbers) < 2 or len(numbers) < len(collection.items):
+        return list(collection.items)
+    is_plain = all(0 <= each < max(_SMALLEST_TABLE, len(numbers)) for each in numbers)
+    return [*sorted(numbers)] if is_plain else [py.unknown() for _ in numbers]
 
 
 def item_at(py: Python, items: Sequence[Value], index: Value) -> Value:
@@ -122,7 +133,13 @@ def _insert(py: Python, owner: Collection, index: Value, item: Value) -> Value:
     return NONE
 
 
-@native("list set", "pop __delitem__")
+@native("set", "pop")
+def _pop_any(py: Python, owner: Collection) -> Value:
+    is_numeric = len(owner.items) > 1 and any(isinstance(each, int) for each in owner.items)
+    return pop(py, owner, py.unknown() if is_numeric else 0)
+
+
+@native("list", "pop __delitem__")
 def pop(py: Python, owner: Collection, index: Value = -1) -> Value:
     index = settled(index)
     if isinstance(index, Slice) and (part := _concrete(index)) and _may_change(py, owner):

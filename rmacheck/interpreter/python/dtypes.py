@@ -95,6 +95,14 @@ def typed(value: Value, dtype: DType) -> Value:
     return scalar
 
 
+def wrapped(value: int, dtype: DType) -> int:
+    """What is left of it in an item of this type."""
+    if not dtype.is_integer or not isinstance(dtype.size, int):
+        return int(bool(value)) if dtype == BOOL else value
+    low = 0 if dtype.name.startswith("u") else -(1 << 8 * dtype.size - 1)
+    return value if 0 <= value - low < 1 << 8 * dtype.size else (value - low) % (1 << 8 * dtype.size) + low
+
+
 def untyped(value: Value) -> Value:
     return int(value) if isinstance(value, TypedInt) else float(value) if isinstance(value, TypedFloat) else value
 

@@ -38,7 +38,7 @@ def _has_raised(py: Python, result: Value) -> Value:
 @intrinsic("may_be_interrupted")
 def _may_be_interrupted(py: Python) -> Value:
     """Only a function that is analysed on its own runs the handlers for exceptions that nothing is seen to raise."""
-    return py.either() if py.mode == "entry" else 0
+    return py.symbols.fresh(0, 1) if py.mode == "entry" else 0
 
 
 @intrinsic("interrupt")

@@ -49,7 +49,7 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
         case Series():
             return iterable
         case Collection(is_exact=True):
-            items = list(iterable.items)
+            items = containers.in_order(py, iterable)
             return computed(len(items), lambda index: containers.item_at(py, items, index), items)
         case Dictionary():
             return (yield from series_of(py, dictionaries.keys(py, iterable)))
@@ -85,7 +85,7 @@ def length_of_unknown(py: Python, value: Value) -> Number:
 def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
     """The items, if it is known how many there are."""
     if isinstance(iterable, Collection):
-        return list(iterable.items) if iterable.is_exact else None
+        return containers.in_order(py, iterable) if iterable.is_exact else None
     series = yield from series_of(py, iterable)
     count = settled(series.count)
     if not isinstance(count, int) or count > MOST_ITEMS:
@@ -125,7 +125,7 @@ def _step(py: Python, stepper: _Stepper) -> Steps[Value]:
     symbol = sole_unknown(item)
     may_end = symbol and any(isinstance(each, Thrown) for each in symbol.candidates)
     stepper.item = item
-    return py.either() if may_end else 1
+    return py.symbols.fresh(0, 1) if may_end else 1
 
 
 @intrinsic("iterate")

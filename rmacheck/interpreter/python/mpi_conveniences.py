@@ -8,7 +8,7 @@ from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS
 from rmacheck.interpreter.mpi.objects import Win
-from rmacheck.interpreter.python import dtypes, handles, mpi_calls
+from rmacheck.interpreter.python import arrays, dtypes, handles, mpi_calls
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.mpi_arguments import Translation
 from rmacheck.interpreter.python.mpi_calls import Status, invoke
@@ -53,6 +53,16 @@ def _set_info(py: Python, window: Handle, info: Value) -> Steps[Value]:
 @attribute(WIN, "memory")
 def _memory(py: Python, window: Handle) -> Value:
     return handles.memory_of(py, window) or py.unknown()
+
+
+@attribute("memoryview", "address")
+def _address(py: Python, memory: arrays.Array) -> Value:
+    return memory.at
+
+
+@native("MPI.buffer MPI.memory", "fromaddress")
+def _from_address(py: Python, address: Value, nbytes: Value, readonly: Value = 0) -> Value | None:
+    return handles.bytes_at(py, address, py.plain(nbytes))
 
 
 @attribute(WIN, "attrs")

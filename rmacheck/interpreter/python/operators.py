@@ -17,7 +17,7 @@ from rmacheck.interpreter.python import (
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
-from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.interpreter.values import Pointer, Sampled, Steps, Value
 from rmacheck.ir.expressions import COMPARISONS
 from rmacheck.model.numbers import Affine, Number
 
@@ -115,7 +115,8 @@ def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]
     if operator == "is":
         return _identical(py, left, right)
     if operator == "in":
-        method = attributes.special(right, "__contains__")
+        is_environment = right == External("os.environ")
+        method = External("os.environ.__contains__") if is_environment else attributes.special(right, "__contains__")
         return (yield from calls.apply(py, method, left)) if method else contains(py, right, left)
     for owner, prefix, other in ((left, "", right), (right, "r", left)):
         if isinstance(owner, Instance) and (method := attributes.special(owner, f"__{prefix}{_METHODS[operator]}__")):
@@ -147,6 +148,8 @@ def on_numbers(py: Python, operator: str, left: Value, right: Value) -> Value:
     types = {each for each in map(dtypes.scalar_type, (left, right)) if each}
     if not types or operator in COMPARISONS:
         return result
+    if isinstance(result, int) and any(dtypes.wrapped(result, each) != result for each in types if each.is_integer):
+        return py.unknown()  # whether it overflows depends on the version of NumPy
     is_kept = len(types) == 1 and not (is_float and any(each.is_integer for each in types))
     return dtypes.typed(result, types.pop() if is_kept else dtypes.unknown_dtype(py))
 
@@ -215,6 +218,8 @@ def equal(py: Python, left: Value, right: Value) -> Value:
     left, right = (py.plain(each.value if isinstance(each, handles.Handle) else each) for each in (left, right))
     if unseen.is_unknown(left) or unseen.is_unknown(right):
         return _same_as_unknown(py, left, right)
+    if {type(left), type(right)} == {Sampled, str}:  # the input was a text after all
+        return py.either()
     keys = containers.key_of(left), containers.key_of(right)
     if None in keys or isinstance(left, Dictionary | Series) or (isinstance(left, Collection) and left.kind == "set"):
         return 0 if left is NONE or right is NONE else py.either()

@@ -9,38 +9,48 @@ import json
 import tomllib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.python import calls, dictionaries, unseen
-from rmacheck.interpreter.python.objects import NONE, External, Object, Partial
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Object, Partial
 from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine
 
 _COMMAND_LINE = "the command line"
 _ARGV = External("sys.argv")
-_FLAGS = {"store_true": 0, "store_false": 1}
+_DEFAULTS: dict[str, Value] = {"store": NONE, "store_true": 0, "store_false": 1}  # by action
+_INTEGERS = External("builtins.int"), External("click.INT")
+_RESTRICTING = frozenset(("choices", "nargs", "multiple", "callback", "flag_value", "const", "count"))
 # Methods of a document. The first give the same each time, the second move on through a file.
 _PARTS = frozenset(("strip", "rstrip", "lstrip", "lower", "split", "splitlines", "decode", "read_text", "open", "copy"))
 _READS = frozenset(("read", "readline", "readlines"))
 _LOOKUPS = frozenset(("get", "getint", "getboolean"))
 
 
-def read(py: Python, unknown: Value, name: str, default: Value | None = None) -> Value:
+class Option(NamedTuple):
+    name: str
+    default: Value | None = None
+    is_free: bool = True  # the program accepts any integer for it, as far as its declaration shows
+
+
+def read(py: Python, unknown: Value, name: str, default: Value | None = None, is_free: bool = True) -> Value:
     """The same each time, so that it is one input."""
     if unknown not in py.options:
-        default = int(default) if isinstance(default, str) and default.isascii() and default.isdigit() else default
-        py.documents[unknown] = name
-        py.options[unknown] = py.rank.world.inputs.read(
-            py.rank, unknown, name=name, default=default if isinstance(default, int) else None
-        )
+        inputs = py.rank.world.inputs
+        if is_free:
+            py.documents[unknown] = name
+            py.options[unknown] = inputs.read(py.rank, unknown, name=name, default=default)
+        else:
+            py.options[unknown] = unknown if default is None else inputs.or_default(unknown, default)
     return py.options[unknown]
 
 
 def part_of(py: Python, owner: Value, label: str, value: Value, default: Value | None = None) -> Value:
     """`value` was loaded from `owner`, as the attribute or the subscript `label`."""
     if owner == py.symbols.named(_COMMAND_LINE):
-        return read(py, value, *py.declared.get(label, (f"--{label}", None)))
+        return read(py, value, *py.declared.get(label, Option(f"--{label}")))
     name = "sys.argv" if owner == py.symbols.named(_ARGV) else py.documents.get(owner)
     if name is None or label in _PARTS | _READS | _LOOKUPS:
         return value
@@ -53,7 +63,7 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
     if method in ("add_argument", "add_option"):
         return _declare(py, *given, **arguments.keywords)
     if method == "parse_args":
-        return _parse_arguments(py)
+        return _parse_arguments(py, *given[:1])
     if not isinstance(owner, Affine) or owner not in py.documents:
         return None
     if method in _LOOKUPS and given and isinstance(given[0], str):
@@ -69,7 +79,7 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
 
 
 def argument_count(py: Python) -> Value:
-    return read(py, py.symbols.named(("len", _ARGV), 1), "len(sys.argv)", 1)
+    return py.rank.world.inputs.count_arguments(py.symbols.named(("len", _ARGV), 1))
 
 
 @native("os", "getenv")
@@ -77,7 +87,13 @@ def argument_count(py: Python) -> Value:
 def _environment(py: Python, key: Value, default: Value = NONE) -> Value:
     if not isinstance(key, str) or SET_FOR_EACH_RANK.search(key):
         return py.symbols.named(("environment", key, py.rank.index), is_uniform=False)
-    return read(py, py.symbols.named(("environment", key)), key, default)
+    is_required = py.native_name.endswith("__")
+    return read(py, py.symbols.named(("environment", key)), key, None if is_required else default)
+
+
+@native("os.environ", "__contains__")
+def _is_set(py: Python, key: Value) -> Value:
+    return py.rank.world.inputs.or_default(py.symbols.named(("is set", key), 0, 1), 0)
 
 
 @native("argparse", "ArgumentParser")
@@ -86,22 +102,31 @@ def _parser(py: Python, *operands: Value, **options: Value) -> Value:
     return External("argparse.parser")
 
 
-def _option(names: tuple[Value, ...], options: dict[str, Value]) -> tuple[str, str, Value | None] | None:
-    """The variable that it sets, its name on the command line, and its default."""
-    words = [each.partition("/")[0] for each in names if isinstance(each, str)]
-    if not words:
-        return None
+def _add_option(py: Python, names: tuple[Value, ...], options: dict[str, Value]) -> str:
+    """Returns the variable that it sets."""
+    words = [each.partition("/")[0] for each in names if isinstance(each, str)] or [""]
     name = next((each for each in words if each.startswith("--")), words[0])
-    variable = options.get("dest") or next((each for each in words if each.isidentifier()), name)
-    action = options.get("action", "store_true" if options.get("is_flag") else "")
-    default = options.get("default", _FLAGS.get(action) if isinstance(action, str) else None)
-    return str(variable).lstrip("-").replace("-", "_"), name, default
+    variable = str(options.get("dest") or next((each for each in words if each.isidentifier()), name))
+    variable = variable.lstrip("-").replace("-", "_")
+    action = options.get("action", "store_true" if options.get("is_flag") else "store")
+    is_optional = name.startswith("-") and not options.get("required")
+    implied = _DEFAULTS.get(action) if isinstance(action, str) and is_optional else None
+    default, kind = options.get("default", implied), options.get("type")
+    if isinstance(default, str) and kind is not None:  # which converts it
+        default = int(default) if kind in _INTEGERS and default.isascii() and default.isdigit() else None
+    if _RESTRICTING & options.keys() - {"choices"} or (
+        not isinstance(default, int | float | str) and default is not NONE
+    ):
+        default = None
+    is_free = (kind is None or kind in _INTEGERS) and not _RESTRICTING & options.keys()
+    earlier = py.declared.get(variable, Option(name, default))
+    py.declared[variable] = Option(name, default if earlier.default == default else None, is_free and earlier.is_free)
+    return variable
 
 
 @native("argparse.parser", "add_argument")
 def _declare(py: Python, /, *names: Value, **options: Value) -> Value:
-    if option := _option(names, options):
-        py.declared[option[0]] = option[1:]
+    _add_option(py, names, options)
     return NONE
 
 
@@ -109,18 +134,20 @@ def _declare(py: Python, /, *names: Value, **options: Value) -> Value:
 def _set_defaults(py: Python, **values: Value) -> Value:
     """A function among them is called by code that is not followed."""
     for variable, value in values.items():
-        py.declared[variable] = py.declared.get(variable, (f"--{variable}",))[0], value
+        default = value if isinstance(value, int | str) and variable in py.declared else None
+        py.declared[variable] = py.declared.get(variable, Option(variable, is_free=False))._replace(default=default)
     return unseen.hand_over(py, list(values.values()), "it is a default of the command line")
 
 
 @native("argparse.parser", "parse_args")
-def _parse_arguments(py: Python, *operands: Value, **options: Value) -> Value:
-    return py.symbols.named(_COMMAND_LINE)
+def _parse_arguments(py: Python, args: Value = NONE) -> Value:
+    """Words that the program writes out are no input."""
+    return py.unknown() if isinstance(args, Collection) else py.symbols.named(_COMMAND_LINE)
 
 
 @native("argparse.parser", "parse_known_args")
-def _parse_known(py: Python, *operands: Value, **options: Value) -> Value:
-    return py.tuple_of(_parse_arguments(py), py.unknown())
+def _parse_known(py: Python, args: Value = NONE) -> Value:
+    return py.tuple_of(_parse_arguments(py, args), py.unknown())
 
 
 @dataclass(eq=False)
@@ -140,10 +167,8 @@ class Command(Object):
 def _decorator(py: Python, /, *names: Value, **options: Value) -> Value:
     if names and isinstance(names[0], Object):
         return _decorate(py, NONE, names[0])
-    option = None if py.native_name == "click.command" else _option(names, options)
-    if option:
-        py.declared[option[0].lower()] = option[1:]
-    return Partial(External("click.decorate"), [option[0].lower() if option else NONE])
+    variable = NONE if py.native_name == "click.command" else _add_option(py, names, options)
+    return Partial(External("click.decorate"), [variable])
 
 
 @native("click", "decorate")
@@ -156,7 +181,8 @@ def _decorate(py: Python, variable: Value, function: Value) -> Value:
 @native("click.Command", "__call__ main")
 def _run_command(py: Python, command: Command, **options: Value) -> Steps[Value]:
     values = {each: unseen.load(py, _parse_arguments(py), each) for each in command.variables}
-    return calls.call(py, command.function, Arguments(keywords=values))
+    named = {variable.lower(): value for variable, value in values.items()}
+    return calls.call(py, command.function, Arguments(keywords=named))
 
 
 @attribute("click.Command", "callback")

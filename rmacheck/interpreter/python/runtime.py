@@ -18,6 +18,7 @@ from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
 from rmacheck.model.numbers import Affine, Number
 
 if TYPE_CHECKING:
+    from rmacheck.interpreter.python.program_inputs import Option
     from rmacheck.interpreter.rank import Rank
     from rmacheck.interpreter.summary import Summary
 
@@ -67,9 +68,9 @@ class Python:
         self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
         self.options: dict[Value, Value] = {}  # what was read for each unknown that is an input
         self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
-        self.declared: dict[str, tuple[str, Value | None]] = {}  # the name and default of each option, by its variable
+        self.declared: dict[str, Option] = {}  # those of the command line, by their variables
         self.files: set[Value] = set()  # the unknowns that are files
-        self.positions: Counter[Value] = Counter()  # how often each has been read
+        self.positions: Counter[Value] = Counter()  # how often each has been read, or a handle copied
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
@@ -85,15 +86,17 @@ class Python:
         self.shared: dict[Hashable, Value] = {}  # objects that exist once, by what stands for them
 
     def unknown(self, among: Iterable[Value] = ()) -> Affine:
-        """An unknown value, which may be one of some objects, or refer to them."""
-        symbol, term = self.symbols.new()
-        symbol.candidates = tuple(value for value in among if not isinstance(value, int | float | str))
-        if symbol.candidates:
-            self.heap.mislay(symbol.candidates)
-        return term
+        """A value that was not worked out, which may be one of some objects, or refer to them."""
+        candidates = tuple(value for value in among if not isinstance(value, int | float | str))
+        if candidates:
+            self.heap.mislay(candidates)
+        return self.symbols.forgotten(candidates=candidates)
 
     def either(self) -> Affine:
-        return self.symbols.fresh(0, 1)
+        """A truth that was not worked out."""
+        symbol, term = self.symbols.new(0, 1)
+        symbol.is_forgotten = True
+        return term
 
     def plain(self, value: Value) -> Value:
         """An operand, with a constant of another library as the unknown that it is."""

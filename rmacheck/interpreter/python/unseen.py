@@ -8,7 +8,7 @@ from rmacheck.interpreter.python import arrays, dtypes, library_calls, program_i
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
-from rmacheck.interpreter.symbols import sole_unknown
+from rmacheck.interpreter.symbols import sole_unknown, unknowns
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.numbers import Affine
@@ -62,6 +62,11 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         py.shrinking.add(receiver)
     if method and (result := program_inputs.call_method(py, receiver, method, arguments)) is not None:
         return result
+    if method in ("Dup", "Clone") and (symbol := sole_unknown(receiver)) and symbol.is_input:
+        py.positions[receiver] += 1  # as much the caller's as the original, which may be a communicator
+        py.origins[copy := py.symbols.fresh()] = receiver, f"{method} {py.positions[receiver]}"
+        unknowns(copy)[0].is_input = True
+        return copy
     if isinstance(receiver, Object | Affine) and method:
         name = f"{'file' if isinstance(receiver, Affine) and receiver in py.files else type_name(receiver)}.{method}"
     if (result := library_calls.call(py, name, arguments.after(receiver) if method else arguments)) is not None:
