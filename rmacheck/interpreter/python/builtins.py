@@ -84,6 +84,9 @@ def _register_fold(name: str, operator: str, empty: Value | None) -> None:
             return py.unknown()
         total = empty
         for item in items:
+            if isinstance(item, arrays.Array) and operator in "+*" and total is not None:
+                total = yield from operators.binary(py, operator, total, item)
+                continue
             value = (yield from operators.truth(py, item)) if operator in ("and", "or") else operators.scalar(py, item)
             total = value if total is None else operators.on_numbers(py, operator, total, value)
         return total

@@ -9,6 +9,7 @@ from rmacheck.interpreter.python import arrays, picking, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Function, Instance, Partial, Series
 from rmacheck.interpreter.python.runtime import Arguments, Python
+from rmacheck.interpreter.symbols import is_forgotten, sole_unknown
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
 
@@ -25,7 +26,18 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     if given.get("out", NONE) is not NONE:
         return given["out"]
     written = [given[key] for key, use in uses.items() if use.is_store]
-    return py.unknown(given.values()) if written or may_return_argument(function) else unseen.new_memory(py)
+    if written or may_return_argument(function):
+        return py.unknown(given.values())
+    result = unseen.new_memory(py)
+    if (symbol := sole_unknown(result)) and any(_holds_data(py, each) for each in parts(*given.values())):
+        symbol.is_forgotten = False
+    return result
+
+
+def _holds_data(py: Python, value: Value) -> bool:
+    """What is computed from a rank's own data is that too."""
+    first = arrays.load(py, value.at, value.dtype) if isinstance(value, Array) else 0
+    return isinstance(first, Affine) and not is_forgotten(first)
 
 
 def access_arguments(py: Python) -> None:

@@ -207,7 +207,10 @@ def _same_as_unknown(py: Python, left: Value, right: Value) -> Value:
         return arithmetic.binary(py.symbols, "==", unknown, other)
     if other is NONE:
         # As `x == 0`, so that what is decided about `x is None` also holds for `if x:`.
-        return 0 if symbol.low == 0 else py.symbols.compare("==", unknown)
+        if symbol.low == 0 and unknown not in py.optional:
+            return 0  # a count
+        py.optional.add(unknown)
+        return py.symbols.compare("==", unknown)
     key = containers.key_of(other)
     return py.either() if key is None else py.symbols.derived(("equals", unknown, key), 0, 1)
 

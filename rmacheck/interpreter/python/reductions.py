@@ -67,6 +67,14 @@ _register_reduction("max amax", "max", None)
 _register_reduction("mean", "", None)
 
 
+@native("numpy ndarray", "all any")
+def _connect(py: Python, a: Value) -> Value:
+    is_few = isinstance(a, Array) and arrays.places(a) is not None
+    items = elementwise.items_of(py, a, py.arguments.texts.get(0, "")) if is_few else None
+    operator = "and" if py.native_name.endswith("all") else "or"
+    return _read(py) if items is None else reduce(partial(py.symbols.connect, operator), items, int(operator == "and"))
+
+
 @native("numpy ndarray", "cumsum")
 def _running_sums(py: Python, a: Value, *rest: Value, **options: Value) -> Value:
     items = None if rest or options else _integers(py, a, is_widened=True)
