@@ -36,6 +36,7 @@ class Unknown(Symbol):
     formula: tuple[Hashable, ...] = ()  # an operator or function, and its operands
     chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known
     home: Hashable = None  # the cell, and the summary, in which it stands for all that was stored
+    is_optional: bool = False  # 0 stands for Python's None
     sweeps: bool = False  # it takes every value in its range, as the counter of a summarized loop does
 
 

@@ -28,16 +28,16 @@ win.Unlock(0)
 win.Free()
 """
 LOOP = """\
-import copy
+import marshal
 from mpi4py import MPI
 win, cells = MPI.Win.Allocate(16), bytearray(8)
 for step in range(200):
     win.Fence()
     win.Get(cells, 0)
     if step == 150:
-        copy.copy(cells)
+        marshal.dumps(cells)
     win.Fence()
-    copy.copy(cells)
+    marshal.dumps(cells)
     win.Get(cells, 0)
 win.Fence()
 win.Free()

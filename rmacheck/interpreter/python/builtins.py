@@ -12,6 +12,7 @@ from rmacheck.interpreter.python import (
     attributes,
     calls,
     containers,
+    folding,
     iteration,
     library_calls,
     operators,
@@ -31,7 +32,7 @@ from rmacheck.interpreter.python.objects import (
     exact_items,
     type_name,
 )
-from rmacheck.interpreter.python.runtime import Python, native
+from rmacheck.interpreter.python.runtime import Arguments, Python, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.numbers import Affine
 
@@ -66,6 +67,9 @@ def _unordered(py: Python, iterable: Value) -> Value:
 @native("builtins", "sorted")
 def _sorted(py: Python, iterable: Value, **options: Value) -> Steps[Value]:
     result = yield from iteration.gathered(py, "list", _unordered(py, iterable))
+    is_numeric = not any(isinstance(each, Collection | str) for each in result.items)
+    if not is_numeric and (folded := folding.fold(py, "builtins.sorted", Arguments([result], options))):
+        return folded
     containers.sort(py, result, **options)
     return result
 
@@ -73,6 +77,8 @@ def _sorted(py: Python, iterable: Value, **options: Value) -> Steps[Value]:
 def _register_fold(name: str, operator: str, empty: Value | None) -> None:
     @native("builtins math", name)
     def fold(py: Python, *operands: Value) -> Steps[Value | None]:
+        if any(isinstance(each, Collection) for whole in operands for each in exact_items(whole) or ()):
+            return folding.fold(py, py.native_name, py.arguments)
         if len(operands) == 1 and isinstance(operands[0], arrays.Array):
             items = arrays.read(py, operands[0], py.arguments.texts.get(0, ""))
         elif len(operands) == 1 or (operands and empty is not None):
@@ -147,18 +153,6 @@ def _show(py: Python, *values: Value, **options: Value) -> Value:
 @native("builtins", "str")
 def _string(py: Python, value: Value) -> Value:
     return str(value) if isinstance(value, int | str) else _show(py, value)
-
-
-def _register_text_method(name: str) -> None:
-    @native("str", name)
-    def apply(py: Python, text: str, *operands: Value) -> Value | None:
-        is_known = len(operands) == name.endswith("with") and all(isinstance(each, str) for each in operands)
-        result: Value | None = getattr(text, name)(*operands) if is_known else None
-        return result
-
-
-for _name in ("lower", "upper", "strip", "startswith", "endswith"):
-    _register_text_method(_name)
 
 
 @native("builtins", "isinstance")

@@ -118,7 +118,7 @@ def append(py: Python, owner: Value, item: Value) -> Value:
 
 
 @native("list set", "extend update __iadd__")
-def _extend(py: Python, owner: Collection, iterable: Value) -> Steps[Value]:
+def extend(py: Python, owner: Collection, iterable: Value) -> Steps[Value]:
     more = yield from iteration.gathered(py, "list", iterable)
     for item in more.items:
         append(py, owner, item)

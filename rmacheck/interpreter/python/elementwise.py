@@ -74,14 +74,22 @@ def combine(py: Python, operator: str, operands: Sequence[Value], texts: Sequenc
     first = next(each for each in operands if isinstance(each, Array))
     if first.kind != "ndarray":
         return _on_sequence(py, operator, first, operands, texts)
-    items, shape = _computed(py, operator, operands, texts), None if operator == "@" else broadcast(operands)
+    items, shape = (
+        _computed(py, operator, operands, texts),
+        _product_shape(operands) if operator == "@" else broadcast(operands),
+    )
     if shape == ():
-        return items[0] if items else py.unknown()
+        return items[0] if items and operator != "@" else py.unknown()
     is_test = operator in COMPARISONS
     dtype = dtypes.BOOL if is_test else result_type(py, operands, is_fractional=operator == "/")
     result = arrays.allocate(py, "ndarray", dtype, shape, arrays.order_of(*operands))
-    arrays.write(py, result, items)
+    arrays.write(py, result, None if operator == "@" else items)
     return result
+
+
+def _product_shape(operands: Sequence[Value]) -> tuple[Number, ...] | None:
+    left, right = map(shape_of, operands)
+    return (*left[:-1], *right[1:]) if left and right and len(left) <= 2 >= len(right) else None
 
 
 def _on_sequence(py: Python, operator: str, first: Array, operands: Sequence[Value], texts: Sequence[str]) -> Value:

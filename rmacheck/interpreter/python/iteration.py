@@ -262,3 +262,22 @@ def _product(py: Python, *iterables: Value) -> Steps[Value | None]:
             return None
         rows = [(*row, item) for row in rows for item in items]
     return py.sequence("list", [py.tuple_of(*row) for row in rows])
+
+
+@native("itertools", "chain")
+def _chain(py: Python, *iterables: Value) -> Steps[Value]:
+    result = py.sequence("list", ())
+    for iterable in iterables:
+        yield from containers.extend(py, result, iterable)
+    return result
+
+
+@native("functools", "reduce")
+def _reduce(py: Python, function: Value, iterable: Value, *initial: Value) -> Steps[Value]:
+    items = yield from listed(py, iterable)
+    if items is None or not (initial or items):
+        return unseen.hand_over(py, [function, iterable, *initial], "it is given to `reduce`")
+    total, *rest = *initial, *items
+    for item in rest:
+        total = yield from calls.apply(py, function, total, item)
+    return total

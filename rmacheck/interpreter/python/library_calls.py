@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.api.arrays import Use, may_change, may_return_argument, uses_of
-from rmacheck.interpreter.python import arrays, picking, unseen
+from rmacheck.interpreter.python import arrays, folding, picking, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Function, Instance, Partial, Series
 from rmacheck.interpreter.python.runtime import Arguments, Python
@@ -26,6 +26,8 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     if given.get("out", NONE) is not NONE:
         return given["out"]
     written = [given[key] for key, use in uses.items() if use.is_store]
+    if not written and (folded := folding.fold(py, function, arguments)) is not None:
+        return folded
     if written or may_return_argument(function):
         return py.unknown(given.values())
     result = unseen.new_memory(py)

@@ -7,7 +7,7 @@ import math
 from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS
-from rmacheck.interpreter.mpi.objects import Win
+from rmacheck.interpreter.mpi.objects import Comm, Win
 from rmacheck.interpreter.python import arrays, dtypes, handles, mpi_calls
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.mpi_arguments import Translation
@@ -178,6 +178,20 @@ def _is_finalized(py: Python) -> Value:
 def _processor_name(py: Python) -> Value:
     """All ranks are on one node."""
     return py.symbols.named("the processor's name")
+
+
+@native(COMM, "Get_topo")
+@attribute(COMM, "topo dims periods coords")
+def _topology(py: Python, comm: Handle) -> Steps[Value]:
+    name, known = py.native_name.rpartition(".")[2], py.rank.mpi.find(comm.value, Comm)
+    if known is None or known.grid is None:
+        return py.unknown()
+    parts = {
+        "dims": py.sequence("list", known.grid.dims),
+        "periods": py.sequence("list", map(int, known.grid.periods)),
+        "coords": (yield from _call(py, comm, "Get_coords", known.rank)),
+    }
+    return parts.get(name) or py.tuple_of(*parts.values())
 
 
 @native("MPI", "Compute_dims")

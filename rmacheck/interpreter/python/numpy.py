@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, library_calls
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, folding, iteration, library_calls
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.buffers import as_array
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
@@ -150,7 +150,16 @@ def _identity(py: Python, order: Value, /, *, dtype: Value = NONE) -> Value:
 def _linspace(
     py: Python, start: Value, stop: Value, num: Value = 50, endpoint: Value = 1, dtype: Value = NONE
 ) -> Value:
-    return new_array(py, [number_of(py, num)], dtype_of(py, dtype), "C", None)
+    array = new_array(py, [number_of(py, num)], dtype_of(py, dtype), "C", None)
+    if (
+        isinstance(start, int)
+        and isinstance(stop, int)
+        and isinstance(num, int)
+        and endpoint == 1 < num <= arrays.MOST_KEPT
+    ):
+        items = [*(at * ((stop - start) / (num - 1)) + start for at in range(num - 1)), float(stop)]
+        arrays.write(py, array, [math.floor(each) for each in items] if array.dtype.is_integer else items)
+    return array
 
 
 @native("numpy", "frombuffer")
@@ -194,7 +203,10 @@ def _elementwise(py: Python, operands: Sequence[Value], out: Value, is_fractiona
     library_calls.access_arguments(py)
     if out is not NONE:
         return out
-    shape = elementwise.broadcast(operands) if any(isinstance(each, Array) for each in operands) else None
+    if not any(isinstance(each, Array) for each in operands):
+        folded = folding.fold(py, py.native_name, py.arguments)
+        return py.unknown() if folded is None else folded
+    shape = elementwise.broadcast(operands)
     kind = elementwise.result_type(py, operands, is_fractional=is_fractional)
     is_known = shape and "complex" not in kind.name
     return new_array(py, shape, kind, arrays.order_of(*operands), None) if is_known else py.unknown()

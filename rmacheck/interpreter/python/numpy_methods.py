@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing, picking
+from rmacheck.interpreter.python import arrays, attributes, dtypes, elementwise, indexing, picking
 from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.dtypes import dtype_of
 from rmacheck.interpreter.python.numpy import argument_text, extents_of, has_gaps, new_array
@@ -12,7 +12,7 @@ from rmacheck.interpreter.python.objects import NONE, External
 from rmacheck.interpreter.python.operators import scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.symbols import sole_unknown
-from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine
 
 
@@ -149,3 +149,8 @@ def _dtype(py: Python, array: Array) -> Value:
 @attribute("ndarray", "ctypes data")
 def _memory(py: Python, array: Array) -> Value:
     return replace(array, kind="memoryview")
+
+
+@native("numpy", "shape size ndim")
+def _property_of(py: Python, a: Value) -> Steps[Value] | None:
+    return attributes.get(py, a, py.native_name.removeprefix("numpy.")) if isinstance(a, Array) else None

@@ -207,9 +207,9 @@ def _same_as_unknown(py: Python, left: Value, right: Value) -> Value:
         return arithmetic.binary(py.symbols, "==", unknown, other)
     if other is NONE:
         # As `x == 0`, so that what is decided about `x is None` also holds for `if x:`.
-        if symbol.low == 0 and unknown not in py.optional:
+        if symbol.low == 0 and not symbol.is_optional:
             return 0  # a count
-        py.optional.add(unknown)
+        symbol.is_optional = True
         return py.symbols.compare("==", unknown)
     key = containers.key_of(other)
     return py.either() if key is None else py.symbols.derived(("equals", unknown, key), 0, 1)

@@ -72,7 +72,8 @@ def _connect(py: Python, a: Value) -> Value:
     is_few = isinstance(a, Array) and arrays.places(a) is not None
     items = elementwise.items_of(py, a, py.arguments.texts.get(0, "")) if is_few else None
     operator = "and" if py.native_name.endswith("all") else "or"
-    return _read(py) if items is None else reduce(partial(py.symbols.connect, operator), items, int(operator == "and"))
+    start: Value = int(operator == "and")
+    return _read(py) if items is None else reduce(partial(py.symbols.connect, operator), items, start)
 
 
 @native("numpy ndarray", "cumsum")

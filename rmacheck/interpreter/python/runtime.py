@@ -71,7 +71,6 @@ class Python:
         self.declared: dict[str, Option] = {}  # those of the command line, by their variables
         self.files: set[Value] = set()  # the unknowns that are files
         self.positions: Counter[Value] = Counter()  # how often each has been read, or a handle copied
-        self.optional: set[Value] = set()  # unknowns for which 0 stands for None
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in

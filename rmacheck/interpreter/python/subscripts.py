@@ -12,10 +12,16 @@ from rmacheck.interpreter.python.objects import (
     Series,
     Slice,
 )
-from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, as_number, intrinsic, native
+from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, as_number, attribute, intrinsic, native
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine
+
+
+@attribute("Slice", "start stop step")
+def _end_of_slice(py: Python, part: Slice) -> Value:
+    value: Value = getattr(part, py.native_name.removeprefix("Slice."))
+    return value
 
 
 @intrinsic("slice")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rmacheck.interpreter.python import arrays, dtypes, library_calls, program_inputs
+from rmacheck.interpreter.python import arrays, dtypes, folding, library_calls, program_inputs
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
@@ -67,9 +67,12 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         py.origins[copy := py.symbols.fresh()] = receiver, f"{method} {py.positions[receiver]}"
         unknowns(copy)[0].is_input = True
         return copy
-    if isinstance(receiver, Object | Affine) and method:
+    if method and not isinstance(receiver, Pointer):
         name = f"{'file' if isinstance(receiver, Affine) and receiver in py.files else type_name(receiver)}.{method}"
-    if (result := library_calls.call(py, name, arguments.after(receiver) if method else arguments)) is not None:
+    whole = arguments.after(receiver) if method else arguments
+    if (result := library_calls.call(py, name, whole)) is not None:
+        return result
+    if not name.startswith(("numpy.", "ndarray.")) and (result := folding.fold(py, name, whole)) is not None:
         return result
     if method in _COPYING and "copy" not in arguments.keywords and not arguments.spread:
         return new_memory(py, arguments.positional[0] if method == "astype" and arguments.positional else None)

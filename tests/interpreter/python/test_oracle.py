@@ -13,11 +13,14 @@ DTYPES = ["'f8'", "'i4'", "np.int16", "complex", "'u1'", "[('a', 'i4'), ('b', 'f
 INTEGERS = """
     {n} + {n}|{n} - {n}|{n} * {n}|{n} // {k}|{n} % {k}|{n} // -{k}|{n} % -{k}|-{n}|~{n}|{k} ** 2|pow({k}, 3)|{n} << {k}
     |{n} >> {k}|{n} & {n}|{n} ^ {n}|abs({n})|min({n}, {n})|max({l})|sum({l})|len({l})|{l}[0]|{l}[-1]|int({n} / {k})
-    |round({n} / 2)|divmod({n}, {k})[1]|({n} if {n} < {n} else {n})|({n} and {n})|({n} or {n})|int({n} <= {n} < {n})
-    |int({n} in {l})|len(range({n}, {n}, -{k}))|len(set({l}))|len(set({l}) - set({l}))|sorted({l}, reverse=True)[0]
+    |round({n} / 2)|divmod({n}, {k})[1]|({n} if {k} < {k} else {n})|({k} - 2 and {n})|({k} - 2 or {n})
+    |int({n} <= {n} < {n})|int({n} in {l})|len(range({n}, {n}, -{k}))|len(set({l}))
+    |len(set({l}) - set({l}))|sorted({l}, reverse=True)[0]
     |dict(zip('abc', {l})).get('b', {n})|deque({l}).popleft()|defaultdict(int)[{n}]|next(iter({l}))|list(set({l}))[0]
     |set({l}).pop()|int(np.prod([{k}, {k}]))|int(np.cumsum({l})[-1])|int(np.array({l})[::-1][0])
-    |int(np.arange({k}).sum())
+    |int(np.arange({k}).sum())|int(np.ceil({n} / {k}))|int(np.argmax({l}))|int(np.linspace(0, {n}, 4, dtype=int)[1])
+    |np.tile({v}, {k}).nbytes|np.concatenate([{v}, {v}]).shape[0]|np.pad({v}, {k}).size|({v} @ {v}.T).size
+    |int(np.roll({l}, {n})[0])|max(zip({l}, {l}))[1]|{l}.count({n})|{n}.bit_length()|np.sort({v}).strides[0]
     |int(np.array({l}, 'i1')[0] * np.int8(100))|int(np.array({l})[[0, -1]][1])|int((np.array({l}) > {n}).sum())
     |int(np.array({l}, 'f8')[0] / {k})|int(np.array({l}).astype('u1')[0])|int(np.array({l}).astype(bool)[0])
     |{v}.size|{v}.nbytes|{v}.ndim|{v}.shape[-1]|{v}.strides[0]|{v}.itemsize|len({v})|{v}.copy().strides[-1]
@@ -32,7 +35,7 @@ VIEWS = """
     |{v}.view('u1')|{v}.real|{v}.imag|{v}['b']|{v}.diagonal()|np.array_split({v}, 3)[1]|np.atleast_2d({v})
     |np.asarray({v})|np.ascontiguousarray({v})|{v}[[0, 1]]|np.expand_dims({v}, 1)
 """
-FORMS = {kind: [form.strip() for form in forms.split("|")] for kind, forms in zip("nlv", (INTEGERS, LISTS, VIEWS))}  # noqa: B905
+FORMS = {"n": INTEGERS.split("|"), "l": LISTS.split("|"), "v": VIEWS.split("|")}
 HEAD = "from collections import defaultdict, deque\nimport numpy as np\nfrom mpi4py import MPI\n"
 BIAS = 1 << 40  # so that every number is a displacement past the window's end
 
@@ -41,7 +44,7 @@ def expression(rng, kind, depth, base):
     if kind == "k" or not depth:
         numbers = [rng.randint(-9, 9) for _ in range(3)]
         return {"k": str(rng.randint(1, 5)), "n": f"({numbers[0]})", "l": str(numbers), "v": base}[kind]
-    text = re.sub(r"\{(\w)\}", lambda hole: expression(rng, hole[1], depth - 1, base), rng.choice(FORMS[kind]))
+    text = re.sub(r"\{(\w)\}", lambda hole: expression(rng, hole[1], depth - 1, base), rng.choice(FORMS[kind]).strip())
     return f"({text})"
 
 
