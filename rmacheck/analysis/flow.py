@@ -159,21 +159,21 @@ def _find_comparison(function: Function, loop: Loop, temps: dict[Temp, Expressio
     condition = _resolved(branch.condition, temps)
     if isinstance(condition, Binary) and condition.operator in COMPARISONS:
         loop.comparison = condition
-        loop.counters = tuple(_loads(condition, temps))
+        loop.counters = tuple(loads_in(condition, temps))
 
 
-def _loads(expression: Expression, temps: dict[Temp, Expression]) -> Iterable[Load]:
+def loads_in(expression: Expression, temps: dict[Temp, Expression]) -> Iterable[Load]:
     for part in walk(expression):
         if isinstance(part, Load):
             yield part
         elif isinstance(part, Temp) and part in temps:
-            yield from _loads(temps[part], temps)
+            yield from loads_in(temps[part], temps)
 
 
 def _deciding_loads(function: Function, loop: Loop, temps: dict[Temp, Expression]) -> list[Load]:
     blocks = [function.blocks[index] for index in loop.blocks]
     branches = (block.terminator for block in blocks if not loop.blocks.issuperset(successors(block.terminator)))
-    loads = [load for branch in branches if isinstance(branch, Branch) for load in _loads(branch.condition, temps)]
+    loads = [load for branch in branches if isinstance(branch, Branch) for load in loads_in(branch.condition, temps)]
     tested = [load.address for load in loads]
     stores = (step for block in blocks for step in block.instructions if isinstance(step, Store))
-    return loads + [load for store in stores if store.address in tested for load in _loads(store.value, temps)]
+    return loads + [load for store in stores if store.address in tested for load in loads_in(store.value, temps)]

@@ -61,6 +61,20 @@ _COLLECTIVES = {
     "Neighbor_alltoallw": _ALLTOALL_W.replace(":displacement", ":aint"),
 }
 _SEND_MODES = ("Send", "Ssend", "Bsend", "Rsend")
+_EXCHANGE = f"{_OUT} dest:int sendtag:int {_IN} source:int recvtag:int comm"
+_REPLACE = "<>buffer=buf count datatype dest:int sendtag:int source:int recvtag:int comm"
+_PACK = "sendbuf=inbuf:buffer count=incount datatype >packed=outbuf:buffer size=outsize:{0} <>position:{0}"
+_UNPACK = "packed=inbuf:buffer size=insize:{0} <>position:{0} >recvbuf=outbuf:buffer count=outcount datatype"
+_FILE_ACCESSES = {
+    f"File_{start}{verb}{way}{end}": f"file=fh {'offset:big_count' * ('_at' in way)} {buffer} count datatype {result}"
+    for verb, buffer in (("read", ">recvbuf=buf:buffer"), ("write", "sendbuf=buf:buffer"))
+    for start, end, result, ways in (
+        ("", "", ">status", ("", "_all", "_at", "_at_all", "_shared", "_ordered")),
+        ("i", "", ">request", ("", "_all", "_at", "_at_all", "_shared")),
+        ("", "_begin", "", ("_all", "_at_all", "_ordered")),
+    )
+    for way in ways
+}
 
 _ROWS: dict[Kind, dict[str, str]] = {
     Kind.WINDOW_CREATE: {
@@ -128,8 +142,10 @@ _ROWS: dict[Kind, dict[str, str]] = {
         "Recv": f"{_RECEIVE} >status",
         "Irecv=Recv": f"{_RECEIVE} >request",
         "Recv_init=Recv": f"{_RECEIVE} >request",
-        "Sendrecv": f"{_OUT} dest:int sendtag:int {_IN} source:int recvtag:int comm >status",
-        "Sendrecv_replace": "<>buffer=buf count datatype dest:int sendtag:int source:int recvtag:int comm >status",
+        "Sendrecv": f"{_EXCHANGE} >status",
+        "Isendrecv=Sendrecv": f"{_EXCHANGE} >request",
+        "Sendrecv_replace": f"{_REPLACE} >status",
+        "Isendrecv_replace=Sendrecv_replace": f"{_REPLACE} >request",
         "Probe": f"{_PROBE} >status",
         "Iprobe=Probe": f"{_PROBE} >flag:logical >status",
         "Mprobe": f"{_PROBE} >message >status",
@@ -152,6 +168,9 @@ _ROWS: dict[Kind, dict[str, str]] = {
         "Waitsome": _SOME,
         "Testsome=Waitsome": _SOME,
         "Request_get_status": "request >flag:logical >status",
+        "Request_get_status_all=Waitall": f"count:int {_REQUESTS[2:]} >flag:logical {_STATUSES}",
+        "Request_get_status_any=Waitany": f"count:int {_REQUESTS[2:]} >index:int >flag:logical >status",
+        "Request_get_status_some=Waitsome": _SOME.replace("<>", ""),
         "Request_free": "<>request",
         "Cancel": "<>request",
         "Start": "<>request",
@@ -161,10 +180,12 @@ _ROWS: dict[Kind, dict[str, str]] = {
         "Comm_dup": "comm >newcomm:comm",
         "Comm_dup_with_info=Comm_dup": "comm info >newcomm:comm",
         "Comm_idup=Comm_dup": "comm >newcomm:comm >request",
+        "Comm_idup_with_info=Comm_dup": "comm info >newcomm:comm >request",
         "Comm_split": "comm color:int key:int >newcomm:comm",
         "Comm_split_type": "comm split_type:int key:int info >newcomm:comm",
         "Comm_create": "comm group >newcomm:comm",
         "Comm_create_group": "comm group tag:int >newcomm:comm",
+        "Comm_create_from_group=Comm_create_group": "group stringtag:string info errhandler >newcomm:comm",
         "Cart_create": "comm=comm_old ndims:int dims[ndims]:int periods[ndims]:logical reorder:logical "
         ">newcomm=comm_cart:comm",
         "Cart_sub": "comm remain_dims[*]:logical >newcomm:comm",
@@ -201,6 +222,14 @@ _ROWS: dict[Kind, dict[str, str]] = {
         "Type_commit": "<>datatype",
         "Type_free": "<>datatype",
     },
+    Kind.DATA: {
+        "Pack": f"{_PACK.format('count')} comm",
+        "Pack_external": f"datarep:string {_PACK.format('bytes')}",
+        "Unpack": f"{_UNPACK.format('count')} comm",
+        "Unpack_external": f"datarep:string {_UNPACK.format('bytes')}",
+        "Reduce_local": "sendbuf=inbuf:buffer <>recvbuf=inoutbuf:buffer count datatype op",
+        **_FILE_ACCESSES,
+    },
     Kind.MEMORY: {
         "Alloc_mem": "size:aint info >baseptr:pointer",
         "Free_mem": "<>base:buffer",
@@ -220,7 +249,11 @@ _ROWS: dict[Kind, dict[str, str]] = {
         "Comm_size": "comm >size:int",
         "Comm_group": "comm >group",
         "Comm_test_inter": "comm >flag:logical",
+        "Comm_compare": "comm=comm1 other=comm2:comm >result:int",
+        "Comm_set_errhandler": "comm errhandler",
+        "Errhandler_set=Comm_set_errhandler": "comm errhandler",
         "Comm_free": "<>comm",
+        "Group_from_session_pset": "session name=pset_name:string >newgroup:group",
         "Dims_create": "nnodes:int ndims:int <>dims[ndims]:int",
         "Cart_coords": "comm rank:int maxdims:int >coords[maxdims]:int",
         "Cart_rank": "comm coords[*]:int >rank:int",

@@ -20,6 +20,7 @@ class Kind(Enum):
     REQUEST = auto()
     COMMUNICATOR = auto()  # constructors, which are collective
     DATATYPE = auto()
+    DATA = auto()  # moves data within a rank, or between it and a file
     MEMORY = auto()
     LIFECYCLE = auto()
     LOCAL = auto()  # concerns no other rank, and gives no event
@@ -51,6 +52,8 @@ class ArgumentType(Enum):
     REQUEST = auto()
     MESSAGE = auto()
     ERRHANDLER = auto()
+    FILE = auto()
+    SESSION = auto()
     ARGC = auto()  # this and ARGV exist in C alone
     ARGV = auto()
 
@@ -115,6 +118,12 @@ class CallSpec:
     @cached_property
     def roles(self) -> frozenset[str]:
         return frozenset(parameter.role for parameter in self.parameters)
+
+    @cached_property
+    def fetches_into(self) -> str:
+        """The role of the buffer that an operation fills, if it is one that does."""
+        written = (each.role for each in self.parameters if each.direction is Direction.OUT)
+        return next((role for role in written if role in ("origin", "result")), "")
 
     @cached_property
     def is_rma(self) -> bool:

@@ -16,12 +16,17 @@ from rmacheck.checks.registry import CHECKS, EventNote, Fault, Registered
 from rmacheck.checks.undecided.account import account_for
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage
-from rmacheck.model.events import Event
+from rmacheck.model.events import Event, WindowCreate
 from rmacheck.model.findings import Finding, Note, Route, Severity
-from rmacheck.model.run import Run
+from rmacheck.model.run import Run, Stream
 from rmacheck.model.witness import RaceSide, Role
 
 _RACE_SIDES: dict[str, RaceSide] = {"origin-race": "origin", "window-race": "target"}
+# They need every write up to a fault, which comes early in the life of a window.
+_RULES_OF_FIRST_USE = frozenset({"uninitialized-window"})
+_RULES_OF_REJECTION = frozenset(
+    {"invalid-argument", "invalid-window", "window-size", "datatype-not-supported", "op-not-supported"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +48,28 @@ def judge(
         for fault in find(graph):
             faults.append((name, fault))
     findings = _findings(graph, faults, witnesses) if faults else []
+    if any(stream.rejected for stream in run.streams):
+        findings += _of_rejected_calls(graph, rules & _RULES_OF_REJECTION, witnesses)
+    first_uses = rules & _RULES_OF_FIRST_USE
+    if (
+        run.beginning
+        and first_uses
+        and graph.locks.may_exclude
+        and not any(each.unseen_accesses for each in run.streams)
+    ):
+        findings += judge(run.beginning(), first_uses, witnesses).findings
     return Judgement(findings, account_for(graph, rules))
+
+
+def _of_rejected_calls(whole: EventGraph, rules: frozenset[str], witnesses: bool) -> list[Finding]:
+    """They are judged in a run that holds only them and the creations of their windows."""
+    streams = [
+        Stream(stream.rank, [*(each for each in stream.events if isinstance(each, WindowCreate)), *stream.rejected])
+        for stream in whole.run.streams
+    ]
+    graph = EventGraph(replace(whole.run, streams=streams))
+    faults = ((name, fault) for name, find, _ in _checks_for(rules, graph.timeline.kinds) for fault in find(graph))
+    return _findings(graph, [pair for pair in faults if pair[1].at not in whole.timeline.tick], witnesses)
 
 
 def _findings(graph: EventGraph, faults: list[tuple[str, Fault]], witnesses: bool) -> list[Finding]:

@@ -92,7 +92,9 @@ def calls_for_another_flavor(graph: EventGraph) -> Iterator[Fault]:
     attached: set[tuple[int, int]] = set()
     for call in graph.events(Attach, Detach, SharedQuery):
         creation, is_query = graph.creation(call.window, call.rank), isinstance(call, SharedQuery)
-        if creation is None or (call.window.flavor is Flavor.DYNAMIC) != is_query or graph.is_stale(call):
+        is_refused = isinstance(call, SharedQuery) and call.is_fatal and call.window.flavor is not Flavor.SHARED
+        is_wrong = is_refused or (call.window.flavor is Flavor.DYNAMIC) == is_query
+        if creation is None or not is_wrong or graph.is_stale(call):
             continue
         if isinstance(call, Detach) and (call.window.id, call.rank) in attached:
             continue

@@ -25,7 +25,7 @@ from rmacheck.graph.places import place_of
 from rmacheck.graph.races import Race
 from rmacheck.graph.stalls import final_unanswered
 from rmacheck.graph.touches import Side, Touch
-from rmacheck.model.events import Access, Operation, Sync, SyncKind, WindowCreate
+from rmacheck.model.events import Access, Collective, Operation, Sync, SyncKind, WindowCreate
 
 _MOST_FURTHER_PLACES = 4
 
@@ -61,6 +61,9 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
         if any(graph.epochs.of.get(each.event) in unpaired for each in (other, touch)):
             continue
         place = _window_bytes(graph, race)
+        if other.event is touch.event:
+            yield _onto_itself(touch if other.side is Side.TARGET else other, place)
+            continue
         reason = clash(graph, other, touch) if _are_atomic_operations(race) else None
         ours, theirs = _name(touch, other), _name(other, touch)
         if ours == theirs:
@@ -80,6 +83,16 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
             detail=place.partition(" on rank")[0],
         )
         yield _with_further(fault, race, further)
+
+
+def _onto_itself(buffer: Touch, place: str) -> Fault:
+    call, name = buffer.event, variable_name(buffer.event, buffer.role, "its buffer")
+    return Fault(
+        at=call,
+        message=f"{call.site.title} has {place} both as its target and as {name}",
+        label="the data overlaps itself",
+        help="pass a buffer that lies outside these bytes, or skip the call where the target is the rank itself",
+    )
 
 
 def _unpaired_epochs(graph: EventGraph) -> set[Epoch]:
@@ -116,7 +129,7 @@ def _by_cause(graph: EventGraph, races: Iterable[Race]) -> Iterator[list[Race]]:
     for race in races:
         first, second = sorted((race.first, race.second), key=lambda touch: _report_order(graph, race, touch))
         is_plain = second.side is Side.PLAIN
-        cause = is_plain, (first if is_plain else second).event.site.stack
+        cause = is_plain, first.event is second.event, (first if is_plain else second).event.site.stack
         causes.setdefault(cause, []).append(Race(first, second, race.bytes))
     for same in causes.values():
         yield sorted(
@@ -219,6 +232,11 @@ def _window_repair(graph: EventGraph, other: Touch, touch: Touch, is_clash: bool
         sync = call_name(next(iter(graph.events(WindowCreate)), event), SyncKind.SYNC)
         return f"order the two with {sync}, a barrier and {sync} again, or let each rank write only its own part"
     epoch, end = graph.epochs.of.get(rival), graph.target_completion(rival)
+    if isinstance(event, Collective) and end and graph.happens_before(end, event):
+        barrier = call_name(event, "Barrier")
+        return (
+            f"call {barrier} before {line_of(event, event)}: a collective reads its buffer before it waits for others"
+        )
     if epoch and epoch.kind is SyncKind.FENCE:
         if isinstance(event, Operation) or not isinstance(end, Sync):
             return f"separate the two with {call_name(rival, SyncKind.FENCE)} on every rank, or keep their bytes apart"

@@ -23,13 +23,12 @@ from rmacheck.model.events import (
     WindowCreate,
     WindowFree,
 )
-from rmacheck.model.handles import Flavor
 
 
 @shared
 def _plain_touches(graph: EventGraph) -> list[Touch]:
     """The loads and stores in spaces that several ranks load or store."""
-    if not any(creation.window.flavor is Flavor.SHARED for creation in graph.events(WindowCreate)):
+    if not graph.has_shared_memory:
         return []
     plain = [touch for touch in graph.touches.all if touch.side is Side.PLAIN]
     ranks: dict[Hashable, set[int]] = {}
@@ -62,7 +61,7 @@ def stores_not_made_visible(graph: EventGraph) -> Iterator[Fault]:
     for touch in touches:
         end = releases.after(touch.ends[0]) or graph.timeline.end_of_thread(touch.event)
         start = acquisitions.before(touch.event) or touch.event
-        originals[replace(touch, start=start, ends=(end,) if touch.is_write else touch.ends)] = touch
+        originals[replace(touch, start=start, gates=(), ends=(end,) if touch.is_write else touch.ends)] = touch
 
     def publishes(store: Touch, other: Touch) -> bool:
         are_atomic = store.is_atomic and other.is_atomic

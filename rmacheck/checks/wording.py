@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
 from rmacheck.model.events import Event, Operation, Sync, SyncKind
 from rmacheck.model.location import Spelling
 
-_LITERAL = re.compile(r"-?\d\w*|(?:fo)?MPI[_.][A-Z0-9_]+")
+WIDEN_FIRST = "convert the first factor before multiplying: `(MPI_Aint)n` in C, `int(n, MPI_ADDRESS_KIND)` in Fortran"
 _LONGEST_TEXT = 60
 _MOST_RANKS = 6
 
@@ -24,8 +23,7 @@ def _unless_long(words: str) -> str:
 
 
 def is_literal(event: Event, *roles: str) -> bool:
-    """Whether each of these arguments is written as a number or as one of MPI's constants, which no caller changes."""
-    return all(_LITERAL.fullmatch(event.site.text(role)) for role in roles)
+    return all(map(event.site.is_literal, roles))
 
 
 def quoted(event: Event, role: str, fallback: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from rmacheck.graph.channels import Channels
@@ -20,10 +21,13 @@ from rmacheck.graph.order import Order
 from rmacheck.graph.races import Race, find_races, meeting
 from rmacheck.graph.stalls import Stall, find_stalls
 from rmacheck.graph.timeline import Timeline, world_rank
-from rmacheck.graph.touches import Touches
+from rmacheck.graph.touches import Touch, Touches
 from rmacheck.graph.window_matching import WindowMatching
-from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowEvent
+from rmacheck.model.events import Event, Operation, SharedQuery, Sync, SyncKind, WindowCreate, WindowEvent
+from rmacheck.model.handles import Flavor
 from rmacheck.model.run import Run
+
+_MOST_TIES = 2  # each costs a search for races
 
 
 class EventGraph:
@@ -97,6 +101,12 @@ class EventGraph:
         return self.order.precedes(first, second)
 
     @cached_property
+    def has_shared_memory(self) -> bool:
+        """Whether a rank may load or store another's memory."""
+        flavors = {creation.window.flavor for creation in self.events(WindowCreate)}
+        return Flavor.SHARED in flavors or bool(flavors and self.events(SharedQuery))
+
+    @cached_property
     def completion(self) -> Completion:
         return Completion(self.timeline, self.epochs, self.unflagged_order)
 
@@ -143,7 +153,21 @@ class EventGraph:
     @cached_property
     def races(self) -> list[Race]:
         touches = meeting(self.touches.contested.exact)
-        return list(find_races(touches, self.order, partial(conflict, self))) if touches else []
+        if not touches:
+            return []
+        return list(find_races(touches, self.order, partial(conflict, self))) or self._races_in_every_order(touches)
+
+    def _races_in_every_order(self, touches: list[Touch]) -> list[Race]:
+        """Those that a counter seems to prevent, though one is left whichever rank updates it last."""
+
+        def races_if_first(first: Operation, second: Operation) -> list[Race]:
+            order = self.unflagged_order.extended([*self.flags.links_if_first(first, second), *self._hand_overs.links])
+            return list(find_races(touches, order, partial(conflict, self)))
+
+        for one, other in islice(self.flags.ties(), _MOST_TIES):
+            if (races := races_if_first(one, other)) and (mirrored := races_if_first(other, one)):
+                return races + mirrored
+        return []
 
     @cached_property
     def matched_order(self) -> Order:

@@ -1,7 +1,8 @@
 """The order that ranks and threads get from flags, counters and hand-made mutexes.
 
 Events carry no values, so a read acquires from every write to its bytes that is not ordered after it. That can hide
-a race, and never invents one.
+a race, and never invents one. But the updates of a counter take effect in one order, so two ranks cannot each have
+seen the other's last: `ties` gives such pairs, for both orders to be tried.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
 from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind
-from rmacheck.model.handles import LockType
+from rmacheck.model.handles import LockType, Op
 from rmacheck.model.memory import Address
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ class Flags:
         self._series_of: dict[Touch, _Series] = {}
         loads = self._acquiring_loads()
         reads = [touch for operation, touch in graph.touches.at_target.items() if self._fetches_flag(operation)]
+        fetches = (read.event for read in reads if read.is_write)
+        self._updates = [each for each in fetches if isinstance(each, Operation) and each.op is Op.SUM]
         reads += graph.touches.of_accesses(loads)
         writes: dict[Hashable, RangeIndex[_Series]] = defaultdict(RangeIndex)
         for touches in self._alike(self._writes(reads)) if reads else ():
@@ -56,6 +59,22 @@ class Flags:
                 self._connect(written, series)
         for pool in self._vague_pools(loads) if graph.timeline.lane_count > 1 else ():
             self.links += order.widest_links(pool)
+
+    def ties(self) -> Iterator[tuple[Operation, Operation]]:
+        """Two ranks' updates of one counter, each of which is taken to have been seen by the other rank."""
+        touches, order = self._graph.touches.at_target, self._order
+        updates: dict[Hashable, dict[int, Operation]] = defaultdict(dict)  # the last of each rank
+        for update in self._updates:
+            updates[touches[update].extent, update.site][update.rank] = update
+        for by_rank in updates.values():
+            first, second, *_ = *by_rank.values(), None
+            if first and second and not (order.precedes(first, second) or order.precedes(second, first)):
+                yield first, second
+
+    def links_if_first(self, first: Operation, second: Operation) -> list[Link]:
+        """All order that flags may give if one of two updates takes effect before the other."""
+        decision = Link([self._acquisition(first)], [second])
+        return [decision, *Flags(self._graph, self._order.extended([decision])).links]
 
     def first_sightings(self, write: Touch) -> Iterator[Event]:
         """The events at which a reader may have seen the write, which is then complete for that reader."""
@@ -102,7 +121,7 @@ class Flags:
 
     def _fetches_flag(self, operation: Operation) -> bool:
         is_read = operation.kind in FETCHES or operation.kind is OperationKind.GET
-        end = self._graph.origin_completion(operation) if is_read and operation.steers is not False else None
+        end = self._graph.origin_completion(operation) if is_read and operation.is_used is not False else None
         # A fence orders all that the value could.
         return end is not None and not (isinstance(end, Sync) and end.kind is SyncKind.FENCE)
 
@@ -164,6 +183,5 @@ class Flags:
         offset = displacement.offset if isinstance(displacement, Address) else displacement
         if self._graph.completion.at_target.get(operation) is operation or operation.target_count == 0:
             return False
-        return not (
-            isinstance(offset, int) and isinstance(operation.target, int) and operation in self._graph.touches.at_target
-        )
+        is_placed = isinstance(offset, int) and isinstance(operation.target, int) and operation.target_type.layout
+        return not (is_placed and operation in self._graph.touches.at_target)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rmacheck.model.footprint import Strided, common_bytes_of
-from rmacheck.model.handles import TypeUse
+from rmacheck.model.handles import HandleState, TypeUse
 from rmacheck.model.memory import NO_SPACE, Address
 from rmacheck.model.numbers import Affine, Number, Terms, bounds
 
@@ -63,7 +63,7 @@ class Extents:
         return self.of_runs((space, ()), (Strided(first, end - first),)) if first < end else None
 
     def of_items(self, place: Place, count: Number | None, datatype: TypeUse, most: int | None) -> Extent | None:
-        key = place, count, id(datatype.layout), most
+        key = place, count, id(datatype.layout) if datatype.layout else datatype, most
         if key not in self._known:
             self._known[key] = self.of_runs(place.space, runs_at(place, count, datatype, most))
         return self._known[key]
@@ -113,7 +113,12 @@ def least(count: Number | None) -> int:
 def runs_at(place: Place, count: Number | None, datatype: TypeUse, most: int | None = None) -> tuple[Strided, ...]:
     """The bytes that are certainly named, and that a transfer of `most` bytes fills."""
     layout, items = datatype.layout, least(count)
-    if layout is None or not layout.size or not items:
+    if layout is None:
+        # A type of unknown origin that picks a part out of an array, such as a halo, is sent as one item.
+        may_skip = count == 1 if datatype.skips_start is None else datatype.skips_start
+        is_moved = items and most != 0 and datatype.state is HandleState.VALID
+        return (Strided(place.offset, 1),) if is_moved and not may_skip else ()
+    if not layout.size or not items:
         return ()
     runs = tuple([run.repeated(items, layout.extent).shifted(place.offset) for _, run in layout.pieces])
     if most is None or most >= items * layout.size:

@@ -56,7 +56,7 @@ def find_races(touches: Iterable[Touch], order: Order, conflict: Conflict) -> It
 
     def race(first: Touch, second: Touch) -> Race | None:
         if (
-            first.event is second.event
+            (first.event is second.event and (first.side is Side.TARGET) == (second.side is Side.TARGET))
             or is_over_before(first, second, order)
             or found.covers(first, second)
             or first.is_excluded_by(second)

@@ -90,6 +90,12 @@ class Timeline:
         """Whether the rank will never make a call on the window that its stream lacks."""
         return self.has_finished(rank) or self.free(window, rank) is not None
 
+    def previous(self, event: Event) -> tuple[Event] | tuple[()]:
+        """The event before it in its thread, if there is one."""
+        events = self.streams[event.rank].events
+        earlier = (events[index] for index in range(self.tick[event] - 2, -1, -1))
+        return next(((each,) for each in earlier if each.thread == event.thread), ())
+
     def end_of_thread(self, event: Event) -> ThreadEnd:
         return self.ends[event.rank][event.thread]
 

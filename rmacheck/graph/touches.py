@@ -19,7 +19,7 @@ from rmacheck.model.enums import KeyEnum
 from rmacheck.model.events import (
     Access,
     Attach,
-    Collective,
+    BufferUse,
     Event,
     Operation,
     OperationKind,
@@ -109,7 +109,7 @@ class Touches:
         self._extents = Extents()
         self.of_calls: list[Touch] = []
         self.at_target: dict[Operation, Touch] = {}
-        self._vague_of_calls: list[Touch] = []
+        self.vague_of_calls: list[Touch] = []
         self._wholes: dict[_Part, Extent] = {}  # of the dynamic windows that get operations at unknown addresses
         self._of_access: dict[Access, Touch | None] = {}
         self._releases: dict[tuple[int, int, Number], list[Release]] = {}
@@ -147,14 +147,14 @@ class Touches:
             if not self._private.is_alone(access, access.address):
                 by_object[access.address.space].append(access)
         rivals: dict[Hashable, list[Touch]] = defaultdict(list)
-        for touch in (*self.of_calls, *self._vague_of_calls) if by_object else ():
+        for touch in (*self.of_calls, *self.vague_of_calls) if by_object else ():
             rivals[object_of(touch.extent)].append(touch)
         kept = [each for space, accesses in by_object.items() for each in self._beside(accesses, rivals[space])]
         for part in self._wholes:
             accesses = [each for space in self._attached[part] for each in by_object.get(space, ())]
             kept = list(dict.fromkeys((*kept, *self._beside(accesses, rivals[part])))) if accesses else kept
         exact = [*self.of_calls, *self.of_accesses(each for each in kept if isinstance(each, Access))]
-        vague = [*self._vague_of_calls, *filter(None, map(self._vague, kept))]
+        vague = [*self.vague_of_calls, *filter(None, map(self._vague, kept))]
         for part, whole in self._wholes.items():
             attached = (touch for touch in (*exact, *vague) if object_of(touch.extent) in self._attached[part])
             vague += [replace(touch, extent=whole, span=Span(None, None), stands_for=touch) for touch in attached]
@@ -217,7 +217,7 @@ class Touches:
         )
         for space, span in () if is_known and is_write == may_write else self._possible_targets(operation):
             if widest := self._extents.between(space, *span):
-                self._vague_of_calls.append(
+                self.vague_of_calls.append(
                     Touch(
                         operation,
                         "target",
@@ -324,7 +324,7 @@ class Touches:
         for message in self._graph.events(Send, Receive):
             if message.buffer and message.peer != PROC_NULL:
                 yield message, message.buffer, isinstance(message, Receive)
-        for call in self._graph.events(Collective):
+        for call in self._graph.events(BufferUse):
             yield from ((call, buffer, False) for buffer in call.reads)
             yield from ((call, buffer, True) for buffer in call.writes)
 
@@ -349,13 +349,16 @@ class Touches:
                 sure_ends.append(death)
         locks, ends = graph.locks.held(call, end, by_loads=True), (end, *others) if end else ()
         role = buffer.role
+        # A call reads its send buffer on entry, when it knows no more than the event before it.
+        gates = graph.timeline.previous(call) if side is Side.PLAIN and end is call and not is_write else ()
+        begin = gates[0] if gates else call
         if extent := self._extents.of_items(place_of(address), buffer.count, buffer.datatype, most):
-            self.of_calls.append(Touch(call, role, side, is_write, extent, locks, call, ends, (), None, sure_ends))
+            self.of_calls.append(Touch(call, role, side, is_write, extent, locks, begin, ends, gates, None, sure_ends))
         if not (isinstance(address.offset, int) and isinstance(buffer.count, int) and buffer.datatype.layout):
             span = _span(address.offset, buffer.count, buffer.datatype)
             if widest := self._extents.between(address.space, *span):
-                self._vague_of_calls.append(
-                    Touch(call, role, side, is_write, widest, locks, call, ends, (), span, sure_ends)
+                self.vague_of_calls.append(
+                    Touch(call, role, side, is_write, widest, locks, begin, ends, gates, span, sure_ends)
                 )
 
     def _cut_short(self, call: Event, end: Event | None, releases: list[Release]) -> Event | None:

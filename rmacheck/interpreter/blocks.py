@@ -40,6 +40,10 @@ class Block:
     def space(self) -> int:
         return -self.id if self.is_foreign else self.id
 
+    @property
+    def is_from_mpi(self) -> bool:
+        return self.storage is Storage.WINDOW or self.storage is Storage.ALLOC_MEM
+
     def describe(self) -> memory.Block:
         return memory.Block(memory.Address(self.space, 0), self.size, self.storage, self.name, self.made_at)
 

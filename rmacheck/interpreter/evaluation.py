@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from rmacheck.analysis.uses import tested_loads
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.values import Callee, GroupSize, Overflowed, Pointer, Value
 from rmacheck.ir import expressions as ex
@@ -44,7 +45,8 @@ def _load(rank: Rank, load: ex.Load) -> Value:
     if at is None:
         return _character(rank, address, load.type)
     if load.text and (at.block.is_watched or at.block.aliases or rank.strand.team):
-        rank.access(at, loaded.size, False, load.text, load.location, is_poll=id(load) in rank.frame.flow.polls)
+        is_poll, is_tested = id(load) in rank.frame.flow.polls, id(load) in tested_loads(rank.frame.function)
+        rank.access(at, loaded.size, False, load.text, load.location, is_poll=is_poll, steers=is_tested or None)
     if loaded.category is Category.AGGREGATE:
         return rank.heap.read(at, loaded.size)
     is_dynamic = loaded.category is Category.DYNAMIC

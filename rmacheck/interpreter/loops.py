@@ -14,7 +14,7 @@ from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
 from rmacheck.interpreter.values import Pointer, Steps, Value
-from rmacheck.ir.instructions import Branch
+from rmacheck.ir.instructions import Branch, successors
 from rmacheck.model.events import Operation, Sync
 from rmacheck.model.numbers import Affine, Number
 
@@ -185,10 +185,13 @@ def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Has
     symbol, any_iteration = rank.symbols.new(0, remaining - 2) if isinstance(remaining, int) else rank.symbols.new(0)
     symbol.sweeps = is_counted
     count_to(any_iteration)
-    yield from summarize_loop(rank, loop.head, counter.at, omitted)
+    exits = (yield from summarize_loop(rank, loop.head, counter.at, omitted)) - rank.frame.flow.doomed
     symbol.sweeps = False
     report_gap(rank, key, omitted)
-    count_to(remaining - 1)
+    if not is_counted:
+        exits -= set(successors(rank.frame.function.blocks[loop.head].terminator))
+    # A search that may have stopped on the way need not come to the end of its range.
+    count_to(rank.symbols.forgotten("where a long loop stops") if exits and not omitted.calls else remaining - 1)
 
 
 def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool | None:

@@ -241,6 +241,7 @@ class Rank:
         location: Location | None = None,
         repeats: tuple[tuple[int, int], ...] = (),
         is_poll: bool = False,
+        steers: bool | None = None,
     ) -> None:
         """Give the event of a load or store that the user wrote, if RMA can touch that memory."""
         if at.block.aliases:
@@ -265,6 +266,8 @@ class Rank:
                 is_certain=self.summary is None or self.summary.guard is None,
                 is_atomic=self.strand.is_atomic,
                 is_poll=is_poll,
+                steers=steers,
+                block=at.block.describe() if at.block.is_from_mpi else None,
             )
         )
 

@@ -12,7 +12,9 @@ from rmacheck.interpreter.signals import Exited, GaveUp
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.interpreter.world import World
 from rmacheck.ir.program import Function
+from rmacheck.model.events import WindowCreate
 from rmacheck.model.findings import Skipped
+from rmacheck.model.handles import Flavor
 from rmacheck.model.run import Ending, Run
 
 
@@ -24,6 +26,23 @@ class Outcome:
 
 def execute(world: World, entry: Function) -> Outcome:
     """Raises `NeedsFork` if the run has to start again."""
+    outcome = _run(world, entry)
+    if world.has_asked_for_node and (creations := _shared_by_all(outcome.run)):
+        # A program that has checked that it is on one node does not come to the same call on several.
+        spread = World(world.knowledge, world.size, world.choices, world.step_limit, world.step_limit_with_rma)
+        spread.is_spread = True
+        unchecked = {creation.site for creation in _shared_by_all(_run(spread, entry).run)} if world.size else ()
+        for creation in creations:
+            creation.knows_its_node = creation.site not in unchecked
+    return outcome
+
+
+def _shared_by_all(run: Run) -> list[WindowCreate]:
+    creations = (event for stream in run.streams for event in stream.events if type(event) is WindowCreate)
+    return [each for each in creations if each.window.flavor is Flavor.SHARED and each.comm.is_world]
+
+
+def _run(world: World, entry: Function) -> Outcome:
     ranks = [Rank(world, index) for index in range(world.size or 1)]
     has_failed = False
     waiting: dict[Steps[None], Callable[[], bool] | None] = {_live(rank, entry): None for rank in ranks}

@@ -63,6 +63,8 @@ class World:
     self_communicators: set[int] = field(default_factory=set)  # the id of each rank's `COMM_SELF`
     written_files: set[Hashable] = field(default_factory=set)  # by their names
     has_operations: bool = False
+    is_spread: bool = False  # each rank has a node of its own; otherwise all share one
+    has_asked_for_node: bool = False
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)
     block_ids: count[int] = field(default_factory=lambda: count(1))

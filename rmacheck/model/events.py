@@ -37,6 +37,8 @@ class WindowCreate(WindowEvent):
     info: Mapping[str, str] | None
     overflowed_at: Site | None = None  # where the size's arithmetic overflowed
     baseptr_flaw: PointerFlaw | None = None  # of the place that is to get the address of allocated memory
+    is_undefined: bool = False  # nothing has written its memory, other than by the events before it
+    knows_its_node: bool = False  # the program gets here only if the members share a node
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -70,6 +72,7 @@ class SetName(WindowEvent):
 @dataclass(eq=False, slots=True, kw_only=True)
 class SharedQuery(WindowEvent):
     target: Number | None
+    is_fatal: bool = False  # the job ended in it, as it does on other windows than shared ones before MPI 4.1
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -135,7 +138,7 @@ class Operation(WindowEvent):
     notifies: bool = False
     tag: Number | None = None  # of the notification
     bitwise_on_double: bool = False  # the library defines bitwise operations on `MPI_DOUBLE`
-    steers: bool | None = None  # whether the fetched value decides a branch or loop
+    is_used: bool | None = None  # whether the program ever looks at the value that it fetches
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -184,6 +187,7 @@ class NarrowArgument(Event):
     width: int  # in bytes
     cut_at: Site | None = None  # where an address was cut short; None if the argument's own type is narrow
     is_literal: bool = False
+    overflowed_at: Site | None = None  # where its arithmetic overflowed
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -245,16 +249,22 @@ class Pattern(KeyEnum):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Collective(Event):
+class BufferUse(Event):
+    """A call that is neither RMA nor a message reads and writes memory, until it returns or its request is done."""
+
+    reads: tuple[Buffer, ...] = ()
+    writes: tuple[Buffer, ...] = ()
+    request: int | None = None
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Collective(BufferUse):
     """A collective on a communicator, its constructors included. The k-th on each member match."""
 
     comm: Communicator
     pattern: Pattern
     root: Number | None = None
     sources: frozenset[int] | None = None  # ranks in `comm` that this one gets data from; None: all in the pattern
-    reads: tuple[Buffer, ...] = ()
-    writes: tuple[Buffer, ...] = ()
-    request: int | None = None
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -303,6 +313,15 @@ class Access(Event):
     is_atomic: bool = False  # an atomic of the language
     is_poll: bool = False  # a load that a loop repeats until its value changes
     steers: bool | None = None  # whether the loaded value decides a branch or loop
+    block: Block | None = None  # given if MPI allocated it; a producer may leave out one that is alive and holds it
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class View(Event):
+    """An array of `size` bytes is laid over memory that MPI allocated. Its name has the role `access`."""
+
+    memory: Memory
+    size: Number
 
 
 class ThreadAction(Enum):

@@ -19,7 +19,7 @@ ANY_TAG = -1_000_003
 class Communicator:
     id: int  # the same on every member, and never reused within a run
     members: tuple[int, ...] | None  # world ranks in this communicator's order; None if unknown
-    is_world: bool = False  # `MPI_COMM_WORLD` or a duplicate of it
+    is_world: bool = False  # it holds every rank of the job, however many there are
     is_inter: bool = False
 
 
@@ -62,6 +62,7 @@ class TypeUse:
     layout: Datatype | None
     state: HandleState = HandleState.VALID
     changed_at: Site | None = None  # where an uncommitted type was made, or a freed one freed
+    skips_start: bool | None = None  # of an unknown layout: whether its data may begin past its buffer's first byte
 
 
 class Op(KeyEnum):

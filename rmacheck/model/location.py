@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rmacheck.model.enums import KeyEnum
 
 _ADDRESS_OF = re.compile(r"& ?((?:[\w.:]|->|\[[^]]*\])+)")
+_LITERAL = re.compile(r"-?\d\w*|(?:fo)?MPI[_.][A-Z0-9_]+")
 
 
 class Location(NamedTuple):  # a tuple, since it is hashed and compared a great deal
@@ -79,6 +80,14 @@ class Site:
     def text(self, role: str) -> str:
         """An argument as the user wrote it, on one line; empty if that is not known."""
         return " ".join(self.texts.get(role, "").split())
+
+    def is_literal(self, role: str) -> bool:
+        """Whether an argument is written as a number or as one of MPI's constants, which no caller changes."""
+        return _LITERAL.fullmatch(self.text(role)) is not None
+
+    def is_left_out(self, role: str) -> bool:
+        """Whether the call is known to leave an argument to mpi4py's default."""
+        return self.spelling is Spelling.MPI4PY and bool(self.texts) and self.texts.keys().isdisjoint((role, "*"))
 
     def variable(self, role: str) -> str:
         """What an argument names: `cells[2]` for `&cells[2]`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -22,6 +23,8 @@ class Stream:
     rank: int
     events: list[Event] = field(default_factory=list)
     ending: Ending = Ending.CUT
+    # Calls that the library refused, and that had no effect. Only their own arguments are judged.
+    rejected: list[Event] = field(default_factory=list)
     unseen_accesses: str = ""  # why loads and stores are missing from the events, as the reason of an `Undecided`
 
 
@@ -29,5 +32,6 @@ class Stream:
 class Run:
     streams: list[Stream]  # one for each world rank, in order; just one for a function analysed on its own
     is_thinned: bool = False  # events that no rule needs were left out of a large trace
+    beginning: Callable[[], Run] | None = None  # of a thinned run: reads its first events, with none left out
     is_traced: bool = False  # it really ran; only advice may depend on this
     is_fragment: bool = False  # a function on its own, which knows neither its caller nor the other ranks

@@ -15,8 +15,11 @@ class Change(IntEnum):
     SHARES = auto()
     FREES = auto()
     DETACHES = auto()
+    # The rest matter only while loads and stores are recorded.
     STARTS = auto()  # an operation, whose buffers are then in flight
     COMPLETES = auto()
+    RESERVES = auto()  # memory that may become a window
+    RETURNS = auto()
 
 
 _CHANGES = {
@@ -26,6 +29,8 @@ _CHANGES = {
     "Win_allocate_shared": Change.SHARES,
     "Win_free": Change.FREES,
     "Win_detach": Change.DETACHES,
+    "Alloc_mem": Change.RESERVES,
+    "Free_mem": Change.RETURNS,
 }
 
 
@@ -43,7 +48,7 @@ def effect_of(call: Wrapped) -> str:
     )
     fields = {
         "win": at("win"),
-        "win_width": (8 if call.is_fompi else 4) * spec.parameters[at("win")].by_address,
+        "win_width": (8 if call.is_fompi else 4) * ("win" in spec.roles and spec.parameters[at("win")].by_address),
         "target": at("target"),
         "base": max(at("base"), at("baseptr")),
         "size": at("size"),

@@ -19,12 +19,24 @@ TYPE_SOURCES = (
     "File_get_view",
 )
 # Outside the table too: they exchange data in ways that the rules do not follow.
-UNFOLLOWED = ("Isendrecv", "Isendrecv_replace", "Psend_init", "Precv_init")
+UNFOLLOWED = (
+    *("Psend_init", "Precv_init", "Pready", "Pready_range", "Pready_list", "Parrived"),
+    *("Comm_spawn", "Comm_spawn_multiple", "Comm_accept", "Comm_connect", "Comm_join", "Intercomm_create_from_groups"),
+)
+# The local calls that are recorded. The last two are so only once for each communicator of a node.
+NODE_QUERIES = ("Comm_size", "Comm_compare")
+_RECORDED = ("Comm_free", *NODE_QUERIES)
 
 HANDLE = 0  # in place of a width: that of the library's handles
 
 _FOMPI_EXTRAS = {"Init", "Finalize", "Alloc_mem", "Free_mem", "Type_free"}
-_IGNORED_TYPES = {ArgumentType.ARGC, ArgumentType.ARGV, ArgumentType.CALLBACK, ArgumentType.ERRHANDLER}
+_IGNORED_TYPES = {
+    ArgumentType.ARGC,
+    ArgumentType.ARGV,
+    ArgumentType.CALLBACK,
+    ArgumentType.ERRHANDLER,
+    ArgumentType.FILE,
+}
 _WIDTHS = {"int": 4, "void": 8, "MPI_Aint": 8, "MPI_Count": 8}
 _FOMPI_WIDTHS = {"MPI_Win": 8, "MPI_Request": 8, "MPI_Op": 4}
 
@@ -96,7 +108,7 @@ class Wrapped:
 
     def outputs(self) -> Iterator[Field]:
         spec = self.spec
-        if spec.kind in (Kind.WINDOW, Kind.LIFECYCLE) and spec.name != "Notify_init":
+        if spec.kind in (Kind.WINDOW, Kind.LIFECYCLE, Kind.LOCAL, Kind.DATA) and "request" not in spec.roles:
             return
         for index, parameter in enumerate(spec.parameters):
             if parameter.direction is not Direction.OUT or parameter.type is ArgumentType.BUFFER:
@@ -135,7 +147,7 @@ class Wrapped:
 
 def wrapped_calls(declared: Collection[str]) -> list[Wrapped]:
     """`declared` are the functions in the library's mpi.h. mpi4py would call any other that the shim exported."""
-    specs = [spec for spec in CALLS.values() if spec.kind is not Kind.LOCAL or spec.name == "Comm_free"]
+    specs = [spec for spec in CALLS.values() if spec.kind is not Kind.LOCAL or spec.name in _RECORDED]
     specs += [CallSpec(name, Kind.LOCAL, (), name) for name in (*TYPE_SOURCES, *UNFOLLOWED)]
     calls = []
     for spec in specs:

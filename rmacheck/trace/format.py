@@ -22,6 +22,9 @@ LOCK = ".rmacheck-lock"
 NEXT = "next-trace"  # the folder of a trace that is being recorded, within that of an older one
 RECORDS_NAME = re.compile(r"rank-(\d+)\.(\d+)\.records")
 
+# Among the constants of a rank whose memory from `MPI_Alloc_mem` is watched from its allocation on.
+WATCHES_ALLOC_MEM = "rmacheck watches Alloc_mem"
+
 FOLDER_VARIABLE = "RMACHECK_TRACE_DIR"
 LIMIT_VARIABLE = "RMACHECK_TRACE_LIMIT"
 
@@ -90,6 +93,7 @@ class Mode(IntEnum):
     UPDATE = 16  # a store that loads too
     UNSEEN = 32
     LOST = 64  # with UNSEEN: no access, but the last reference to a window's array has gone
+    UNMAPPED = 128  # the bytes went with a window, and the process has nothing there now
 
 
 class Step(IntEnum):

@@ -9,10 +9,16 @@ from rmacheck.api import constants
 from rmacheck.api.signature import Kind
 from rmacheck.trace import format as trace_format
 from rmacheck.trace.effects import Change, effect_of
-from rmacheck.trace.fields import Field, Source, Wrapped
+from rmacheck.trace.fields import NODE_QUERIES, Field, Source, Wrapped
 
 _MAX_ARGUMENTS = 13
-_TRAITS = {"Init": "STARTS_MPI", "Finalize": "ENDS_MPI | RUNS_CALLBACKS", "Comm_free": "RUNS_CALLBACKS"}
+_TRAITS = {
+    "Init": "STARTS_MPI",
+    "Finalize": "ENDS_MPI | RUNS_CALLBACKS",
+    "Comm_free": "RUNS_CALLBACKS",
+    "Comm_split_type": "FINDS_NODE",
+    **dict.fromkeys(NODE_QUERIES, "ASKS_FOR_SIZE"),
+}
 _CONSTANTS = (
     *constants.HANDLES["OP"],
     *constants.HANDLES["COMM"],
@@ -47,6 +53,7 @@ def format_header() -> str:
             f"enum {{VERSION = {trace_format.VERSION}, SLOT_WORDS = {trace_format.SLOT_WORDS}}};\n",
             f"enum {{SERIES_LENGTH = {trace_format.SERIES_LENGTH}}};\n",
             f'#define MAGIC "{trace_format.MAGIC.decode()}"\n',
+            f'#define WATCHES_ALLOC_MEM "{trace_format.WATCHES_ALLOC_MEM}"\n',
             f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
             f'#define LIMIT_VARIABLE "{trace_format.LIMIT_VARIABLE}"\n',
             *(_enum(each.__name__.lower(), each.__name__.upper(), each) for each in enums),

@@ -66,7 +66,7 @@ def test_a_value_that_steers_nothing_acquires_nothing(is_right):
     world[0].put(win, 1, disp=1)
     world[0].flush(win, 1)
     world[0].accumulate(win, 1)
-    world[1].fetch_and_op(win, 1, steers=is_right)
+    world[1].fetch_and_op(win, 1, is_used=is_right)
     world[1].flush(win, 1)
     world[1].load(world.memory(win, 1, 4))
     assert rules_at_end(world, win) == unless(is_right)

@@ -121,7 +121,7 @@ class Program:
             mode = self.random.choice([LockType.SHARED, LockType.EXCLUSIVE])
             self.world[rank].lock(self.win, target, mode)
             self.operate(rank, target, [(target, mode)])
-            self.world.streams[rank].events[-1].steers = False
+            self.world.streams[rank].events[-1].is_used = False
             self.access(rank, [(target, mode)])
             self.complete(self.did(self.world[rank].unlock(self.win, target)))
 

@@ -128,7 +128,9 @@ def test_an_access_with_too_many_ranges():
     """One record can describe more runs than are worth an event each."""
     file, stream, site = None, Stream(0), Site(Location("a.c", 1))
     blindness = Blindness(file, stream)
-    memory = SimpleNamespace(address=lambda at: Address(0, at), next_boundary=lambda at: at + 8)
+    memory = SimpleNamespace(
+        address=lambda at: Address(0, at), next_boundary=lambda at: at + 8, overrun_at=lambda *_: None
+    )
     list(Accesses(memory, blindness).translate(0, [0, 4, 1 << 17, 16, 1], {"rank": 0, "site": site, "thread": 0}))
     blindness.finish()
     assert [event.reason for event in stream.events] == [SCATTERED]

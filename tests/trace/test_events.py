@@ -89,7 +89,7 @@ def test_a_collective_hears_only_from_ranks_that_send_data(tour):
 def test_ranks_agree_on_communicators_windows_and_groups(tour):
     first, second = tour.on_each_rank("reversed")
     assert (first.window, first.comm) == (second.window, second.comm)
-    assert (first.window.members, first.comm.is_world, first.info) == ((1, 0), False, {"no_locks": "true"})
+    assert (first.window.members, first.comm.is_world, first.info) == ((1, 0), True, {"no_locks": "true"})
     assert [post.group for post in tour.on_each_rank("post")] == [(1,), (0,)]
 
 
@@ -118,7 +118,7 @@ def test_shared_memory_is_one_space_for_all_ranks(tour):
 
 
 def test_the_librarys_own_calls_are_left_out(tour):
-    assert tour.at("file") == []
+    assert [type(event) for event in tour.at("file")] == [events.BufferUse]
 
 
 def test_a_callback_of_finalize_comes_before_it(tour):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import quoted, text
+from rmacheck.checks.wording import WIDEN_FIRST, quoted, text
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import NarrowArgument
 
@@ -18,7 +18,14 @@ def narrow_arguments(graph: EventGraph) -> Iterator[Fault]:
     for argument in graph.events(NarrowArgument):
         call, role, width = argument.site.title, argument.role, argument.width
         name = quoted(argument, role, "the argument")
-        if argument.cut_at:
+        if argument.overflowed_at:
+            yield Fault(
+                at=argument,
+                message=f"{name}, the {role} of {call}, overflows before it is widened to an address",
+                related=(note(argument.overflowed_at, "this is computed in a narrower integer"),),
+                help=WIDEN_FIRST,
+            )
+        elif argument.cut_at:
             yield Fault(
                 at=argument,
                 message=f"{name}, the {role} of {call}, is an address that was cut to {width} bytes",

@@ -17,7 +17,7 @@ from rmacheck.model.memory import Address
 from rmacheck.model.numbers import Number, less, product
 
 
-class _Overrun(NamedTuple):
+class Overrun(NamedTuple):
     """The bytes from `low` to before `high`, of which some are not among the `size` that there are."""
 
     low: Number
@@ -90,11 +90,11 @@ def window_overrun(graph: EventGraph, operation: Operation) -> Fault | None:
     return first
 
 
-def _overrun(operand: Operand, start: Number | None, size: Number | None) -> _Overrun | None:
+def _overrun(operand: Operand, start: Number | None, size: Number | None) -> Overrun | None:
     layout, count = operand.layout, operand.count
     if not (layout and layout.size) or count is None or count == 0 or start is None or size is None:
         return None
-    overrun = _Overrun(*layout.reach(start, count), size)
+    overrun = Overrun(*layout.reach(start, count), size)
     if less(0, count):
         return overrun if less(overrun.low, 0) or less(size, overrun.high) else None
     # The count may be zero. What still counts is an overrun by the same amount whatever it is.
@@ -164,7 +164,7 @@ def _action(operand: Operand) -> str:
     return f"{operand.operation.site.title} {'writes' if operand.is_written else 'reads'}"
 
 
-def _repair(operand: Operand, overrun: _Overrun, memory: str, position: str) -> str:
+def _repair(operand: Operand, overrun: Overrun, memory: str, position: str) -> str:
     if less(overrun.low, 0):
         return f"raise {position}, so that the data begins inside {memory}"
     needed = f"at least {overrun.high} bytes" if isinstance(overrun.high, int) else "more room"

@@ -8,7 +8,7 @@ from rmacheck.checks.arguments.bounds import overruns
 from rmacheck.checks.arguments.mismatch import signature_fault
 from rmacheck.checks.arguments.operands import Operand, operands_of, typings
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import mpi_constant, variable_name
+from rmacheck.checks.wording import byte_count, mpi_constant, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.basic_types import BasicType, TypeClass
 from rmacheck.model.datatypes import Datatype
@@ -37,8 +37,63 @@ def unlike_declared_types(graph: EventGraph) -> Iterator[Fault]:
                     yield _fault(next(side for side in operands_of(operation) if side.role == role), *clash, creation)
 
 
+@rule("datatype-mismatch", Operation)
+def elements_out_of_line(graph: EventGraph) -> Iterator[Fault]:
+    seen = set()
+    for operation, typing in typings(graph).items():
+        for role, element, start, creation in _declared_memory(graph, operation, guess=True):
+            is_in_line = start == 0 and len(element.members) == 1
+            if is_in_line or (key := (typing, role, start, operation.rank, operation.site.stack)) in seen:
+                continue
+            seen.add(key)
+            operand = next((side for side in operands_of(operation) if side.role == role), None)
+            split = _split_member(operand, element, start) if operand and not _clash(operand, element, start) else None
+            if operand and split and not signature_fault(operation) and not any(overruns(graph, operation)):
+                yield _out_of_line(operand, *split, creation)
+                break
+
+
+def _split_member(operand: Operand, element: Element, start: int) -> tuple[BasicType, Scalar, int] | None:
+    """A basic type that begins inside a member like it, with the byte of that member at which it does."""
+    members = [(member, Strided(member.offset, member.size * member.count)) for member in element.members]
+    layout = operand.whole or operand.layout
+    if not layout or not element.size or _is_untyped_storage(layout, members):
+        return None
+    for basic, run in layout.pieces:
+        width = _component(basic)[1]
+        for first in (run.start, *(run.start + stride for _, stride in run.repeats)) if _is_number(basic) else ():
+            at = (start + first) % element.size
+            for member, bytes_ in members:
+                is_like = _is_number(member) and _component(member)[1] == width
+                if is_like and bytes_.low - width < at < bytes_.high and (shift := (at - member.offset) % width):
+                    return basic, member, shift
+    return None
+
+
+def _out_of_line(
+    operand: Operand, basic: BasicType, member: Scalar, shift: int, creation: WindowCreate | None
+) -> Fault:
+    operation, name = operand.operation, mpi_constant(operand.operation, basic.name)
+    memory = f"{variable_name(creation, 'base', 'the window')} at the target" if creation else operand.buffer_name
+    repair = f"take the displacements and the extent of {operand.type_name} from the declared type, padding included"
+    if creation and isinstance(creation.disp_unit, int) and operand.layout and operand.layout.name:
+        repair = (
+            f"a displacement counts units of {byte_count(creation.disp_unit)}: "
+            f"create the window with the displacement unit {member.size}, or pass a multiple of {member.size} bytes"
+        )
+    return Fault(
+        at=operation,
+        is_warning=True,
+        message=f"{operation.site.title} places {name} {byte_count(shift)} into an element of {memory}",
+        label="the elements do not line up",
+        related=(note(creation, "the window is made here"),) if creation else (),
+        help=repair,
+        spans_ranks=creation is not None,
+    )
+
+
 def _declared_memory(
-    graph: EventGraph, operation: Operation
+    graph: EventGraph, operation: Operation, guess: bool = False
 ) -> Iterator[tuple[str, Element, int, WindowCreate | None]]:
     """The role of each side whose memory has a declared type, with the byte of an element at which it starts."""
     for role, buffer in (("origin", operation.origin), ("compare", operation.compare), ("result", operation.result)):
@@ -46,6 +101,19 @@ def _declared_memory(
             yield role, buffer.memory.element, 0, None
     creation = graph.creation(operation.window, graph.target_rank(operation))
     element = creation.memory.element if creation and creation.memory else None
+    layout = operation.target_type.layout
+    if (
+        guess
+        and creation
+        and not element
+        and layout
+        and layout.name
+        and layout.size
+        and creation.site.is_left_out("disp_unit")
+    ):
+        # Whoever leaves the unit at one byte, and then splits the elements of a predefined type, has counted those.
+        basic = layout.basic_types[0]
+        element = Element(layout.size, (Scalar(basic.name, basic.type_class, basic.size),))
     if creation and element and element.size and isinstance(operation.displacement, int):
         start = product(operation.displacement, creation.disp_unit)
         if isinstance(start, int):
@@ -77,10 +145,12 @@ def _is_untyped_storage(layout: Datatype, members: list[tuple[Scalar, Strided]])
 
 
 def _are_unlike(basic: BasicType, member: Scalar) -> bool:
-    both = (basic, member)
-    if any(it.type_class.family not in _ARITHMETIC or it.size == 1 for it in both):
-        return False
-    return _component(basic) != _component(member)
+    return _is_number(basic) and _is_number(member) and _component(basic) != _component(member)
+
+
+def _is_number(scalar: BasicType | Scalar) -> bool:
+    """Bytes and characters fit anything."""
+    return scalar.type_class.family in _ARITHMETIC and scalar.size > 1
 
 
 def _component(scalar: BasicType | Scalar) -> tuple[TypeClass, int]:

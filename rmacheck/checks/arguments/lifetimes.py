@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+from rmacheck.checks.arguments.accesses import freed_memory
 from rmacheck.checks.arguments.memory_in_use import MemoryInUse
 from rmacheck.checks.arguments.operands import Exposure, Operand, buffers_of, exposures, with_unusable_buffers
 from rmacheck.checks.registry import Fault, note, rule
@@ -12,7 +13,6 @@ from rmacheck.checks.wording import call_at, quoted, variable_name, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.milestones import Milestones
 from rmacheck.model.events import (
-    Access,
     Attach,
     Detach,
     Escape,
@@ -28,7 +28,7 @@ from rmacheck.model.events import (
     WindowFree,
 )
 from rmacheck.model.handles import Flavor
-from rmacheck.model.memory import Death, Memory, PointerFlaw
+from rmacheck.model.memory import Death, Memory, PointerFlaw, Storage
 from rmacheck.model.numbers import equal
 
 _LIBRARY_FLAVORS = (Flavor.ALLOCATE, Flavor.SHARED)
@@ -87,32 +87,12 @@ def dead_memory_passed(graph: EventGraph) -> Iterator[Fault]:
 
 
 @rule("buffer-expired", WindowFree)
-def window_memory_used_after_free(graph: EventGraph) -> Iterator[Fault]:
-    """Only for memory that is a space of its own: within a process, freed addresses are soon used again."""
-    freed: dict[tuple[int, int], WindowFree] = {}
-    for free in graph.events(WindowFree):
-        window = free.window
-        if window.flavor in _LIBRARY_FLAVORS and not graph.is_stale(free):
-            for owner in window.members if window.flavor is Flavor.SHARED and window.members else (free.rank,):
-                creation = graph.creation(window, owner)
-                address = creation.memory.address if creation and creation.memory else None
-                if address and (window.flavor is Flavor.SHARED or address.offset == 0):
-                    freed[free.rank, address.space] = free
-    for access in graph.events(Access) if freed else ():
-        key = (access.rank, access.address.space)
-        if key in freed and access.is_certain and graph.position(freed[key]) < graph.position(access):
-            free = freed.pop(key)
-            yield Fault(
-                at=access,
-                message=f"{quoted(access, 'access', 'memory')} is {'written' if access.is_store else 'read'} "
-                f"after {window_name(free)}, which allocated it, was freed",
-                related=(note(free, "the memory goes with the window here"),),
-                help=f"copy the data out before {call_at(free, access)}, or free the window later",
-            )
-    for release in graph.events(Release) if freed else ():
-        key = (release.rank, release.block.start.space)
-        if key in freed and release.cause is Death.FREED and graph.position(freed[key]) < graph.position(release):
-            yield _freed_by_program(release, freed[key], "the library has freed it here")
+def window_memory_freed_again(graph: EventGraph) -> Iterator[Fault]:
+    for release in graph.events(Release):
+        is_by_program = release.cause is Death.FREED and release.block.storage is Storage.WINDOW
+        free = freed_memory(graph).get((release.rank, release.block.start)) if is_by_program else None
+        if free and graph.position(free) < graph.position(release):
+            yield _freed_by_program(release, free, "the library has freed it here")
 
 
 def _freed_by_program(release: Release, call: WindowEvent, what_the_call_does: str) -> Fault:

@@ -10,7 +10,8 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import NotifyInit, Operation, SharedQuery, Sync, SyncKind, WindowEvent
 from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, LockType
 from rmacheck.model.location import Spelling
-from rmacheck.model.numbers import Number, less
+from rmacheck.model.numbers import Number
+from rmacheck.model.rejection import is_outside
 
 
 @rule("invalid-argument", Operation, Sync, SharedQuery)
@@ -34,7 +35,7 @@ def targets(graph: EventGraph) -> Iterator[Fault]:
 @rule("invalid-argument", NotifyInit)
 def notification_sources(graph: EventGraph) -> Iterator[Fault]:
     for init in graph.events(NotifyInit):
-        if init.source not in (ANY_SOURCE, PROC_NULL) and _is_outside(init, init.source):
+        if init.source != ANY_SOURCE and is_outside(init, init.source):
             yield _outside(graph, init, "source", init.source)
 
 
@@ -42,7 +43,7 @@ def _target_fault(graph: EventGraph, event: Operation | Sync | SharedQuery) -> F
     if isinstance(event, Sync) and event.lock_type in (LockType.INVALID, LockType.OTHER_LIBRARY):
         return _bad_lock_type(event)
     if event.target != PROC_NULL:
-        return _outside(graph, event, "target", event.target) if _is_outside(event, event.target) else None
+        return _outside(graph, event, "target", event.target) if is_outside(event, event.target) else None
     if not isinstance(event, Sync):
         return None
     null = mpi_constant(event, "PROC_NULL")
@@ -63,11 +64,6 @@ def _bad_lock_type(lock: Sync) -> Fault:
         return Fault(at=lock, message=message, help=f"pass {choices}")
     order = "the rank first, then " if spelling is Spelling.MPI4PY else ""
     return Fault(at=lock, message=f"{given} is no lock type of {call}", help=f"pass {order}{choices}")
-
-
-def _is_outside(event: WindowEvent, rank: Number | None) -> bool:
-    members = event.window.members
-    return bool(less(rank, 0) or (members is not None and less(len(members) - 1, rank)))
 
 
 def _outside(graph: EventGraph, event: WindowEvent, role: str, rank: Number | None) -> Fault:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rmacheck.checks.arguments.indirection import pointer_for_data
 from rmacheck.checks.arguments.operands import Exposure, exposures
 from rmacheck.checks.registry import Fault, note, rule
-from rmacheck.checks.wording import variable_name
+from rmacheck.checks.wording import WIDEN_FIRST, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Attach, WindowCreate
 from rmacheck.model.numbers import less
@@ -32,7 +32,7 @@ def _overflowed(event: Exposure) -> Fault | None:
         at=event,
         message=f"{_size(event)} overflows{result} before it is widened to an address",
         related=(note(event.overflowed_at, "this is computed in a narrower integer"),),
-        help="convert the first factor before multiplying: `(MPI_Aint)n` in C, `int(n, MPI_ADDRESS_KIND)` in Fortran",
+        help=WIDEN_FIRST,
     )
 
 

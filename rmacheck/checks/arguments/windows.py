@@ -15,7 +15,7 @@ from rmacheck.model.location import Spelling
 @rule("shared-comm-not-split", WindowCreate)
 def shared_windows_on_the_world(graph: EventGraph) -> Iterator[Fault]:
     for creation in graph.events(WindowCreate):
-        if creation.window.flavor is Flavor.SHARED and creation.comm.is_world:
+        if creation.window.flavor is Flavor.SHARED and creation.comm.is_world and not creation.knows_its_node:
             is_python = creation.site.spelling is Spelling.MPI4PY
             split = "Split_type(MPI.COMM_TYPE_SHARED)" if is_python else "MPI_Comm_split_type with MPI_COMM_TYPE_SHARED"
             yield Fault(

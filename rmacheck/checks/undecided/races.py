@@ -43,8 +43,8 @@ def operations_that_may_be_met(graph: EventGraph) -> Iterator[Doubt]:
 
 @question(Check.RACES, Access, UnseenAccess)
 def shared_memory_that_may_be_met(graph: EventGraph) -> Iterator[Doubt]:
-    is_shared = any(creation.window.flavor is Flavor.SHARED for creation in graph.events(WindowCreate))
-    return (doubt for doubt in (_suspected(graph) if is_shared else ()) if not isinstance(doubt.at, Operation))
+    doubts = _suspected(graph) if graph.has_shared_memory else ()
+    return (doubt for doubt in doubts if not isinstance(doubt.at, Operation))
 
 
 @shared

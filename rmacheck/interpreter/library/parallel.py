@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 
 from rmacheck.analysis.effects import Behaviour
+from rmacheck.api.other_calls import is_local
 from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.mpi.buffers import subarrays_supported
+from rmacheck.interpreter.mpi.escapes import escape_values
+from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.threads import TEAM_SIZE, follow_earlier_work, synchronize
 from rmacheck.interpreter.values import Callee, Pointer, Value
@@ -13,7 +18,7 @@ from rmacheck.ir.expressions import INT
 from rmacheck.model.events import ThreadAction, UnseenCommunication
 
 
-@model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c)", re.IGNORECASE), does=Behaviour.READS)
+@model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c|toint|fromint)", re.IGNORECASE), does=Behaviour.READS)
 def convert_handle(rank: Rank, call: LibraryCall) -> Value:
     return call.arguments[0] if call.arguments else rank.symbols.fresh()
 
@@ -22,14 +27,32 @@ def convert_handle(rank: Rank, call: LibraryCall) -> Value:
 def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
     if "keyval" in call.name.lower() and any(isinstance(argument, Callee) for argument in call.arguments[1:]):
         rank.mpi.has_delete_callbacks = True
-    rank.access_unseen(call.arguments, f"it is given to {call.name}, whose accesses are not modelled")
+    reason = f"it is given to {call.name}, which is not modelled"
+    rank.access_unseen(call.arguments, reason)
+    if not is_local(call.name):
+        escape_values(rank, _given(rank, call.arguments), reason, everything=False, may_have_kept=False)
+        rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
     for argument in call.arguments:
         if (at := rank.heap.pointer(argument)) is not None:
             rank.heap.forget(at, 8)
             rank.heap.forget(at, spare_references=True)
-    if re.search(r"_(File|P?send|P?recv|Isendrecv|Comm_(spawn|connect|accept|disconnect))", call.name, re.IGNORECASE):
-        rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
     return 0
+
+
+def _given(rank: Rank, arguments: Sequence[Value]) -> Iterator[Value]:
+    """The arguments, and the variables and arrays of handles that they point to."""
+    for argument in arguments:
+        yield argument
+        if isinstance(argument, Pointer) and isinstance(offset := argument.offset, int):
+            cells = argument.block.contents.cells
+            while (cell := cells.get(offset)) and (offset == argument.offset or not rank.mpi.find(cell[1], Win)):
+                yield cell[1]
+                offset += cell[0]
+
+
+@model("rmacheck.subarrays_supported", does=Behaviour.READS)
+def tell_subarrays(rank: Rank, call: LibraryCall) -> Value:
+    return subarrays_supported(rank.symbols)
 
 
 @model("omp_get_thread_num", does=Behaviour.READS)

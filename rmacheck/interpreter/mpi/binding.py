@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rmacheck.analysis.uses import is_never_read
 from rmacheck.api.calls import CALLS
 from rmacheck.api.constants import INTEGERS
 from rmacheck.api.signature import ArgumentType, Direction, Parameter
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.perform import perform
-from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.interpreter.values import Overflowed, Pointer, Steps, Value
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.model.events import MissingArgument, NarrowArgument, UnprotectedBuffer
 
@@ -31,6 +32,8 @@ def call_mpi(rank: Rank, step: MpiCall) -> Steps[None]:
     inputs: dict[str, Value | list[Value]] = dict(passed)
     site = rank.site(spec.name, step.spelling, texts, step.written_at)
     call = Invocation(rank, spec, site, inputs, step.written_at, step.arguments, step.large, step.first_index)
+    if spec.fetches_into in step.arguments:
+        call.ignores_result = is_never_read(frame.function, step.arguments[spec.fetches_into].value)
     results = [
         (parameter, rank.heap.pointer(passed[parameter.role]) if parameter.role in passed else None)
         for parameter in spec.parameters
@@ -70,10 +73,14 @@ def _report_malformed(call: Invocation, step: MpiCall, passed: dict[str, Value])
             )
         elif role == "target_disp" and isinstance(value, Pointer) and value.cut_at is not None:
             call.rank.emit(NarrowArgument(**call.place, role=role, width=4, cut_at=value.cut_at))
+        elif role == "target_disp" and isinstance(value, Overflowed) and value >= 0:  # or else it is out of bounds
+            call.rank.emit(NarrowArgument(**call.place, role=role, width=4, overflowed_at=value.site))
 
 
 def _write_result(call: Invocation, parameter: Parameter, at: Pointer, result: Value | list[Value] | None) -> None:
     heap, size = call.rank.heap, call.item_size(parameter)
+    if at.block.exposed:
+        call.rank.access(at, size, True, call.site.variable(parameter.role))
     if isinstance(result, list):
         for index, item in enumerate(result):
             heap.store(at + index * size, size, item)

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 from rmacheck.api.constants import POINTERS
-from rmacheck.interpreter.contents import Contents, unknown_fill
+from rmacheck.interpreter.contents import WIDEST_CELL, Contents, unknown_fill
+from rmacheck.interpreter.heap import handles_in
 from rmacheck.interpreter.mpi.handles import type_of
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.network import Payload
-from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.symbols import Symbols, settled
 from rmacheck.interpreter.threads import use_block
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer
 from rmacheck.model.handles import TypeUse
 from rmacheck.model.memory import NO_SPACE, Address, Buffer, Memory, PointerFlaw
-from rmacheck.model.numbers import Affine, Number, product
+from rmacheck.model.numbers import Affine, Number, less, product
+
+_MOST_FIELDS = 64  # memory with more known values is an array of data, and is not searched for handles
 
 
 def address_of(at: Pointer) -> Address:
@@ -23,6 +29,11 @@ def address_of(at: Pointer) -> Address:
 
 def flaw_of(pointer: object) -> PointerFlaw | None:
     return PointerFlaw.UNINITIALIZED if pointer is UNINITIALIZED else PointerFlaw.NULL if pointer == 0 else None
+
+
+def subarrays_supported(symbols: Symbols) -> Affine:
+    """Fortran's `MPI_SUBARRAYS_SUPPORTED`, which is true wherever the program has made sure of it."""
+    return symbols.named("MPI_SUBARRAYS_SUPPORTED", 0, 1)
 
 
 def memory_of(call: Invocation, role: str) -> Memory:
@@ -47,7 +58,26 @@ def memory_of(call: Invocation, role: str) -> Memory:
 
 
 def buffer_of(call: Invocation, role: str, count: Number | None, type_role: str) -> Buffer:
-    return Buffer(role, memory_of(call, role), count, type_of(call, call.value(type_role)))
+    buffer = Buffer(role, memory_of(call, role), count, type_of(call, call.value(type_role)))
+    _escape_handles(call, buffer)
+    if buffer.datatype.layout is None and less(buffer.memory.room, WIDEST_CELL + 1):  # there is nothing to skip to
+        buffer = replace(buffer, datatype=replace(buffer.datatype, skips_start=False))
+    symbols = call.rank.symbols
+    if buffer.memory.flaw is PointerFlaw.STRIDED and symbols.truth(subarrays_supported(symbols)):
+        # The library follows the section's strides, which the event cannot tell.
+        return Buffer(
+            role, replace(buffer.memory, flaw=None), count, TypeUse(None, buffer.datatype.state, skips_start=False)
+        )
+    return buffer
+
+
+def _escape_handles(call: Invocation, buffer: Buffer) -> None:
+    """A handle that is sent as data may come back as an unknown value."""
+    at = call.rank.heap.pointer(call.value(buffer.role))
+    if at is not None and isinstance(at.offset, int) and 0 < len(cells := at.block.contents.cells) <= _MOST_FIELDS:
+        size = dense_size(buffer.count, buffer.datatype)
+        sent = at.block.contents.overlapping(at.offset, math.inf if size is None else at.offset + size)
+        call.rank.heap.mislaid.update(handles_in(cells[offset][1] for offset in sent))
 
 
 def dense_size(count: Number | None, datatype: TypeUse) -> int | None:

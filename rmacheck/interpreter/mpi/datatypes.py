@@ -11,6 +11,8 @@ from rmacheck.interpreter.mpi.objects import Type
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.handles import HandleState
 
+_KEEPING_START = ("Type_contiguous", "Type_vector", "Type_create_hvector", "Type_create_resized", "Type_dup")
+
 
 class _Arguments(TypeArguments):
     constants = MPI
@@ -42,7 +44,14 @@ def construct(call: Invocation) -> Outputs:
     is_copy = call.spec.base == "Type_dup"
     is_committed = is_copy and type_of(call, call.value("oldtype")).state is not HandleState.UNCOMMITTED
     state = HandleState.VALID if is_committed else HandleState.UNCOMMITTED
-    return {"newtype": call.rank.mpi.add(Type(layout, state, call.site))}
+    return {"newtype": call.rank.mpi.add(Type(layout, state, call.site, None if layout else _skips_start(call)))}
+
+
+def _skips_start(call: Invocation) -> bool:
+    if call.spec.base not in _KEEPING_START:
+        return True
+    old = type_of(call, call.value("oldtype"))
+    return old.layout.true_bounds[0] != 0 if old.layout else bool(old.skips_start)
 
 
 @models("Type_commit")

@@ -61,7 +61,8 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
 
 def omit_alone(call: Invocation) -> None:
     """A call that is not RMA, which a rank without partners may or may not make."""
-    buffers = (call.value(each.role) for each in call.spec.parameters if each.type is ArgumentType.BUFFER)
+    buffers = [call.value(each.role) for each in call.spec.parameters if each.type is ArgumentType.BUFFER]
+    call.rank.heap.mislay(buffers)
     call.rank.access_unseen(buffers, f"{call.site.title} may or may not be called")
     _forget_buffers(call)
     if call.spec.kind is Kind.REQUEST:

@@ -69,6 +69,14 @@ def translate(call: Invocation) -> Outputs:
     return {"ranks2": [rank if rank == PROC_NULL else _position(second, first[rank]) for rank in ranks]}
 
 
+@models("Group_from_session_pset")
+def from_process_set(call: Invocation) -> Outputs:
+    name, size = (call.text("name") or "").strip(), call.rank.world.size
+    if name == "mpi://WORLD":
+        return {"newgroup": call.rank.mpi.add(Group(None if size is None else tuple(range(size)), is_world=True))}
+    return _new(call, [call.rank.index] if name == "mpi://SELF" else None)
+
+
 @models("Group_free")
 def free(call: Invocation) -> Outputs:
     return {"group": nulled(call, "group", "GROUP_NULL")}

@@ -11,6 +11,7 @@ from rmacheck.interpreter.values import UNINITIALIZED, Nulled, Value
 from rmacheck.model.datatypes import PREDEFINED
 from rmacheck.model.events import InvalidWindowUse
 from rmacheck.model.handles import Communicator, HandleState, TypeUse, Window
+from rmacheck.model.location import Spelling
 from rmacheck.model.numbers import Affine
 
 _PREDEFINED_TYPES = {DATATYPES[name]: TypeUse(layout) for name, layout in PREDEFINED.items()}
@@ -69,7 +70,7 @@ def type_of(call: Invocation, handle: Value) -> TypeUse:
         return TypeUse(None, HandleState.UNINITIALIZED)
     known = call.rank.mpi.find(handle.was if isinstance(handle, Nulled) else handle, Type)
     if known is not None:
-        return TypeUse(known.layout, known.state, known.changed_at)
+        return TypeUse(known.layout, known.state, known.changed_at, known.skips_start)
     return TypeUse(None, HandleState.NULL if handle == DATATYPES["DATATYPE_NULL"] else HandleState.VALID)
 
 
@@ -86,6 +87,11 @@ def info_of(call: Invocation) -> dict[str, str] | None:
         return {}
     entries = (call.rank.mpi.find(handle, Info) or Info(None)).entries
     return None if entries is None else dict(entries)
+
+
+def handler_returns(call: Invocation) -> bool:
+    """Whether a call that fails under this error handler returns. With mpi4py it raises."""
+    return call.value("errhandler") == MPI["ERRORS_RETURN"] and call.site.spelling is not Spelling.MPI4PY
 
 
 def nulled(call: Invocation, role: str, null: str) -> Value:

@@ -12,9 +12,11 @@ from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Value
 from rmacheck.ir.instructions import MpiArgument
+from rmacheck.model.events import WindowEvent
 from rmacheck.model.handles import PROC_NULL
 from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.numbers import Affine, Number, bounds
+from rmacheck.model.rejection import is_rejected
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -26,6 +28,10 @@ Outputs: TypeAlias = dict[str, "Value | list[Value]"]
 LONGEST_ARRAY = 4096  # longer array arguments count as unknown
 
 _WIDE = {ArgumentType.AINT, ArgumentType.BYTES, ArgumentType.OLD_AINT, ArgumentType.BIG_COUNT, ArgumentType.POINTER}
+
+
+class RejectedError(Exception):
+    """The call returns an error code, and has no effect."""
 
 
 @dataclass(slots=True)
@@ -43,6 +49,7 @@ class Invocation:
     details: Mapping[str, MpiArgument] = field(default_factory=dict)  # their `value` is not used
     large: bool = False
     first_index: int = 0
+    ignores_result: bool = False  # nothing ever reads the buffer that it fetches into
 
     @property
     def is_fompi(self) -> bool:
@@ -52,6 +59,12 @@ class Invocation:
     def place(self) -> dict[str, Any]:
         """The fields that all of this call's events share."""
         return {"rank": self.rank.index, "site": self.site}
+
+    def check(self, event: WindowEvent, returns_errors: bool) -> None:
+        """Give up the call if the library is sure to reject it, and its error handler lets the program go on."""
+        if returns_errors and is_rejected(event):
+            self.rank.stream.rejected.append(event)
+            raise RejectedError
 
     def takes(self, role: str) -> bool:
         return role in self.spec.roles

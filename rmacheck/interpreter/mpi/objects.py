@@ -30,6 +30,7 @@ class Comm:
     rank: Number
     size: Number
     grid: Grid | None = None
+    returns_errors: bool = False  # its error handler lets the program go on
     collectives: count[int] = field(default_factory=count)
     windows: count[int] = field(default_factory=count)
 
@@ -48,8 +49,9 @@ class Win:
     model: Window
     comm: Comm | None = None
     own: Segment | None = None
-    shared: list[Segment] | None = None  # by rank, in a shared window
+    segments: list[Segment] | None = None  # by rank
     made_at: Site | None = None
+    returns_errors: bool = False
     is_freed: bool = False
     has_escaped: bool = False
     first_escape: Skipped | None = None
@@ -62,6 +64,7 @@ class Win:
 @dataclass(frozen=True, slots=True)
 class Group:
     members: tuple[int, ...] | None
+    is_world: bool = False  # as in `Communicator`
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +72,7 @@ class Type:
     layout: Datatype | None
     state: HandleState
     changed_at: Site | None
+    skips_start: bool | None = None  # as in `TypeUse`
 
 
 @dataclass(eq=False, slots=True)
@@ -94,6 +98,11 @@ class Pending:
 class Request:
     pending: Pending | None
     restart: Callable[[], Pending] | None = None  # of a persistent request
+    is_unclaimed: bool = False  # it is known to be complete, but no wait or test has returned it
+
+    @property
+    def is_active(self) -> bool:
+        return self.pending is not None or self.is_unclaimed
 
 
 _Object = TypeVar("_Object")

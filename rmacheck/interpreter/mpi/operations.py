@@ -48,7 +48,9 @@ def operate(call: Invocation) -> Outputs:
         notifies=call.takes("tag"),
         tag=call.number("tag") if call.takes("tag") else None,
         bitwise_on_double=call.is_fompi,
+        is_used=False if call.ignores_result else None,
     )
+    call.check(event, win.returns_errors)
     rank.emit(event)
     rank.world.has_operations = True
     buffers = (rank.heap.pointer(call.value(role)) for role in ("origin", "result", "compare") if call.takes(role))

@@ -9,6 +9,7 @@ from rmacheck.api.signature import Kind
 from rmacheck.interpreter.mpi import (  # noqa: F401 (importing them registers their models)
     collectives,
     communicators,
+    data,
     datatypes,
     groups,
     lifecycle,
@@ -22,7 +23,7 @@ from rmacheck.interpreter.mpi import (  # noqa: F401 (importing them registers t
     windows,
 )
 from rmacheck.interpreter.mpi.gaps import omit, omit_alone
-from rmacheck.interpreter.mpi.invocation import MODELS, Invocation, Outputs
+from rmacheck.interpreter.mpi.invocation import MODELS, Invocation, Outputs, RejectedError
 from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Steps
@@ -31,7 +32,7 @@ _STEPS_PER_CALL = 8
 
 
 def perform(call: Invocation) -> Steps[Outputs]:
-    """Make the call, which succeeds. Its events go to the rank's stream, and buffers are written."""
+    """Make the call. Its events go to the rank's stream, and buffers are written."""
     world, summary = call.rank.world, call.rank.summary
     world.steps += _STEPS_PER_CALL
     if summary is not None and not can_be_summarized(call.spec):
@@ -42,8 +43,11 @@ def perform(call: Invocation) -> Steps[Outputs]:
             raise NeedsFork(summary.branches)
         omit(call, summary.omitted, summary.guard)
         return {}
-    result = MODELS[call.spec.base](call)
-    outputs: Outputs | None = (yield from result) if isinstance(result, GeneratorType) else result
+    try:
+        result = MODELS[call.spec.base](call)
+        outputs: Outputs | None = (yield from result) if isinstance(result, GeneratorType) else result
+    except RejectedError:
+        outputs = {"return": call.rank.symbols.fresh(1)}
     if call.spec.is_rma and call.written_at is not None:
         world.analysed.add(call.written_at)
         world.step_limit = world.step_limit_with_rma

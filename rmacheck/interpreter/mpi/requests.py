@@ -68,8 +68,15 @@ def _await(call: Invocation, requests: list[Request | None], condition: Callable
     return test_succeeds(call, tuple(requests)) and (yield from call.rank.wait_until(Poll(condition)))
 
 
+def _only_asks(call: Invocation) -> bool:
+    return call.spec.name.startswith("Request_get_status")
+
+
 def _complete(call: Invocation, request: Request | None) -> list[Value] | None:
-    if request is None or (pending := request.pending) is None:
+    if request is None:
+        return None
+    request.is_unclaimed = request.is_active and _only_asks(call)
+    if (pending := request.pending) is None:
         return None
     request.pending = None
     call.rank.emit(RequestDone(**call.place, request=pending.id))
@@ -78,7 +85,7 @@ def _complete(call: Invocation, request: Request | None) -> list[Value] | None:
 
 def _left(call: Invocation, handle: Value, request: Request | None) -> Value:
     """What a completed request leaves in its handle."""
-    if request is None or request.restart is not None:
+    if request is None or request.restart is not None or _only_asks(call):
         return handle
     return 0 if call.is_fompi else MPI["REQUEST_NULL"]
 
@@ -86,7 +93,7 @@ def _left(call: Invocation, handle: Value, request: Request | None) -> Value:
 @models("Wait", "Waitall", "Waitsome", "Request_get_status")
 def wait_for_all(call: Invocation) -> Steps[Outputs]:
     handles, requests = _requests(call)
-    active = [index for index, request in enumerate(requests) if request and request.pending]
+    active = [index for index, request in enumerate(requests) if request and request.is_active]
     is_done = yield from _await(call, requests, lambda: all(map(_is_ready, requests)))
     outputs: Outputs = {}
     if handles is None:
@@ -109,7 +116,7 @@ def wait_for_any(call: Invocation) -> Steps[Outputs]:
     if handles is None or not all(isinstance(handle, int) for handle in handles):
         escape_requests(call.rank, filter(None, requests))
         return {}
-    active = [index for index, request in enumerate(requests) if request and request.pending]
+    active = [index for index, request in enumerate(requests) if request and request.is_active]
     is_done = yield from _await(call, requests, lambda: not active or any(_is_ready(requests[at]) for at in active))
     outputs: Outputs = {"requests": handles, "flag": int(is_done), "index": MPI["UNDEFINED"]}
     if is_done and active:

@@ -30,6 +30,7 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
         event.lock_type = _lock_type(call)
         if isinstance(event.target, Affine):  # or a later `if (locked >= 0)` could be guessed to be false
             call.rank.symbols.assume(call.rank.symbols.compare(">=", event.target), True)
+    call.check(event, win.returns_errors)
     if event.kind is SyncKind.TEST:
         event.flag = test_succeeds(call, win)
     call.rank.emit(event)

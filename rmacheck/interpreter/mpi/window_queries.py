@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rmacheck.api.constants import INTEGERS
 from rmacheck.interpreter.blocks import EVERYWHERE
-from rmacheck.interpreter.mpi.handles import info_of, window_of
+from rmacheck.interpreter.mpi.handles import handler_returns, info_of, window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Group, Info, Segment, Win
 from rmacheck.interpreter.values import Pointer, Value
@@ -20,9 +20,15 @@ def _queried(call: Invocation, *, asks_for_model: bool = False) -> Win | None:
     return win
 
 
-@models("Win_get_name", "Win_delete_attr", "Win_set_errhandler", "Win_get_errhandler", "Win_call_errhandler")
+@models("Win_get_name", "Win_delete_attr", "Win_get_errhandler", "Win_call_errhandler")
 def use_window(call: Invocation) -> None:
     _queried(call)
+
+
+@models("Win_set_errhandler")
+def set_handler(call: Invocation) -> None:
+    if (win := _queried(call)) is not None:
+        win.returns_errors = handler_returns(call)
 
 
 @models("Win_set_attr")
@@ -92,7 +98,10 @@ def shared_query(call: Invocation) -> Outputs:
     target = call.number("target")
     call.rank.emit(SharedQuery(**call.place, window=win.model, target=target))
     if (segment := _segment(win, target)) is not None:
-        return {"baseptr": segment.base, "size": segment.size, "disp_unit": segment.disp_unit}
+        size = segment.size
+        if win.model.flavor is not Flavor.SHARED and isinstance(size, int):  # the library may have no way to map it
+            size = call.rank.symbols.named("other windows can be mapped", 0, 1) * size
+        return {"baseptr": segment.base, "size": size, "disp_unit": segment.disp_unit}
     base = call.rank.symbols.fresh(1)
     at = call.rank.heap.pointer(base)
     assert at is not None
@@ -101,8 +110,8 @@ def shared_query(call: Invocation) -> Outputs:
 
 
 def _segment(win: Win, target: Number | None) -> Segment | None:
-    if win.shared is None or not isinstance(target, int):
+    if win.segments is None or win.model.flavor is Flavor.DYNAMIC or not isinstance(target, int):
         return None
     if target == PROC_NULL:
-        return next((segment for segment in win.shared if segment.size != 0), None)
-    return win.shared[target] if 0 <= target < len(win.shared) else None
+        return next((segment for segment in win.segments if segment.size != 0), None)
+    return win.segments[target] if 0 <= target < len(win.segments) else None

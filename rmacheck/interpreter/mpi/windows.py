@@ -10,8 +10,8 @@ from rmacheck.interpreter.mpi.buffers import address_of, flaw_of, memory_of
 from rmacheck.interpreter.mpi.handles import comm_of, info_of, nulled, window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.meetings import meet
-from rmacheck.interpreter.mpi.objects import Comm, Segment, Win
-from rmacheck.interpreter.values import Overflowed, Pointer, Steps, Value
+from rmacheck.interpreter.mpi.objects import Segment, Win
+from rmacheck.interpreter.values import UNINITIALIZED, Overflowed, Pointer, Steps, Value
 from rmacheck.model.events import Attach, Detach, Release, WindowCreate, WindowFree
 from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, Window
 from rmacheck.model.location import Site
@@ -25,36 +25,48 @@ def create(call: Invocation) -> Steps[Outputs]:
     window = Window(rank.world.network.identity((comm.model.id, next(comm.windows))), comm.model.members, flavor)
     win = Win(window, comm, made_at=call.site)
     size, disp_unit = (0, 1) if flavor is Flavor.DYNAMIC else (call.number("size"), call.number("disp_unit"))
-    rank.world.inputs.shapes.append(size or 0)
-    base: Value = 0
-    memory = None
-    if flavor is Flavor.SHARED:
-        win.shared = yield from _allocate_shared(call, comm, is_split=info is None or "alloc_shared_noncontig" in info)
-    else:
-        yield from meet(call, comm, None)
-    if flavor is Flavor.CREATE:
-        base, memory = call.value("base"), memory_of(call, "base")
-        _expose(call, base, size)
-    elif flavor is not Flavor.DYNAMIC:
-        base = win.shared[comm.rank].base if win.shared and isinstance(comm.rank, int) else _allocate(call, size)
-        assert isinstance(base, Pointer)
-        base.block.size = base.block.size if flavor is Flavor.ALLOCATE or win.shared else None
-        memory = Memory(address_of(base), base.block.describe())
-    win.own = Segment(base, call.value("size") if size is None else size, disp_unit or call.value("disp_unit"))
-    rank.emit(
-        WindowCreate(
-            **call.place,
-            window=window,
-            comm=comm.model,
-            memory=memory,
-            size=size,
-            disp_unit=disp_unit,
-            info=info,
-            overflowed_at=_overflow(size),
-            baseptr_flaw=flaw_of(call.inputs.get("baseptr")),
-        )
+    event = WindowCreate(
+        **call.place,
+        window=window,
+        comm=comm.model,
+        memory=None,
+        size=size,
+        disp_unit=disp_unit,
+        info=info,
+        overflowed_at=_overflow(size),
+        baseptr_flaw=flaw_of(call.inputs.get("baseptr")),
     )
+    call.check(event, comm.returns_errors)
+    rank.world.inputs.shapes.append(size or 0)
+    if flavor is Flavor.CREATE:
+        base, event.memory = call.value("base"), memory_of(call, "base")
+        event.is_undefined = _is_untouched(base)
+        _expose(call, base, size)
+    else:
+        event.is_undefined = flavor is not Flavor.DYNAMIC
+        base = 0 if flavor is Flavor.DYNAMIC else _allocate(call, size)
+    win.own = Segment(base, call.value("size") if size is None else size, disp_unit or call.value("disp_unit"))
+    win.segments = yield from meet(call, comm, win.own)
+    if flavor is Flavor.SHARED and win.segments and info is not None and "alloc_shared_noncontig" not in info:
+        win.segments = _joined(call, win.segments)
+        assert isinstance(comm.rank, int)
+        win.own = win.segments[comm.rank]
+    if flavor in (Flavor.ALLOCATE, Flavor.SHARED):
+        base = win.own.base
+        assert isinstance(base, Pointer)
+        if flavor is Flavor.SHARED and (win.segments is None or info is None):
+            base.block.size = None  # another rank's segment may follow
+        event.memory = Memory(address_of(base), base.block.describe())
+    rank.emit(event)
     return {"win": rank.mpi.add(win), "baseptr": base}
+
+
+def _is_untouched(base: Value) -> bool:
+    """Whether it points into an allocation to which nothing has been stored."""
+    if not isinstance(base, Pointer) or (block := base.block).storage not in (Storage.HEAP, Storage.ALLOC_MEM):
+        return False
+    is_blank = not (block.contents.cells or block.members or block.indexed)
+    return is_blank and all(fill.value is UNINITIALIZED for fill in block.contents.fills)
 
 
 def _overflow(size: Number | None) -> Site | None:
@@ -70,12 +82,8 @@ def _allocate(call: Invocation, size: Number | None) -> Pointer:
     return Pointer(block)
 
 
-def _allocate_shared(call: Invocation, comm: Comm, is_split: bool) -> Steps[list[Segment] | None]:
-    """Each member brings a block. Unless the segments are split, they all lie in the first member's."""
-    size = call.number("size")
-    segments = yield from meet(call, comm, Segment(_allocate(call, size), call.value("size"), call.value("disp_unit")))
-    if segments is None or is_split:
-        return segments
+def _joined(call: Invocation, segments: list[Segment]) -> list[Segment]:
+    """Each member has brought a block, and contiguous segments all lie in the first member's."""
     first, placed = segments[0].base, []
     assert isinstance(first, Pointer)
     end: Number = 0
@@ -136,7 +144,9 @@ def attach(call: Invocation) -> None:
     if (win := window_of(call)) is not None:
         size, memory = call.number("size"), memory_of(call, "base")
         call.rank.world.inputs.shapes.append(size or 0)
-        call.rank.emit(Attach(**call.place, window=win.model, memory=memory, size=size, overflowed_at=_overflow(size)))
+        event = Attach(**call.place, window=win.model, memory=memory, size=size, overflowed_at=_overflow(size))
+        call.check(event, win.returns_errors)
+        call.rank.emit(event)
         _expose(call, call.value("base"), size)
 
 

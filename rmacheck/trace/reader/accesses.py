@@ -18,15 +18,24 @@ _MOST_SCATTERED_RUNS = 1 << 16
 
 
 class Accesses:
-    def __init__(self, memory: AddressSpace, blindness: Blindness) -> None:
-        self._memory, self._blindness = memory, blindness
+    def __init__(self, memory: AddressSpace, blindness: Blindness, has_survived: bool = True) -> None:
+        self._memory, self._blindness, self._has_survived = memory, blindness, has_survived
         self._last_load: dict[int, Access] = {}  # of a possible flag, by site, since the last call that orders ranks
 
     def translate(self, site: int, words: list[int], origin: Origin) -> Iterator[Event]:
         start, end, count, stride, mode = words[:5]
         is_store, is_atomic = bool(mode & Mode.STORE), bool(mode & Mode.ATOMIC)
+        if mode & Mode.UNMAPPED and self._has_survived:  # so it did not take place
+            return
+        reached = None
         for first, size, repeats in self._pieces(start, end - start, count, stride, origin):
-            address = self._memory.address(first)
+            stray = (
+                self._memory.freed_at(first)
+                if mode & Mode.UNMAPPED
+                else self._memory.overrun_at(first, first == reached)
+            )
+            address, block = stray or (self._memory.address(first), None)
+            reached = first + size
             if mode & Mode.LOST:
                 yield MemoryLost(address=address, **origin)
                 return
@@ -34,7 +43,9 @@ class Accesses:
                 reach = sum((times - 1) * step for times, step in repeats)
                 yield UnseenAccess(address=address, size=size + reach, reason=handed_over(origin["site"]), **origin)
                 continue
-            access = partial(Access, address=address, size=size, repeats=repeats, is_atomic=is_atomic, **origin)
+            access = partial(
+                Access, address=address, size=size, repeats=repeats, is_atomic=is_atomic, block=block, **origin
+            )
             if not is_store or mode & Mode.UPDATE:
                 self._mark_poll(load := access(is_store=False), site, mode)
                 yield load

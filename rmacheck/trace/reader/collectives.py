@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from rmacheck.model.events import Collective, Event, Pattern, UnseenCommunication
+from rmacheck.model.events import Collective, Event, Pattern
 from rmacheck.model.memory import Buffer
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
@@ -23,7 +23,7 @@ class _Data(NamedTuple):
 def translate_collective(process: Process, call: Call) -> OnReturn:
     comm = process.communicators.find(call.arguments["comm"])
     if comm.members is None or call.state == State.FAILED:
-        process.events.append(UnseenCommunication(**call.origin))
+        process.requests.note_unfollowed(call)
         return None
     name, root = call.spec.base, call.arguments.get("root")
     pattern = Pattern.of(name)

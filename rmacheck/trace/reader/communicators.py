@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
-from rmacheck.model.events import Collective, Event, Pattern, UnseenCommunication
+from rmacheck.api.communicators import keeps_members
+from rmacheck.model.events import Collective, Event, Pattern
 from rmacheck.model.handles import Communicator
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn
@@ -38,6 +40,8 @@ class Communicators:
     ) -> None:
         self._world, self._rank, self._events, self._requests = world, rank, events, requests
         self._made: Counter[Hashable] = Counter()
+        self.has_measured_node = False  # the program has asked how many ranks share its node
+        self._everyone = constants["COMM_WORLD"]
         self._null = constants["COMM_NULL"]
         self._by_handle = {
             constants["COMM_WORLD"]: Communicator(world.id_of("world"), world.everyone, is_world=True),
@@ -65,12 +69,12 @@ class Communicators:
         return forget
 
     def construct(self, call: Call) -> OnReturn:
-        name, parent = call.spec.name, self.find(call.arguments["comm"])
+        name, parent = call.spec.base, self.find(call.arguments.get("comm", self._everyone))
         is_followed = parent.members is not None and name != "Intercomm_create" and call.state != State.FAILED
         register_request = None
         if not is_followed or (name == "Comm_create_group" and call.state != State.RETURNED):
-            self._events.append(UnseenCommunication(**call.origin))
-        elif name == "Comm_idup":
+            self._requests.note_unfollowed(call)
+        elif "request_at" in call.arguments:
             register_request = self._requests.begin(
                 call,
                 lambda origin, request: Collective(comm=parent, pattern=Pattern.ALL_TO_ALL, request=request, **origin),
@@ -89,6 +93,8 @@ class Communicators:
                 made = Communicator(copy_id, parent.members, parent.is_world, parent.is_inter)
             else:
                 made = self._subset(parent, results["members"], call.arguments.get("tag") if is_followed else None)
+                is_whole = parent.is_world and len(made.members or ()) == self._world.size
+                made = replace(made, is_world=is_whole and keeps_members(name, call.origin["site"]))
             self._by_handle[results["newcomm"]] = made
             if name == "Comm_create_group" and is_followed:  # only the new members take part
                 self._events.append(Collective(comm=made, pattern=Pattern.ALL_TO_ALL, **call.origin))

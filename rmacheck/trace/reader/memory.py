@@ -13,6 +13,8 @@ from rmacheck.model.location import Site
 from rmacheck.model.memory import FIRST_PAGE_END, Address, Block, Buffer, Memory, PointerFlaw, Storage
 from rmacheck.trace.records import Record
 
+_ALIGNMENT = 8  # no allocator begins a block in between
+
 
 class _Region(NamedTuple):
     """Memory that MPI allocated, from `start` in this process. It appears at `address`."""
@@ -76,6 +78,8 @@ class AddressSpace:
         self.heap = HeapHistory(self.space, releases)
         self._regions: list[_Region] = []
         self.mapped: list[_Region] = []  # with those that are gone
+        self._slack: list[_Region] = []  # from the end of a region, bytes that cannot be another object of the program
+        self.all_slack: list[_Region] = []  # with that which is gone
         self._exposed: dict[int, range] = {}  # by window
 
     def expose(self, window: int, address: Address | None, size: int) -> None:
@@ -92,6 +96,7 @@ class AddressSpace:
     def allocate(self, start: int, size: int, storage: Storage, site: Site) -> Block:
         block = Block(Address(self.space, start), size, storage, made_at=site)
         self._add(_Region(start, start + size, block.start, block))
+        self._add_slack(start + size, -(start + size) % _ALIGNMENT if size else 0, block)
         return block
 
     def share(self, space: int, segments: Sequence[tuple[int, int]], site: Site) -> list[Memory]:
@@ -102,6 +107,9 @@ class AddressSpace:
             bases.append(Memory(address := Address(space, offset), block))
             self._add(_Region(start, start + size, address, block))
             offset += size
+            # Several ranks share whole pages, and a rank without a segment may be given the null pointer.
+            page = -(start + size) % FIRST_PAGE_END if start else FIRST_PAGE_END
+            self._add_slack(start + size, page if len(segments) > 1 and block.size else 0, block)
         return bases
 
     def allocated_at(self, start: int) -> Block | None:
@@ -110,6 +118,21 @@ class AddressSpace:
 
     def forget(self, block: Block) -> None:
         self._regions = [region for region in self._regions if region.block is not block]
+        self._slack = [region for region in self._slack if region.block is not block]
+
+    def overrun_at(self, pointer: int, is_continued: bool) -> tuple[Address, Block] | None:
+        """For a byte past the end of what MPI allocated. `is_continued`: one access goes on from the byte before it."""
+        if self._region_at(pointer):
+            return None
+        index = bisect_right(self._slack, pointer, key=lambda each: each.start)
+        if index and pointer < (slack := self._slack[index - 1]).end:
+            return slack.address_of(pointer), slack.block
+        before = self._region_at(pointer - 1) if is_continued else None
+        return (_end_of(before.block), before.block) if before else None
+
+    def freed_at(self, pointer: int) -> tuple[Address, Block] | None:
+        region = next((each for each in reversed(self.mapped) if each.start <= pointer < each.end), None)
+        return (region.address_of(pointer), region.block) if region else None
 
     def address(self, pointer: int) -> Address:
         if region := self._region_at(pointer):
@@ -143,6 +166,15 @@ class AddressSpace:
             self.mapped.append(region)
             insort(self._regions, region, key=lambda each: each.start)
 
+    def _add_slack(self, start: int, size: int, block: Block) -> None:
+        if size:
+            self.all_slack.append(slack := _Region(start, start + size, _end_of(block), block))
+            insort(self._slack, slack, key=lambda each: each.start)
+
     def _region_at(self, address: int) -> _Region | None:
         index = bisect_right(self._regions, address, key=lambda each: each.start)
         return self._regions[index - 1] if index and address < self._regions[index - 1].end else None
+
+
+def _end_of(block: Block) -> Address:
+    return Address(block.start.space, block.start.offset + (block.size or 0))

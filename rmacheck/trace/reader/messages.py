@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rmacheck.model.events import Event, Receive, Send, UnseenCommunication
+from rmacheck.model.events import Event, Receive, Send
 from rmacheck.model.handles import Communicator
 from rmacheck.model.memory import Buffer
 from rmacheck.trace.format import State
@@ -26,7 +26,7 @@ class Messages:
             return None
         comm = probe.comm if probe else process.communicators.find(arguments["comm"])
         if comm.members is None or call.state == State.FAILED:
-            process.events.append(UnseenCommunication(**call.origin))
+            process.requests.note_unfollowed(call)
             return None
         sent, received = self._buffer(call, "send"), self._buffer(call, "recv")
 
@@ -39,6 +39,9 @@ class Messages:
         def start(origin: Origin, request: int | None) -> Event:
             return _send(call, comm, sent, origin, request) if sent else receive(origin, request)
 
+        if "request_at" in arguments and sent and received:
+            process.events.append(start(call.origin, None))
+            return process.requests.begin(call, receive)
         if "request_at" in arguments:
             return process.requests.begin(call, start)
         if sent:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from rmacheck.model.events import Event
 from rmacheck.model.memory import Buffer
+from rmacheck.trace.format import WATCHES_ALLOC_MEM
 from rmacheck.trace.reader.communicators import Communicators, World
 from rmacheck.trace.reader.datatypes import Datatypes
 from rmacheck.trace.reader.memory import AddressSpace
@@ -19,6 +20,7 @@ class Process:
     ) -> None:
         self.world, self.rank, self.events = world, rank, events
         self.memory = AddressSpace(rank, releases)
+        self.watches_alloc_mem = WATCHES_ALLOC_MEM in constants
         self.datatypes = Datatypes(constants)
         self.requests = Requests(events)
         self.communicators = Communicators(world, rank, constants, events, self.requests)

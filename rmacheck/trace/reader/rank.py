@@ -10,11 +10,12 @@ from typing import NamedTuple
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import CallSpec
 from rmacheck.api.signature import Kind as CallKind
-from rmacheck.model.events import Event, Finalize, Release, ThreadSync, UnseenCommunication
+from rmacheck.model.events import Event, Finalize, Release, ThreadSync, UnseenCommunication, WindowEvent
 from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.memory import Block, Death, Storage
+from rmacheck.model.rejection import is_rejected
 from rmacheck.model.run import Ending, Stream
-from rmacheck.trace.fields import TYPE_SOURCES
+from rmacheck.trace.fields import NODE_QUERIES, TYPE_SOURCES
 from rmacheck.trace.format import Cause, Kind, Language, Layout, State, Stop
 from rmacheck.trace.header import DamagedError
 from rmacheck.trace.reader.accesses import Accesses
@@ -22,6 +23,7 @@ from rmacheck.trace.reader.blindness import STRAY_ACCESSES, UNFOLLOWED, Blindnes
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.collectives import translate_collective
 from rmacheck.trace.reader.communicators import World
+from rmacheck.trace.reader.data import translate_data
 from rmacheck.trace.reader.library import Library
 from rmacheck.trace.reader.messages import Messages
 from rmacheck.trace.reader.process import Process
@@ -110,13 +112,16 @@ class RankReader:
             CallKind.REQUEST: process.requests.translate,
             CallKind.COMMUNICATOR: process.communicators.construct,
             CallKind.DATATYPE: process.datatypes.translate,
+            CallKind.DATA: partial(translate_data, process),
             CallKind.MEMORY: self._library_memory,
             CallKind.LIFECYCLE: self._lifecycle,
             CallKind.LOCAL: self._local,
         }
         self._form = cache(self._make_form)
         self._blindness = Blindness(file, trace.stream)
-        self._accesses = Accesses(process.memory, self._blindness)
+        self._accesses = Accesses(
+            process.memory, self._blindness, bool(file.header.ended) or file.header.exit_status >= 0
+        )
         self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
         self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
         self.finalize: Finalize | None = None
@@ -175,6 +180,8 @@ class RankReader:
         origin = self._threads.place(form.origin)
         call = Call(form.spec, form.library, origin, form.is_through_binding, record.position, record.state, arguments)
         on_return = form.translate(call)
+        if record.state == State.FAILED:
+            self._set_aside_rejected(first)
         self._trace.last_calls[form.origin["thread"]] = LastCall(origin["site"], record.state, self._events[first:])
         if len(self._events) > first and type(self._events[-1]) is UnseenCommunication and self._windows.are_open:
             self._blindness.note(origin["site"], UNFOLLOWED)
@@ -185,6 +192,13 @@ class RankReader:
             if on_return and record.state == State.RETURNED and not self._calls[record.call].outputs:
                 on_return({})
             self._threads.end(form.origin)
+
+    def _set_aside_rejected(self, first: int) -> None:
+        """Any other call may have failed for a fault elsewhere, and keeps its effect."""
+        for event in self._events[first : first + 1]:
+            if isinstance(event, WindowEvent) and is_rejected(event):
+                self._trace.stream.rejected.append(event)
+                del self._events[first:]
 
     def _leave(self, record: Record) -> None:
         form, on_return = self._open.pop(record.words[0])
@@ -203,9 +217,10 @@ class RankReader:
         self._threads.end(origin)
 
     def _release(self, record: Record) -> None:
-        start, _, cause = record.words[:3]
+        start, size, cause = record.words[:3]
         origin = self._statement(record.site)
-        block = self._process.memory.allocated_at(start) or self._process.memory.heap.blocks[record.position]
+        gone = None if size else self.memory.freed_at(start)
+        block = self.memory.allocated_at(start) or (gone[1] if gone else self.memory.heap.blocks[record.position])
         self._threads.begin(origin, len(self._events))
         self._free(block, _DEATHS[Cause(cause)], self._threads.place(origin))
         self._threads.end(origin)
@@ -217,7 +232,9 @@ class RankReader:
 
     def _make_form(self, site: int, code: int) -> _Form:
         layout, path = self._calls[code], self._file.sites[site][1]
-        spec = CALLS.get(layout.name) or CallSpec(layout.name, CallKind.LOCAL, (), layout.name)
+        spec = CALLS.get(layout.name)
+        if spec is None or (spec.kind is CallKind.MESSAGE and not layout.inputs):  # only the fact was recorded
+            spec = CallSpec(layout.name, CallKind.LOCAL, (), layout.name)
         spelling = Spelling.FOMPI if layout.is_fompi else Spelling.MPI
         origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
         if spec.is_rma:
@@ -257,6 +274,8 @@ class RankReader:
             return self._process.communicators.free(call)
         if call.spec.name in TYPE_SOURCES:
             self._process.datatypes.lose_sight()
+        elif call.spec.name in NODE_QUERIES:
+            self._process.communicators.has_measured_node = True
         else:
-            self._events.append(UnseenCommunication(**call.origin))
+            self._process.requests.note_unfollowed(call)
         return None

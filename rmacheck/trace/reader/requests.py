@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TypeAlias
 
-from rmacheck.model.events import Drop, Event, Operation, Receive, RequestDone, RequestDropped, Send
+from rmacheck.model.events import (
+    Drop,
+    Event,
+    Operation,
+    Receive,
+    RequestDone,
+    RequestDropped,
+    Send,
+    UnseenCommunication,
+)
 from rmacheck.model.handles import PROC_NULL
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
@@ -27,7 +36,8 @@ class _Request:
 
 
 def set_matched(receive: Receive, call: Call, status: list[int] | None) -> None:
-    if status and receive.peer != PROC_NULL:
+    # Libraries differ in what the status of an exchange holds.
+    if status and receive.peer != PROC_NULL and not receive.site.call.startswith("Isendrecv"):
         receive.peer, receive.tag = call.library.source(status[0]), call.library.tag(status[1])
 
 
@@ -39,6 +49,12 @@ class Requests:
         self._by_handle: dict[tuple[bool, int], list[_Request]] = {}
         # By thread: its operations that another has waited for, which with a shared handle may have meant its own.
         self._taken_from: dict[int, list[int]] = {}
+        self._has_unfollowed = False
+
+    def note_unfollowed(self, call: Call) -> None:
+        """The call may order any ranks, and so may the start and the end of a request that it makes."""
+        self._events.append(UnseenCommunication(**call.origin))
+        self._has_unfollowed |= "request_at" in call.arguments or not call.arguments
 
     def begin(self, call: Call, starter: Starter) -> OnReturn:
         """Emit the event of a nonblocking call, or keep its maker if the request is persistent."""
@@ -61,6 +77,8 @@ class Requests:
             return None
         named = self._named(call)
         every = [request for requests in named for request in requests]
+        if self._has_unfollowed and not all(named):
+            self._events.append(UnseenCommunication(**call.origin))
         match call.spec.base:
             case "Start":
                 for request in every:
@@ -115,7 +133,7 @@ class Requests:
                 if isinstance(event, Operation) and event.thread != call.origin["thread"]:
                     self._taken_from.setdefault(event.thread, []).append(request.id)
                 self._complete(request, call, status)
-                if request.starter is None and call.spec.name != "Request_get_status":
+                if request.starter is None and not call.spec.name.startswith("Request_get_status"):
                     self._retire(request)
 
     def _start(self, request: _Request, starter: Starter, origin: Origin) -> None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -13,9 +16,13 @@ from rmacheck.trace.reader.communicators import World
 from rmacheck.trace.reader.jobs import group_into_jobs, open_files
 from rmacheck.trace.reader.notices import change_notices, command_notices, coverage_notices, job_notices
 from rmacheck.trace.reader.rank import RankTrace, read_rank
+from rmacheck.trace.records import RecordFile
 from rmacheck.trace.reduction.crew import Crew
 from rmacheck.trace.reduction.excerpts import Reduction
+from rmacheck.trace.symbols.resolver import Place, Use
 from rmacheck.trace.symbols.store import load_places, store_places, uses_in
+
+_RECORDS_OF_BEGINNING = 10_000  # of all ranks together, which is about what is read whole in any case
 
 
 class Trace:
@@ -57,5 +64,17 @@ class Trace:
                     progress(done, len(job))
             self.is_whole &= all(rank.has_ended_well for rank in ranks)
             self.notices += [notice for notice in job_notices(ranks, manifest) if notice not in self.notices]
-            yield Run([rank.stream for rank in ranks], is_thinned=job is not whole, is_traced=True)
+            run = Run([rank.stream for rank in ranks], is_thinned=job is not whole, is_traced=True)
+            run.beginning = partial(self._beginning, whole, places) if run.is_thinned else None
+            yield run
         self.notices += coverage_notices(site for site in self.rma_sites if site.path not in changes)
+
+    def _beginning(self, job: dict[int, RecordFile], places: Mapping[Use, Place]) -> Run:
+        world, streams = World(len(job)), []
+        for _, file in sorted(job.items()):
+            first = next(file.slots.batches())
+            kept = first.take(np.arange(min(len(first.starts), _RECORDS_OF_BEGINNING // len(job))))
+            streams.append(
+                read_rank(file.excerpt(kept, file.slots.end), world, self._manifest.calls, places, False).stream
+            )
+        return Run(streams, is_traced=True)

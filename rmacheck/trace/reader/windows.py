@@ -27,6 +27,7 @@ from rmacheck.model.events import (
 )
 from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, HandleState, Window
 from rmacheck.model.memory import Address, Block, Buffer, Death, Memory, Storage
+from rmacheck.model.rejection import is_rejected
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.memory import process_space
@@ -66,10 +67,12 @@ class Windows:
             size=arguments.get("size", 0),
             disp_unit=arguments.get("disp_unit", 1),
             info=arguments["info"],
+            is_undefined=flavor is not Flavor.DYNAMIC and (flavor is not Flavor.CREATE or self._is_watched(memory)),
+            knows_its_node=process.communicators.has_measured_node,
             **call.origin,
         )
         self._events.append(event)
-        if call.state == State.FAILED:
+        if call.state == State.FAILED and not is_rejected(event):
             self._events.append(Escape(window=entry.window, reason="the library refused to create it", **call.origin))
 
         def register(results: Fields) -> None:
@@ -82,6 +85,11 @@ class Windows:
                 process.memory.expose(entry.window.id, event.memory.address, arguments["size"])
 
         return register
+
+    def _is_watched(self, memory: Memory | None) -> bool:
+        """Whether every store to it since its allocation has a record, if stores have any."""
+        is_from_mpi = memory is not None and memory.block is not None and memory.block.storage is Storage.ALLOC_MEM
+        return is_from_mpi and self._process.watches_alloc_mem
 
     def _library_memory(self, event: WindowCreate, results: Fields, size: int) -> Memory:
         process, window = self._process, event.window
@@ -159,7 +167,8 @@ class Windows:
                     window=window, length=arguments["name"], limit=constants["MAX_OBJECT_NAME"] - 1, **origin
                 )
             case "Win_shared_query":
-                return SharedQuery(window=window, target=call.library.target(arguments["target"]), **origin)
+                target, is_fatal = call.library.target(arguments["target"]), call.state == State.ENTERED
+                return SharedQuery(window=window, target=target, is_fatal=is_fatal, **origin)
         return WindowQuery(window=window, asks_for_model=arguments.get("keyval") == constants["WIN_MODEL"], **origin)
 
     def _attached(self, call: Call) -> Memory:
@@ -196,6 +205,7 @@ class Windows:
                 notifies="tag" in arguments,
                 tag=arguments.get("tag"),
                 bitwise_on_double=call.library.is_fompi,
+                is_used={"read": True, "unread": False}.get(origin["site"].texts.get("fetched", "")),
                 **origin,
             )
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.events import (
-    Collective,
+    BufferUse,
     Event,
     Operation,
     OperationKind,
@@ -179,7 +179,7 @@ class FormMaker:
         uses: list[tuple[Buffer, bool]] = []
         if isinstance(event, Send | Receive) and event.buffer:
             uses = [(event.buffer, isinstance(event, Receive))]
-        elif isinstance(event, Collective):
+        elif isinstance(event, BufferUse):
             uses = [*((buffer, False) for buffer in event.reads), *((buffer, True) for buffer in event.writes)]
         for buffer, is_write in uses:
             address, layout, count = buffer.memory.address, buffer.datatype.layout, buffer.count

@@ -30,6 +30,7 @@ class RankMemory(NamedTuple):
     parts: dict[int, tuple[int, Part]]  # by window, with the rank's index in it
     edges: Ints
     shared: list[tuple[int, int]]
+    slack: list[tuple[int, int]]  # past the end of what MPI allocated
     unstored: dict[int, tuple[int, int]]  # the memory of each window for which the rank ever asserts NOSTORE
 
 
@@ -46,7 +47,10 @@ def rank_memory(sample: Sample, forms: Forms) -> RankMemory:
         if window.id in no_store and address and isinstance(creation.size, int) and creation.size > 0:
             unstored[window.id] = bounded(start := sample.pointer(address)), bounded(start + creation.size)
     edges = np.array(list(set(map(bounded, sample.block_edges()))), np.int64)
-    return RankMemory(parts, edges, [(bounded(low), bounded(high)) for low, high in sample.shared_memory()], unstored)
+    shared, slack = (
+        [(bounded(low), bounded(high)) for low, high in each] for each in (sample.shared_memory(), sample.slack())
+    )
+    return RankMemory(parts, edges, shared, slack, unstored)
 
 
 def _part(creation: WindowCreate) -> Part:
@@ -77,6 +81,7 @@ class JobMemory:
         edges = np.concatenate([memory.edges + origin for memory, origin in zip(ranks, self.origin, strict=True)])
         self.edges = Zones(edges, edges)
         self.shared = self._zones([memory.shared for memory in ranks])
+        self.slack = self._zones([memory.slack for memory in ranks])
         self.unstored = self._zones([list(memory.unstored.values()) for memory in ranks])
 
     def _zones(self, by_rank: Sequence[Sequence[tuple[int, int]]]) -> Zones:

@@ -72,6 +72,9 @@ class Sample:
             if isinstance(block.size, int):
                 yield from (start := self.pointer(block.start), start + block.size)
 
+    def slack(self) -> list[tuple[int, int]]:
+        return [(each.start, each.end) for each in self._memory.all_slack]
+
     def shared_memory(self) -> list[tuple[int, int]]:
         return [(each.start, each.end) for each in self._memory.mapped if each.address.space != self._memory.space]
 

@@ -87,6 +87,8 @@ class Touches:
             low, high = reach.low + origin, reach.high + origin
             if is_rma:
                 self.is_misfit[reach.rows[(reach.low < FIRST_PAGE_END) | memory.edges.meet(low, high)]] = True
+            elif reach is plain:
+                self.is_misfit[reach.rows[memory.edges.meet(low, high) | memory.slack.meet(low, high)]] = True
             if memory.shared:
                 sheet.note(Trait.UNFOLLOWED, reach.rows[memory.shared.meet(low, high)])
             if memory.unstored:

@@ -153,7 +153,7 @@ static struct cursor *native_access(void *caller, word address, word size, int m
     if (mode & MODE_UNSEEN && !(size = watched_from(address))) return depth--, cursors;
     struct site *site = mode & BY_PATH ? native_site(caller, &error) : NULL;
     word key = site ? key_of_site(site, mode) : (word)caller;
-    mode &= ~BY_PATH;
+    mode = (mode & ~BY_PATH) | mode_of_place(address);
     struct cursor *cursor = cursor_for(key);
     /* Merging moves an access back in time. A flag must not be set before the data, nor the data read before the flag. */
     bool sets_flag = mode & MODE_ATOMIC && mode & MODE_STORE;
@@ -188,6 +188,7 @@ void python_access(word address, word size, word count, word stride, int mode) {
     /* Python's threads are ordered as they ran, so no range may grow past another thread's call. */
     if (closings_seen != closings) close_cursors(), closings_seen = closings;
     struct site *site = python_site();
+    mode |= mode_of_place(address);
     struct range range = {address, address + size, count, stride, mode};
     word key = key_of_site(site, mode);
     struct cursor *cursor = key && count == 1 && !(mode & MODE_LOST) ? cursor_for(key) : NULL;

@@ -14,6 +14,8 @@ static PER_THREAD const struct call *enclosing;
 static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
 static PER_THREAD word loop_start; /* past the start of the last call that no loop may lose */
 
+static uint32_t node_comm; /* the low half of its handle, until the program has asked how large it is */
+
 static int width_of(const struct field *field) { return field->width == HANDLE ? handle_width : field->width; }
 
 static word item(word array, int index, int width) {
@@ -159,6 +161,8 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     enum change change = call->effect.change;
     bool exposes = change == CHANGE_EXPOSES || change == CHANGE_ALLOCATES || change == CHANGE_SHARES;
     if (exposes && !recording && depth == 1 && !is_in_mpi(caller)) note_unrecorded_window();
+    if (call->traits & FINDS_NODE && site && !error) node_comm = item(arguments[4], 0, handle_width);
+    if (call->traits & ASKS_FOR_SIZE && site) node_comm = 0;
     if (call->traits & ENDS_MPI) close_records();
     if (!recording) close_ranges();
     enclosing = outer;
@@ -166,8 +170,15 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     return error;
 }
 
+static bool names_node(const struct call *call, const word *arguments) {
+    for (const struct field *field = call->inputs; node_comm && field->source != FROM_NOTHING; field++)
+        if ((uint32_t)arguments[field->argument] == node_comm) return true;
+    return false;
+}
+
 int intercept(struct entry *entry, word *arguments, void *caller) {
     if (depth && !enclosing && entry->call->traits & REPEATABLE) return forward(entry, arguments); /* MPI's own call */
+    if (entry->call->traits & ASKS_FOR_SIZE && (depth || !names_node(entry->call, arguments))) return forward(entry, arguments);
     bool may_pack = entry == series_entry && is_programs_turn() && thread_count == 1;
     struct slot *slot = may_pack ? extend_series(entry, arguments, caller) : NULL;
     if (!slot) return intercept_in_full(entry, arguments, caller);

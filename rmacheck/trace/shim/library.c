@@ -90,6 +90,7 @@ static const char *first_set(const char *first, const char *second, const char *
 static void record_constants(void) {
 #define CONSTANT(name) put_text(#name), put((word)MPI_##name);
 #include "constants.h" /* generated from the table of constants */
+    put_text(WATCHES_ALLOC_MEM), put(1);
     commit(KIND_CONSTANTS, 0, 0, NULL);
 }
 

@@ -67,17 +67,28 @@ __attribute__((constructor)) static void find_allocator(void) {
     is_searching = false;
 }
 
+static bool is_named(word address) {
+    uint64_t granule = (uint64_t)address / GRANULE;
+    return watched[granule / 64 % CELLS] >> granule % 64 & 1;
+}
+
+static void note_release(void *block, word size, enum cause cause, void *caller) {
+    int error = errno;
+    depth++;
+    record_release(native_site(caller, &error), (word)block, size, cause, size != 0);
+    depth--;
+    errno = error;
+}
+
 static void release(void *block, enum cause cause, void *caller) {
     if (!block || !recording || !is_watching || !usable_size) return;
+    /* The allocator cannot measure what MPI has mapped, and is about to end the process. */
+    if (!depth && is_named((word)block) && belongs_to_window((word)block)) return note_release(block, 0, cause, caller);
     word size = usable_size(block);
     bool was_named = unwatch((word)block, size);
     /* Accesses to a block may have been recorded, and another thread may be given its memory next. */
     if (depth || !(was_named || (thread_count > 1 && sees_threads() && rmacheck_is_watched((word)block, size)))) return;
-    int error = errno;
-    depth++;
-    record_release(native_site(caller, &error), (word)block, size, cause, true);
-    depth--;
-    errno = error;
+    note_release(block, size, cause, caller);
 }
 
 EXPORTED void free(void *block) {

@@ -125,6 +125,8 @@ bool has_type(object *value, const char *name);
 bool is_array(object *value);
 bool is_flat(object *value);
 word size_of_array(object *value); /* in bytes, or NONE */
+void foresee(object *value);
+void foresee_call(object *function, object *arguments);
 bool is_watched_array(object *value);
 bool is_watched_vector(object *value);
 void note_foreign(object *value);

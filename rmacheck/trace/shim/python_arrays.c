@@ -88,6 +88,26 @@ static int watched_dimensions(object *value) {
 bool is_watched_array(object *value) { return watched_dimensions(value) != NONE; }
 bool is_watched_vector(object *value) { return watched_dimensions(value) == 1; }
 
+static object *owner_of(object *function) {
+    bool is_bound = has_type(function, "builtin_function_or_method") || has_type(function, "builtin_method");
+    return is_bound ? PyCFunction_GetSelf(function) : NULL;
+}
+
+/* Accesses are recorded once they are done, but one to the memory of a freed window is likely to end the process. */
+void foresee(object *value) {
+    struct view view;
+    if (!has_graves() || !value || !open_view(value, &view)) return;
+    struct span span = span_of(&view);
+    PyBuffer_Release(&view);
+    if (span.size && mode_of_place(span.start)) python_access(span.start, span.size, 1, 0, 0);
+}
+
+void foresee_call(object *function, object *arguments) {
+    if (!has_graves()) return;
+    foresee(owner_of(function));
+    for (word index = 0; index < PyTuple_Size(arguments); index++) foresee(PyTuple_GetItem(arguments, index));
+}
+
 /* Nothing is known of what other objects do with their buffers, such as subclasses of ndarray and the arrays of ctypes. */
 void note_foreign(object *value) {
     struct view view;
@@ -214,9 +234,7 @@ static bool holds_watched_array(object *value, int levels) {
 }
 
 bool note_call(object *function, object *arguments, object *keywords, object *result) {
-    object *owner = has_type(function, "builtin_function_or_method") || has_type(function, "builtin_method")
-                        ? PyCFunction_GetSelf(function)
-                        : NULL;
+    object *owner = owner_of(function);
     if (is_known(function))
         for (word index = 0; index < PyTuple_Size(arguments); index++) note_foreign(PyTuple_GetItem(arguments, index));
     bool is_watched = (owner && is_watched_array(owner)) || holds_watched_array(arguments, 3) ||

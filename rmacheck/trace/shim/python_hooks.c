@@ -88,6 +88,7 @@ static object *fetched(struct stand_in *self, object *value) {
 }
 
 static object *get_item(struct stand_in *self, object *index) {
+    foresee(self->subject);
     object *result = PyObject_GetItem(self->subject, index);
     return result ? fetched(self, unless_interrupted(note_load(self->subject, index, result), result)) : NULL;
 }
@@ -99,6 +100,7 @@ static object *get_next(struct stand_in *self, word position) {
 }
 
 static int set_item(struct stand_in *self, object *index, object *value) {
+    foresee(self->subject), foresee(value);
     return PyObject_SetItem(self->subject, index, value) == 0 && note_store(self->subject, index, value) ? 0 : -1;
 }
 
@@ -148,6 +150,7 @@ static object *call(struct stand_in *self, object *arguments, object *keywords) 
     if (self->prequel) return call_after_prequel(self, arguments, keywords);
     if (self->subject == enumerate || self->subject == zip || self->subject == map || self->subject == filter)
         return call_on_iterators(self->subject, arguments, keywords);
+    foresee_call(self->subject, arguments);
     object *result = PyObject_Call(self->subject, arguments, keywords);
     if (!result) return NULL;
     if (!self->sequel) return unless_interrupted(note_call(self->subject, arguments, keywords, result), result);

@@ -28,6 +28,7 @@ object *operate(int code, object *left, object *right) {
     note_foreign(left), note_foreign(right);
     /* As a tail call, this leaves no frame here, and so NumPy still dares to reuse its temporaries. */
     if (!is_watched_array(left) && !is_watched_array(right)) return perform(code, left, right);
+    foresee(left), foresee(right);
     object *result = perform(code, left, right);
     if (!result || record_ranges(PyObject_CallMethod(observer, "operated", "iOOO", code, left, right, result)))
         return result;

@@ -113,6 +113,9 @@ EXPORTED bool rmacheck_is_watched(word start, word size);
 bool is_watched_at_length(word start, word size);
 bool is_in_a_window(word address);
 word watched_from(word address);
+bool belongs_to_window(word address);
+bool has_graves(void);
+int mode_of_place(word address);
 word window_of(const struct effect *effect, const word *arguments);
 void follow_effect(const struct effect *effect, const word *arguments, const word *freed);
 
@@ -158,7 +161,10 @@ struct field {
     int8_t length; /* the argument that holds an array's length */
 };
 
-enum trait { STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16, PACKABLE = 32 };
+enum trait {
+    STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16, PACKABLE = 32,
+    FINDS_NODE = 64, ASKS_FOR_SIZE = 128
+};
 
 struct call {
     const struct field *inputs, *outputs; /* each ends with FROM_NOTHING */

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS, PICKLING
@@ -18,6 +20,9 @@ _FORTRAN = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18|cuf)$", re.IGNO
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|f77|fpp)$", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}},]")
+_C_OPENING = re.compile(r"[{}]|\S.*\) *{? *$")
+_FORTRAN_OPENING = re.compile(r"(?i)(?!\s*call).*\b(subroutine|function|program)\b")
+_PYTHON_OPENING = re.compile(r"\s*def\b")
 _KEYWORD = re.compile(r"(\w+)\s*=(?!=)\s*(.*)", re.DOTALL)
 
 
@@ -63,7 +68,52 @@ class Source:
         return pickling.pop() if len(pickling) == 1 and Spelling.MPI4PY.call(call) not in methods else call
 
     def texts(self, call: str, line: int) -> dict[str, str]:
-        """The call's arguments by role, if the line has exactly one call of that name."""
+        """The call's arguments by role, and under `fetched` whether the variable that it fetches into is read."""
+        texts = self._arguments(call, line)
+        name = self._variable(texts.get(CALLS[call].fetches_into, "")) if call in CALLS else ""
+        if name and self._is_local(name, line):
+            if self._mentions[name] <= 1 + self._fetches[name]:  # its definition, and the calls that fill it
+                texts["fetched"] = "unread"
+            elif not (self.is_fortran or self._is_python):  # where an array is also named to allocate or free it
+                texts["fetched"] = "read"
+        return texts
+
+    def _variable(self, argument: str) -> str:
+        named = re.fullmatch(r"(\w+)" if self.is_fortran or self._is_python else r"& ?(\w+)", argument)
+        return "" if named is None else named[1].lower() if self.is_fortran else named[1]
+
+    def _is_local(self, name: str, line: int) -> bool:
+        """Whether the function that holds a line names a variable before any fetch, which then is its definition."""
+        opening = _FORTRAN_OPENING if self.is_fortran else _PYTHON_OPENING if self._is_python else _C_OPENING
+        definition = rf"^\s*{name} *= *\w+\.(?:zeros|empty|ones|array)\(" if self._is_python else rf"\b{name}\b"
+        if not (self.is_fortran or self._is_python):
+            definition = rf"(?:\w\s+|, *){name}\b"
+        elif self.is_fortran:
+            definition = rf"(?i)^\s*(?:integer|real|double|logical|complex)\b.*{definition}"
+        for text in reversed(self.lines[: line - 1]):
+            if re.search(definition, text):
+                return True
+            if opening.match(text):
+                break
+        return False
+
+    @cached_property
+    def _mentions(self) -> Counter[str]:
+        text = "\n".join(self.lines)
+        return Counter(re.findall(r"\w+", text.lower() if self.is_fortran else text))
+
+    @cached_property
+    def _fetches(self) -> Counter[str]:
+        """How many calls fetch into each variable."""
+        return Counter(
+            self._variable(self._arguments(spec.name, line).get(spec.fetches_into, ""))
+            for spec in CALLS.values()
+            if spec.fetches_into
+            for line in self.lines_calling(spec.name, 1)
+        )
+
+    def _arguments(self, call: str, line: int) -> dict[str, str]:
+        """By role, if the line has exactly one call of that name."""
         matches = list(self._pattern(call).finditer(self.statement(line)))
         if len(matches) != 1:
             return {}
@@ -78,6 +128,9 @@ class Source:
                 texts["win"] = assigned[1]
         elif self._is_python and CALLS[call].is_rma and match["owner"][:1].isidentifier():
             texts["win"] = match["owner"]
+        elif self._is_python and call == "Comm_split" and arguments:
+            is_unbound = match["owner"].endswith(("MPI.Comm", "MPI.Intracomm"))
+            texts = {"comm": match["owner"]} | self._by_role(call, list(filter(None, arguments[is_unbound:])))
         return texts
 
     def _continues(self, line: int) -> bool:
@@ -85,25 +138,29 @@ class Source:
 
     def _pattern(self, call: str) -> re.Pattern[str]:
         if self._is_python:
-            return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{Spelling.MPI4PY.call(call)}\s*\(")
+            return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{_method_name(call)}\s*\(")
         return re.compile(rf"\b(?:P|fo)?MPI_{call}(?:_c)?\s*\(", re.IGNORECASE if self.is_fortran else 0)
 
     def _by_role(self, call: str, arguments: Sequence[str]) -> dict[str, str]:
         if self._is_python:
-            method = METHODS["Win"].get(Spelling.MPI4PY.call(call)) if CALLS[call].is_rma else None
+            method = METHODS["Win" if CALLS[call].is_rma else "Comm"].get(_method_name(call))
             roles = {keyword.name: keyword.role for keyword in method.keywords} if method else {}
         else:
             roles = {parameter.keyword: parameter.role for parameter in CALLS[call].parameters}
-        texts = {}
+        texts: dict[str, str] = {}
         for role, argument in zip(roles.values(), arguments, strict=False):
             named = _KEYWORD.fullmatch(argument) if self._is_python or self.is_fortran else None
             if argument.startswith("*") and self._is_python:
-                break
+                return texts | {"*": argument}
             if named is None:
                 texts[role] = argument
             elif named[1].lower() in roles:
                 texts[roles[named[1].lower()]] = named[2]
         return texts
+
+
+def _method_name(call: str) -> str:
+    return Spelling.MPI4PY.call(call.removeprefix("Comm_"))
 
 
 def _read(path: str) -> str:

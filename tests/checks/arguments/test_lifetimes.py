@@ -115,10 +115,11 @@ def test_only_the_library_frees_its_memory(cause, expected):
 def test_library_memory_goes_with_its_window(flavor, expected):
     world = World(2)
     win = world.window(flavor)
-    world[1].load(world.memory(win, 1))
+    memory = world.streams[1].events[0].memory = array(64)
+    world[1].load(memory, block=memory.block)
     world.all.free(win)
-    world[1].load(world.memory(win, 1))
-    world[1].load(world.memory(win, 1, 4))
+    world[1].load(memory, block=memory.block)
+    world[1].load(memory, 8, block=memory.block)
     assert world.rules("buffer-expired") == expected
 
 

@@ -55,6 +55,8 @@ def _root(context: Context, reference: Reference, is_variable: bool) -> Place | 
         if entity.has("parameter") and not entity.shape and is_alone and not first.lists:
             return None if context.program.declared.parameter(entity).is_constant else variable(context, entity)
         return None if entity.has("external", "intrinsic") else variable(context, entity)
+    if isinstance(entity, Provided) and entity.name == "mpi_subarrays_supported":
+        return None
     is_unseen = entity is None or (isinstance(entity, Provided) and entity.value is None)
     is_variable &= not intrinsics.is_intrinsic(first.name) and bool(
         entity or context.resolver.has_unseen_names(context.scope)

@@ -182,6 +182,8 @@ def _named_constant(context: Context, reference: Reference) -> Value | None:
     if isinstance(associated := context.associated(first.name), Value):
         return associated if len(reference.parts) == 1 else Value()
     entity = context.resolver.find(context.scope, first.name)
+    if isinstance(entity, Provided) and entity.name == "mpi_subarrays_supported":
+        return Value(context.call("rmacheck.subarrays_supported"), types.LOGICAL)
     if isinstance(entity, Provided) and entity.value is not None:
         own = types.C_POINTER if entity.name.startswith("c_null") else context.program.declared.integer
         if len(reference.parts) == 1 and (handle := _HANDLE_TYPES.get(entity.name.removeprefix("fo"))):

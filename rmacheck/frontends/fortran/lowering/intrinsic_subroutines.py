@@ -71,6 +71,9 @@ def _c_f_pointer(context: Context, address: Actual, pointer: Actual, shape: Actu
     dimensions = packed_dimensions(place.type, extents if len(extents) == rank else [UNKNOWN] * rank)
     target = address.value(context).expression
     describe(context, place.descriptor or place.address, target if place.descriptor else UNKNOWN, dimensions)
+    if dimensions:
+        size = multiply(dimensions[-1].extent, dimensions[-1].stride)
+        context.call("rmacheck.view", target, size, Constant(pointer.text))
 
 
 def _move_alloc(context: Context, source: Actual, destination: Actual, *_: Actual) -> None:

@@ -1,0 +1,57 @@
+"""What a function does with the values that it loads or fetches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+from rmacheck.analysis.flow import loads_in
+from rmacheck.api.calls import CALLS
+from rmacheck.ir.expressions import Binary, Convert, Expression, Local, walk
+from rmacheck.ir.instructions import Branch, Declare, EndLife, Instruction, MpiCall, Set, Store, Terminator, operands
+from rmacheck.ir.program import Function
+from rmacheck.model.memory import Storage
+
+_TESTED: WeakKeyDictionary[Function, set[int]] = WeakKeyDictionary()
+_LOOKED_AT: WeakKeyDictionary[Function, set[int]] = WeakKeyDictionary()
+
+
+def tested_loads(function: Function) -> set[int]:
+    """The `id` of each load in the condition of a branch."""
+    if (tested := _TESTED.get(function)) is None:
+        temps = {step.result: step.value for step in function.instructions() if isinstance(step, Set)}
+        branches = (block.terminator for block in function.blocks if isinstance(block.terminator, Branch))
+        tested = _TESTED[function] = {id(load) for branch in branches for load in loads_in(branch.condition, temps)}
+    return tested
+
+
+def is_never_read(function: Function, address: Expression) -> bool:
+    """Whether an address lies in a local variable that is only ever stored to, or fetched into."""
+    if (local := _split(address)[0]) is None or local.index < function.parameter_count:
+        return False
+    if (looked_at := _LOOKED_AT.get(function)) is None:
+        steps = (step for block in function.blocks for step in (*block.instructions, block.terminator))
+        parts = (part for step in steps for operand in _read_operands(step) for part in walk(operand))
+        looked_at = _LOOKED_AT[function] = {part.index for part in parts if isinstance(part, Local)}
+    variable = function.locals[local.index]
+    return local.index not in looked_at and variable.storage is Storage.STACK and not variable.overlays
+
+
+def _split(address: Expression) -> tuple[Local | None, list[Expression]]:
+    """The variable that an address lies in, and the expressions that are read to compute it."""
+    if isinstance(address, Convert):
+        return _split(address.operand)
+    if isinstance(address, Binary) and address.operator == "+":
+        local, parts = _split(address.left)
+        return local, [*parts, address.right]
+    return (address, []) if isinstance(address, Local) else (None, [address])
+
+
+def _read_operands(step: Instruction | Terminator) -> Iterable[Expression]:
+    if isinstance(step, Store):
+        return *_split(step.address)[1], step.value
+    if isinstance(step, MpiCall):
+        given = {role: argument.value for role, argument in step.arguments.items()}
+        fetched = given.pop(CALLS[step.name].fetches_into, None)
+        return *given.values(), *(_split(fetched)[1] if fetched else ())
+    return () if isinstance(step, EndLife) or (isinstance(step, Declare) and not step.size) else operands(step)
