@@ -67,6 +67,9 @@ _WIN = {
 
 _SEND = "buf:sendbuf dest tag:sendtag=0"
 _FROM = "source=ANY_SOURCE tag:recvtag=ANY_TAG"
+_SEND_MODES = ("Send", "Ssend", "Bsend", "Rsend")
+_EXCHANGE = "sendbuf dest sendtag=0 recvbuf=None source=ANY_SOURCE recvtag=ANY_TAG"
+_REPLACE = "buf:buffer dest sendtag=0 source=ANY_SOURCE recvtag=ANY_TAG"
 _PAIR = "sendbuf recvbuf"
 _COLLECTIVES = {
     "Barrier": "",
@@ -74,20 +77,23 @@ _COLLECTIVES = {
     **dict.fromkeys(("Gather", "Gatherv", "Scatter", "Scatterv"), f"{_PAIR} root=0"),
     **dict.fromkeys(("Allgather", "Allgatherv", "Alltoall", "Alltoallv", "Alltoallw"), _PAIR),
     **dict.fromkeys(("Neighbor_allgather", "Neighbor_allgatherv", "Neighbor_alltoall", "Neighbor_alltoallv"), _PAIR),
+    "Neighbor_alltoallw": _PAIR,
     "Reduce": f"{_PAIR} op=SUM root=0",
     **dict.fromkeys(("Allreduce", "Scan", "Exscan", "Reduce_scatter_block"), f"{_PAIR} op=SUM"),
     "Reduce_scatter": f"{_PAIR} recvcounts=None op=SUM",
 }
 _COMM = {
-    **{name: _SEND for mode in ("Send", "Ssend", "Bsend", "Rsend") for name in (mode, f"I{mode.lower()}")},
-    "Send_init": _SEND,
+    **{name: _SEND for mode in _SEND_MODES for name in (mode, f"I{mode.lower()}", f"{mode}_init")},
     "Recv": f"buf:recvbuf {_FROM} status=None",
     **dict.fromkeys(("Irecv", "Recv_init"), f"buf:recvbuf {_FROM}"),
-    **dict.fromkeys(("Probe", "Iprobe"), f"{_FROM} status=None"),
-    "Sendrecv": "sendbuf dest sendtag=0 recvbuf=None source=ANY_SOURCE recvtag=ANY_TAG status=None",
-    "Sendrecv_replace": "buf:buffer dest sendtag=0 source=ANY_SOURCE recvtag=ANY_TAG status=None",
+    **dict.fromkeys(("Probe", "Iprobe", "Mprobe"), f"{_FROM} status=None"),
+    "Sendrecv": f"{_EXCHANGE} status=None",
+    "Isendrecv": _EXCHANGE,
+    "Sendrecv_replace": f"{_REPLACE} status=None",
+    "Isendrecv_replace": _REPLACE,
     **_COLLECTIVES,
     **{f"I{name.lower()}": row for name, row in _COLLECTIVES.items()},
+    **{f"{name}_init": f"{row} info=INFO_NULL" for name, row in _COLLECTIVES.items()},
     "Get_rank=Comm_rank": "",
     "Get_size=Comm_size": "",
     "Get_group=Comm_group": "",
@@ -96,6 +102,10 @@ _COMM = {
     "Dup": "info=None",
     "Clone=Comm_dup": "",
     "Dup_with_info": "info",
+    "Idup": "info=None",
+    "Idup_with_info": "info",
+    "Create_from_group": "group stringtag=None info=INFO_NULL errhandler=None",
+    "Create_dist_graph=Dist_graph_create": "sources degrees destinations weights=None info=INFO_NULL reorder=0",
     "Split": "color=0 key=0",
     "Split_type": "split_type key=0 info=INFO_NULL",
     "Create": "group",
@@ -126,6 +136,10 @@ _DATATYPE = {
     "Create_darray": "size rank gsizes:sizes distribs:distributions dargs:lengths psizes:grid order=ORDER_C",
     "Create_resized": "lb extent",
     "Get_size=Type_size": "",
+    "Pack": "inbuf:sendbuf outbuf:packed position comm",
+    "Unpack": "inbuf:packed position outbuf:recvbuf comm",
+    "Pack_external": "datarep inbuf:sendbuf outbuf:packed position",
+    "Unpack_external": "datarep inbuf:packed position outbuf:recvbuf",
     **dict.fromkeys(("Dup", "Commit", "Free", "Get_extent", "Get_true_extent"), ""),
 }
 _GROUP = {
@@ -134,15 +148,24 @@ _GROUP = {
     **dict.fromkeys(("Incl", "Excl"), "ranks"),
     **dict.fromkeys(("Range_incl", "Range_excl"), "ranks:ranges"),
     **dict.fromkeys(("Union", "Intersection", "Difference"), "group1 group2"),
+    "Create_from_session_pset=Group_from_session_pset": "session pset_name:name",
     "Translate_ranks": "ranks:ranks1 group:group2",
     "Free": "",
 }
 _INFO = {"Create": "items=None", "Set": "key value", "Delete": "key", "Dup": "", "Free": ""}
-_OP = {"Create": "function:user_fn commute=0", "Free": ""}
+_OF_FILES = ("offset", "offset"), ("sendbuf", "buf:sendbuf"), ("recvbuf", "buf:recvbuf"), ("status", "status=None")
+_OP = {"Create": "function:user_fn commute=0", "Free": "", "Reduce_local": "inbuf:sendbuf inoutbuf:recvbuf"}
+_MESSAGE = {"Recv=Mrecv": "buf:recvbuf status=None", "Irecv=Imrecv": "buf:recvbuf"}
+_FILE = {
+    name.removeprefix("File_").capitalize(): " ".join(words for role, words in _OF_FILES if role in spec.roles)
+    for name, spec in CALLS.items()
+    if name.startswith("File_")
+}
 _REQUEST = {
     **dict.fromkeys(("Wait", "Test", "Get_status"), "status=None"),
     **dict.fromkeys(("Waitall", "Testall", "Waitsome", "Testsome"), "requests statuses=None"),
-    **dict.fromkeys(("Waitany", "Testany"), "requests status=None"),
+    **dict.fromkeys(("Get_status_all", "Get_status_some"), "requests statuses=None"),
+    **dict.fromkeys(("Waitany", "Testany", "Get_status_any"), "requests status=None"),
     **dict.fromkeys(("Free", "Cancel", "Start"), ""),
     "Startall": "requests",
 }
@@ -183,6 +206,9 @@ METHODS = {
     "Info": _methods("Info", _INFO),
     "Op": _methods("Op", _OP),
     "Request": _methods("Request", _REQUEST),
+    "Message": _methods("", _MESSAGE),
+    "File": _methods("File", _FILE),
+    "Session": _methods("", {"Create_group=Group_from_session_pset": "pset_name:name"}),
     "MPI": _methods("", _FUNCTIONS),
 }
 
@@ -207,7 +233,7 @@ PICKLING = _methods(
 )
 
 # Other names for a method, in whichever class has it.
-ALIASES = {name.lower(): name for name in ("Barrier", "Probe", "Iprobe", "Cancel")}
+ALIASES = {name.lower(): name for name in ("Barrier", "Probe", "Iprobe", "Cancel", "Get_status")}
 
 # Attributes that call a method.
 PROPERTIES = {"rank": "Get_rank", "size": "Get_size", "group": "Get_group", "name": "Get_name", "info": "Get_info"}

@@ -17,7 +17,7 @@ from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.handles import Communicator
 from rmacheck.model.numbers import Affine
 
-CLASSES = ("Win", "Comm", "Group", "Datatype", "Op", "Info", "Request", "Errhandler")
+CLASSES = ("Win", "Comm", "Group", "Datatype", "Op", "Info", "Request", "Message", "Errhandler")
 WIN, COMM, REQUEST = "MPI.Win", "MPI.Comm", "MPI.Request"
 
 _COMMUNICATOR_CLASS = re.compile(r"^(MPI|mpi4py\.util\.pkl5)\.(Intra|Inter|Cart|Graph|Distgraph|Topo)?[cC]omm\b")

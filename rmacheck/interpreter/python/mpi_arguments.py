@@ -154,6 +154,7 @@ def _message(py: Python, spec: CallSpec, call: Translation, role: str, message: 
             call.texts[role] = message.texts[0]
             call.texts |= {type_role: message.texts[-1]} if datatype is not NONE else {}
         message = message.items[0]
+    datatype = call.given.get("datatype", datatype)  # the receiver of `Pack`
     address, size, array = _memory(py, call, role, message)
     inferred = array and array.dtype.datatype
     handle = handle_value(py, constants.DATATYPES[inferred] if datatype is NONE and inferred else datatype)

@@ -192,6 +192,10 @@ def _attribute_value(py: Python, window: Value, call: Translation, outputs: Outp
     return value if at is None or is_address or not isinstance(at.block.size, int) else py.heap.load(at, at.block.size)
 
 
+def _new_position(py: Python, _: Value, call: Translation, outputs: Outputs) -> Value:
+    return _single(py, outputs, "position")
+
+
 _RESULTS: dict[str, _Result] = {
     "Win_shared_query": _shared_segment,
     "Alloc_mem": _allocated,
@@ -201,7 +205,11 @@ _RESULTS: dict[str, _Result] = {
     "Win_get_name": lambda py, *_: py.unknown(),
     "Type_commit": lambda py, datatype, *_: datatype,
     **dict.fromkeys(("Wait", "Waitall", "Win_wait"), lambda *_: 1),
-    **dict.fromkeys(("Waitsome", "Testsome"), lambda py, _, call, outputs: _single(py, outputs, "indices")),
+    **dict.fromkeys(("Pack", "Unpack", "Pack_external", "Unpack_external"), _new_position),
+    **dict.fromkeys(
+        ("Waitsome", "Testsome", "Request_get_status_some"),
+        lambda py, _, call, outputs: _single(py, outputs, "indices"),
+    ),
 }
 
 

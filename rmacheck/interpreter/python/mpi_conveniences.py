@@ -8,7 +8,7 @@ from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS
 from rmacheck.interpreter.mpi.objects import Comm, Win
-from rmacheck.interpreter.python import arrays, dtypes, handles, mpi_calls
+from rmacheck.interpreter.python import arrays, dtypes, handles, mpi_calls, unseen
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.mpi_arguments import Translation
 from rmacheck.interpreter.python.mpi_calls import Status, invoke
@@ -145,6 +145,18 @@ def _update_info(py: Python, info: Handle, items: Value) -> Steps[Value]:
 @native("MPI.Info", "__setitem__")
 def _set_entry(py: Python, info: Handle, key: Value, value: Value) -> Steps[Value]:
     return _call(py, info, "Set", key, value)
+
+
+@native("MPI.File", "Open")
+def _open_file(py: Python, comm: Value, *operands: Value, **options: Value) -> Value:
+    """Its other collective calls have no model either, and may order the ranks too."""
+    unseen.hand_over(py, [comm], "a file is opened on it")
+    return Handle("MPI.File", py.unknown(), held=[comm])
+
+
+@native("MPI.Session", "Init")
+def _start_session(py: Python, info: Value = NONE, errhandler: Value = NONE) -> Value:
+    return Handle("MPI.Session", py.unknown())
 
 
 @native("MPI", "Status")

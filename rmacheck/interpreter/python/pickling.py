@@ -17,7 +17,16 @@ from rmacheck.interpreter.python import (
     unseen,
 )
 from rmacheck.interpreter.python.handles import COMM, REQUEST, Handle
-from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, type_name
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Collection,
+    Dictionary,
+    External,
+    Instance,
+    Object,
+    exact_items,
+    type_name,
+)
 from rmacheck.interpreter.python.runtime import Arguments, Python, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.memory import Storage
@@ -140,3 +149,11 @@ def _wait_for_all(py: Python, requests: Value, statuses: Value = NONE) -> Steps[
     replies = yield from iteration.gathered(py, "list", requests)
     replies.items = [_reply(py, request) for request in replies.items]
     return replies
+
+
+@native(REQUEST, "waitany testany testall waitsome testsome")
+def _wait_for_some(py: Python, requests: Value, status: Value = NONE, statuses: Value = NONE) -> Steps[Value]:
+    """They return what their upper-case forms do, and then the objects."""
+    name = py.native_name.rpartition(".")[2]
+    result = yield from mpi_calls.invoke(py, "Request", name.capitalize(), py.arguments)
+    return py.tuple_of(*(exact_items(result) or () if name == "testany" else [result]), py.unknown())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from rmacheck.api.other_calls import is_local
 from rmacheck.interpreter.python import arrays, dtypes, folding, library_calls, program_inputs
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
@@ -80,6 +81,8 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         py.rank.access_unseen(
             map(Pointer, py.heap.used_by_rma), f"the text given to `{arguments.callee_text}` is not read"
         )
+    if isinstance(receiver, Handle) and receiver.kind != WIN and _is_local(receiver, method, arguments):
+        return py.unknown()
     is_reporting = method.startswith(_REPORTING) and not method.startswith("assertRaises")
     if is_reporting or (name.startswith(_PURE) and name not in NATIVES):
         what = f"it is given to `{arguments.callee_text or name}`"
@@ -87,6 +90,14 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         return py.unknown(() if is_reporting else arguments.values())
     given = [receiver, *arguments.values(), *_entrusted_to(py, callee)]
     return hand_over(py, given, f"it is given to `{arguments.callee_text or name}`, whose code was not followed")
+
+
+def _is_local(handle: Handle, method: str, arguments: Arguments) -> bool:
+    """Whether a method of mpi4py that has no model leaves other ranks, and its arguments, alone."""
+    prefix = handle.kind.removeprefix("MPI.").replace("Datatype", "Type")
+    names = f"{prefix}_{method}", f"{prefix}_{method.removeprefix('Get_')}", method
+    is_plain = not any(isinstance(each, Object) and not isinstance(each, Handle) for each in arguments.values())
+    return is_plain and any(is_local(f"MPI_{name}") for name in names)
 
 
 def new_memory(py: Python, description: Value | None = None) -> Value:
