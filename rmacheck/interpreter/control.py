@@ -76,6 +76,8 @@ def _guess(rank: Rank, index: int, branch: Branch, condition: Value) -> bool:
     loop = frame.flow.innermost.get(index)
     if loop is not None and (branch.then in loop.blocks) != (branch.otherwise in loop.blocks):
         likely = branch.then in loop.blocks
+    elif branch in rank.world.knowledge.forks and (usual := rank.world.inputs.by_default(condition)) is not None:
+        likely = usual
     else:
         likely = rank.world.knowledge.likelier_side(frame.function, index, branch)
     subject = f"`{branch.text}`" if branch.text else "the condition"

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.interpreter.symbols import Unknown, sole_unknown
+from rmacheck.interpreter.symbols import Unknown, sole_unknown, unknowns
 from rmacheck.interpreter.values import GroupSize, Sampled, Value
 from rmacheck.ir.expressions import COMPARISONS
 from rmacheck.ir.operators import OPERATORS
 from rmacheck.model.location import Location
+from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -48,7 +49,7 @@ class Inputs:
     uses_defaults: bool = False  # no argument, option or variable of the environment is given
     shapes: list[Value] = field(default_factory=list)  # the sizes of windows, and the colours that split their ranks
     branched_on: list[Value] = field(default_factory=list)  # the unknown conditions, guessed or not
-    optional: set[Unknown] = field(default_factory=set)  # the unknowns that `uses_defaults` would make known
+    optional: dict[Unknown, Value] = field(default_factory=dict)  # what `uses_defaults` would make of these unknowns
     unknown: dict[Reading, Input] = field(default_factory=dict)
     taken: set[Reading] = field(default_factory=set)  # the samples that were read
     tests_for_one_rank: bool = False
@@ -67,8 +68,19 @@ class Inputs:
     def or_default(self, unknown: Value, default: Value) -> Value:
         """For an input that is no number, such as the text of a variable of the environment."""
         if symbol := sole_unknown(unknown):
-            self.optional.add(symbol)
+            self.optional[symbol] = default
         return default if self.uses_defaults else unknown
+
+    def by_default(self, condition: Value) -> bool | None:
+        """The truth of a test of one input, if that has its default."""
+        symbol = sole_unknown(condition)
+        operator, term = symbol.test if symbol and symbol.test else ("!=", condition)
+        if not isinstance(term, Affine) or len(term.terms) != 1:
+            return None
+        default = self.optional.get(unknowns(term)[0])
+        if not isinstance(default, int):
+            return None
+        return bool(OPERATORS[operator](term.constant + term.terms[0][1] * default, 0))
 
     def _read(self, reading: Reading, unknown: Value, name: str, default: Value | None, doubt: object) -> Value:
         if (symbol := sole_unknown(unknown)) is None:

@@ -46,7 +46,7 @@ class Path:
     def asks_for_options(self) -> bool:
         """Whether the program does anything with an input that has a default."""
         used = [*self._inputs.branched_on, *self._inputs.shapes, *self._arguments]
-        return not self._inputs.optional.isdisjoint(behind(used, through_joins=True))
+        return not self._inputs.optional.keys().isdisjoint(behind(used, through_joins=True))
 
     def thresholds(self, of: Input) -> list[int]:
         """The numbers that the program compares an input with."""
