@@ -56,7 +56,9 @@ def _analyse(function: Function) -> Flow:
         temps = {step.result: step.value for step in function.instructions() if isinstance(step, Set)}
         for loop in loops.values():
             _find_comparison(function, loop, temps)
-            flow.polls.update(map(id, _deciding_loads(function, loop, temps)))
+            steps = (step for index in loop.blocks for step in function.blocks[index].instructions)
+            inside = {step.result: step.value for step in steps if isinstance(step, Set)}  # others are read once
+            flow.polls.update(map(id, _deciding_loads(function, loop, inside)))
     return flow
 
 

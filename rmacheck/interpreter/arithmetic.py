@@ -11,7 +11,7 @@ from rmacheck.interpreter.contents import Contents
 from rmacheck.interpreter.symbols import NEGATED, Symbols, settled
 from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
 from rmacheck.ir.expressions import COMPARISONS, Category, Type
-from rmacheck.ir.operators import OPERATORS
+from rmacheck.ir.operators import OPERATORS, rounded
 from rmacheck.model.location import Site
 from rmacheck.model.numbers import Affine, Number, bounds
 
@@ -162,6 +162,8 @@ def unary(symbols: Symbols, name: str, operand: Value) -> Value:
         if truth is not None:
             return int(not truth)
         return symbols.compare("==", operand) if isinstance(operand, Affine) else symbols.fresh(0, 1)
+    if name == "extent":  # `max` would hide how it follows from an unknown bound
+        return 0 if isinstance(known := settled(operand), int) and known < 0 else operand
     negative = binary(symbols, "-", 0, operand)
     if name == "abs":
         return binary(symbols, "max", operand, negative)
@@ -176,7 +178,7 @@ def wrapped(value: int, target: Type) -> int:
 
 def convert(symbols: Symbols, value: Value, target: Type, site: Callable[[], Site]) -> Value:
     if target.category is Category.FLOAT:
-        return float(value) if isinstance(value, int) else value
+        return rounded(float(value), target.size) if isinstance(value, int | float) else value
     if target.category not in (Category.INTEGER, Category.UNSIGNED):
         return value
     if isinstance(value, float):

@@ -34,7 +34,7 @@ class Block:
     indexed: dict[Affine, tuple[int, Value]] = field(default_factory=dict)  # cells at offsets that are not known
     members: dict[tuple[Number, str], Block] = field(default_factory=dict)
     filed: tuple[Value, ...] = ()  # of a foreign block, such as a map's nodes: pointers stored at unknown offsets
-    aliases: tuple[Block, ...] = ()  # of a foreign block: the ones that it is known to stand for
+    aliases: tuple[Block, ...] = ()  # those that a foreign block stands for, or that share its bytes
 
     @property
     def space(self) -> int:

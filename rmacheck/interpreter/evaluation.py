@@ -10,6 +10,7 @@ from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.values import Callee, GroupSize, Overflowed, Pointer, Value
 from rmacheck.ir import expressions as ex
 from rmacheck.ir.expressions import Category
+from rmacheck.ir.operators import rounded
 from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
@@ -77,6 +78,8 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
         if GroupSize in (type(left), type(right)) and ex.Constant in (type(binary.left), type(binary.right)):
             rank.world.inputs.note_comparison(name, left, right)
         result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
+        if type(result) is float and category is Category.FLOAT:
+            return rounded(result, binary.type.size)
     if not isinstance(result, int) or -_ALWAYS_FITS <= result < _ALWAYS_FITS:
         return result
     if result.bit_length() > arithmetic.MOST_BITS:

@@ -169,7 +169,7 @@ class Heap:
             is_news = value != old and not self._is_joined(old, (block, offset))
             if is_news and not block.exposed and isinstance(offset, int):
                 self.doubt.changes.append(block.born)
-        if block.is_foreign:
+        if block.is_foreign or block.aliases:
             self._write_through_aliases(block)
         if block.indexed:
             block.indexed.clear()
@@ -289,7 +289,7 @@ class Heap:
             if low < fill.end and high >= fill.start:
                 whole = Fill(-math.inf, math.inf, fill.value, key=object(), is_forgotten=fill.is_forgotten)
                 self.cover(member, whole, spare_references)
-        if block.is_foreign:
+        if block.is_foreign or block.aliases:
             self._write_through_aliases(block)
 
     def read(self, at: Pointer, size: Number | None) -> Contents:
@@ -321,7 +321,7 @@ class Heap:
         block.indexed.clear()
         for (start, name), (member_size, held) in part.members.items():
             self.write(self.member(at + start, name, member_size), _WHOLE, held)
-        if block.is_foreign:
+        if block.is_foreign or block.aliases:
             self._write_through_aliases(block)
 
     def mislay(self, values: Iterable[Value]) -> None:

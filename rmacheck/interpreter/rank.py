@@ -172,6 +172,8 @@ class Rank:
             block.is_per_thread = definition.is_per_thread
             if variable.overlays:
                 self.state_of(Overlays).add(variable, block)
+            if block.aliases:  # it may have been written under another name
+                self.heap.forget_block(block)
             if is_known and definition.initializer is not None:
                 self._initialize(definition.initializer)
         if definition is None or (definition.is_shared and not definition.is_constant):

@@ -103,7 +103,7 @@ class Load:
     location: Location | None = None
 
 
-UNARY_OPERATORS = frozenset({"-", "~", "not", "abs"})
+UNARY_OPERATORS = frozenset({"-", "~", "not", "abs", "extent"})  # an extent is 0 if it is known to be less
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 # `/` and `%` on integers round toward zero; `//` and `mod` round down. `and` and `or` evaluate both sides.
 BINARY_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "//", "mod", "**", "min", "max"}

@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import operator
+from array import array
 from collections.abc import Callable
 from typing import Any
+
+
+def rounded(value: float, size: int) -> float:
+    """To what a floating-point type of that many bytes holds."""
+    return array("f", [value])[0] if size == 4 else value
 
 
 def _divide(left: float, right: float) -> float:

@@ -192,7 +192,7 @@ class NarrowArgument(Event):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class MissingArgument(Event):
-    role: str
+    role: str  # empty if it is not known which
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

@@ -94,10 +94,12 @@ def missing_arguments(graph: EventGraph) -> Iterator[Fault]:
         yield Fault(
             at=missing,
             is_local=True,
-            message=f"{missing.site.title} is called without its {missing.role} argument",
+            message=f"{missing.site.title} is called without its {missing.role} argument"
+            if missing.role
+            else f"{missing.site.title} is called with one argument too few",
             help="add an integer variable as the last argument; only `use mpi_f08` makes it optional"
             if missing.role == "ierror"
-            else f"pass {missing.role}",
+            else f"pass {missing.role or 'each argument that the standard lists'}",
         )
 
 

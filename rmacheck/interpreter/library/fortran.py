@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from itertools import compress
 
@@ -15,6 +16,7 @@ from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.location import Location
 from rmacheck.model.numbers import Affine
 
+_INTEGER = re.compile(r" *[-+]?[0-9]{1,18} *")
 _MOST_ITEMS = 64  # of an array that is gone through
 _ANY_OBJECT = 1 << 40  # more bytes than one has
 
@@ -43,25 +45,44 @@ def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
 
 
 @model("fortran.input", does=Behaviour.READS)
-def read_input(rank: Rank, call: LibraryCall) -> Value:
+def read_input(rank: Rank, call: LibraryCall, *limits: int) -> Value:
     """All ranks get the same value the n-th time that they read at one statement."""
     if call.arguments[0] in rank.state_of(_OwnFiles):
         return rank.symbols.fresh()
     reads = rank.state_of(_Reads)
     location = rank.frame.location
     reads[location] += 1
-    return rank.symbols.named((call.name, location, reads[location]))
+    return rank.symbols.named((call.name, location, reads[location]), *limits)
 
 
 @model("fortran.input_integer", does=Behaviour.READS)
 def read_integer(rank: Rank, call: LibraryCall) -> Value:
+    """The second argument is what the variable keeps if the input leaves it out."""
+    unit, kept = call.arguments[0], settled(call.arguments[1])
+    if isinstance(unit, str):  # the program's own text
+        return int(unit) if _INTEGER.fullmatch(unit) else rank.symbols.forgotten()
     value = read_input(rank, call)
-    return rank.world.inputs.read(rank, value) if is_uniform(value) else value
+    default = kept if isinstance(kept, int) and kept > 0 else None  # any other may only mark it as not set
+    return rank.world.inputs.read(rank, value, default=default) if is_uniform(value) else value
+
+
+@model("fortran.input_flag", does=Behaviour.READS)
+def read_flag(rank: Rank, call: LibraryCall) -> Value:
+    value, kept = read_input(rank, call, 0, 1), settled(call.arguments[1])
+    default = kept if isinstance(kept, int) else None
+    return rank.world.inputs.read(rank, value, default=default) if is_uniform(value) else value
+
+
+@model("fortran.argument_count", does=Behaviour.READS)
+def count_arguments(rank: Rank, call: LibraryCall) -> Value:
+    return arithmetic.binary(rank.symbols, "-", rank.world.inputs.count_arguments(rank.symbols.named("argc", 1)), 1)
 
 
 @model("fortran.pure", does=Behaviour.READS)
 def pure_function(rank: Rank, call: LibraryCall) -> Value:
     """The first argument is the function's name."""
+    if call.arguments[0] == "adjustl" and isinstance(text := call.arguments[1], str):
+        return text.lstrip(" ")
     return rank.symbols.derived(tuple(call.arguments))
 
 

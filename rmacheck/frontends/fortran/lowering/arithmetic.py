@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import reduce
 
 from rmacheck.ir.expressions import LONG, Binary, Category, Constant, Convert, Expression, Type, Unary, Unknown
-from rmacheck.ir.operators import OPERATORS
+from rmacheck.ir.operators import OPERATORS, rounded
 
 ZERO: Expression = Constant(0)
 ONE: Expression = Constant(1)
@@ -42,13 +42,13 @@ def binary(name: str, left: Expression, right: Expression, kind: Type = LONG) ->
 def unary(name: str, operand: Expression) -> Expression:
     if (value := integer(operand)) is None:
         return Unary(name, operand)
-    return Constant({"-": -value, "~": ~value, "not": int(not value), "abs": abs(value)}[name])
+    return Constant({"-": -value, "~": ~value, "not": int(not value), "abs": abs(value), "extent": max(value, 0)}[name])
 
 
 def convert(operand: Expression, target: Type) -> Expression:
     if isinstance(operand, Constant) and not isinstance(operand.value, str) and abs(operand.value) < 1 << 63:
         if target.category is Category.FLOAT:
-            return Constant(float(operand.value))
+            return Constant(rounded(float(operand.value), target.size))
         if abs(operand.value) < 1 << (8 * target.size - 1):
             return Constant(int(operand.value))
     return operand if isinstance(operand, Unknown) else Convert(operand, target)
@@ -77,4 +77,4 @@ def any_of(conditions: Iterable[Expression]) -> Expression:
 def trip_count(first: Expression, last: Expression, step: Expression = ONE) -> Expression:
     """How many values `first:last:step` takes."""
     count = binary("/", add(last, subtract(step, first)), step)
-    return count if (known := integer(count)) is None else Constant(max(known, 0))
+    return unary("extent", count)

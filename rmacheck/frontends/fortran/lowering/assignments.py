@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes, tables
@@ -12,9 +14,9 @@ from rmacheck.frontends.fortran.lowering.types import UNKNOWN_TYPE, Base
 from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.actions import Assignment, Listing
-from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Reference
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Reference, references
 from rmacheck.frontends.fortran.syntax.text import top_level
-from rmacheck.ir.expressions import Expression, Load
+from rmacheck.ir.expressions import Constant, Expression, Load
 from rmacheck.ir.instructions import EndLife, Opaque
 from rmacheck.model.memory import Death
 
@@ -28,13 +30,25 @@ def assignment(context: Context, statement: Assignment) -> None:
     elif place := designators.designate(context, target.node, is_variable=True):
         if place.type.base is Base.DERIVED and calls.defined_assignment(context, place, source):
             return
-        assign_node(context, replace(place, is_blurred=True) if context.is_masked else place, source.node)
+        if _reads_its_own_elements(context, statement):
+            expressions.discard(context, expressions.evaluate(context, source.node))
+            accesses.write(context, place, Value())
+        else:
+            assign_node(context, replace(place, is_blurred=True) if context.is_masked else place, source.node)
     elif isinstance(node := target.node, Reference) and _is_statement_function(context, node):
         context.program.statement_functions[context.scope, node.parts[0].name] = source
     elif isinstance(node, Reference) and isinstance(result := calls.call(context, node), Place):
         assign_node(context, result, source.node)
     else:
         expressions.not_understood(context, f"{target.text} = {source.text}")
+
+
+def _reads_its_own_elements(context: Context, statement: Assignment) -> bool:
+    """`forall` reads all before it writes any, but is lowered as a loop."""
+    if not any(construct.keyword == "forall" for construct in context.constructs):
+        return False
+    target, *others = references(statement)
+    return any(each.parts[0].name == target.parts[0].name and each.text != target.text for each in others)
 
 
 def _is_statement_function(context: Context, target: Reference) -> bool:
@@ -45,32 +59,36 @@ def _is_statement_function(context: Context, target: Reference) -> bool:
 
 
 def assign_node(context: Context, place: Place, source: Node) -> None:
-    assign(context, place, accesses.value_of(context, expressions.operand(context, source)))
+    operand = expressions.operand(context, source)
+    lowers = [each.lower for each in operand.dimensions] if isinstance(operand, Place) else []
+    assign(context, place, accesses.value_of(context, operand), lowers)
 
 
-def assign(context: Context, place: Place, value: Value) -> None:
+def assign(context: Context, place: Place, value: Value, lowers: Sequence[Expression] = ()) -> None:
     is_copy = isinstance(value.expression, Load)
     if place.symbol and place.symbol.has("allocatable") and not place.is_blurred:
         value = replace(value, expression=context.hold(value.expression)) if not value.extents else value
         value = replace(value, items=tuple(map(context.hold, value.items))) if value.items else value
         value = replace(value, table=tables.held(context, value.table)) if value.table else value
-        _fit(context, place, value)
+        _fit(context, place, value, [*map(context.hold, lowers)] if len(lowers) == len(place.dimensions) else [])
         if place.type.is_polymorphic:
             place = Place(place.address, value.type, packed_dimensions(value.type, place.extents), place.text)
     stored = expressions.converted(value, place.type)
+    may_be_cut = place.type.base is Base.CHARACTER and (value.type.kind or math.inf) > (place.type.kind or math.inf)
+    if may_be_cut and not stored.is_constant and not place.dimensions:
+        cut = context.call("fortran.substring", stored.expression, ONE, Constant(place.type.kind or 0))
+        stored = replace(stored, expression=cut)
     if stored.expression == UNKNOWN or place.is_blurred:
         expressions.discard(context, value)
     if value.type is UNKNOWN_TYPE and (place.type.layout or place.type.is_missing):  # its named members too
         accesses.touch(context, place.named(""), is_store=True)
-    accesses.write(context, place, stored)
-    if place.type.layout and not place.dimensions:
-        if value.type.is_polymorphic and not place.type.is_polymorphic:
-            lifetimes.set_tag(context, place.address, place.type)
-        if is_copy and lifetimes.needs_ending(context, place.type):
-            lifetimes.separate_copy(context, place)
+    with lifetimes.keeping_type(context, place):
+        accesses.write(context, place, stored)
+    if is_copy and not place.dimensions and lifetimes.needs_ending(context, place.type):
+        lifetimes.separate_copy(context, place)
 
 
-def _fit(context: Context, place: Place, value: Value) -> None:
+def _fit(context: Context, place: Place, value: Value, lowers: Sequence[Expression]) -> None:
     """Assignment allocates a whole allocatable, and reallocates it if its shape differs."""
     rank = len(place.dimensions)
     if rank and not value.extents and value.is_rank_known:
@@ -82,14 +100,14 @@ def _fit(context: Context, place: Place, value: Value) -> None:
     differences = (binary("!=", old, new) for old, new in zip(place.extents, extents, strict=True))
     if place.type.is_polymorphic:  # its type may change, and so it may move
         context.call(calls.HARMLESS, place.address)
-        lifetimes.allocate(context, place, extents, dynamic_type=value.type)
+        lifetimes.allocate(context, place, extents, lowers, value.type)
         return
     with context.when(any_of(map(context.surely, [binary("==", place.address, ZERO), *differences]))):
         context.emit(EndLife(context.location, place.address, Death.REALLOCATED))
-        lifetimes.allocate(context, place, extents)
+        lifetimes.allocate(context, place, extents, lowers)
     if value.table and rank == 1:  # a list that may have grown or shrunk must not keep its old length
         with context.when(binary("==", context.surely(binary("==", place.extents[0], extents[0])), ZERO)):
-            lifetimes.allocate(context, place, extents)
+            lifetimes.allocate(context, place, extents, lowers)
 
 
 def _without_bounds(context: Context, given: Argument) -> tuple[Place | None, tuple[Argument, ...]]:

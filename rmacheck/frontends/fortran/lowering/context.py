@@ -58,10 +58,9 @@ class Context:
         self.way_back: Expression | None = None  # where the number of an alternate return is kept
         self.used_sites: set[Location] = set()
         self.uses: dict[Scope, Uses] = {}
-        self.places: dict[
-            Symbol, tuple[Expression, object, Place]
-        ] = {}  # each with the address and bounds that gave it
+        self.places: dict[Symbol, tuple[Expression, object, Place]] = {}  # with the address and bounds behind each
         self.last_mpi_call = ""
+        self.error_codes: set[str] = set()  # the variables that MPI calls have had for their `ierror`
         self.loop_directive: Plan | None = None  # an OpenMP directive that waits for its loop
         self._labels: dict[int, int] = {}
 

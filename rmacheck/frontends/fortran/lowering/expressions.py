@@ -40,6 +40,7 @@ from rmacheck.frontends.fortran.syntax.expressions import (
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import COMPARISONS, DOUBLE, LONG, Constant, Expression, Load, Type, walk
 from rmacheck.ir.instructions import Opaque
+from rmacheck.ir.operators import rounded
 
 _OPERATORS = {
     **{name: name for name in ("+", "-", "*", "/", "**", "==", "<", "<=", ">", ">=")},
@@ -139,7 +140,7 @@ def converted(value: Value, target: FortranType) -> Value:
         return replace(value, expression=Constant(text[: target.kind].rstrip()), type=target)
     if Base.COMPLEX in (source.base, target.base) and value.expression != ZERO:
         return Value(value.expression if source.base is target.base else UNKNOWN, target, value.extents)
-    is_narrowed = source.base is target.base is Base.INTEGER and (source.kind or 0) > (target.kind or 16)
+    is_narrowed = source.base is target.base in (Base.INTEGER, Base.REAL) and (source.kind or 0) > (target.kind or 16)
     if is_narrowed or {source.base, target.base} == {Base.INTEGER, Base.REAL}:
         return elementwise(partial(convert, target=arithmetic_type(target)), target, value)
     return value if source is target else replace(value, type=target)
@@ -152,7 +153,7 @@ def of_default_kind(context: Context, value: Value) -> Value:
 
 
 def arithmetic_type(own: FortranType) -> Type:
-    if own.base is Base.INTEGER and own.kind:
+    if (own.base is Base.INTEGER and own.kind) or (own.base is Base.REAL and own.kind == 4):
         return own.ir
     return DOUBLE if own.base in (Base.REAL, Base.COMPLEX) else LONG
 
@@ -172,7 +173,7 @@ def _literal(context: Context, literal: Literal) -> Value:
     base = {bool: Base.LOGICAL, int: Base.INTEGER, float: Base.REAL}[type(literal.value)]
     declared = context.program.declared
     own = FortranType(base, declared.kind(context.scope, literal.kind)) if literal.kind else declared.default_type(base)
-    return Value(Constant(literal.value + 0), own)
+    return Value(Constant(rounded(literal.value, own.kind or 0) if base is Base.REAL else int(literal.value)), own)
 
 
 def _named_constant(context: Context, reference: Reference) -> Value | None:

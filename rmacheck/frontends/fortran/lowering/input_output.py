@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-from rmacheck.frontends.fortran.lowering import accesses, designators, expressions
+from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Place, Value, array_of
+from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.actions import Listing
-from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference, parse
-from rmacheck.ir.expressions import Expression
+from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference
+from rmacheck.ir.expressions import Expression, Load
 
+_READERS = {Base.INTEGER: "fortran.input_integer", Base.LOGICAL: "fortran.input_flag"}
 _RESULTS = frozenset({"iostat", "iomsg", "newunit", "size"})
 _MAX_ITEMS_READ = 4  # one by one, as the extents of a grid are
 
 
-def receive(context: Context, place: Place, unit: Expression = UNKNOWN) -> None:
+def receive(context: Context, place: Place, unit: Expression = UNKNOWN, *, is_optional: bool = False) -> None:
     """Input is taken to be the same on all ranks, unless it is from a file whose name may differ between them."""
-    reader = "fortran.input_integer" if place.type.base is Base.INTEGER else "fortran.input"
-    if not place.dimensions:
-        accesses.write(context, place, Value(context.call(reader, unit)))
-    elif place.type.is_integral and (addresses := place.item_addresses()) and len(addresses) <= _MAX_ITEMS_READ:
-        accesses.write(context, place, array_of([context.call(reader, unit) for _ in addresses], place.type))
+    addresses = place.item_addresses() or []
+
+    def item(address: Expression) -> Expression:
+        kept = Load(address, place.type.ir) if is_optional else UNKNOWN
+        return context.call(_READERS.get(place.type.base, "fortran.input"), unit, kept)
+
+    if place.type.layout and len(addresses) == 1 and not place.dimensions:
+        for _, member in lifetimes.components(context, place, lambda each: not each.symbol.is_dynamic):
+            receive(context, member.named(place.text), unit, is_optional=is_optional)
+    elif not place.dimensions:
+        accesses.write(context, place, Value(item(place.address)))
+    elif place.type.is_integral and 0 < len(addresses) <= _MAX_ITEMS_READ:
+        accesses.write(context, place, array_of([*map(item, addresses)], place.type))
     else:
         accesses.write(context, place, Value())
 
@@ -41,15 +51,23 @@ def transfer(context: Context, statement: Listing) -> None:
         if each.keyword in _RESULTS or (keyword == "inquire" and each.keyword not in ("file", "unit", ""))
     ]
     if keyword == "read" and (group := statement.control("nml", 1)):
-        groups = (context.resolver.declarations(host).namelists for host in context.resolver.hosts(context.scope))
-        results += [parse(name) for each in groups for name in each.get(group.text.lower(), ())]
+        _read_group(context, group.text.lower(), source)
     for item in results:
-        _transfer(context, item, source)
+        if place := designators.designate(context, item, is_variable=True):
+            accesses.write(context, place, Value(context.call("fortran.input", source)))
     if keyword == "open" and unit and (file := statement.control("file")):
         context.call("fortran.open", expressions.scalar(context, unit), expressions.scalar(context, file.node))
     if (end := statement.control("end")) and end.text.isdecimal():
         has_more = binary("==", context.call("fortran.input", source), ZERO)
         context.leave_unless(has_more, context.labelled(int(end.text)), "the input goes on")
+
+
+def _read_group(context: Context, name: str, source: Expression) -> None:
+    group = context.resolver.find(context.scope, name)
+    if isinstance(group, Symbol):
+        for member in context.resolver.declarations(group.scope).namelists.get(group.key, ()):
+            if isinstance(symbol := context.resolver.variable(group.scope, member), Symbol):
+                receive(context, designators.variable(context, symbol), source, is_optional=True)
 
 
 def _source(context: Context, unit: Node) -> Expression:

@@ -21,7 +21,7 @@ from rmacheck.frontends.fortran.lowering.arithmetic import (
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import of_any_rank
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
-from rmacheck.frontends.fortran.lowering.values import Gaps, Value, array_of, packed_dimensions
+from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Value, array_of, packed_dimensions
 from rmacheck.ir.expressions import Constant, Expression
 
 Given: TypeAlias = Mapping[str, Actual]
@@ -87,10 +87,16 @@ def _shape(context: Context, given: Given, array: Actual) -> Value:
     return _per_dimension(context, given, array.operand.extents)
 
 
+def _as_reported(context: Context, own: Dimension) -> Dimension:
+    """One without elements has the bounds 1 and 0."""
+    is_empty = ZERO if own.lower == ONE else context.surely(binary("==", own.extent, ZERO))
+    return own._replace(lower=add(own.lower, multiply(is_empty, binary("-", ONE, own.lower))))
+
+
 def _bound(which: str) -> Callable[[Context, Given, Actual], Value]:
     def answer(context: Context, given: Given, array: Actual) -> Value:
         dimensions = array.place.dimensions if array.place else packed_dimensions(array.type, array.operand.extents)
-        return _per_dimension(context, given, [getattr(dimension, which) for dimension in dimensions])
+        return _per_dimension(context, given, [getattr(_as_reported(context, each), which) for each in dimensions])
 
     return answer
 

@@ -30,7 +30,7 @@ _INPUTS = {
 
 def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | None:
     if name in ("command_argument_count", "iargc"):
-        return Value(context.call("fortran.input", UNKNOWN), types.INTEGER)
+        return Value(context.call("fortran.argument_count"), types.INTEGER)
     if name in _WRITERS:
         for place in filter(None, (each.place for each in actuals[_WRITERS[name] :])):
             accesses.write(context, place, Value())

@@ -30,7 +30,6 @@ _BINARY = {
     "xor": "^",
     "shiftl": "<<",
     "lshift": "<<",
-    "shiftr": ">>",
     "shifta": ">>",
     "rshift": ">>",
 }
@@ -43,13 +42,15 @@ _CONVERSIONS = {
 }
 _ABOUT_TYPES = words("epsilon tiny precision range digits radix maxexponent minexponent")  # these read nothing
 _MASKED = words("sum product maxval minval maxloc minloc")  # with a mask, these read only some elements
-_KEEP_VALUE = frozenset({"trim", "adjustl"})
+# The keywords of first arguments, of second ones and so on.
+_KEYWORDS = ("a a1 x i l array source tsource", "a2 b p j pos shift mold shape fsource", "dim", "mask", "kind")
+_POSITIONS = {keyword: at for at, row in enumerate(_KEYWORDS, 1) for keyword in row.split()}
 # The rest give an unknown value. These work element by element and keep their first argument's type,
 _ELEMENTAL = words(
     "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp log log10 erf erfc gamma log_gamma hypot "
     "dsin dcos dtan dasin dacos datan datan2 dexp dlog dlog10 alog alog10 dmax1 dmin1 amax1 amin1 amod dmod aint anint "
-    "sign isign dsign dim conjg dconjg ibset ibclr ibits ishftc adjustr fraction spacing nearest scale cshift eoshift "
-    "bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn erfc_scaled"
+    "sign isign dsign dim conjg dconjg ibset ibclr ibits ishftc adjustl adjustr fraction spacing nearest scale "
+    "cshift eoshift bessel_j0 bessel_j1 bessel_jn bessel_y0 bessel_y1 bessel_yn erfc_scaled"
 )
 # these have a type of their own,
 _TYPED = {
@@ -73,6 +74,7 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
         return found
     if (not actuals and name not in _TYPED) or name not in _COMPUTED:
         return None
+    actuals = sorted(actuals, key=lambda each: _POSITIONS.get(each.keyword, len(_KEYWORDS) if each.keyword else 0))
     if name in _ABOUT_TYPES and actuals:
         return Value(UNKNOWN, actuals[0].type if name in ("epsilon", "tiny") else types.INTEGER)
     if actuals and name in _MASKED and (array := actuals[0].place) and any(map(_is_mask, actuals[1:])):
@@ -101,8 +103,10 @@ def _compute(context: Context, name: str, values: list[Value]) -> Value:
         return elementwise(partial(unary, _UNARY[name]), first.type, first)
     if name in _REDUCTIONS:
         return _reduction(context, name, values)
-    if name in _KEEP_VALUE:
+    if name == "trim":
         return replace(first, type=types.STRING)
+    if name == "reshape" and len(values) > 2:  # with padding, or in another order
+        values = [Value(type=first.type), values[1]]
     if name in _SPECIAL and len(values) >= _SPECIAL[name][0]:
         return _SPECIAL[name][1](*values[: _SPECIAL[name][0]])
     if name == "pack" and len(values) == 2 and (kept := tables.packed(context, *values)):
@@ -128,8 +132,9 @@ def _conversion(context: Context, name: str, value: Value, kind: Value | None) -
 
 
 def _rounded(name: str, number: Expression) -> Expression:
-    if name.endswith("nint"):
-        number = Binary("+", number, Constant(0.5), DOUBLE)
+    if name.endswith("nint"):  # a half goes away from zero
+        is_negative = Convert(Binary("<", number, Constant(0.0), DOUBLE), DOUBLE)
+        return Convert(Binary("+", number, Binary("-", Constant(0.5), is_negative, DOUBLE), DOUBLE), LONG)
     whole = Convert(number, LONG)
     if name == "ceiling":
         return add(whole, Binary("<", Convert(whole, DOUBLE), number, DOUBLE))
@@ -160,7 +165,11 @@ def _merge(if_true: Value, if_false: Value, mask: Value) -> Value:
 
 def _shift(value: Value, distance: Value) -> Value:
     def shifted(bits: Expression, left: Expression) -> Expression:
-        return binary(">>", binary("<<", bits, binary("max", left, ZERO)), binary("max", unary("-", left), ZERO))
+        right = binary("max", unary("-", left), ZERO)
+        kept = subtract(Constant(8 * value.type.size) if value.type.size else UNKNOWN, binary("max", right, ONE))
+        has_sign = binary("and", binary(">", right, ZERO), binary("<", bits, ZERO))  # which `>>` would bring in
+        moved = binary(">>", binary("<<", bits, binary("max", left, ZERO)), right)
+        return subtract(moved, binary("*", has_sign, binary("<<", Constant(-1), kept)))
 
     return elementwise(shifted, value.type, value, distance)
 
@@ -191,6 +200,7 @@ def _reshape(source: Value, shape: Value) -> Value:
 _SPECIAL: dict[str, tuple[int, Callable[..., Value]]] = {
     "merge": (3, _merge),
     "ishft": (2, _shift),
+    "shiftr": (2, lambda value, by: _shift(value, elementwise(partial(unary, "-"), by.type, by))),
     "btest": (2, _bit_test),
     "sqrt": (1, _square_root),
     "dsqrt": (1, _square_root),
@@ -202,7 +212,7 @@ _COMPUTED = {
     *_UNARY,
     *_REDUCTIONS,
     *_CONVERSIONS,
-    *_KEEP_VALUE,
+    "trim",
     *_ELEMENTAL,
     *_TYPED,
     *_TRANSFORMING,

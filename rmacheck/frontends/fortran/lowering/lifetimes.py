@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, assignments, designators
@@ -14,7 +15,7 @@ from rmacheck.frontends.fortran.lowering.values import Place, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.expressions import parse
 from rmacheck.frontends.fortran.syntax.outline import Scope
-from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Member
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load, Member
 from rmacheck.ir.instructions import Allocate, Call, EndLife, Opaque, Store, Touch
 from rmacheck.model.memory import Death, Storage
 
@@ -27,9 +28,22 @@ def type_tag(address: Expression, own: FortranType) -> Expression:
     return Member(address, f"%type {own.lineage[-1].name}")
 
 
-def set_tag(context: Context, address: Expression, own: FortranType) -> None:
-    if (layout := own.layout) and (layout.parent or len(context.program.family(layout.definition)) > 1):
-        context.emit(Store(context.location, type_tag(address, own), context.program.tag(layout.definition), DYNAMIC))
+def _has_tag(context: Context, own: FortranType) -> bool:
+    return own.layout is not None and bool(own.layout.parent or context.program.family(own.layout.definition)[1:])
+
+
+@contextmanager
+def keeping_type(context: Context, place: Place) -> Iterator[None]:
+    """Across an assignment, of which either side may be the parent's part of a larger object."""
+    if place.dimensions or place.type.is_polymorphic or not _has_tag(context, place.type):
+        yield
+        return
+    tag = type_tag(place.address, place.type)
+    old = context.hold(Load(tag, DYNAMIC))
+    yield
+    context.emit(Store(context.location, tag, context.program.tag(place.type.lineage[0]), DYNAMIC))
+    with context.when(context.surely(binary(">", old, ZERO))):
+        context.emit(Store(context.location, tag, old, DYNAMIC))
 
 
 def components(
@@ -72,7 +86,9 @@ def set_defaults(context: Context, place: Place, depth: int = 0) -> None:
             accesses.touch(context, place.named(""), is_store=True)
         return
     for address in addresses:
-        set_tag(context, address, place.type)
+        if _has_tag(context, place.type):
+            tag = context.program.tag(layout.definition)
+            context.emit(Store(context.location, type_tag(address, place.type), tag, DYNAMIC))
         for _, member in components(context, Place(address, place.type), _may_have_default):
             begin(context, member, depth + 1)
 

@@ -64,7 +64,9 @@ def _counter(context: Context) -> Place:
 
 def _counted(context: Context, variable: Place, bounds: Sequence[Node]) -> Construct:
     values = [expressions.scalar(context, bound) for bound in bounds]
-    is_downward = len(values) > 2 and (isinstance(values[2], Unary) or (integer(values[2]) or 0) < 0)
+    is_downward = len(values) > 2 and (
+        (isinstance(values[2], Unary) and values[2].operator == "-") or (integer(values[2]) or 0) < 0
+    )
     first, last, step = [*map(context.hold, values), ONE, ONE, ONE][:3]
     location, counter = context.location, variable
     start, bound, increment = first, last, step
@@ -77,9 +79,9 @@ def _counted(context: Context, variable: Place, bounds: Sequence[Node]) -> Const
     context.emit(Store(location, counter.address, start, stored))
     head, after = context.builder.new_block(), context.builder.new_block()
     context.enter(head)
-    context.leave_unless(Binary(">=" if is_downward else "<=", current, bound), after, context.statement.text)
     if counter is not variable:
         accesses.write(context, variable, Value(add(first, multiply(binary("-", current, ONE), step))))
+    context.leave_unless(Binary(">=" if is_downward else "<=", current, bound), after, context.statement.text)
     following = Binary("+", current, increment)
     return _loop(context, head, after, lambda: context.emit(Store(location, counter.address, following, stored)))
 

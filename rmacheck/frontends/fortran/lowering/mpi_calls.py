@@ -59,10 +59,16 @@ def lower(
         missing=(_IERROR,) if lacks_ierror else (),
         error_text=given[_IERROR].text if _IERROR in given else "",
     )
+    if lacks_ierror and actuals and actuals[-1].text.lower() in context.error_codes:
+        # Some other argument is missing, so that none is sure to stand in its place.
+        expressions.not_understood(context, " ".join(each.text for each in listed))
+        context.emit(replace(call, missing=("",), arguments={x.role: MpiArgument(UNKNOWN) for x in parameters}))
+        return Value()
     takes_descriptors = spec.kind is Kind.OPERATION and not is_older_binding
     _Emitter(context, call, takes_descriptors).emit([(each, given[each.keyword]) for each in parameters])
     context.last_mpi_call = spec.name
     if _IERROR in given:
+        context.error_codes.add(given[_IERROR].text.lower())
         _store_success(context, given[_IERROR].place)
     return Value(result or UNKNOWN, _RESULT_TYPES.get(spec.returns, types.INTEGER))
 

@@ -143,6 +143,8 @@ class FortranProgram:
             declared = self.resolver.declarations(host).symbols
             names = set().union(*(internal.words for internal in host.procedures))
             names |= words(" ".join(text for name in names & declared.keys() for text in declared[name].shape))
+            groups = self.resolver.declarations(host).namelists
+            names.update(*(groups[name] for name in names & groups.keys()))
             found = (self.resolver.variable(host, name) for name in sorted(names & (host.words | declared.keys())))
             own = (each for each in found if isinstance(each, Symbol) and each.scope is host)
             self._captured[host] = [each for each in own if not self.is_static(each)]

@@ -222,6 +222,7 @@ class Declarations:
     def _namelist(self, text: str) -> None:
         pieces = split(text.lower(), "/")
         for group, names in zip(pieces[1::2], pieces[2::2], strict=False):
+            self.symbol(group).attributes["external"] = ""  # a name that others can use, with no storage
             self.namelists.setdefault(group, []).extend(split(names.strip(", ")))
 
     def _data(self, text: str) -> None:
