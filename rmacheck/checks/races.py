@@ -62,7 +62,7 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
             continue
         place = _window_bytes(graph, race)
         if other.event is touch.event:
-            yield _onto_itself(touch if other.side is Side.TARGET else other, place)
+            yield _onto_itself(touch if other.side is Side.TARGET else other, place, other.extent is touch.extent and not (other.is_atomic or touch.is_atomic))
             continue
         reason = clash(graph, other, touch) if _are_atomic_operations(race) else None
         ours, theirs = _name(touch, other), _name(other, touch)
@@ -85,12 +85,13 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
         yield _with_further(fault, race, further)
 
 
-def _onto_itself(buffer: Touch, place: str) -> Fault:
+def _onto_itself(buffer: Touch, place: str, is_same: bool) -> Fault:
     call, name = buffer.event, variable_name(buffer.event, buffer.role, "its buffer")
     return Fault(
         at=call,
         message=f"{call.site.title} has {place} both as its target and as {name}",
         label="the data overlaps itself",
+        is_warning=is_same,  # a copy onto the very same bytes changes nothing, if the library accepts it
         help="pass a buffer that lies outside these bytes, or skip the call where the target is the rank itself",
     )
 

@@ -22,6 +22,7 @@ from rmacheck.graph.races import Race, find_races, meeting
 from rmacheck.graph.stalls import Stall, find_stalls
 from rmacheck.graph.timeline import Timeline, world_rank
 from rmacheck.graph.touches import Touch, Touches
+from rmacheck.graph.whole_objects import races_on_whole_objects
 from rmacheck.graph.window_matching import WindowMatching
 from rmacheck.model.events import Event, Operation, SharedQuery, Sync, SyncKind, WindowCreate, WindowEvent
 from rmacheck.model.handles import Flavor
@@ -153,9 +154,18 @@ class EventGraph:
     @cached_property
     def races(self) -> list[Race]:
         touches = meeting(self.touches.contested.exact)
-        if not touches:
-            return []
-        return list(find_races(touches, self.order, partial(conflict, self))) or self._races_in_every_order(touches)
+        races = list(find_races(touches, self.order, partial(conflict, self))) if touches else []
+        if touches and not races:
+            races = self._races_in_every_order(touches)
+        known = {frozenset((race.first.event.site, race.second.event.site)) for race in races}
+        others = races_on_whole_objects(self)
+        return races + [
+            each for each in others if frozenset((each.first.event.site, each.second.event.site)) not in known
+        ]
+
+    @property
+    def has_hand_overs(self) -> bool:
+        return bool(self._hand_overs.links)
 
     def _races_in_every_order(self, touches: list[Touch]) -> list[Race]:
         """Those that a counter seems to prevent, though one is left whichever rank updates it last."""

@@ -34,11 +34,11 @@ class Extent:
         """Some run of bytes that lies in both."""
         if self.space != other.space or self.low >= other.high or other.low >= self.high:
             return None
-        if self._is_solid() and other._is_solid():
+        if self.is_solid() and other.is_solid():
             return range(max(self.low, other.low), min(self.high, other.high))
         return common_bytes_of(self.runs, other.runs)
 
-    def _is_solid(self) -> bool:
+    def is_solid(self) -> bool:
         return len(self.runs) == 1 and not self.runs[0].repeats
 
 

@@ -12,6 +12,7 @@ from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, forgotten_fill, unknown_fill
 from rmacheck.interpreter.symbols import Symbols, Unknown, is_forgotten, may_be_shared, settled, sole_unknown, unknowns
 from rmacheck.interpreter.values import UNINITIALIZED, Foreign, Pointer, Sampled, Value, is_created_handle, is_reference
+from rmacheck.interpreter.window_memory import WindowMemory
 from rmacheck.ir.instructions import Branch
 from rmacheck.model.memory import Element, Storage
 from rmacheck.model.numbers import Affine, Number, bounds
@@ -38,6 +39,7 @@ class Doubt:
 class Heap:
     def __init__(self, symbols: Symbols, block_ids: count[int], rank: int = 0) -> None:
         self.symbols, self._rank = symbols, rank
+        self.window_memory = WindowMemory(is_followed=False)  # the ranks of a world share one
         self.doubt: Doubt | None = None
         self.mislaid: set[int] = set()  # handles that some unknown value may now equal
         self.handed_over: list[Value] = []  # stored in an unknown place, whose owner may dispose of them
@@ -114,8 +116,18 @@ class Heap:
         cell = block.contents.cells.get(offset)
         is_exposed = block.exposed and any(start < offset + size and offset < end for start, end in block.exposed)
         if is_exposed and not (cell and is_created_handle(cell[1])):
-            return self.symbols.fresh(origin="window memory")
+            return self._load_exposed(block, offset, size)
         return cell[1] if cell is not None and cell[0] == size else self.value_in(block.contents, offset, size)
+
+    def _load_exposed(self, block: Block, offset: int, size: int) -> Value:
+        if self.window_memory.is_trusted and self.doubt is None:
+            value = self.value_in(block.contents, offset, size)
+            is_stored = offset in block.contents.cells or not isinstance(value, Affine)
+            if is_stored and value is not UNINITIALIZED:
+                self.window_memory.was_read = True
+                return value
+        self.window_memory.is_in_step = False  # it may be a flag
+        return self.symbols.fresh(origin="window memory")
 
     def value_in(self, contents: Contents, offset: int, size: int) -> Value:
         cell = contents.cells.get(offset)
@@ -143,6 +155,7 @@ class Heap:
         if isinstance(known := settled(offset), int):
             return self.load(Pointer(block, known), size)
         if block.exposed:
+            self.window_memory.is_in_step = False
             return self.symbols.fresh()
         if (cell := block.indexed.get(offset)) is None or cell[0] != size:
             if self.doubt is None and isinstance(block.size, int) and block.contents.is_cleared(block.size):
@@ -296,6 +309,7 @@ class Heap:
         """A copy of some bytes, with the members that hang on them."""
         block, offset, length = at.block, settled(at.offset), None if size is None else settled(size)
         if not isinstance(offset, int) or not isinstance(length, int) or block.exposed:
+            self.window_memory.is_in_step &= not block.exposed
             self.mislay([at])
             return Contents([unknown_fill() if block.exposed else forgotten_fill()])
         part = block.contents.cut(offset, offset + length)

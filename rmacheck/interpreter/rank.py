@@ -46,6 +46,8 @@ class Rank:
         self.index = index
         self.symbols: Symbols = world.symbols
         self.heap = Heap(world.symbols, world.block_ids, index)
+        self.heap.window_memory = world.window_memory
+        world.window_memory.is_followed &= world.size is not None
         self.stream = Stream(index)
         world.streams.append(self.stream)
         self.mpi = Objects()
@@ -79,6 +81,8 @@ class Rank:
     def emit(self, event: Event) -> None:
         event.thread = self.strand.thread
         self.stream.events.append(event)
+        if type(event) is not Access:
+            self.world.window_memory.note(event)
 
     def call(self, function: Function, arguments: Sequence[Value]) -> Steps[Value]:
         caller = self.frame if self._has_started else None
@@ -118,7 +122,9 @@ class Rank:
 
     def wait_until(self, condition: Callable[[], bool]) -> Steps[bool]:
         """False if the condition never comes to hold."""
-        return condition() or (yield condition)
+        has_come = condition() or (yield condition)
+        self.world.window_memory.is_in_step &= has_come
+        return has_come
 
     def guess(
         self, key: Hashable, condition: Value, likely: bool, wordings: tuple[str, str], *, is_worth_a_run: bool = True
@@ -256,6 +262,9 @@ class Rank:
         site = self.site(texts={"access": text})
         if location is not None and not self.frame.function.is_library:
             site = Site(location, callers=site.callers, texts=site.texts)
+        if at.block.exposed and (memory := self.world.window_memory).is_in_step:
+            memory.note_use(self.index, at.block, at.offset, site.location, is_store)
+            memory.is_in_step &= not (is_poll or self.strand.is_atomic)
         offset, sweeps = _swept(at.offset)
         self.emit(
             Access(

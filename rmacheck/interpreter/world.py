@@ -12,6 +12,7 @@ from rmacheck.interpreter.inputs import Input, Inputs
 from rmacheck.interpreter.mpi.network import Network
 from rmacheck.interpreter.symbols import Symbols, behind, is_forgotten, is_uniform, may_be_shared
 from rmacheck.interpreter.values import Value
+from rmacheck.interpreter.window_memory import WindowMemory
 from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location
@@ -62,6 +63,7 @@ class World:
     exposed: dict[Block, Flavor | None] = field(default_factory=dict)  # all that a window has ever exposed
     self_communicators: set[int] = field(default_factory=set)  # the id of each rank's `COMM_SELF`
     written_files: set[Hashable] = field(default_factory=set)  # by their names
+    window_memory: WindowMemory = field(default_factory=WindowMemory)
     has_operations: bool = False
     is_spread: bool = False  # each rank has a node of its own; otherwise all share one
     has_asked_for_node: bool = False

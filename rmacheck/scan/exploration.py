@@ -123,6 +123,7 @@ class Exploration:
         self.analysed: set[Location] = set()
         # None once it is not needed.
         self._patience = task.budget.steps_for(Share.FIND_RMA) * (size or 1) if task.is_only_caller else None
+        self._follows_window_memory = True
         self._attempts: dict[frozenset[tuple[Hashable, bool]], Attempt] = {}
         self._covered: set[tuple[Hashable, bool]] = set()
 
@@ -303,8 +304,12 @@ class Exploration:
             first_limit = limit if self._patience is None else self._patience - self.steps
             world = World(knowledge, self.size, choices, first_limit, limit)
             world.inputs = Inputs(self.samples, self._uses_defaults)
+            world.window_memory.is_followed = self._follows_window_memory
             try:
-                return world, execute(world, self.entry)
+                outcome = execute(world, self.entry)
+                if not (outcome.has_failed and world.window_memory.was_read):
+                    return world, outcome
+                self._follows_window_memory = False  # a race may have made the program's own check fail too early
             except NeedsFork as needed:
                 if needed.branches <= knowledge.forks:
                     raise  # the run would start again for ever

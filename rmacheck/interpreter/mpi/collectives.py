@@ -13,7 +13,7 @@ from rmacheck.interpreter.contents import Contents, unknown_fill
 from rmacheck.interpreter.mpi.buffers import buffer_of, dense_size, forget_buffer, read_payload, write_payload
 from rmacheck.interpreter.mpi.handles import comm_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
-from rmacheck.interpreter.mpi.meetings import Meeting, join
+from rmacheck.interpreter.mpi.meetings import Meeting, join, leave
 from rmacheck.interpreter.mpi.network import Payload
 from rmacheck.interpreter.mpi.objects import Comm, Pending
 from rmacheck.interpreter.mpi.requests import carry_out
@@ -75,7 +75,8 @@ def _start(call: Invocation, request: int | None) -> Pending:
     event = Collective(**call.place, comm=comm.model, pattern=pattern, root=root, request=request)
     call.rank.emit(event)
     if call.spec.base == "Barrier":
-        return Pending(request or 0, join(call, comm, None).is_complete)
+        barrier = join(call, comm, None)
+        return Pending(request or 0, barrier.is_complete, lambda: leave(call, barrier))
     is_root = equal(root, comm.rank)
     sent, received = _side(call, comm, "send"), _side(call, comm, "recv")
     if call.value("sendbuf") == POINTERS["IN_PLACE"]:
@@ -92,6 +93,8 @@ def _start(call: Invocation, request: int | None) -> Pending:
         forget_buffer(call, received.whole)
 
     def finish() -> None:
+        leave(call, meeting, holds_all=pattern is Pattern.ALL_TO_ALL)
+        call.rank.world.window_memory.is_in_step &= is_root is not None or root is None
         if receives:
             _deliver(call, comm, meeting, received)
 

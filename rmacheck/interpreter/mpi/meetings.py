@@ -45,9 +45,19 @@ def join(
     return Meeting(key, label, shares, tuple(range(len(comm.model.members)) if awaited is None else awaited))
 
 
+def leave(call: Invocation, meeting: Meeting[Share], holds_all: bool = True) -> None:
+    """The call returns, or its request is done. `holds_all`: no member has left before the last has come."""
+    world = call.rank.world
+    if meeting.result() is None:
+        world.window_memory.is_in_step = False
+    elif holds_all and len(meeting.awaited or ()) == world.size and not call.takes("request"):
+        world.window_memory.meet(meeting.key, world.exposed)
+
+
 def meet(call: Invocation, comm: Comm, share: Share, key: Hashable = None) -> Steps[list[Share] | None]:
     """Wait for all members, and return what each brought."""
     meeting = join(call, comm, share, key=key)
     yield from call.rank.wait_until(meeting.is_complete)
+    leave(call, meeting)
     shares = meeting.result()
     return None if shares is None else list(shares.values())

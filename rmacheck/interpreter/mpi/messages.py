@@ -109,6 +109,7 @@ def _delivery(call: Invocation, claim: _Claim, buffer: Buffer, request: int | No
     def finish() -> list[Value] | None:
         if (message := claim.message(call)) is not None:
             write_payload(call, buffer, message.payload)
+        call.rank.world.window_memory.is_in_step &= message is not None or call.value("source") == PROC_NULL
         return _status(message)
 
     return Pending(request or 0, lambda: claim.is_ready(call), finish)
@@ -139,6 +140,7 @@ def exchange(call: Invocation) -> Steps[Outputs]:
 def probe(call: Invocation) -> Steps[Outputs]:
     comm, mailbox, posted = _wanted(call)
     outputs: Outputs = {}
+    call.rank.world.window_memory.is_in_step = False  # it need not wait for the sender
     if mailbox is not None and posted is not None and comm.model.id not in call.rank.world.network.confused:
 
         def has_come() -> bool:

@@ -7,6 +7,7 @@ from rmacheck.interpreter.mpi.buffers import address_of, buffer_of, forget_buffe
 from rmacheck.interpreter.mpi.handles import type_of, window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Pending, Request, UserOp, Win
+from rmacheck.interpreter.mpi.transfers import move_values
 from rmacheck.interpreter.values import Nulled, Pointer
 from rmacheck.model.events import NotifyInit, NotifyStart, Operation, OperationKind
 from rmacheck.model.handles import ANY_SOURCE, ANY_TAG, PROC_NULL, Flavor, Op
@@ -58,6 +59,7 @@ def operate(call: Invocation) -> Outputs:
     fetched = origin if kind is OperationKind.GET else event.result
     if fetched is not None and event.target != PROC_NULL:
         forget_buffer(call, fetched)
+    move_values(call, win, event)
     return {} if event.request is None else {"request": rank.mpi.add(Request(Pending(event.request)))}
 
 

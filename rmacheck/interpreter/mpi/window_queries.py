@@ -106,6 +106,7 @@ def shared_query(call: Invocation) -> Outputs:
     at = call.rank.heap.pointer(base)
     assert at is not None
     at.block.exposed = EVERYWHERE
+    call.rank.world.window_memory.is_followed = False
     return {"baseptr": base}
 
 

@@ -57,6 +57,7 @@ def create(call: Invocation) -> Steps[Outputs]:
         if flavor is Flavor.SHARED and (win.segments is None or info is None):
             base.block.size = None  # another rank's segment may follow
         event.memory = Memory(address_of(base), base.block.describe())
+    rank.world.window_memory.is_followed &= win.segments is not None
     rank.emit(event)
     return {"win": rank.mpi.add(win), "baseptr": base}
 
@@ -103,6 +104,7 @@ def _expose(call: Invocation, base: Value, size: Number | None) -> None:
     if (at := call.rank.heap.pointer(base)) is not None:
         at.block.exposed += (_exposed_range(at, size),)
         call.rank.world.exposed[at.block] = None
+        call.rank.world.window_memory.is_followed &= not at.block.is_foreign
 
 
 def _withdraw(call: Invocation, at: Pointer) -> None:
