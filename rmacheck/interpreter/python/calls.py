@@ -99,6 +99,8 @@ def _decorate(py: Python, decorator: Value, target: Value) -> Steps[Value]:
     )
     if is_manager or isinstance(decorator, generators.Coroutine):
         return Wrapper(External("rmacheck.within"), [decorator, target])
+    if isinstance(decorator, Function) and isinstance(target, Class):
+        return (yield from havoc.decorate_class(py, decorator, target, apply(py, decorator, target)))
     if isinstance(decorator, Function | Partial | Class | Instance) or _native_name(decorator):
         result = yield from call(py, decorator, Arguments([target]))
         return target if unseen.is_unknown(result) else result

@@ -23,11 +23,13 @@ from rmacheck.interpreter.python.runtime import Python
 from rmacheck.interpreter.symbols import sole_unknown, unknowns
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.model.events import WindowEvent
 from rmacheck.model.numbers import Affine
 
 # In a program a call may compute a size or a partner, so only one into a whole library is passed over.
 _LIBRARY_SIZE = 3000  # nodes of syntax
 _LIBRARY_FUNCTIONS = 12
+_LONGEST_DECORATOR = 1000  # steps. One that only registers or wraps a class takes a few dozen
 
 
 def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Steps[Value | None]:
@@ -69,6 +71,22 @@ def pass_over(py: Python, function: Function, arguments: Sequence[Value]) -> Ste
     unknowns(result)[0].origin = "the result of a long function that was not run"
     unknowns(result)[0].chosen_by = choices if choices and is_vague else frozenset()
     return result
+
+
+def decorate_class(py: Python, decorator: Function, cls: Class, call: Steps[Value]) -> Steps[Value]:
+    """A framework's decorator runs for each of its classes, at every start. Once seen to be long, it is left out."""
+    knowledge, first_step, first_event = py.rank.world.knowledge, py.rank.steps, len(py.rank.stream.events)
+    code = knowledge.program.function(decorator.name)
+    if code in knowledge.costly:
+        cls.bases = [*cls.bases, py.unknown()]  # from which it may have any further attribute
+        return cls
+    try:
+        result = yield from call
+    finally:  # also if it has used up the run
+        has_rma = any(isinstance(each, WindowEvent) for each in py.rank.stream.events[first_event:])
+        if code and py.rank.steps - first_step > _LONGEST_DECORATOR and not has_rma:
+            knowledge.costly.add(code)
+    return cls if unseen.is_unknown(result) else result
 
 
 def note_result(py: Python, function: Function, arguments: Sequence[Value], result: Value) -> None:

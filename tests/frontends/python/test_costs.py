@@ -110,3 +110,14 @@ def test_a_long_call_with_an_unknown_result_is_run_once_and_can_still_be_guessed
     assert often.steps - once.steps < 10 * 100
     result = _analyse(tmp_path, _script("library.slot(1)", "library.slot(1)"), library=library)
     assert [finding.rule for finding in result.findings] == ["out-of-bounds"]
+
+
+def test_a_long_decorator_of_classes_is_run_once(tmp_path):
+    library = "def node(cls):\n" + "    cls.size = 1 + 1\n" * 400 + "    return cls\n"
+
+    def result(count):
+        classes = "".join(f"@library.node\nclass C{n}:\n    at = 9\n" for n in range(count))
+        return _analyse(tmp_path, _script(before=classes, at=f"C{count - 1}.at"), library=library)
+
+    assert result(10).steps < 1.5 * result(1).steps
+    assert [each.rule for each in result(10).findings] == ["out-of-bounds"]
