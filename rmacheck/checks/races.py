@@ -62,7 +62,11 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
             continue
         place = _window_bytes(graph, race)
         if other.event is touch.event:
-            yield _onto_itself(touch if other.side is Side.TARGET else other, place, other.extent is touch.extent and not (other.is_atomic or touch.is_atomic))
+            yield _onto_itself(
+                touch if other.side is Side.TARGET else other,
+                place,
+                other.extent is touch.extent and not (other.is_atomic or touch.is_atomic),
+            )
             continue
         reason = clash(graph, other, touch) if _are_atomic_operations(race) else None
         ours, theirs = _name(touch, other), _name(other, touch)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from rmacheck.interpreter.contents import Contents
-from rmacheck.interpreter.symbols import NEGATED, Symbols, settled
+from rmacheck.interpreter.symbols import NEGATED, Symbols, settled, sole_unknown
 from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
 from rmacheck.ir.expressions import COMPARISONS, Category, Type
 from rmacheck.ir.operators import OPERATORS, rounded
@@ -105,7 +105,7 @@ def _symbolic(symbols: Symbols, name: str, left: Number, right: Number) -> Value
     if name in ("min", "max") and isinstance(smaller := symbols.compare("<=", left - right), int):
         return left if smaller == (name == "min") else right
     if name == "*":
-        return _product(symbols, left, right)
+        return _aligned(symbols, left, right) or _product(symbols, left, right)
     if isinstance(left, Affine) and isinstance(right, int) and right > 0:
         if name == "<<" and right < _LARGEST_EXPONENT:
             return left * (1 << right)
@@ -116,6 +116,14 @@ def _symbolic(symbols: Symbols, name: str, left: Number, right: Number) -> Value
             low = 0 if name == "mod" or bounds(left)[0] >= 0 else 1 - right
             return 0 if divides else symbols.derived((name, left, right), low, right - 1)
     return _opaque(symbols, name, left, right)
+
+
+def _aligned(symbols: Symbols, quotient: Number, factor: Number) -> Pointer | None:
+    """`address / n * n`, which rounds down to an alignment."""
+    match (symbol := sole_unknown(quotient)) and symbol.formula:
+        case ("opaque", "/", Pointer() as address, int(alignment)) if alignment == factor and alignment > 0:
+            return address + symbols.fresh(1 - alignment, 0)
+    return None
 
 
 def _product(symbols: Symbols, left: Number, right: Number) -> Number:

@@ -211,6 +211,7 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
         stays = rank.guess(
             (branch, finished), condition, likely, _EXIT_WORDINGS[finished], is_worth_a_run=is_worth_a_run
         )
+        rank.world.guesses[branch, finished].ends_loop = True
     if not stays:
         report_drift(rank, rank.stream.events[progress.first_event :])
     side = stays == (branch.then in loop.blocks)

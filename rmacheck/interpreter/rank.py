@@ -20,7 +20,7 @@ from rmacheck.interpreter.symbols import Symbols, settled, unknowns
 from rmacheck.interpreter.threads import Strand, use_block
 from rmacheck.interpreter.unseen import access_globals, call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
-from rmacheck.interpreter.world import Guess, World
+from rmacheck.interpreter.world import Guess, OnRank, World
 from rmacheck.ir.program import Function, Variable
 from rmacheck.model.coverage import TRACE_ACCESSES
 from rmacheck.model.events import Access, Event, Release, UnseenAccess
@@ -134,11 +134,11 @@ class Rank:
         if key not in world.guesses:
             choice = world.choices.get(key, likely)
             location, *callers = self.frame.path()
-            world.guesses[key] = Guess(key, choice, location, wordings[choice], is_worth_a_run, bool(callers))
+            world.guesses[key] = Guess(key, choice, likely, location, wordings[choice], is_worth_a_run, bool(callers))
             world.guesses[key].positions = tuple(len(stream.events) for stream in world.streams)
             world.guesses[key].rank = self.index
         world.guesses[key].note(self.index, condition)
-        return world.guesses[key].choice
+        return world.choices.get(OnRank(key, self.index), world.guesses[key].choice)
 
     def local(self, index: int) -> Block:
         return self.frame.locals[index] or self.declare(index, self.frame.born)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.interpreter.blocks import Block
@@ -19,12 +20,20 @@ from rmacheck.model.location import Location
 from rmacheck.model.run import Stream
 
 
+class OnRank(NamedTuple):
+    """Stands among a run's choices for a guess that one rank makes otherwise than the rest."""
+
+    key: Hashable
+    rank: int
+
+
 @dataclass(eq=False, slots=True)
 class Guess:
     """A choice that the source leaves open. Every rank makes it the same way, each time."""
 
     key: Hashable
     choice: bool
+    likely: bool  # the choice of a run that is not told otherwise
     location: Location
     assumption: str  # completes "assuming that ..."
     is_worth_a_run: bool  # its other side has code, or a state, that no other run covers
@@ -32,6 +41,7 @@ class Guess:
     is_self_contained: bool = False  # neither side leaves an epoch otherwise than it finds it
     positions: tuple[int, ...] = ()  # how many events each rank had when the first of them made it
     rank: int = 0  # that first one
+    ends_loop: bool = False  # it is about a test on which a loop ends
     is_blind: bool = False  # it is about a forgotten value, so only one side may be possible
     inputs: dict[Input, None] = field(default_factory=dict)  # those that it is about
     _holders: list[tuple[int, set[int]]] = field(default_factory=list)  # who made it, and who else has the value

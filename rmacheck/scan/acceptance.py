@@ -31,17 +31,25 @@ def name_of(read: Input) -> str:
     return read.name or f"the number read on line {read.readings[0].path[0].line}"
 
 
-def try_values(exploration: Exploration, like: Attempt, wanted: Mapping[Input, Sequence[int]]) -> Trial | None:
+def try_values(
+    exploration: Exploration, like: Attempt, wanted: Mapping[Input, Sequence[int]], iterations: int = 2
+) -> Trial | None:
     """Repeat a run with the first accepted values of those that are `wanted`.
 
     The inputs that only steer it get values too, since a check on an unknown one hides the checks that follow it.
+    Those that bound a loop get `iterations`, if they can.
     """
     path = like.path
     assert path is not None
     if len(wanted) > _MOST_INPUTS:
         return None
-    steering = [each for each in path.tested if each not in path.passed and not is_one_of_many(path, each)]
-    offered = {each: _steering_values(path, each) for each in steering[:_MOST_INPUTS]}
+    private = {each for guess in like.guesses.values() if guess.private_to for each in guess.inputs}
+    others, bounds = {*private, *path.passed}, like.loop_bounds
+    steering = [each for each in path.tested if each not in others and not is_one_of_many(path, each)]
+    offered: dict[Input, Sequence[int]] = {
+        each: [iterations, iterations + 1, iterations + 2] * (each in bounds) + _steering_values(path, each)
+        for each in steering[:_MOST_INPUTS]
+    }
     offered = {each: numbers for each, numbers in offered.items() if path.solve({each: numbers})} | dict(wanted)
     chosen = [each for each in path.inputs if each in offered]
     candidates = {each: list(dict.fromkeys(offered[each])) for each in chosen}
@@ -88,7 +96,7 @@ def _progress(trial: Trial) -> tuple[int, int]:
     return len(trial.attempt.taken_inputs), len(trial.attempt.reached)
 
 
-def _steering_values(path: Path, read: Input) -> Sequence[int]:
+def _steering_values(path: Path, read: Input) -> list[int]:
     if ARGC not in read.readings:
         return list(path.small_values(read))
     # With the most arguments, no optional input is left out.

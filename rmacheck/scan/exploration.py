@@ -16,7 +16,7 @@ from rmacheck.interpreter.inputs import Input, Inputs, Reading
 from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Overflowed
-from rmacheck.interpreter.world import Guess, World
+from rmacheck.interpreter.world import Guess, OnRank, World
 from rmacheck.ir.program import Function
 from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
@@ -75,6 +75,16 @@ class Attempt:
     @property
     def guessed_inputs(self) -> list[Input]:
         return [each for guess in self.guesses.values() for each in guess.inputs]
+
+    @property
+    def loop_bounds(self) -> list[Input]:
+        return [each for guess in self.guesses.values() if guess.ends_loop for each in guess.inputs]
+
+    def follows(self, choices: Choices) -> bool:
+        """Whether a run with these choices would be this one."""
+        if any(isinstance(key, OnRank) for key in (*choices, *self.choices)):
+            return False
+        return all(choices.get(key, guess.likely) == guess.choice for key, guess in self.guesses.items())
 
     def shows(self, finding: Finding) -> bool:
         """Whether it has the fault on the same route, or on another if it never took that one."""
@@ -250,7 +260,8 @@ class Exploration:
 
     def attempt(self, choices: Choices) -> Attempt | None:
         """None if the budget does not allow another run."""
-        known = self._attempts.get(frozenset(choices.items()))
+        same = (each for each in self._attempts.values() if each.follows(choices))
+        known = self._attempts.get(frozenset(choices.items())) or next(same, None)
         return known or (self._run(choices)[0] if self.task.budget.allows(Share.CONFIRM) else None)
 
     def _run(self, choices: Choices) -> tuple[Attempt, Run]:
@@ -341,6 +352,7 @@ def _unknown_arguments(events: Iterable[Event]) -> Iterator[Affine]:
         given: tuple[object, ...] = ()
         if isinstance(event, Operation):
             given = event.target, event.displacement, event.target_count, event.origin.count
+            given += (address.offset,) if (address := event.origin.memory.address) else ()
         elif isinstance(event, Sync):
             given = (event.target,)
         elif isinstance(event, WindowCreate):

@@ -80,11 +80,11 @@ class Path:
         return values
 
     def small_values(self, of: Input) -> Iterator[int]:
-        """Its default, then the least numbers that make a loop repeat, then those around its thresholds."""
+        """Its default, then the least numbers, then those around its thresholds."""
         if of.default is not None:
             yield of.default
         near = (threshold + step for threshold in self.thresholds(of) for step in (0, 1, -1))
-        yield from (value for value in (2, 1, 0, 3, 4, *near) if not self._falls_through(of, value))
+        yield from (value for value in (1, 2, 0, 3, 4, *near) if not self._falls_through(of, value))
 
     @cached_property
     def _facts(self) -> dict[Input, list[tuple[Affine, bool]]]:

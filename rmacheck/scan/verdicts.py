@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.interpreter.world import Guess
+from rmacheck.interpreter.world import Guess, OnRank
 from rmacheck.model.findings import CALLED_FROM_HERE, Check, Finding, Note, Severity
 from rmacheck.model.location import Location
 from rmacheck.scan.acceptance import is_one_of_many, try_values
@@ -62,9 +62,7 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
     if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
-        faulty = (attempt for attempt in exploration.attempts if attempt.shows(finding))
-        taken = {(guess.key, guess.choice) for attempt in faulty for guess in attempt.guesses.values()}
-        _needed(exploration, witness, finding, [each for each in guesses if (each.key, not each.choice) not in taken])
+        _needed(exploration, witness, finding, _never_otherwise(exploration, finding, guesses))
         if not any(map(is_cleared_by, exploration.attempts)):
             return finding
     if (given := _with_inputs(exploration, witness, finding, guesses)) is not None:
@@ -74,10 +72,12 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
         return None
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
     # They do have to agree on a branch that decides whether they meet in a fence.
-    free = (
+    free = [
         guess for guess, other in needed.items() if not (other and other.is_whole and witness.fences - other.fences)
-    )
-    if finding.spans_ranks and len({rank for guess in free for rank in guess.private_to}) > 1:
+    ]
+    is_election = finding.spans_ranks and len({rank for guess in free for rank in guess.private_to}) > 1
+    private = {guess: needed[guess] for guess in free if guess.private_to}
+    if is_election and not _one_rank_is_enough(exploration, witness, finding, private):
         return None
     if not any(map(is_cleared_by, exploration.attempts)):
         return finding
@@ -94,6 +94,13 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
 
 
+def _never_otherwise(exploration: Exploration, finding: Finding, guesses: Sequence[Guess]) -> list[Guess]:
+    """The guesses whose other side is in no run that has the fault."""
+    faulty = (attempt for attempt in exploration.attempts if attempt.shows(finding))
+    taken = {(guess.key, guess.choice) for attempt in faulty for guess in attempt.guesses.values()}
+    return [each for each in guesses if (each.key, not each.choice) not in taken]
+
+
 def _with_inputs(
     exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
 ) -> Finding | None:
@@ -107,7 +114,26 @@ def _with_inputs(
     if trial is None or (shown := trial.attempt.findings.get(key_of(finding))) is None:
         return None
     verdict = weigh(trial.exploration, trial.attempt, shown)
-    return verdict and replace(verdict, given=trial.given(inputs))
+    relevant = [each for guess in _never_otherwise(exploration, finding, guesses) for each in guess.inputs]
+    return verdict and replace(verdict, given=trial.given(relevant))
+
+
+def _one_rank_is_enough(
+    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Mapping[Guess, Attempt | None]
+) -> bool:
+    """Whether the fault stays if all other ranks go the other way, where they guess about their own data."""
+    # Work is handed out in a loop, which any rank may enter. Its partner in the fault need not have.
+    if all(guess.ends_loop and other and finding.identity[1] & other.reached for guess, other in guesses.items()):
+        return True
+    apart = exploration.with_inputs({})
+    others_way = {**witness.choices, **{guess.key: not guess.choice for guess in guesses}}
+    for rank in finding.ranks[:2]:
+        attempt = apart.attempt({**others_way, **{OnRank(guess.key, rank): guess.choice for guess in guesses}})
+        # A new fault, such as a deadlock, shows that the ranks are meant to agree.
+        shown = attempt.findings.keys() if attempt and not attempt.has_failed else set()
+        if key_of(finding) in shown and shown <= witness.findings.keys():
+            return True
+    return False
 
 
 def _holds_all(guess: Guess, other: Attempt | None, witness: Attempt, finding: Finding) -> bool:

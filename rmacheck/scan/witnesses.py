@@ -16,9 +16,8 @@ from rmacheck.scan.verdicts import clears, weigh
 from rmacheck.scan.world_sizes import across_sizes
 
 _OF_SIZES = frozenset({"out-of-bounds", "window-size"})
-_OF_BYTES = _OF_SIZES | {"missing-win-sync", "origin-race", "unattached-memory", "window-race"}
 _MOST_SHAPING = 6  # inputs
-_MOST_PATHS = 4
+_MOST_PATHS = 8
 _USUAL = 24  # most numbers of ranks divide it, and loops over it are short
 _ODD = 1001
 _SMALL = 2  # as the width of a halo is
@@ -69,7 +68,9 @@ class Witnesses:
             each.attempt({})
         used = (each for each in (*like.path.shaping, *like.path.passed) if ARGC not in each.readings)
         given = tuple({name_of(each): each.default for each in used if each.default is not None}.items())
-        for finding in across_sizes([each for each in bare if each.suits_program]):
+        seen = (found for each in bare for attempt in each.attempts for found in attempt.findings.values())
+        known = [key_of(found) for found in seen if found.location in self._found]
+        for finding in across_sizes([each for each in bare if each.suits_program], known):
             if finding.location not in self._found:
                 yield replace(finding, given=finding.given or given)
 
@@ -91,7 +92,8 @@ class Witnesses:
         for exploration, numbers in ((first, [_USUAL]), (last, [_ODD, _USUAL + 12])):
             tried = ((like, self._try(exploration, like, numbers)) for like in _covering(exploration))
             rounds.append([(exploration, like, trial) for like, trial in tried if trial])
-            if not any(_open(like) - _open(trial.attempt) for _, like, trial in rounds[0] if trial.attempt.is_whole):
+            whole = ((like, trial) for _, like, trial in rounds[0] if trial.attempt.is_whole and _shaping(like))
+            if not any(_open(like) - _open(trial.attempt) for like, trial in whole):
                 break
         else:
             self._decide(*([trial.attempt for _, _, trial in each if trial.attempt.is_whole] for each in rounds))
@@ -106,12 +108,13 @@ class Witnesses:
         """Other numbers stand in where the program rejects these."""
         path = like.path
         assert path is not None
-        size = exploration.size or 1
+        # Loops are short enough to be run whole, but for one round that shows what their length leaves open.
+        size, iterations = exploration.size or 1, _ODD if _ODD in numbers else _SMALL
         wanted = {
             each: [own[each]] if own and each in own else [*numbers, size, *_OTHERS[:4], *path.thresholds(each), 1]
             for each in path.shaping
         }
-        trial = try_values(exploration, like, {each: [n for n in wanted[each] if n > 0] for each in wanted})
+        trial = try_values(exploration, like, {each: [n for n in wanted[each] if n > 0] for each in wanted}, iterations)
         if trial is None or trial.attempt.has_overflowed:
             return None
         self._trials.append(trial)
@@ -119,13 +122,12 @@ class Witnesses:
 
     def _general(self, exploration: Exploration, like: Attempt, trial: Trial) -> Iterator[Finding]:
         """A program may rely on a rule for its inputs that it never checks, so no other number may remove a fault."""
-        assert like.path is not None
-        shaping = like.path.shaping
+        shaping = _shaping(like)
         suspects = self._news(trial.attempt)
         given = trial.given([*shaping, *like.guessed_inputs])
         has_defaults = all(trial.values[each] == each.default for each in shaping)
         others = self._other_numbers(exploration, like)
-        alive = [each for each in suspects if each.rule in _OF_BYTES]
+        alive = suspects
         while not has_defaults and (alive := [each for each in alive if not self._is_cleared(each, trial)]):
             if next(others, False) is False:
                 break
@@ -145,8 +147,7 @@ class Witnesses:
         return any(clears(each.attempt, suspect, must_be_whole=False) for each in same)
 
     def _other_numbers(self, exploration: Exploration, like: Attempt) -> Iterator[Trial | None]:
-        assert like.path is not None
-        shaping = like.path.shaping
+        shaping = _shaping(like)
         # One input may have to be smaller than another, or to divide it.
         for each in shaping if len(shaping) > 1 else ():
             for own, rest in ((_SMALL, _USUAL), (_USUAL, _SMALL))[: len(shaping) - 1]:
@@ -171,11 +172,12 @@ class Witnesses:
 
 
 def _covering(exploration: Exploration) -> Iterator[Attempt]:
-    """A few runs with windows of unknown shape, which between them reach the most undecided calls."""
+    """A few runs with windows or loops of unknown size, which between them reach the most undecided calls."""
     runs = [
         attempt
         for attempt in exploration.attempts
-        if attempt.path and 0 < len(attempt.path.shaping) <= _MOST_SHAPING and not attempt.has_failed
+        if attempt.path and len(_shaping(attempt)) <= _MOST_SHAPING and not attempt.has_failed
+        if _shaping(attempt) or (attempt.omitted and attempt.loop_bounds)
     ]
     reached: set[Place] = set()
     for _ in range(_MOST_PATHS):
@@ -184,6 +186,10 @@ def _covering(exploration: Exploration) -> Iterator[Attempt]:
             return
         reached |= _open(best)
         yield best
+
+
+def _shaping(attempt: Attempt) -> list[Input]:
+    return attempt.path.shaping if attempt.path else []
 
 
 def _open(attempt: Attempt) -> set[Place]:

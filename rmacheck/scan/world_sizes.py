@@ -68,13 +68,15 @@ def _is_idle(exploration: Exploration) -> bool:
     return not any(attempt.analysed or attempt.has_failed for attempt in exploration.attempts)
 
 
-def across_sizes(explorations: list[Exploration]) -> Iterator[Finding]:
+def across_sizes(explorations: list[Exploration], known: Iterable[Hashable] = ()) -> Iterator[Finding]:
     """A fault that some size is free of says so. It is a warning if the program may not be meant for the others."""
     by_size: dict[Exploration, dict[Hashable, Finding]] = {}
     local: dict[Hashable, Finding] = {}  # a fault of one rank needs confirming at one size only
+    left_out = set(known)
     for each in explorations:
         repeated = {key: local[key] for attempt in each.attempts for key in attempt.findings if key in local}
-        by_size[each] = repeated | {key_of(finding): finding for finding in confirmed(each, local)}
+        by_size[each] = repeated | {key_of(finding): finding for finding in confirmed(each, {*local, *left_out})}
+        left_out.update(key_of(finding) for finding in each.unconfirmed if not finding.spans_ranks)
         local |= {key: finding for key, finding in by_size[each].items() if not finding.spans_ranks}
     for key in {key: None for findings in by_size.values() for key in findings}:
         faulty = [each for each, findings in by_size.items() if key in findings]

@@ -72,7 +72,7 @@ FAULTY = {
         "int n = 1, a = atoi(argv[1]), b = atoi(argv[2]);",
         "if (a > 7) MPI_Win_lock_all(0, win); if (b == 5) MPI_Win_unlock_all(win);",
         "lock-not-held",
-        {"a": 2, "b": 5},
+        {"a": 1, "b": 5},
     ),
     "overflow at the limit": (
         "int m = atoi(argv[1]); if (m > 50000) exit(1); MPI_Aint n = m * m;",

@@ -248,7 +248,8 @@ def next_option(rank: Rank, call: LibraryCall) -> Value:
         rank.heap.store(Pointer(rank.global_block("optind")), INT.size, 1)
         return -1
     for name, stored in (("optarg", POINTER), ("optind", INT)):
-        rank.heap.store(Pointer(rank.global_block(name)), stored.size, rank.symbols.named((name, options.read)))
+        # Not joined with what it held, which nobody reads unless this call is made.
+        rank.global_block(name).contents.put(0, stored.size, rank.symbols.named((name, options.read)))
     if len(call.arguments) > 3:  # a long option may set its index, and a flag that its entry points to
         for value in rank.heap.reach(call.arguments[3:]):
             if isinstance(value, Pointer):

@@ -17,6 +17,7 @@ from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
 
 _RAND_MAX = 2**31 - 1
+_PAGE_SIZE = 4096
 _COMPUTED: dict[str, Callable[..., float]] = {
     **{name: getattr(math, name) for name in ("sqrt", "cbrt", "pow", "floor", "ceil", "trunc", "fabs", "fmod")},
     **{name: getattr(math, name) for name in ("exp", "log", "log2", "log10")},
@@ -27,7 +28,7 @@ _COMPUTED: dict[str, Callable[..., float]] = {
 _PURE = (
     r"(a?(sin|cos|tan)h?|atan2|hypot|erfc?|exp2|expm1|log1p|[lt]gamma|l*rint|l+round|copysign|fma|ldexp"
     r"|c(abs|real|imag|exp|onj))[fl]?|is(nan|inf|finite|digit|alpha|alnum|space|upper|lower)|to(upper|lower)"
-    r"|getpagesize|sysconf|clz|ctz|popcount"
+    r"|sysconf|clz|ctz|popcount"
 )
 _HARMLESS = (
     r"[un]?sleep|sched_yield|pause|s(rand|random|rand48)|[dlm]rand48|getpid|clock|difftime|perror|f?put(c|char)"
@@ -58,6 +59,11 @@ def calculate(rank: Rank, call: LibraryCall) -> Value:
 @model("abs", "labs", "llabs", does=Behaviour.READS)
 def absolute(rank: Rank, call: LibraryCall) -> Value:
     return arithmetic.unary(rank.symbols, "abs", argument(rank, call, 0))
+
+
+@model("getpagesize", does=Behaviour.READS)
+def page_size(rank: Rank, call: LibraryCall) -> Value:
+    return _PAGE_SIZE
 
 
 @model("rand", "random", does=Behaviour.READS)
