@@ -51,6 +51,8 @@ def _load(rank: Rank, load: ex.Load) -> Value:
     if loaded.category is Category.AGGREGATE:
         return rank.heap.read(at, loaded.size)
     is_dynamic = loaded.category is Category.DYNAMIC
+    if is_dynamic and at.block.members:  # the copy has them too
+        rank.heap.mislay(map(Pointer, at.block.members.values()))
     held = at.block.contents.cells.get(at.offset) if is_dynamic and isinstance(at.offset, int) else None
     value = rank.heap.load(at, held[0] if held else loaded.size)
     if type(value) is Affine and loaded.category is Category.POINTER:

@@ -94,7 +94,8 @@ class Heap:
         if (block := parent.members.get((at.offset, name))) is None:
             low, high = bounds(at.offset)
             under = parent.contents.fill_under(low, high + 1)
-            if under is None or (low != high and parent.members):
+            is_assigned = under and under.value is UNINITIALIZED and at.offset in parent.contents.cells  # as a whole
+            if under is None or is_assigned or (low != high and parent.members):
                 fill = forgotten_fill()
             else:
                 key = under.key, at.offset - under.origin, name

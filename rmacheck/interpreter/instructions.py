@@ -19,7 +19,7 @@ from rmacheck.interpreter.threads import await_threads
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
 from rmacheck.ir import instructions as ins
-from rmacheck.ir.expressions import Constant, FunctionName
+from rmacheck.ir.expressions import Category, Constant, FunctionName
 from rmacheck.ir.program import BasicBlock
 from rmacheck.model.memory import Storage
 from rmacheck.model.numbers import Affine, Number
@@ -80,6 +80,8 @@ def _store(rank: Rank, step: ins.Store) -> None:
         rank.access(at, step.type.size, True, step.text)
     if type(value) is Affine and (variable := (at.block.size == step.type.size and at.block.name) or step.text):
         name_input(value, variable)
+    if at.block.members and step.type.category is Category.DYNAMIC:
+        rank.heap.forget(at, step.type.size)
     rank.heap.assign(at, step.type.size, value)
 
 

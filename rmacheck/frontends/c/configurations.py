@@ -31,13 +31,16 @@ _OLDER_VERSIONS = ("3", "2")
 
 
 def configure(
-    parse: Callable[[Mapping[str, str]], Tree], inclusion: Inclusion, given: Mapping[str, str], parts: Collection[str]
+    plain: Tree,
+    parse: Callable[[Mapping[str, str]], Tree],
+    inclusion: Inclusion,
+    given: Mapping[str, str],
+    parts: Collection[str],
 ) -> tuple[list[tuple[dict[str, str], Tree]], list[Skipped]]:
-    """Parse as the file stands, and then with further macros for each RMA call that was left out so far.
+    """After the file as it stands, parse it with further macros for each RMA call that was left out so far.
 
     The calls that are still left out are listed as skipped.
     """
-    plain = parse({})
     tried: list[dict[str, str]] = [{}]
     found = [(tried[0], plain)]
     hidden = [*_hidden_includes(plain, parts), *_hidden_sites(plain, parts)]

@@ -19,6 +19,7 @@ from rmacheck.model.location import Extract, Location
 
 if TYPE_CHECKING:
     from rmacheck.frontends.c.linking import Project
+    from rmacheck.frontends.c.syntax.tree import Tree
     from rmacheck.ir.program import Program, Question, Unit
 
 
@@ -105,8 +106,9 @@ class CFrontend:
         from rmacheck.frontends.c.units import make_unit
 
         project, parts = self._project, self.parts(path)
-        parse = partial(project.parser.parse, path, flags)
-        configurations, left_out = configure(parse, self._inclusions.of(path, flags), flags.defines, parts)
+        root, plain = self._root(path, flags)
+        parse = partial(project.parser.parse, root, flags, wanted=path if root != path else "")
+        configurations, left_out = configure(plain, parse, self._inclusions.of(root, flags), flags.defines, parts)
         if len(self._hosts.flags(path)) == 1:  # else another command may switch them on
             self.skipped += left_out
         for number, (defines, tree) in enumerate(configurations):
@@ -116,6 +118,18 @@ class CFrontend:
             unit.is_variant = number > 0
             yield unit, program
             self.skipped += (*gaps_in(symbols), *symbols.unread)
+
+    def _root(self, path: str, flags: CompilerFlags) -> tuple[str, Tree]:
+        """The file to parse, which for one that does not stand by itself is its includer."""
+        alone = self._project.parser.parse(path, flags, {})
+        if alone.flaws:
+            self._project.asked.add(("includer", path))
+            if host := self._hosts.includer(path):
+                self._project.asked.add(("unit", host))
+                hosted = self._project.parser.parse(host, flags, {}, path)
+                if hosted.has_read(hosted.main) and hosted.flaws < alone.flaws:
+                    return host, hosted
+        return path, alone
 
     def questions(self, path: str) -> Collection[Question] | None:
         return self._project.asked if self.sources_used(path) else None
@@ -136,6 +150,8 @@ class CFrontend:
                 yield from self._parsed_with(path)
             case "surroundings", path:
                 yield from self._parsed_with(path, has_own_text=False)
+            case "includer", path:
+                yield str(self._hosts.includer(path))
             case "library", *about:
                 yield from self._project.answer(about)
             case "definers", near, *words:

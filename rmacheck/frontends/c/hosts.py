@@ -33,6 +33,16 @@ class Hosts:
                     compiled.remove(host)
         return self._flags[path]
 
+    def includer(self, path: str) -> str | None:
+        """The nearest host of a file, or else the nearest header that leads to it and that nothing includes."""
+        above = self._above([path]) if self._index.includers(path) else set()
+        tops = {each for each in above if not is_header(each)} or {x for x in above if not self._index.includers(x)}
+        while host := next(iter(nearest(tops, path)), None):
+            if path in self._files_of(host):
+                return host
+            tops.remove(host)
+        return None
+
     def parts(self, path: str) -> list[str]:
         """The files with RMA calls that mean what this one makes of them, unlike a header that stands by itself."""
         files = self._files_of(path)

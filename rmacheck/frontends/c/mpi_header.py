@@ -10,10 +10,13 @@ from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import ArgumentType
 from rmacheck.api.spellings import find_call
 
-_TYPES = """
+# Integers of different widths are types of their own, as in Open MPI, and convert freely, as in MPICH.
+# All have four bytes, and are lowered as `int`.
+_HANDLES = ("Datatype", "Op", "Comm", "Group", "Win", "Info", "Request", "Message", "Errhandler")
+_TYPES = "".join(f"typedef unsigned _BitInt({32 - at}) MPI_{name};\n" for at, name in enumerate(_HANDLES))
+_TYPES += """typedef _BitInt(32) MPI_File; typedef _BitInt(31) MPI_Session;
 typedef long MPI_Aint, MPI_Count, MPI_Offset;
-typedef int MPI_Datatype, MPI_Op, MPI_Comm, MPI_Group, MPI_Win, MPI_Info, MPI_Request, MPI_Message, MPI_Errhandler;
-typedef int MPI_File, MPI_Session, MPI_Fint, foMPI_Win, foMPI_Op, foMPI_Request;
+typedef int MPI_Fint; typedef MPI_Win foMPI_Win; typedef MPI_Op foMPI_Op; typedef MPI_Request foMPI_Request;
 typedef struct MPI_Status { int MPI_SOURCE, MPI_TAG, MPI_ERROR, __hidden[2]; } MPI_Status;
 typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);
 typedef int MPI_Win_copy_attr_function(MPI_Win, int, void *, void *, void *, int *);
@@ -44,6 +47,8 @@ def _constants() -> dict[str, str]:
     for name, value in constants.MPI.items():
         cast = f"({_POINTER_TYPES.get(name, 'int')} *)" if name in constants.POINTERS else ""
         values[f"MPI_{name}"] = f"({cast}{value})" if cast or value < 0 else str(value)
+    for kind in _HANDLES:
+        values |= {f"MPI_{name}": f"((MPI_{kind}){value})" for name, value in constants.HANDLES[kind.upper()].items()}
     lines = {name: f"#define {name} {value}" for name, value in values.items()}
     # A configuration may choose an older MPI, to reach the code for it.
     return lines | {"MPI_VERSION": f"#ifndef MPI_VERSION\n{lines['MPI_VERSION']}\n#endif"}

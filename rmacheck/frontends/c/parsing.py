@@ -17,7 +17,7 @@ from rmacheck.frontends.c.includes import (
     Inclusions,
 )
 from rmacheck.frontends.c.index import ProjectIndex, is_header
-from rmacheck.frontends.c.repair import declare_missing, missing_names
+from rmacheck.frontends.c.repair import broken_aliases, declare_missing, missing_names
 from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import SourceText
@@ -53,44 +53,51 @@ class Parser:
         self._trees: WeakValueDictionary[object, Tree] = WeakValueDictionary()
         self._latest: deque[Tree] = deque(maxlen=_TREES_KEPT)
 
-    def parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str]) -> Tree:
-        """Raises `UnreadableError`."""
-        key = path, flags.key, *sorted(defines.items())
+    def parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str], wanted: str = "") -> Tree:
+        """Raises `UnreadableError`. With `wanted`, the parse is for that included file."""
+        key = path, wanted, flags.key, *sorted(defines.items())
         if (tree := self._trees.get(key)) is None:
             tree = self._trees[key] = self._parse(path, flags, defines)
-            if not is_header(path) and not self._index.has_main(tree.main):
+            tree.main = self._index.text(wanted or path)
+            if wanted or (not is_header(path) and not self._index.has_main(tree.main)):
                 self._latest.append(tree)
         return tree
 
     def _parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str]) -> Tree:
         inclusion = self.inclusions.of(path, flags)
-        is_cxx = _is_cxx(path, inclusion)
         arguments = [
-            *(("-xc++", "-std=gnu++20") if is_cxx else ("-xc", "-std=gnu17")),
+            *(("-xc++", "-std=gnu++20") if _is_cxx(path, inclusion) else ("-xc", "-std=gnu17")),
             *_FLAGS,
             *(f"-I{folder}" for folder in flags.include_dirs),
             *(f"-D{name}={value}" for name, value in {**defines, **flags.defines}.items()),
         ]
-        files = [*inclusion.files.values(), *inclusion.made_up.values()]
+        texts = {source: source.parsed_text for source in (*inclusion.files.values(), *inclusion.made_up.values())}
         declarations: dict[str, str] = {}
 
         def attempt() -> Tree:
-            return Tree(arguments, [*files, SourceText(MISSING_NAMES, "\n".join(declarations.values()))], self._open)
+            made_up = SourceText(MISSING_NAMES, "\n".join(declarations.values()))
+            return Tree(arguments, {**texts, made_up: made_up.text}, self._open)
 
-        best = latest = attempt()
+        first = best = latest = attempt()
         if any(error.message.startswith("bracket nesting level exceeded") for error in best.errors):
             raise UnreadableError(f"its brackets nest more than {MAX_NESTING} deep")  # clang drops the rest of the file
         missed: list[tuple[str, Position]] = []
         for _ in range(_MAX_REPAIRS):
             missed += missing_names(latest.errors)
-            known = dict(declarations)
-            declare_missing(latest.errors, declarations, is_cxx)
-            if declarations == known:
+            before = dict(declarations), dict(texts)
+            declare_missing(latest, declarations)
+            for source, start, end in broken_aliases(latest.errors):
+                if text := texts.get(source):
+                    texts[source] = (
+                        text[:start] + re.sub(r"[!-~]", " ", text[start:end]).replace(" ", "$", 1) + text[end:]
+                    )
+            if (declarations, texts) == before:
                 break
             latest = attempt()
             if len(latest.errors) <= len(best.errors):
                 best = latest
         made_up = {name.rpartition("::")[2] for name, text in declarations.items() if text}
+        best.is_patched = best is not first
         best.made_up_uses = [(name, position) for name, position in missed if name in made_up]
         best.empty_includes = [
             (source, offset, why)

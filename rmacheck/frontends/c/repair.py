@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import Position
-from rmacheck.frontends.c.syntax.tree import Complaint
-from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE
+from rmacheck.frontends.c.syntax.tree import Complaint, Tree
+from rmacheck.frontends.c.syntax.types import MADE_UP_NUMBER, UNKNOWN_TYPE
+from rmacheck.frontends.c.text import SourceText
 
 _MISSING = re.compile(
     r"(use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"
@@ -20,26 +21,41 @@ _REDEFINED = re.compile(r"redefinition of '(\w+)'")
 _DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")
 _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
-# Lowering takes a made-up constant for unknown. Only an array's length keeps the number, and large is the safe guess.
-_FIRST_MADE_UP_VALUE = 10_007
+_ALIAS = re.compile(
+    r"\s*(?:\w+\s*:\s+)?(?:typedef\s([^(]+?)\b\w+\s*|(?:template\s*<.*>\s*)?using\s+\w+\s*=(.+))", re.DOTALL
+)
 
 
 def missing_names(errors: Iterable[Complaint]) -> Iterator[tuple[str, Position]]:
     return ((missing[2], position) for message, position in errors if (missing := _MISSING.fullmatch(message)))
 
 
-def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], is_cxx: bool) -> None:
+def broken_aliases(errors: Iterable[Complaint]) -> Iterator[tuple[SourceText, int, int]]:
+    """Where a `typedef` or `using` names a type with an error, which clang takes for `int`."""
+    for _, (source, offset) in errors:
+        code = source.statements
+        start, end = max(code.rfind(each, 0, offset) for each in ";{}") + 1, code.find(";", offset)
+        if not is_own(source) and (alias := _ALIAS.fullmatch(code, start, end)) and "{" not in alias[0]:
+            yield source, *alias.span(alias.lastindex or 0)
+
+
+def declare_missing(tree: Tree, declarations: dict[str, str]) -> None:
     """Add to `declarations`, by qualified name, what the way that each missing name is used suggests."""
-    known = dict(declarations)
+    known, is_cxx = dict(declarations), tree.is_cxx
     in_macros: dict[str, str] = {}
-    for message, (source, offset) in errors:
+    for message, (source, offset) in tree.errors:
         if (clash := _REDEFINED.match(message)) and f"::{clash[1]}" in known:
             declarations[f"::{clash[1]}"] = ""  # it was missed only because its own declaration had an error
         missing = _MISSING.fullmatch(message)
         if missing is None or is_own(source):
             continue
         complaint, name, namespace = missing.groups()
-        is_in_place = source.code.startswith(name, offset)  # else it is somewhere in a macro
+        is_pasted = name not in source.words and is_cxx
+        if (key := f"{namespace or ''}::{name}") in declarations or key in in_macros:
+            continue
+        if not source.code.startswith(name, offset):
+            source, offset = _in_a_macro(tree, name) or (source, offset)
+        is_in_place = source.code.startswith(name, offset)
         before = source.code[max(offset - 200, 0) : offset].rstrip()
         after = source.code[offset + len(name) : offset + 400] if is_in_place else ""
         starts_statement = before.endswith((";", "{", "}", "::", "const", "static"))
@@ -60,14 +76,21 @@ def declare_missing(errors: Iterable[Complaint], declarations: dict[str, str], i
         elif is_cxx and _CLASS_NAME.fullmatch(name) and after.lstrip().startswith((",", ">")):
             declaration = f"typedef {UNKNOWN_TYPE} {name};"
         elif name.isupper():
-            declaration = f"enum {{ {name} = {_FIRST_MADE_UP_VALUE + len(declarations)} }};"
+            declaration = f"enum {{ {name} = {MADE_UP_NUMBER + len(declarations)} }};"
         elif is_cxx and not is_in_place:
             continue  # it may be a function, and clang keeps the call of an undeclared one
         else:
             declaration = f"extern {UNKNOWN_TYPE} {name};"
         if namespace:
             declaration = f"namespace {namespace} {{ {declaration} }}"
-        is_pasted = name not in source.words and is_cxx
-        (in_macros if is_pasted else declarations).setdefault(f"{namespace or ''}::{name}", declaration)
+        (in_macros if is_pasted else declarations)[key] = declaration
     if declarations == known:  # what a macro misses is often only the echo of another error
         declarations |= in_macros | known
+
+
+def _in_a_macro(tree: Tree, name: str) -> Position | None:
+    """The first use of a name in a definition."""
+    word = re.compile(rf"\b{name}\b")
+    lines = ((source, line) for source in tree.files.values() if name in source.words for line in source.directives)
+    uses = ((source, word.search(source.code, x.start, x.end)) for source, x in lines if x.word == "define")
+    return next((Position(source, use.start()) for source, use in uses if use), None)

@@ -36,6 +36,8 @@ _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
 _MPI_NAME = re.compile(r"MPI_\w+")
 PASTED_CALL = re.compile(r"MPI_(?:Win_)?\s*##\s*\w+\s*(?:[()]|$)", re.MULTILINE)  # it may be an RMA call
+# For a build without MPI. It would clash with the type that is always declared.
+_OWN_HANDLE = re.compile(r"(typedef [\w\s*]+|using )\bMPI(?=_(?:Comm|Win|Datatype|Op|Group|Info|Request)\s*[;=])")
 _PASTING = re.compile(r"\w\s*##")  # not `, ##__VA_ARGS__`
 _LINE = re.compile(r"__LINE__(?<!\w__LINE__)(?=[\s\\]*[,)])")
 _PARENTHESIS = re.compile(r"[()]")
@@ -82,7 +84,8 @@ class SourceText:
     @cached_property
     def parsed_text(self) -> str:
         """What the parser reads. A `__LINE__` that is only printed is an unknown number, so that lines may move."""
-        return _LINE.sub(self._line_for, self.text) if "__LINE__" in self.text else self.text
+        text = _OWN_HANDLE.sub(r"\1mpi", self.text) if "MPI_Comm" in self.words else self.text
+        return _LINE.sub(self._line_for, text) if "__LINE__" in text else text
 
     def _line_for(self, match: re.Match[str]) -> str:
         start, depth = match.start(), 0

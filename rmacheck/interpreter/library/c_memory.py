@@ -10,7 +10,7 @@ from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill
 from rmacheck.interpreter.instructions import as_number
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.values import Pointer, Value
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.ir.expressions import INT, POINTER
 from rmacheck.model.memory import Death, Storage
 from rmacheck.model.numbers import Number, less
@@ -137,6 +137,17 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
     for index in range(2):
         touch(rank, call, index, number(rank, call, 2), is_store=False)
     return rank.symbols.fresh()
+
+
+@model("__rmacheck_may_set", does=Behaviour.READS)
+def set_if_unset(rank: Rank, call: LibraryCall) -> Value:
+    """For a variable that is given to what may be a macro. One that holds nothing yet is there to be set."""
+    at = rank.heap.pointer(argument(rank, call, 0))
+    if at is not None and isinstance(at.offset, int):
+        size, value = at.block.contents.cells.get(at.offset) or (at.block.size, rank.heap.load(at, 1))
+        if value is UNINITIALIZED or (size == POINTER.size and value == 0):
+            rank.heap.forget(at, size, spare_references=True)
+    return 0
 
 
 @model("__rmacheck_read", does=Behaviour.READS)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rmacheck.interpreter.heap import handles_in
 from rmacheck.interpreter.mpi.buffers import buffer_of, forget_buffer, read_payload, write_payload
 from rmacheck.interpreter.mpi.handles import comm_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
@@ -56,6 +57,8 @@ def _mailbox(
 def _send(call: Invocation, request: int | None) -> Pending:
     comm, peer, tag, buffer = comm_of(call), call.number("dest"), call.number("sendtag"), _buffer(call, "send")
     is_synchronous = call.spec.base == "Ssend"
+    if comm.model.members is None and (at := call.rank.heap.pointer(call.value(buffer.role))):
+        call.rank.heap.mislaid.update(handles_in(at.block.contents.values()))  # a handle may be sent back
     call.rank.emit(
         Send(
             **call.place,

@@ -43,7 +43,7 @@ struct __rmacheck_unknown {
     __rmacheck_unknown() = default;
     template <class... A> __rmacheck_unknown(A &&...);
     template <class T> operator T() const;
-    long __contents;
+    long __contents[12503]; /* over MADE_UP_NUMBER bytes */
 };
 
 struct __rmacheck_callback {
@@ -56,6 +56,8 @@ struct __rmacheck_callback {
 typedef enum __rmacheck_unknown : long { __rmacheck_unknown_value } __rmacheck_unknown;
 typedef void *__rmacheck_callback;
 #endif
+
+typedef __rmacheck_unknown $; /* short enough to be written over any type */
 
 __RMACHECK_BEGIN_C
 long __rmacheck_atomic(const volatile void *, ...);

@@ -47,11 +47,8 @@ def call(context: Context, node: Node, into: Expression | None = None) -> Expres
     """Gives what the callee returns, which for a reference is the address. An object is built at `into`."""
     callee = _callee(node)
     if callee is None:  # `T(x)` in a template
-        return (
-            expressions.value(context, node.operands[0])
-            if len(node.operands) == 1
-            else call_unseen(context, "?", node.operands)
-        )
+        is_cast = len(node.operands) == 1 and not node.operands[0].type.is_record
+        return expressions.value(context, node.operands[0]) if is_cast else call_unseen(context, "?", node.operands)
     return call_of(context, node, callee.bare, node.arguments, into)
 
 
@@ -90,11 +87,14 @@ def call_of(
     if signature.result.is_object:
         hidden.append(into or context.declare("", signature.result))
     if function is None:
-        return emit_call(context, node, expressions.value(context, callee), hidden, signature, arguments)
-    if function.owner is not None and node.holds("Cursor_isDynamicCall"):
+        result = emit_call(context, node, expressions.value(context, callee), hidden, signature, arguments)
+    elif function.owner is not None and node.holds("Cursor_isDynamicCall"):
         target, hidden[0] = virtuals.look_up(context, hidden[0], function)
-        return emit_call(context, node, target, hidden, signature, arguments, function)
-    return call_function(context, node, function, hidden, arguments)
+        result = emit_call(context, node, target, hidden, signature, arguments, function)
+    else:
+        recovery.beware_of_macro(context, function, arguments)
+        result = call_function(context, node, function, hidden, arguments)
+    return Load(hidden[-1], signature.result.ir) if signature.result.is_object else result
 
 
 def call_function(

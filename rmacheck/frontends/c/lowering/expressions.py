@@ -8,7 +8,6 @@ from typing import NamedTuple
 from rmacheck.frontends.c.lowering import calls, objects, places, recovery, statements
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, convert, times, truth
 from rmacheck.frontends.c.lowering.context import Context
-from rmacheck.frontends.c.parsing import MISSING_NAMES
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
@@ -142,13 +141,14 @@ def _name(context: Context, node: Node) -> Expression:
     if declaration.kind == Kind.ENUMERATOR:
         if declaration.name == ANY_LINE:
             return Unknown()
-        is_missing = declaration.position and declaration.position.source.path == MISSING_NAMES
-        return Load(ir.Global(declaration.name), ir.INT) if is_missing else Constant(declaration.enumerator_value)
+        known = declaration.enumerator_value
+        return Load(ir.Global(declaration.name), ir.INT) if known is None else Constant(known)
     if declaration.kind in kinds.FUNCTIONS:
         return calls.function_value(context, declaration, node)
     if declaration.kind == Kind.VARIABLE and declaration.type.is_const and declaration not in context.variables:
-        number = None if node.tree.errors and declaration.parent is node.tree.root else node.constant
-        if number is not None:
+        is_doubted = (node.tree.errors or node.tree.is_patched) and declaration.parent is node.tree.root
+        number = None if is_doubted else node.constant
+        if number is not None and (node.type.is_handle or node.tree.believed(int(min(number, 1e18))) is not None):
             return Constant(number)
     return _read(context, node) if places.is_place(node) else Unknown()
 
@@ -160,11 +160,13 @@ def _literal(context: Context, node: Node) -> Expression:
 
 def _size(context: Context, node: Node) -> Expression:
     measured = node.children[0] if node.children else None
-    if measured is None or measured.type.size is not None:
+    if measured is not None and measured.type.size is not None:
         return _literal(context, node)
-    if measured.kind in kinds.EXPRESSIONS:
+    if measured is not None and measured.kind in kinds.EXPRESSIONS:
         return context.size_of(measured.type)
-    return Unknown() if measured.type.is_unknown and "*" not in node.text else _literal(context, node)
+    is_made_up = measured is not None and measured.type.has_unknown_part and "*" not in node.text
+    number = None if is_made_up else node.constant
+    return Unknown() if number is None or node.tree.believed(int(number)) is None else Constant(number)
 
 
 def _conversion(context: Context, node: Node) -> Expression:

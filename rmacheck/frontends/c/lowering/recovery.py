@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.c.includes import is_own
@@ -39,8 +40,9 @@ def unexposed(context: Context, node: Node) -> Expression:
         return expressions.value(context, operands[0])
     if operands and _is_callee(operands[0], node):
         return calls.call_of(context, node, operands[0].bare, operands[1:])
-    if (number := node.constant) is not None:
-        return Constant(number)
+    if (number := node.constant) is not None:  # such as `offsetof`
+        is_made_up = node.tree.is_patched and any(each.type.has_unknown_part for each in node.children)
+        return Unknown() if is_made_up else Constant(number)
     if operands:
         may_write = node.type.size is not None or _WRITING_OPERATOR.search(node.text)
         values = [reach(context, each) if may_write else expressions.value(context, each) for each in operands]
@@ -48,6 +50,14 @@ def unexposed(context: Context, node: Node) -> Expression:
     elif node.start and node.end and node.tree.errors:
         lost(context, node.start, node.end.offset)
     return Unknown()
+
+
+def beware_of_macro(context: Context, function: Node, arguments: Sequence[Node]) -> None:
+    """What no header declares may be a macro of one that is missing, and assign to its arguments."""
+    is_undeclared = function.tree.empty_includes and function.definition is None and not function.type.parameters
+    for argument in (each.bare for each in arguments if is_undeclared):
+        if argument.kind in (Kind.NAME, Kind.MEMBER) and places.is_place(argument) and not argument.type.is_array:
+            context.builder.call(context.location, "__rmacheck_may_set", places.target(context, argument))
 
 
 def is_member(node: Node) -> bool:
@@ -90,6 +100,22 @@ def within(context: Context, node: Node) -> None:
         words = set(NAME.findall(_code(context, node.start, node.end.offset)))
         if node.kind == Kind.DECLARATIONS or any(find_call(word) for word in words - kept):
             lost(context, node.start, node.end.offset, frozenset(kept))
+
+
+def vanished_from_macro(context: Context, block: Node) -> bool:
+    """Whether clang dropped an MPI call from a block that a macro makes, whose statements all have one place."""
+    start, end = block.start, block.end
+    if (
+        not (start and end)
+        or start.source.code.startswith("{", start.offset)
+        or not _complaint(context, start, end.offset)
+    ):
+        return False
+    macros, words = context.symbols.pragmas.macros, set(NAME.findall(_code(context, start, end.offset)))
+    while fresh := {word for name in words & macros.keys() for word in NAME.findall(macros[name].body)} - words:
+        words |= fresh
+    kept = {each.name for each in context.node.walk() if each.kind in (Kind.NAME, Kind.OVERLOADED_NAME)}
+    return any(map(find_call, words - kept))
 
 
 def lost(context: Context, start: Position, end: int, kept: frozenset[str] = frozenset()) -> None:

@@ -27,17 +27,24 @@ def statement(context: Context, node: Node) -> None:
 def block(context: Context, node: Node, lower_last: Callable[[Node], None] | None = None) -> None:
     has_errors = bool(node.tree.errors or node.tree.empty_includes)
     previous_end = node.start
+    # Its place among the others is not known, so it may come before or after each.
+    vanished = [Opaque(context.at(node), "a call in this macro is not understood", may_call_mpi=True)]
+    vanished *= has_errors and recovery.vanished_from_macro(context, node)
     with context.scope(node):
         for child in node.children:
             if has_errors:
                 recovery.between(context, previous_end, child.start)
                 previous_end = _end_of(child)
+            for each in vanished:
+                context.emit(each)
             if lower_last is not None and child is node.children[-1]:
                 lower_last(child)
             else:
                 statement(context, child)
         if has_errors:
             recovery.between(context, previous_end, node.end)
+        for each in vanished:
+            context.emit(each)
         if context.directives and node.end:
             openmp.lower_standalone(context, node.end.offset - 1)
 

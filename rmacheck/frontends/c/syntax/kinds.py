@@ -100,6 +100,7 @@ CASTS = frozenset({Kind.C_CAST, *range(Kind.STATIC_CAST, Kind.FUNCTIONAL_CAST + 
 
 class TypeKind(IntEnum):
     NONE = 0
+    UNEXPOSED = 1
     VOID = 2
     BOOL = 3
     CHAR = 13

@@ -108,6 +108,8 @@ _PROTOTYPES: dict[tuple[Any, ...], str] = {
     (None, c_void_p, Range, _OUT, _OUT): "tokenize",
     (Place, c_void_p, Token): "getTokenLocation",
     (None, c_void_p, POINTER(Token), c_uint): "disposeTokens",
+    (c_void_p, c_void_p, c_char_p): "getFile",
+    (Place, c_void_p, c_void_p, c_uint): "getLocationForOffset",
     (c_void_p, c_int, c_int): "createIndex",
     (c_int, c_void_p, c_char_p, POINTER(c_char_p), c_int, POINTER(UnsavedFile), c_uint, c_uint, _OUT): (
         "parseTranslationUnit2"

@@ -6,6 +6,7 @@ import codecs
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from rmacheck.api import constants
 from rmacheck.frontends.c.syntax import kinds, native
 from rmacheck.frontends.c.syntax.caching import cached
 from rmacheck.frontends.c.syntax.kinds import Kind
@@ -22,6 +23,7 @@ _BINARY_OPERATORS = kinds.BINARY_OPERATORS.split()
 _UNARY_OPERATORS = kinds.UNARY_OPERATORS.split()
 _EXTERNAL_LINKAGE = 4
 _INTEGER_RESULT, _FLOAT_RESULT = 1, 2
+_HANDLE_BITS = constants.MPI["WIN_NULL"] & 0xFF00_0000
 _PUBLIC, _PRIVATE = 1, 3
 _FIRST_USE = int(Kind.TYPE_NAME)  # the kinds before it are declarations
 _PREPROCESSING = range(500, 504)
@@ -166,6 +168,8 @@ class Node:
             number = clang.EvalResult_getAsLongLong(result)
             if clang.EvalResult_isUnsignedInt(result):
                 number %= 1 << 64
+            if self.type.is_handle and number >> 20:  # its type is too narrow for the bits that all handles share
+                number |= _HANDLE_BITS
         elif kind == _FLOAT_RESULT:
             number = clang.EvalResult_getAsDouble(result)
         clang.EvalResult_dispose(result)
@@ -243,14 +247,19 @@ class Node:
     @property
     def signature(self) -> str:
         """What tells this declaration from all others, in every file."""
-        return take_text(clang.getCursorUSR(self.cursor))
+        name = take_text(clang.getCursorUSR(self.cursor))
+        has_handle = " " in name and self.parent is not None  # libclang writes a blank for each
+        return f"{name} {self.type.name} {self.parent.type.name}" if has_handle and self.parent else name
 
     @property
-    def enumerator_value(self) -> int:
-        return int(clang.getEnumConstantDeclValue(self.cursor))
+    def enumerator_value(self) -> int | None:
+        return self.tree.believed(clang.getEnumConstantDeclValue(self.cursor))
 
     @cached
     def offset(self) -> int | None:
         """That of a field in its own record, if it is known and in whole bytes."""
+        fields = self.parent.type.fields if self.parent and self.parent.type.has_unknown_part else []
+        if self in fields and any(each.type.has_unknown_part for each in fields[: fields.index(self) + 1]):
+            return None
         bits = clang.Cursor_getOffsetOfField(self.cursor)
         return None if bits < 0 or self.holds("Cursor_isBitField") else bits // 8

@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_uint, c_void_p
 from functools import cached_property
@@ -15,7 +15,7 @@ from typing import NamedTuple
 from rmacheck.frontends.c.syntax import native
 from rmacheck.frontends.c.syntax.native import clang, take_text
 from rmacheck.frontends.c.syntax.nodes import Node, Position
-from rmacheck.frontends.c.syntax.types import CType
+from rmacheck.frontends.c.syntax.types import LEAST_DOUBTED, CType
 from rmacheck.frontends.c.text import SourceText
 from rmacheck.frontends.sources import UnreadableError
 
@@ -51,15 +51,16 @@ class Tree:
     """Its nodes and types keep it alive."""
 
     def __init__(
-        self, arguments: Sequence[str], files: Sequence[SourceText], open_text: Callable[[str], SourceText | None]
+        self, arguments: Sequence[str], files: Mapping[SourceText, str], open_text: Callable[[str], SourceText | None]
     ) -> None:
-        """Parse the first of `files`. They all stand in for what the disk holds, and `open_text` reads any other."""
-        self.main = files[0]
+        """Parse the first of `files`. Their texts stand in for what the disk holds, and `open_text` reads any other."""
+        self.main = next(iter(files))  # the file whose code is wanted
         self.arguments = arguments
         self.is_cxx = "-xc++" in arguments
         self.files = {os.path.normpath(source.path): source for source in files}
         self.types: dict[int | None, CType] = {}
         self.declarations: dict[int, Node] = {}
+        self.is_patched = False  # something was made up for this parse
         self.made_up_uses: list[tuple[str, Position]] = []  # of the missing names that were declared for this parse
         self.empty_includes: list[tuple[SourceText, int, str]] = []  # each with why nothing was read for it
         self._open_text = open_text
@@ -69,7 +70,7 @@ class Tree:
         self._file, self._line, self._column = c_void_p(), c_uint(), c_uint()
         self._outputs = byref(self._file), byref(self._line), byref(self._column), None
 
-        contents = [(os.fsencode(source.path), source.parsed_text.encode()) for source in files]
+        contents = [(os.fsencode(source.path), text.encode()) for source, text in files.items()]
         unsaved = (native.UnsavedFile * len(files))(
             *(native.UnsavedFile(path, data, len(data)) for path, data in contents)
         )
@@ -112,6 +113,19 @@ class Tree:
                 stretches.setdefault(start.source, []).append(range(start.offset, end.offset))
         clang.disposeSourceRangeList(skipped)
         return stretches
+
+    @property
+    def flaws(self) -> int:
+        """How many errors and missing names the wanted file has."""
+        return sum(position.source is self.main for _, position in (*self.errors, *self.made_up_uses))
+
+    def believed(self, number: int) -> int | None:
+        """None for a number that may follow from one that was made up."""
+        return None if self.is_patched and abs(number) >= LEAST_DOUBTED else number
+
+    def has_read(self, source: SourceText) -> bool:
+        file = clang.getFile(self._unit, os.fsencode(source.path))
+        return bool(file and clang.getLocationForOffset(self._unit, file, 0).position)
 
     def inactive(self, source: SourceText) -> Sequence[range]:
         """The stretches of a file that `#if` left out."""

@@ -8,13 +8,18 @@ from rmacheck.frontends.c.syntax import kinds, native
 from rmacheck.frontends.c.syntax.caching import cached
 from rmacheck.frontends.c.syntax.kinds import TypeKind
 from rmacheck.frontends.c.syntax.native import clang, take_text
-from rmacheck.ir.expressions import DYNAMIC, POINTER, Category, Type
+from rmacheck.ir.expressions import DYNAMIC, INT, POINTER, Category, Type
 
 if TYPE_CHECKING:
     from rmacheck.frontends.c.syntax.nodes import Node
     from rmacheck.frontends.c.syntax.tree import Tree
 
 UNKNOWN_TYPE = "__rmacheck_unknown"  # stands in for each type whose declaration is missing
+
+# Clang needs numbers for a missing constant and for the size of a missing type. They are so large that what is
+# computed from them shows it: in a file with such names, no number of clang's from this one up is believed.
+MADE_UP_NUMBER = 100_003
+LEAST_DOUBTED = MADE_UP_NUMBER // 10
 
 _COLLECT_FIELD = native.FieldVisitor(native.collect)
 
@@ -65,7 +70,7 @@ class CType:
 
     @property
     def length(self) -> int | None:
-        return int(clang.getArraySize(self._handle)) if self.kind == TypeKind.FIXED_ARRAY else None
+        return self._tree.believed(clang.getArraySize(self._handle)) if self.kind == TypeKind.FIXED_ARRAY else None
 
     @cached
     def result(self) -> CType:
@@ -97,6 +102,17 @@ class CType:
         return self.kind in (TypeKind.ENUM, TypeKind.RECORD) and self.unqualified.name.endswith(UNKNOWN_TYPE)
 
     @cached
+    def is_handle(self) -> bool:
+        return self.kind == TypeKind.UNEXPOSED and "_BitInt(" in self.name and "<" not in self.name
+
+    @cached
+    def has_unknown_part(self) -> bool:
+        """Whether it is or holds a type whose size is made up."""
+        if self.is_array:
+            return self.target.has_unknown_part or (self.kind == TypeKind.FIXED_ARRAY and self.length is None)
+        return self.is_unknown or (self._tree.is_patched and any(each.type.has_unknown_part for each in self.fields))
+
+    @cached
     def is_object(self) -> bool:
         """Whether this is a class whose objects cannot be moved as plain bytes, and so are passed by address."""
         return self.is_record and not self.is_unknown and not clang.isPODType(self._handle)
@@ -107,7 +123,10 @@ class CType:
             return None if self.length is None or self.target.size is None else self.length * self.target.size
         if self.is_reference:
             return POINTER.size
-        if self.is_unknown or (self.is_record and self.declaration and self.declaration.holds("isInvalidDeclaration")):
+        if self.is_handle:
+            return INT.size
+        is_broken = self.is_record and self.declaration and self.declaration.holds("isInvalidDeclaration")
+        if is_broken or self.has_unknown_part:
             return None
         # libclang crashes when asked for the size of some placeholder types.
         is_sized = TypeKind.BOOL <= self.kind <= TypeKind.NULL_POINTER or self.kind in kinds.FLOATING_TYPES
@@ -131,5 +150,5 @@ class CType:
             return self._derived("Type_getValueType").ir
         if self.kind in kinds.UNSIGNED_TYPES:
             return Type(Category.UNSIGNED, self.size)
-        is_integer = self.kind in kinds.SIGNED_TYPES or self.kind == TypeKind.ENUM
+        is_integer = self.kind in kinds.SIGNED_TYPES or self.kind == TypeKind.ENUM or self.is_handle
         return Type(Category.INTEGER if is_integer else Category.FLOAT, self.size)
