@@ -33,6 +33,7 @@ class Behaviour(Enum):
 
     READS = auto()  # what its arguments point to
     WRITES = auto()  # the same
+    SEARCHES = auto()  # it only reads, and returns a pointer to something that they reach
     ACTS = auto()  # in a way that only running it shows, as by ordering threads
     UNSEEN = auto()
 
@@ -206,6 +207,8 @@ class _Gatherer:
     def _results(self, step: ins.Call) -> Paths:
         if callee := self._callees.get(step):
             return frozenset(each for path in callee.results for each in self._as_seen_here(path, step))
+        if self._behaviour(step) is Behaviour.SEARCHES:
+            return self._beyond(step.arguments)
         return frozenset(path.shifted(None) for argument in step.arguments[:1] for path in self._pointers.of(argument))
 
     def _as_seen_here(self, path: Path, call: ins.Call) -> Iterable[Path]:

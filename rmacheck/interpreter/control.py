@@ -47,7 +47,7 @@ def run(rank: Rank, index: int) -> Steps[None]:
         elif isinstance(end, LeaveRegion):
             return
         else:
-            raise Exited(end.is_failure)
+            raise Exited(end.is_failure, frame.caller if end.is_throw else None)
 
 
 def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:

@@ -13,7 +13,7 @@ from rmacheck.interpreter.inputs import name_input
 from rmacheck.interpreter.library.registry import LibraryCall, find_intrinsic, find_model
 from rmacheck.interpreter.mpi.binding import call_mpi
 from rmacheck.interpreter.quiet import call_function
-from rmacheck.interpreter.signals import GaveUp, OutOfFuel
+from rmacheck.interpreter.signals import Exited, GaveUp, OutOfFuel
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.threads import await_threads
 from rmacheck.interpreter.unseen import call_unseen
@@ -147,7 +147,15 @@ def _call(rank: Rank, step: ins.Call) -> Steps[None] | None:
 
 
 def _await_result(frame: Frame, step: ins.Call, steps: Steps[Value]) -> Steps[None]:
-    result = yield from steps
+    try:
+        result = yield from steps
+    except Exited as end:
+        if step.has_thrown is None or end.thrown_to is not frame:
+            raise
+        frame.temps[step.has_thrown.index] = 1
+        return
+    if step.has_thrown is not None:
+        frame.temps[step.has_thrown.index] = 0
     if step.result is not None:
         frame.temps[step.result.index] = result
 

@@ -12,6 +12,7 @@ from rmacheck.interpreter.havoc import Havoc
 from rmacheck.interpreter.signals import Exited, OutOfFuel
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.ir.instructions import Stop
 from rmacheck.ir.program import Function
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ _STEPS_TO_PASS = 8
 def call_function(rank: Rank, function: Function, arguments: Sequence[Value]) -> Steps[Value]:
     knowledge, is_alone = rank.world.knowledge, rank.world.size is None
     if 0 in flow_of(function).doomed and (is_alone or not knowledge.calls.has_rma(function)):
-        raise Exited(is_failure=True)
+        may_throw = any(isinstance(each.terminator, Stop) and each.terminator.is_throw for each in function.blocks)
+        if not may_throw or rank.summary is not None:
+            raise Exited(is_failure=True)
     is_costly = function in knowledge.costly
     if (rank.summary is not None or is_costly) and (instead := _instead_of(rank, function, arguments, is_costly)):
         return instead()

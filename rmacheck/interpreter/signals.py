@@ -15,8 +15,9 @@ class Interruption(Exception):  # noqa: N818 (none of these is an error)
 class Exited(Interruption):
     """The process ends."""
 
-    def __init__(self, is_failure: bool) -> None:
+    def __init__(self, is_failure: bool, thrown_to: object = None) -> None:
         self.is_failure = is_failure
+        self.thrown_to = thrown_to  # the frame that can catch it
 
 
 class NeedsFork(Interruption):

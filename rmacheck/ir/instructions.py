@@ -87,6 +87,7 @@ class Call:
     arguments: tuple[Expression, ...]
     texts: tuple[str, ...] = ()  # the arguments' source text
     read_only: frozenset[int] = frozenset()  # positions through which even a callee without source cannot write
+    has_thrown: Temp | None = None  # gets whether the callee ends in a throw, which otherwise is a failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +177,7 @@ class Stop:
 
     location: Location
     is_failure: bool
+    is_throw: bool = False  # the caller may go on, by `Call.has_thrown`
 
 
 class Construct(Enum):

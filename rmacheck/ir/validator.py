@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rmacheck.ir import expressions as ex
-from rmacheck.ir.instructions import Instruction, Terminator, operands, result_of, successors
+from rmacheck.ir.instructions import Call, Instruction, Terminator, operands, result_of, successors
 from rmacheck.ir.printer import format_function
 from rmacheck.ir.program import Function
 
@@ -19,6 +19,7 @@ def validate(function: Function) -> None:
     if not function.blocks or function.parameter_count > len(function.locals):
         raise MalformedFunctionError(f"{function.name} lacks its first block or a parameter")
     set_counts = Counter(result_of(step) for step in function.instructions())
+    set_counts.update(step.has_thrown for step in function.instructions() if isinstance(step, Call))
     remarks: dict[object, str] = {}
     for block in function.blocks:
         steps: list[Instruction | Terminator] = [*block.instructions, block.terminator]

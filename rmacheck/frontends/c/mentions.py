@@ -36,6 +36,10 @@ class Mentions:
         users = _users((*map(_function, self._functions), *macros))
         return _above({_HIDDEN, *self._elsewhere, *filter(RMA_CALL_NAME.fullmatch, users)}, users)
 
+    @cached_property
+    def to_throw(self) -> frozenset[str]:
+        return _above({"throw"}, _users((*map(_function, self._functions), *self._macros())))
+
     def _macros(self) -> Iterator[tuple[str, Set[str]]]:
         for source in self._tree.files.values():
             for name, words, pastes in () if is_own(source) else source.macro_bodies:

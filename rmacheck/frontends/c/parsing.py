@@ -88,13 +88,11 @@ class Parser:
             declare_missing(latest, declarations)
             for source, start, end in broken_aliases(latest.errors):
                 if text := texts.get(source):
-                    texts[source] = (
-                        text[:start] + re.sub(r"[!-~]", " ", text[start:end]).replace(" ", "$", 1) + text[end:]
-                    )
+                    texts[source] = text[:start] + re.sub(r".", " ", text[start:end]).replace(" ", "$", 1) + text[end:]
             if (declarations, texts) == before:
                 break
             latest = attempt()
-            if len(latest.errors) <= len(best.errors):
+            if len(latest.errors) <= len(best.errors) or texts != before[1]:
                 best = latest
         made_up = {name.rpartition("::")[2] for name, text in declarations.items() if text}
         best.is_patched = best is not first

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.c.lowering import (
+    exceptions,
     expressions,
     intrinsics,
     lambdas,
@@ -136,7 +137,9 @@ def emit_call(
         if kept := [context.hold(value) for each, value in extras if not _is_plain_data(each.type)]:
             context.builder.call(location, "?", *kept)
     result = context.builder.new_temp()
-    context.emit(Call(location, result, callee, tuple(values), tuple(texts), frozenset(read_only)))
+    context.emit(step := Call(location, result, callee, tuple(values), tuple(texts), frozenset(read_only)))
+    if context.symbols.tree.may_catch and not (function and recovery.is_library(function) and not function.definition):
+        exceptions.follow(context, step, function)
     return result
 
 

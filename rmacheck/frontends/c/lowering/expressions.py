@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rmacheck.frontends.c.lowering import calls, objects, places, recovery, statements
+from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, convert, times, truth
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax import kinds
@@ -15,7 +15,7 @@ from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.frontends.c.text import ANY_LINE
 from rmacheck.ir import expressions as ir
 from rmacheck.ir.expressions import Binary, Category, Constant, Expression, Load, Type, Unary, Unknown
-from rmacheck.ir.instructions import Stop, Store
+from rmacheck.ir.instructions import Store
 
 _MODIFYING = frozenset({"=", "++", "--", "x++", "x--"})
 
@@ -298,14 +298,6 @@ def _statement_expression(context: Context, node: Node) -> Expression:
     return result
 
 
-def _throw(context: Context, node: Node) -> Expression:
-    if context.handlers:
-        context.leave(context.handlers[-1])
-    else:
-        context.builder.terminate(Stop(context.at(node), is_failure=True))
-    return Unknown()
-
-
 _HANDLERS: dict[int, Callable[[Context, Node], Expression]] = {
     **dict.fromkeys(kinds.CASTS, _conversion),
     **dict.fromkeys((Kind.INTEGER, Kind.FLOAT, Kind.CHARACTER, Kind.BOOLEAN), _literal),
@@ -324,7 +316,7 @@ _HANDLERS: dict[int, Callable[[Context, Node], Expression]] = {
     Kind.STATEMENT_EXPRESSION: _statement_expression,
     Kind.SIZEOF: _size,
     Kind.THIS: lambda context, node: context.this,
-    Kind.THROW: _throw,
+    Kind.THROW: lambda context, node: exceptions.throw(context, node),
     Kind.NEW: lambda context, node: objects.new(context, node),
     Kind.DELETE: lambda context, node: objects.delete(context, node),
 }

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from rmacheck.frontends.c.lowering import calls, declarations, expressions, places, statements
+from rmacheck.frontends.c.lowering import declarations, expressions, places, statements
 from rmacheck.frontends.c.lowering.arithmetic import plus
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
-from rmacheck.ir.expressions import POINTER, Binary, Constant, Expression, Unknown
+from rmacheck.frontends.c.syntax.types import CType
+from rmacheck.ir.expressions import POINTER, Binary, Constant, Expression, Load, Unknown
 
 LowerBody = Callable[[Context, Node], None]
 
@@ -84,27 +86,16 @@ def _iteration(context: Context, node: Node, following: int, after: int, lower_b
 
 
 def lower_range_for(context: Context, node: Node) -> None:
-    """Our containers have pointers for iterators. Any other range has items that are not known."""
+    """libclang hides the calls that it makes, so they are found by name. If that fails, the items are not known."""
     variable, sequence, repeated = node.children[-3:]
-    names = (
-        (each.referenced for each in variable.initializer.walk() if each.kind == Kind.NAME)
-        if variable.initializer
-        else ()
-    )
+    names = (each.referenced for each in (variable.initializer or variable).walk() if each.kind == Kind.NAME)
     iterator = next((each for each in names if each and each.name.startswith("__begin")), None)
     following, after = context.blocks(2)
     with context.scope(node) as scope:
         address = context.hold(places.place(context, sequence, scope))
-        bounds = _bounds(context, address, sequence) if iterator and iterator.type.is_pointer else None
-        position = context.scratch(POINTER)
-        if iterator is not None:
-            context.variables[iterator] = position
-        first, count = (Unknown(), Unknown()) if bounds is None else bounds
-        if bounds is None:
-            first = context.builder.call(context.location, "?", address)
-        with context.repeat(count) as index:
-            current = places.step(context, first, index, iterator.type.target) if bounds and iterator else first
-            context.store(position, current, POINTER)
+        with _items(context, address, sequence.type, iterator.type if iterator else None, after) as position:
+            if iterator is not None:
+                context.variables[iterator] = position
             with (
                 context.target(context.breaks, after),
                 context.target(context.continues, following),
@@ -116,22 +107,60 @@ def lower_range_for(context: Context, node: Node) -> None:
         context.enter(after)
 
 
-def _bounds(context: Context, address: Expression, sequence: Node) -> tuple[Expression, Expression] | None:
-    """The first item's address, and the number of items."""
-    ctype = sequence.type
-    if ctype.is_array:
-        return address, Unknown() if ctype.length is None else Constant(ctype.length)
-    ends = []
-    for name in ("begin", "end"):
-        owners = [(ctype, 0), *context.classes.ancestors(ctype)]
-        methods = [
-            (each, offset)
-            for owner, offset in owners
-            for each in context.classes.methods(owner.declaration)
-            if each.name == name
-        ]
-        if not methods or not methods[0][0].type.result.is_pointer:
-            return None
-        method, offset = methods[0]
-        ends.append(calls.call_function(context, None, method, [plus(address, offset)], []))
-    return ends[0], Binary("/", Binary("-", ends[1], ends[0]), places.stride(context, method.type.result.target))
+@contextmanager
+def _items(
+    context: Context, address: Expression, sequence: CType, iterator: CType | None, after: int
+) -> Iterator[Expression]:
+    """Put what is emitted meanwhile in a loop over a range. Gives the address of its iterator."""
+    ends = [_method(context, sequence, name) for name in ("begin", "end")]
+    if iterator and iterator.is_record and ends[0] and ends[1]:
+        step, differs = _method(context, iterator, "operator++"), _method(context, iterator, "operator!=", 1)
+        if step and (compare := differs or _method(context, iterator, "operator==", 1)):
+            position, last = _iterator(context, ends[0], address), _iterator(context, ends[1], address)
+            head, body = context.blocks(2)
+            context.enter(head)
+            other = compare[0].type.parameters[0]
+            result = _call(
+                context, compare, position, last if other.is_reference or other.is_object else Load(last, other.ir)
+            )
+            context.builder.branch(context.location, result, *((body, after) if differs else (after, body)))
+            context.enter(body)
+            yield position
+            _call(context, step, position)
+            context.jump(head)
+            return
+    first: Expression = address
+    count: Expression = Unknown() if sequence.length is None else Constant(sequence.length)
+    item = iterator.target if iterator and iterator.is_pointer and (sequence.is_array or all(ends)) else None
+    if item is None:
+        first = context.builder.call(context.location, "?", address)
+    elif ends[0] and ends[1]:
+        first = _call(context, ends[0], address)
+        count = Binary("/", Binary("-", _call(context, ends[1], address), first), places.stride(context, item))
+    position = context.scratch(POINTER)
+    with context.repeat(count) as index:
+        context.store(position, places.step(context, first, index, item) if item else first, POINTER)
+        yield first if iterator and iterator.is_record else position
+
+
+def _method(context: Context, record: CType, name: str, count: int = 0) -> tuple[Node, int] | None:
+    """With the offset of its class."""
+    owners = [(record, 0), *context.classes.ancestors(record)]
+    methods = ((each, offset) for owner, offset in owners for each in context.classes.methods(owner.declaration))
+    fitting = [(each, at) for each, at in methods if each.name == name and len(each.arguments) == count and each.owner]
+    return min(fitting, key=lambda pair: pair[0].holds("CXXMethod_isConst") != record.is_const, default=None)
+
+
+def _call(context: Context, method: tuple[Node, int], this: Expression, *arguments: Expression) -> Expression:
+    name = context.symbols.function_name(method[0])
+    return context.builder.call(context.location, name, plus(this, method[1]), *arguments)
+
+
+def _iterator(context: Context, method: tuple[Node, int], sequence: Expression) -> Expression:
+    ctype = method[0].type.result
+    place = context.declare("", ctype)
+    if ctype.is_object:
+        _call(context, method, sequence, place)
+    else:
+        context.store(place, _call(context, method, sequence), ctype.ir)
+    return place

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rmacheck.frontends.c.lowering import declarations, expressions, initializers, loops, openmp, places, recovery
+from rmacheck.frontends.c.lowering import (
+    declarations,
+    exceptions,
+    expressions,
+    initializers,
+    loops,
+    openmp,
+    places,
+    recovery,
+)
 from rmacheck.frontends.c.lowering.context import Context, Exit
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node, Position
-from rmacheck.ir.expressions import Binary, Expression, Unknown
+from rmacheck.ir.expressions import Binary, Expression
 from rmacheck.ir.instructions import Opaque, Return
 
 _LABELS = (Kind.LABEL, Kind.CASE, Kind.DEFAULT)
@@ -199,25 +208,6 @@ def _return(context: Context, node: Node) -> None:
     context.builder.terminate(Return(location, result))
 
 
-def _try(context: Context, node: Node) -> None:
-    """Only a `throw` in the same function reaches a handler."""
-    guarded, *handlers = node.children
-    caught, after = context.blocks(2)
-    with context.target(context.handlers, caught):
-        statement(context, guarded)
-    context.jump(after)
-    context.enter(caught)
-    for handler in handlers:
-        start, following = context.blocks(2)
-        if handler is not handlers[-1]:
-            context.builder.branch(context.at(handler), Unknown(), start, following, "the type of the exception")
-        context.enter(start)
-        body(context, handler.children[-1])
-        context.jump(after)
-        context.enter(following)
-    context.enter(after)
-
-
 def _with_attributes(context: Context, node: Node) -> None:
     for child in node.children:
         statement(context, child)
@@ -237,7 +227,7 @@ _HANDLERS: dict[int, Callable[[Context, Node], None]] = {
     Kind.BREAK: lambda context, node: context.leave(context.breaks[-1]),
     Kind.CONTINUE: lambda context, node: context.leave(context.continues[-1]),
     Kind.RETURN: _return,
-    Kind.TRY: _try,
+    Kind.TRY: lambda context, node: exceptions.lower_try(context, node),
     Kind.EMPTY: lambda context, node: None,
     Kind.UNEXPOSED_STATEMENT: _with_attributes,
 }

@@ -57,6 +57,7 @@ class Tree:
         self.main = next(iter(files))  # the file whose code is wanted
         self.arguments = arguments
         self.is_cxx = "-xc++" in arguments
+        self.may_catch = self.is_cxx and any("catch" in source.words for source in files)
         self.files = {os.path.normpath(source.path): source for source in files}
         self.types: dict[int | None, CType] = {}
         self.declarations: dict[int, Node] = {}

@@ -4,7 +4,23 @@
 void __rmacheck_read(const void *, size_t), __rmacheck_sort_integers(int *, size_t);
 void __rmacheck_reorder(void *, size_t, size_t);
 
+#define __RMACHECK_ITEM_TYPES(T, Iterator, ConstIterator) \
+    using value_type = T; \
+    using size_type = size_t; \
+    using difference_type = ptrdiff_t; \
+    using reference = T &; \
+    using const_reference = const T &; \
+    using pointer = T *; \
+    using const_pointer = const T *; \
+    using iterator = Iterator; \
+    using const_iterator = ConstIterator;
+
 namespace std {
+struct input_iterator_tag {};
+using forward_iterator_tag = input_iterator_tag;
+using random_access_iterator_tag = input_iterator_tag;
+template <class I> struct iterator_traits { __RMACHECK_ITEM_TYPES(decay_t<decltype(*declval<I &>())>, I, I) };
+
 // By value, so that the reads are the caller's own. The result is not a place, which real code seldom needs.
 template <class T> constexpr T min(T left, T right) { return right < left ? right : left; }
 template <class T> constexpr T max(T left, T right) { return left < right ? right : left; }
@@ -19,7 +35,12 @@ template <class C> auto data(C &container) -> decltype(container.data()) { retur
 template <class C> auto size(const C &container) -> decltype(container.size()) { return container.size(); }
 template <class T, size_t N> T *data(T (&items)[N]) { return items; }
 template <class T, size_t N> constexpr size_t size(T (&)[N]) { return N; }
-template <class I> ptrdiff_t distance(I first, I last) { return last - first; }
+template <class I> ptrdiff_t distance(I first, I last) {
+    ptrdiff_t count = 0;
+    if constexpr (requires { last - first; }) count = last - first;
+    else for (; first != last; ++first) ++count;
+    return count;
+}
 template <class I> I next(I position, ptrdiff_t count = 1) { return position + count; }
 template <class I> I prev(I position, ptrdiff_t count = 1) { return position - count; }
 

@@ -1,20 +1,9 @@
-// Iterators are pointers.
+// Containers whose items lie in a row. Their iterators are pointers.
 #pragma once
 #include <cxx/algorithms.hpp>
 
-#define __RMACHECK_ITEM_TYPES(...) \
-    using value_type = __VA_ARGS__; \
-    using size_type = size_t; \
-    using difference_type = ptrdiff_t; \
-    using reference = value_type &; \
-    using const_reference = const value_type &; \
-    using pointer = value_type *; \
-    using const_pointer = const value_type *; \
-    using iterator = value_type *; \
-    using const_iterator = const value_type *;
-
 #define __RMACHECK_CONTIGUOUS(first, count) \
-    __RMACHECK_ITEM_TYPES(T) \
+    __RMACHECK_ITEM_TYPES(T, T *, const T *) \
     constexpr size_t size() const { return count; } \
     bool empty() const { return count == 0; } \
     T *data() const { return (T *)first; } \
@@ -59,6 +48,9 @@ template <class T, class = allocator<T>> struct vector {
     vector(size_t count, const T &value) { resize(count, value); }
     vector(initializer_list<T> items) { append(items.begin(), items.size()); }
     template <class U> vector(U *first, U *last) { append(first, last - first); }
+    template <class I> requires __is_class(I) vector(I first, I last) {
+        for (; first != last; ++first) emplace_back(*first);
+    }
     vector(const vector &other) { append(other.first_, other.size_); }
     vector(vector &&other) { swap(other); }
     ~vector() {
@@ -181,48 +173,4 @@ private:
     T *first_ = nullptr;
     size_t size_ = 0, capacity_ = 0;
 };
-
-// Nothing is known of what a container of nodes holds, and its items never move.
-#define __RMACHECK_NODES(name, ...) \
-    __RMACHECK_ITEM_TYPES(__VA_ARGS__) \
-    name(); \
-    template <class... A> explicit name(size_t, A &&...); \
-    name(initializer_list<value_type>); \
-    iterator begin() const, end() const; \
-    template <class A> iterator find(const A &) const; \
-    template <class A> size_t count(const A &) const; \
-    template <class... A> pair<iterator, bool> emplace(A &&...); \
-    template <class... A> iterator erase(A &&...); \
-    pair<iterator, bool> insert(const value_type &), insert(value_type &&); \
-    size_t size() const; \
-    bool empty() const; \
-    void clear(), reserve(size_t); \
-    void *nodes_;
-
-#define __RMACHECK_MAP(name) \
-    template <class K, class V, class...> struct name { \
-        __RMACHECK_NODES(name, pair<const K, V>) \
-        V &at(const K &) const { return ((V *)nodes_)[__rmacheck_any<size_t>()]; } \
-        V &operator[](const K &key) { return at(key); } \
-    };
-__RMACHECK_MAP(map)
-__RMACHECK_MAP(unordered_map)
-
-#define __RMACHECK_COLLECTION(name) \
-    template <class T, class...> struct name { \
-        __RMACHECK_NODES(name, T) \
-        T &operator[](size_t) const { return back(); } \
-        T &front() const { return back(); } \
-        T &back() const { return ((T *)nodes_)[__rmacheck_any<size_t>()]; } \
-        template <class... A> T &emplace_back(A &&...); \
-        T &top() const { return back(); } \
-        void push_back(const T &), push_front(const T &), push(const T &), pop_back(), pop_front(), pop(); \
-        void push_back(T &&), push_front(T &&), push(T &&), resize(size_t); \
-    };
-__RMACHECK_COLLECTION(deque)
-__RMACHECK_COLLECTION(list)
-__RMACHECK_COLLECTION(queue)
-__RMACHECK_COLLECTION(set)
-__RMACHECK_COLLECTION(stack)
-__RMACHECK_COLLECTION(unordered_set)
 }

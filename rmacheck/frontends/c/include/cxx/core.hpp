@@ -139,6 +139,7 @@ template <class T> struct numeric_limits {
 template <class A, class B> struct pair {
     A first;
     B second;
+    static constexpr bool is_pair_ = true;
     constexpr pair() : first(), second() {}
     constexpr pair(const A &a, const B &b) : first(a), second(b) {}
     template <class C = A, class D = B> requires __is_constructible(A, C &&) && __is_constructible(B, D &&)

@@ -3,6 +3,7 @@
 #include <cxx/algorithms.hpp>
 #include <cxx/containers.hpp>
 #include <cxx/memory.hpp>
+#include <cxx/nodes.hpp>
 #include <cxx/text.hpp>
 #include <cxx/threads.hpp>
 

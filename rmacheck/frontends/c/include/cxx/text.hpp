@@ -92,13 +92,17 @@ struct exception {
     explicit exception(const string & = "") {}
     virtual const char *what() const noexcept;
 };
-#define __RMACHECK_EXCEPTION(name) \
-    struct name : exception { \
+#define __RMACHECK_EXCEPTION(name, base) \
+    struct name : base { \
         explicit name(const string & = "") {} \
     };
-__RMACHECK_EXCEPTION(bad_alloc)
-__RMACHECK_EXCEPTION(invalid_argument)
-__RMACHECK_EXCEPTION(logic_error)
-__RMACHECK_EXCEPTION(out_of_range)
-__RMACHECK_EXCEPTION(runtime_error)
+__RMACHECK_EXCEPTION(bad_alloc, exception)
+__RMACHECK_EXCEPTION(logic_error, exception)
+__RMACHECK_EXCEPTION(runtime_error, exception)
+__RMACHECK_EXCEPTION(domain_error, logic_error)
+__RMACHECK_EXCEPTION(invalid_argument, logic_error)
+__RMACHECK_EXCEPTION(length_error, logic_error)
+__RMACHECK_EXCEPTION(out_of_range, logic_error)
+__RMACHECK_EXCEPTION(overflow_error, runtime_error)
+__RMACHECK_EXCEPTION(range_error, runtime_error)
 }

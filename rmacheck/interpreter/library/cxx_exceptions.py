@@ -1,0 +1,33 @@
+"""Matches the C++ exception in flight with its handlers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rmacheck.analysis.effects import Behaviour
+from rmacheck.interpreter.library.registry import LibraryCall, model
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.values import Value
+
+
+@dataclass
+class _InFlight:
+    address: Value = 0
+    types: Sequence[Value] = ()  # the names of its type and of its bases, if they are known
+
+
+@model("__rmacheck_throw", does=Behaviour.READS)
+def throw(rank: Rank, call: LibraryCall) -> Value:
+    thrown = rank.state_of(_InFlight)
+    thrown.address, thrown.types = call.arguments[0], call.arguments[1:] if rank.summary is None else ()
+    return 0
+
+
+@model("__rmacheck_catch", does=Behaviour.READS)
+def catch(rank: Rank, call: LibraryCall) -> Value:
+    """The exception's address if it has the named type, and else 0."""
+    thrown = rank.state_of(_InFlight)
+    if not thrown.types:
+        return rank.symbols.fresh()
+    return thrown.address if call.arguments[0] in thrown.types else 0

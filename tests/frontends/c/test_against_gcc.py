@@ -1,0 +1,184 @@
+"""Sizes, offsets and integer results are what gcc and g++ make of them, or else unknown."""
+
+import random
+import subprocess
+
+import pytest
+
+from rmacheck.interpreter.library.registry import model
+from rmacheck.interpreter.symbols import settled
+from rmacheck.scan.dump import dump
+
+INTEGERS = ["char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long", "int64_t", "uint8_t"]
+SCALARS = [*INTEGERS, "float", "double", "long double", "void *", "size_t"]
+SHOWN = {}
+
+
+@model("show_to_the_test")
+def _show(rank, call):
+    number, value = call.arguments
+    SHOWN.setdefault(number, settled(value))
+    return 0
+
+
+class Program:
+    def __init__(self, seed):
+        self.chance, self.top, self.functions, self.count = random.Random(seed), [], [], 0
+
+    def show(self, expression):
+        self.count += 1
+        return f"show_to_the_test({self.count}, (long)({expression}));"
+
+    def add(self, *statements):
+        self.functions.append("\n".join(statements))
+
+    def records(self):
+        chance, types = self.chance, list(SCALARS)
+        for index in range(6):
+            word = chance.choice(["struct", "struct", "union"])
+            members = [f"{chance.choice(types)} m{at}{chance.choice(['', '', '[3]', '[2][2]'])};" for at in range(3)]
+            packed = chance.choice(["", "", "__attribute__((packed))"])
+            self.top.append(f"typedef {word} {packed} {{ {' '.join(members)} }} r{index};")
+            types.append(name := f"r{index}")
+            self.add(
+                f"{name} items[4], *last = items + 3;",
+                self.show(f"sizeof({name})"),
+                self.show(f"offsetof({name}, m2)"),
+                self.show("(char *)&last->m1 - (char *)items"),
+                self.show("sizeof items / sizeof *items + (last - &items[1])"),
+            )
+
+    def expression(self, depth):
+        chance = self.chance
+        if depth == 0:
+            return chance.choice(["a", "b", "c", str(chance.randrange(300)), "-7", "3u", "5L"])
+        left, right = self.expression(depth - 1), self.expression(chance.randrange(depth))
+        return chance.choice(
+            [
+                *(f"({left} {sign} {right})" for sign in ("+", "-", "*", "&", "|", "^", "<", ">=", "==", "&&")),
+                f"({left} {chance.choice('/%')} {chance.randrange(1, 9)})",
+                f"({left} >> {chance.randrange(4)})",
+                f"({left} ? {right} : b)",
+                f"({chance.choice(INTEGERS)}){left}",
+                f"(~{left})",
+            ]
+        )
+
+    def arithmetic(self):
+        chance = self.chance
+        for _ in range(25):
+            self.add(
+                *(f"{chance.choice(INTEGERS)} {name} = {chance.randrange(-200, 200)};" for name in "abc"),
+                self.show(self.expression(2)),
+                f"a {chance.choice(['+=', '-=', '*=', '='])} {self.expression(1)}; b{chance.choice(['++', '--'])};",
+                self.show("a"),
+                self.show("b"),
+            )
+
+    def traits(self):
+        for name in self.chance.sample(INTEGERS, 4):
+            self.add(
+                f"std::vector<{name}> v({self.chance.randrange(1, 9)}); std::list<{name}> l(v.begin(), v.end());",
+                "using V = std::iterator_traits<decltype(l.begin())>::value_type;",
+                self.show("std::distance(v.begin(), v.end()) * sizeof(V)"),
+                self.show("std::distance(l.begin(), l.end())"),
+                self.show("std::numeric_limits<V>::max()"),
+                self.show("sizeof(std::conditional_t<std::is_signed_v<V>, std::array<V, 3>, std::pair<V, double>>)"),
+                self.show("sizeof(std::make_unsigned_t<V>)"),
+            )
+
+    def containers(self):
+        chance = self.chance
+        keyed = ["c[{k}] += {v};", "c.emplace({k}, {v});", "c.erase({k});", "c.insert({{{k}, {v}}});", "c[{k}] = {v};"]
+        ends = ["c.push_back({v});", "c.push_front({v});", "if (!c.empty()) c.pop_front();", "c.emplace_back({v});"]
+        total = "long sum = 0; for (auto &item : c) sum = sum * {} + {};"
+        kinds = [
+            ("map<int, int>", keyed, total.format(3, "item.first * item.second"), "c.count({k})"),
+            ("unordered_map<long, int>", keyed, total.format(1, "item.second"), "c.find({k}) != c.end()"),
+            ("map<std::string, int>", [x.replace("{k}", '"n{k}"') for x in keyed], total.format(3, "item.second"), 1),
+            ("set<int>", ["c.insert({k});", "c.erase({k});", "c.emplace({v});"], total.format(3, "item"), "c.count({k})"),
+            ("list<int>", ends, total.format(3, "item"), "c.empty() ? 0 : c.back()"),
+            ("deque<int>", ends, total.format(3, "item"), "c.size() > 1 ? c[1] : 0"),
+            ("queue<int>", ["c.push({v});"], "c.pop(); long sum = c.front();", "c.back()"),
+            ("stack<int>", ["c.push({v});"], "c.pop(); long sum = c.top();", 1),
+        ]
+        for name, changes, summed, query in kinds:
+            steps = [chance.choice(changes) for _ in range(5)]
+            self.add(
+                f"std::{name} c;",
+                *(each.format(k=chance.randrange(4), v=chance.randrange(50)) for each in steps),
+                summed,
+                self.show("sum"),
+                "auto copy = c;",
+                self.show("copy.size()"),
+                self.show(str(query).format(k=chance.randrange(4))),
+            )
+
+    def classes(self):
+        self.top.append("""
+            struct Steps {
+                struct It { int at, by; int operator*() const { return at; } It &operator++() { at += by; return *this; }
+                            bool operator!=(const It &end) const { return at < end.at; } };
+                int last, by; It begin() const { return {0, by}; } It end() const { return {last, by}; } };
+            struct Count { int &n; ~Count() { ++n; } };
+            struct Late : std::runtime_error { int by; Late(int by) : std::runtime_error("late"), by(by) {} };
+            int check(int x, int &n) { Count c{n}; if (x > 5) throw Late(x); if (x > 2) throw x; return x; }
+            int relay(int x, int &n) { Count c{n}; return check(x, n) + 100; }""")
+        for _ in range(4):
+            self.add(
+                f"long sum = 0; for (int x : Steps{{{self.chance.randrange(9)}, 2}}) sum += x;",
+                f"int n = 0; try {{ sum += relay({self.chance.randrange(9)}, n); }}",
+                "catch (const std::logic_error &) { sum = -1; } catch (Late &late) { sum += 1000 * late.by; }",
+                "catch (int x) { sum -= x; }",
+                self.show("sum"),
+                self.show("n"),
+            )
+
+    def text(self, headers):
+        return "\n".join(
+            [
+                *(f"#include <{name}>" for name in ["stddef.h", "stdint.h", "stdio.h", *headers]),
+                '#ifdef COMPILED\n#define show_to_the_test(number, value) printf("%d %ld\\n", number, value)',
+                '#elif defined __cplusplus\nextern "C" void show_to_the_test(int, long);\n#endif',
+                *self.top,
+                *(f"static void f{at}(void) {{\n{body}\n}}" for at, body in enumerate(self.functions)),
+                f"int main(void) {{ {' '.join(f'f{at}();' for at in range(len(self.functions)))} return 0; }}\n",
+            ]
+        )
+
+
+def compare(path, compiler, text):
+    path.write_text(text)
+    binary = path.with_suffix("")
+    subprocess.run([*compiler, "-w", "-fwrapv", "-fsigned-char", "-DCOMPILED", path, "-o", binary], check=True)
+    printed = subprocess.run([binary], capture_output=True, text=True, check=True).stdout.splitlines()
+    expected = dict(map(int, line.split()) for line in printed)
+    SHOWN.clear()
+    list(dump("events", [str(path)], 1))
+    known = {number: value for number, value in SHOWN.items() if isinstance(value, int)}
+    lines = text.splitlines()
+    wrong = [
+        f"{line}: {value}, not {expected[number]}"
+        for number, value in known.items()
+        for line in lines
+        if value != expected[number] and f"test({number}," in line
+    ]
+    assert not wrong, "\n".join(wrong)
+    assert len(known) >= 0.95 * len(expected), sorted(expected.keys() - known.keys())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_c(seed, tmp_path):
+    program = Program(seed)
+    program.records()
+    program.arithmetic()
+    compare(tmp_path / "generated.c", ["gcc"], program.text([]))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_cxx(seed, tmp_path):
+    program = Program(seed)
+    for part in (program.records, program.traits, program.containers, program.classes):
+        part()
+    headers = "array deque iterator limits list map queue set stack stdexcept string unordered_map vector"
+    compare(tmp_path / "generated.cpp", ["g++", "-std=c++17"], program.text(headers.split()))
