@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
 
 _ALWAYS_FITS = 1 << 31
+_SIGN_MATTERS = frozenset({">>", "/", "%", "<", "<=", ">", ">=", "==", "!="})
 
 
 def evaluate(rank: Rank, expression: ex.Expression) -> Value:
@@ -72,6 +73,8 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
     if type(left) is Pointer and type(right) is int and name == "+":
         return Pointer(left.block, left.offset + right, left.cut_at)
     result: Value
+    if category is Category.UNSIGNED and name in _SIGN_MATTERS:
+        left, right = (arithmetic.wrapped(x, binary.type) if isinstance(x, int) and x < 0 else x for x in (left, right))
     if type(left) is int and type(right) is int and name in arithmetic.TOTAL:
         result = arithmetic.CONCRETE[name](left, right)
     elif category is Category.FLOAT and rank.summary is not None and Affine in (type(left), type(right)):
@@ -82,8 +85,14 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
         result = arithmetic.binary(rank.symbols, name, left, right, is_float=category is Category.FLOAT)
         if type(result) is float and category is Category.FLOAT:
             return rounded(result, binary.type.size)
-    if not isinstance(result, int) or -_ALWAYS_FITS <= result < _ALWAYS_FITS:
+    if not isinstance(result, int) or 0 <= result < _ALWAYS_FITS:
         return result
+    if -_ALWAYS_FITS <= result < 0:  # as in a conversion, it keeps its sign in a type as wide as an address
+        return (
+            arithmetic.wrapped(result, binary.type)
+            if category is Category.UNSIGNED and binary.type.size < 8
+            else result
+        )
     if result.bit_length() > arithmetic.MOST_BITS:
         return rank.symbols.fresh()
     if (

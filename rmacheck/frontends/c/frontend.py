@@ -121,13 +121,14 @@ class CFrontend:
 
     def _root(self, path: str, flags: CompilerFlags) -> tuple[str, Tree]:
         """The file to parse, which for one that does not stand by itself is its includer."""
-        alone = self._project.parser.parse(path, flags, {})
-        if alone.flaws:
-            self._project.asked.add(("includer", path))
-            if host := self._hosts.includer(path):
-                self._project.asked.add(("unit", host))
-                hosted = self._project.parser.parse(host, flags, {}, path)
-                if hosted.has_read(hosted.main) and hosted.flaws < alone.flaws:
+        project = self._project
+        alone = project.parser.parse(path, flags, {})
+        if missing := alone.missing_names:
+            project.asked.add(("includer", path, *sorted(missing)))
+            if host := self._hosts.includer(path, missing):
+                project.asked.add(("unit", host))
+                hosted = project.parser.parse(host, flags, {}, path)
+                if hosted.has_read(hosted.main) and hosted.missing_names < missing:
                     return host, hosted
         return path, alone
 
@@ -150,8 +151,8 @@ class CFrontend:
                 yield from self._parsed_with(path)
             case "surroundings", path:
                 yield from self._parsed_with(path, has_own_text=False)
-            case "includer", path:
-                yield str(self._hosts.includer(path))
+            case "includer", path, *names:
+                yield str(self._hosts.includer(path, set(names)))
             case "library", *about:
                 yield from self._project.answer(about)
             case "definers", near, *words:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import cached_property
 
 from rmacheck.frontends.c.includes import Inclusion, Inclusions
-from rmacheck.frontends.c.index import ProjectIndex, is_fragment, is_header, nearest
+from rmacheck.frontends.c.index import ProjectIndex, declared_in, is_fragment, is_header, nearest
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.frontends.flags import CompilerFlags
 from rmacheck.frontends.sources import Sources, UnreadableError
@@ -33,15 +33,18 @@ class Hosts:
                     compiled.remove(host)
         return self._flags[path]
 
-    def includer(self, path: str) -> str | None:
-        """The nearest host of a file, or else the nearest header that leads to it and that nothing includes."""
-        above = self._above([path]) if self._index.includers(path) else set()
-        tops = {each for each in above if not is_header(each)} or {x for x in above if not self._index.includers(x)}
-        while host := next(iter(nearest(tops, path)), None):
-            if path in self._files_of(host):
-                return host
-            tops.remove(host)
-        return None
+    def includer(self, path: str, names: Set[str]) -> str | None:
+        """Of the nearest files that lead to this one, the first that declares as many of the names as any does."""
+        chain = [path]
+        while above := nearest({each.path for each in self._index.includers(chain[-1])}.difference(chain), path):
+            chain.append(above[0])
+
+        def declared(host: str) -> int:
+            files = self._files_of(host)
+            others = (source for name, source in files.items() if name != path and not names.isdisjoint(source.words))
+            return len({name for source in others for name in names & declared_in(source)}) if path in files else -1
+
+        return best if (best := max(chain, key=declared)) != path else None
 
     def parts(self, path: str) -> list[str]:
         """The files with RMA calls that mean what this one makes of them, unlike a header that stands by itself."""

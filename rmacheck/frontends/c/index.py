@@ -247,6 +247,12 @@ def nearest(paths: Iterable[str], near: str) -> list[str]:
     return sorted(path for path, distance in distances.items() if distance == least)
 
 
+def declared_in(source: SourceText) -> set[str]:
+    """The names outside its functions and classes, and its macros."""
+    parts = (head + body if "enum" in head else head for head, body in _top_level(source.statements))
+    return set(NAME.findall(" ".join([*parts, *re.findall(r"namespace (\w+)", source.statements)]))) | source.macros
+
+
 def _instance(definition: Definition, host: SourceText) -> Definition:
     """With the names that the includer's macros give it, as `#define NAME get_int` does."""
     macros = [NAME.findall(line.rest) for line in host.directives if line.word == "define"]

@@ -96,7 +96,12 @@ class Program:
             ("map<int, int>", keyed, total.format(3, "item.first * item.second"), "c.count({k})"),
             ("unordered_map<long, int>", keyed, total.format(1, "item.second"), "c.find({k}) != c.end()"),
             ("map<std::string, int>", [x.replace("{k}", '"n{k}"') for x in keyed], total.format(3, "item.second"), 1),
-            ("set<int>", ["c.insert({k});", "c.erase({k});", "c.emplace({v});"], total.format(3, "item"), "c.count({k})"),
+            (
+                "set<int>",
+                ["c.insert({k});", "c.erase({k});", "c.emplace({v});"],
+                total.format(3, "item"),
+                "c.count({k})",
+            ),
             ("list<int>", ends, total.format(3, "item"), "c.empty() ? 0 : c.back()"),
             ("deque<int>", ends, total.format(3, "item"), "c.size() > 1 ? c[1] : 0"),
             ("queue<int>", ["c.push({v});"], "c.pop(); long sum = c.front();", "c.back()"),

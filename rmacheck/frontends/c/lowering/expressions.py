@@ -116,8 +116,9 @@ def modify(context: Context, node: Node, *, is_used: bool = True) -> Modificatio
     else:
         other = others[0].type.ir
         is_floating = other.category is Category.FLOAT and stored.category is not Category.FLOAT
-        new = Binary(operator[:-1], old, operand, other if is_floating or other.size > stored.size else stored)
-        if is_floating or stored.size < ir.INT.size:
+        common = other if is_floating or (other.size >= stored.size and operator[0] not in "<>") else stored
+        new = Binary(operator[:-1], old, operand, common)
+        if common != stored or stored.size < ir.INT.size:
             new = convert(new, others[0].type, changed.type)
     if is_used:
         new = context.hold(new)
@@ -223,6 +224,8 @@ def _unary(context: Context, node: Node) -> Expression:
             return Unary("not", value(context, operand.bare))
         case "-" | "~":
             inner = value(context, operand)
+            if node.type.ir.category is Category.UNSIGNED:
+                return Binary("-", Constant(-(node.operator == "~")), inner, node.type.ir)
             if node.operator == "-" and isinstance(inner, Constant) and not isinstance(inner.value, str):
                 return Constant(-inner.value)
             return Unary(node.operator, inner)

@@ -58,6 +58,10 @@ def beware_of_macro(context: Context, function: Node, arguments: Sequence[Node])
     for argument in (each.bare for each in arguments if is_undeclared):
         if argument.kind in (Kind.NAME, Kind.MEMBER) and places.is_place(argument) and not argument.type.is_array:
             context.builder.call(context.location, "__rmacheck_may_set", places.target(context, argument))
+        elif argument.kind == Kind.CALL and not find_call(argument.name):  # it may end the program if that sets nothing
+            for output in (each for each in argument.arguments if each.type.is_pointer and each.type.target.is_pointer):
+                if all(each.kind != Kind.CALL for each in output.walk()):
+                    context.builder.call(context.location, "__rmacheck_may_set", expressions.value(context, output))
 
 
 def is_member(node: Node) -> bool:

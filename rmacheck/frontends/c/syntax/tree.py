@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import re
 import signal
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -116,9 +117,10 @@ class Tree:
         return stretches
 
     @property
-    def flaws(self) -> int:
-        """How many errors and missing names the wanted file has."""
-        return sum(position.source is self.main for _, position in (*self.errors, *self.made_up_uses))
+    def missing_names(self) -> set[str]:
+        """Those that the wanted file uses, or that its errors are about."""
+        quoted = ((name, at) for message, at in self.errors for name in re.findall(r"'(?:struct )?(\w+)'", message))
+        return {name for name, position in (*quoted, *self.made_up_uses) if position.source is self.main}
 
     def believed(self, number: int) -> int | None:
         """None for a number that may follow from one that was made up."""
