@@ -19,8 +19,8 @@ from rmacheck.graph.order import Link, Order, Pool
 from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
-from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind
 from rmacheck.model.handles import LockType, Op
+from rmacheck.model.events import Access, Escape, Event, Operation, OperationKind, Sync, SyncKind
 from rmacheck.model.memory import Address
 
 if TYPE_CHECKING:
@@ -175,6 +175,8 @@ class Flags:
                 [sources[each] for each in vague if each in sources],
                 [*sinks.values(), *(loads if window in exclusive else ())],
             )
+            unseen: list[Event] = [each for each in graph.events(Escape) if each.window.id == window]
+            yield Pool(unseen, [*(sink for each, sink in sinks.items() if each.kind not in TRANSFERS), *polls])
             yield Pool(list(sources.values()), [sinks[each] for each in vague if each in sinks])
         yield Pool([end for rank in graph.timeline.streams if (end := graph.timeline.open_end(rank))], every_sink)
 

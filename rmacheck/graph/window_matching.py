@@ -52,6 +52,8 @@ class WindowMatching:
                 collectives[call.window][call.rank].append(call)
             elif call.kind in (SyncKind.START, SyncKind.POST):
                 openers[call.window].append(call)
+            elif call.kind in (SyncKind.COMPLETE, SyncKind.WAIT) and call not in epochs.closed_by:
+                channels.loosen([call])  # unseen code has opened its epoch
         for window, by_rank in collectives.items():
             self._match_collectives(window, by_rank)
         for window, calls in openers.items():

@@ -122,7 +122,8 @@ class Program:
     def classes(self):
         self.top.append("""
             struct Steps {
-                struct It { int at, by; int operator*() const { return at; } It &operator++() { at += by; return *this; }
+                struct It { int at, by; int operator*() const { return at; }
+                            It &operator++() { at += by; return *this; }
                             bool operator!=(const It &end) const { return at < end.at; } };
                 int last, by; It begin() const { return {0, by}; } It end() const { return {last, by}; } };
             struct Count { int &n; ~Count() { ++n; } };

@@ -86,6 +86,9 @@ def _declare_variable(context: Context, node: Node) -> None:
             initializers.initialize(context, address, ctype, node.initializer, node.name, scope)
         elif not ctype.is_reference:
             objects.initialize_by_default(context, address, ctype)
+    if handles := _handles_given_to_unknown_class(node):  # it may be a guard that locks a window
+        context.builder.call(context.location, "a constructor", *(expressions.value(context, x) for x in handles))
+        scope.cleanups.append(partial(_call_cleanup, context, "a destructor", address))
     if ctype.innermost.is_object:
         context.exposed.add(address)
         if node is not context.returned_variable:
@@ -94,6 +97,12 @@ def _declare_variable(context: Context, node: Node) -> None:
         if (function := _cleanup_function(context, node, attribute)) is not None:
             context.exposed.add(address)
             scope.cleanups.append(partial(_call_cleanup, context, function, address))
+
+
+def _handles_given_to_unknown_class(variable: Node) -> list[Node]:
+    is_unknown = variable.type.is_unknown or (variable.initializer is not None and not variable.initializer.type.kind)
+    names = (each for each in variable.walk() if each.kind in (Kind.NAME, Kind.MEMBER)) if is_unknown else ()
+    return [each for each in names if each.type.is_handle]
 
 
 def _cleanup_function(context: Context, variable: Node, attribute: Node) -> str | None:

@@ -95,12 +95,12 @@ def _initialize_aggregate(context: Context, address: Expression, ctype: CType, n
 
 
 def _store_unknown(context: Context, address: Expression, ctype: CType, node: Node) -> None:
-    """Fill what has a missing type. A lone argument is likely to be its value."""
+    """Fill what has a missing type. A lone number is likely to be its value."""
     if node.kind == Kind.CALL and not calls.is_construction(node):
         context.store(address, calls.call(context, node), ctype.ir)
     elif node.kind != Kind.CALL and node.kind not in _LISTS:
         context.store(address, expressions.value(context, node), ctype.ir)
-    elif len(node.operands) == 1 and not node.operands[0].type.is_record:
+    elif len(node.operands) == 1 and node.operands[0].type.ir.category not in (Category.AGGREGATE, Category.POINTER):
         context.store(address, expressions.value(context, node.operands[0]), ctype.ir)
     else:
         context.store(address, calls.call_unseen(context, "a constructor", node.operands), ctype.ir)
@@ -180,7 +180,8 @@ def _is_single(context: Context, ctype: CType) -> bool:
 def _initialize_part(context: Context, part: _Part, node: Node, text: str) -> None:
     """libclang shows a list as it is written, so without the constructor that an item of class type goes through."""
     address, ctype, _ = part
-    if not ctype.is_object or (node.kind in _LISTS and not _is_single(context, ctype)):
+    is_pair = len(node.operands) == 2 and ctype.unqualified.name.startswith("std::pair<")
+    if not ctype.is_object or (node.kind in _LISTS and (is_pair or not _is_single(context, ctype))):
         initialize(context, address, ctype, node, text)
     elif node.type.unqualified is not ctype.unqualified or node.kind in _LISTS:
         objects.construct_from(context, address, ctype, node.operands if node.kind in _LISTS else [node])
