@@ -43,7 +43,11 @@ EXCLUSIVE = "".join(f"#if MODE == {mode}\n{FENCE}#endif\n" for mode in range(1, 
 # The file that meets a limit, a twin that does not, and words of the reason.
 LIMITS = {
     "c configurations": (C % ("", EXCLUSIVE), C % ("", EXCLUSIVE.partition("#if MODE == 9")[0]), "over 16 sets"),
-    "c condition": (C % ("#define ON 0", f"#if ON\n{FENCE}#endif"), C % ("", f"#if ON\n{FENCE}#endif"), "tests `ON`"),
+    "c condition": (
+        C % ("", f"#if __STDC_VERSION__ < 199901L\n{FENCE}#endif"),
+        C % ("", f"#if ON\n{FENCE}#endif"),
+        "`#if` leaves this call out",
+    ),
     "c header": (
         C % ('#include "gone.h"', "cells[0] = SIZE;"),
         C % ('#include "gone.h"', ""),

@@ -100,7 +100,7 @@ def _store_unknown(context: Context, address: Expression, ctype: CType, node: No
         context.store(address, calls.call(context, node), ctype.ir)
     elif node.kind != Kind.CALL and node.kind not in _LISTS:
         context.store(address, expressions.value(context, node), ctype.ir)
-    elif len(node.operands) == 1 and node.operands[0].type.ir.category not in (Category.AGGREGATE, Category.POINTER):
+    elif len(node.operands) == 1 and not (node.operands[0].type.is_record or node.operands[0].type.is_pointer):
         context.store(address, expressions.value(context, node.operands[0]), ctype.ir)
     else:
         context.store(address, calls.call_unseen(context, "a constructor", node.operands), ctype.ir)
