@@ -19,8 +19,8 @@ from rmacheck.graph.order import Link, Order, Pool
 from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
-from rmacheck.model.handles import LockType, Op
 from rmacheck.model.events import Access, Escape, Event, Operation, OperationKind, Sync, SyncKind
+from rmacheck.model.handles import LockType, Op
 from rmacheck.model.memory import Address
 
 if TYPE_CHECKING:

@@ -44,7 +44,7 @@ EXCLUSIVE = "".join(f"#if MODE == {mode}\n{FENCE}#endif\n" for mode in range(1, 
 LIMITS = {
     "c configurations": (C % ("", EXCLUSIVE), C % ("", EXCLUSIVE.partition("#if MODE == 9")[0]), "over 16 sets"),
     "c condition": (
-        C % ("", f"#if __STDC_VERSION__ < 199901L\n{FENCE}#endif"),
+        C % ("", f"#if ON > ON\n{FENCE}#endif"),
         C % ("", f"#if ON\n{FENCE}#endif"),
         "`#if` leaves this call out",
     ),
