@@ -128,7 +128,9 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     )
     if any(isinstance(each, Function) for each in objects):
         what = f"a function that is not run may use it: {reason}"
-        py.rank.access_unseen(map(Pointer, py.heap.used_by_rma), what)
+        # A buffer that is not known leaves its operation undecided anyway, and each call has another.
+        known = (block for block in py.heap.used_by_rma if not block.is_foreign or block.exposed)
+        py.rank.access_unseen(map(Pointer, known), what)
     let_go(py, objects)
     if handles:
         py.entrusted[result] = handles
