@@ -64,6 +64,7 @@ class Modules:
         root = PurePath(os.path.commonpath([os.path.dirname(path) for path in paths] or ["/"]))
         while str(root / "__init__.py") in paths and root != root.parent:
             root = root.parent
+        self._root_name = root.name
         # A template stands for the module that is made of it, unless that is at hand.
         known = set(paths)
         names = {path: path if plain_name(path) in known else plain_name(path) for path in paths}
@@ -132,6 +133,8 @@ class Modules:
             candidates += [
                 key for key in self._by_name.get(tail.rpartition("/")[2], ()) if self._is_importable_as(key, tail)
             ]
+            # The root may be a namespace package, which has no `__init__.py`.
+            candidates += [tail.partition("/")[2]] if tail.startswith(f"{self._root_name}/") else []
         return next((key for key in candidates if key in self._paths or key in self._folders), None)
 
     def _is_package(self, key: str) -> bool:
@@ -141,7 +144,7 @@ class Modules:
         if not key.endswith(f"/{tail}"):
             return False
         folder = key.removesuffix(f"/{tail}")
-        return not self._is_package(folder) and self._is_package(f"{folder}/{tail.partition('/')[0]}")
+        return not self._is_package(folder) and ("/" in tail or self._is_package(key))
 
     def _parse(self, path: str) -> Module | None:
         text = self.text(path)

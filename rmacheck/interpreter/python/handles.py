@@ -52,8 +52,8 @@ class Handle(Object):
 
 def canonical_name(name: str) -> str:
     """One name for each thing of mpi4py, with every kind of communicator a `Comm`."""
-    if name.startswith("mpi4py.MPI"):
-        name = name.removeprefix("mpi4py.")
+    if name.endswith(".MPI") or name.startswith("mpi4py.MPI"):  # other libraries pass that module on
+        name = name[name.index(".MPI") + 1 :] if name.startswith("mpi4py.") else "MPI"
     return _COMMUNICATOR_CLASS.sub(COMM, name).replace("MPI.Prequest", REQUEST)
 
 
