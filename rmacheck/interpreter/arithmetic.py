@@ -106,6 +106,8 @@ def _symbolic(symbols: Symbols, name: str, left: Number, right: Number) -> Value
         return left if smaller == (name == "min") else right
     if name == "*":
         return _aligned(symbols, left, right) or _product(symbols, left, right)
+    if left == 0 and name in ("/", "//", "%", "mod"):
+        return 0
     if isinstance(left, Affine) and isinstance(right, int) and right > 0:
         if name == "<<" and right < _LARGEST_EXPONENT:
             return left * (1 << right)

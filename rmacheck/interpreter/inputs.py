@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,6 +44,17 @@ class Input:
 
 
 @dataclass(slots=True)
+class Usage:
+    """What a run has done with its inputs. It holds no values, so keeping it does not keep the run's memory."""
+
+    taken: set[Reading] = field(default_factory=set)  # the samples that were read
+    tests_for_one_rank: bool = False
+    # Calls without source before the first window. One such as `die` or `check(error)` may reject the input.
+    sure_unseen_calls: set[tuple[Location, ...]] = field(default_factory=set)
+    doubtful_unseen_calls: set[tuple[Location, ...]] = field(default_factory=set)
+
+
+@dataclass(slots=True)
 class Inputs:
     samples: Mapping[Reading, int] = field(default_factory=dict)
     uses_defaults: bool = False  # no argument, option or variable of the environment is given
@@ -51,8 +62,7 @@ class Inputs:
     branched_on: list[Value] = field(default_factory=list)  # the unknown conditions, guessed or not
     optional: dict[Unknown, Value] = field(default_factory=dict)  # what `uses_defaults` would make of these unknowns
     unknown: dict[Reading, Input] = field(default_factory=dict)
-    taken: set[Reading] = field(default_factory=set)  # the samples that were read
-    tests_for_one_rank: bool = False
+    usage: Usage = field(default_factory=Usage)
     _counts: Counter[tuple[int, tuple[Location, ...]]] = field(default_factory=Counter)
 
     def read(self, rank: Rank, unknown: Value, name: str = "", default: Value | None = None) -> Value:
@@ -86,7 +96,7 @@ class Inputs:
         if (symbol := sole_unknown(unknown)) is None:
             return unknown
         if reading in self.samples:
-            self.taken.add(reading)
+            self.usage.taken.add(reading)
             return Sampled(self.samples[reading], doubt)
         symbol.origin = "the program's input"
         known = symbol.input = symbol.input or self.unknown.get(reading) or Input([], name)
@@ -99,12 +109,22 @@ class Inputs:
         known.default, known.is_stored = default if isinstance(default, int) else None, bool(name)
         return self.or_default(unknown, default)
 
+    def note_unseen_call(self, rank: Rank, arguments: Sequence[Value]) -> None:
+        if rank.world.size is None or rank.world.analysed:
+            return
+        if rank.heap.doubt is not None or any((each := sole_unknown(x)) and each.candidates for x in arguments):
+            self.usage.doubtful_unseen_calls.add(tuple(rank.frame.path()))
+        elif not arguments or any(each != 0 for each in arguments):
+            self.usage.sure_unseen_calls.add(tuple(rank.frame.path()))
+
     def note_comparison(self, operator: str, left: Value, right: Value) -> None:
         """The number of ranks is an input too."""
         if operator in COMPARISONS and isinstance(left, int) and isinstance(right, int):
             alone = [1 if isinstance(side, GroupSize) else side for side in (left, right)]
             is_about_one = max(alone) <= 2 and min(alone) >= 1
-            self.tests_for_one_rank |= is_about_one and OPERATORS[operator](*alone) != OPERATORS[operator](left, right)
+            self.usage.tests_for_one_rank |= is_about_one and OPERATORS[operator](*alone) != OPERATORS[operator](
+                left, right
+            )
 
 
 def name_input(value: Value, variable: str) -> None:

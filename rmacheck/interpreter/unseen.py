@@ -57,6 +57,7 @@ def call_unseen(
     escape_values(rank, reached, reason, everything=may_use_any_window, may_have_kept=may_communicate)
     if may_communicate:
         rank.mpi.has_run_unseen_code = True
+        rank.world.inputs.note_unseen_call(rank, arguments)
         events = rank.stream.events
         if not events or not isinstance(events[-1], UnseenCommunication):
             rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))

@@ -22,7 +22,7 @@ class Trial(NamedTuple):
 
     def given(self, wanted: Sequence[Input]) -> tuple[tuple[str, int], ...]:
         """The names and values of these inputs, as far as the run has read them."""
-        taken = self.attempt.taken_inputs
+        taken = self.attempt.inputs.taken
         read = (each for each in self.values if each in wanted and not taken.isdisjoint(each.readings))
         return tuple({name_of(each): self.values[each] for each in read}.items())
 
@@ -65,13 +65,14 @@ def try_values(
 
     def is_accepted(trial: Trial) -> bool:
         # A program that stops reading has met a fault in its input, even if its way out is not seen.
-        has_read_all = all(not trial.attempt.taken_inputs.isdisjoint(each.readings) for each in required)
-        return not trial.attempt.has_failed and bool(trial.attempt.analysed) and has_read_all
+        has_read_all = all(not trial.attempt.inputs.taken.isdisjoint(each.readings) for each in required)
+        is_rejected = trial.attempt.has_failed or trial.attempt.may_be_rejected(like)
+        return not is_rejected and bool(trial.attempt.analysed) and has_read_all
 
     best, rejections = run(candidates), 0
     while best is not None and not is_accepted(best):
         # The input that was read last is most likely at fault. Another value is better if the run gets further.
-        read = [each for each in reversed(chosen) if not best.attempt.taken_inputs.isdisjoint(each.readings)]
+        read = [each for each in reversed(chosen) if not best.attempt.inputs.taken.isdisjoint(each.readings)]
         changes = [(each, value) for each in read for value in candidates[each] if value != best.values[each]]
         changes.sort(key=lambda change: candidates[change[0]].index(change[1]) // 3)
         for each, value in changes:
@@ -93,7 +94,7 @@ def is_one_of_many(path: Path, read: Input) -> bool:
 
 
 def _progress(trial: Trial) -> tuple[int, int]:
-    return len(trial.attempt.taken_inputs), len(trial.attempt.reached)
+    return len(trial.attempt.inputs.taken), len(trial.attempt.reached)
 
 
 def _steering_values(path: Path, read: Input) -> list[int]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.checks.engine import judge
 from rmacheck.graph.brackets import brackets_of
-from rmacheck.interpreter.inputs import Input, Inputs, Reading
+from rmacheck.interpreter.inputs import Input, Inputs, Reading, Usage
 from rmacheck.interpreter.scheduler import Outcome, execute
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Overflowed
@@ -35,7 +35,7 @@ _MOST_COMBINATIONS = 5
 _MOST_SINGLE_RUNS = 10
 _MOST_RUNS = 20  # once all its RMA calls are reached
 # Known bounds make a run follow more iterations of its loops. It may take this much longer than one without.
-_GROWTH_WITH_INPUTS, _STEPS_WITH_INPUTS = 6, 5000
+_GROWTH_WITH_INPUTS, _STEPS_WITH_INPUTS = 4, 5000
 _FEW = 4  # guesses, which flipping together would save little on
 
 Choices: TypeAlias = Mapping[Hashable, bool]
@@ -66,9 +66,8 @@ class Attempt:
     names_missing_rank: bool  # so the program may be meant for more ranks
     partners: set[tuple[int, Location, int]]  # which rank names which, and where
     path: Path | None  # of a program that has read some input
-    taken_inputs: set[Reading]  # the values that it was given and has read
+    inputs: Usage
     has_unknown_arguments: bool
-    tests_for_one_rank: bool
     has_private_windows: bool  # each is made on `COMM_SELF`, so more ranks only repeat each other
     has_overflowed: bool  # in the size of a window
 
@@ -79,6 +78,10 @@ class Attempt:
     @property
     def loop_bounds(self) -> list[Input]:
         return [each for guess in self.guesses.values() if guess.ends_loop for each in guess.inputs]
+
+    def may_be_rejected(self, like: Attempt) -> bool:
+        """Whether its inputs lead to code without source that `like` may have avoided, which may be a way out."""
+        return not self.inputs.sure_unseen_calls.isdisjoint(like.inputs.doubtful_unseen_calls)
 
     def follows(self, choices: Choices) -> bool:
         """Whether a run with these choices would be this one."""
@@ -300,9 +303,8 @@ class Exploration:
             any(rank >= size for _, rank, size in named),
             {(event.rank, event.site.location, rank) for event, rank, _ in named},
             Path(inputs, world.symbols, arguments) if self.size and (inputs.branched_on or arguments) else None,
-            inputs.taken,
+            inputs.usage,
             bool(arguments),
-            inputs.tests_for_one_rank,
             all(each.comm.id in alone for each in events if isinstance(each, WindowCreate)) and bool(alone),
             any(isinstance(size, Overflowed) for size in inputs.shapes),
         )

@@ -12,6 +12,8 @@ from rmacheck.interpreter.symbols import Symbols, Unknown, behind, unknowns
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
 
+_LARGE = 1 << 20
+
 Values: TypeAlias = Mapping[Input, int]
 
 
@@ -84,7 +86,7 @@ class Path:
         if of.default is not None:
             yield of.default
         near = (threshold + step for threshold in self.thresholds(of) for step in (0, 1, -1))
-        yield from (value for value in (1, 2, 0, 3, 4, *near) if not self._falls_through(of, value))
+        yield from (value for value in (1, 2, 0, 3, 4, *near, -1, _LARGE) if not self._falls_through(of, value))
 
     @cached_property
     def _facts(self) -> dict[Input, list[tuple[Affine, bool]]]:

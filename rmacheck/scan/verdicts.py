@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rmacheck.catalogue.pages import pages
+from rmacheck.interpreter.inputs import Input
 from rmacheck.interpreter.world import Guess, OnRank
 from rmacheck.model.findings import CALLED_FROM_HERE, Check, Finding, Note, Severity
 from rmacheck.model.location import Location
-from rmacheck.scan.acceptance import is_one_of_many, try_values
+from rmacheck.scan.acceptance import Trial, is_one_of_many, try_values
 from rmacheck.scan.exploration import Attempt, Exploration, flip, key_of
 
 _MOST_WITNESSES = 3
@@ -62,11 +63,17 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
     if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
-        _needed(exploration, witness, finding, _never_otherwise(exploration, finding, guesses))
+        leading = _needed(exploration, witness, finding, _never_otherwise(exploration, finding, guesses))
         if not any(map(is_cleared_by, exploration.attempts)):
-            return finding
-    if (given := _with_inputs(exploration, witness, finding, guesses)) is not None:
-        return given
+            wanted = _choices_of_input(exploration, witness, leading)
+            trial = _repeated(exploration, witness, finding, wanted)
+            return replace(finding, given=trial.given(list(wanted))) if trial else finding
+    # One run with values settles all guesses about inputs at once.
+    wanted = _choices_of_input(exploration, witness, guesses)
+    if trial := _repeated(exploration, witness, finding, wanted):
+        verdict = weigh(trial.exploration, trial.attempt, trial.attempt.findings[key_of(finding)])
+        relevant = [each for guess in _never_otherwise(exploration, finding, guesses) for each in guess.inputs]
+        return replace(verdict, given=trial.given(relevant)) if verdict else None
     needed = _needed(exploration, witness, finding, guesses)
     if any(guess.is_blind and not _holds_all(guess, other, witness, finding) for guess, other in needed.items()):
         return None
@@ -82,6 +89,8 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     if not any(map(is_cleared_by, exploration.attempts)):
         return finding
     blamed = [guess for guess, other in needed.items() if other is None or is_cleared_by(other)]
+    if witness.path and witness.path.solve(_choices_of_input(exploration, witness, blamed)) is None:
+        return None  # no input that is meant leads there
     if len(blamed) != 1 or needed[culprit := blamed[0]] is None:
         return None
     # A test never blocks, so a cycle through one that was guessed to succeed only shows that it cannot.
@@ -101,21 +110,21 @@ def _never_otherwise(exploration: Exploration, finding: Finding, guesses: Sequen
     return [each for each in guesses if (each.key, not each.choice) not in taken]
 
 
-def _with_inputs(
-    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
-) -> Finding | None:
-    """The finding of a run whose inputs have values that lead the same way, which settles those guesses at once."""
+def _choices_of_input(exploration: Exploration, witness: Attempt, guesses: Iterable[Guess]) -> dict[Input, list[int]]:
+    """The values to try for the inputs that these guesses are about."""
     path = witness.path
     inputs = [each for guess in guesses if not guess.private_to for each in guess.inputs]
-    if path is None or not inputs or exploration.samples or any(is_one_of_many(path, each) for each in inputs):
-        return None
-    wanted = {each: list(path.small_values(each)) for each in inputs}
-    trial = try_values(exploration, witness, wanted) if all(wanted.values()) else None
-    if trial is None or (shown := trial.attempt.findings.get(key_of(finding))) is None:
-        return None
-    verdict = weigh(trial.exploration, trial.attempt, shown)
-    relevant = [each for guess in _never_otherwise(exploration, finding, guesses) for each in guess.inputs]
-    return verdict and replace(verdict, given=trial.given(relevant))
+    if path is None or exploration.samples or any(is_one_of_many(path, each) for each in inputs):
+        return {}
+    return {each: list(path.small_values(each)) for each in path.inputs if each in inputs}
+
+
+def _repeated(
+    exploration: Exploration, witness: Attempt, finding: Finding, wanted: Mapping[Input, list[int]]
+) -> Trial | None:
+    """A run with the fault, whose inputs have values that lead the same way."""
+    trial = try_values(exploration, witness, wanted) if wanted else None
+    return trial if trial and key_of(finding) in trial.attempt.findings else None
 
 
 def _one_rank_is_enough(

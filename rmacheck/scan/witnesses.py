@@ -20,6 +20,7 @@ _MOST_SHAPING = 6  # inputs
 _MOST_PATHS = 8
 _USUAL = 24  # most numbers of ranks divide it, and loops over it are short
 _ODD = 1001
+_UNROUND = 18  # where the odd one is rejected
 _SMALL = 2  # as the width of a halo is
 # A program may want an odd number, a power of two, a square, or a multiple of its block size.
 _OTHERS = (12, 480, 2**10 + 1, 2**12, 24_000, 63 * 2**10 * 125)
@@ -58,7 +59,7 @@ class Witnesses:
         bare = [each.with_inputs({}, uses_defaults=True) for each in self._explorations]
         probes = (each.attempt({}) for each in bare)
         for probe in probes:
-            if probe is None or not probe.analysed:
+            if probe is None or not probe.analysed or probe.may_be_rejected(like):
                 return
             if not probe.has_failed and self._news(probe):
                 break
@@ -89,7 +90,7 @@ class Witnesses:
         """With numbers for the inputs that shape its windows: round ones at the first world size, then odd ones."""
         first, last = self._explorations[0], self._explorations[-1]
         rounds = []
-        for exploration, numbers in ((first, [_USUAL]), (last, [_ODD, _USUAL + 12])):
+        for exploration, numbers in ((first, [_USUAL]), (last, [_ODD, _UNROUND])):
             tried = ((like, self._try(exploration, like, numbers)) for like in _covering(exploration))
             rounds.append([(exploration, like, trial) for like, trial in tried if trial])
             whole = ((like, trial) for _, like, trial in rounds[0] if trial.attempt.is_whole and _shaping(like))
@@ -127,7 +128,8 @@ class Witnesses:
         given = trial.given([*shaping, *like.guessed_inputs])
         has_defaults = all(trial.values[each] == each.default for each in shaping)
         others = self._other_numbers(exploration, like)
-        alive = suspects
+        # Numbers that lead to a rank that is missing are not meant for this many ranks.
+        alive = [] if trial.attempt.names_missing_rank else suspects
         while not has_defaults and (alive := [each for each in alive if not self._is_cleared(each, trial)]):
             if next(others, False) is False:
                 break
@@ -144,7 +146,7 @@ class Witnesses:
     def _is_cleared(self, suspect: Finding, trial: Trial) -> bool:
         """By other numbers on the same path."""
         same = (each for each in self._trials if each.attempt.choices == trial.attempt.choices)
-        return any(clears(each.attempt, suspect, must_be_whole=False) for each in same)
+        return any(clears(each.attempt, suspect, must_be_whole=trial.attempt.is_whole) for each in same)
 
     def _other_numbers(self, exploration: Exploration, like: Attempt) -> Iterator[Trial | None]:
         shaping = _shaping(like)

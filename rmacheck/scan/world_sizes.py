@@ -95,7 +95,7 @@ def across_sizes(explorations: list[Exploration], known: Iterable[Hashable] = ()
 def on_one_rank(explorations: list[Exploration], found: Iterable[Finding]) -> Iterator[Finding]:
     """The further faults of a program that has code of its own for one rank. The other sizes speak for the rest."""
     first, known = explorations[0], {finding.location for finding in found}
-    if first.size == 1 or not any(each.tests_for_one_rank for each in first.attempts) or not first.analysed:
+    if first.size == 1 or not any(each.inputs.tests_for_one_rank for each in first.attempts) or not first.analysed:
         return
     alone = Exploration(first.task._replace(wanted=frozenset()), 1)
     attempt = alone.attempt({})

@@ -74,6 +74,12 @@ FAULTY = {
         "lock-not-held",
         {"a": 1, "b": 5},
     ),
+    "branch that is always wrong": (
+        "int n = 1, mode = atoi(argv[1]);",
+        "if (mode == 7) MPI_Win_unlock_all(win);",
+        "lock-not-held",
+        {"mode": 7},
+    ),
     "overflow at the limit": (
         "int m = atoi(argv[1]); if (m > 50000) exit(1); MPI_Aint n = m * m;",
         "",
@@ -96,6 +102,21 @@ CORRECT = {
 UNDECIDED = {
     "fault with odd numbers only": (READ, fenced(put("(n + 1) / 2 * 2 - 1")), "n = 1001"),
     "displacement of its own": ("int n = 64, slot = atoi(argv[1]);", fenced(put("slot")), "input"),
+    "grid that has to match the ranks": (
+        "int px = atoi(argv[1]), py = atoi(argv[2]), n = px + py;",
+        fenced("if (rank / px < py - 1) MPI_Put(&x, 1, MPI_DOUBLE, rank + px, 0, 1, MPI_DOUBLE, win);"),
+        "px = 24",
+    ),
+    "root that is no rank": (
+        "int root = atoi(argv[1]), n = rank == root ? 8 : 0;",
+        fenced("if (rank != root) MPI_Put(&x, 1, MPI_DOUBLE, root, rank, 1, MPI_DOUBLE, win);"),
+        "",
+    ),
+    "way out without source": (
+        "int n = 1, mode = atoi(argv[1]); if (mode > 2) elsewhere();",
+        "if (mode < 2) MPI_Win_lock_all(0, win); if (mode == 2) MPI_Win_lock_all(0, win); MPI_Win_unlock_all(win);",
+        "several unknown branches",
+    ),
     "result of code without source": ("int n = 1;", "if (elsewhere()) MPI_Win_unlock_all(win);", "lost track"),
 }
 
