@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rmacheck.checks.registry import Fault, note, rule
@@ -9,7 +10,8 @@ from rmacheck.checks.wording import call_name, rank_list, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.stalls import final_divergences, final_unanswered, has_crossed_collectives
 from rmacheck.graph.window_matching import Divergence
-from rmacheck.model.events import Sync, SyncKind, WindowCreate, WindowEvent
+from rmacheck.model.events import Escape, Gap, Sync, SyncKind, WindowCreate, WindowEvent
+from rmacheck.model.numbers import Number, less
 
 
 @rule("pscw-mismatch", Sync)
@@ -73,6 +75,43 @@ def collectives_of_some_ranks(graph: EventGraph) -> Iterator[Fault]:
             "that differs between ranks",
             other_ranks=tuple(absent),
         )
+
+
+@rule("collective-mismatch", Gap)
+def fences_in_unlike_loops(graph: EventGraph) -> Iterator[Fault]:
+    """Where each rank skips part of a loop of its own, calls cannot be paired, but their totals must still agree."""
+    gaps = [gap for gap in graph.events(Gap) if SyncKind.FENCE.value in gap.calls]
+    doubted = {each.window for each in graph.events(Escape)} | {each.window for each in graph.matching.divergences}
+    doubted.update(window for gap in gaps for window in gap.windows if gap.fences is None)
+    for window in dict.fromkeys(window for gap in gaps for window in gap.fences or () if window not in doubted):
+        if not (window.members and all(graph.free(window, rank) for rank in window.members)):
+            continue
+        fences = [call for call in graph.events(Sync) if call.kind is SyncKind.FENCE and call.window == window]
+        totals: dict[int, Number] = {rank: sum(call.rank == rank for call in fences) for rank in window.members}
+        for gap in gaps:
+            if gap.fences and window in gap.fences:
+                totals[gap.rank] += gap.fences[window]
+        pairs = ((one, other) for one in totals for other in totals if less(totals[other], totals[one]))
+        if pair := next(pairs, None):
+            yield _surplus(fences, *pair)
+            return
+
+
+def _surplus(fences: list[Sync], rank: int, other: int) -> Fault:
+    """It is shown at the fence that the rank repeats most among those that the other never reaches."""
+    theirs = [call for call in fences if call.rank == other]
+    places, own = {call.site for call in theirs}, [call for call in fences if call.rank == rank]
+    repeats = Counter(call.site for call in own)
+    call = max(own, key=lambda call: (call.site not in places, repeats[call.site]))
+    return Fault(
+        at=call,
+        message=f"{call.site.title} is collective over {window_name(call)}, "
+        f"but rank {rank} calls it more often than rank {other}",
+        label=f"not all of this loop's fences are matched by rank {other}",
+        related=tuple(note(last, f"the last fence of rank {other}") for last in theirs[-1:]),
+        help="give every rank's loop the same number of passes, and of fences in each pass",
+        other_ranks=(other,),
+    )
 
 
 def _odd_call(divergence: Divergence) -> tuple[WindowEvent, list[int]]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rmacheck.analysis.flow import Loop
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.evaluation import evaluate
-from rmacheck.interpreter.mpi.gaps import Omitted, report_drift, report_gap
+from rmacheck.interpreter.mpi.gaps import Omitted, count_fences, report_drift, report_gap
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
@@ -185,11 +185,13 @@ def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Has
     symbol, any_iteration = rank.symbols.new(0, remaining - 2) if isinstance(remaining, int) else rank.symbols.new(0)
     symbol.sweeps = is_counted
     count_to(any_iteration)
+    first_event = rank.frame.loops[loop.head].first_event
     exits = (yield from summarize_loop(rank, loop.head, counter.at, omitted)) - rank.frame.flow.doomed
     symbol.sweeps = False
-    report_gap(rank, key, omitted)
     if not is_counted:
         exits -= set(successors(rank.frame.function.blocks[loop.head].terminator))
+    ran = rank.stream.events[first_event:] if omitted.fences and not exits else None
+    report_gap(rank, key, omitted, count_fences(ran, _ALWAYS_RUN, omitted, remaining - 1) if ran else None)
     # A search that may have stopped on the way need not come to the end of its range.
     count_to(rank.symbols.forgotten("where a long loop stops") if exits and not omitted.calls else remaining - 1)
 

@@ -350,6 +350,7 @@ class Gap(Event):
     key: Hashable
     calls: frozenset[str]
     windows: frozenset[Window]
+    fences: Mapping[Window, Number] | None = None  # how many they would have made, if that is known
 
 
 @dataclass(eq=False, slots=True, kw_only=True)

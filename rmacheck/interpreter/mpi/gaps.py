@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -15,11 +15,11 @@ from rmacheck.interpreter.mpi.objects import Request, Type, Win
 from rmacheck.interpreter.symbols import settled, unknowns
 from rmacheck.interpreter.values import Pointer
 from rmacheck.model.coverage import TRACE_IT
-from rmacheck.model.events import Access, Blind, Event, Gap, Operation, UnseenAccess
+from rmacheck.model.events import Access, Blind, Event, Gap, Operation, Sync, SyncKind, UnseenAccess
 from rmacheck.model.findings import Check
-from rmacheck.model.handles import HandleState
+from rmacheck.model.handles import HandleState, Window
 from rmacheck.model.location import Site
-from rmacheck.model.numbers import Affine
+from rmacheck.model.numbers import Affine, Number
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
@@ -37,6 +37,7 @@ class Omitted:
     # Epochs opened less epochs closed, for each window, kind of epoch, and condition under which the calls are made.
     balances: Counter[tuple[Win, str, Hashable]] = field(default_factory=Counter)
     uses_unknown_window: bool = False
+    fences: set[Site] = field(default_factory=set)
     routine: set[Hashable] = field(default_factory=set)  # the conditions under which every iteration goes on
     limits: dict[tuple[Site, Check], None] = field(default_factory=dict)  # where those that ran do not speak for them
 
@@ -53,6 +54,8 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
                 omitted.balances[win, opener, guard] += (spec.name == opener) - (spec.name == closer)
         else:
             omitted.uses_unknown_window = True
+        if spec.name == "Win_fence":
+            omitted.fences.add(call.site)
         omitted.limits.update(dict.fromkeys(_limits(call, omitted, guard)))
     if spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
         datatype.state = HandleState.VALID
@@ -130,13 +133,24 @@ def report_drift(rank: Rank, events: Sequence[Event]) -> None:
                     rank.emit(Blind(rank=rank.index, site=event.site, check=check, reason=_UNKNOWN_LENGTH))
 
 
-def report_gap(rank: Rank, key: Hashable, omitted: Omitted) -> None:
+def count_fences(ran: Sequence[Event], rounds: int, omitted: Omitted, skipped: Number) -> dict[Window, Number] | None:
+    """Those of the iterations that are skipped, if each makes every fence once, as the `rounds` that `ran` have."""
+    fences = [event for event in ran if isinstance(event, Sync) and event.kind is SyncKind.FENCE]
+    places = Counter((fence.site, fence.window) for fence in fences)
+    is_regular = set(places.values()) == {rounds} and {site for site, _ in places} == omitted.fences
+    is_conditional = any((site, Check.EPOCH) in omitted.limits for site in omitted.fences)
+    if not is_regular or is_conditional or any(isinstance(event, Gap) and "Win_fence" in event.calls for event in ran):
+        return None
+    return {window: skipped * count for window, count in Counter(window for _, window in places).items()}
+
+
+def report_gap(rank: Rank, key: Hashable, omitted: Omitted, fences: Mapping[Window, Number] | None = None) -> None:
     if not omitted.calls:
         return
     for site, check in omitted.limits:
         rank.emit(Blind(rank=rank.index, site=site, check=check, reason=_NOT_RUN))
     calls, windows = frozenset(omitted.calls), frozenset(win.model for win in omitted.windows)
-    rank.emit(Gap(rank=rank.index, site=rank.site(), key=key, calls=calls, windows=windows))
+    rank.emit(Gap(rank=rank.index, site=rank.site(), key=key, calls=calls, windows=windows, fences=fences))
     kinds = {CALLS[name].kind for name in calls}
     if kinds.intersection(_COUNTED_KINDS):
         rank.mpi.gaps += (key,)
