@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
 from rmacheck.api import constants
 from rmacheck.frontends.c.includes import Inclusion, is_own
+from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.text import SourceText
 from rmacheck.frontends.cpp.conditions import Condition
 from rmacheck.frontends.cpp.configurations import Defines, is_impossible, solutions
@@ -68,6 +69,15 @@ def configure(
     if len(found) > 1 and not any(_is_active(plain, *site) for site in _sites(plain)):
         del found[0]  # it has no RMA call at all
     return [each for each in found if not _is_refused(each[1])] or found, left_out
+
+
+def switched_sites(tree: Tree, others: Sequence[Tree]) -> list[Position]:
+    """The RMA calls that are in or out here, and not so in the one of the other configurations that is most alike."""
+    differences = (
+        [Position(*each) for each in _sites(tree) if _is_active(tree, *each) != _is_active(other, *each)]
+        for other in others
+    )
+    return min(differences, key=len)
 
 
 def _sites(tree: Tree) -> Iterator[tuple[SourceText, int]]:

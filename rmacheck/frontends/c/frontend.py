@@ -99,7 +99,7 @@ class CFrontend:
         return list(distinct.values())
 
     def _load(self, path: str, flags: CompilerFlags, telling: dict[str, str]) -> Iterator[tuple[Unit, Program]]:
-        from rmacheck.frontends.c.configurations import configure
+        from rmacheck.frontends.c.configurations import configure, switched_sites
         from rmacheck.frontends.c.gaps import gaps_in
         from rmacheck.frontends.c.linking import CProgram
         from rmacheck.frontends.c.symbols import Symbols
@@ -114,7 +114,9 @@ class CFrontend:
         for number, (defines, tree) in enumerate(configurations):
             symbols = Symbols(tree, project.names, self._index)
             program = CProgram(project, symbols, flags, defines)
-            unit = make_unit(symbols, program, spelled(telling | defines), parts)
+            earlier = [each for _, each in configurations[:number] if not tree.is_cxx]
+            changed = symbols.mentions.to_sites(switched_sites(tree, earlier)) if earlier else None
+            unit = make_unit(symbols, program, spelled(telling | defines), parts, changed)
             unit.is_variant = number > 0
             yield unit, program
             self.skipped += (*gaps_in(symbols), *symbols.unread)

@@ -20,10 +20,11 @@ _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".ipp",
 _PUNCTUATION = re.compile(r"[{};]")
 _TRANSPARENT = re.compile(r'(?:\bnamespace\b[\w\s:]*|\bextern\s*"\s*"\s*)$')
 _CLASS = re.compile(r"\b(?:class|struct|union)\s+(?:\w+\s+)*?(\w+)\s*(?:<[^{]*>\s*)?(?:final\s*)?(?::(?!:)[^{]*)?$")
-_FUNCTION = re.compile(r"(?:\b(\w+)\s*(?:<[^(){};]*>\s*)?::\s*~?)?\b(\w+)\s*(?:(?<=operator)[^\w(]+)?\(")
+_FUNCTION = re.compile(r"(?:\b(\w+)\s*(?:<[^(){};]*>\s*)?::\s*~?)?\b(\w+)\s*(?:(?<=operator)[^(]+)?\(")
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(]*\b(\w+)\s*$")
-_INITIALIZER_LIST = re.compile(r"\)\s*:(?!:)")
-_NOT_FUNCTIONS = frozenset({"__attribute__", "decltype", "noexcept", "throw", "sizeof", "void", "int", "if", "for"})
+_INITIALIZER_LIST = re.compile(r"\)[\w\s]*:(?!:)")
+_BRACED_MEMBER = re.compile(r"\{(?:[^{};]|\{[^{};]*\})*\}(?=\s*[,{])")
+_NOT_FUNCTIONS = frozenset(NAME.findall("__attribute__ decltype for if noexcept requires sizeof template throw void"))
 _BY_MACRO = re.compile(r"include(?:_next|[ \t]+[A-Z_]\w*[ \t]*(?:\(|/|\n))")
 _TYPE_WORD = re.compile(
     r"const|constexpr|volatile|struct|enum|(?:un)?signed|char|short|int|long|float|double|bool|std|\w+_t|MPI_[A-Z][a-z]+"
@@ -40,6 +41,7 @@ class Definition:
     used_as: frozenset[str]  # what its users must write; a method counts through its class, since `get` says nothing
     body: str
     is_exported: bool
+    owners: frozenset[str] = frozenset()  # what stands before `::` in its name
 
 
 class ProjectIndex:
@@ -157,11 +159,24 @@ class ProjectIndex:
     def _names_where(self, source: SourceText, holds: Callable[[str], object]) -> Iterator[_Scoped]:
         for each in self._defined_in(source):
             if each.used_as and holds(each.body):
-                home = None if each.is_exported and not is_header(source.path) else os.path.basename(source.path)
-                yield from ((name, home) for name in each.used_as)
+                yield from ((name, home) for name in each.used_as for home in self._homes(name, each, source))
+
+    def _homes(self, name: str, definition: Definition, source: SourceText) -> list[str | None]:
+        """The files of which a user must include one. A method is used through the header of its class."""
+        if not definition.is_exported or is_header(source.path):
+            return [os.path.basename(source.path)]
+        if name not in definition.owners:
+            return [None]
+        headers = self.readable(path for each in self._included_by(source) for path in self._by_file_name[each])
+        homes = (x for x in headers if name in x.words and any(name in each.used_as for each in self._defined_in(x)))
+        return [os.path.basename(each.path) for each in homes]
 
     def _visible(self, names: set[_Scoped], source: SourceText) -> set[str]:
         """Else one header's `vector` or `size` would lead every file of the project to RMA."""
+        included = self._included_by(source)
+        return {name for name, home in names if home is None or home in included}
+
+    def _included_by(self, source: SourceText) -> set[str]:
         if source.path not in self._included:
             included = self._included[source.path] = {os.path.basename(source.path)}
             pending = [source]
@@ -169,7 +184,7 @@ class ProjectIndex:
                 fresh = {os.path.basename(name) for name, _ in pending.pop().includes} - included
                 included |= fresh
                 pending += self.readable(path for name in fresh for path in self._by_file_name[name])
-        return {name for name, home in names if home is None or home in self._included[source.path]}
+        return self._included[source.path]
 
     @cached_property
     def _rma_macros(self) -> frozenset[str]:
@@ -264,10 +279,19 @@ def _top_level(code: str) -> Iterator[tuple[str, str]]:
     """The head and the braced body, if any, of each declaration outside functions and classes."""
     # Where both sides of an `#if` open a brace, only the layout shows the end of a function.
     trusts_layout = code.count("{") != code.count("}")
-    start = opened = depth = 0
+    start = opened = depth = resumes = 0
     for match in _PUNCTUATION.finditer(code):
         at = match.start()
-        if depth:
+        if at < resumes:
+            continue
+        if (
+            not depth
+            and match[0] == "{"
+            and (member := _BRACED_MEMBER.match(code, at))
+            and _INITIALIZER_LIST.search(code, start, at)
+        ):
+            resumes = member.end()
+        elif depth:
             depth += (match[0] == "{") - (match[0] == "}")
             if depth == 0 or (trusts_layout and code[at - 1 : at + 1] == "\n}"):
                 yield code[start:opened], code[opened:at]
@@ -290,10 +314,12 @@ def _classify(head: str, body: str) -> Definition:
         return Definition(frozenset(), frozenset({alias[1] or alias[2]}), head, False)
     if body and "(" in head and not head.endswith("="):
         declarator = _INITIALIZER_LIST.split(head)[0]
-        functions = [pair for pair in _FUNCTION.findall(declarator) if pair[1] not in _NOT_FUNCTIONS]
+        pairs = (pair for pair in _FUNCTION.findall(declarator) if pair[1] not in _NOT_FUNCTIONS)
+        functions = [pair for pair in pairs if not _TYPE_WORD.fullmatch(pair[1]) or pair[1].endswith("_t")]
         names = frozenset(name for pair in functions for name in pair if name)
         is_macro_call = head.partition("(")[0].strip() in names and head.partition("(")[0].isupper()  # as `TEST(a, b)`
         used_as = frozenset(owner or name for owner, name in functions if not is_macro_call)
-        return Definition(names, used_as, head + body, is_exported)
+        owners = frozenset(owner for owner, _ in functions)
+        return Definition(names, used_as, head + body, is_exported, owners)
     is_variable = "extern" not in words and ("(" not in head or "=" in head.partition("(")[0])
     return Definition(words if is_variable else frozenset(), frozenset(), "", is_exported)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
 from rmacheck.api.spellings import RMA_CALL_NAME, find_call
 from rmacheck.frontends.c.includes import is_own
-from rmacheck.frontends.c.syntax.nodes import Node
+from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import NAME
 from rmacheck.frontends.cpp.macros import names_in
@@ -31,14 +31,28 @@ class Mentions:
     @cached_property
     def to_rma(self) -> frozenset[str]:
         """It errs toward more."""
-        given = (NAME.findall(each[2:]) or [""] for each in self._tree.arguments if each.startswith("-D"))
-        macros = (*self._macros(), *((words[0], {*words[1:]}) for words in given))
-        users = _users((*map(_function, self._functions), *macros))
-        return _above({_HIDDEN, *self._elsewhere, *filter(RMA_CALL_NAME.fullmatch, users)}, users)
+        return _above({_HIDDEN, *self._elsewhere, *filter(RMA_CALL_NAME.fullmatch, self._users)}, self._users)
+
+    def to_sites(self, sites: Collection[Position]) -> frozenset[str]:
+        """As `to_rma`, but for the calls at these places and in other files. All names if one is in a macro."""
+        bodies = [(node, node.start, node.end) for node in self._functions if node.start and node.end]
+        holders = [
+            [node.name for node, start, end in bodies if start.source is source and start.offset <= at < end.offset]
+            for source, at in sites
+        ]
+        own = {node.name for node in self._functions}
+        names = {_HIDDEN, *(name for each in holders for name in each), *(self._elsewhere - own)}
+        return _above(names, self._users) if all(holders) else self.to_rma
 
     @cached_property
     def to_throw(self) -> frozenset[str]:
-        return _above({"throw"}, _users((*map(_function, self._functions), *self._macros())))
+        return _above({"throw"}, self._users)
+
+    @cached_property
+    def _users(self) -> dict[str, list[str]]:
+        given = (NAME.findall(each[2:]) or [""] for each in self._tree.arguments if each.startswith("-D"))
+        macros = (*self._macros(), *((words[0], {*words[1:]}) for words in given))
+        return _users((*map(_function, self._functions), *macros))
 
     def _macros(self) -> Iterator[tuple[str, Set[str]]]:
         for source in self._tree.files.values():

@@ -164,7 +164,7 @@ class Symbols:
     @cached_property
     def _errors(self) -> dict[SourceText, list[tuple[int, str]]]:
         errors = defaultdict(list)
-        for message, (source, offset) in self.tree.errors:
+        for message, (source, offset) in sorted(self.tree.errors, key=lambda error: error.position.offset):
             errors[source].append((offset, message))
         return errors
 

@@ -12,7 +12,14 @@ from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.ir.program import Unit
 
 
-def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], parts: Collection[str]) -> Unit:
+def make_unit(
+    symbols: Symbols,
+    program: CProgram,
+    defines: tuple[str, ...],
+    parts: Collection[str],
+    changed: Collection[str] | None,
+) -> Unit:
+    """`changed` has the only functions whose RMA calls may differ from those of an earlier configuration."""
     main = symbols.tree.main
     unit = Unit(main.path, defines=defines)
     reach = CallGraph(program)
@@ -23,7 +30,7 @@ def make_unit(symbols: Symbols, program: CProgram, defines: tuple[str, ...], par
         for node in symbols.definitions
         if node.kind != Kind.VARIABLE and node.position and node.position.source.path in own
     }
-    for node in distinct.values():
+    for node in (each for each in distinct.values() if changed is None or each.name in changed or each.name == "main"):
         name = symbols.function_name(node)
         function = program.function(name) if node.name == "main" or program.may_reach_rma(name) else None
         if function is None:

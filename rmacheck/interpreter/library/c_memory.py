@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill
@@ -16,6 +14,10 @@ from rmacheck.model.memory import Death, Storage
 from rmacheck.model.numbers import Number, less
 
 _MOST_SORTED = 64
+
+
+def on_devices(names: str) -> list[str]:
+    return [runtime + name for runtime in ("cuda", "hip") for name in names.split()]
 
 
 def argument(rank: Rank, call: LibraryCall, index: int) -> Value:
@@ -65,7 +67,7 @@ def allocate_zeroed(rank: Rank, call: LibraryCall) -> Value:
 
 @model(
     "posix_memalign",
-    re.compile(r"(cuda|hip)(Malloc|MallocHost|MallocManaged|HostAlloc|HostMalloc)"),
+    *on_devices("Malloc MallocHost MallocManaged HostAlloc HostMalloc"),
     does=Behaviour.WRITES,
 )
 def allocate_into(rank: Rank, call: LibraryCall) -> Value:
@@ -91,7 +93,7 @@ def reallocate(rank: Rank, call: LibraryCall) -> Value:
     "_mm_free",
     "operator delete",
     "operator delete[]",
-    re.compile(r"(cuda|hip)(Free|FreeHost|HostFree)"),
+    *on_devices("Free FreeHost HostFree"),
     does=Behaviour.READS,
 )
 def free(rank: Rank, call: LibraryCall) -> Value:

@@ -143,7 +143,7 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
     return (left > right) - (left < right)
 
 
-@model("atoi", "atol", "atoll", re.compile(r"strtou?ll?"), does=Behaviour.WRITES)
+@model("atoi", "atol", "atoll", "strtol", "strtoll", "strtoul", "strtoull", does=Behaviour.WRITES)
 def parse_integer(rank: Rank, call: LibraryCall) -> Value:
     digits = _LEADING_INTEGER.match(_read(rank, call, 0) or "")
     if call.name.startswith("ato"):

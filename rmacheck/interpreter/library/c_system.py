@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.library.c_memory import argument
+from rmacheck.interpreter.library.c_memory import argument, on_devices
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
@@ -25,24 +25,25 @@ _COMPUTED: dict[str, Callable[..., float]] = {
     "fmin": min,
     "fmax": max,
 }
-_PURE = (
-    r"(a?(sin|cos|tan)h?|atan2|hypot|erfc?|exp2|expm1|log1p|[lt]gamma|l*rint|l+round|copysign|fma|ldexp"
-    r"|c(abs|real|imag|exp|onj))[fl]?|is(nan|inf|finite|digit|alpha|alnum|space|upper|lower)|to(upper|lower)"
-    r"|sysconf|clz|ctz|popcount"
-)
-_HARMLESS = (
-    r"[un]?sleep|sched_yield|pause|s(rand|random|rand48)|[dlm]rand48|getpid|clock|difftime|perror|f?put(c|char)"
-    r"|f(flush|close|seek|tell|eof|error|getc)|getchar|rewind|vf?printf|setv?buf|setenv|putenv|signal|write|atexit"
-    r"|open|close|access|remove|unlink|system|va_end|prefetch|(cuda|hip)(DeviceSynchronize|SetDevice|GetErrorString)"
-)
-_WRITING = (
-    r"time|gettimeofday|clock_gettime|nanosleep|getrusage|gethostname|getcwd|f?stat|read|getline|vsn?printf"
-    r"|strto(d|f|k|k_r)|strftime|localtime|rand_r|frexp|modf|va_(start|copy)"
-    r"|(cuda|hip)(Mem(cpy|set)\w*|GetDevice\w*)|std::.*|\?"
-)
+_MATHEMATICS = """acos acosh asin asinh atan atan2 atanh cabs cexp cimag conj copysign cos cosh creal erf erfc exp2
+expm1 fma hypot ldexp lgamma llrint llround log1p lrint lround rint sin sinh tan tanh tgamma"""
+_PURE = """clz ctz isalnum isalpha isdigit isfinite isinf islower isnan isspace isupper popcount sysconf
+tolower toupper"""
+_HARMLESS = """access atexit clock close difftime drand48 fclose feof ferror fflush fgetc fputc fseek ftell
+getchar getpid lrand48 mrand48 open pause perror prefetch putc putchar putenv remove rewind sched_yield setbuf setenv
+setvbuf signal sleep srand srand48 srandom system unlink usleep va_end vfprintf vprintf write"""
+_WRITING = """? clock_gettime frexp fstat getcwd gethostname getline getrusage gettimeofday localtime modf
+nanosleep rand_r read stat strftime strtod strtof strtok strtok_r time va_copy va_start vsnprintf vsprintf"""
+_HARMLESS_ON_DEVICES = "DeviceSynchronize GetErrorString SetDevice"
+_WRITING_ON_DEVICES = """GetDevice GetDeviceCount GetDeviceProperties Memcpy Memcpy2D Memcpy2DAsync Memcpy3D MemcpyAsync
+MemcpyDtoH MemcpyFromSymbol MemcpyHtoD MemcpyPeer MemcpyToSymbol Memset Memset2D MemsetAsync"""
 
 
-@model(re.compile(rf"({'|'.join(_COMPUTED)})[fl]?"), re.compile(_PURE), does=Behaviour.READS)
+@model(
+    *(name + suffix for name in (*_COMPUTED, *_MATHEMATICS.split()) for suffix in ("", "f", "l")),
+    *_PURE.split(),
+    does=Behaviour.READS,
+)
 def calculate(rank: Rank, call: LibraryCall) -> Value:
     values = [settled(value) for value in call.arguments]
     function = _COMPUTED.get(call.name) or _COMPUTED.get(call.name[:-1])
@@ -71,13 +72,13 @@ def random_number(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh(0, _RAND_MAX)
 
 
-@model(re.compile(_HARMLESS), does=Behaviour.READS)
+@model(*_HARMLESS.split(), *on_devices(_HARMLESS_ON_DEVICES), does=Behaviour.READS)
 def leave_memory_alone(rank: Rank, call: LibraryCall) -> Value:
     rank.access_unseen(call.arguments, f"it is given to `{call.name}`", may_store=False)
     return rank.symbols.fresh()
 
 
-@model(re.compile(_WRITING), does=Behaviour.WRITES)
+@model(*_WRITING.split(), *on_devices(_WRITING_ON_DEVICES), re.compile("std::.*"), does=Behaviour.WRITES)
 def change_arguments(rank: Rank, call: LibraryCall) -> Value:
     """Also `?`, which the C front end calls for an operation that it could not type."""
     reason = "it is handed to code that rmacheck does not follow"

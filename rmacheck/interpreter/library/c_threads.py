@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from rmacheck.interpreter.library.c_memory import argument
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
@@ -13,8 +11,17 @@ from rmacheck.interpreter.values import Value
 from rmacheck.model.events import ThreadAction, UnseenCommunication
 from rmacheck.model.memory import Storage
 
+_FENCES = """__atomic_thread_fence __c11_atomic_thread_fence __sync_synchronize _mm_lfence _mm_mfence _mm_sfence
+atomic_thread_fence"""
+_PTHREADS = """attr_destroy attr_init attr_setdetachstate attr_setstacksize barrier_destroy barrier_init barrier_wait
+barrierattr_init barrierattr_setpshared cancel cond_broadcast cond_destroy cond_init cond_signal cond_timedwait
+cond_wait condattr_init condattr_setpshared detach equal getspecific key_create key_delete mutex_destroy mutex_init
+mutex_timedlock mutex_trylock mutexattr_destroy mutexattr_init mutexattr_setpshared mutexattr_settype rwlock_destroy
+rwlock_init rwlock_rdlock rwlock_tryrdlock rwlock_trywrlock rwlock_unlock rwlock_wrlock self setaffinity_np setspecific
+spin_destroy spin_init spin_lock spin_trylock spin_unlock yield"""
 
-@model(re.compile(r"__sync_synchronize|(__|__c11_)?atomic_thread_fence|_mm_[lsm]fence"))
+
+@model(*_FENCES.split())
 def fence_memory(rank: Rank, call: LibraryCall) -> Value:
     synchronize(rank, ThreadAction.MEMORY_FENCE)
     return 0
@@ -43,7 +50,7 @@ def use_atomic_object(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("__rmacheck_atomic", re.compile(r"pthread_(?!create|join|mutex_(un)?lock)\w+"))
+@model("__rmacheck_atomic", *(f"pthread_{name}" for name in _PTHREADS.split()))
 def synchronize_somehow(rank: Rank, call: LibraryCall) -> Value:
     _order_ranks(rank, argument(rank, call, 0))
     return call_unseen(rank, call.arguments, "it is handed to an atomic or a lock", may_communicate=False)

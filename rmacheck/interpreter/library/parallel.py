@@ -17,6 +17,12 @@ from rmacheck.interpreter.values import Callee, Pointer, Value
 from rmacheck.ir.expressions import INT
 from rmacheck.model.events import ThreadAction, UnseenCommunication
 
+_OPENMP = """destroy_lock destroy_nest_lock get_active_level get_ancestor_thread_num get_cancellation get_default_device
+get_device_num get_dynamic get_initial_device get_level get_max_active_levels get_max_task_priority get_nested
+get_num_devices get_num_places get_num_procs get_num_teams get_place_num get_proc_bind get_schedule get_team_num
+get_team_size get_thread_limit get_wtick get_wtime in_final in_parallel init_lock init_lock_with_hint init_nest_lock
+is_initial_device set_default_device set_dynamic set_max_active_levels set_nested set_num_teams set_schedule"""
+
 
 @model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c|toint|fromint)", re.IGNORECASE), does=Behaviour.READS)
 def convert_handle(rank: Rank, call: LibraryCall) -> Value:
@@ -80,13 +86,13 @@ def limit_threads(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model(re.compile(r"omp_(set|unset|test)_(nest_)?lock"))
+@model(*(f"omp_{verb}_{kind}" for verb in ("set", "unset", "test") for kind in ("lock", "nest_lock")))
 def use_lock(rank: Rank, call: LibraryCall) -> Value:
     action = ThreadAction.UNLOCK if "unset" in call.name else ThreadAction.LOCK
     synchronize(rank, action, rank.heap.pointer(call.arguments[0]) if call.arguments else None)
     return 1  # a test succeeds
 
 
-@model(re.compile(r"omp_\w+"), does=Behaviour.READS)
+@model(*(f"omp_{name}" for name in _OPENMP.split()), does=Behaviour.READS)
 def other_openmp_call(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from rmacheck.api.spellings import find_call
@@ -154,7 +155,8 @@ def _names_mpi(context: Context, code: str) -> bool:
 
 def _complaint(context: Context, start: Position, end: int) -> str | None:
     errors = context.symbols.errors_in(start.source)
-    return next((message for offset, message in errors if start.offset <= offset <= end), None)
+    at = bisect_left(errors, start.offset, key=lambda error: error[0])
+    return errors[at][1] if at < len(errors) and errors[at][0] <= end else None
 
 
 def _code(context: Context, start: Position, end: int) -> str:
