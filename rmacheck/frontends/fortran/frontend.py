@@ -124,7 +124,8 @@ class FortranFrontend:
         for user in pending:
             if user in self._files.failed:  # which is listed only once, with whichever file came first
                 return None
-            fresh = self._files.asked[user] - asked
+            # The users of a name matter only to the entries of the file that asked for them.
+            fresh = {each for each in self._files.asked[user] - asked if each[0] != "users" or user == path}
             asked |= fresh
             pending += (question[1] for question in fresh if question[0] == "file")
         return asked
@@ -160,7 +161,9 @@ class FortranFrontend:
             case "defining", user, name, *keywords:
                 yield from files.defining(keywords, name, user)
             case "users", name:
-                yield from (files.get(path).extract for path in sorted(reach.paths.get(name, ())))
+                for file in map(files.get, sorted(reach.paths.get(name, ()))):
+                    naming = [line for line in file.joined_lines if name in line]
+                    yield repr((file.path, file.is_fixed, "submodule" in file.code, naming))
             case "configurations", path:
                 yield repr([(each[1], self._needed(path, *each)) for each in self._configurations(path)])
                 yield from (repr(self._sources.kinds.get(path)), *files.included_by(path), *self.parts(path))

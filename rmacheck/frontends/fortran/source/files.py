@@ -82,6 +82,10 @@ class File:
         return {line: list(sites) for line, sites in groupby(self.sites, lambda site: site.location.line)}
 
     @cached_property
+    def joined_lines(self) -> list[str]:
+        return re.sub(r"&\s+", " ", self.code).split("\n")
+
+    @cached_property
     def has_program(self) -> bool:
         return "program" in self.code and _PROGRAM.search(self.code) is not None
 
