@@ -30,6 +30,7 @@ class Flow:
     loops: dict[int, Loop]  # by head
     innermost: dict[int, Loop]  # by block
     polls: set[int] = field(default_factory=set)  # the `id` of each load whose value decides when a loop ends
+    chains: dict[int, frozenset[Branch]] = field(default_factory=dict)
 
 
 _FLOWS: WeakKeyDictionary[Function, Flow] = WeakKeyDictionary()  # programs share the functions of their libraries
@@ -60,6 +61,22 @@ def _analyse(function: Function) -> Flow:
             inside = {step.result: step.value for step in steps if isinstance(step, Set)}  # others are read once
             flow.polls.update(map(id, _deciding_loads(function, loop, inside)))
     return flow
+
+
+def chain_of(function: Function, index: int) -> frozenset[Branch]:
+    """A branch, and those of its `else if`, `case`, `and` and `or`: together they make one choice."""
+    flow = flow_of(function)
+    if index not in flow.chains:
+        links = {index: None}
+        for link in (pending := [index]):
+            for side in successors(function.blocks[link].terminator):
+                is_test = type(function.blocks[side].terminator) is Branch and side not in flow.loops
+                if is_test and side not in links and flow.meeting[side] == flow.meeting[index]:
+                    links[side] = None
+                    pending.append(side)
+        ends = (function.blocks[link].terminator for link in links)
+        flow.chains[index] = frozenset(end for end in ends if type(end) is Branch)
+    return flow.chains[index]
 
 
 def region(function: Function, starts: Iterable[int], end: int) -> set[int]:

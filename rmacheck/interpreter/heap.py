@@ -27,8 +27,8 @@ class Doubt:
     since: int  # younger blocks exist only if that code runs, and are exempt
     branches: frozenset[Branch] = frozenset()  # guessing these would remove the doubt
     pinned: tuple[Block, Number] | None = None  # a loop's counter, which already stands for all its values
-    # When each block was born that has become less known. Doubts that are nested in each other share the list.
-    changes: list[int] = field(default_factory=list)
+    # The blocks that have become less known. Doubts that are nested in each other share the list.
+    changes: list[Block] = field(default_factory=list)
     outermost: Hashable = field(default_factory=object)
     # Names the conditions met so far, alike on all ranks that met the same. None once one is a rank's own.
     trail: Affine | None = None
@@ -182,7 +182,7 @@ class Heap:
             value = self.join(old, value, (block, offset), (block.name, offset))
             is_news = value != old and not self._is_joined(old, (block, offset))
             if is_news and not block.exposed and isinstance(offset, int):
-                self.doubt.changes.append(block.born)
+                self.doubt.changes.append(block)
         if block.is_foreign or block.aliases:
             self._write_through_aliases(block)
         if block.indexed:
@@ -297,7 +297,7 @@ class Heap:
         else:
             self.mislay(value for _, value in lost.values())
         if self.doubt is not None and any(not isinstance(value, Affine) for _, value in lost.values()):
-            self.doubt.changes.append(block.born)
+            self.doubt.changes.append(block)
         for (offset, _), member in block.members.items():
             low, high = bounds(offset)
             if low < fill.end and high >= fill.start:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.analysis.flow import EXIT, Loop
+from rmacheck.analysis.flow import EXIT, Loop, chain_of
+from rmacheck.analysis.liveness import is_live
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.instructions import run_instructions
@@ -42,7 +43,7 @@ def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -
     """Run both sides up to where they meet, and return that block."""
     frame, outer = rank.frame, rank.summary
     meeting = frame.flow.meeting[index]
-    branches = frozenset({branch}) | (outer.branches if outer else frozenset())
+    branches = chain_of(frame.function, index) | (outer.branches if outer else frozenset())
     summary = Summary(branches, outer.omitted if outer else None, guard=object())
     outer_doubt = rank.heap.doubt
     is_one_choice = not _repeats(rank, index, meeting) and (outer_doubt is None or bool(outer_doubt.branches))
@@ -190,8 +191,7 @@ class _Walk:
     def _repeat_if_needed(self, head: int) -> None:
         last = self._passes.get(head)
         if last is not None:
-            has_news = any(born < last.started for born in self.doubt.changes[last.changes :])
-            if last.number >= _MOST_PASSES or not has_news:
+            if last.number >= _MOST_PASSES or not self._has_news(head, last):
                 return
         guard = self._guards.get(head, (self, head))
         for block in self.flow.loops[head].blocks:
@@ -199,6 +199,13 @@ class _Walk:
             if block != head:
                 self._passes.pop(block, None)
         self._schedule(head, guard)
+
+    def _has_news(self, head: int, last: _Pass) -> bool:
+        """Whether the last pass has changed anything that the next may read."""
+        frame = self.rank.frame
+        changed = {block for block in self.doubt.changes[last.changes :] if block.born < last.started}
+        own = [index for index, block in enumerate(frame.locals) if block in changed] if changed else []
+        return len(own) < len(changed) or any(is_live(frame.function, head, index) for index in own)
 
     def _run_block(self, index: int) -> Steps[tuple[int, ...]]:
         rank = self.rank
