@@ -20,12 +20,21 @@ _MOST_ROUNDS = 6  # pointers are then widened so far that few are left to find
 _MOST_WRITES = 48  # through one variable, beyond which they are widened
 _LOOP_WEIGHT = 4
 _VAGUE_WEIGHT = 1000
-# Each function beneath has to be lowered. A rank that is alone knows few globals, and so loses less by vagueness.
-_MOST_BENEATH = 100
-_MOST_BENEATH_ALONE = 12
 _MOST_DEEP = 30
 _NOTHING_ALONE = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.REQUEST, Kind.DATATYPE, Kind.LIFECYCLE)
 _LEAST_RESULT = 4  # bytes of what an MPI call returns through an argument
+
+
+class Scope(Enum):
+    """What a run follows."""
+
+    PROGRAM = auto()  # all ranks, with their data
+    FUNCTION = auto()  # one rank among unknown others, from a function with unknown arguments
+    SKELETON = auto()  # one such rank, from the start of a program, for its calls on windows alone
+
+
+# Each function beneath has to be lowered. A rank that is alone knows few globals, and so loses less by vagueness.
+_MOST_BENEATH = {Scope.PROGRAM: 100, Scope.FUNCTION: 12, Scope.SKELETON: 2}
 
 
 class Behaviour(Enum):
@@ -63,15 +72,22 @@ class Effects:
     omits_mpi_calls: bool = False  # those that are nothing to a rank that is alone
     is_vague: bool = False  # too many functions lie beneath it, so it may write any global, and communicate
     beneath: frozenset[Function] = frozenset()
-    temps: Sequence[int] = ()  # the registers that a loop sets
+    temps: Sequence[int] = ()  # the registers that a loop or a part sets
+
+    @property
+    def is_inert(self) -> bool:
+        """Whether it only reads."""
+        return not (
+            self.writes or self.unseen_callee or self.has_indirect_calls or self.omits_mpi_calls or self.is_vague
+        )
 
 
 class EffectAnalysis:
     def __init__(
-        self, program: Program, calls: CallGraph, behaviour_of: Callable[[str], Behaviour], is_alone: bool
+        self, program: Program, calls: CallGraph, behaviour_of: Callable[[str], Behaviour], scope: Scope
     ) -> None:
-        self.program, self.calls, self.behaviour_of, self.is_alone = program, calls, behaviour_of, is_alone
-        self.most_beneath = _MOST_BENEATH_ALONE if is_alone else _MOST_BENEATH
+        self.program, self.calls, self.behaviour_of, self.scope = program, calls, behaviour_of, scope
+        self.is_alone = scope is not Scope.PROGRAM
         self._known: dict[Function | Loop, Effects] = {}
         self._open: dict[
             Function, list[Function]
@@ -97,10 +113,24 @@ class EffectAnalysis:
         return self._known[function]
 
     def of_loop(self, function: Function, loop: Loop) -> Effects:
-        """Rooted in the function's locals, and in globals."""
         if loop not in self._known:
-            self._known[loop] = _Gatherer(self, function, None).gather(sorted(loop.blocks))
+            self._known[loop] = self.of_blocks(function, loop.blocks)
         return self._known[loop]
+
+    def of_blocks(self, function: Function, blocks: Iterable[int]) -> Effects:
+        """Rooted in the function's locals, and in globals."""
+        return _Gatherer(self, function, None).gather(sorted(blocks))
+
+    def is_left_unread(self, name: str) -> bool:
+        """Whether the skeleton takes a procedure to write anything, which spares lowering it."""
+        is_skeleton = self.scope is Scope.SKELETON
+        return is_skeleton and self.behaviour_of(name) is Behaviour.UNSEEN and not self.program.may_reach_rma(name)
+
+
+def of_unread(argument_count: int) -> Effects:
+    """Of a function that makes no call on a window, and of which nothing else is known."""
+    reached = {Path(index).followed(BEYOND) for index in range(argument_count)}
+    return Effects(writes={Write(path, None) for path in reached}, touched=reached, is_vague=True)
 
 
 def _share_globals(source: Effects, other: Effects) -> None:
@@ -136,7 +166,7 @@ class _Gatherer:
             return Effects(is_quiet=False)
         live, steps = [], []
         for index in indices:
-            if effects.is_vague or not calls.is_doomed(function, index):
+            if effects.is_vague or self._analysis.scope is Scope.SKELETON or not calls.is_doomed(function, index):
                 live.append(index)
                 steps += (fresh := function.blocks[index].instructions)
                 if not all(self._is_quiet(step) for step in fresh if isinstance(step, ins.Call)):
@@ -156,8 +186,8 @@ class _Gatherer:
         """The registers that were set before a loop are roots of their own, with negative numbers."""
         inside = {temp for temp in map(ins.result_of, steps) if temp}
         self._effects.temps = [temp.index for temp in inside]
-        for temp in map(ins.result_of, self._function.instructions()):
-            if temp and temp not in inside:
+        for temp in (part for step in steps for operand in ins.operands(step) for part in ex.walk(operand)):
+            if type(temp) is ex.Temp and temp not in inside:
                 self._pointers.temps[temp] = frozenset({Path(~temp.index).followed()})
 
     def _must_run(self, step: ins.Instruction) -> bool:
@@ -170,13 +200,14 @@ class _Gatherer:
         own, analysis = self._effects, self._analysis
         if not isinstance(step.callee, ex.FunctionName):
             return True
+        own.is_vague |= analysis.is_left_unread(step.callee.name)
         if own.is_vague and analysis.behaviour_of(step.callee.name) is Behaviour.UNSEEN:
             self._callees[step] = None
         elif (callee := analysis.calls.callee(step)) is None:
             return self._behaviour(step) is not Behaviour.ACTS
         elif effects := self._callees.setdefault(step, analysis.of(callee)):
             own.beneath |= {callee, *effects.beneath}
-            own.is_vague |= effects.is_vague or len(own.beneath) > analysis.most_beneath
+            own.is_vague |= effects.is_vague or len(own.beneath) > _MOST_BENEATH[analysis.scope]
             return effects.is_quiet
         return True
 

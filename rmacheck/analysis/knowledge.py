@@ -8,8 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from rmacheck.analysis.calls import CallGraph
-from rmacheck.analysis.effects import Behaviour, EffectAnalysis
+from rmacheck.analysis.effects import Behaviour, EffectAnalysis, Scope
 from rmacheck.analysis.flow import flow_of, region
+from rmacheck.analysis.slices import Slices
 from rmacheck.api.calls import BRACKETS, CALLS
 from rmacheck.api.signature import Kind
 from rmacheck.ir.expressions import Global, walk
@@ -26,11 +27,12 @@ class _Side(NamedTuple):
 
 
 class Knowledge:
-    def __init__(self, program: Program, behaviour_of: Callable[[str], Behaviour], *, is_alone: bool) -> None:
+    def __init__(self, program: Program, behaviour_of: Callable[[str], Behaviour], scope: Scope) -> None:
         """To a rank that `is_alone`, as a function on its own is, only calls on windows are communication."""
-        self.program, self.is_alone = program, is_alone
+        self.program, self.scope, self.is_alone = program, scope, scope is not Scope.PROGRAM
         self.calls = CallGraph(program)
-        self.effects = EffectAnalysis(program, self.calls, behaviour_of, is_alone)
+        self.effects = EffectAnalysis(program, self.calls, behaviour_of, scope)
+        self.slices = Slices(self.effects, scope is Scope.SKELETON)
         self.forks: set[Branch] = set()  # branches whose sides differ in a way that only a run shows
         self.vague: dict[Hashable, frozenset[Branch]] = {}  # calls whose result is unknown, unless these are forked
         self.costly: set[Function] = set()  # functions that took too many steps to be run again

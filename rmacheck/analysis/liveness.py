@@ -2,31 +2,50 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from rmacheck.analysis.flow import flow_of
+from rmacheck.analysis.flow import Loop, flow_of
 from rmacheck.ir import expressions as ex
 from rmacheck.ir import instructions as ins
 from rmacheck.ir.program import BasicBlock, Function
 from rmacheck.model.memory import Storage
 
-_LIVE: WeakKeyDictionary[Function, list[int]] = WeakKeyDictionary()  # by block, a bit for each local
+
+class _Liveness(NamedTuple):
+    """For each block, a bit for each local."""
+
+    live: list[int]
+    read: list[int]
+
+
+_KNOWN: WeakKeyDictionary[Function, _Liveness] = WeakKeyDictionary()
 
 
 def is_live(function: Function, block: int, local: int) -> bool:
     """A local whose address is kept anywhere always is. One that is lent to a call is read there."""
-    if (live := _LIVE.get(function)) is None:
-        live = _LIVE[function] = _solve(function)
-    return bool(live[block] >> local & 1)
+    return bool(_of(function).live[block] >> local & 1)
 
 
-def _solve(function: Function) -> list[int]:
+def is_carried(function: Function, loop: Loop, local: int) -> bool:
+    """Whether an iteration may read what the one before has left in a local."""
+    read = _of(function).read
+    return is_live(function, loop.head, local) and any(read[block] >> local & 1 for block in loop.blocks)
+
+
+def _of(function: Function) -> _Liveness:
+    if (known := _KNOWN.get(function)) is None:
+        known = _KNOWN[function] = _solve(function)
+    return known
+
+
+def _solve(function: Function) -> _Liveness:
     uses = [_Uses(function, block) for block in function.blocks]
     kept = sum(1 << index for index, each in enumerate(function.locals) if each.storage is not Storage.STACK)
     for each in uses:
         kept |= each.kept
-    live = [each.read | kept for each in uses]
-    has_changed = True
+    read = [each.read | kept for each in uses]
+    live, has_changed = read.copy(), True
     while has_changed:
         has_changed = False
         for index in reversed(flow_of(function).order):
@@ -34,7 +53,7 @@ def _solve(function: Function) -> list[int]:
             for successor in ins.successors(function.blocks[index].terminator):
                 live[index] |= live[successor] & ~uses[index].replaced
             has_changed |= live[index] != before
-    return live
+    return _Liveness(live, read)
 
 
 class _Uses:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rmacheck.analysis.effects import Scope
 from rmacheck.analysis.flow import EXIT
 from rmacheck.interpreter import loops
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.instructions import run_instructions
+from rmacheck.interpreter.quiet import leave_out
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.summary import living_sides, summarize_branch
 from rmacheck.interpreter.threads import run_region
@@ -57,12 +59,18 @@ def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     condition = evaluate(rank, branch.condition)
     if (side := rank.symbols.truth(condition)) is None:
         rank.world.inputs.branched_on.append(condition)
+    knowledge = rank.world.knowledge
+    is_skeleton = knowledge.scope is Scope.SKELETON
+    if is_skeleton and (side is None or index in flow.loops) and (meeting := leave_out(rank, index)) is not None:
+        return meeting
     if side is None and len(living := living_sides(rank, branch)) == 1:
         side = living[0] == branch.then
         if rank.summary is None:
             rank.symbols.assume(condition, side, is_required=True)
     if side is None:
-        if rank.summary is not None or not rank.world.knowledge.matters(rank.frame.function, index, branch):
+        if rank.summary is not None or not knowledge.matters(rank.frame.function, index, branch):
+            if (meeting := leave_out(rank, index)) is not None:
+                return meeting
             return (yield from summarize_branch(rank, index, branch, condition))
         rank.insist_on(condition)
         side = _guess(rank, index, branch, condition)

@@ -12,7 +12,7 @@ from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.inputs import name_input
 from rmacheck.interpreter.library.registry import LibraryCall, find_intrinsic, find_model
 from rmacheck.interpreter.mpi.binding import call_mpi
-from rmacheck.interpreter.quiet import call_function
+from rmacheck.interpreter.quiet import call_function, pass_unread
 from rmacheck.interpreter.signals import Exited, GaveUp, OutOfFuel
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.threads import await_threads
@@ -137,6 +137,8 @@ def _call(rank: Rank, step: ins.Call) -> Steps[None] | None:
     arguments = [each.value if type(each) is Constant else evaluate(rank, each) for each in step.arguments]
     if type(step.callee) is FunctionName and (intrinsic := find_intrinsic(step.callee.name)):
         result = intrinsic(rank, step.texts, arguments)
+    elif type(step.callee) is FunctionName and not step.result and pass_unread(rank, step.callee.name, arguments):
+        return None
     else:
         result = call_value(rank, evaluate(rank, step.callee), arguments, step.texts, tuple(step.read_only))
     if type(result) is GeneratorType:

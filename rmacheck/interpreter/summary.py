@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.analysis.flow import EXIT, Loop, chain_of
-from rmacheck.analysis.liveness import is_live
+from rmacheck.analysis.liveness import is_carried
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.instructions import run_instructions
@@ -191,7 +191,11 @@ class _Walk:
     def _repeat_if_needed(self, head: int) -> None:
         last = self._passes.get(head)
         if last is not None:
-            if last.number >= _MOST_PASSES or not self._has_news(head, last):
+            if not self._needs_pass(head, last):
+                return
+            # The next pass of a loop around it is one of this loop too.
+            around = (each for each in self._passes if each != head and head in self.flow.loops[each].blocks)
+            if any(self.is_inside(each) and self._needs_pass(each, self._passes[each]) for each in around):
                 return
         guard = self._guards.get(head, (self, head))
         for block in self.flow.loops[head].blocks:
@@ -200,12 +204,14 @@ class _Walk:
                 self._passes.pop(block, None)
         self._schedule(head, guard)
 
-    def _has_news(self, head: int, last: _Pass) -> bool:
+    def _needs_pass(self, head: int, last: _Pass) -> bool:
         """Whether the last pass has changed anything that the next may read."""
+        if last.number >= _MOST_PASSES:
+            return False
         frame = self.rank.frame
         changed = {block for block in self.doubt.changes[last.changes :] if block.born < last.started}
         own = [index for index, block in enumerate(frame.locals) if block in changed] if changed else []
-        return len(own) < len(changed) or any(is_live(frame.function, head, index) for index in own)
+        return len(own) < len(changed) or any(is_carried(frame.function, self.flow.loops[head], index) for index in own)
 
     def _run_block(self, index: int) -> Steps[tuple[int, ...]]:
         rank = self.rank

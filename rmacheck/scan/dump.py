@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from enum import Enum
 
+from rmacheck.analysis.effects import Scope
 from rmacheck.analysis.families import Code, family_of
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.analysis.paths import Path
@@ -93,7 +94,7 @@ def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
     """The first file is printed, and the others are its context."""
     for frontend, (path,) in open_frontends(paths[:1], ScanOptions(frozenset(), context=paths[1:])):
         for unit, program in load_with_drivers(frontend, path):
-            knowledge = Knowledge(program, behaviour_of, is_alone=not unit.programs)
+            knowledge = Knowledge(program, behaviour_of, Scope.PROGRAM if unit.programs else Scope.FUNCTION)
             if stage == "ir":
                 yield from map(format_function, dict.fromkeys([*unit.programs, *unit.entries]))
                 continue

@@ -190,7 +190,9 @@ class Exploration:
                 is_together, pending = True, _together(pending)
             if not (flips := list(filter(self._is_due, pending.popleft()))):
                 continue
-            has_enough = self._is_covered and len(self._attempts) >= _MOST_RUNS
+            # Runs that reach the limit are the dearest, and what they leave out is listed anyway.
+            is_spent = not any(attempt.is_whole for attempt in self.attempts)
+            has_enough = self._is_covered and (is_spent or len(self._attempts) >= _MOST_RUNS)
             if self.is_hopeless or has_enough or not budget.allows(Share.EXPLORE if self._is_covered else Share.COVER):
                 self.is_incomplete = not self.is_hopeless
                 return

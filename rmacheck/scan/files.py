@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from rmacheck.analysis.effects import Scope
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.library.registry import behaviour_of
@@ -23,6 +24,7 @@ from rmacheck.scan.drivers import load_with_drivers, with_drivers
 from rmacheck.scan.exploration import Exploration, Task, key_of
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import OWN_FAULT, FileResult
+from rmacheck.scan.skeleton import skeleton_faults
 from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.witnesses import Witnesses
 from rmacheck.scan.world_sizes import across_sizes, explore_sizes, on_one_rank
@@ -76,12 +78,14 @@ class _Analysis:
     def run(self, unit: Unit, program: Program) -> None:
         self.result.programs.update([unit.path] if unit.has_main else [])
         self.sites = self.written & _lowered_calls(unit) or self.written
-        together, alone = (Knowledge(program, behaviour_of, is_alone=each) for each in (False, True))
+        together, alone, skeleton = (Knowledge(program, behaviour_of, scope) for scope in Scope)
         entered: set[Location] = set()
         for start in unit.programs:
             with self.guarded(start.location):
                 explorations = self._explore_program(self._task(together, start))
                 self._record(unit, explorations, _counted(start, self._program_findings(explorations)))
+                if not any(each.is_whole and not each.has_failed for x in explorations for each in x.attempts):
+                    self._record(unit, [], _counted(start, skeleton_faults(self._skeleton_task(skeleton, start))))
                 entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
         hopes = _MOST_FRUITLESS_ENTRIES
         for entry in self._entries(unit, entered):
@@ -126,6 +130,10 @@ class _Analysis:
         budget = Budget(len(sites), sum(len(block.instructions) for block in entry.blocks))
         wanted, options = frozenset(sites - self.result.analysed), self.options
         return Task(knowledge, entry, budget, options.rules, wanted, options.witnesses, is_only_caller=not self.written)
+
+    def _skeleton_task(self, knowledge: Knowledge, start: Function) -> Task:
+        task = self._task(knowledge, start)
+        return task._replace(wanted=frozenset(), is_only_caller=False)
 
     def _explore(self, task: Task, size: int | None, is_repeat: bool = False) -> Exploration:
         exploration = Exploration(task._replace(wanted=task.wanted - self.result.analysed), size)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rmacheck.analysis.effects import Scope
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.interpreter.library.registry import behaviour_of
 from rmacheck.ir.program import Function, Program, Unit
@@ -40,7 +41,7 @@ def sample_run(path: str, options: ScanOptions, function: str | None) -> Sample:
         raise RmacheckError(frontend.skipped[0].reason)
     unit, program, entry = _entry(loaded, function)
     knowledge, sites = (
-        Knowledge(program, behaviour_of, is_alone=entry not in unit.programs),
+        Knowledge(program, behaviour_of, Scope.PROGRAM if entry in unit.programs else Scope.FUNCTION),
         frozenset(frontend.call_sites(path)),
     )
     budget = Budget(len(sites), 0)
