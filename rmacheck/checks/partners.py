@@ -102,7 +102,7 @@ def _surplus(fences: list[Sync], rank: int, other: int) -> Fault:
     theirs = [call for call in fences if call.rank == other]
     places, own = {call.site for call in theirs}, [call for call in fences if call.rank == rank]
     repeats = Counter(call.site for call in own)
-    call = max(own, key=lambda call: (call.site not in places, repeats[call.site]))
+    call = max(reversed(own), key=lambda call: (call.site not in places, repeats[call.site]))
     return Fault(
         at=call,
         message=f"{call.site.title} is collective over {window_name(call)}, "

@@ -48,7 +48,7 @@ def _load(rank: Rank, load: ex.Load) -> Value:
         return _character(rank, address, load.type)
     if load.text and (at.block.is_watched or at.block.aliases or rank.strand.team):
         is_poll, is_tested = id(load) in rank.frame.flow.polls, id(load) in tested_loads(rank.frame.function)
-        rank.access(at, loaded.size, False, load.text, load.location, is_poll=is_poll, steers=is_tested or None)
+        rank.access(at, loaded.least_size, False, load.text, load.location, is_poll=is_poll, steers=is_tested or None)
     if loaded.category is Category.AGGREGATE:
         return rank.heap.read(at, loaded.size)
     is_dynamic = loaded.category is Category.DYNAMIC

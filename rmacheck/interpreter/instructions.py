@@ -77,7 +77,7 @@ def _store(rank: Rank, step: ins.Store) -> None:
         rank.heap.mislay([value])
         return
     if step.text:
-        rank.access(at, step.type.size, True, step.text)
+        rank.access(at, step.type.least_size, True, step.text)
     if type(value) is Affine and (variable := (at.block.size == step.type.size and at.block.name) or step.text):
         name_input(value, variable)
     if at.block.members and step.type.category is Category.DYNAMIC:

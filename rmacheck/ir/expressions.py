@@ -29,6 +29,11 @@ class Type:
     category: Category
     size: int  # in bytes; any positive number will do for an aggregate that has only named members
 
+    @property
+    def least_size(self) -> int:
+        """The bytes that a load or store surely touches. A type that is not known may be the smallest."""
+        return 1 if self.category is Category.DYNAMIC else self.size
+
     def __str__(self) -> str:
         return f"{self.category.value}{self.size}"
 

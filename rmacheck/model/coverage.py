@@ -19,7 +19,7 @@ NO_CALLER = (
 SCAN_BLIND_SPOTS = (
     "races and overruns that need an unusual number for an input that sizes a window, since only a few are tried",
     "loads and stores that only other numbers of ranks make, or that `#if` leaves out; use --ranks and -D",
-    "loads and stores in a handler, if the exception comes from a library, or in C++ from another function",
+    "loads and stores in a handler, if the exception comes from a library",
     "a C global that code without source names by itself, and MPI calls in text for `exec`",
 )
 TRACE_BLIND_SPOTS = (

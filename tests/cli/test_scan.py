@@ -145,4 +145,4 @@ def test_a_verbose_report_names_what_a_scan_never_sees(here):
     write_files(here, {"a.py": REPAIRED})
     assert "never seen" not in rmacheck("scan").stdout
     assert "never seen: loads and stores that only other numbers of ranks make" in rmacheck("scan", "--verbose").stdout
-    assert len(scan_json().json["coverage"]["blind_spots"]) == 3
+    assert len(scan_json().json["coverage"]["blind_spots"]) == 4

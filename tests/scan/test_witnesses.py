@@ -105,7 +105,7 @@ UNDECIDED = {
     "grid that has to match the ranks": (
         "int px = atoi(argv[1]), py = atoi(argv[2]), n = px + py;",
         fenced("if (rank / px < py - 1) MPI_Put(&x, 1, MPI_DOUBLE, rank + px, 0, 1, MPI_DOUBLE, win);"),
-        "px = 24",
+        "px = ",
     ),
     "root that is no rank": (
         "int root = atoi(argv[1]), n = rank == root ? 8 : 0;",

@@ -19,6 +19,7 @@ from rmacheck.model.events import (
     WindowFree,
 )
 from rmacheck.model.handles import PROC_NULL
+from rmacheck.model.handles import Flavor
 from rmacheck.model.memory import Address, Block, Memory
 
 _User = TypeVar("_User")
@@ -79,5 +80,5 @@ class MemoryInUse:
             exposure
             for exposure in self._exposures.take(block)
             if exposure.memory and self._live[exposure.window.id].get(exposure.memory.address) is exposure
-            if exposure.size != 0
+            if exposure.size != 0 or exposure.window.flavor is Flavor.SHARED  # the others' segments are in its block
         ]

@@ -74,7 +74,7 @@ def configure(
 def switched_sites(tree: Tree, others: Sequence[Tree]) -> list[Position]:
     """The RMA calls that are in or out here, and not so in the one of the other configurations that is most alike."""
     differences = (
-        [Position(*each) for each in _sites(tree) if _is_active(tree, *each) != _is_active(other, *each)]
+        [Position(*each) for each in _sites(tree) if _is_compiled(tree, *each) != _is_compiled(other, *each)]
         for other in others
     )
     return min(differences, key=len)
@@ -104,6 +104,10 @@ def _hidden_includes(tree: Tree, parts: Collection[str]) -> Iterator[tuple[Sourc
 
 def _is_active(tree: Tree, source: SourceText, offset: int) -> bool:
     return not any(offset in stretch for stretch in tree.inactive(source))
+
+
+def _is_compiled(tree: Tree, source: SourceText, offset: int) -> bool:
+    return source in tree.files.values() and _is_active(tree, source, offset)
 
 
 def _is_refused(tree: Tree) -> bool:

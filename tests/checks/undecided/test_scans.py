@@ -219,11 +219,11 @@ IN_A_TASK = '_Pragma("omp parallel") _Pragma("omp single") {{ _Pragma("omp task 
         ("a.c", "kept = cells;", "unseen_caller(store);", "`store` may be called back"),
         ("a.c", "kept = cells;", "descend(9);", "recurses deeper"),
         ("a.c", "unseen_keep(cells);", "unseen_use();", "may have been kept"),
-        ("a.cpp", "std::map<int, int *> rows; rows[0] = cells;", "*rows[0] = 1;", "may lead to it"),
+        ("a.cpp", "Table<int *> rows; rows[0] = cells;", "*rows[0] = 1;", "may lead to it"),
     ],
 )
 def test_code_that_is_not_run_and_reaches_the_window_indirectly(name, before, statement, words, tmp_path):
-    top = ("#include <map>\n" if name == "a.cpp" else "") + STORING
+    top = ("template <class T> struct Table { T &operator[](int); };\n" if name == "a.cpp" else "") + STORING
     during = scan_text(tmp_path, name, top + c_program(before + fenced(put(), statement)))
     assert any(words in item.reason for item in during.undecided), during.undecided
     assert not scan_text(tmp_path, name, top + c_program(before + fenced(put()) + statement)).undecided
