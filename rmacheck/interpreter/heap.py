@@ -175,6 +175,7 @@ class Heap:
             value.block.is_referenced = True
         if block.is_foreign and is_reference(value):
             self.handed_over.append(value)
+            self.lent.update([value.block] if isinstance(value, Pointer) else ())
         if self.doubt is not None and block.born < self.doubt.since:
             if self.doubt.pinned == (block, offset):
                 return

@@ -107,7 +107,7 @@ def _is_active(tree: Tree, source: SourceText, offset: int) -> bool:
 
 
 def _is_compiled(tree: Tree, source: SourceText, offset: int) -> bool:
-    return source in tree.files.values() and _is_active(tree, source, offset)
+    return tree.has_read(source) and _is_active(tree, source, offset)
 
 
 def _is_refused(tree: Tree) -> bool:

@@ -219,7 +219,8 @@ IN_A_TASK = '_Pragma("omp parallel") _Pragma("omp single") {{ _Pragma("omp task 
         ("a.c", "kept = cells;", "unseen_caller(store);", "`store` may be called back"),
         ("a.c", "kept = cells;", "descend(9);", "recurses deeper"),
         ("a.c", "unseen_keep(cells);", "unseen_use();", "may have been kept"),
-        ("a.cpp", "Table<int *> rows; rows[0] = cells;", "*rows[0] = 1;", "may lead to it"),
+        ("a.cpp", "Table<int *> rows; rows[0] = cells;", "*rows[0] = 1;", "may have been kept"),
+        ("a.c", "int *rows[2] = {cells, 0};", "*rows[argc % 2] = 1;", "may lead to it"),
     ],
 )
 def test_code_that_is_not_run_and_reaches_the_window_indirectly(name, before, statement, words, tmp_path):
