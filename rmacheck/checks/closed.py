@@ -1,22 +1,25 @@
 """What holds for every caller of a project that keeps its windows to itself.
 
-If each lock in the project is released by the function that takes it, an unlock without a lock of its own has none,
+If each lock on a window is released by the function that takes it, an unlock without a lock of its own has none,
 whoever calls it. The same goes for the other direction, and for the other pairs of calls.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 
 from rmacheck.catalogue.pages import pages
 from rmacheck.graph.brackets import OPENER_OF
 from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.findings import Finding, Severity
-from rmacheck.model.location import Location, Spelling
+from rmacheck.model.location import Spelling
 
 CREATIONS = ("Win_create", "Win_allocate", "Win_allocate_shared", "Win_create_dynamic")
-_CLOSER_OF = {opener: closer for closer, opener in reversed(OPENER_OF.items()) if opener != "Win_create"}
+_CLOSER_OF = {
+    opener: closer for closer, opener in reversed(OPENER_OF.items()) if opener not in ("Win_create", "Win_attach")
+}
 _ACCESS_OPENERS = ("Win_fence", "Win_lock", "Win_lock_all", "Win_start")
 _RULE_OF_CLOSER = {
     "Win_unlock": "lock-not-held",
@@ -27,93 +30,93 @@ _RULE_OF_CLOSER = {
 }
 
 
-class Project:
-    """All that is known of a project's calls on windows. `unseen` names those that no run has reached."""
+class Calls:
+    """All that is known of the calls on some windows. `unseen` names those that no run has reached."""
 
-    def __init__(self, brackets: Iterable[Bracket], unseen: Collection[str]) -> None:
-        self._by_call: dict[str, dict[tuple[Location, Location], list[Bracket]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        for bracket in sorted(brackets):
-            self._by_call[bracket.call][bracket.location, bracket.written_at].append(bracket)
-        self._unseen = unseen
+    def __init__(self, brackets: Iterable[Bracket], unseen: Collection[str] = ()) -> None:
+        self._seen, self._loose = set(unseen), set(unseen)
+        for each in brackets:
+            self._seen.add(each.call)
+            self._loose.update([each.call] * (each.pairing is not Pairing.TIGHT))
 
     def has(self, *calls: str) -> bool:
-        return any(self._by_call.get(call) or call in self._unseen for call in calls)
+        return not self._seen.isdisjoint(calls)
 
     def has_loose(self, *calls: str) -> bool:
         """Whether one of these calls may have its partner in another function."""
-        fates = (each for call in calls for place in self._by_call.get(call, {}).values() for each in place)
-        return any(call in self._unseen for call in calls) or any(each.pairing is not Pairing.TIGHT for each in fates)
-
-    def always_loose(self, *calls: str) -> Iterator[Bracket]:
-        """The calls that never have a partner in their function, on a handle that no caller lends it."""
-        for fates in (place for call in calls for place in self._by_call.get(call, {}).values()):
-            loose = [each for each in fates if each.pairing is Pairing.LOOSE]
-            if loose and not any(each.pairing is Pairing.TIGHT or each.is_lent for each in fates):
-                yield max(loose, key=lambda each: each.has_operation)
+        return not self._loose.isdisjoint(calls)
 
 
-def closed_faults(project: Project, is_kept: Callable[[Bracket], bool]) -> Iterator[tuple[Bracket, Finding]]:
-    """`is_kept` tells whether a window's handle stays where its creation puts it, and is given to no free there."""
-    if not project.has(*CREATIONS):
-        return
-    faults = [*_closers_without_opener(project), *_openers_without_closer(project)]
-    yield from faults or _operations_without_epoch(project)
-    if not project.has("Win_attach", "Win_detach"):
-        yield from _operations_without_memory(project)
-    for creation in project.always_loose(*CREATIONS):
-        if is_kept(creation):
-            message = f"{_window(creation)} is never freed: no {_call(creation, 'Win_free')} of the project can get it"
-            repair = f"call {_call(creation, 'Win_free')} on every rank after the window's last use"
-            yield _found(creation, "window-leak", message, "the window is made here", repair)
+def suspects(brackets: Iterable[Bracket]) -> Iterator[Bracket]:
+    """One for each call that never has a partner in its own function."""
+    for _, group in groupby(sorted(brackets), lambda each: (each.location, each.written_at, each.call)):
+        fates = list(group)
+        loose = [each for each in fates if each.pairing is Pairing.LOOSE]
+        if loose and not any(each.pairing is Pairing.TIGHT for each in fates):
+            yield replace(max(loose, key=lambda each: each.has_operation), is_lent=any(x.is_lent for x in fates))
 
 
-def _closers_without_opener(project: Project) -> Iterator[tuple[Bracket, Finding]]:
-    for closer, rule in _RULE_OF_CLOSER.items():
-        opener = OPENER_OF[closer]
-        for call in () if project.has_loose(opener) else project.always_loose(closer):
-            message = (
-                f"{_call(call, closer)} on {_window(call)} has no {_call(call, opener)} before it: "
-                "there is none in this function, and no other in the project leaves one open"
-            )
-            repair = f"call {_call(call, opener)} first, or remove the call"
-            yield _found(call, rule, message, "there is nothing to end", repair)
+def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
+    """For a suspect, given all the calls that its window can meet."""
+    if not calls.has(*CREATIONS):
+        return None
+    if call.call in CREATIONS:
+        return None if calls.has("Win_free") else _never_freed(call)
+    if call.call in _RULE_OF_CLOSER:
+        return None if calls.has_loose(OPENER_OF[call.call]) else _nothing_to_end(call)
+    if call.call in _CLOSER_OF:
+        closers = [name for name in OPENER_OF if OPENER_OF[name] == call.call]
+        return None if calls.has_loose(*closers) else _never_ended(call)
+    if call.call != "Put" or calls.has(*_RULE_OF_CLOSER) > calls.has(*_ACCESS_OPENERS):
+        return None  # the closer speaks for the operations before it
+    if not calls.has(*_ACCESS_OPENERS):
+        return _no_epoch(call)
+    return None if calls.has(*CREATIONS[:-1], "Win_attach", "Win_detach") else _no_memory(call)
 
 
-def _openers_without_closer(project: Project) -> Iterator[tuple[Bracket, Finding]]:
-    for opener, closer in _CLOSER_OF.items():
-        closers = [name for name in OPENER_OF if OPENER_OF[name] == opener]
-        for call in () if opener == "Win_attach" or project.has_loose(*closers) else project.always_loose(opener):
-            message = (
-                f"the epoch of {_call(call, opener)} on {_window(call)} is never ended: this function returns "
-                f"with it open, and no {_call(call, closer)} of the project ends another function's"
-            )
-            repair = f"call {_call(call, closer)} after the epoch's last operation"
-            yield _found(call, "epoch-not-closed", message, "this is never ended", repair)
+def _never_freed(call: Bracket) -> Finding:
+    message = f"{_window(call)} is never freed: no {_call(call, 'Win_free')} of the project can get it"
+    repair = f"call {_call(call, 'Win_free')} on every rank after the window's last use"
+    return _found(call, "window-leak", message, "the window is made here", repair)
 
 
-def _operations_without_epoch(project: Project) -> Iterator[tuple[Bracket, Finding]]:
-    for call in () if project.has(*_ACCESS_OPENERS) else project.always_loose("Put"):
-        message = f"this operation on {_window(call)} has no access epoch: the project opens none"
-        repair = f"put the call between {_call(call, 'Win_lock')} and {_call(call, 'Win_unlock')} of its target"
-        yield _found(call, "no-sync", message, "no epoch is open to the target", repair)
+def _nothing_to_end(call: Bracket) -> Finding:
+    opener = _call(call, OPENER_OF[call.call])
+    message = (
+        f"{_call(call, call.call)} on {_window(call)} has no {opener} before it: "
+        "there is none in this function, and no other function leaves one open on this window"
+    )
+    repair = f"call {opener} first, or remove the call"
+    return _found(call, _RULE_OF_CLOSER[call.call], message, "there is nothing to end", repair)
 
 
-def _operations_without_memory(project: Project) -> Iterator[tuple[Bracket, Finding]]:
-    if project.has(*CREATIONS[:-1]):
-        return
-    for call in project.always_loose("Put"):
-        message = f"{_window(call)} is dynamic, and the project never attaches memory to it"
-        repair = f"call {_call(call, 'Win_attach')} at the target first"
-        yield _found(call, "unattached-memory", message, "there is no memory to reach", repair)
+def _never_ended(call: Bracket) -> Finding:
+    closer = _call(call, _CLOSER_OF[call.call])
+    message = (
+        f"the epoch of {_call(call, call.call)} on {_window(call)} is never ended: this function returns "
+        f"with it open, and no {closer} on this window ends another function's"
+    )
+    repair = f"call {closer} after the epoch's last operation"
+    return _found(call, "epoch-not-closed", message, "this is never ended", repair)
 
 
-def _found(call: Bracket, rule: str, message: str, label: str, repair: str) -> tuple[Bracket, Finding]:
+def _no_epoch(call: Bracket) -> Finding:
+    message = f"this operation on {_window(call)} has no access epoch: the project opens none on this window"
+    repair = f"put the call between {_call(call, 'Win_lock')} and {_call(call, 'Win_unlock')} of its target"
+    return _found(call, "no-sync", message, "no epoch is open to the target", repair)
+
+
+def _no_memory(call: Bracket) -> Finding:
+    message = f"{_window(call)} is dynamic, and the project never attaches memory to it"
+    repair = f"call {_call(call, 'Win_attach')} at the target first"
+    return _found(call, "unattached-memory", message, "there is no memory to reach", repair)
+
+
+def _found(call: Bracket, rule: str, message: str, label: str, repair: str) -> Finding:
     """A function that only begins or ends an epoch may have its counterpart in a file that the scan lacks."""
     page = pages()[rule]
     severity = page.severity if call.has_operation and call.call != "Put" else Severity.WARNING
-    return call, Finding(rule, severity, message, call.location, (), (), repair, page.fompi_code, label)
+    return Finding(rule, severity, message, call.location, (), (), repair, page.fompi_code, label)
 
 
 def _call(like: Bracket, name: str) -> str:

@@ -8,6 +8,7 @@ from typing import Protocol, TypeAlias
 
 from rmacheck.ir.clients import Owner, Test
 from rmacheck.ir.instructions import Instruction, Terminator
+from rmacheck.ir.listing import Listing
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Extract, Location
 from rmacheck.model.memory import Element, Storage
@@ -107,8 +108,8 @@ class Frontend(Protocol):
     def parts(self, path: str) -> Collection[str]:
         """The included files whose RMA calls are analysed as this file's, having no analysis of their own."""
 
-    def statements(self, path: str) -> str:
-        """A file's text without comments, and with `;` after each statement."""
+    def listing(self, path: str) -> Listing | None:
+        """None if the file cannot be read."""
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         """The other files whose analysis may read one of these, found without lowering any. It errs toward more."""

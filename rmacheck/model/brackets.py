@@ -26,3 +26,4 @@ class Bracket:
     spelling: str = Spelling.MPI.value
     has_operation: bool = False  # in the part of the epoch that its own function holds
     is_lent: bool = False  # the handle is a parameter of its function
+    is_certain: bool = False  # its function never returns without making the call

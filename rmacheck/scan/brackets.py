@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
-from rmacheck.analysis.families import is_field, name_of
 from rmacheck.analysis.flow import flow_of
 from rmacheck.api.calls import CALLS
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.scan.exploration import Exploration
+
+_VARIABLE = re.compile(r"[\s&*(]*(\w+)\)?(?:\s*[(\[][^.%>]*)?")  # with subscripts, but without a field
 
 
 def shown_brackets(exploration: Exploration) -> set[Bracket]:
@@ -27,6 +29,14 @@ def shown_brackets(exploration: Exploration) -> set[Bracket]:
     # A driver of rmacheck's own stands for the function that it names.
     functions = exploration.task.knowledge.calls.named_by(entry) if entry.is_library else [entry]
     lent = {variable.name.lower() for each in functions for variable in each.locals[: each.parameter_count]}
+    runs = [] if exploration.is_incomplete or entry.is_library else exploration.attempts
+    made = [{(each.location, each.pairing) for each in attempt.brackets} for attempt in runs]
+    certain = set.intersection(*made) if made else set()
     return {
-        replace(each, is_lent=name_of(each.window).lower() in lent and not is_field(each.window)) for each in brackets
+        replace(each, is_lent=_variable(each.window) in lent, is_certain=(each.location, each.pairing) in certain)
+        for each in brackets
     }
+
+
+def _variable(handle: str) -> str | None:
+    return match[1].lower() if (match := _VARIABLE.fullmatch(handle)) else None

@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from rmacheck.analysis.families import Code, family_of, name_of
-from rmacheck.checks.closed import CREATIONS, Project, closed_faults
-from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.analysis.families.flow import Call, Families, Family, Handle
+from rmacheck.analysis.families.names import Names
+from rmacheck.api.signature import Kind
+from rmacheck.checks.closed import CREATIONS, Calls, closed_fault, suspects
 from rmacheck.graph.brackets import OPENER_OF
-from rmacheck.model.brackets import Bracket, Pairing
-from rmacheck.model.findings import Finding
+from rmacheck.model.brackets import Bracket
+from rmacheck.model.findings import Finding, Route
 from rmacheck.model.location import Location
 from rmacheck.scan.account import is_about_whole_file
-from rmacheck.scan.languages import language_of
+from rmacheck.scan.listings import Listings
 from rmacheck.scan.results import FileResult
 
 if TYPE_CHECKING:
@@ -33,71 +35,112 @@ class Closure:
         self,
         frontends: Sequence[tuple[Frontend, list[str]]],
         analyse: Callable[[Frontend, Sequence[str]], Iterable[FileResult]],
+        known: FileResult,
+        named: Collection[str],
     ) -> None:
-        self._frontends, self._analyse = frontends, analyse
-        self._kept: dict[str, bool] = {}
-        self._text = cache(_lower_text)
-        self._read: dict[str, Code] = {}
+        self._frontends, self._analyse, self._known, self._named = frontends, analyse, known, named
+        self._listings = Listings(frontends)
+        self._families = Families(Names(self._listings.holding))
+        self._results = cache(self._results_of)
 
-    def findings(self, known: FileResult, named: Collection[str]) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding]:
         """Those on the windows that the named files use."""
-        own = (each for each in known.brackets if each.location.path in named and not each.is_lent)
-        if not (windows := {name_of(each.window) for each in own if each.pairing is Pairing.LOOSE}):
-            return
-        brackets = known.brackets.union(*(each.brackets for each in self._results(windows - {""})))
-        # More facts only rule out more, but for the want of a creation.
-        assumed = Project(brackets, CREATIONS[-1:])
-        if not any(closed_faults(assumed, self._is_kept)):
-            return
-        whole = FileResult()
-        for result in self._results(None):
-            whole.add(result)
-        if any(map(is_about_whole_file, whole.skipped)):
-            return
-        reported = {place for each in whole.findings for place in (each.location, *(x.location for x in each.related))}
-        for call, finding in closed_faults(Project(whole.brackets, self._unseen(whole)), self._is_kept):
-            is_ours = name_of(call.window) in windows
-            if is_ours and call.location not in reported:
-                yield finding
+        pending = list(suspects(self._known.brackets))
+        for call in pending:
+            families = list(self._families_of(call))
+            for _, family in families if call.call in CREATIONS else ():
+                if _lacks_a_partner(family):  # whose other half may be in a file that was not named
+                    further = suspects(self._results(frozenset(family.paths)).brackets)
+                    pending += [each for each in further if all(each.location != x.location for x in pending)]
+            found = [each for handle, family in families if (each := self._in_family(call, handle, family))]
+            yield from found or self._in_project(call)
 
-    def _results(self, words: Collection[str] | None) -> Iterator[FileResult]:
-        """Of the files with RMA calls that hold one of the words, or of all."""
-        for frontend, paths in self._frontends:
-            likely = (path for path in paths if words is None or any(self._holds(path, word) for word in words))
-            chosen = [
-                path
-                for path in likely
-                if frontend.is_relevant(path) and (frontend.call_sites(path) or frontend.parts(path))
-            ]
-            yield from self._analyse(frontend, chosen)
+    def _families_of(self, call: Bracket) -> Iterator[tuple[Handle, Family]]:
+        """A wrapper's call is judged for each of its callers, if none of them can avoid it."""
+        listing, is_made = self._listings.of(call.written_at.path), call.call in CREATIONS
+        for own in self._families.handles_at(listing, call.written_at.line, call.call) if listing else ():
+            outer = self._families.in_callers(own, is_made=is_made) if is_made or call.is_certain else []
+            for handle in outer or [own]:
+                if (family := self._families.of(handle.variable)) and not family.paths.isdisjoint(self._named):
+                    yield handle, family
+
+    def _in_family(self, call: Bracket, handle: Handle, family: Family) -> Finding | None:
+        call = replace(call, window=handle.variable.name) if handle.callers and handle.variable.name else call
+        if not closed_fault(call, self._calls_of(family, None)) or not self._families.is_all_in_sight(family):
+            return None
+        results = self._results(frozenset(family.paths))
+        finding = closed_fault(call, self._calls_of(family, results))
+        return finding.through([Route(handle.callers)]) if finding and _is_news(finding, results, handle) else None
+
+    def _calls_of(self, family: Family, results: FileResult | None) -> Calls:
+        """Without results, a call that the named files do not reach is taken to be paired."""
+        brackets = [each for each in (results or self._known).brackets if each.written_at.path in family.paths]
+        own, unseen = [], set()
+        for call in filter(self._is_compiled, family.calls):
+            shown = [each for each in brackets if _is_at(call, each.written_at) and each.call == _name_of(call)]
+            own += shown
+            if not shown and (results or call.spec.kind is Kind.WINDOW_CREATE or call.spec.base == "Win_free"):
+                unseen.add(_name_of(call))
+        return Calls(own, unseen)
+
+    def _is_compiled(self, call: Call) -> bool:
+        """A method that is only handed on, as to `atexit`, is no call site."""
+        listing = self._listings.of(call.path)
+        is_method = listing is not None and listing.notation.has_lists
+        return is_method or any(_is_at(call, site) for site in self._listings.call_sites(call.path))
+
+    def _in_project(self, call: Bracket) -> Iterator[Finding]:
+        """Where it is not known which calls the window can meet, those of all windows count."""
+        if call.is_lent or call.call in CREATIONS or call.location.path not in self._named:
+            return
+        # More facts only rule out more, but for the want of a creation.
+        if closed_fault(call, self._known_calls):
+            whole = self._results(None)
+            finding = closed_fault(call, Calls(whole.brackets, self._unseen(whole)))
+            yield from [finding] if finding and _is_news(finding, whole) else ()
+
+    @cached_property
+    def _known_calls(self) -> Calls:
+        return Calls(self._known.brackets, CREATIONS[-1:])
+
+    def _results_of(self, paths: Collection[str] | None) -> FileResult:
+        """With those that are known. For no paths, of all files with RMA calls."""
+        total = FileResult()
+        total.add(self._known)
+        for frontend, own in self._frontends:
+            wanted = (x for x in own if (x in paths if paths else frontend.call_sites(x) or frontend.parts(x)))
+            for result in self._analyse(frontend, list(filter(frontend.is_relevant, wanted))):
+                total.add(result)
+        return total
 
     def _unseen(self, whole: FileResult) -> set[str]:
         """The names of the calls in the text that no run has shown anything of."""
         shown = {each.written_at for each in whole.brackets}
         sites = (site for frontend, paths in self._frontends for path in paths for site in frontend.call_sites(path))
-        return {name for site in sites if site not in shown for name in _names_at(self._text(site.path), site)}
-
-    def _is_kept(self, creation: Bracket) -> bool:
-        if creation.window not in self._kept:
-            self._kept[creation.window] = family_of(creation.window, self._codes).is_kept
-        return self._kept[creation.window]
-
-    def _codes(self, word: str) -> Iterator[Code]:
-        for frontend, paths in self._frontends:
-            for path in (path for path in paths if self._holds(path, word)):
-                if path not in self._read:
-                    is_cxx = language_of(path) in ("C", None) and not path.endswith(".c")
-                    self._read[path] = Code(frontend.statements(path), is_cxx)
-                yield self._read[path]
-
-    def _holds(self, path: str, word: str) -> bool:
-        return word.lower() in self._text(path)
+        return {name for site in sites if site not in shown for name in _names_at(self._listings.text(site.path), site)}
 
 
-def _lower_text(path: str) -> str:
-    with suppress(UnreadableError):
-        return read_source(path).lower()
-    return ""
+def _is_news(finding: Finding, results: FileResult, handle: Handle | None = None) -> bool:
+    """Whether all files could be read, and no run has already shown a fault there."""
+    if any(map(is_about_whole_file, results.skipped)):
+        return False
+    places = [(each.path, each.line) for each in (finding.location, *(handle.callers[-1:] if handle else ()))]
+    shown = ([each.location, *(note.location for note in each.related)] for each in results.findings)
+    return not any({(each.path, each.line) for each in other}.issuperset(places) for other in shown)
+
+
+def _lacks_a_partner(family: Family) -> bool:
+    names = {call.spec.base for call in family.calls}
+    ended = {OPENER_OF[name] for name in names if name in OPENER_OF} - {"Win_create"}
+    return ended != names.intersection(OPENER_OF.values()) - {"Win_create"}
+
+
+def _name_of(call: Call) -> str:
+    return "Put" if call.spec.kind is Kind.OPERATION else call.spec.base
+
+
+def _is_at(call: Call, site: Location) -> bool:
+    return site.path == call.path and call.line.first <= site.line <= call.line.last
 
 
 def _names_at(text: str, site: Location) -> Iterable[str]:

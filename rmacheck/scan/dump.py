@@ -1,4 +1,4 @@
-"""Prints a stage of a scan, for developers: `python -m rmacheck.scan.dump ir|events [--ranks N] FILE...`."""
+"""Prints a stage of a scan, for developers: `python -m rmacheck.scan.dump STAGE [--ranks N] FILE...`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from enum import Enum
 
 from rmacheck.analysis.effects import Scope
-from rmacheck.analysis.families import Code, family_of
+from rmacheck.analysis.families.flow import Families
+from rmacheck.analysis.families.names import Names
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.analysis.paths import Path
 from rmacheck.api.calls import CALLS
@@ -26,6 +27,7 @@ from rmacheck.scan.budget import Budget
 from rmacheck.scan.drivers import load_with_drivers
 from rmacheck.scan.exploration import Exploration, Task
 from rmacheck.scan.languages import open_frontends
+from rmacheck.scan.listings import Listings
 from rmacheck.scan.options import ScanOptions
 
 
@@ -82,12 +84,31 @@ def _path(function: Function, path: Path) -> str:
     return text
 
 
-def _families(unit: Unit, codes: list[Code]) -> Iterator[str]:
+def _families(unit: Unit, listings: Listings) -> Iterator[str]:
+    families = Families(Names(listings.holding))
     calls = (step for step in unit.instructions() if isinstance(step, MpiCall))
-    for step in (each for each in calls if CALLS[each.name].kind is Kind.WINDOW_CREATE and "win" in each.arguments):
-        family = family_of(step.arguments["win"].text, lambda word: codes)
-        fate = "stays there" if family.is_kept else "is freed, or may go elsewhere"
-        yield f"line {step.location.line}: {', '.join(sorted(family.names))}: {fate}"
+    for step in (each for each in calls if CALLS[each.name].kind is Kind.WINDOW_CREATE):
+        listing = listings.of(step.written_at.path)
+        for own in families.handles_at(listing, step.written_at.line, CALLS[step.name].base) if listing else ():
+            for handle in families.in_callers(own, is_made=True) or [own]:
+                made = f"line {(handle.callers or [step.location])[-1].line}"
+                if (family := families.of(handle.variable)) is None:
+                    yield f"{made}: {handle.variable.name}: open"
+                    continue
+                names = sorted({"." * each.is_field + each.name for each in family.variables if each.name})
+                yield f"{made}: {', '.join(names)}: {', '.join(sorted({call.spec.base for call in family.calls}))}"
+
+
+def _slice(knowledge: Knowledge, function: Function) -> Iterator[str]:
+    """The lines that are run, and the parts between them that are not."""
+    yield function.name
+    for index, part in knowledge.slices.outline(function):
+        block = function.blocks[index]
+        yield from (f"  line {x.location.line}: {x.name}" for x in block.instructions if isinstance(x, MpiCall))
+        if part:
+            lines = [step.location.line for each in part.blocks for step in function.blocks[each].instructions]
+            written = ", ".join(sorted({_path(function, write.at) for write in part.effects.writes})) or "nothing"
+            yield from [f"  lines {min(lines)} to {max(lines)}: left out, writes {written}"] if lines else ()
 
 
 def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
@@ -102,7 +123,11 @@ def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
                 yield from _effects(knowledge, unit)
                 continue
             if stage == "families":
-                yield from _families(unit, [Code(frontend.statements(each)) for each in paths])
+                yield from _families(unit, Listings([(frontend, paths)]))
+                continue
+            if stage in ("slice", "skeleton"):
+                sliced = Knowledge(program, behaviour_of, Scope.SKELETON) if stage == "skeleton" else knowledge
+                yield from (line for each in (*unit.programs, *unit.entries) for line in _slice(sliced, each))
                 continue
             for function in unit.programs or unit.entries:
                 task = Task(knowledge, function, Budget(len(frontend.call_sites(path)), 0), pages())
@@ -111,7 +136,7 @@ def dump(stage: str, paths: list[str], ranks: int) -> Iterator[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=dump.__doc__)
-    parser.add_argument("stage", choices=("ir", "effects", "families", "events"))
+    parser.add_argument("stage", choices=("ir", "effects", "families", "slice", "skeleton", "events"))
     parser.add_argument("files", nargs="+", type=os.path.abspath)
     parser.add_argument("--ranks", type=int, default=2)
     options = parser.parse_args()

@@ -69,7 +69,7 @@ class _Survey:
 
         opened = open_frontends(sorted({*paths, *options.context}), options)
         frontends = [(self._frontends.get(type(frontend), frontend), own) for frontend, own in opened]
-        found = Closure(frontends, self._tasks.run).findings(self.total, self.covered)
+        found = Closure(frontends, self._tasks.run, self.total, self.covered).findings()
         return [finding for finding in found if finding.rule in options.rules]
 
     def add(self, frontend: Frontend, own: Sequence[str]) -> None:

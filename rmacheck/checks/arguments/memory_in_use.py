@@ -18,8 +18,7 @@ from rmacheck.model.events import (
     WindowCreate,
     WindowFree,
 )
-from rmacheck.model.handles import PROC_NULL
-from rmacheck.model.handles import Flavor
+from rmacheck.model.handles import PROC_NULL, Flavor
 from rmacheck.model.memory import Address, Block, Memory
 
 _User = TypeVar("_User")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -20,6 +19,7 @@ from rmacheck.model.location import Extract, Location
 if TYPE_CHECKING:
     from rmacheck.frontends.c.linking import Project
     from rmacheck.frontends.c.syntax.tree import Tree
+    from rmacheck.ir.listing import Listing
     from rmacheck.ir.program import Program, Question, Unit
 
 
@@ -57,11 +57,10 @@ class CFrontend:
     def parts(self, path: str) -> Collection[str]:
         return self._hosts.parts(path)
 
-    def statements(self, path: str) -> str:
-        try:
-            return re.sub(r"^[ \t]*#(?:.*\\\n)*.*", r";\g<0>;", self._index.text(path).code, flags=re.MULTILINE)
-        except UnreadableError:
-            return ""
+    def listing(self, path: str) -> Listing | None:
+        from rmacheck.frontends.c.listing import listing_of
+
+        return next(map(listing_of, self._index.readable([path])), None)
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         return self._hosts.dependents(paths)

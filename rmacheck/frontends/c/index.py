@@ -11,24 +11,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rmacheck.api.spellings import RMA_CALL_NAME
+from rmacheck.frontends.c.outline import CLASS, INITIALIZER_LIST, TYPE_WORD, function_names, heads_and_bodies
 from rmacheck.frontends.c.text import NAME, PASTED_CALL, SourceText
 from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
 
 _UNIT_SUFFIXES = (".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cu", ".hip")
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tpp", ".tcc", ".txx")
 
-_PUNCTUATION = re.compile(r"[{};]")
-_TRANSPARENT = re.compile(r'(?:\bnamespace\b[\w\s:]*|\bextern\s*"\s*"\s*)$')
-_CLASS = re.compile(r"\b(?:class|struct|union)\s+(?:\w+\s+)*?(\w+)\s*(?:<[^{]*>\s*)?(?:final\s*)?(?::(?!:)[^{]*)?$")
-_FUNCTION = re.compile(r"(?:\b(\w+)\s*(?:<[^(){};]*>\s*)?::\s*~?)?\b(\w+)\s*(?:(?<=operator)[^(]+)?\(")
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(]*\b(\w+)\s*$")
-_INITIALIZER_LIST = re.compile(r"\)[\w\s]*:(?!:)")
-_BRACED_MEMBER = re.compile(r"\{(?:[^{};]|\{[^{};]*\})*\}(?=\s*[,{])")
-_NOT_FUNCTIONS = frozenset(NAME.findall("__attribute__ decltype for if noexcept requires sizeof template throw void"))
 _BY_MACRO = re.compile(r"include(?:_next|[ \t]+[A-Z_]\w*[ \t]*(?:\(|/|\n))")
-_TYPE_WORD = re.compile(
-    r"const|constexpr|volatile|struct|enum|(?:un)?signed|char|short|int|long|float|double|bool|std|\w+_t|MPI_[A-Z][a-z]+"
-)
 
 _Scoped = tuple[str, str | None]  # a name, and the file that its users must include, if any
 
@@ -79,7 +70,7 @@ class ProjectIndex:
         if is_header(source.path) or self.has_main(source):
             return set()
         names = {name for each in self._defined_in(source) if each.is_exported for name in each.used_as or each.names}
-        return {name for name in names if not _TYPE_WORD.fullmatch(name)}
+        return {name for name in names if not TYPE_WORD.fullmatch(name)}
 
     def holding(self, words: Set[str]) -> Iterator[SourceText]:
         return (source for source in self.sources if not words.isdisjoint(source.words))
@@ -108,7 +99,7 @@ class ProjectIndex:
         if source.words.isdisjoint(self._rma_macros):
             return False
         macros = self.rma_names_in(source) & self._rma_macros
-        return any(not macros.isdisjoint(NAME.findall(head)) for head, _ in _top_level(f"{source.statements};"))
+        return any(not macros.isdisjoint(NAME.findall(head)) for head, _ in heads_and_bodies(f"{source.statements};"))
 
     def headers_named(self, name: str, near: str) -> list[str]:
         """The nearest files whose path ends in `name`."""
@@ -236,7 +227,7 @@ class ProjectIndex:
 
     def _defined_in(self, source: SourceText) -> list[Definition]:
         if source.path not in self._definitions:
-            definitions = [_classify(head, body) for head, body in _top_level(source.statements)]
+            definitions = [_classify(head, body) for head, body in heads_and_bodies(source.statements)]
             for directive in source.directives:
                 if directive.word == "define" and (name := NAME.search(directive.rest)):
                     definitions.append(Definition(frozenset(), frozenset({name[0]}), directive.rest, False))
@@ -264,7 +255,7 @@ def nearest(paths: Iterable[str], near: str) -> list[str]:
 
 def declared_in(source: SourceText) -> set[str]:
     """The names outside its functions and classes, and its macros."""
-    parts = (head + body if "enum" in head else head for head, body in _top_level(source.statements))
+    parts = (head + body if "enum" in head else head for head, body in heads_and_bodies(source.statements))
     return set(NAME.findall(" ".join([*parts, *re.findall(r"namespace (\w+)", source.statements)]))) | source.macros
 
 
@@ -275,47 +266,16 @@ def _instance(definition: Definition, host: SourceText) -> Definition:
     return replace(definition, names=definition.names | names, used_as=definition.used_as | names)
 
 
-def _top_level(code: str) -> Iterator[tuple[str, str]]:
-    """The head and the braced body, if any, of each declaration outside functions and classes."""
-    # Where both sides of an `#if` open a brace, only the layout shows the end of a function.
-    trusts_layout = code.count("{") != code.count("}")
-    start = opened = depth = resumes = 0
-    for match in _PUNCTUATION.finditer(code):
-        at = match.start()
-        if at < resumes:
-            continue
-        if (
-            not depth
-            and match[0] == "{"
-            and (member := _BRACED_MEMBER.match(code, at))
-            and _INITIALIZER_LIST.search(code, start, at)
-        ):
-            resumes = member.end()
-        elif depth:
-            depth += (match[0] == "{") - (match[0] == "}")
-            if depth == 0 or (trusts_layout and code[at - 1 : at + 1] == "\n}"):
-                yield code[start:opened], code[opened:at]
-                start, depth = at + 1, 0
-        elif match[0] == "{" and not _TRANSPARENT.search(code, start, at):
-            opened, depth = at, 1
-        else:
-            if match[0] == ";":
-                yield code[start:at], ""
-            start = at + 1
-
-
 def _classify(head: str, body: str) -> Definition:
     head = " ".join(head.split())[-1000:]
     words = frozenset(NAME.findall(head.partition("(")[0]))
     is_exported = words.isdisjoint(("static", "typedef", "using"))
-    if body and (named := _CLASS.search(head)):
+    if body and (named := CLASS.search(head)):
         return Definition(frozenset(), frozenset({named[1]}), head + body, False)
     if alias := _ALIAS.search(head):
         return Definition(frozenset(), frozenset({alias[1] or alias[2]}), head, False)
     if body and "(" in head and not head.endswith("="):
-        declarator = _INITIALIZER_LIST.split(head)[0]
-        pairs = (pair for pair in _FUNCTION.findall(declarator) if pair[1] not in _NOT_FUNCTIONS)
-        functions = [pair for pair in pairs if not _TYPE_WORD.fullmatch(pair[1]) or pair[1].endswith("_t")]
+        functions = function_names(INITIALIZER_LIST.split(head)[0])
         names = frozenset(name for pair in functions for name in pair if name)
         is_macro_call = head.partition("(")[0].strip() in names and head.partition("(")[0].isupper()  # as `TEST(a, b)`
         used_as = frozenset(owner or name for owner, name in functions if not is_macro_call)

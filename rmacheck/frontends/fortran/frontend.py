@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
     from rmacheck.frontends.fortran.names.resolver import Resolver
     from rmacheck.frontends.fortran.pieces import Pieces
+    from rmacheck.ir.listing import Listing
     from rmacheck.ir.program import Program, Question, Unit
 
 _MAX_CONFIGURATIONS_OF_CALLERS = 2  # for a file whose RMA calls are all in other files
@@ -37,7 +38,6 @@ _OTHER_MACROS = (
 )
 
 _Demand = tuple[Condition, tuple[tuple[str, str], ...]]  # a guard, and the macros in it that its file's flags fix
-_CONTINUES = re.compile(r" {5}[^\s0]|\t[1-9]")  # a line of fixed form
 
 
 class FortranFrontend:
@@ -64,12 +64,11 @@ class FortranFrontend:
     def parts(self, path: str) -> Collection[str]:
         return [each for each in self._files.included_by(path) if self._files.get(each).sites]
 
-    def statements(self, path: str) -> str:
+    def listing(self, path: str) -> Listing | None:
+        from rmacheck.frontends.fortran.listing import listing_of
+
         file = self._files.get(path)
-        if file.is_fixed:
-            continued = {number for number, line in enumerate(file.text.split("\n")) if _CONTINUES.match(line)}
-            return "".join((" " if at in continued else ";") + line for at, line in enumerate(file.code.split("\n")))
-        return re.sub(r"&\s*\n\s*&?", " ", file.code).replace("\n", ";")
+        return None if path in self._files.failed else listing_of(file)
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         return () if set(self._sources.paths) <= set(paths) else dependents(self._files, self._reach, paths)
@@ -153,9 +152,7 @@ class FortranFrontend:
                 yield from self._pieces_of(defines, path).answer(aspect, name)
             case "about", path:
                 yield from (flags.key + forced_includes(flags) for flags in files.flags(path))
-                yield repr(
-                    (path in files.failed, files.get(path).is_fixed, reach.to_rma.get(path), reach.to_free.get(path))
-                )
+                yield repr((path in files.failed, files.get(path).is_fixed, reach.to_rma.get(path)))
             case "include", name, including, *folders:
                 yield str(files.find_include(name, including, folders))
             case "defining", user, name, *keywords:
@@ -168,7 +165,7 @@ class FortranFrontend:
                 yield repr([(each[1], self._needed(path, *each)) for each in self._configurations(path)])
                 yield from (repr(self._sources.kinds.get(path)), *files.included_by(path), *self.parts(path))
             case ("reach",):
-                for table in (reach.to_rma, reach.to_creation, reach.to_free):
+                for table in (reach.to_rma, reach.to_creation):
                     yield repr(sorted(item for item in table.items() if not os.path.isabs(item[0])))
                 yield repr((reach.entry_distance, self._has_rival_commands))
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import ast
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from rmacheck.frontends.limits import TOO_FAR
 from rmacheck.frontends.python.dependencies import Dependencies
 from rmacheck.frontends.python.harness import Harness
+from rmacheck.frontends.python.listing import listing_of
 from rmacheck.frontends.python.project import Project
 from rmacheck.frontends.python.sites import likely_call
 from rmacheck.frontends.python.units import make_unit
 from rmacheck.frontends.sources import Sources
+from rmacheck.ir.listing import Listing
 from rmacheck.ir.program import Program, Question, Unit
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Extract, Location
-
-_DOCSTRING = re.compile(r'^""".*?"""$', re.MULTILINE | re.DOTALL)
 
 
 class PythonFrontend:
@@ -48,12 +46,9 @@ class PythonFrontend:
     def parts(self, path: str) -> Collection[str]:
         return ()
 
-    def statements(self, path: str) -> str:
+    def listing(self, path: str) -> Listing | None:
         module = self._project.modules.at(path)
-        if module is None:
-            return self._project.modules.text(path)
-        lines = (line.strip() for line in ast.unparse(module.tree).split("\n"))  # with each statement on one
-        return _DOCSTRING.sub("", "\n".join(lines)).replace("\n", ";")
+        return listing_of(path, module.tree) if module else None
 
     def dependents(self, paths: Collection[str]) -> Collection[str]:
         return self._dependencies.importers(paths)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,6 @@ from rmacheck.frontends.fortran.lowering import accesses, branches, designators,
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
-from rmacheck.frontends.fortran.lowering.values import Value
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.expressions import parse
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
@@ -23,11 +21,8 @@ if TYPE_CHECKING:
     from rmacheck.frontends.fortran.lowering.program import FortranProgram
 
 
-def lower_procedure(program: FortranProgram, scope: Scope, abandoned: Sequence[Symbol] = ()) -> Function:
-    """Each argument is an address. An internal procedure also gets those of the variables that it shares.
-
-    `abandoned` are variables that are cleared on return, because no code will ever free a window through them.
-    """
+def lower_procedure(program: FortranProgram, scope: Scope) -> Function:
+    """Each argument is an address. An internal procedure also gets those of the variables that it shares."""
     context = Context(program, scope, program.name_of(scope))
     own = program.resolver.declarations(scope)
     received = [*(own.symbol(name) for name in scope.dummies), *program.captured(scope)]
@@ -58,8 +53,6 @@ def lower_procedure(program: FortranProgram, scope: Scope, abandoned: Sequence[S
         returned = context.hold(Load(context.way_back, LONG))
     if scope.kind is not ScopeKind.PROGRAM:
         _end_locals(context, variables)
-    for symbol in abandoned:
-        accesses.write(context, replace(designators.variable(context, symbol), text=""), Value())
     context.builder.terminate(Return(context.location, returned))
     return context.builder.finish(context.location)
 

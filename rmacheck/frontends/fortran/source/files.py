@@ -27,6 +27,8 @@ from rmacheck.model.location import Extract, Location
 if TYPE_CHECKING:
     from rmacheck.ir.program import Question
 
+MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)((?:.*\\\n)*.*)")
+
 _MAX_ANCESTORS = 6  # how far above a file its includes are looked for
 _DEFINITION = re.compile(
     rf"({any_word('module', 'subroutine', 'function', 'entry', 'submodule', 'extends')})"

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.api.spellings import find_call
-from rmacheck.frontends.fortran.source.files import Files
+from rmacheck.frontends.fortran.source.files import MACRO, Files
 from rmacheck.frontends.fortran.source.lines import is_fragment
 from rmacheck.frontends.fortran.syntax.text import any_word, words
 from rmacheck.model.location import Location
@@ -27,7 +27,6 @@ _ENTRY = re.compile(r"\bentry[ \t]+(\w+)")
 _ALIAS = re.compile(r"=>[\w \t,]+")
 _LAST_NAME = re.compile(r"\b(\w+)[ \t]*\Z")
 _MAX_NAME_LENGTH = 100  # with the blanks after it
-_MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)((?:.*\\\n)*.*)")
 _FINALIZED_TYPE = re.compile(r"\bfinal\b[ \t:]+(\w+).*?end[ \t]*type[ \t]+(\w+)", re.DOTALL)
 
 
@@ -71,10 +70,6 @@ class Reach:
         return self._distances(word for word, spec in self._mpi_calls.items() if spec.kind is Kind.WINDOW_CREATE)
 
     @cached_property
-    def to_free(self) -> dict[str, int]:
-        return self._distances(word for word, spec in self._mpi_calls.items() if spec.name == "Win_free")
-
-    @cached_property
     def _mpi_calls(self) -> dict[str, CallSpec]:
         found = ((word, find_call(word, ignore_case=True)) for word in [*self.paths, *self._aliases] if "mpi_" in word)
         return {word: spelled.spec for word, spelled in found if spelled}
@@ -94,14 +89,14 @@ class Reach:
     def _add_file(self, path: str) -> None:
         file = self._files.get(path)
         includes = [] if is_fragment(path) else self._files.included_by(path)
-        for name, text in _MACRO.findall(file.code) + _GENERIC.findall(file.code):
+        for name, text in MACRO.findall(file.code) + _GENERIC.findall(file.code):
             _link(self._aliases, words(text), name)
         for alias in _ALIAS.finditer(file.code):
             for name in _LAST_NAME.findall(file.code, max(alias.start() - _MAX_NAME_LENGTH, 0), alias.start()):
                 _link(self._aliases, words(alias[0]), name)
         for finalizer, type_name in _FINALIZED_TYPE.findall(file.code) if "final" in file.code else ():
             _link(self._aliases, [finalizer], type_name)
-        pieces = _HEAD.split(_MACRO.sub("", file.code))
+        pieces = _HEAD.split(MACRO.sub("", file.code))
         held = words(pieces[0]).union(includes)
         for before, name, text in zip(pieces[::3], pieces[2::3], pieces[3::3], strict=False):
             held |= (used := words(text))

@@ -1,0 +1,47 @@
+"""The listings of a project's files, each made when a word in it is first asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.ir.listing import Line, Listing, Notation, Routine
+from rmacheck.model.location import Location
+
+if TYPE_CHECKING:
+    from rmacheck.ir.program import Frontend
+
+
+class Listings:
+    def __init__(self, frontends: Sequence[tuple[Frontend, list[str]]]) -> None:
+        self._owners = {path: frontend for frontend, paths in frontends for path in paths}
+        # A header is in the language of the file that includes it.
+        self._owners |= {part: each for each, paths in frontends for path in paths for part in each.parts(path)}
+        self.text, self.of, self._paths_with = cache(_lower_text), cache(self._listing), cache(self._search)
+
+    def call_sites(self, path: str) -> Sequence[Location]:
+        return self._owners[path].call_sites(path)
+
+    def holding(self, word: str, *more: str) -> Iterator[Listing]:
+        """One that cannot be read may do anything with the word."""
+        for path in self._paths_with(word.lower()):
+            if all(each in self.text(path) for each in more):
+                yield self.of(path) or Listing(path, Notation(), [Routine(lines=[Line(word, 1, 1)])])
+
+    def _listing(self, path: str) -> Listing | None:
+        return self._owners[path].listing(path) if path in self._owners else None
+
+    def _search(self, word: str) -> list[str]:
+        escaped = re.escape(word)
+        whole = re.compile(rf"{escaped}(?!\w)(?<!\w{escaped})")
+        return [path for path in self._owners if word in self.text(path) and whole.search(self.text(path))]
+
+
+def _lower_text(path: str) -> str:
+    with suppress(UnreadableError):
+        return read_source(path).lower()
+    return ""
