@@ -14,12 +14,13 @@ from rmacheck.catalogue.pages import pages
 from rmacheck.graph.brackets import OPENER_OF
 from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.findings import Finding, Severity
-from rmacheck.model.location import Spelling
+from rmacheck.model.location import Location, Spelling
 
 CREATIONS = ("Win_create", "Win_allocate", "Win_allocate_shared", "Win_create_dynamic")
 _CLOSER_OF = {
     opener: closer for closer, opener in reversed(OPENER_OF.items()) if opener not in ("Win_create", "Win_attach")
 }
+_NOWHERE = Location("", 0)
 _ACCESS_OPENERS = ("Win_fence", "Win_lock", "Win_lock_all", "Win_start")
 _RULE_OF_CLOSER = {
     "Win_unlock": "lock-not-held",
@@ -34,10 +35,9 @@ class Calls:
     """All that is known of the calls on some windows. `unseen` names those that no run has reached."""
 
     def __init__(self, brackets: Iterable[Bracket], unseen: Collection[str] = ()) -> None:
-        self._seen, self._loose = set(unseen), set(unseen)
-        for each in brackets:
-            self._seen.add(each.call)
-            self._loose.update([each.call] * (each.pairing is not Pairing.TIGHT))
+        self._all = [*brackets, *(Bracket(_NOWHERE, _NOWHERE, name, Pairing.OTHER) for name in unseen)]
+        self._seen = {each.call for each in self._all}
+        self._loose = {each.call for each in self._all if each.pairing is not Pairing.TIGHT}
 
     def has(self, *calls: str) -> bool:
         return not self._seen.isdisjoint(calls)
@@ -46,6 +46,10 @@ class Calls:
         """Whether one of these calls may have its partner in another function."""
         return not self._loose.isdisjoint(calls)
 
+    def are_lifelong(self, *calls: str) -> bool:
+        """Whether each of these that reaches beyond its function is next to its window's creation or free."""
+        return all(each.is_lifelong for each in self._all if each.call in calls and each.pairing is not Pairing.TIGHT)
+
 
 def suspects(brackets: Iterable[Bracket]) -> Iterator[Bracket]:
     """One for each call that never has a partner in its own function."""
@@ -53,15 +57,22 @@ def suspects(brackets: Iterable[Bracket]) -> Iterator[Bracket]:
         fates = list(group)
         loose = [each for each in fates if each.pairing is Pairing.LOOSE]
         if loose and not any(each.pairing is Pairing.TIGHT for each in fates):
-            yield replace(max(loose, key=lambda each: each.has_operation), is_lent=any(x.is_lent for x in fates))
+            is_lent, is_lifelong = any(each.is_lent for each in fates), any(each.is_lifelong for each in fates)
+            yield replace(max(loose, key=lambda each: each.has_operation), is_lent=is_lent, is_lifelong=is_lifelong)
 
 
 def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
     """For a suspect, given all the calls that its window can meet."""
     if not calls.has(*CREATIONS):
         return None
+    if call.call in CREATIONS and not calls.has("Win_free"):
+        return _never_freed(call)
     if call.call in CREATIONS:
-        return None if calls.has("Win_free") else _never_freed(call)
+        is_expected = calls.has_loose("Win_free") and calls.are_lifelong("Win_lock_all", "Win_free")
+        return _never_locked(call) if is_expected and not call.is_lifelong else None
+    if call.call == "Win_free":
+        is_expected = calls.has_loose("Win_unlock_all") and calls.are_lifelong("Win_unlock_all", *CREATIONS)
+        return _still_locked(call) if is_expected and calls.has_loose(*CREATIONS) and not call.is_lifelong else None
     if call.call in _RULE_OF_CLOSER:
         return None if calls.has_loose(OPENER_OF[call.call]) else _nothing_to_end(call)
     if call.call in _CLOSER_OF:
@@ -78,6 +89,18 @@ def _never_freed(call: Bracket) -> Finding:
     message = f"{_window(call)} is never freed: no {_call(call, 'Win_free')} of the project can get it"
     repair = f"call {_call(call, 'Win_free')} on every rank after the window's last use"
     return _found(call, "window-leak", message, "the window is made here", repair)
+
+
+def _never_locked(call: Bracket) -> Finding:
+    lock, unlock = _call(call, "Win_lock_all"), _call(call, "Win_unlock_all")
+    message = f"{_window(call)} never gets a lasting {lock}, but each function that can free it calls {unlock} first"
+    return _found(call, "lock-not-held", message, "the window is made here", f"call {lock} after this call")
+
+
+def _still_locked(call: Bracket) -> Finding:
+    lock, unlock = _call(call, "Win_lock_all"), _call(call, "Win_unlock_all")
+    message = f"{_window(call)} is freed while the {lock} that follows its creation is still held"
+    return _found(call, "epoch-not-closed", message, "the epoch is open here", f"call {unlock} before this call")
 
 
 def _nothing_to_end(call: Bracket) -> Finding:

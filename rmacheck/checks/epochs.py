@@ -175,7 +175,7 @@ def closers_without_epoch(graph: EventGraph) -> Iterator[Fault]:
 def epochs_left_open(graph: EventGraph) -> Iterator[Fault]:
     for end, breach in _breaches(graph, BreachKind.LEFT_OPEN, Event):
         epoch = breach.open_epochs[0]
-        if _is_settled_by_notifications(graph, epoch):
+        if is_settled_by_notifications(graph, epoch):
             continue
         opener, notes = epoch.opener, _epoch_notes(epoch)
         if epoch.kind is SyncKind.FENCE:
@@ -202,7 +202,7 @@ def epochs_left_open(graph: EventGraph) -> Iterator[Fault]:
             )
 
 
-def _is_settled_by_notifications(graph: EventGraph, epoch: Epoch) -> bool:
+def is_settled_by_notifications(graph: EventGraph, epoch: Epoch) -> bool:
     if epoch.kind is not SyncKind.FENCE or epoch.opener.window.id not in graph.epochs.notified_windows:
         return False
     return all(

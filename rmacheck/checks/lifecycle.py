@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rmacheck.checks.epochs import is_settled_by_notifications
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import call_at, call_name, window_name
 from rmacheck.graph.epochs import BreachKind
@@ -114,8 +115,8 @@ def windows_never_freed(graph: EventGraph) -> Iterator[Fault]:
     # A window that only some ranks make or free is a mismatch, and one with an epoch open has its own rule.
     excused = {event.window.id for event in graph.events(Escape, WindowFree)}
     excused |= {divergence.window.id for divergence in graph.matching.divergences}
-    left_open = (breach for breach in graph.epochs.breaches if breach.kind is BreachKind.LEFT_OPEN)
-    excused |= {breach.open_epochs[0].opener.window.id for breach in left_open}
+    left_open = (breach.open_epochs[0] for breach in graph.epochs.breaches if breach.kind is BreachKind.LEFT_OPEN)
+    excused |= {epoch.opener.window.id for epoch in left_open if not is_settled_by_notifications(graph, epoch)}
     skipped_frees = {gap.rank: gap for gap in graph.events(Gap) if "Win_free" in gap.calls}
     losses = {(loss.window.id, loss.rank): loss for loss in graph.events(HandleLost)}
     finalizes = {call.rank: call for call in graph.events(Finalize)}

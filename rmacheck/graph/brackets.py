@@ -29,6 +29,7 @@ OPENER_OF = {
     "Win_free": _CREATE,
 }
 _OPENERS = frozenset(OPENER_OF.values())
+_LIFELONG = {_CREATE: "Win_lock_all", "Win_lock_all": "", "Win_unlock_all": "Win_free", "Win_free": ""}
 _FIXED_NAMES = {
     WindowCreate: _CREATE,
     WindowFree: "Win_free",
@@ -47,7 +48,8 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     open_calls: dict[str, list[WindowEvent]] = {name: [] for name in _OPENERS}
     operations: list[Operation] = []
     counts: dict[WindowEvent, int] = {}  # of the operations before each opener
-    fates: dict[tuple[object, Pairing, bool], WindowEvent] = {}
+    fates: dict[tuple[object, Pairing, bool, bool], WindowEvent] = {}
+    lifelong = set(_lifelong(stream))
 
     def note(call: WindowEvent, pairing: Pairing, since: int = 0) -> None:
         # Where a window's handle can go is decided from the text, whichever run has shown its creation.
@@ -56,7 +58,7 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
                 return  # its own function's run tells
             pairing = Pairing.OTHER
         has_operation = pairing is Pairing.LOOSE and len(operations) > since
-        fates.setdefault(((call.site.location, call.site.written_at), pairing, has_operation), call)
+        fates.setdefault(((call.site.location, call.site.written_at), pairing, has_operation, call in lifelong), call)
 
     for event in stream.events:
         if not isinstance(event, WindowEvent) or not (name := _name(event)):
@@ -80,11 +82,22 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     is_left_open = stream.ending in (Ending.RETURNED, Ending.FINISHED) and not is_judged
     for call in (call for calls in open_calls.values() for call in calls):
         note(call, Pairing.LOOSE if is_left_open else Pairing.OTHER, counts[call])
-    for (_, pairing, has_operation), call in fates.items():
+    for (_, pairing, has_operation, is_lifelong), call in fates.items():
         site = call.site
         name = site.call if isinstance(call, WindowCreate) else _name(call)
         where = site.location, site.written_at or site.location
-        yield Bracket(*where, name, pairing, site.variable("win"), site.spelling.value, has_operation)
+        yield Bracket(*where, name, pairing, site.variable("win"), site.spelling.value, has_operation, is_lifelong)
+
+
+def _lifelong(stream: Stream) -> Iterator[WindowEvent]:
+    """Each creation with the `lock_all` that follows it, and each free with the `unlock_all` before it."""
+    last: dict[object, WindowEvent] = {}
+    for event in stream.events:
+        if isinstance(event, WindowEvent) and (name := _name(event)) in _LIFELONG:
+            window = event.window.id if event.window.flavor else event.site.variable("win")
+            if (before := last.get(window)) and _LIFELONG[_name(before)] == name:
+                yield from (before, event)
+            last[window] = event
 
 
 def _name(call: WindowEvent) -> str:

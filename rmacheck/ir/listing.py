@@ -9,6 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+# The last parameter of a routine that takes any number: by the name that C gives it, or by none that can be followed.
+REST, UNNAMED = "__VA_ARGS__", "*"
+
 
 class Line(NamedTuple):
     """One statement."""

@@ -25,5 +25,6 @@ class Bracket:
     window: str = ""  # as the user wrote it
     spelling: str = Spelling.MPI.value
     has_operation: bool = False  # in the part of the epoch that its own function holds
+    is_lifelong: bool = False  # a creation or the `lock_all` after it, or a free or the `unlock_all` before it
     is_lent: bool = False  # the handle is a parameter of its function
     is_certain: bool = False  # its function never returns without making the call

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from rmacheck.analysis.families.flow import Call, Families, Family, Handle
@@ -40,29 +41,40 @@ class Closure:
     ) -> None:
         self._frontends, self._analyse, self._known, self._named = frontends, analyse, known, named
         self._listings = Listings(frontends)
-        self._families = Families(Names(self._listings.holding))
+        self._families = Families(Names(self._listings))
         self._results = cache(self._results_of)
 
     def findings(self) -> Iterator[Finding]:
         """Those on the windows that the named files use."""
         pending = list(suspects(self._known.brackets))
-        for call in pending:
-            families = list(self._families_of(call))
-            for _, family in families if call.call in CREATIONS else ():
-                if _lacks_a_partner(family):  # whose other half may be in a file that was not named
-                    further = suspects(self._results(frozenset(family.paths)).brackets)
-                    pending += [each for each in further if all(each.location != x.location for x in pending)]
-            found = [each for handle, family in families if (each := self._in_family(call, handle, family))]
-            yield from found or self._in_project(call)
+        creations = [(call, list(self._families_of(call))) for call in pending if call.call in CREATIONS]
+        # The other half of an epoch may be in a file that was not named.
+        lacking = [each for _, families in creations for _, each in families if _lacks_a_partner(each)]
+        if paths := frozenset().union(*(each.paths for each in lacking)):
+            pending = list(suspects(self._results(paths).brackets))
+        others = ((call, list(self._families_of(call))) for call in pending if call.call not in CREATIONS)
+        explained: set[tuple[str, Call]] = set()
+        for call, families in chain(others, creations):
+            yield from () if families else self._in_project(call)
+            for handle, family in families:
+                finding = self._in_family(call, handle, family)
+                made = {(finding.rule, each) for each in family.calls if finding and _is_at(each, call.written_at)}
+                if finding and not (call.call in CREATIONS and made <= explained):
+                    explained.update((finding.rule, each) for each in family.calls if call.call not in CREATIONS)
+                    yield finding
 
     def _families_of(self, call: Bracket) -> Iterator[tuple[Handle, Family]]:
         """A wrapper's call is judged for each of its callers, if none of them can avoid it."""
-        listing, is_made = self._listings.of(call.written_at.path), call.call in CREATIONS
-        for own in self._families.handles_at(listing, call.written_at.line, call.call) if listing else ():
+        is_made = call.call in CREATIONS
+        for own in self._handles(call):
             outer = self._families.in_callers(own, is_made=is_made) if is_made or call.is_certain else []
             for handle in outer or [own]:
                 if (family := self._families.of(handle.variable)) and not family.paths.isdisjoint(self._named):
                     yield handle, family
+
+    def _handles(self, call: Bracket) -> Iterable[Handle]:
+        listing = self._listings.of(call.written_at.path)
+        return self._families.handles_at(listing, call.written_at.line, call.call) if listing else ()
 
     def _in_family(self, call: Bracket, handle: Handle, family: Family) -> Finding | None:
         call = replace(call, window=handle.variable.name) if handle.callers and handle.variable.name else call
@@ -91,8 +103,10 @@ class Closure:
 
     def _in_project(self, call: Bracket) -> Iterator[Finding]:
         """Where it is not known which calls the window can meet, those of all windows count."""
-        if call.is_lent or call.call in CREATIONS or call.location.path not in self._named:
+        if call.is_lent or call.location.path not in self._named:
             return
+        if call.call in CREATIONS and all(each.variable.home for each in self._handles(call)):
+            return  # it may be handed out
         # More facts only rule out more, but for the want of a creation.
         if closed_fault(call, self._known_calls):
             whole = self._results(None)
@@ -101,7 +115,7 @@ class Closure:
 
     @cached_property
     def _known_calls(self) -> Calls:
-        return Calls(self._known.brackets, CREATIONS[-1:])
+        return Calls(self._known.brackets, () if Calls(self._known.brackets).has(*CREATIONS) else CREATIONS[-1:])
 
     def _results_of(self, paths: Collection[str] | None) -> FileResult:
         """With those that are known. For no paths, of all files with RMA calls."""

@@ -85,7 +85,7 @@ def _path(function: Function, path: Path) -> str:
 
 
 def _families(unit: Unit, listings: Listings) -> Iterator[str]:
-    families = Families(Names(listings.holding))
+    families = Families(Names(listings))
     calls = (step for step in unit.instructions() if isinstance(step, MpiCall))
     for step in (each for each in calls if CALLS[each.name].kind is Kind.WINDOW_CREATE):
         listing = listings.of(step.written_at.path)

@@ -15,6 +15,8 @@ from rmacheck.model.location import Location
 if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
 
+_MACRO = re.compile(r"#[ \t]*define(?:.*\\\n)*.*")
+
 
 class Listings:
     def __init__(self, frontends: Sequence[tuple[Frontend, list[str]]]) -> None:
@@ -26,11 +28,17 @@ class Listings:
     def call_sites(self, path: str) -> Sequence[Location]:
         return self._owners[path].call_sites(path)
 
-    def holding(self, word: str, *more: str) -> Iterator[Listing]:
+    def holding(self, word: str) -> Iterator[Listing]:
         """One that cannot be read may do anything with the word."""
         for path in self._paths_with(word.lower()):
-            if all(each in self.text(path) for each in more):
-                yield self.of(path) or Listing(path, Notation(), [Routine(lines=[Line(word, 1, 1)])])
+            yield self.of(path) or Listing(path, Notation(), [Routine(lines=[Line(word, 1, 1)])])
+
+    def with_macros_holding(self, word: str) -> Iterator[Listing]:
+        paths = (x for x in self._paths_with(word.lower()) if any(word.lower() in each for each in self._macros(x)))
+        return filter(None, map(self.of, paths))
+
+    def _macros(self, path: str) -> list[str]:
+        return _MACRO.findall(self.text(path))
 
     def _listing(self, path: str) -> Listing | None:
         return self._owners[path].listing(path) if path in self._owners else None

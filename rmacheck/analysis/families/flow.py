@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rmacheck.analysis.families.names import Home, Mention, Names, Variable, phrases, variable_at
 from rmacheck.analysis.families.phrases import RETURNED, Assigned, Called, Copied, Passed, Place, Use, is_harmless
 from rmacheck.api.signature import CallSpec, Kind
-from rmacheck.ir.listing import Line, Listing
+from rmacheck.ir.listing import REST, UNNAMED, Line, Listing
 from rmacheck.model.location import Location
 
 _MOST_VARIABLES = 300
@@ -40,6 +40,7 @@ class Handle(NamedTuple):
 
     variable: Variable
     callers: tuple[Location, ...] = ()
+    depth: int = 0  # with the macros among the wrappers
 
 
 class _Role(Enum):
@@ -83,10 +84,16 @@ class Families:
             for caller in self._names.callers_of(variable.home.routine):
                 place = Location(caller.home.listing.path, caller.line.first, 1)
                 given = _variables(caller.home, _at_call(variable, caller))
-                found += (Handle(each, (*handle.callers, place)) for each in given)
-        if not is_made or len(handle.callers) >= _DEEPEST_WRAPPER:
+                callers = handle.callers if caller.home.routine.is_macro else (*handle.callers, place)
+                found += (Handle(each, callers, handle.depth + 1) for each in given)
+        if handle.depth >= _DEEPEST_WRAPPER:
             return found
-        return [outer for each in found for outer in self.in_callers(each, is_made=True) or [each]]
+        goes_on = (is_made or bool(each.variable.home and each.variable.home.routine.is_macro) for each in found)
+        return [
+            outer
+            for each, is_inner in zip(found, goes_on, strict=True)
+            for outer in (self.in_callers(each, is_made=is_made) if is_inner else []) or [each]
+        ]
 
     def _ways_out(self, variable: Variable) -> list[Variable]:
         local = [variable] if variable.home else []
@@ -161,7 +168,7 @@ class _Search:
             for source in self._sources(home, use.source):
                 self._add(source, _Role.SOURCE)
         elif isinstance(use, Passed):
-            for parameter in self._parameters(home, use):
+            for parameter in self._parameters(home, use, mention.place.name == REST):
                 self._add(parameter, _Role.ARGUMENT)
         elif isinstance(use, Copied) or use == RETURNED:
             (target,) = _variables(home, [use])
@@ -178,19 +185,21 @@ class _Search:
             raise _OpenError
         return [variable]
 
-    def _parameters(self, home: Home, use: Passed) -> Iterator[Variable]:
+    def _parameters(self, home: Home, use: Passed, is_rest: bool) -> list[Variable]:
+        """Of several routines with one name, those that cannot take the argument are not meant."""
         routines = [] if variable_at(home, use.callee).home else self._names.routines_named(use.callee.name)
         key = use.key + _receivers(home, use.callee) if isinstance(use.key, int) else use.key
-        # Of several with one name, those that cannot take the argument are not meant.
+        if is_rest:  # its position is not known
+            key = REST
         taking = [
             Variable(name, each)
             for each in routines
             for at, name in enumerate(each.routine.parameters)
-            if key in (at, name)
+            if key in (at, name) or (name in (REST, UNNAMED) and (isinstance(key, str) or key > at))
         ]
-        if any("*" in each.routine.parameters for each in routines) or not (taking or is_harmless(use.callee)):
+        if any(each.name == UNNAMED for each in taking) or not (taking or is_harmless(use.callee)):
             raise _OpenError
-        yield from taking
+        return taking
 
 
 def _is_parameter(variable: Variable) -> bool:

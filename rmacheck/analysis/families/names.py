@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from rmacheck.analysis.families.phrases import Phrase, Place
 from rmacheck.ir.listing import Line, Listing, Routine
+
+
+class Project(Protocol):
+    def holding(self, word: str) -> Iterable[Listing]: ...
+
+    def with_macros_holding(self, word: str) -> Iterable[Listing]: ...
 
 
 class Home(NamedTuple):
@@ -43,25 +49,26 @@ def variable_at(home: Home, place: Place) -> Variable:
 
 
 class Names:
-    def __init__(self, listings_with: Callable[..., Iterable[Listing]]) -> None:
-        """`listings_with` gives the files that hold all of some words."""
-        self._listings_with = listings_with
+    def __init__(self, project: Project) -> None:
+        self._project = project
         self._mentions = cache(_mentions)
         self.routines_named = cache(self._routines_named)
         self.mentions_of = cache(self._mentions_of)
         self.callers_of = cache(self._callers_of)
 
     def _mentions_of(self, variable: Variable) -> list[Mention]:
-        listings = [variable.home.listing] if variable.home else self._listings_with(variable.name)
+        listings = [variable.home.listing] if variable.home else self._project.holding(variable.name)
         found = (each for listing in listings for each in self._mentions(listing, variable.name))
         return [each for each in found if _may_be(each, variable)]
 
     def is_hidden(self, variable: Variable) -> bool:
         """Whether a macro or an included file may use a local, where its routine does not show it."""
-        if variable.home is None or not variable.name:
+        if variable.home is None or not variable.name or variable.home.routine.is_macro:
             return False
         listing, routine = variable.home
-        uses = (x for each in self._listings_with(variable.name, "define") for x in self._mentions(each, variable.name))
+        uses = (
+            x for each in self._project.with_macros_holding(variable.name) for x in self._mentions(each, variable.name)
+        )
         macros = (x.home.routine for x in uses if x.home.routine.is_macro and not variable_at(x.home, x.place).home)
         return routine.is_partial or any(
             each.home.routine is routine for macro in macros for each in self._mentions(listing, macro.names[0])
@@ -71,7 +78,7 @@ class Names:
         """None at all if one of those that a generic name stands for is missing."""
         found, names = [], [name]
         for each in names:
-            listings = list(self._listings_with(each))
+            listings = list(self._project.holding(each))
             homes = [Home(x, routine) for x in listings for routine in x.routines if each in routine.names]
             meant = [target for x in listings for alias, target in x.aliases if alias == each]
             if not homes and not meant:
@@ -85,7 +92,7 @@ class Names:
         found: list[Mention] = []
         names = list(routine.names)
         for name in names:
-            for listing in self._listings_with(name):
+            for listing in self._project.holding(name):
                 found += (x for x in self._mentions(listing, name) if not variable_at(x.home, x.place).home)
                 names += {alias for alias, target in listing.aliases if target == name and alias not in names}
         return found

@@ -13,12 +13,25 @@ from rmacheck.api.spellings import find_call
 from rmacheck.ir.listing import Notation
 
 _TOKEN = re.compile(r"\w+|[=!<>]=|&&|\|\||\S")
-_TESTS = frozenset({"==", "!=", "is", "in", "!", "not", "&&", "||", "?"})
+_TESTS = frozenset({"==", "!=", "<", ">", "<=", ">=", "is", "in", "!", "not", "&&", "||", "?"})
 _CONDITIONS = frozenset({"if", "elseif", "while", "assert", "del"})
 # Functions and methods, of a handle or of a container of handles.
 _HARMLESS = frozenset(
     {"allocate", "allocated", "associated", "bool", "clear", "deallocate", "empty", "end", "erase", "fprintf", "free"}
-    | {"keys", "len", "present", "print", "printf", "remove", "reserve", "resize", "size", "sizeof", "tomemory"}
+    | {
+        "keys",
+        "len",
+        "present",
+        "print",
+        "printf",
+        "snprintf",
+        "remove",
+        "reserve",
+        "resize",
+        "size",
+        "sizeof",
+        "tomemory",
+    }
     | _CONDITIONS
 )
 _ELEMENTS = frozenset({"at", "back", "begin", "data", "front", "get", "mpi_val", "pop", "popleft", "second", "values"})

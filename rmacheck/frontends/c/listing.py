@@ -7,10 +7,12 @@ from collections.abc import Iterator
 
 from rmacheck.frontends.c.outline import CLASS, INITIALIZER_LIST, function_names, top_level
 from rmacheck.frontends.c.text import NAME, SourceText
-from rmacheck.ir.listing import Line, Listing, Notation, Routine
+from rmacheck.ir.listing import REST, UNNAMED, Line, Listing, Notation, Routine
 
 _STATEMENT = re.compile(r"[^;{}\s][^;{}]*")
-_NOISE = re.compile(r"\b\w+_cast\s*<[^()]*>|\b\w+\s*::|::|^(?:\s*(?:else|do|case [^:]*:|\w+\s*:(?!:))(?!\w))+")
+_NOISE = re.compile(
+    r"\b\w+_cast\s*<[^()]*>|\b\w+\s*::|::|##(?=\s*__VA)|^(?:\s*(?:else|do|case [^:]*:|\w+\s*:(?!:))(?!\w))+"
+)
 _ARGUMENTS_OF_TEMPLATE = re.compile(r"(?<=\w)\s*<[\w\s,*&]*>")
 _TYPE = re.compile(
     r"\s*(?!(?:return|delete|throw|goto|new|co_return)\b)(?:(\w++)[\s*&]++(?=\w))+(?=\w++\s*(?:[\[=,(]|$))"
@@ -25,7 +27,7 @@ def listing_of(source: SourceText) -> Listing:
     _add_declarations(listing, source, 0, len(source.text), is_class=False)
     for directive in (each for each in source.directives if each.word == "define"):
         if head := _MACRO.match(directive.rest):
-            parameters = [each.strip().replace("...", "*") for each in (head[2] or "").split(",")]
+            parameters = [_rest(each) if "..." in each else each.strip() for each in (head[2] or "").split(",")]
             listing.routines.append(macro := Routine([head[1]], parameters, is_macro=True))
             _add_lines(macro, source, directive.rest[head.end() :], directive.end - len(directive.rest) + head.end())
     return listing
@@ -51,13 +53,18 @@ def _function(source: SourceText, head: str, start: int) -> Routine:
     names = [name for _, name in function_names(declarator)][-1:]
     listed = re.search(rf"\b{names[0]}\s*\((.*)", _plain(declarator), re.DOTALL) if names else None
     items = (re.split(r"[=[]", item)[0] for item in _items(listed[1] if listed else ""))
-    routine = Routine(names, ["*" if "..." in item else ["", *NAME.findall(item)][-1] for item in items])
+    routine = Routine(names, [_rest(item) if "..." in item else ["", *NAME.findall(item)][-1] for item in items])
     line = source.location(start + len(declarator)).line
     for member in _items(head[len(declarator) + 1 :].partition(":")[2].replace("{", "(").replace("}", ")")):
         name, _, value = _plain(member).strip().partition("(")
         is_base = "," in value or name[:1].isupper()
         routine.lines += [Line(f"{name}({value}" if is_base else f"this.{name} = ({value}", line, line)] * bool(value)
     return routine
+
+
+def _rest(parameter: str) -> str:
+    """What C takes for `...` is printed. A template's pack may go anywhere."""
+    return REST if parameter.strip() == "..." else UNNAMED
 
 
 def _add_lines(routine: Routine, source: SourceText, code: str, offset: int) -> None:

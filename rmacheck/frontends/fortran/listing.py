@@ -13,11 +13,12 @@ from rmacheck.frontends.fortran.syntax.text import TYPE_SPEC, Form, split, words
 from rmacheck.ir.listing import Line, Listing, Notation, Routine
 
 _NOTATION = Notation(has_keyword_arguments=True, has_round_subscripts=True, passes_receiver=True)
-_SPELLING = re.compile(r"""'[^']*'|"[^"]*"|\bcall\b|\bthen$|%|/=|=>|\.(?:eq|ne|and|or|not)\.""")
-_PLAIN = {"%": ".", "=>": "= &", "/=": "!=", ".ne.": "!=", ".eq.": "==", ".and.": "&&", ".or.": "||", ".not.": "!"}
+_SPELLING = re.compile(r"""'[^']*'|"[^"]*"|\bcall\b|\bthen$|%|/=|=>|\.(?:eq|ne|[lg][te]|and|or|not)\.""")
+_PLAIN = {"%": ".", "=>": "= &", "/=": "!=", ".and.": "&&", ".or.": "||", ".not.": "!"}
 _DECLARATION = Form(rf"{TYPE_SPEC}(?:(?: ,.*?)? ::|(?<=\))|\s) (\w.*)")
 _ATTRIBUTE = re.compile(r"(?:public|private|protected|import|intent|optional|save|dimension|volatile|use)\b(?!\s*=)")
 _RENAME = re.compile(r"\w+\s*=>\s*\w+")
+_OUTPUT = Form(r"(?:if \(~*\) )?(?:\w*write \(~*\)|print\b)[^=]*")
 _ASSOCIATE = Form("associate <>")
 _BINDING = Form(r"(?:module procedure|procedure|generic)\b(?: \(~*\))?(?: (,.*?))? (?:::)? (?:(\w+) =>)? ([\w\s,]+)")
 
@@ -74,9 +75,9 @@ def _texts(listing: Listing, scope: Scope, routine: Routine, statement: Statemen
     elif declared := _DECLARATION(text):
         names = {name for item in split(declared[1]) for name in words(re.split(r"[(=*[]", item)[0])}
         (routine.own if routine.names else listing.own).update(() if scope.kind is ScopeKind.TYPE else names)
-    else:
+    elif not _OUTPUT(text):
         yield text
 
 
 def _plain(text: str) -> str:
-    return _SPELLING.sub(lambda match: _PLAIN.get(match[0], " "), text)
+    return _SPELLING.sub(lambda match: _PLAIN.get(match[0], "==" if match[0][0] == "." else " "), text)

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from rmacheck.ir.listing import Line, Listing, Notation, Routine
+from rmacheck.ir.listing import UNNAMED, Line, Listing, Notation, Routine
 
 _NOTATION = Notation(has_keyword_arguments=True, has_lists=True)
 _BY_NAME = re.compile(r"attr\(([\w.]+), '(\w+)'")
@@ -29,7 +29,7 @@ def _add(listing: Listing, routine: Routine, node: ast.AST, owner: str) -> None:
         routine = Routine(
             names, parameters[bool(owner) and "staticmethod" not in marks :], routine if routine.names else None
         )
-        routine.parameters = [*routine.parameters, *"*" * bool(given.vararg or given.kwarg)]
+        routine.parameters = [*routine.parameters, *[UNNAMED] * bool(given.vararg or given.kwarg)]
         routine.is_partial = not marks <= {"staticmethod", "classmethod"}  # a decorator sees what comes and goes
         inner = list(ast.walk(node))
         shared = {name for each in inner if isinstance(each, ast.Global | ast.Nonlocal) for name in each.names}
