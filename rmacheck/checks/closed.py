@@ -68,8 +68,8 @@ def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
     if call.call in CREATIONS and not calls.has("Win_free"):
         return _never_freed(call)
     if call.call in CREATIONS:
-        is_expected = calls.has_loose("Win_free") and calls.are_lifelong("Win_lock_all", "Win_free")
-        return _never_locked(call) if is_expected and not call.is_lifelong else None
+        is_expected = calls.has_loose("Win_free") and calls.are_lifelong("Win_free")
+        return _never_locked(call) if is_expected and not calls.has_loose("Win_lock_all") else None
     if call.call == "Win_free":
         is_expected = calls.has_loose("Win_unlock_all") and calls.are_lifelong("Win_unlock_all", *CREATIONS)
         return _still_locked(call) if is_expected and calls.has_loose(*CREATIONS) and not call.is_lifelong else None

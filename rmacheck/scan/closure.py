@@ -11,13 +11,13 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from rmacheck.analysis.families.flow import Call, Families, Family, Handle
-from rmacheck.analysis.families.names import Names
+from rmacheck.analysis.families.names import Names, Variable
 from rmacheck.api.signature import Kind
 from rmacheck.checks.closed import CREATIONS, Calls, closed_fault, suspects
 from rmacheck.graph.brackets import OPENER_OF
 from rmacheck.model.brackets import Bracket
-from rmacheck.model.findings import Finding, Route
-from rmacheck.model.location import Location
+from rmacheck.model.findings import Finding, Note
+from rmacheck.model.location import Location, Spelling
 from rmacheck.scan.account import is_about_whole_file
 from rmacheck.scan.listings import Listings
 from rmacheck.scan.results import FileResult
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from rmacheck.ir.program import Frontend
 
 _CALLS = {name.removeprefix("Win_"): name for name in (*OPENER_OF, *OPENER_OF.values(), *CREATIONS, "Win_fence")}
+# The same mistake, as it shows where the window is made.
+_AT_CREATION = {"lock-not-held": "lock-not-held", "epoch-not-closed": "window-leak"}
 _CALL = re.compile(r"(?:win_|\.\s*)(\w+)")
 
 
@@ -53,15 +55,19 @@ class Closure:
         if paths := frozenset().union(*(each.paths for each in lacking)):
             pending = list(suspects(self._results(paths).brackets))
         others = ((call, list(self._families_of(call))) for call in pending if call.call not in CREATIONS)
-        explained: set[tuple[str, Call]] = set()
+        explained: set[tuple[str | None, Variable]] = set()
+        places: set[Location] = set()  # a generic name leads from one call to several wrappers
         for call, families in chain(others, creations):
             yield from () if families else self._in_project(call)
             for handle, family in families:
-                finding = self._in_family(call, handle, family)
-                made = {(finding.rule, each) for each in family.calls if finding and _is_at(each, call.written_at)}
-                if finding and not (call.call in CREATIONS and made <= explained):
-                    explained.update((finding.rule, each) for each in family.calls if call.call not in CREATIONS)
-                    yield finding
+                if (finding := self._in_family(call, handle, family)) is None or finding.location in places:
+                    continue
+                places.add(finding.location)
+                if call.call not in CREATIONS:
+                    explained.add((_AT_CREATION.get(finding.rule), handle.variable))
+                elif any((finding.rule, each) in explained for each in family.variables):
+                    continue
+                yield finding
 
     def _families_of(self, call: Bracket) -> Iterator[tuple[Handle, Family]]:
         """A wrapper's call is judged for each of its callers, if none of them can avoid it."""
@@ -82,7 +88,13 @@ class Closure:
             return None
         results = self._results(frozenset(family.paths))
         finding = closed_fault(call, self._calls_of(family, results))
-        return finding.through([Route(handle.callers)]) if finding and _is_news(finding, results, handle) else None
+        if finding is None or not _is_news(finding, results, handle):
+            return None
+        if not handle.callers:
+            return finding
+        # The wrapper is right for its other callers.
+        note = Note(call.location, f"it leads to this call of {Spelling(call.spelling).call(call.call)}")
+        return replace(finding, location=self._listings.start_of(handle.callers[-1]), related=(note,))
 
     def _calls_of(self, family: Family, results: FileResult | None) -> Calls:
         """Without results, a call that the named files do not reach is taken to be paired."""

@@ -28,6 +28,11 @@ class Listings:
     def call_sites(self, path: str) -> Sequence[Location]:
         return self._owners[path].call_sites(path)
 
+    def start_of(self, place: Location) -> Location:
+        """Of the code on its line."""
+        line = "".join(self.text(place.path).split("\n")[place.line - 1 : place.line])
+        return place._replace(column=len(line) - len(line.lstrip()) + 1)
+
     def holding(self, word: str) -> Iterator[Listing]:
         """One that cannot be read may do anything with the word."""
         for path in self._paths_with(word.lower()):

@@ -26,4 +26,4 @@ def test_effects(tmp_path):
 
 
 def test_families(tmp_path):
-    assert printed("families", tmp_path) == ["line 7: .halo, current: stays there"]
+    assert printed("families", tmp_path) == ["line 7: .halo, current: Win_create, Win_fence"]
