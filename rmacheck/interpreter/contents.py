@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from rmacheck.interpreter.values import UNINITIALIZED, Value
@@ -112,14 +112,12 @@ class Contents:
                 self.underlay(_moved(fill, 0, size, offset))
         self.cells.update((at + offset, cell) for at, cell in part.cells.items() if at + cell[0] <= size)
 
-    def values(self) -> Iterator[Value]:
-        for _, value in self.cells.values():
-            yield value
+    def values(self) -> list[Value]:
+        found = [value for _, value in self.cells.values()]
         for fill in self.fills:
             if fill.value is not None:
-                yield fill.value
-        for _, member in self.members.values():
-            yield member
+                found.append(fill.value)
+        return found + [member for _, member in self.members.values()] if self.members else found
 
 
 def _moved(fill: Fill, start: int, end: float, distance: int) -> Fill:

@@ -40,8 +40,13 @@ def _load(rank: Rank, load: ex.Load) -> Value:
     if type(load.address) is ex.Local and (block := rank.frame.locals[load.address.index]) and not block.is_watched:
         cell = block.contents.cells.get(0)
         is_whole = cell is not None and cell[0] == loaded.size and loaded.category is not Category.AGGREGATE
-        if cell and is_whole and type(cell[1]) is not Affine and not rank.strand.team:
-            return cell[1]
+        if cell and is_whole and not rank.strand.team:
+            if type(value := cell[1]) is not Affine:
+                return value
+            if not block.aliases and not block.members:
+                if loaded.category is Category.POINTER:
+                    rank.heap.pointer(value)
+                return value
     address = evaluate(rank, load.address)
     at = address if type(address) is Pointer else rank.heap.pointer(address)
     if at is None:
@@ -68,7 +73,9 @@ def _character(rank: Rank, address: Value, loaded: ex.Type) -> Value:
 
 
 def _binary(rank: Rank, binary: ex.Binary) -> Value:
-    left, right, name = evaluate(rank, binary.left), evaluate(rank, binary.right), binary.operator
+    first, second, name = binary.left, binary.right, binary.operator
+    left = _EVALUATORS[type(first)](rank, first)
+    right = second.value if type(second) is ex.Constant else _EVALUATORS[type(second)](rank, second)
     category = binary.type.category
     if type(left) is Pointer and type(right) is int and name == "+":
         return Pointer(left.block, left.offset + right, left.cut_at)

@@ -11,13 +11,23 @@ from typing import cast
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, forgotten_fill, unknown_fill
 from rmacheck.interpreter.symbols import Symbols, Unknown, is_forgotten, may_be_shared, settled, sole_unknown, unknowns
-from rmacheck.interpreter.values import UNINITIALIZED, Foreign, Pointer, Sampled, Value, is_created_handle, is_reference
+from rmacheck.interpreter.values import (
+    UNINITIALIZED,
+    Foreign,
+    Pointer,
+    Sampled,
+    Uninitialized,
+    Value,
+    is_created_handle,
+    is_reference,
+)
 from rmacheck.interpreter.window_memory import WindowMemory
 from rmacheck.ir.instructions import Branch
 from rmacheck.model.memory import Element, Storage
-from rmacheck.model.numbers import Affine, Number, bounds
+from rmacheck.model.numbers import Affine, Number, Symbol, bounds
 
 _MOST_CANDIDATES = 8
+_PLAIN = (int, float, str, Uninitialized)
 
 
 @dataclass(eq=False, slots=True)
@@ -44,9 +54,10 @@ class Heap:
         self.mislaid: set[int] = set()  # handles that some unknown value may now equal
         self.handed_over: list[Value] = []  # stored in an unknown place, whose owner may dispose of them
         self._ids = block_ids
-        self._pointees: dict[Unknown, Block] = {}
+        self._pointees: dict[Symbol, Block] = {}
         self.used_by_rma: dict[Block, None] = {}
         self.lent: set[Block] = set()  # code without source may have kept a pointer to these
+        self.overwritten: list[tuple[Block, int, tuple[int, Value]]] = []  # the cells that sure stores have changed
         self._forgotten_aliases: set[Block] = set()
 
     def now(self) -> int:
@@ -67,8 +78,10 @@ class Heap:
         """Where a value points; None for a null or otherwise unusable one."""
         if isinstance(value, Pointer):
             return value
-        if not isinstance(value, Affine) or isinstance(settled(value), int):
+        if type(value) is not Affine or isinstance(settled(value), int):
             return None
+        if len(value.terms) == 1 and (known := self._pointees.get(value.terms[0][0])) and value.terms[0][1] == 1:
+            return Pointer(known, value.constant)
         bases = cast("list[Unknown]", [symbol for symbol, factor in value.terms if factor == 1])
         if not bases:
             return None
@@ -161,6 +174,9 @@ class Heap:
         if (cell := block.indexed.get(offset)) is None or cell[0] != size:
             if self.doubt is None and isinstance(block.size, int) and block.contents.is_cleared(block.size):
                 return 0
+            fill = None if block.contents.cells else block.contents.fill_under(-math.inf, math.inf)
+            if fill is not None and fill.is_uniform and may_be_shared(offset):  # such as `argv[i]`
+                return self.symbols.derived(("item", fill.key, offset, size))
             self.mislaid.update(handles_in(block.contents.values()))
             symbol, value = self.symbols.new()
             pointers = (held for held in block.contents.values() if isinstance(held, Pointer | Foreign))
@@ -189,6 +205,8 @@ class Heap:
         if block.indexed:
             block.indexed.clear()
         if isinstance(offset, int):
+            if self.doubt is None and (cell := block.contents.cells.get(offset)) and cell[1] != value:
+                self.overwritten.append((block, offset, cell))
             block.contents.put(offset, size, value)
         elif isinstance(known := settled(offset), int):
             block.contents.put(known, size, value)
@@ -199,6 +217,15 @@ class Heap:
                 block.filed = (*block.filed, value)[-_MOST_CANDIDATES:]
             self.forget(at, size, spare_references=not is_reference(value))
             block.indexed[offset] = size, value
+
+    def expect_stores(self, first: int, born_before: int) -> None:
+        """Join each cell with what it held before one of the stores from `first` on, as if that came again."""
+        for (block, offset), (size, value) in {
+            (block, at): cell for block, at, cell in self.overwritten[first:]
+        }.items():
+            is_alive = block.born < born_before and block.expiry is None and not block.exposed
+            if is_alive and block.contents.cells.get(offset, (0,))[0] == size:
+                self.store(Pointer(block, offset), size, value)
 
     def assign(self, at: Pointer, size: int, value: Value) -> None:
         """Store one value, or a whole structure."""
@@ -350,19 +377,20 @@ class Heap:
         seen: set[int] = set()
         while pending:
             value = pending.pop()
-            if isinstance(value, int | float | str):
+            if isinstance(value, _PLAIN):
                 yield value
                 continue
-            if id(owner := value.block if isinstance(value, Pointer) else value) in seen:
+            if (owner := id(value.block if type(value) is Pointer else value)) in seen:
                 continue
-            seen.add(id(owner))
-            if isinstance(value, Pointer):
+            seen.add(owner)
+            if type(value) is Pointer:
                 block = value.block
                 pending += block.contents.values()
-                pending += (held for _, held in block.indexed.values())
-                pending += map(Pointer, (*block.members.values(), *block.aliases))
-                value = Pointer(block)
-            elif isinstance(value, Affine):
+                if block.indexed or block.members or block.aliases:
+                    pending += (held for _, held in block.indexed.values())
+                    pending += map(Pointer, (*block.members.values(), *block.aliases))
+                value = Pointer(block) if value.offset != 0 or value.cut_at else value
+            elif type(value) is Affine:
                 for symbol in unknowns(value):
                     pending += symbol.candidates
                     if symbol in self._pointees:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.interpreter.symbols import Unknown, sole_unknown, unknowns
+from rmacheck.interpreter.symbols import Unknown, behind, sole_unknown, unknowns
 from rmacheck.interpreter.values import GroupSize, Sampled, Value
 from rmacheck.ir.expressions import COMPARISONS
 from rmacheck.ir.operators import OPERATORS
@@ -80,6 +80,9 @@ class Inputs:
         if symbol := sole_unknown(unknown):
             self.optional[symbol] = default
         return default if self.uses_defaults else unknown
+
+    def is_about_options(self, condition: Value) -> bool:
+        return not self.optional.keys().isdisjoint(behind([condition]))
 
     def by_default(self, condition: Value) -> bool | None:
         """The truth of a test of one input, if that has its default."""

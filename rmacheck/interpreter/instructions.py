@@ -76,7 +76,7 @@ def _store(rank: Rank, step: ins.Store) -> None:
     if at is None:
         rank.heap.mislay([value])
         return
-    if step.text:
+    if step.text and (at.block.is_watched or at.block.aliases or rank.strand.team):
         rank.access(at, step.type.least_size, True, step.text)
     if type(value) is Affine and (variable := (at.block.size == step.type.size and at.block.name) or step.text):
         name_input(value, variable)

@@ -42,7 +42,9 @@ class Progress:
     first_step: int
     first_event: int
     first_symbol: int
+    born: int
     iteration: int = 1
+    stores: tuple[int, int] = (0, 0)  # how many the heap had noted when the last two iterations began
     # For each of the first visits to the head: the difference that it compared, and each possible counter.
     samples: list[tuple[Value, list[tuple[Pointer | None, Value]]]] = field(default_factory=list)
     is_short: bool = False  # its end was computed, and is near
@@ -54,9 +56,11 @@ def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
     frame = rank.frame
     progress = frame.loops.get(loop.head)
     if progress is None or previous not in loop.blocks:
-        frame.loops[loop.head] = Progress(rank.steps, len(rank.stream.events), rank.symbols.count)
+        frame.loops[loop.head] = Progress(rank.steps, len(rank.stream.events), rank.symbols.count, rank.heap.now())
+        frame.loops[loop.head].stores = 0, len(rank.heap.overwritten)
         return None
     progress.iteration += 1
+    progress.stores = progress.stores[1], len(rank.heap.overwritten)
     if not _has_run_enough(rank, loop, progress):
         return None
     omitted = Omitted(progress.first_symbol)

@@ -31,6 +31,7 @@ class Summary:
     omitted: Omitted | None  # if set, MPI calls are noted here and not made
     # Names the condition under which the running block runs. None if it surely does, though with unknown values.
     guard: Hashable
+    follows_loops: bool = False  # it reads the command line, so what it stores is input and must not be forgotten
 
 
 def living_sides(rank: Rank, branch: Branch) -> tuple[int, ...]:
@@ -55,7 +56,11 @@ def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -
     _depend(rank, doubt, branch, condition)
     # From a loop's head, the walk may pass over the whole loop.
     loop = frame.flow.loops.get(index)
-    starts = (index,) if loop and meeting not in loop.blocks and can_pass_over(rank, loop) else successors(branch)
+    summary.follows_loops = (
+        outer.follows_loops if outer else bool(loop) and rank.world.inputs.is_about_options(condition)
+    )
+    may_pass = loop and meeting not in loop.blocks and not summary.follows_loops and can_pass_over(rank, loop)
+    starts = (index,) if may_pass else successors(branch)
     left_to, result = yield from _run_all_ways(rank, starts, meeting.__ne__, summary, doubt)
     if meeting == EXIT and result is not None:
         frame.result = result
@@ -74,10 +79,20 @@ def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omit
     doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None, forgets=True)
     events = rank.stream.events
     first = len(events)
+    if outer is None:
+        _expect_stores(rank, head, doubt)
     left_to, _ = yield from _run_all_ways(rank, [head], rank.frame.flow.loops[head].blocks.__contains__, summary, doubt)
     if omitted.calls:  # without the calls between them, these would all land in one epoch
         omit_accesses(events, first, omitted)
     return left_to
+
+
+def _expect_stores(rank: Rank, head: int, doubt: Doubt) -> None:
+    """What the last iteration has changed, the next ones change too. Knowing that spares a pass."""
+    heap, progress = rank.heap, rank.frame.loops[head]
+    outer, heap.doubt, doubt.since = heap.doubt, doubt, heap.now()
+    heap.expect_stores(progress.stores[0], progress.born)
+    heap.doubt = outer
 
 
 def _depend(rank: Rank, doubt: Doubt, branch: Branch, condition: Value) -> None:
@@ -167,7 +182,8 @@ class _Walk:
     def _pass_over(self, loop: Loop) -> bool:
         self.doubt.since = self.rank.heap.now()
         blocks = self.rank.frame.function.blocks
-        if not all(map(self.is_inside, loop.blocks)) or not pass_over_loop(self.rank, loop):
+        may_pass = not self.summary.follows_loops and all(map(self.is_inside, loop.blocks))
+        if not may_pass or not pass_over_loop(self.rank, loop):
             return False
         guard = self._met.get(loop.head, self._guards[loop.head])
         exits = (

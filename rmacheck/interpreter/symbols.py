@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from rmacheck.interpreter.values import Callee, Foreign, Pointer, Value
 from rmacheck.ir.instructions import Branch
@@ -48,13 +48,15 @@ class _Range:
 
 
 def unknowns(term: Affine) -> list[Unknown]:
-    return cast("list[Unknown]", [symbol for symbol, _ in term.terms])
+    terms: Any = term.terms  # `cast` is a call, and this is the busiest function
+    return [terms[0][0]] if len(terms) == 1 else [symbol for symbol, _ in terms]
 
 
 def sole_unknown(value: Value) -> Unknown | None:
     """The symbol, if the value is nothing but one."""
-    if isinstance(value, Affine) and not value.constant and len(value.terms) == 1 and value.terms[0][1] == 1:
-        return cast(Unknown, value.terms[0][0])
+    if type(value) is Affine and not value.constant and len(value.terms) == 1:
+        symbol, factor = value.terms[0]
+        return symbol if factor == 1 and type(symbol) is Unknown else None
     return None
 
 

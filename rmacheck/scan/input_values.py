@@ -81,6 +81,12 @@ class Path:
             values[each] = found
         return values
 
+    def has_default(self, of: Input) -> bool:
+        """Whether its default surely meets all that the path has assumed of it."""
+        facts, values = self._facts.get(of), {of: of.default or 0}
+        is_known = facts and all(_value(condition, values) is not None for condition, _ in facts)
+        return of.default is not None and bool(is_known) and _hold(facts or (), values)
+
     def small_values(self, of: Input) -> Iterator[int]:
         """Its default, then the least numbers, then those around its thresholds."""
         if of.default is not None:

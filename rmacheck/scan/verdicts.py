@@ -55,7 +55,7 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     """The finding as it is to be reported, or None if it may rest on what cannot happen."""
     if finding.is_as_written:
         return finding
-    guesses = _before(witness, finding)
+    guesses = [guess for guess in _before(witness, finding) if not _loops_by_default(guess, witness)]
 
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
@@ -101,6 +101,12 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
         return None
     assumption = Note(culprit.location, f"assuming that {culprit.assumption}")
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
+
+
+def _loops_by_default(guess: Guess, witness: Attempt) -> bool:
+    """Whether it is about a loop that runs at least as long when the program is given no option."""
+    path = witness.path
+    return bool(path and guess.ends_loop and guess.inputs) and all(path and path.has_default(x) for x in guess.inputs)
 
 
 def _never_otherwise(exploration: Exploration, finding: Finding, guesses: Sequence[Guess]) -> list[Guess]:

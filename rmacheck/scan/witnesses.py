@@ -63,6 +63,8 @@ class Witnesses:
                 return
             if not probe.has_failed and self._news(probe):
                 break
+            if not (probe.is_whole or probe.has_failed):
+                return  # more ranks would be cut off at the same place
         else:
             return
         for each in bare:

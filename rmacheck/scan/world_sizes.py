@@ -71,13 +71,13 @@ def _is_idle(exploration: Exploration) -> bool:
 def across_sizes(explorations: list[Exploration], known: Iterable[Hashable] = ()) -> Iterator[Finding]:
     """A fault that some size is free of says so. It is a warning if the program may not be meant for the others."""
     by_size: dict[Exploration, dict[Hashable, Finding]] = {}
-    local: dict[Hashable, Finding] = {}  # a fault of one rank needs confirming at one size only
+    weighed: dict[Hashable, Finding] = {}  # a fault needs confirming at one size only
     left_out = set(known)
     for each in explorations:
-        repeated = {key: local[key] for attempt in each.attempts for key in attempt.findings if key in local}
-        by_size[each] = repeated | {key_of(finding): finding for finding in confirmed(each, {*local, *left_out})}
-        left_out.update(key_of(finding) for finding in each.unconfirmed if not finding.spans_ranks)
-        local |= {key: finding for key, finding in by_size[each].items() if not finding.spans_ranks}
+        repeated = {key: weighed[key] for attempt in each.attempts for key in attempt.findings if key in weighed}
+        by_size[each] = repeated | {key_of(finding): finding for finding in confirmed(each, {*weighed, *left_out})}
+        left_out.update(key_of(finding) for finding in each.unconfirmed)
+        weighed |= by_size[each]
     for key in {key: None for findings in by_size.values() for key in findings}:
         faulty = [each for each, findings in by_size.items() if key in findings]
         finding = by_size[faulty[0]][key]
