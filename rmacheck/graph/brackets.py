@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.events import (
@@ -72,9 +74,8 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
         elif name not in OPENER_OF or (isinstance(event, Sync) and event.kind is SyncKind.TEST and not event.flag):
             note(event, Pairing.TIGHT)
         elif opener := _partner(event, open_calls[OPENER_OF[name]]):
-            is_tight = opener.site.callers == event.site.callers and _are_alike(opener, event)
             for call in (opener, event):
-                note(call, Pairing.TIGHT if is_tight else Pairing.OTHER)
+                note(call, Pairing.TIGHT if _is_tight(opener, event) else Pairing.OTHER)
         else:
             note(event, Pairing.LOOSE)
     # The rules themselves judge what a program leaves open when it finalizes.
@@ -91,13 +92,20 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
 
 def _lifelong(stream: Stream) -> Iterator[WindowEvent]:
     """Each creation with the `lock_all` that follows it, and each free with the `unlock_all` before it."""
-    last: dict[object, WindowEvent] = {}
+    lives: dict[object, list[WindowEvent]] = defaultdict(list)
     for event in stream.events:
         if isinstance(event, WindowEvent) and (name := _name(event)) in _LIFELONG:
-            window = event.window.id if event.window.flavor else event.site.variable("win")
-            if (before := last.get(window)) and _LIFELONG[_name(before)] == name:
-                yield from (before, event)
-            last[window] = event
+            life = lives[event.window.id if event.window.flavor else event.site.variable("win")]
+            if name == "Win_unlock_all" and life and _name(life[-1]) == "Win_lock_all" and _is_tight(life[-1], event):
+                life.pop()
+            else:
+                life.append(event)
+    pairs = (pair for life in lives.values() for pair in pairwise(life))
+    return (call for first, second in pairs if _LIFELONG[_name(first)] == _name(second) for call in (first, second))
+
+
+def _is_tight(opener: WindowEvent, closer: WindowEvent) -> bool:
+    return opener.site.callers == closer.site.callers and _are_alike(opener, closer)
 
 
 def _name(call: WindowEvent) -> str:

@@ -69,11 +69,14 @@ class Havoc:
         given = [Pointer(block) for block in sorted(self._blocks(effects.handed_out), key=lambda block: block.id)]
         results = [at for path in effects.results for at, _ in self._places(path)]
         heap.mislaid.update(self._handles_in_sight() if writes or results else ())
-        for place in sorted(places, key=lambda place: (place[0].block.id, place[2].size or 0)):
-            self._forget(*place)
-        for value in everything:
-            if isinstance(value, Pointer):
-                heap.forget_block(value.block, spare_references=True)
+        whole = dict.fromkeys((at.block, write.may_be_pointer) for at, is_exact, write, _ in places if not is_exact)
+        whole |= dict.fromkeys((value.block, False) for value in everything if isinstance(value, Pointer))
+        exact = ((at, write, targets) for at, is_exact, write, targets in places if is_exact)
+        with heap.forgetting():
+            for place in sorted(exact, key=lambda place: (place[0].block.id, place[1].size or 0)):
+                self._forget(*place)
+            for block, may_be_pointer in sorted(whole, key=lambda each: (each[0].id, each[1])):
+                heap.forget_block(block, spare_references=not may_be_pointer)
         if effects.omits_mpi_calls or effects.is_vague:
             pass_over_communication(rank)
         for index in effects.temps:
@@ -107,9 +110,9 @@ class Havoc:
             value for value in rank.heap.reach([*own, *map(Pointer, blocks)]) if isinstance(value, int)
         )
 
-    def _forget(self, at: Pointer, is_exact: bool, write: Write, targets: tuple[Pointer, ...]) -> None:
+    def _forget(self, at: Pointer, write: Write, targets: tuple[Pointer, ...]) -> None:
         heap = self._rank.heap
-        if not is_exact or not isinstance(at.offset, int):
+        if not isinstance(at.offset, int):
             heap.forget_block(at.block, spare_references=not write.may_be_pointer)
         elif write.size is None:
             heap.forget(at, spare_references=True)

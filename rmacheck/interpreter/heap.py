@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from typing import cast
@@ -58,7 +59,7 @@ class Heap:
         self.used_by_rma: dict[Block, None] = {}
         self.lent: set[Block] = set()  # code without source may have kept a pointer to these
         self.overwritten: list[tuple[Block, int, tuple[int, Value]]] = []  # the cells that sure stores have changed
-        self._forgotten_aliases: set[Block] = set()
+        self._forgotten_aliases: set[Block] | None = None
 
     def now(self) -> int:
         return next(self._ids)
@@ -237,14 +238,22 @@ class Heap:
             self.store(at, size, value)
 
     def _write_through_aliases(self, block: Block) -> None:
-        """Each alias is forgotten once: they name each other, so the ways to one grow exponentially."""
-        is_outermost = not self._forgotten_aliases
-        for alias in block.aliases:
-            if alias not in self._forgotten_aliases:
-                self._forgotten_aliases.add(alias)
-                self.forget_block(alias, spare_references=True)
-        if is_outermost:
-            self._forgotten_aliases.clear()
+        if block.aliases:
+            with self.forgetting() as done:
+                for alias in block.aliases:
+                    if alias not in done:
+                        done.add(alias)
+                        self.forget_block(alias, spare_references=True)
+
+    @contextmanager
+    def forgetting(self) -> Iterator[set[Block]]:
+        """In here each alias is forgotten once: they name each other, so the ways to one grow exponentially."""
+        outer = self._forgotten_aliases
+        self._forgotten_aliases = set() if outer is None else outer
+        try:
+            yield self._forgotten_aliases
+        finally:
+            self._forgotten_aliases = outer
 
     def join(self, old: Value, new: Value, home: Hashable, name: Hashable = None) -> Value:
         """A value that stands for both, for the cell or result that `home` names, and `name` on all ranks."""

@@ -51,9 +51,10 @@ def call_unseen(
         _access_indirectly(rank, reached, reason, may_communicate)
     if may_communicate:
         heap.lent.update(at.block for at in reached if isinstance(at, Pointer))
-    for value in reached:
-        if isinstance(value, Pointer) and value.block not in constant:
-            heap.forget_block(value.block)
+    with heap.forgetting():
+        for value in reached:
+            if isinstance(value, Pointer) and value.block not in constant:
+                heap.forget_block(value.block)
     escape_values(rank, reached, reason, everything=may_use_any_window, may_have_kept=may_communicate)
     if may_communicate:
         rank.mpi.has_run_unseen_code = True
