@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rmacheck.model.enums import KeyEnum
 
-_ADDRESS_OF = re.compile(r"& ?((?:[\w.:]|->|\[[^]]*\])+)")
+_ADDRESS_OF = re.compile(r"& ?(\()?((?:[\w.:]|->|\[[^]]*\])+)(?(1)\))")
 _LITERAL = re.compile(r"-?\d\w*|(?:fo)?MPI[_.][A-Z0-9_]+")
 
 
@@ -93,4 +93,4 @@ class Site:
         """What an argument names: `cells[2]` for `&cells[2]`."""
         text = self.text(role)
         address = _ADDRESS_OF.fullmatch(text)
-        return address[1] if address else text
+        return address[2] if address else text

@@ -150,7 +150,8 @@ class _Search:
     def _follow_callers(self, variable: Variable, role: _Role) -> None:
         if variable.home is None or (variable.name and not _is_parameter(variable)):
             return
-        if not (callers := self._names.callers_of(variable.home.routine)):
+        callers = self._names.callers_of(variable.home.routine)
+        if not any(list(_at_call(variable, caller)) for caller in callers):  # these only share its name
             raise _OpenError
         for caller in callers:
             if not caller.place.is_called:

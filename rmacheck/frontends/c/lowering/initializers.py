@@ -46,6 +46,8 @@ def initialize(
         context.store(address, places.place(context, bound, scope), POINTER)
     elif ctype.is_record or ctype.is_array:
         _initialize_aggregate(context, address, ctype, _maker(node), text)
+    elif node.type.is_record and ctype.ir.category is Category.DYNAMIC:  # or a temporary would take its resources along
+        _initialize_aggregate(context, address, node.type, _maker(node), text)
     else:
         context.emit(Store(context.location, address, expressions.value_as(context, node, ctype), ctype.ir, text))
 

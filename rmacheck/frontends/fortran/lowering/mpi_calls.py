@@ -38,7 +38,7 @@ def lower(
         for at, each in enumerate(listed)
     ]
     given = by_name(actuals, [*keywords, _IERROR])
-    if given is None or not given.keys() >= set(keywords):
+    if given is None or not given.keys() >= set(keywords) or not all(each.text for each in listed):
         expressions.not_understood(context, " ".join(each.text for each in listed), may_call_mpi=True)
         return Value()
 
