@@ -16,6 +16,7 @@ class Share(Enum):
     FIND_RMA = 0.25  # for each rank, in a file that only may lead to the calls of other files
     NESTED_GUESSES = 0.5  # those in code that has an analysis of its own
     SINGLE_GUESSES = 1.5  # after which many are flipped in one run
+    EXPLORE_CALLER = 2  # in a file that only leads to the calls of others
     EXPLORE = 6
     COVER = 12  # while one of its RMA calls is unreached
     CONFIRM = 24

@@ -193,7 +193,8 @@ class Exploration:
             # Runs that reach the limit are the dearest, and what they leave out is listed anyway.
             is_spent = not any(attempt.is_whole for attempt in self.attempts)
             has_enough = self._is_covered and (is_spent or len(self._attempts) >= _MOST_RUNS)
-            if self.is_hopeless or has_enough or not budget.allows(Share.EXPLORE if self._is_covered else Share.COVER):
+            share = Share.EXPLORE_CALLER if self.task.is_only_caller else Share.EXPLORE
+            if self.is_hopeless or has_enough or not budget.allows(share if self._is_covered else Share.COVER):
                 self.is_incomplete = not self.is_hopeless
                 return
             attempt, run = self._run({**flips[0].base, **dict(each.other_side for each in flips)})

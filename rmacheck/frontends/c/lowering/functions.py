@@ -9,10 +9,10 @@ from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_generated
-from rmacheck.frontends.c.syntax.kinds import Kind
+from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
-from rmacheck.ir.expressions import POINTER, Expression, Global, Load
-from rmacheck.ir.instructions import Set
+from rmacheck.ir.expressions import POINTER, Expression, Global, Load, Unknown
+from rmacheck.ir.instructions import Return, Set
 from rmacheck.ir.program import Variable
 
 
@@ -37,6 +37,8 @@ def emit_function(context: Context) -> None:
         statements.statement(context, node.body)
     if node.end is not None:
         context.location = node.end.source.location(max(node.end.offset - 1, 0))
+    if node.type.result.kind != TypeKind.VOID and node.name != "main":  # its `return` may not have been understood
+        context.builder.terminate(Return(context.location, Unknown()))
 
 
 def emit_initializer(context: Context) -> None:

@@ -2,17 +2,18 @@
 #pragma once
 #include <cxx/core.hpp>
 
-#define __RMACHECK_POINTER(name) \
+#define __RMACHECK_POINTER(name, ...) \
     using element_type = remove_extent_t<T>; \
-    element_type *get() const { return item_; } \
-    element_type *operator->() const { return item_; } \
+    using pointer = __VA_ARGS__; \
+    pointer get() const { return item_; } \
+    pointer operator->() const { return item_; } \
     __add_lvalue_reference(element_type) operator*() const { return *item_; } \
     __add_lvalue_reference(element_type) operator[](size_t index) const { return item_[index]; } \
     explicit operator bool() const { return item_ != nullptr; } \
     bool operator==(nullptr_t) const { return item_ == nullptr; } \
     bool operator!=(nullptr_t) const { return item_ != nullptr; } \
     bool operator==(const name &other) const { return item_ == other.item_; } \
-    element_type *item_ = nullptr;
+    pointer item_ = nullptr;
 
 namespace std {
 template <class T> struct default_delete {
@@ -22,11 +23,16 @@ template <class T> struct default_delete<T[]> {
     void operator()(T *items) const { delete[] items; }
 };
 
+// A deleter may name another type than a pointer, as one for MPI's handles does.
+template <class T, class D> struct __pointer_of { using type = T *; };
+template <class T, class D> requires requires { typename D::pointer; }
+struct __pointer_of<T, D> { using type = typename D::pointer; };
+
 template <class T, class D = default_delete<T>> struct unique_ptr {
-    __RMACHECK_POINTER(unique_ptr)
+    __RMACHECK_POINTER(unique_ptr, typename __pointer_of<element_type, D>::type)
     unique_ptr(nullptr_t = nullptr) {}
-    explicit unique_ptr(element_type *item) : item_(item) {}
-    unique_ptr(element_type *item, D deleter) : item_(item), deleter_(deleter) {}
+    explicit unique_ptr(pointer item) : item_(item) {}
+    unique_ptr(pointer item, D deleter) : item_(item), deleter_(deleter) {}
     unique_ptr(unique_ptr &&other) : item_(other.release()), deleter_(other.deleter_) {}
     template <class U, class E> requires __is_convertible(U *, T *)
     unique_ptr(unique_ptr<U, E> &&other) : item_(other.release()) {}
@@ -36,9 +42,9 @@ template <class T, class D = default_delete<T>> struct unique_ptr {
         deleter_ = other.deleter_;
         return *this;
     }
-    element_type *release() { return std::exchange(item_, nullptr); }
-    void reset(element_type *item = nullptr) {
-        element_type *old = item_;
+    pointer release() { return std::exchange(item_, nullptr); }
+    void reset(pointer item = nullptr) {
+        pointer old = item_;
         item_ = item;
         if (old) deleter_(old);
     }
@@ -64,7 +70,7 @@ template <class T, class D> struct __owners_of : __owners {
 };
 
 template <class T> struct shared_ptr {
-    __RMACHECK_POINTER(shared_ptr)
+    __RMACHECK_POINTER(shared_ptr, element_type *)
     shared_ptr(nullptr_t = nullptr) {}
     template <class U> explicit shared_ptr(U *item)
         : shared_ptr(item, default_delete<conditional_t<__is_array(T), U[], U>>()) {}
