@@ -85,6 +85,8 @@ FILE *fopen(const char *, const char *);
 size_t fread(void *, size_t, size_t, FILE *), fwrite(const void *, size_t, size_t, FILE *);
 
 int atoi(const char *), abs(int), rand(void);
+long lrand48(void), mrand48(void), random(void);
+double drand48(void);
 long atol(const char *), labs(long), strtol(const char *, char **, int);
 long long atoll(const char *), strtoll(const char *, char **, int);
 unsigned long strtoul(const char *, char **, int);
