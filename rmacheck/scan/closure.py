@@ -83,9 +83,10 @@ class Closure:
         return self._families.handles_at(listing, call.written_at.line, call.call) if listing else ()
 
     def _in_family(self, call: Bracket, handle: Handle, family: Family) -> Finding | None:
-        call = replace(call, window=handle.variable.name) if handle.callers and handle.variable.name else call
         if not closed_fault(call, self._calls_of(family, None)) or not self._families.is_all_in_sight(family):
             return None
+        if handle.callers and handle.variable.name:
+            call = replace(call, window=self._listings.as_written(handle.variable.name, handle.callers[-1]))
         results = self._results(frozenset(family.paths))
         finding = closed_fault(call, self._calls_of(family, results))
         if finding is None or not _is_news(finding, results, handle):

@@ -33,6 +33,11 @@ class Listings:
         line = "".join(self.text(place.path).split("\n")[place.line - 1 : place.line])
         return place._replace(column=len(line) - len(line.lstrip()) + 1)
 
+    def as_written(self, name: str, place: Location) -> str:
+        """A listing of Fortran is in lower case."""
+        following = "\n".join(read_source(place.path).split("\n")[place.line - 1 :])
+        return match[0] if (match := re.search(rf"\b{re.escape(name)}\b", following, re.IGNORECASE)) else name
+
     def holding(self, word: str) -> Iterator[Listing]:
         """One that cannot be read may do anything with the word."""
         for path in self._paths_with(word.lower()):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rmacheck.frontends.c.lowering import calls, expressions, initializers, places, virtuals
@@ -16,6 +17,7 @@ from rmacheck.ir.expressions import LONG, Binary, Constant, Expression, Load, Me
 from rmacheck.ir.instructions import Allocate, EndLife
 from rmacheck.model.memory import Death, Storage
 
+_NEW_ARRAY = re.compile(r"(?:::)?\s*new\b\s*(?:\([^()]*\))?[\w\s:<>,*]*\[")
 _ARRAY_LENGTH = "length of new[]"
 
 
@@ -175,7 +177,7 @@ def new(context: Context, node: Node) -> Expression:
         operands[-1].type.innermost.unqualified is item.innermost.unqualified or not operands[-1].type.kind
     )
     storage = operands.pop(0) if operands and _is_placement(operands[0], node) else None
-    is_array = bool(operands) and (len(operands) > is_listed or node.text.endswith("]"))
+    is_array = bool(operands) and (len(operands) > is_listed or _has_brackets(node))
     count = context.hold(expressions.value(context, operands.pop(0))) if is_array else ONE
     size = times(count, context.size_of(item))
     if storage is not None and storage.type.is_pointer:
@@ -197,6 +199,11 @@ def new(context: Context, node: Node) -> Expression:
         for position, listed in enumerate(initializer.operands):
             initializers.initialize(context, places.step(context, address, Constant(position), item), item, listed)
     return address
+
+
+def _has_brackets(node: Node) -> bool:
+    """In a template's instance, libclang ends the expression after its keyword."""
+    return node.text.endswith("]") or bool(node.start and _NEW_ARRAY.match(node.start.source.code, node.start.offset))
 
 
 def _is_placement(operand: Node, node: Node) -> bool:
