@@ -43,8 +43,9 @@ class Closure:
     ) -> None:
         self._frontends, self._analyse, self._known, self._named = frontends, analyse, known, named
         self._listings = Listings(frontends)
-        self._families = Families(Names(self._listings))
-        self._results = cache(self._results_of)
+        self._names = Names(self._listings)
+        self._families = Families(self._names)
+        self._results, self._is_disguised = cache(self._results_of), cache(self._is_called_in_disguise)
 
     def findings(self) -> Iterator[Finding]:
         """Those on the windows that the named files use."""
@@ -144,7 +145,14 @@ class Closure:
         """The names of the calls in the text that no run has shown anything of."""
         shown = {each.written_at for each in whole.brackets}
         sites = (site for frontend, paths in self._frontends for path in paths for site in frontend.call_sites(path))
-        return {name for site in sites if site not in shown for name in _names_at(self._listings.text(site.path), site)}
+        text = self._listings.text
+        unreached = {name for site in sites if site not in shown for name in _names_at(text(site.path), site)}
+        return unreached.union(filter(self._is_disguised, _CALLS.values()))
+
+    def _is_called_in_disguise(self, call: str) -> bool:
+        """As when a macro pastes its prefix on, or a template is given its address."""
+        whole = (each for each in self._names.occurrences(f"MPI_{call}") if not each.place.is_called)
+        return any(self._names.occurrences(call)) or any(whole)
 
 
 def _is_news(finding: Finding, results: FileResult, handle: Handle | None = None) -> bool:

@@ -56,6 +56,9 @@ class Names:
         self.mentions_of = cache(self._mentions_of)
         self.callers_of = cache(self._callers_of)
 
+    def occurrences(self, word: str) -> Iterator[Mention]:
+        return (each for listing in self._project.holding(word) for each in self._mentions(listing, word))
+
     def _mentions_of(self, variable: Variable) -> list[Mention]:
         listings = [variable.home.listing] if variable.home else self._project.holding(variable.name)
         found = (each for listing in listings for each in self._mentions(listing, variable.name))

@@ -90,8 +90,9 @@ def info_of(call: Invocation) -> dict[str, str] | None:
 
 
 def handler_returns(call: Invocation) -> bool:
-    """Whether a call that fails under this error handler returns. With mpi4py it raises."""
-    return call.value("errhandler") == MPI["ERRORS_RETURN"] and call.site.spelling is not Spelling.MPI4PY
+    """Whether a call that fails under this handler may return, as under a program's own. With mpi4py it raises."""
+    is_fatal = call.value("errhandler") in (MPI["ERRORS_ARE_FATAL"], MPI["ERRORS_ABORT"])
+    return not is_fatal and call.site.spelling is not Spelling.MPI4PY
 
 
 def nulled(call: Invocation, role: str, null: str) -> Value:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 
+from rmacheck.api.constants import MPI
 from rmacheck.interpreter.blocks import EVERYWHERE
 from rmacheck.interpreter.contents import unknown_fill
 from rmacheck.interpreter.mpi.buffers import address_of, flaw_of, memory_of
 from rmacheck.interpreter.mpi.handles import comm_of, info_of, nulled, window_of
-from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
+from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, RejectedError, models
 from rmacheck.interpreter.mpi.meetings import meet
-from rmacheck.interpreter.mpi.objects import Segment, Win
+from rmacheck.interpreter.mpi.objects import Comm, Segment, Win
 from rmacheck.interpreter.values import UNINITIALIZED, Overflowed, Pointer, Steps, Value
 from rmacheck.model.events import Attach, Detach, Release, WindowCreate, WindowFree
 from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, Window
@@ -37,6 +38,8 @@ def create(call: Invocation) -> Steps[Outputs]:
         baseptr_flaw=flaw_of(call.inputs.get("baseptr")),
     )
     call.check(event, comm.returns_errors)
+    if call.value("comm") == MPI["COMM_NULL"] and any(each.returns_errors for _, each in rank.mpi.every(Comm)):
+        raise RejectedError  # by the handler of a communicator that is valid
     rank.world.inputs.shapes.append(size or 0)
     if flavor is Flavor.CREATE:
         base, event.memory = call.value("base"), memory_of(call, "base")

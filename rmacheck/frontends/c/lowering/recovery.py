@@ -18,7 +18,7 @@ from rmacheck.ir.instructions import Opaque, Return, Stop
 from rmacheck.model.findings import Skipped
 
 _WRITING_OPERATOR = re.compile(r"(?<![=!<>])=(?!=)|>>|<<|\+\+|--|[\w)\]]\s*[(\[]")
-_MEMBER = re.compile(r"(?:\.|->)\s*\w+$")
+_MEMBER = re.compile(r"(?:\.|->)\s*(?:\w+|operator\s*[^\w\s]{1,3})$")
 _LEAVES = re.compile(r"[\s;]*(return|throw)\b")
 
 
