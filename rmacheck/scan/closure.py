@@ -159,9 +159,11 @@ def _is_news(finding: Finding, results: FileResult, handle: Handle | None = None
     """Whether all files could be read, and no run has already shown a fault there."""
     if any(map(is_about_whole_file, results.skipped)):
         return False
-    places = [(each.path, each.line) for each in (finding.location, *(handle.callers[-1:] if handle else ()))]
-    shown = ([each.location, *(note.location for note in each.related)] for each in results.findings)
-    return not any({(each.path, each.line) for each in other}.issuperset(places) for other in shown)
+    is_lifted = handle is not None and bool(handle.callers)
+    place = handle.callers[-1] if handle and is_lifted else finding.location
+    shown = (each for each in results.findings if each.rule == finding.rule or not is_lifted)
+    places = (other for each in shown for other in (each.location, *(note.location for note in each.related)))
+    return all((each.path, each.line) != (place.path, place.line) for each in places)
 
 
 def _lacks_a_partner(family: Family) -> bool:
