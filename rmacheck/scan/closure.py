@@ -119,8 +119,9 @@ class Closure:
         """Where it is not known which calls the window can meet, those of all windows count."""
         if call.is_lent or call.location.path not in self._named:
             return
-        if call.call in CREATIONS and all(each.variable.home for each in self._handles(call)):
-            return  # it may be handed out
+        variables = (each.variable for each in self._handles(call))
+        if call.call in CREATIONS and all(map(self._families.may_be_handed_out, variables)):
+            return
         # More facts only rule out more, but for the want of a creation.
         if closed_fault(call, self._known_calls):
             whole = self._results(None)

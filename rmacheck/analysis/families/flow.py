@@ -95,14 +95,19 @@ class Families:
             for outer in (self.in_callers(each, is_made=is_made) if is_inner else []) or [each]
         ]
 
+    def may_be_handed_out(self, variable: Variable) -> bool:
+        return bool(variable.home) or any(map(self._ways_out, self._copies(variable)))
+
     def _ways_out(self, variable: Variable) -> list[Variable]:
         local = [variable] if variable.home else []
         for each in local:
-            for mention in self._names.mentions_of(each) if each.name else ():
-                uses = mention.phrase.uses_of_variable(mention.at)
-                copies = _variables(mention.home, (use for use in uses if not isinstance(use, Assigned)))
-                local += [copy for copy in copies if copy.home == variable.home and copy not in local]
+            local += [copy for copy in self._copies(each) if copy.home == variable.home and copy not in local]
         return [each for each in local if not each.name or _is_parameter(each)]
+
+    def _copies(self, variable: Variable) -> Iterator[Variable]:
+        for mention in self._names.mentions_of(variable) if variable.name else ():
+            uses = mention.phrase.uses_of_variable(mention.at)
+            yield from _variables(mention.home, (use for use in uses if not isinstance(use, Assigned)))
 
 
 class _Search:
