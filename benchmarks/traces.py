@@ -91,9 +91,10 @@ class TraceWriter:
 class RankWriter:
     """In a `with` block. Arguments may be arrays, which give the slots of many calls at once."""
 
-    def __init__(self, trace: TraceWriter, rank: int) -> None:
-        self._trace, self._rank, self._count = trace, rank, 1
-        self._lines: set[int] = set()
+    def __init__(self, trace: TraceWriter, rank: int, has_threads: bool = False) -> None:
+        self._trace, self._rank, self._count, self._has_threads = trace, rank, 1, has_threads
+        self.thread = 0  # which makes the next records
+        self._sites: dict[tuple[int, int], int] = {}
         self._file = (trace.folder / f"rank-{rank}.0.records").open("wb")
         self._file.write(bytes(8 * (1 + SLOT_WORDS)))
         self.write(_CONSTANTS)
@@ -113,15 +114,23 @@ class RankWriter:
 
     def call(self, name: str, line: int, state: State = State.RETURNED, **fields: Any) -> None:
         """Write a call, and its return if it has outputs."""
-        self.write(slots := self.calls(name, line, state, **fields))
-        if (outputs := _LAYOUTS[_CODES[name]].outputs) and state == State.RETURNED:
-            self.write(
-                _record(Kind.RETURN, [self._count - len(slots), *_words(outputs, fields)], 0, _CODES[name], line)
-            )
+        self.write(self.returning(name, line, state, **fields))
+
+    def returning(self, name: str, line: int, state: State = State.RETURNED, **fields: Any) -> Slots:
+        """Calls, each with its return if the shim would write one."""
+        calls, outputs = self.calls(name, line, state, **fields), _LAYOUTS[_CODES[name]].outputs
+        if state != State.RETURNED or not (outputs or self._has_threads):
+            return calls
+        words = [calls.shape[-2], *_words(outputs, fields)]
+        returns = _record(Kind.RETURN, words, 0, _CODES[name], self._site(name, line))
+        return np.concatenate((calls, np.broadcast_to(returns, (*calls.shape[:-2], *returns.shape[-2:]))), axis=-2)
 
     def note(self, kind: Kind, line: int, *words: int) -> None:
         """Write a record that is no call."""
-        self.write(_record(kind, words, site=self._site("", line)))
+        self.write(self.notes(kind, line, *words))
+
+    def notes(self, kind: Kind, line: int, *words: Any) -> Slots:
+        return _record(kind, words, site=self._site("", line))
 
     def calls(self, name: str, line: int, state: State = State.RETURNED, **fields: Any) -> Slots:
         code = _CODES[name]
@@ -143,7 +152,8 @@ class RankWriter:
 
     def _site(self, call: str, line: int) -> int:
         self._trace.uses.add((call, line))
-        if line not in self._lines:
-            self._lines.add(line)
-            self.write(_record(Kind.SITE, [0, Language.NATIVE, 1, *_text("generated"), line], site=line))
-        return line
+        if (key := (line, self.thread)) not in self._sites:
+            self._sites[key] = len(self._sites) + 1
+            words = [self.thread, Language.NATIVE, 1, *_text("generated"), line]
+            self.write(_record(Kind.SITE, words, site=self._sites[key]))
+        return self._sites[key]

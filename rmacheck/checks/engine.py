@@ -12,18 +12,17 @@ from functools import cache
 import rmacheck.checks
 from rmacheck.catalogue.pages import Page, pages
 from rmacheck.checks.blame import Blame, united
+from rmacheck.checks.needs import need_of
 from rmacheck.checks.registry import CHECKS, EventNote, Fault, Registered
 from rmacheck.checks.undecided.account import account_for
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event, WindowCreate
 from rmacheck.model.findings import Finding, Note, Route, Severity
-from rmacheck.model.run import Run, Stream
+from rmacheck.model.run import Need, Run, Stream
 from rmacheck.model.witness import RaceSide, Role
 
 _RACE_SIDES: dict[str, RaceSide] = {"origin-race": "origin", "window-race": "target"}
-# They need every write up to a fault, which comes early in the life of a window.
-_RULES_OF_FIRST_USE = frozenset({"uninitialized-window"})
 _RULES_OF_REJECTION = frozenset(
     {"invalid-argument", "invalid-window", "window-size", "datatype-not-supported", "op-not-supported"}
 )
@@ -50,7 +49,7 @@ def judge(
     findings = _findings(graph, faults, witnesses) if faults else []
     if any(stream.rejected for stream in run.streams):
         findings += _of_rejected_calls(graph, rules & _RULES_OF_REJECTION, witnesses)
-    first_uses = rules & _RULES_OF_FIRST_USE
+    first_uses = {rule for rule in rules if need_of([rule]) is Need.FIRST_USES} if run.beginning else ()
     if (
         run.beginning
         and first_uses

@@ -69,7 +69,8 @@ def _results(trials: Trials, python: str) -> Iterator[_Result]:
     except RmacheckError as error:
         yield _Result("failed", "compiler", str(error))
         return
-    yield (compiling := _tried("compiler", lambda: f"{compiler}: {_first_line(output_of([compiler, '--version']))}"))
+    compiling = _tried("compiler", lambda: f"{compiler[0]}: {_first_line(output_of([*compiler, '--version']))}")
+    yield compiling
     if compiling.verdict != "ok":
         return
     if lines := shutil.which("addr2line"):

@@ -36,12 +36,12 @@ class Trials:
         self._check("scan", ["--no-cache", *paths], [SEEN_IN_LOADS] * len(paths))
         return "found the faults in tiny C, Fortran and Python programs"
 
-    def trace_c(self, compiler: str) -> str:
-        library = self._trace([self._built([compiler])], [SEEN_IN_CALLS])
+    def trace_c(self, compiler: Sequence[str]) -> str:
+        library = self._trace([self._built(compiler)], [SEEN_IN_CALLS])
         return f"found the race in a C job of `{shlex.join(self.launcher)}` on {library}"
 
-    def trace_instrumented(self, compiler: str) -> str:
-        self._trace([self._built([*_RMACHECK, "instrument", compiler])], [SEEN_IN_LOADS])
+    def trace_instrumented(self, compiler: Sequence[str]) -> str:
+        self._trace([self._built([*_RMACHECK, "instrument", *compiler])], [SEEN_IN_LOADS])
         return "found a race with the program's own load"
 
     def trace_python(self, python: str) -> str:

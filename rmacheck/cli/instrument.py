@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from rmacheck.cli.parser import Parser, command_in
 from rmacheck.model.errors import RmacheckError
-from rmacheck.trace.instrument.command import instrumented
+from rmacheck.trace.instrument.command import instrumented, links_program
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -31,6 +31,10 @@ def main(arguments: Sequence[str]) -> int:
         parser.error("name a compiler, as in `rmacheck instrument mpicc app.c`")
     command = instrumented(command)
     try:
+        if links_program(command):
+            from rmacheck.trace.instrument.static import link
+
+            return link(command)
         os.execvp(command[0], command)
     except OSError as error:
         raise RmacheckError(f"cannot run `{command[0]}`: {error.strerror}") from error

@@ -12,6 +12,7 @@ from functools import partial
 from rmacheck.cli.parser import Parser, checked, command_in
 from rmacheck.cli.progress import Progress
 from rmacheck.cli.reporting import add_reporting_options, choices_in, deliver
+from rmacheck.cli.sizes import add_memory_option, size
 from rmacheck.cli.status import Status, has_failing_finding
 from rmacheck.cli.terminal import write
 from rmacheck.jobs.review import Review
@@ -21,7 +22,6 @@ from rmacheck.trace.folder import Manifest
 from rmacheck.trace.launcher import RecordOptions
 
 TIMED_OUT = 124  # as timeout(1) exits
-_SMALLEST_TRACE = 16 << 10
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -31,8 +31,10 @@ def main(arguments: Sequence[str]) -> int:
     if not command:
         parser.error("name the command to trace, such as `mpiexec -n 4 ./app`")
     review = Review.open(choices_in(options))
-    recording = RecordOptions(options.timeout, options.max_trace_size, options.mpicc, options.python_accesses)
-    request = TraceRequest(command, recording, options.trace_dir, wants_report=not options.no_report)
+    recording = RecordOptions(
+        options.timeout, options.max_trace_size, options.mpicc, options.python_accesses, options.record
+    )
+    request = TraceRequest(command, recording, options.trace_dir, not options.no_report, options.max_memory)
     folder, manifest, report = trace_command(request, review, partial(Progress, sys.stderr))
     if report is None:
         write(sys.stderr, f"rmacheck: the trace is in {printable(str(folder))}; check it with `rmacheck report`\n")
@@ -56,10 +58,13 @@ def _parser() -> Parser:
     )
     recording.add_argument("--no-report", action="store_true", help=f"record only, by default to ./{KEPT_BY_DEFAULT}")
     recording.add_argument(
-        "--max-trace-size", metavar="SIZE", type=checked(_size), default="256M", help="for each rank; default: 256M"
+        "--max-trace-size", metavar="SIZE", type=checked(size), default="256M", help="for each rank; default: 256M"
     )
     recording.add_argument(
-        "--mpicc", metavar="PATH", help="the C compiler of the program's MPI; default: the launcher's"
+        "--record", metavar="FROM:TO", type=checked(_period), help="record only between these seconds after MPI_Init"
+    )
+    recording.add_argument(
+        "--mpicc", metavar="COMMAND", help="the C compiler of the program's MPI; default: the launcher's"
     )
     recording.add_argument(
         "--no-python-accesses",
@@ -67,6 +72,7 @@ def _parser() -> Parser:
         action="store_false",
         help="leave Python modules as they are, and record none of their loads and stores",
     )
+    add_memory_option(parser)
     add_reporting_options(parser)
     return parser
 
@@ -77,12 +83,12 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def _size(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,12})([KMG]?)(?:i?B)?", text, re.IGNORECASE)
-    size = int(match[1]) << {"": 0, "K": 10, "M": 20, "G": 30}[match[2].upper()] if match else 0
-    if size < _SMALLEST_TRACE:
-        raise ValueError(f"`{text}` is not a size of 16K or more, such as 500M or 2G")
-    return size
+def _period(text: str) -> tuple[float, float | None]:
+    start, colon, end = text.partition(":")
+    first, last = _seconds(start) if start.strip("0.") else 0, _seconds(end) if end else None
+    if not colon or (last is not None and last <= first):
+        raise ValueError(f"`{text}` is not a range of seconds, such as 60:120, 600: or :30")
+    return first, last
 
 
 def _job_status(manifest: Manifest) -> int:

@@ -11,6 +11,7 @@ from rmacheck.cli.jobs import add_jobs_option
 from rmacheck.cli.parser import Parser
 from rmacheck.cli.progress import Progress
 from rmacheck.cli.reporting import add_reporting_options, choices_in, deliver
+from rmacheck.cli.sizes import add_memory_option
 from rmacheck.cli.status import Status
 from rmacheck.jobs.crews import local_crew, mpi_crew
 from rmacheck.jobs.report import report_on_folder
@@ -24,6 +25,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--mpi", action="store_true", help="under mpiexec: share that work among the ranks instead, through mpi4py"
     )
+    add_memory_option(parser)
     add_reporting_options(parser)
     options = parser.parse_args(arguments)
     meter = partial(Progress, sys.stderr)
@@ -31,5 +33,5 @@ def main(arguments: Sequence[str]) -> int:
         if crew is None:
             return Status.CLEAN
         review = Review.open(choices_in(options))
-        report = report_on_folder(options.folder, review, crew)
+        report = report_on_folder(options.folder, review, crew, options.max_memory)
     return deliver(report, review, options, sys.stdout)

@@ -18,6 +18,7 @@ _ENDINGS = {
     Ending.FINISHED: "ends",
     Ending.RETURNED: "returns",
     Ending.CUT: "the rest is unknown",
+    Ending.PAUSED: "recording pauses",
     Ending.BLOCKED: "hangs",
 }
 _THREAD_ACTIONS = {
@@ -55,6 +56,8 @@ def caption(event: ev.Event, ending: Ending) -> tuple[StepKind, str, str]:
             return "gap", "further iterations", ", ".join(sorted(map(event.site.spelling.call, event.calls)))
         case ev.Escape() | ev.UnseenCommunication():
             return "gap", "code not followed", ""
+        case ev.Resumption():
+            return "gap", "calls not recorded", ""
         case ev.Release():
             return "call", "memory released", event.block.name
         case ev.HandleLost():

@@ -16,11 +16,14 @@ from rmacheck.model.events import (
     Escape,
     Event,
     Gap,
+    Operation,
     RequestDone,
     RequestDropped,
+    Resumption,
     Send,
     SyncKind,
     UnseenCommunication,
+    WindowCreate,
 )
 
 _LOCAL_CALLS = {kind.value for kind in SyncKind} - {"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait"}
@@ -60,6 +63,9 @@ class Channels:
         }
         for unseen in timeline.events(UnseenCommunication):
             self.doubt(unseen, *Topic)
+        self._resumed = {event.rank: timeline.tick[event] for event in timeline.events(Resumption)}
+        if self._resumed:
+            self._pool_the_pause()
         for escape in timeline.events(Escape):
             self.doubt(escape, escape.window.id)
         for gap in self._gaps_out_of_step() if len(timeline.streams) > 1 else ():
@@ -103,6 +109,26 @@ class Channels:
             for index in range(placed)
         ]
         return rows, [call for _, calls in sides for call in calls[placed:]]
+
+    def is_uncounted(self, call: Event, members: Sequence[int] | None = None) -> bool:
+        """Whether its partner may have been called in a pause. A collective call has `members`."""
+        if call.rank not in self._resumed:
+            return False
+        if members is None or getattr(call, "request", None) is not None:
+            return True
+        is_counted = isinstance(call, WindowCreate) or len(members) == len(self.timeline.streams)
+        return not is_counted and not self.is_before_pause(call)
+
+    def is_before_pause(self, call: Event) -> bool:
+        return self.timeline.tick[call] < self._resumed.get(call.rank, 0)
+
+    def _pool_the_pause(self) -> None:
+        """A rank that resumed later may have heard from the others meanwhile."""
+        timeline = self.timeline
+        resumptions: list[Event] = [*timeline.events(Resumption)]
+        self.loosen(resumptions)
+        atomics = (each for each in timeline.events(Operation) if each.op or each.compare)
+        self.pools.append(Pool([*atomics], resumptions))
 
     def _trusted(self, rank: int, calls: Sequence[Event], topics: Sequence[Hashable], longest: int) -> int:
         ticks = [self._doubts[rank, topic] for topic in topics if (rank, topic) in self._doubts]

@@ -26,6 +26,7 @@ from rmacheck.model.handles import PROC_NULL, Op
 from rmacheck.model.numbers import Number, equal
 from rmacheck.model.run import Ending
 
+_BROKEN_OFF = (Ending.CUT, Ending.PAUSED, Ending.BLOCKED)
 _LOCAL = {SyncKind.FLUSH_LOCAL, SyncKind.FLUSH_LOCAL_ALL}
 _REMOTE = {SyncKind.FENCE, SyncKind.COMPLETE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.FLUSH, SyncKind.FLUSH_ALL}
 _OF_ONE_TARGET = {SyncKind.UNLOCK, SyncKind.FLUSH, SyncKind.FLUSH_LOCAL}
@@ -173,7 +174,7 @@ class Completion:
             self._complete_all(event, [event.window.id])
         elif isinstance(event, Gap):
             self._skip(event)
-        elif isinstance(event, Finalize) or self._timeline.streams[event.rank].ending in (Ending.CUT, Ending.BLOCKED):
+        elif isinstance(event, Finalize) or self._timeline.streams[event.rank].ending in _BROKEN_OFF:
             self._complete_all(event, self._target.windows(event.rank))
 
     def _issue(self, operation: Operation) -> None:

@@ -32,7 +32,7 @@ def match_messages(channels: Channels) -> None:
         if call.peer == PROC_NULL:
             continue
         peer = None if call.comm.is_inter else world_rank(call.comm.members, call.peer)
-        if peer is None and call.peer != ANY_SOURCE:
+        if (peer is None and call.peer != ANY_SOURCE) or channels.is_uncounted(call):
             channels.doubt(call, Topic.MESSAGES)
         elif isinstance(call, Receive):
             mailboxes[call.comm.id, call.rank].append(call)
@@ -119,7 +119,10 @@ def _pool(channels: Channels, calls: list[Send | Receive]) -> None:
 def match_collectives(channels: Channels) -> None:
     sequences: dict[Communicator, dict[int, list[Collective]]] = defaultdict(lambda: defaultdict(list))
     for call in channels.timeline.events(Collective):
-        sequences[call.comm][call.rank].append(call)
+        if channels.is_uncounted(call, call.comm.members):
+            channels.loosen([call])
+        else:
+            sequences[call.comm][call.rank].append(call)
     for comm, by_rank in sequences.items():
         if not comm.members or comm.is_inter:
             channels.loosen(call for calls in by_rank.values() for call in calls)

@@ -49,7 +49,12 @@ class WindowMatching:
             if self._timeline.is_stale(call):
                 continue
             if not isinstance(call, Sync) or call.kind is SyncKind.FENCE:
-                collectives[call.window][call.rank].append(call)
+                if isinstance(call, Sync) and channels.is_before_pause(call):
+                    continue  # it only says which epoch is open
+                if channels.is_uncounted(call, call.window.members):
+                    channels.doubt(call, call.window.id)
+                else:
+                    collectives[call.window][call.rank].append(call)
             elif call.kind in (SyncKind.START, SyncKind.POST):
                 openers[call.window].append(call)
             elif call.kind in (SyncKind.COMPLETE, SyncKind.WAIT) and call not in epochs.closed_by:
@@ -122,12 +127,12 @@ class WindowMatching:
         topic = "epochs", window.id
         sides: dict[tuple[int, int], tuple[list[Sync], list[Sync]]] = defaultdict(lambda: ([], []))
         for call in calls:
-            if call.group is None or window.members is None or window.flavor is None:
+            if None in (call.group, window.members, window.flavor) or self._channels.is_uncounted(call):
                 self._channels.doubt(call, topic)
                 self._loosen_epoch(call)
                 continue
-            for rank in call.group:
-                if rank in window.members:
+            for rank in call.group or ():
+                if rank in (window.members or ()):
                     is_post = call.kind is SyncKind.POST
                     sides[(rank, call.rank) if is_post else (call.rank, rank)][is_post].append(call)
         for (origin, target), (starts, posts) in sides.items():

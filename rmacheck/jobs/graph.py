@@ -16,7 +16,7 @@ from rmacheck.graph.witness import Cutter
 from rmacheck.jobs.review import Choices, Review
 from rmacheck.jobs.scan import ScanRequest, prepare_scan
 from rmacheck.model.errors import RmacheckError
-from rmacheck.model.run import Run
+from rmacheck.model.run import Need, Run
 from rmacheck.model.witness import Witness
 from rmacheck.project.destinations import Guard
 from rmacheck.project.folders import common_folder
@@ -112,10 +112,11 @@ class Subject:
     def _traced(self, is_abridged: bool) -> Captioned:
         from rmacheck.trace.folder import read_manifest
         from rmacheck.trace.reader.trace import Trace
+        from rmacheck.trace.reduction.excerpts import Reduction
 
         folder, job = Path(self.path), self.job or 1
         trace = Trace(folder, read_manifest(folder))
-        runs = trace.runs()
+        runs = trace.runs(Reduction(Need.EVERYTHING))
         if (run := next(islice(runs, job - 1, None), None)) is None:
             raise RmacheckError(f"the trace in {self.path} has no job {job}")
         witness = self._cut(run, is_abridged)

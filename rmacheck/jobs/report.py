@@ -3,36 +3,46 @@
 from __future__ import annotations
 
 import gc
+import math
+import os
 from pathlib import Path
 
+from rmacheck.catalogue.pages import pages
 from rmacheck.checks.blame import merge
 from rmacheck.checks.engine import judge
+from rmacheck.checks.needs import need_of
 from rmacheck.jobs.review import Review
 from rmacheck.model.coverage import TRACE_BLIND_SPOTS, Coverage
-from rmacheck.model.findings import Report
+from rmacheck.model.findings import Report, Severity
 from rmacheck.project.folders import work_tree_folders
 from rmacheck.suppress.scope import Scope
 from rmacheck.trace.folder import read_manifest
+from rmacheck.trace.reader.notices import LEGAL_SO_FAR
 from rmacheck.trace.reader.trace import Trace
 from rmacheck.trace.reduction.crew import Crew
-from rmacheck.trace.reduction.excerpts import RULES_THAT_NEED_ALL, Reduction
+from rmacheck.trace.reduction.excerpts import Reduction
 
 
-def report_on_folder(folder: Path, review: Review, crew: Crew) -> Report:
+def report_on_folder(folder: Path, review: Review, crew: Crew, memory: int | None = None) -> Report:
     review.check_output(review.guard)
-    return report_on(Trace(folder, read_manifest(folder)), review, crew)
+    return report_on(Trace(folder, read_manifest(folder)), review, crew, memory)
 
 
-def report_on(trace: Trace, review: Review, crew: Crew) -> Report:
+def report_on(trace: Trace, review: Review, crew: Crew, memory: int | None = None) -> Report:
+    """`memory` is the most that the rules may take, in bytes."""
     project = review.guard.project or next(reversed(work_tree_folders(Path.cwd())), Path.cwd())
-    return review.settle(_check(trace, review, crew), Scope(review.rules, project, is_trace=True))
+    return review.settle(_check(trace, review, crew, memory), Scope(review.rules, project, is_trace=True))
 
 
-def _check(trace: Trace, review: Review, crew: Crew) -> Report:
+def _half_of_memory() -> float:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2 if hasattr(os, "sysconf") else math.inf
+
+
+def _check(trace: Trace, review: Review, crew: Crew, memory: int | None) -> Report:
     judgements, sizes, was_collecting = [], set(), gc.isenabled()
     gc.disable()  # it would walk millions of live events again and again
     try:
-        for run in trace.runs(None if review.rules & RULES_THAT_NEED_ALL else Reduction(), crew):
+        for run in trace.runs(Reduction(need_of(review.rules)), crew, memory or _half_of_memory()):
             sizes.add(len(run.streams))
             with crew.meter("judging", "rules") as progress:
                 judgements.append(judge(run, review.rules, review.choices.witnesses, progress))
@@ -43,8 +53,12 @@ def _check(trace: Trace, review: Review, crew: Crew) -> Report:
     for judgement in judgements:
         coverage.add(judgement.coverage)
     undecided = coverage.undecided()
+    findings = merge(finding for judgement in judgements for finding in judgement.findings)
+    is_legal = not findings and review.rules >= {
+        page.rule for page in pages().values() if page.severity is Severity.ERROR
+    }
     return Report(
-        merge(finding for judgement in judgements for finding in judgement.findings),
+        findings,
         calls_seen=len(trace.rma_sites),
         calls_analysed=len(trace.rma_sites),
         calls_decided=len(trace.rma_sites - {item.location for item in undecided}),
@@ -52,7 +66,7 @@ def _check(trace: Trace, review: Review, crew: Crew) -> Report:
         world_sizes=sorted(sizes),
         blind_spots=TRACE_BLIND_SPOTS,
         skipped=trace.skipped,
-        notices=trace.notices,
+        notices=[*trace.notices, *[LEGAL_SO_FAR] * (trace.has_broken_off and is_legal)],
         is_whole=trace.is_whole,
         changed_paths=trace.changed_paths,
     )

@@ -28,6 +28,7 @@ class TraceRequest(NamedTuple):
     recording: RecordOptions
     folder: str | None = None  # default: one that is removed after the report, or else `KEPT_BY_DEFAULT`
     wants_report: bool = True
+    memory: int | None = None  # the most that the report may take, in bytes
 
 
 class Traced(NamedTuple):
@@ -54,7 +55,7 @@ def trace_command(request: TraceRequest, review: Review, meter: Meter) -> Traced
         if not request.wants_report:
             return Traced(folder, manifest, None)
         with local_crew(None, meter) as crew:
-            return Traced(folder, manifest, report_on(trace, review, crew))
+            return Traced(folder, manifest, report_on(trace, review, crew, request.memory))
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:

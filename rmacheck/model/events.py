@@ -359,6 +359,14 @@ class UnseenCommunication(Event):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
+class Resumption(Event):
+    """Of the calls before this, the stream has only those on handles and open epochs.
+
+    All ranks resume between the same two blocking collectives or fences of them all. No other call can be counted.
+    """
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
 class UnseenAccess(Event):
     """Memory that RMA uses may be loaded or stored here, at bytes that are not known. It is never part of a fault."""
 

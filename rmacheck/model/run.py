@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 from rmacheck.model.events import Event
 
@@ -13,7 +13,17 @@ class Ending(Enum):
     FINISHED = auto()  # the rank ran to its end: what it has not done, it never does
     RETURNED = auto()  # a function analysed on its own returned, and its caller goes on
     CUT = auto()  # it aborted, crashed, was killed or ran out of budget: nothing is known of the rest
+    PAUSED = auto()  # like CUT, but another run has what the rank did later
     BLOCKED = auto()  # the job hung, with this rank inside the call of its last event
+
+
+class Need(IntEnum):
+    """What a rule must see of a large trace. Each includes those before it."""
+
+    SUSPECTS = auto()  # the calls and accesses that may be at fault, with what completes and orders them
+    FIRST_USES = auto()  # every event of the job's beginning, as a run of its own
+    WINDOW_MEMORY = auto()  # each load and store of any window, between the calls that synchronize it
+    EVERYTHING = auto()
 
 
 @dataclass(slots=True)

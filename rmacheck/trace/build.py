@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import mmap
 import os
 import re
+import shlex
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,16 +39,39 @@ def is_mpi_launcher(path: str) -> bool:
     return _LAUNCHER.fullmatch(os.path.basename(path)) is not None
 
 
-def find_compiler(launcher: str, given: str | None) -> str:
-    """The `mpicc` of the launcher's MPI."""
-    candidates = [given] if given else [*_compilers_beside(launcher), os.environ.get("MPICC", "mpicc")]
-    found = next(filter(None, map(shutil.which, candidates)), None)
+def find_compiler(launcher: str, given: str | None, command: Sequence[str] = ()) -> list[str]:
+    """The `mpicc` of the launcher's MPI, with its options."""
+    own = [shlex.quote(path) for path in _compilers_beside(launcher)]
+    # On a Cray, the plain compiler is the wrapper.
+    usual = os.environ.get("MPICC") or ("cc" if "CRAYPE_VERSION" in os.environ else "mpicc")
+    candidates = [given] if given else [*own, usual]
+    found = next(filter(None, map(_command, candidates)), None)
     if found is None:
         raise RmacheckError(
             f"`{candidates[-1]}` was not found, and the tracer is compiled with it; "
             "install your MPI's development package or load its module, or name the compiler with --mpicc"
         )
-    return found
+    if given or not any(map(_uses_standard_abi, command[1:])):
+        return found
+    return _command(shlex.quote(f"{found[0]}_abi")) or [*found, "-mpi-abi"]
+
+
+def _command(text: str) -> list[str] | None:
+    with contextlib.suppress(ValueError):
+        program, *options = [text] if shutil.which(text) else shlex.split(text)
+        return [path, *options] if (path := shutil.which(program)) else None
+    return None
+
+
+def _uses_standard_abi(word: str) -> bool:
+    """Whether a word of the command names a program that is linked to the library of MPI 5's own ABI."""
+    with (
+        contextlib.suppress(OSError, ValueError),
+        open(shutil.which(word) or "", "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        return data[:4] == b"\x7fELF" and data.find(b"\0libmpi_abi.so") >= 0
+    return False
 
 
 def _compilers_beside(launcher: str) -> Iterator[str]:
@@ -58,28 +84,37 @@ def _compilers_beside(launcher: str) -> Iterator[str]:
     yield from (str(path.absolute().with_name("mpicc")) for path, _ in names)
 
 
-def build_shim(compiler: str, spare_folder: Callable[[], Path]) -> Shim:
+def build_shim(compiler: Sequence[str], spare_folder: Callable[[], Path]) -> Shim:
     """Take the shim from the cache, or compile it. It goes to `spare_folder` if the cache cannot be written."""
-    header = run_tool([compiler, "-E", "-dD", "-x", "c", "-"], _FAILURE, given="#include <mpi.h>\n")
+    words = _with_a_compiler(compiler)
+    header = run_tool([*words, "-E", "-dD", "-x", "c", "-"], _FAILURE, given="#include <mpi.h>\n")
     calls = wrapped_calls(set(re.findall(r"\bint\s+(MPI_\w+)\s*\(", header)))
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(_SOURCES.glob("*.[ch]"))}
     sources |= generated_sources(calls)
     path = cache_path("librmacheck-{}.so", (header, sources, _FLAGS))
     if not os.path.exists(path):
         try:
-            _compile(compiler, sources, path)
+            _compile(words, sources, path)
         except OSError:
             path = spare_folder() / path.name
-            _compile(compiler, sources, path)
-    return Shim(path, [call.layout for call in calls], compiler, "#define OPEN_MPI " in header)
+            _compile(words, sources, path)
+    return Shim(path, [call.layout for call in calls], shlex.join(compiler), "#define OPEN_MPI " in header)
 
 
-def _compile(compiler: str, sources: dict[str, str], target: Path) -> None:
+def _with_a_compiler(wrapper: Sequence[str]) -> list[str]:
+    """The wrappers of conda's MPIs name conda's compiler, which need not be installed."""
+    prefix = Path(wrapper[0]).parent.parent
+    if (prefix / "conda-meta").is_dir() and not any((prefix / "bin").glob("*-conda-linux-gnu-*cc")):
+        return ["env", *(f"{name}={os.environ.get(name, 'cc')}" for name in ("MPICH_CC", "OMPI_CC")), *wrapper]
+    return list(wrapper)
+
+
+def _compile(compiler: Sequence[str], sources: dict[str, str], target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         for name, text in sources.items():
             Path(folder, name).write_text(text, encoding="utf-8")
         units = [os.path.join(folder, name) for name in sources if name.endswith(".c")]
         built = Path(folder, target.name)
-        run_tool([compiler, *_FLAGS, *units, "-o", str(built), "-ldl"], _FAILURE)
+        run_tool([*compiler, *_FLAGS, *units, "-o", str(built), "-ldl"], _FAILURE)
         built.replace(target)  # whole or not at all, since other jobs may be loading it

@@ -41,7 +41,7 @@ def effect_of(call: Wrapped) -> str:
     if spec.name.startswith(("Win_fence", "Win_complete", "Win_unlock", "Win_flush")):
         change = Change.COMPLETES
     if change is Change.NOTHING:
-        return "{CHANGE_NOTHING}"
+        return f"{{CHANGE_NOTHING, .target = {at('target')}}}"
     buffers = (
         f"{{{at(role)}, {at(f'{role}_count')}, {max(at(f'{role}_type'), at('datatype'))}}}"
         for role in ("origin", "result", "compare")

@@ -26,6 +26,11 @@ UNFOLLOWED = (
 # The local calls that are recorded. The last two are so only once for each communicator of a node.
 NODE_QUERIES = ("Comm_size", "Comm_compare")
 _RECORDED = ("Comm_free", *NODE_QUERIES)
+SESSION_CALLS = ("Session_init", "Session_finalize")
+# Of these, the last on each window and target tells which epochs are open.
+EPOCH_CALLS = ("Win_fence", "Win_lock", "Win_unlock", "Win_lock_all", "Win_unlock_all")
+_LASTING = ("Win_free", "Win_attach", "Win_detach", "Win_set_info", "Win_shared_query", "Request_free")
+_LASTING_KINDS = (Kind.WINDOW_CREATE, Kind.COMMUNICATOR, Kind.DATATYPE, Kind.MEMORY, Kind.LIFECYCLE, Kind.LOCAL)
 
 HANDLE = 0  # in place of a width: that of the library's handles
 
@@ -145,10 +150,17 @@ class Wrapped:
         return Source.ARRAY
 
 
+def lasts(name: str) -> bool:
+    """Whether later records rest on a call, so that it is recorded in a pause too."""
+    if name not in CALLS:
+        return not name.startswith(("Pready", "Parrived"))
+    return CALLS[name].kind in _LASTING_KINDS or name in _LASTING or name.endswith("_init")
+
+
 def wrapped_calls(declared: Collection[str]) -> list[Wrapped]:
     """`declared` are the functions in the library's mpi.h. mpi4py would call any other that the shim exported."""
     specs = [spec for spec in CALLS.values() if spec.kind is not Kind.LOCAL or spec.name in _RECORDED]
-    specs += [CallSpec(name, Kind.LOCAL, (), name) for name in (*TYPE_SOURCES, *UNFOLLOWED)]
+    specs += [CallSpec(name, Kind.LOCAL, (), name) for name in (*TYPE_SOURCES, *UNFOLLOWED, *SESSION_CALLS)]
     calls = []
     for spec in specs:
         # Removed from mpi.h, these live on beneath the Fortran bindings.

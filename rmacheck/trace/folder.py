@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rmacheck.model.errors import RmacheckError
-from rmacheck.trace.format import LOCK, MAGIC, MANIFEST, NEXT, RECORDS_NAME, SYMBOLS, VERSION, Layout
+from rmacheck.trace.format import LOCK, MAGIC, MANIFEST, NEXT, READABLE_VERSIONS, RECORDS_NAME, SYMBOLS, VERSION, Layout
 
 _MARK = "rmacheck trace"
 
@@ -20,9 +20,10 @@ class Manifest:
     compiler: str
     status: int | None = None  # the launcher's; None until it has ended
     timeout: float | None = None  # set if the job was stopped for it
-    moving: list[str] = field(default_factory=list)  # the files that still grew at the timeout
+    moving: list[str] = field(default_factory=list)  # the files of the ranks that still made calls at the timeout
     interrupted: bool = False
     unrecorded: list[str] = field(default_factory=list)  # a notice for each MPI program that escaped the shim
+    launcher: str = ""  # the name of the command
 
 
 def record_files(folder: Path) -> list[Path]:
@@ -130,8 +131,8 @@ def read_document(path: Path) -> dict[str, Any]:
         raise RmacheckError(f"{path} is damaged or is not rmacheck's; copy the whole trace again") from error
     if not isinstance(document, dict) or document.pop("format", None) != _MARK:
         raise RmacheckError(f"{path} is not rmacheck's; name a folder that `rmacheck trace --trace-dir` wrote")
-    if (version := document.pop("version", None)) != VERSION:
-        raise RmacheckError(f"{path} has format version {version}, and this rmacheck reads {VERSION}; upgrade rmacheck")
+    if (version := document.pop("version", None)) not in READABLE_VERSIONS:
+        raise RmacheckError(f"{path} has format version {version}, not {VERSION} or older; upgrade rmacheck")
     return document
 
 
@@ -161,6 +162,7 @@ def read_manifest(folder: Path) -> Manifest:
             list(document["moving"]),
             document["interrupted"],
             list(map(str, document.get("unrecorded", ()))),
+            str(document.get("launcher", "")),
         )
     except (KeyError, TypeError, ValueError) as error:
         raise RmacheckError(f"{folder / MANIFEST} is damaged; copy the whole trace again") from error

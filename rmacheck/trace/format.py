@@ -9,7 +9,8 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, 2)
 MAGIC = b"RMACHECK"
 SLOT_BYTES = 64
 SLOT_WORDS = 7
@@ -27,6 +28,10 @@ WATCHES_ALLOC_MEM = "rmacheck watches Alloc_mem"
 
 FOLDER_VARIABLE = "RMACHECK_TRACE_DIR"
 LIMIT_VARIABLE = "RMACHECK_TRACE_LIMIT"
+PERIOD_VARIABLE = "RMACHECK_TRACE_PERIOD"  # the milliseconds at which recording begins and ends
+
+ENDS_STEP = 0x80  # added to the state of a blocking collective or fence of all ranks
+TICKS_PER_SECOND = 10
 
 
 class Kind(IntEnum):
@@ -42,6 +47,25 @@ class Kind(IntEnum):
     THREAD = 9
     SERIES = 10  # further calls like an earlier one
     UNSEEN = 11  # an access that may have happened
+    REPEAT = 12  # the slots before it occur several times
+    PAUSE = 13  # what follows is only what later records rest on
+    RESUME = 14
+
+
+class Pause(IntEnum):
+    """Why calls went unrecorded."""
+
+    PCONTROL = 0
+    PERIOD = 1
+    SIZE_LIMIT = 2
+
+
+class Failure(IntEnum):
+    """What a record of an exception tells of."""
+
+    UNCAUGHT = 0
+    EXIT = 1  # a failing `sys.exit`
+    PENDING = 2  # the next call is made while it is being handled
 
 
 class State(IntEnum):
@@ -61,7 +85,7 @@ class Stop(IntEnum):
     DISK_FULL = 2
     NO_MEMORY = 3
     OTHER_MPI = 4
-    NO_INIT = 5  # it made a window outside MPI_Init and MPI_Finalize, as sessions allow
+    NO_INIT = 5  # it made a window while MPI was not initialized
 
 
 class Language(IntEnum):

@@ -9,12 +9,14 @@ from rmacheck.api import constants
 from rmacheck.api.signature import Kind
 from rmacheck.trace import format as trace_format
 from rmacheck.trace.effects import Change, effect_of
-from rmacheck.trace.fields import NODE_QUERIES, Field, Source, Wrapped
+from rmacheck.trace.fields import EPOCH_CALLS, NODE_QUERIES, Field, Source, Wrapped, lasts
 
 _MAX_ARGUMENTS = 13
 _TRAITS = {
     "Init": "STARTS_MPI",
     "Finalize": "ENDS_MPI | RUNS_CALLBACKS",
+    "Session_init": "STARTS_MPI | OF_SESSION",
+    "Session_finalize": "ENDS_MPI | OF_SESSION | RUNS_CALLBACKS",
     "Comm_free": "RUNS_CALLBACKS",
     "Comm_split_type": "FINDS_NODE",
     **dict.fromkeys(NODE_QUERIES, "ASKS_FOR_SIZE"),
@@ -32,10 +34,11 @@ _CONSTANTS = (
 def generated_sources(calls: Sequence[Wrapped]) -> dict[str, str]:
     """The text of each generated file, by name. A call's code is its index."""
     wrappers = (_wrappers(code, call) for code, call in enumerate(calls))
+    table = f"const struct call *const calls[] = {{{', '.join(f'&call_{code}' for code in range(len(calls)))}}};\n"
     return {
         "format.h": format_header(),
         "constants.h": _constants_header(),
-        "wrappers.c": "\n".join(['#include "shim.h"', *wrappers]),
+        "wrappers.c": "\n".join(['#include "shim.h"', *wrappers, table]),
     }
 
 
@@ -47,11 +50,14 @@ def format_header() -> str:
     enums = (
         *(trace_format.Kind, trace_format.State, trace_format.Stop, trace_format.Language, trace_format.Cause),
         *(trace_format.Mode, trace_format.Step, trace_format.Work, trace_format.Sight),
+        *(trace_format.Pause, trace_format.Failure),
     )
     return "".join(
         [
             f"enum {{VERSION = {trace_format.VERSION}, SLOT_WORDS = {trace_format.SLOT_WORDS}}};\n",
-            f"enum {{SERIES_LENGTH = {trace_format.SERIES_LENGTH}}};\n",
+            f"enum {{SERIES_LENGTH = {trace_format.SERIES_LENGTH}, ENDS_STEP = {trace_format.ENDS_STEP}}};\n",
+            f"enum {{TICKS_PER_SECOND = {trace_format.TICKS_PER_SECOND}}};\n",
+            f'#define PERIOD_VARIABLE "{trace_format.PERIOD_VARIABLE}"\n',
             f'#define MAGIC "{trace_format.MAGIC.decode()}"\n',
             f'#define WATCHES_ALLOC_MEM "{trace_format.WATCHES_ALLOC_MEM}"\n',
             f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
@@ -75,14 +81,20 @@ def _field_list(fields: Iterable[Field]) -> str:
 
 def _traits(call: Wrapped) -> str:
     """A call is repeatable if no other rank counts it and it makes no handle."""
-    name = call.spec.name
-    if name.startswith(("Win_unlock", "Win_flush", "Win_sync")):
-        return "REPEATABLE | ENDS_ROUND"
-    if name in ("Put", "Get", "Accumulate") and not call.is_large and not call.is_fompi:
-        return "REPEATABLE | PACKABLE"
-    if name.startswith("Win_lock") or (call.spec.kind is Kind.OPERATION and name == call.spec.base):
-        return "REPEATABLE"
-    return "0" if call.is_fompi else _TRAITS.get(call.spec.base, "0")
+    spec, name = call.spec, call.spec.name
+    is_passive = name.startswith(("Win_lock", "Win_unlock", "Win_flush", "Win_sync"))
+    meets = name == "Win_fence" or (spec.kind is Kind.COLLECTIVE and name == spec.base)
+    traits = {
+        "REPEATABLE": is_passive or (spec.kind is Kind.OPERATION and name == spec.base),
+        "ENDS_ROUND": spec.kind is not Kind.OPERATION and not name.startswith("Win_lock"),
+        "PACKABLE": name in ("Put", "Get", "Accumulate") and not call.is_large and not call.is_fompi,
+        "MEETS": meets and not call.is_fompi,  # its windows cannot be asked for their size
+        "FENCES": name == "Win_fence",
+        "LASTS": lasts(name),
+        "SETS_EPOCH": name in EPOCH_CALLS,
+        _TRAITS.get(spec.base, "0"): not call.is_fompi,
+    }
+    return " | ".join(["0", *(trait for trait, holds in traits.items() if holds)])
 
 
 def _wrappers(code: int, call: Wrapped) -> str:

@@ -6,9 +6,9 @@ import struct
 from pathlib import Path
 from typing import NamedTuple
 
-from rmacheck.trace.format import MAGIC, SLOT_BYTES, VERSION
+from rmacheck.trace.format import MAGIC, READABLE_VERSIONS, SLOT_BYTES, TICKS_PER_SECOND, VERSION
 
-_LAYOUT = struct.Struct("<8sIiiiHhIQQQQ")
+_LAYOUT = struct.Struct("<8sIiiiB?hIQQQQ")
 _MAX_RANKS = 1 << 20
 
 
@@ -17,16 +17,28 @@ class DamagedError(Exception):
 
 
 class Header(NamedTuple):
+    version: int
     rank: int
     size: int
     launcher_size: int  # how many ranks the launcher said it started; 0 if it did not say
     stop: int
-    exit_status: int  # -1 unless the process exited by itself
-    folded: int  # rounds of loops that were left out
+    is_abridged: bool  # it may hold repeats and pauses
+    exit_status: int  # -1 unless the process exited by itself, or less for a signal
+    ticks: int  # from its start until its last call that got it on
     slots: int
     job: int
     started: int
     ended: int
+
+    @property
+    def signal(self) -> int:
+        """The one that it crashed with, or 0."""
+        return max(-1 - self.exit_status, 0)
+
+    @property
+    def last_moved(self) -> float:
+        """In seconds since 1970."""
+        return self.started / 1e9 + self.ticks / TICKS_PER_SECOND
 
 
 def read_header(path: Path) -> Header:
@@ -39,10 +51,9 @@ def read_header(path: Path) -> Header:
         raise DamagedError("is cut off before its first record")
     if not data.startswith(MAGIC):
         raise DamagedError("is not a file of rmacheck's")
-    _, version, *fields = _LAYOUT.unpack(data)
-    header = Header(*fields)
-    if version != VERSION:
-        raise DamagedError(f"has format version {version}, and this rmacheck reads version {VERSION}")
+    header = Header(*_LAYOUT.unpack(data)[1:])
+    if header.version not in READABLE_VERSIONS:
+        raise DamagedError(f"has format version {header.version}, and this rmacheck reads up to version {VERSION}")
     if not 0 <= header.rank < header.size <= _MAX_RANKS:
         raise DamagedError("has a damaged header")
     return header

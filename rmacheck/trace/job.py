@@ -24,7 +24,7 @@ _GRACE_SECONDS = 5  # for the launcher to end its ranks on other nodes
 @dataclass(frozen=True, slots=True)
 class JobEnd:
     status: int  # as a shell gives it
-    timed_out: bool
+    timed_out_at: float | None  # in seconds since 1970
     interrupted: bool
 
 
@@ -33,9 +33,8 @@ def run_job(
     environment: Mapping[str, str],
     timeout: float | None,
     meanwhile: Callable[[], float],
-    on_timeout: Callable[[], None],
 ) -> JobEnd:
-    """`meanwhile` returns the seconds until its next call. `on_timeout` is called while the job stands as it hung."""
+    """`meanwhile` returns the seconds until its next call."""
     ending = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
     awaited = {*ending, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCHLD}
     prctl = ctypes.CDLL(None).prctl
@@ -61,21 +60,20 @@ def run_job(
                 # Keys reach the whole process group by themselves.
                 if received.si_code != _SI_KERNEL or received.si_signo == signal.SIGHUP:
                     launcher.send_signal(received.si_signo)
-        timed_out = launcher.poll() is None
-        if timed_out:
-            on_timeout()
+        timed_out_at = time.time() if launcher.poll() is None else None
+        if timed_out_at:
             launcher.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 launcher.wait(_GRACE_SECONDS)
             launcher.kill()
         status = launcher.wait()
-        if timed_out or interrupted:
+        if timed_out_at or interrupted:
             _kill_all_but(others)
         while signal.sigtimedwait(awaited, 0):  # a signal that ended the job shall not end the report too
             pass
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return JobEnd(status if status >= 0 else 128 - status, timed_out, interrupted)
+    return JobEnd(status if status >= 0 else 128 - status, timed_out_at, interrupted)
 
 
 def _kill_all_but(others: set[int]) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.build import Shim, build_shim, find_compiler
 from rmacheck.trace.environment import traced_launch
 from rmacheck.trace.folder import Manifest, adopt_next, discard_next, prepare_folder, record_files, write_manifest
+from rmacheck.trace.format import FOLDER_VARIABLE, LIMIT_VARIABLE, PERIOD_VARIABLE
 from rmacheck.trace.header import DamagedError, Header, read_header
 from rmacheck.trace.job import run_job
 from rmacheck.trace.lookout import Lookout
@@ -24,7 +25,7 @@ from rmacheck.trace.lookout import Lookout
 if TYPE_CHECKING:
     from rmacheck.trace.lock import FolderLock
 
-_SAMPLE_SECONDS = 0.5
+_MOVING_SECONDS = 0.7  # a rank whose last call is older than this at the timeout has stalled
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,7 @@ class RecordOptions:
     max_bytes: int  # for each rank
     compiler: str | None
     python_accesses: bool
+    period: tuple[float, float | None] | None = None  # in seconds
 
 
 @contextlib.contextmanager
@@ -45,7 +47,7 @@ def record(command: Sequence[str], folder: Path, options: RecordOptions) -> Iter
     launcher = shutil.which(command[0])
     if launcher is None:
         raise RmacheckError(f"`{command[0]}` was not found or is not executable; install MPI or load its module")
-    compiler = find_compiler(launcher, options.compiler)
+    compiler = find_compiler(launcher, options.compiler, command)
     with contextlib.ExitStack() as cleanup:
 
         def spare_folder() -> Path:
@@ -84,7 +86,9 @@ def _keeping(folder: Path) -> Iterator[None]:
 
 def _run(command: Sequence[str], folder: Path, options: RecordOptions, shim: Shim, lock: FolderLock) -> Manifest:
     lookout = Lookout(shim.path)
-    manifest = Manifest(shim.layouts, shim.compiler, unrecorded=lookout.unrecorded)
+    manifest = Manifest(
+        shim.layouts, shim.compiler, launcher=os.path.basename(command[0]), unrecorded=lookout.unrecorded
+    )
     with _keeping(folder):
         write_manifest(folder, manifest)
 
@@ -92,23 +96,26 @@ def _run(command: Sequence[str], folder: Path, options: RecordOptions, shim: Shi
         lock.renew()
         return lookout.look()
 
-    def note_progress() -> None:
-        before = _progress(folder)
-        time.sleep(_SAMPLE_SECONDS)
-        manifest.timeout = options.timeout
-        manifest.moving = [name for name, state in _progress(folder).items() if state != before.get(name)]
-
-    words, environment = traced_launch(command, os.environ, shim, folder, options.max_bytes, options.python_accesses)
-    end = run_job(words, environment, options.timeout, meanwhile, note_progress)
+    words, environment = traced_launch(command, os.environ, shim, _settings(folder, options), options.python_accesses)
+    end = run_job(words, environment, options.timeout, meanwhile)
+    if end.timed_out_at:
+        # Only now is it certain that other nodes have written what their ranks recorded.
+        moving = (name for name, each in _headers(folder) if each.last_moved > end.timed_out_at - _MOVING_SECONDS)
+        manifest.timeout, manifest.moving = options.timeout, list(moving)
     manifest.status, manifest.interrupted = end.status, end.interrupted
     with contextlib.suppress(OSError):  # on a full disk, the first manifest serves
         write_manifest(folder, manifest)
     return manifest
 
 
-def _progress(folder: Path) -> dict[str, Header]:
-    progress = {}
+def _settings(folder: Path, options: RecordOptions) -> dict[str, str]:
+    settings = {FOLDER_VARIABLE: str(folder), LIMIT_VARIABLE: str(options.max_bytes)}
+    if options.period:
+        settings[PERIOD_VARIABLE] = ":".join(str(math.ceil(1000 * (seconds or 0))) for seconds in options.period)
+    return settings
+
+
+def _headers(folder: Path) -> Iterator[tuple[str, Header]]:
     for path in record_files(folder):
         with contextlib.suppress(DamagedError):
-            progress[path.name] = read_header(path)
-    return progress
+            yield path.name, read_header(path)

@@ -21,7 +21,7 @@ _RANK = re.compile(rb"\0(PMI_RANK|PMI_ID|PMIX_RANK|OMPI_COMM_WORLD_RANK)=")
 _BUILT_IN = ((b"MPIR_CVAR_", b"MPI_Win_fence"), (b"ompi_mpi_init: ",))
 
 _DROPPED = "ran without the tracer's environment, and was not recorded; pass on LD_PRELOAD and RMACHECK_*"
-_STATIC = "has MPI linked in statically, and was not recorded; link MPI as a shared library"
+_STATIC = "has MPI linked in statically, and was not recorded; link it through `rmacheck instrument`"
 
 
 @dataclass(slots=True)
@@ -87,7 +87,8 @@ class Lookout:
             status = os.fstat(file.fileno())
             if (key := (status.st_dev, status.st_ino, status.st_mtime_ns)) not in self._has_mpi:
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                    self._has_mpi[key] = any(all(data.find(text) >= 0 for text in texts) for texts in _BUILT_IN)
+                    has_mpi = any(all(data.find(text) >= 0 for text in texts) for texts in _BUILT_IN)
+                    self._has_mpi[key] = has_mpi and data.find(b"rmacheck_takes_static_calls") < 0
         return self._has_mpi[key]
 
 

@@ -13,9 +13,12 @@ import numpy as np
 
 from rmacheck.trace.format import SLOT_BYTES, SLOT_WORDS, Kind, Language
 from rmacheck.trace.header import DamagedError, read_header
-from rmacheck.trace.slots import FIRST_POSITION, Batch, Slots
+from rmacheck.trace.loops import Words
+from rmacheck.trace.slots import FIRST_POSITION, POSITIONS_PER_SLOT, Batch, Slots
 
 Fields: TypeAlias = dict[str, Any]
+
+NO_RELEASES: Words = np.zeros((0, 4), np.int64)
 
 
 class Record(NamedTuple):
@@ -98,18 +101,51 @@ class RecordFile:
         self.header = read_header(path)
         present = path.stat().st_size // SLOT_BYTES
         self.is_truncated = present < self.header.slots
-        self.slots = Slots(path, max(min(present, self.header.slots), 1), self.is_truncated)
-        self._chosen: Sequence[Batch] = ()
+        self.slots = Slots(path, self.header, present)
+        self.is_last = True  # False for a section that ends at a pause
+        self.resumed_at = 0  # in a later section: the position after the records that it rests on
+        self._chosen: Words = np.zeros(0, np.int64)
+        self._loaded: list[Batch] | None = None
         self._rest = FIRST_POSITION
+        self._releases: Words | None = None
 
-    def excerpt(self, chosen: Batch, rest: int) -> RecordFile:
-        """The file as if it held only some records, and then all from the position `rest` on."""
+    def playing(self, slots: Slots, is_last: bool = True, resumed_at: int | None = None) -> RecordFile:
+        """The file with other slots, or with fewer passes of its loops."""
+        file = copy(self)
+        file.slots, file.is_last = slots, self.is_last and is_last
+        file.resumed_at = self.resumed_at if resumed_at is None else resumed_at * POSITIONS_PER_SLOT
+        return file
+
+    def excerpt(self, chosen: Words, rest: int, releases: Words | None) -> RecordFile:
+        """The file as if it held only the records at some positions, and then all from the position `rest` on."""
         excerpt = copy(self)
-        excerpt._chosen, excerpt._rest = (chosen,), rest
+        excerpt._chosen, excerpt._loaded, excerpt._rest, excerpt._releases = chosen, None, rest, releases
         return excerpt
 
+    def beginning(self, count: int) -> RecordFile:
+        """With so many records at most."""
+        parts, total = [self._chosen], len(self._chosen)
+        for batch in self.slots.batches(self._rest):
+            if total > count:
+                break
+            parts.append(batch.positions)
+            total += len(batch.positions)
+        if total <= count:
+            return self
+        return self.excerpt(np.concatenate(parts)[:count], self.slots.end, self._releases).playing(self.slots, False)
+
+    def count(self) -> int:
+        """Its records, but for those of a series, which count as their slot."""
+        return len(self._chosen) + (self.slots.end - self._rest) // POSITIONS_PER_SLOT
+
+    def releases(self) -> Words:
+        """All of them, even of an excerpt, since they tell the size of each buffer."""
+        if self._releases is not None:
+            return self._releases
+        return np.concatenate([NO_RELEASES, *map(releases_in, self.batches(unpack=False))])
+
     def records(self, kind: Kind | None = None) -> Iterator[Record]:
-        for batch in self._batches(unpack=kind in (None, Kind.CALL)):
+        for batch in self.batches(unpack=kind in (None, Kind.CALL)):
             wanted = np.arange(len(batch.starts)) if kind is None else (batch.field("kind") == kind).nonzero()[0]
             if not len(wanted):
                 continue
@@ -123,14 +159,16 @@ class RecordFile:
     def uses(self) -> set[tuple[int, int | None]]:
         """Each site with the code of each call made there; None stands for any other record."""
         pairs, others = set(), set()
-        for batch in self._batches(unpack=False):  # a series has the site and the code of its model
+        for batch in self.batches(unpack=False):  # a series has the site and the code of its model
             kinds, sites = batch.field("kind"), batch.field("site").astype(np.int64)
             pairs.update((sites << 16 | batch.field("call"))[kinds == Kind.CALL].tolist())
             others.update(sites[np.isin(kinds, (Kind.RELEASE, Kind.ACCESS, Kind.UNSEEN))].tolist())
         return {(pair >> 16, pair & 0xFFFF) for pair in pairs} | {(site, None) for site in others}
 
-    def _batches(self, unpack: bool) -> Iterator[Batch]:
-        yield from self._chosen
+    def batches(self, unpack: bool = True) -> Iterator[Batch]:
+        if self._loaded is None:
+            self._loaded = list(self.slots.take(self._chosen))
+        yield from self._loaded
         yield from self.slots.batches(self._rest, unpack)
 
     @cached_property
@@ -170,6 +208,12 @@ class RecordFile:
         if record is None:
             raise DamagedError("is cut off before its first record")
         return _constants(tuple(record.words))
+
+
+def releases_in(batch: Batch) -> Words:
+    """A row for each: its position, its start, its size, and whether that is the size of the whole block."""
+    found = np.flatnonzero(batch.field("kind") == Kind.RELEASE)
+    return np.column_stack((batch.positions[found], batch.slots[batch.starts[found]][:, (1, 2, 4)]))
 
 
 @lru_cache(maxsize=1)  # all ranks have the same

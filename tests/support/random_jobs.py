@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.traces import RankWriter, TraceWriter
 from rmacheck.api.constants import MPI
-from rmacheck.trace.format import Cause, Kind, Mode, State
+from rmacheck.trace.format import Cause, Kind, Mode, State, Step
 
 WORD, PART = 8, 12  # each rank has PART words in every window; its last is a counter, and the one before a flag
 WORLD, LONG = MPI["COMM_WORLD"], MPI["LONG"]
@@ -29,10 +29,12 @@ class Job:
         self._lines = {}
         self._phase = self._pass = None
         self._habits = {}
+        self._thread, self._has_threads = 0, False
         self.flavors = [chance.choice(("allocate",) * 6 + ("create", "shared", "dynamic")) for _ in range(2)]
         self._is_reversed = self.flavors[1] != "shared" and chance.random() < 0.5  # the ranks of the second window
         self._make_windows()
         kinds = (self.fences, self.locks, self.locks, self.lock_all, self.groups, self.counter, self.flag, self.talk)
+        kinds += (self.requests, self.heap, self.chat, self.attaching, *[self.threads] * (seed % 3 == 0))
         phases = [chance.choice(kinds) for _ in range(chance.randint(1, 3))]
         for number in range(chance.randint(4, 12)):
             self._pass = number
@@ -53,12 +55,12 @@ class Job:
     def write(self, folder):
         trace = TraceWriter(folder, self.size)
         for rank, records in enumerate(self.records):
-            with RankWriter(trace, rank) as writer:
-                for name, line, fields in records:
+            with RankWriter(trace, rank, self._has_threads) as writer:
+                for name, line, fields, writer.thread in records:
                     if isinstance(name, Kind):
                         writer.note(name, line, *fields)
                     elif isinstance(fields.get("origin"), np.ndarray):
-                        writer.write(writer.series(name, line, **fields))
+                        writer.write((writer.returning if self._has_threads else writer.series)(name, line, **fields))
                     else:
                         writer.call(name, line, **fields)
         trace.finish(self.timeout)
@@ -78,7 +80,7 @@ class Job:
         if fields.get("win") == 2 and self._is_reversed and fields.get("target") in self.ranks:
             fields["target"] = self.size - 1 - fields["target"]
         line = self._lines.setdefault((self._phase, name, place), len(self._lines) + 1)
-        self.records[rank].append((name, line, words or fields))
+        self.records[rank].append((name, line, words or fields, self._thread))
 
     def each(self, name, place, **fields):
         for rank in self.ranks:
@@ -282,6 +284,114 @@ class Job:
                 self.add(rank, "Recv", "", comm=WORLD, **awaited, **status)
             self.touch(rank, "use", self.address(rank, window, before * PART))
 
+    def requests(self, window):
+        """A library may give one handle to all requests, and a program may copy it."""
+        count, is_shared = self.pick("count", (1, 2, 3)), self.habit("one handle")
+        handles = [7 + index * (not is_shared) for index in range(count)]
+        for rank in self.ranks:
+            self.sync(rank, "lock_all", window)
+            for _ in range(self.pick("rounds", (1, 5))):
+                target, name = self.target(rank), self.pick("operation", ("Rget", "Rget", "Rput", "Raccumulate"))
+                for index, handle in enumerate(handles):
+                    word = rank * PART + (0 if self.slip("word twice") else index + 3 * self.chance.randrange(2))
+                    variable = 8 if self.habit("copies", 0.2) else 64 + 4 * index
+                    self.operate(rank, name, window, target, word, index, request=handle, request_at=variable)
+                if self.slip("early use"):
+                    self.touch(rank, "early", (_RESULTS if name == "Rget" else _DATA) + WORD * (word + 64 * target), 1)
+                self._wait(rank, handles)
+                if name != "Rget" and not self.slip("no flush"):
+                    self.sync(rank, "flush", window, target=target)
+            self.sync(rank, "unlock_all", window)
+
+    def _wait(self, rank, handles):
+        way, array = self.pick("wait", ("Wait", "Test", "Waitall", "Waitany")), {"requests": handles, "requests_at": 64}
+        if way == "Waitall":
+            self.add(rank, way, "", count=len(handles), **array)
+        for index, handle in enumerate(handles[: -1 if self.slip("no wait") else None] * (way != "Waitall")):
+            if way == "Test":
+                self.add(rank, way, "", request=handle, request_at=64 + 4 * index, state=State.IDLE)
+            left = array | {"requests": [MPI["REQUEST_NULL"]] * index + handles[index:]}
+            self.add(rank, way, "", request=handle, request_at=64 + 4 * index, index=index, flag=1, **left)
+
+    def heap(self, window):
+        for rank in self.ranks:
+            for _ in range(self.pick("blocks", (1, 4))):
+                target, words = self.target(rank), self.chance.choice((2, 3)) if self.habit("sizes") else 2
+                release = _HEAP + 1024, WORD * (1 if self.slip("small") else words), Cause.FREED, 1
+                self.lock(rank, window, target, False)
+                for index in range(words):
+                    name = self.pick("operation", ("Put", "Get"))
+                    self.operate(rank, name, window, target, rank * PART + index, origin=release[0] + WORD * index)
+                self.operate(
+                    rank,
+                    "Put",
+                    window,
+                    target,
+                    rank * PART + 4,
+                    "wide",
+                    origin=_HEAP + 2048,
+                    origin_count=2,
+                    target_count=2,
+                )
+                if is_early := self.slip("early free"):
+                    self.add(rank, Kind.RELEASE, "early", *release)
+                self.sync(rank, "unlock", window, target=target)
+                if not is_early:
+                    self.add(rank, Kind.RELEASE, "", *release)
+                self.add(rank, Kind.RELEASE, "wide", _HEAP + 2048, WORD * (1 if self.slip("short") else words), 0, 1)
+
+    def chat(self, window):
+        """Messages beside operations that they need not order."""
+        for _ in range(self.pick("rounds", (1, 12))):
+            shift, tag = self.chance.randrange(1, self.size) if self.habit("anyone") else 1, self._pass
+            for rank in self.ranks:
+                sender = (rank - shift) % self.size
+                self.lock(rank, window, target := self.target(rank), False)
+                self.transfer(rank, window, target)
+                self.sync(rank, "unlock", window, target=target)
+                sent = {"sendbuf": _MESSAGES, "sendcount": 1, "sendtype": LONG, "dest": (rank + shift) % self.size}
+                buffer = self.address(rank, window, 0) if self.slip("into window") else _MESSAGES + WORD
+                source = MPI["ANY_SOURCE"] if self.habit("wildcard") else sender
+                awaited = {"recvbuf": buffer, "recvcount": 1, "recvtype": LONG, "source": source, "recvtag": tag}
+                self.add(rank, "Sendrecv", "", comm=WORLD, sendtag=tag, statuses=[sender, tag, 0], **sent, **awaited)
+                if self.habit("broadcasts", 0.3):
+                    self.add(rank, "Bcast", "", comm=WORLD, buffer=_MESSAGES, count=1, datatype=LONG, root=0)
+
+    def attaching(self, window):
+        if self.flavors[window] == "dynamic":
+            for name in ("detach", "attach"):
+                if not self.slip(f"no barrier before {name}"):
+                    self.barrier(name)
+                for rank in self.ranks:
+                    self.sync(rank, name, window, base=self.address(rank, window, 0), size=self.size * PART * WORD)
+        self.barrier("attached")
+        self.locks(window)
+
+    def threads(self, window):
+        """Two threads of each rank put to words of their own, with or without a record of their start and end."""
+        self._has_threads, is_seen = True, self.habit("instrumented")
+        for rank in self.ranks:
+            is_own_epoch, helper = self.habit("own locks", 0.3), 1 + self._pass * is_seen
+            if not is_own_epoch:
+                self.sync(rank, "lock_all", window)
+            if is_seen:
+                self.add(rank, Kind.THREAD, "", 0, Step.CREATE, 77, 0)
+                self.add(rank, Kind.THREAD, "", helper, Step.BEGIN, 77, 0)
+            for _ in range(self.pick("rounds", (2, 8))):
+                self._thread = helper * (index := self.chance.randrange(2))
+                target = (rank + index * self.habit("two targets")) % self.size
+                if is_own_epoch:
+                    self.lock(rank, window, target, False)
+                word = rank * PART + (0 if self.slip("one word") else 4 * index + self.chance.randrange(4))
+                self.operate(rank, self.pick("operation", ("Put", "Get", "Accumulate")), window, target, word)
+                if is_own_epoch or self.habit("flushes"):
+                    self.sync(rank, "unlock" if is_own_epoch else "flush", window, target=target)
+            self._thread = 0
+            if is_seen and not self.slip("no join"):
+                self.add(rank, Kind.THREAD, "", 0, Step.JOIN, 77, 0)
+            if not is_own_epoch:
+                self.sync(rank, "unlock_all", window)
+
     def _make_windows(self):
         self.each("Init", "")
         size = self.size * PART * WORD
@@ -304,6 +414,6 @@ class Job:
         share, self.timeout = self.chance.uniform(0.5, 1), self.chance.choice((None, 5))
         for records in self.records:
             del records[int(share * len(records)) + self.chance.randint(0, 3) :]
-            name, line, fields = records[-1]
+            name, line, fields, thread = records[-1]
             if self.timeout and not isinstance(name, Kind) and not isinstance(fields.get("origin"), np.ndarray):
-                records[-1] = name, line, fields | {"state": State.ENTERED}
+                records[-1] = name, line, fields | {"state": State.ENTERED}, thread

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.traces import RankWriter, TraceWriter
+from rmacheck.api.constants import MPI
+from rmacheck.trace.format import State
 from tests.support.cases import marked, reported
 from tests.support.mpi import MPICH, Outcome, on_both, rmacheck
-from tests.support.traces import PROGRAMS, lines_marked
+from tests.support.traces import PROGRAMS, lines_marked, read
 
 DYING = PROGRAMS / "dying.c"
 
@@ -32,8 +35,8 @@ def processes_of(program):
     [
         ("error", "ended inside MPI_Send"),
         ("abort", "ended inside MPI_Abort"),
-        ("segfault", "crashed or was killed outside MPI; the last call was MPI_Put"),
-        ("kill", "crashed or was killed outside MPI; the last call was MPI_Put"),
+        ("segfault", "crashed with SIGSEGV outside MPI; the last call was MPI_Put"),
+        ("kill", "was killed outside MPI; the last call was MPI_Put"),
         ("exit", "exited with status 4"),
     ],
 )
@@ -68,7 +71,7 @@ def test_python_gives_up_and_mpi4py_finalizes(mpi, end, tmp_path):
     outcome = mpi.trace([sys.executable, script], tmp_path, environment={"MPI4PY_RC_THREAD_LEVEL": "single"})
     assert outcome.findings == []
     assert outcome.status != 0
-    assert "ended by an uncaught exception" in outcome.stderr
+    assert f"ended by {end.removeprefix('raise ').partition('(')[0]}" in outcome.stderr
 
 
 @on_both
@@ -119,3 +122,35 @@ def test_a_rank_that_is_only_slow_is_no_deadlock(mpi, dying, tmp_path):
     assert reported(outcome.findings) == marked(DYING)
     assert "rank 1: was outside MPI" in outcome.stderr
     assert "rank 0: waiting in MPI_Win_fence" in outcome.stderr
+
+
+def test_an_exception_that_a_collective_call_hides_is_named(tmp_path):
+    lines = ["from mpi4py import MPI", "win = MPI.Win.Allocate(8)", "try:", "    1 / (1 - MPI.COMM_WORLD.rank)"]
+    (tmp_path / "app.py").write_text(
+        "\n".join([*lines, "    MPI.COMM_WORLD.recv()", "finally:", "    MPI.COMM_WORLD.Barrier()"])
+    )
+    outcome = MPICH.trace([sys.executable, "app.py"], tmp_path, options=["--timeout", "4"])
+    assert "while Python was handling ZeroDivisionError: division by zero" in outcome.stderr
+
+
+def test_a_job_that_dies_after_legal_calls_is_told_so(tmp_path):
+    lines = [
+        "import os",
+        "from mpi4py import MPI",
+        "try: MPI.COMM_WORLD.Send(b'', 9)",
+        "except MPI.Exception: os.abort()",
+    ]
+    outcome = MPICH.trace([sys.executable, "-c", "\n".join(lines)], tmp_path, ranks=1)
+    for words in ("returned an error: Invalid rank", "crashed with SIGABRT", "break no rule"):
+        assert words in outcome.stderr
+
+
+def test_ranks_that_queue_for_a_lock_wait_for_its_holder_alone(tmp_path):
+    trace = TraceWriter(tmp_path, 3)
+    for rank in range(3):
+        with RankWriter(trace, rank) as writer:
+            writer.call("Win_allocate", 1, size=8, disp_unit=1, comm=MPI["COMM_WORLD"], baseptr=1 << 40, win=1)
+            state = State.ENTERED if rank else State.RETURNED
+            writer.call("Win_lock", 2, state, lock_type=MPI["LOCK_EXCLUSIVE"], target=0, win=1)
+    trace.finish(timeout=1)
+    assert "ranks 1, 2: waiting in MPI_Win_lock at generated.c:2 for rank 0" in read(tmp_path)[0].notices

@@ -86,22 +86,86 @@ def test_ranks_on_another_node_are_recorded(mpi, options, ring, tmp_path):
 def test_srun_is_told_to_export_the_tracers_variables(exported, expected):
     shim = Shim(Path("/cache/shim.so"), [], "mpicc", is_open_mpi=True)
     command, environment = traced_launch(
-        ["srun", "-x", "node1", "app"], {"SLURM_EXPORT_ENV": exported}, shim, Path(), 1, python_accesses=True
+        ["srun", "-x", "node1", "app"],
+        {"SLURM_EXPORT_ENV": exported},
+        shim,
+        {"RMACHECK_TRACE_DIR": "."},
+        python_accesses=True,
     )
     assert command == ["srun", "-x", "node1", "app"]
     assert environment["SLURM_EXPORT_ENV"].startswith(expected)
     assert ("LD_PRELOAD" in environment["SLURM_EXPORT_ENV"]) == (exported != "ALL")
 
 
-@pytest.mark.parametrize("cause", ["size limit", "full disk"])
-def test_the_job_runs_on_when_recording_stops(cause, ring, tmp_path):
-    options, environment = ["--max-trace-size", "32K"], {}
-    if cause == "full disk":
-        full = "int posix_fallocate(int file, long at, long size) { return at ? 28 : fallocate(file, 0, at, size); }"
-        options, environment = [], {"LD_PRELOAD": preloadable(tmp_path, f"int fallocate(int, int, long, long);{full}")}
-    outcome = MPICH.trace([*ring(MPICH), "1000"], tmp_path, ranks=1, options=options, environment=environment)
-    assert (outcome.stdout, reported(outcome.findings)) == ("last round 999\n", marked(RING))
-    assert cause in outcome.stderr
+def test_the_job_runs_on_when_the_disk_is_full(tmp_path):
+    full = "int posix_fallocate(int file, long at, long size) { return at ? 28 : fallocate(file, 0, at, size); }"
+    environment = {"LD_PRELOAD": preloadable(tmp_path, f"int fallocate(int, int, long, long);{full}")}
+    program = MPICH.build(PROGRAMS / "long.c", tmp_path)
+    outcome = MPICH.trace([*program, "fence", "2000", "2000", "3"], tmp_path, environment=environment)
+    assert (outcome.stdout, [each.rule for each in outcome.findings]) == ("done\n", ["window-race"])
+    assert "full disk" in outcome.stderr
+
+
+REFUSING = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+void *mmap(void *at, size_t size, int protection, int flags, int file, off_t offset) {
+    char link[64], path[4096] = "";
+    sprintf(link, "/proc/self/fd/%d", file);
+    if (flags & MAP_SHARED && readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".records"))
+        return errno = ENODEV, MAP_FAILED;
+    return ((__typeof__(mmap) *)dlsym(RTLD_NEXT, "mmap"))(at, size, protection, flags, file, offset);
+}
+"""
+
+
+@pytest.mark.parametrize("arguments", [["long.c", "fence", "3000", "7", "2900"], ["dying.c", "segfault"]])
+def test_a_file_system_that_refuses_shared_mappings_gets_plain_writes(arguments, tmp_path):
+    program = [*OPEN_MPI.build(PROGRAMS / arguments[0], tmp_path), *arguments[1:]]
+    mapped = OPEN_MPI.trace(program, tmp_path)
+    written = OPEN_MPI.trace(program, tmp_path, environment={"LD_PRELOAD": preloadable(tmp_path, REFUSING)})
+    assert reported(written.findings) == reported(mapped.findings) != set()
+
+
+@pytest.mark.parametrize(
+    ("mpi", "options"),
+    [
+        (MPICH, "-genv PYTHONPATH MINE"),
+        (MPICH, "-env PYTHONPATH=MINE"),
+        (MPICH, "-genvlist MPI4PY_LIBMPI,LD_LIBRARY_PATH -genv PYTHONPATH MINE"),
+        (OPEN_MPI, "-x PYTHONPATH=MINE"),
+        (OPEN_MPI, "--mca mca_base_env_list PYTHONPATH=MINE"),
+        (OPEN_MPI, "--tune tuning"),
+        (OPEN_MPI, ""),
+    ],
+    ids=str,
+)
+def test_the_users_variables_and_the_tracers_both_hold(mpi, options, tmp_path):
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "settings.py").touch()
+    (tmp_path / "tuning").write_text(f"-x PYTHONPATH={mine}\n")
+    (tmp_path / "mca-params.conf").write_text(f"# ours\nmca_base_env_list = PYTHONPATH={mine}\n" * (not options))
+    lines = ["import settings", "from mpi4py import MPI", "win, got = MPI.Win.Allocate(8), bytearray(8)", "win.Fence()"]
+    (tmp_path / "app.py").write_text(
+        "\n".join([*lines, "win.Get(got, 0)", "print(got[0])", "win.Fence()", "win.Free()"])
+    )
+    program = [*options.replace("MINE", str(mine)).split(), sys.executable, "app.py"]
+    outcome = mpi.trace(
+        program, tmp_path, environment={"OMPI_MCA_mca_base_param_files": str(tmp_path / "mca-params.conf")}
+    )
+    assert [finding.rule for finding in outcome.findings] == ["origin-race"], outcome.stderr
+
+
+def test_the_compiler_may_have_options_and_is_plain_cc_on_a_cray(monkeypatch):
+    assert find_compiler("srun", "sh -c 'a b'") == [shutil.which("sh"), "-c", "a b"]
+    monkeypatch.setenv("CRAYPE_VERSION", "2.7")
+    monkeypatch.delenv("MPICC", raising=False)
+    assert find_compiler("srun", None) == [shutil.which("cc")]
 
 
 @pytest.mark.parametrize(("launcher", "builder"), [(MPICH, OPEN_MPI), (OPEN_MPI, MPICH)], ids=str)
@@ -122,7 +186,7 @@ def test_a_command_without_ranks_is_refused(tmp_path):
 @on_both
 def test_the_compiler_is_the_launchers_even_behind_links(mpi, tmp_path):
     (tmp_path / "mpiexec").symlink_to(mpi.tool("mpiexec"))
-    assert find_compiler(str(tmp_path / "mpiexec"), None) == mpi.tool("mpicc")
+    assert find_compiler(str(tmp_path / "mpiexec"), None) == [mpi.tool("mpicc")]
 
 
 @pytest.mark.parametrize(
@@ -133,6 +197,7 @@ def test_the_compiler_is_the_launchers_even_behind_links(mpi, tmp_path):
         (["--mpicc", "no-such-compiler", "true"], "`no-such-compiler` was not found"),
         (["--mpicc", "false", "true"], "cannot compile the tracer"),
         (["--timeout", "nan", "true"], "positive number of seconds"),
+        (["--record", "9:3", "true"], "not a range of seconds"),
         (["--max-trace-size", "1", "true"], "16K or more"),
         (["--trace-dir", "/dev/null/trace", "true"], "cannot keep the trace"),
     ],

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
+from rmacheck.model.run import Ending
 from tests.support.cases import marked, reported
-from tests.support.mpi import MPICH, OPEN_MPI, rmacheck
-from tests.support.traces import PROGRAMS
+from tests.support.mpi import INSTRUMENT, MPICH, OPEN_MPI, rmacheck
+from tests.support.traces import PROGRAMS, record
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,6 @@ def after_a_good_job(line, folder):
         (f"env -u LD_PRELOAD mpiexec.openmpi -n 2 {sys.executable} -c 'import mpi4py.MPI'", "without the tracer's"),
         ("mpiexec.openmpi -n 2 ./ring.openmpi", "uses another MPI"),
         ("mpiexec.openmpi -n 2 ./ring.mpich", "each ran alone"),
-        ("mpiexec.mpich -n 2 ./session.mpich", "MPI_Session_init"),
     ],
 )
 def test_a_job_that_escapes_is_named(line, cause, folder):
@@ -43,16 +43,41 @@ def test_a_job_that_escapes_is_named(line, cause, folder):
     assert (status, "not recorded" in text, cause in text) == (2, True, True), text
 
 
-def test_a_static_mpi_is_named(folder):
+def link_statically(folder, name, *prefix):
     show = subprocess.run([MPICH.tool("mpicc"), "-show"], capture_output=True, text=True, check=True).stdout.split()
     words = [word for word in show if word != "-lmpich"]
     needed = subprocess.run(["ldd", folder / "ring.mpich"], capture_output=True, text=True, check=True).stdout.split()
     libraries = [word for word in needed if word.startswith("/") and "libmpich" not in word]
-    subprocess.run(
-        [*words, "-s", PROGRAMS / "ring.c", "-l:libmpich.a", *libraries, "-o", folder / "static"], check=True
-    )
+    subprocess.run([*prefix, *words, PROGRAMS / "ring.c", "-l:libmpich.a", *libraries, "-o", folder / name], check=True)
+    return [str(folder / name)]
+
+
+def test_a_static_mpi_is_named(folder):
+    subprocess.run(["strip", *link_statically(folder, "static")], check=True)
     status, text = after_a_good_job("mpiexec.mpich -n 2 ./static", folder)
     assert (status, "`static` has MPI linked in statically" in text) == (2, True), text
+
+
+def test_a_static_mpi_is_traced_through_the_instrumenting_link(folder):
+    program = link_statically(folder, "wrapped", *INSTRUMENT)
+    assert MPICH.run(program, folder).stdout == "last round 2\n"
+    outcome = MPICH.trace(program, folder)
+    assert (reported(outcome.findings), outcome.document["notices"]) == (marked(PROGRAMS / "ring.c"), [])
+
+
+def test_a_static_fompi_is_traced_likewise(tmp_path):
+    (unit,) = MPICH.build(PROGRAMS / "fompi_library.c", tmp_path, "-c", debug=False)
+    subprocess.run(["ar", "rcs", tmp_path / "libfompi.a", unit], check=True)
+    _, run = record(
+        MPICH, MPICH.build(PROGRAMS / "fompi_user.c", tmp_path, "-L.", "-lfompi", instrument=True), tmp_path
+    )
+    assert [event.site.title for event in run.streams[0].events][:2] == ["foMPI_Win_allocate", "foMPI_Win_lock"]
+
+
+def test_a_job_with_only_a_session_is_recorded_to_its_end(tmp_path):
+    outcome, run = record(MPICH, MPICH.build(PROGRAMS / "session.c", tmp_path), tmp_path)
+    assert (outcome.status, outcome.document["coverage"]["calls_decided"]) == (0, 2)
+    assert [stream.ending for stream in run.streams] == [Ending.FINISHED] * 2
 
 
 def test_other_programs_are_no_jobs(folder):

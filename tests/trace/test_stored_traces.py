@@ -1,7 +1,8 @@
-"""Version 1 of the format stays readable, and a damaged trace gives a message and what can still be judged.
+"""Every version of the format stays readable, and a damaged trace gives a message and what can still be judged.
 
 format-1/ is a trace of programs/ring.c on two ranks, and format-1-kinds/ one of programs/kinds.c and kinds.py.
-format-1-unseen/ is one of programs/unseen.py, with fingerprints and digests. They must never be recorded anew.
+format-1-unseen/ is one of programs/unseen.py, with fingerprints and digests.
+format-2/ is one of programs/long.c, with a loop and a pause. They must never be recorded anew.
 """
 
 import json
@@ -17,6 +18,7 @@ from tests.support.command import rmacheck
 from tests.support.traces import SAMPLE
 
 KINDS, UNSEEN = SAMPLE.with_name("format-1-kinds"), SAMPLE.with_name("format-1-unseen")
+SECOND = SAMPLE.with_name("format-2")
 
 
 @pytest.fixture
@@ -48,7 +50,7 @@ def test_the_sample_gives_its_finding(report):
         (lambda path: path.write_bytes(b""), "cut off before its first record"),
         (lambda path: path.write_bytes(path.read_bytes()[:-700]), "is cut off; what precedes that is checked"),
         (lambda path: path.write_text("something else " * 9), "is not a file of rmacheck's"),
-        (lambda path: path.write_bytes(b"RMACHECK\2" + path.read_bytes()[9:]), "has format version 2"),
+        (lambda path: path.write_bytes(b"RMACHECK\3" + path.read_bytes()[9:]), "has format version 3"),
     ],
     ids=["missing", "empty", "truncated", "foreign", "newer"],
 )
@@ -64,7 +66,7 @@ def test_the_other_rank_is_still_judged(damage, message, folder, report):
     [
         (lambda text: text[:100], "is damaged"),
         (lambda text: "[]", "is not rmacheck's"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "upgrade rmacheck"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 3}), "upgrade rmacheck"),
         (lambda text: json.dumps(json.loads(text) | {"calls": 5}), "is damaged"),
     ],
     ids=["truncated", "foreign", "newer", "mistyped"],
@@ -112,7 +114,7 @@ def test_no_flipped_byte_is_an_internal_error(folder, report):
 
 
 def test_the_samples_have_every_kind_of_record():
-    paths = [*KINDS.glob("*.records"), *UNSEEN.glob("*.records")]
+    paths = [*KINDS.glob("*.records"), *UNSEEN.glob("*.records"), *SECOND.glob("*.records")]
     assert {kind for path in paths for kind in path.read_bytes()[SLOT_BYTES::SLOT_BYTES]} == set(Kind)
 
 
@@ -143,3 +145,19 @@ def test_no_flipped_byte_in_any_kind_of_record_is_an_internal_error(tmp_path):
             data[chance.choice(starts) + chance.randrange(48)] = chance.choice([0, 1, 9, 127, 255])
         path.write_bytes(data)
         assert "internal error" not in rmacheck("report", path.parent).stderr
+
+
+def test_the_sample_of_version_2_gives_its_finding_from_after_the_pause():
+    outcome = rmacheck("report", "--output-format", "json", SECOND)
+    assert [(Path(path).name, rule) for path, _, rule in outcome.findings] == [("long.c", "window-race")]
+
+
+def test_no_flipped_byte_in_a_loop_or_a_pause_is_an_internal_error(tmp_path):
+    chance, path = random.Random(6), shutil.copytree(SECOND, tmp_path / "trace") / "rank-0.0.records"
+    whole = path.read_bytes()
+    starts = [start for start in range(0, len(whole), SLOT_BYTES) if whole[start] >= Kind.REPEAT]
+    for _ in range(40):
+        data = bytearray(whole)
+        data[chance.choice(starts) + chance.choice((0, 8, 9, 15, 16, 17, 23))] = chance.choice([0, 1, 12, 14, 127, 255])
+        path.write_bytes(data)
+        assert "internal error" not in rmacheck("report", "--max-memory", "20M", path.parent).stderr

@@ -50,8 +50,8 @@ def escaped(escape: Escape) -> str:
 
 
 def unfinished(graph: EventGraph, event: Event, missing: str) -> str | None:
-    """For what a rank has not done by the end of its events. None if it is known never to."""
-    if graph.timeline.has_finished(event.rank):
+    """For what a rank has not done by the end of its events. None if it is known never to, or is still to be seen."""
+    if graph.timeline.has_finished(event.rank) or graph.timeline.streams[event.rank].ending is Ending.PAUSED:
         return None
     if graph.timeline.streams[event.rank].ending is Ending.RETURNED:
         return f"it is left to a caller to {missing}, and none was followed; scan it with a program, or trace one"

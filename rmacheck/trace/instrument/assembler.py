@@ -14,7 +14,6 @@ from __future__ import annotations
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
 
 _HOOK = r"\tcall\t__tsan_(?:unaligned_)?(?:read|write)\d+(?:@PLT)?"
 # These change no register but those that they name, %rax and %rdx, and no memory but their last operand.
@@ -28,14 +27,6 @@ _ARGUMENT = r"\t(?:movq\t(%r(?!di)\w+)|leaq\t(-?\d*\((?:%r(?!di)\w+)?(?:,%r(?!di
 _RUN = rf"(?m)^(?:{_ARGUMENT}\n)?{_HOOK}\n(?:(?:{_HOOK}|{_INSTRUCTION}|{_DEBUG_NOTE})\n)*(?:\tj\w+\t\.L\d+\n)?"
 
 _STORE = re.compile(r"__tsan_\w*write")
-_SLOT = r"(?P<slot>-?\d*\(%r[sb]p\))"
-_VECTOR = r"%xmm(?:\d|1[0-5])"
-_SPILL = re.compile(rf"\t(?P<avx>v?)movs(?P<precision>[sd])\t(?P<source>{_VECTOR}), {_SLOT}")
-_RELOAD = re.compile(
-    r"\t(?P<avx>v?)(?P<operation>mov|add|sub|mul|div|min|max|fn?m(?:add|sub)\d+)s(?P<precision>[sd])"
-    rf"\t{_SLOT}(?P<rest>(?:, {_VECTOR})+)"
-)
-_LEAVES_STACK_ALONE = re.compile(r"\t(?:\.loc|j|cmp).*|\t(?!mulx)\w+(?:\t(?:.*, )?%(?![re]?[sb]pl?$)\w+)?")
 
 # With `-dP`, gcc describes each instruction above it, and names its pattern behind it.
 _DESCRIPTION = re.compile(r"(?m)^#\((?:call_|jump_)?insn.*\n(?:# .*\n)*|\t# \d+\t\[c=.*")
@@ -117,49 +108,7 @@ def _doubled(run: str, label: str, line_before: list[str]) -> str:
         elif not line.endswith(":"):
             fast.append(_without_view(line) if line.startswith("\t.loc") else line)
         slow.append(line)
-    spare = [f"%xmm{number}" for number in range(8, 16) if f"mm{number}" not in run]
-    return "\n".join([*_without_reloads(fast, spare), f"\tjmp\t{label}_end", *slow, f"{label}_end:", ""])
-
-
-def _without_reloads(lines: Sequence[str], spare: list[str]) -> list[str]:
-    """gcc keeps floating-point values on the stack across each hook. Taking them from a register is faster."""
-    kept: list[str] = []
-    spills: dict[str, tuple[re.Match[str], int]] = {}  # by slot, each with its index
-    for line in lines:
-        reload = _RELOAD.fullmatch(line)
-        spill, index = spills.get(reload["slot"], (None, 0)) if reload else (None, 0)
-        if reload and spill and spill["precision"] == reload["precision"]:
-            source, is_move = spill["source"], reload["operation"] == "mov"
-            is_intact = not any(source[2:] in each for each in kept[index + 1 :])
-            # Where gcc relies on the upper half being cleared, it loads a double with `movq`.
-            if is_move and is_intact and reload["precision"] == "d" and reload["rest"] == f", {source}":
-                continue
-            if spare:
-                operation = "movaps" if is_move else f"{reload['operation']}s{reload['precision']}"
-                kept[index] += _copy(spill, spare[-1])
-                line = f"\t{reload['avx']}{operation}\t{spare.pop()}{reload['rest']}"
-        elif spill := _SPILL.fullmatch(line):
-            spills = {slot: each for slot, each in spills.items() if _apart(slot, spill["slot"])}
-            spills[spill["slot"]] = spill, len(kept)
-        elif not _LEAVES_STACK_ALONE.fullmatch(line):
-            spills.clear()
-        kept.append(line)
-    return kept
-
-
-def _apart(one: str, other: str) -> bool:
-    (first, base), (second, other_base) = one.split("("), other.split("(")
-    return base == other_base and abs(int(first or 0) - int(second or 0)) >= 8
-
-
-def _copy(spill: re.Match[str], target: str) -> str:
-    """It clears the rest of the register, as a load does."""
-    source = spill["source"]
-    if spill["precision"] == "d":
-        return f"\n\t{spill['avx']}movq\t{source}, {target}"
-    if spill["avx"]:
-        return f"\n\tvinsertps\t$14, {source}, {source}, {target}"
-    return f"\n\txorps\t{target}, {target}\n\tmovss\t{source}, {target}"
+    return "\n".join([*fast, f"\tjmp\t{label}_end", *slow, f"{label}_end:", ""])
 
 
 def main(command: list[str]) -> int:

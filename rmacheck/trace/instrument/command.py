@@ -14,6 +14,8 @@ _LINKS_NO_PROGRAM = {"-c", "-S", "-r", "c-header", "c++-header"}
 _OTHER_SANITIZER = re.compile(r"-fsanitize=.*\b(address|hwaddress|thread|memory|leak)\b.*")
 _FORTRAN_SOURCE = re.compile(r"[^-].*\.(f|for|ftn|fpp|f77|f90|f95|f03|f08)|(-x)?f(77|95)(-cpp-input)?", re.IGNORECASE)
 _LIBRARY_ACCESSES = ("memcpy", "memmove", "memset", "memcmp", "strcpy", "strncpy", "fwrite")
+# Static libraries that the compiler adds after the runtime may need these two parts of it.
+_NEEDED = "-Wl,-u,__tsan_init,-u,rmacheck_locked"
 _GCC_WITH_PARAMETERS = 11
 _CLANG_WITH_VOLATILE = 11
 
@@ -33,6 +35,11 @@ def instrumented(command: Sequence[str]) -> list[str]:
         return [*words, "-g", *arguments, *options]
     # A library that only the runtime's wrappers call would seem unneeded where it stands.
     return [*words, "-g", "-Wl,--no-as-needed", *arguments, *options, *_linking(runtime)]
+
+
+def links_program(command: Sequence[str]) -> bool:
+    """For a command that `instrumented` has given."""
+    return _NEEDED in command and "-shared" not in command
 
 
 def _compiling(compiler: Compiler, runtime: Runtime, is_fortran: bool) -> list[str]:
@@ -56,6 +63,4 @@ def _compiling(compiler: Compiler, runtime: Runtime, is_fortran: bool) -> list[s
 
 
 def _linking(runtime: Runtime) -> list[str]:
-    # Static libraries that the compiler adds after the runtime may need these two parts of it.
-    needed = "-Wl,-u,__tsan_init,-u,rmacheck_locked"
-    return [needed, f"-Wl,@{runtime.wraps}", "-Xlinker", str(runtime.archive), "-pthread", "-ldl"]
+    return [_NEEDED, f"-Wl,@{runtime.wraps}", "-Xlinker", str(runtime.archive), "-pthread", "-ldl"]

@@ -12,6 +12,9 @@ from rmacheck.trace.format import Stop
 from rmacheck.trace.header import DamagedError, Header
 from rmacheck.trace.records import RecordFile
 
+_OTHER_LAUNCHER = "launcher and program belong to different MPIs; use the launcher of the program's MPI"
+_WITHOUT_PMI = "srun did not connect them; give it --mpi=pmix or --mpi=pmi2, as `srun --mpi=list` offers"
+
 
 def open_files(folder: Path, manifest: Manifest, notices: list[str]) -> list[RecordFile]:
     """The files that can be read. It is an error if they hold no rank of a properly started job."""
@@ -33,16 +36,14 @@ def _gap(header: Header, manifest: Manifest) -> str:
     """Why a file does not hold a rank of the job that the user meant to run, if it does not."""
     if header.stop == Stop.OTHER_MPI:
         return (
-            f"the program uses another MPI than {manifest.compiler}, which the tracer was built with; "
+            f"the program uses another MPI, or another ABI, than {manifest.compiler}, which the tracer was built with; "
             "use the launcher of the program's MPI, or name its compiler with --mpicc"
         )
     if header.stop == Stop.NO_INIT:
-        return "the program made a window outside MPI_Init and MPI_Finalize, as with MPI_Session_init; call them too"
+        return "the program made a window while MPI was not initialized"
     if header.size == 1 < header.launcher_size:
-        return (
-            f"the launcher started {header.launcher_size} ranks, but each ran alone: "
-            "launcher and program belong to different MPIs; use the launcher of the program's MPI"
-        )
+        cause = _WITHOUT_PMI if manifest.launcher == "srun" else _OTHER_LAUNCHER
+        return f"the launcher started {header.launcher_size} ranks, but each ran alone: {cause}"
     return ""
 
 
@@ -53,7 +54,7 @@ def _why_empty(manifest: Manifest) -> str:
         return f"the command failed with status {manifest.status} before MPI_Init returned; see its messages"
     return (
         "check that the program calls MPI_Init, links MPI dynamically, gets LD_PRELOAD from the launcher, "
-        "and that every node can write to the --trace-dir"
+        "and that every node can write to the --trace-dir and read the tracer in $XDG_CACHE_HOME or ~/.cache"
     )
 
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from bisect import bisect_right, insort
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rmacheck.model.handles import TypeUse
 from rmacheck.model.location import Site
 from rmacheck.model.memory import FIRST_PAGE_END, Address, Block, Buffer, Memory, PointerFlaw, Storage
-from rmacheck.trace.records import Record
+from rmacheck.trace.loops import Words
+from rmacheck.trace.reader.heap import HeapHistory
 
 _ALIGNMENT = 8  # no allocator begins a block in between
 
@@ -28,54 +28,14 @@ class _Region(NamedTuple):
         return Address(self.address.space, self.address.offset + pointer - self.start)
 
 
-class _Released(NamedTuple):
-    position: int
-    start: int
-    end: int
-    block: Block
-
-
 def process_space(rank: int) -> int:
     return rank + 1
 
 
-class HeapHistory:
-    """The heap block of an address is known by its release: the first one after the call that covers the address."""
-
-    def __init__(self, space: int, releases: Iterable[Record]) -> None:
-        self.blocks: dict[int, Block] = {}  # by the position of the release
-        # Each block is filed under the one or two pages that it touches, with a page size to suit it.
-        self._pages: dict[int, dict[int, list[_Released]]] = {}
-        for record in releases:
-            start, size, _, is_whole = record.words[:4]
-            block = Block(Address(space, start), size if is_whole else None, Storage.HEAP)
-            self.blocks[record.position] = block
-            shift = size.bit_length() | 3
-            for page in {start >> shift, (start + size - 1) >> shift}:
-                released = _Released(record.position, start, start + size, block)
-                self._pages.setdefault(shift, {}).setdefault(page, []).append(released)
-        self._known: dict[int, tuple[float, Block | None]] = {}
-
-    def block_at(self, address: int, position: int) -> Block | None:
-        """Positions must not decrease from one question to the next."""
-        until, block = self._known.get(address, (0, None))
-        if until <= position:
-            until, block = math.inf, None
-            for shift, pages in self._pages.items():
-                releases = pages.get(address >> shift, [])
-                later = range(bisect_left(releases, position, key=lambda each: each.position), len(releases))
-                covering = (each for each in map(releases.__getitem__, later) if each.start <= address < each.end)
-                for released in islice(covering, 1):
-                    if released.position < until:
-                        until, block = released.position, released.block
-            self._known[address] = until, block
-        return block
-
-
 class AddressSpace:
-    def __init__(self, rank: int, releases: Iterable[Record]) -> None:
+    def __init__(self, rank: int, releases: Words, resumed_at: int) -> None:
         self.space = process_space(rank)
-        self.heap = HeapHistory(self.space, releases)
+        self.heap = HeapHistory(self.space, releases, resumed_at)
         self._regions: list[_Region] = []
         self.mapped: list[_Region] = []  # with those that are gone
         self._slack: list[_Region] = []  # from the end of a region, bytes that cannot be another object of the program

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-
 from rmacheck.model.events import Event
 from rmacheck.model.memory import Buffer
 from rmacheck.trace.format import WATCHES_ALLOC_MEM
@@ -11,15 +9,14 @@ from rmacheck.trace.reader.communicators import Communicators, World
 from rmacheck.trace.reader.datatypes import Datatypes
 from rmacheck.trace.reader.memory import AddressSpace
 from rmacheck.trace.reader.requests import Requests
-from rmacheck.trace.records import Record
+from rmacheck.trace.records import RecordFile
 
 
 class Process:
-    def __init__(
-        self, world: World, rank: int, constants: Mapping[str, int], releases: Iterable[Record], events: list[Event]
-    ) -> None:
+    def __init__(self, world: World, file: RecordFile, events: list[Event]) -> None:
+        rank, constants = file.header.rank, file.constants()
         self.world, self.rank, self.events = world, rank, events
-        self.memory = AddressSpace(rank, releases)
+        self.memory = AddressSpace(rank, file.releases(), file.resumed_at)
         self.watches_alloc_mem = WATCHES_ALLOC_MEM in constants
         self.datatypes = Datatypes(constants)
         self.requests = Requests(events)

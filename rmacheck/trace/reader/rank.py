@@ -10,13 +10,13 @@ from typing import NamedTuple
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import CallSpec
 from rmacheck.api.signature import Kind as CallKind
-from rmacheck.model.events import Event, Finalize, Release, ThreadSync, UnseenCommunication, WindowEvent
+from rmacheck.model.events import Event, Finalize, Release, Resumption, ThreadSync, UnseenCommunication, WindowEvent
 from rmacheck.model.location import Location, Site, Spelling
 from rmacheck.model.memory import Block, Death, Storage
 from rmacheck.model.rejection import is_rejected
 from rmacheck.model.run import Ending, Stream
-from rmacheck.trace.fields import NODE_QUERIES, TYPE_SOURCES
-from rmacheck.trace.format import Cause, Kind, Language, Layout, State, Stop
+from rmacheck.trace.fields import NODE_QUERIES, SESSION_CALLS, TYPE_SOURCES
+from rmacheck.trace.format import Cause, Failure, Kind, Language, Layout, State, Stop
 from rmacheck.trace.header import DamagedError
 from rmacheck.trace.reader.accesses import Accesses
 from rmacheck.trace.reader.blindness import STRAY_ACCESSES, UNFOLLOWED, Blindness
@@ -29,10 +29,11 @@ from rmacheck.trace.reader.messages import Messages
 from rmacheck.trace.reader.process import Process
 from rmacheck.trace.reader.threads import Threads
 from rmacheck.trace.reader.windows import Windows
-from rmacheck.trace.records import Decoder, Record, RecordFile
+from rmacheck.trace.records import Cursor, Decoder, Record, RecordFile
 from rmacheck.trace.symbols.resolver import Place, Use, is_through_binding
 
 _DEATHS = {Cause.FREED: Death.FREED, Cause.REALLOCATED: Death.REALLOCATED, Cause.COLLECTED: Death.COLLECTED}
+_GROUP_CALLS = frozenset({"Win_start", "Win_complete", "Win_post", "Win_wait", "Win_test"})
 _CALLS_OF_POLLING_LOOPS = ("Win_sync", "Win_flush", "Win_lock", "Win_unlock")
 
 
@@ -40,6 +41,7 @@ class LastCall(NamedTuple):
     site: Site
     state: int
     events: Sequence[Event]  # those that its entry gave
+    exception: str = ""  # the one that Python was handling
 
 
 @dataclass(slots=True)
@@ -50,7 +52,8 @@ class RankTrace:
     file: RecordFile | None = None  # None if the rank left none
     last_calls: dict[int, LastCall] = field(default_factory=dict)  # by thread
     rma_sites: set[Location] = field(default_factory=set)
-    raised: bool = False
+    raised: str = ""  # what ended a Python program
+    failures: dict[Site, str] = field(default_factory=dict)  # the calls that returned an error, with MPI's words
     has_finalized: bool = False
     has_given_up: bool = False  # Python finalized for a program that was not done
     damage: str = ""
@@ -62,7 +65,13 @@ class RankTrace:
 
     @property
     def has_ended_well(self) -> bool:
-        return self.is_whole and self.has_finalized and not self.has_given_up
+        has_ended = bool(self.file and self.file.header.ended) if self.is_paused else self.has_finalized
+        return self.is_whole and has_ended and not self.has_given_up
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether it went on after these records."""
+        return self.file is not None and not self.file.is_last
 
 
 class _Form(NamedTuple):
@@ -101,7 +110,7 @@ class RankReader:
         self._events = trace.stream.events
         constants = file.constants()
         self._libraries = {is_fompi: Library(constants, is_fompi) for is_fompi in (False, True)}
-        self._process = process = Process(world, file.header.rank, constants, file.records(Kind.RELEASE), self._events)
+        self._process = process = Process(world, file, self._events)
         self.memory = process.memory
         self._windows = windows = Windows(process)
         self._translators: dict[CallKind, Callable[[Call], OnReturn]] = {
@@ -123,18 +132,24 @@ class RankReader:
             process.memory, self._blindness, bool(file.header.ended) or file.header.exit_status >= 0
         )
         self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
-        self._open: dict[int, tuple[_Form, OnReturn]] = {}  # by position: the calls whose return has a record
+        self._open: dict[int, tuple[_Form, OnReturn, bool]] = {}  # by position, until its return: and whether it failed
+        self._exception = ""
         self.finalize: Finalize | None = None
         self._threads = Threads(file, trace.stream, process.memory, self._blindness)
-        self.has_threads = self._threads.are_several
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
 
     def read(self) -> None:
+        resumed_at = self._file.resumed_at
         try:
             for record in self._file.records():
+                if 0 < resumed_at <= record.position:
+                    resumed_at = 0
+                    self._resume()
                 self.step(record)
                 if self._trace.raised:
                     return
+            if resumed_at:
+                self._resume()
         finally:
             self._blindness.finish()
 
@@ -150,18 +165,18 @@ class RankReader:
         elif record.kind == Kind.RELEASE:
             self._release(record)
         elif record.kind == Kind.EXCEPTION:
-            self._trace.raised = True
-            self._trace.has_given_up = not record.words[0] or self._windows.are_open
-            self._trace.has_finalized = bool(self._file.header.ended)
+            self._note_exception(Cursor(record.words))
 
     def end(self, is_stalled: bool) -> None:
         trace = self._trace
-        if trace.raised or (self._file.header.exit_status >= 0 and not self.finalize):
+        if trace.raised or (self._file.header.exit_status >= 0 and not self.finalize and not trace.is_paused):
             # On its way out, a program frees all that it has.
             while self._events and isinstance(self._events[-1], Release | ThreadSync):
                 self._events.pop()
             return
-        if not trace.is_whole:
+        if trace.is_paused:
+            trace.stream.ending = Ending.PAUSED
+        if not trace.is_whole or trace.is_paused:
             return
         if self.finalize:  # last, because the callbacks that it runs may still free windows
             self._threads.finish(self.finalize)
@@ -171,6 +186,24 @@ class RankReader:
             (last,) = trace.last_calls.values()
             if last.state == State.ENTERED and last.events and last.events[-1] is self._events[-1]:
                 trace.stream.ending = Ending.BLOCKED
+
+    def _resume(self) -> None:
+        """The epochs of a post or a start are the only ones of which a pause leaves no record."""
+        if self._events:
+            origin = Origin(rank=self._trace.stream.rank, site=self._events[-1].site, thread=0)
+            names = (self._calls[code].name for _, code in self._file.uses() if code is not None)
+            self._windows.resume(origin, is_state_known=_GROUP_CALLS.isdisjoint(names))
+            self._events.append(Resumption(**origin))
+
+    def _note_exception(self, words: Cursor) -> None:
+        failure = words.number()
+        text = ": ".join(filter(None, (words.text(), words.text()))) if words.has_more() else ""
+        if failure == Failure.PENDING:
+            self._exception = text
+            return
+        self._trace.raised = text or "an uncaught exception or a failing sys.exit"
+        self._trace.has_given_up = failure == Failure.UNCAUGHT or self._windows.are_open
+        self._trace.has_finalized = bool(self._file.header.ended)
 
     def _enter(self, record: Record) -> None:
         form = self._form(record.site, record.call)
@@ -182,12 +215,13 @@ class RankReader:
         on_return = form.translate(call)
         if record.state == State.FAILED:
             self._set_aside_rejected(first)
-        self._trace.last_calls[form.origin["thread"]] = LastCall(origin["site"], record.state, self._events[first:])
+        last, self._exception = LastCall(origin["site"], record.state, self._events[first:], self._exception), ""
+        self._trace.last_calls[form.origin["thread"]] = last
         if len(self._events) > first and type(self._events[-1]) is UnseenCommunication and self._windows.are_open:
             self._blindness.note(origin["site"], UNFOLLOWED)
         self._threads.begin(form.origin, first)
         if record.position in self._returns:
-            self._open[record.position] = form, on_return if record.state != State.FAILED else None
+            self._open[record.position] = form, on_return, record.state == State.FAILED
         elif record.state != State.ENTERED:
             if on_return and record.state == State.RETURNED and not self._calls[record.call].outputs:
                 on_return({})
@@ -201,8 +235,12 @@ class RankReader:
                 del self._events[first:]
 
     def _leave(self, record: Record) -> None:
-        form, on_return = self._open.pop(record.words[0])
-        if on_return:
+        if self._file.resumed_at and record.words[0] not in self._open:  # its call was made in the pause
+            return
+        form, on_return, has_failed = self._open.pop(record.words[0])
+        if has_failed:
+            self._trace.failures.setdefault(form.origin["site"], Cursor(record.words[1:]).text())
+        elif on_return:
             on_return(form.outputs(record.words[1:]))
         self._threads.end(form.origin)
 
@@ -217,10 +255,10 @@ class RankReader:
         self._threads.end(origin)
 
     def _release(self, record: Record) -> None:
-        start, size, cause = record.words[:3]
+        start, size, cause, is_whole = record.words[:4]
         origin = self._statement(record.site)
         gone = None if size else self.memory.freed_at(start)
-        block = self.memory.allocated_at(start) or (gone[1] if gone else self.memory.heap.blocks[record.position])
+        block = self.memory.allocated_at(start) or (gone[1] if gone else self.memory.heap.block(start, size, is_whole))
         self._threads.begin(origin, len(self._events))
         self._free(block, _DEATHS[Cause(cause)], self._threads.place(origin))
         self._threads.end(origin)
@@ -272,7 +310,10 @@ class RankReader:
     def _local(self, call: Call) -> OnReturn:
         if call.spec.name == "Comm_free":
             return self._process.communicators.free(call)
-        if call.spec.name in TYPE_SOURCES:
+        if call.spec.name in SESSION_CALLS:
+            if call.spec.name == "Session_finalize" and self._file.header.ended and not self.finalize:
+                self.finalize, self._trace.has_finalized = Finalize(**call.origin), True
+        elif call.spec.name in TYPE_SOURCES:
             self._process.datatypes.lose_sight()
         elif call.spec.name in NODE_QUERIES:
             self._process.communicators.has_measured_node = True

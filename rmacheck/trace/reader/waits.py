@@ -42,6 +42,10 @@ class Waits:
         for stream in run.streams:
             for event in stream.events:
                 self._follow(event)
+        lasts = (stream.events[-1] for stream in run.streams if stream.ending is Ending.BLOCKED)
+        self._queued = {
+            (each.window.id, each.target, each.rank) for each in lasts if isinstance(each, Sync | Operation)
+        }
 
     def _follow(self, event: Event) -> None:
         if meeting := _meeting(event):
@@ -89,4 +93,5 @@ class Waits:
         is_exclusive = self._locks[event.window.id, event.target].get(event.rank, False)
         for (window, target), holders in self._locks.items():
             if window == event.window.id and (target == event.target or None in (target, event.target)):
-                yield from (rank for rank, excludes in holders.items() if excludes or is_exclusive)
+                rivals = (rank for rank, excludes in holders.items() if excludes or is_exclusive)
+                yield from (rank for rank in rivals if (window, target, rank) not in self._queued)

@@ -53,6 +53,15 @@ class Windows:
     def are_open(self) -> bool:
         return any(not entry.is_freed for entry in self._by_handle.values())
 
+    def resume(self, origin: Origin, is_state_known: bool) -> None:
+        """After a pause, in which anything may have been written."""
+        for event in self._events:
+            if isinstance(event, WindowCreate):
+                event.is_undefined = False
+        for entry in () if is_state_known else self._by_handle.values():
+            if not entry.is_freed:
+                self._events.append(Escape(window=entry.window, reason="recording had paused", **origin))
+
     def create(self, call: Call) -> OnReturn:
         process, arguments, flavor = self._process, call.arguments, FLAVORS_BY_CALL[call.spec.name]
         comm = process.communicators.find(arguments["comm"])

@@ -6,74 +6,75 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rmacheck.model.events import RequestDone, RequestDropped
 from rmacheck.trace.reduction.arrays import Ints, Marks, Mask
 from rmacheck.trace.reduction.discipline import Conduct
 from rmacheck.trace.reduction.flights import Flights
-from rmacheck.trace.reduction.forms import Role
+from rmacheck.trace.reduction.forms import BUFFERS, Role
 from rmacheck.trace.reduction.memory import RankMemory
 from rmacheck.trace.reduction.outline import Outline
-from rmacheck.trace.reduction.reach import Reach, Zones, loads_and_stores, message_buffers, operation_buffers
+from rmacheck.trace.reduction.reach import Reach, Zones, loads_and_stores, message_buffers, named_buffers
 from rmacheck.trace.reduction.table import IrreducibleError
 
-_MOST_PROMISING_WINDOWS = 64  # each that asserts NOSTORE costs a pass over the rank
+_MOST_WATCHED_WINDOWS = 64  # each costs a pass over the rank
+_PUBLISHING = (Role.POST, Role.FENCE, Role.UNLOCK, Role.UNLOCK_ALL, Role.SYNC)
+_REFRESHING = (Role.WAIT, Role.TEST, Role.FENCE, Role.LOCK, Role.LOCK_ALL, Role.SYNC)
 
 
-def busy_rows(outline: Outline, flights: Flights, conducts: Sequence[Conduct], memory: RankMemory) -> Mask:
-    """The rows after which the rank is busy."""
-    until = np.zeros(outline.count, np.int32)
-    until[flights.operations] = flights.target_ends
+def busy_until(
+    outline: Outline, flights: Flights, conducts: Sequence[Conduct], memory: RankMemory, waits: Ints
+) -> Ints:
+    """For each row, the one at which all that it has begun is over. `waits` end the rows' requests."""
+    until = waits.copy()
+    until[flights.operations] = np.maximum(flights.ends, until[flights.operations])
     for conduct in conducts:
         if conduct.is_in_group_epoch.any():
             _prolong(until, conduct.rows, np.append(conduct.rows[1:], outline.count), conduct.is_in_group_epoch)
-    _await_requests(until, outline)
-    if memory.shared or memory.unstored:
-        _await_synchronization(until, outline, flights, memory)
-    return np.maximum.accumulate(until, out=until) > np.arange(outline.count, dtype=np.int32)
+    if memory.shared or memory.unstored or memory.copied:
+        _await_synchronization(until, outline, flights, memory, waits)
+    return until
 
 
-def _await_requests(until: Ints, outline: Outline) -> None:
-    pending: dict[int, int] = {}
-    for row, events in outline.events.items():
-        for event in events:
-            if isinstance(event, RequestDone | RequestDropped):
-                started = pending.pop(event.request, row)
-                until[started] = max(until[started], row)
-            elif (request := getattr(event, "request", None)) is not None:
-                pending[request] = row
-    until[list(pending.values())] = outline.count
+def is_busy(until: Ints, rows: Ints | None = None) -> Mask:
+    """After each of the rows, with what those have begun."""
+    if rows is None:
+        return np.maximum.accumulate(until) > np.arange(len(until), dtype=np.int32)
+    return np.maximum.accumulate(until[rows]) > rows
 
 
-def _await_synchronization(until: Ints, outline: Outline, flights: Flights, memory: RankMemory) -> None:
+def _await_synchronization(until: Ints, outline: Outline, flights: Flights, memory: RankMemory, waits: Ints) -> None:
     """Some rules look from a touch of window memory to the synchronization calls around it."""
-    if len(memory.unstored) > _MOST_PROMISING_WINDOWS:
+    if len(memory.unstored) + len(memory.copied) > _MOST_WATCHED_WINDOWS:
         raise IrreducibleError
     is_sync = flights.role > Role.OPERATION
-    syncs, shared = Marks(is_sync), Zones.of(memory.shared)
-    promises = [
-        (Zones.of([span]), Marks(is_sync & (outline.forms["window"] == window)[outline.form]))
-        for window, span in memory.unstored.items()
-    ]
-    for (rows, low, high, is_write), outlasts_call in _local_reaches(outline):
-        if (is_shared := shared.meet(low, high)).any():
-            _prolong(until, syncs.before(rows) + 1, rows, is_shared)
-            _prolong(until, rows, syncs.after(rows), is_shared & is_write)
-            until[rows[is_shared & outlasts_call]] = outline.count
-        for zone, own_syncs in promises:
-            if (is_stored := zone.meet(low, high) & is_write).any():
-                _prolong(until, rows, own_syncs.after(rows), is_stored)
+
+    def marks(window: int, is_such: Mask) -> Marks:
+        return Marks(is_such & (outline.forms["window"] == window)[outline.form])
+
+    syncs, over = Marks(is_sync), np.where(flights.role == Role.OPERATION, until, waits + 1).clip(max=outline.count)
+    # Some memory, the calls that a touch of it looks back to, and those that a store to it looks ahead to.
+    watches: list[tuple[Zones, Marks | None, Marks]] = [(Zones.of(memory.shared), syncs, syncs)]
+    watches += [(Zones.of([span]), None, marks(window, is_sync)) for window, span in memory.unstored.items()]
+    for window, spans in memory.copied.items():
+        watches.append(
+            (Zones.of(spans), marks(window, flights.has(*_REFRESHING)), marks(window, flights.has(*_PUBLISHING)))
+        )
+    for rows, low, high, is_write in _local_reaches(outline):
+        for zones, earlier, later in watches:
+            if zones and (is_inside := zones.meet(low, high)).any():
+                if earlier:
+                    _prolong(until, earlier.before(rows) + 1, rows, is_inside)
+                ends = np.maximum(rows, over[rows] - 1)
+                _prolong(until, rows, later.after(ends), is_inside & is_write)
 
 
-def _local_reaches(outline: Outline) -> Iterator[tuple[Reach, Mask]]:
-    """The masks say which buffers of messages are still in use when their call returns."""
+def _local_reaches(outline: Outline) -> Iterator[Reach]:
     forms = outline.forms
     for table, keys, _ in outline.tables():
         form = forms.find(keys)
         operations = np.flatnonzero(forms["role"][form] == Role.OPERATION)
-        brief = [loads_and_stores(table), *operation_buffers(table, forms, form, operations)]
-        reaches = [message_buffers(forms, form), *((each, np.zeros_like(each.is_write)) for each in brief)]
-        for reach, outlasts_call in reaches:
-            yield reach._replace(rows=outline.rows_at(table.batch.positions[reach.rows])), outlasts_call
+        buffers = named_buffers(table, forms, form, operations, BUFFERS)
+        for reach in (loads_and_stores(table), *buffers, *message_buffers(table, forms, form)):
+            yield reach._replace(rows=outline.rows_at(table.batch.positions[reach.rows]))
 
 
 def _prolong(until: Ints, rows: Ints, ends: Ints, is_meant: Mask) -> None:

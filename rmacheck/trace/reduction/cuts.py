@@ -29,10 +29,11 @@ class Cuts:
     positions: Ints  # by rank
     records: Ints  # of all ranks, so far
     states: Ints  # where two are equal, what follows one may as well follow the other
+    is_finished: bool  # all ranks have ended, and each call has its partners
 
 
-def find_cuts(results: Iterable[tuple[Survey, Meetings]], ends: list[int]) -> Cuts:
-    """The results of the ranks are summed as they come, since they are large."""
+def find_cuts(results: Iterable[tuple[Survey, Meetings]], ends: list[int], is_resumed: bool) -> Cuts:
+    """The results of the ranks are summed as they come, since they are large. After a pause, debts mean nothing."""
     surveys, stops = [], []
     total: Meetings | None = None
     for survey, meetings in results:
@@ -43,13 +44,18 @@ def find_cuts(results: Iterable[tuple[Survey, Meetings]], ends: list[int]) -> Cu
     _refuse_faults_across_cuts(surveys)
     # Locks that exclude each other order their ranks, so both epochs must lie in one piece.
     exclusive = np.bitwise_or.reduce([survey.exclusive for survey in surveys])
-    chosen = np.flatnonzero(total.is_calm & (total.debt == 0) & (total.locked & exclusive == 0))
+    # The rules trust no matching of calls whose numbers differ in the end, not even that of the earlier ones.
+    is_owing = not is_resumed and sum(survey.debt for survey in surveys) % (1 << 64) != 0
+    has_finalized = [survey.has_finalized for survey in surveys]
+    is_cut = total.is_calm & ((total.debt == 0) | is_resumed) & (total.locked & exclusive == 0)
+    chosen = np.flatnonzero(is_cut & (not (is_owing and any(has_finalized))))
     count = 1 + len(chosen) + all(survey.is_regular for survey in surveys)
     positions = np.empty((len(surveys), count), np.int64)
     for rank, end in enumerate(ends):
         positions[rank] = np.concatenate(([FIRST_POSITION], stops.pop(0)[chosen], [end]))[:count]
     records = np.concatenate(([0], total.records[chosen], [sum(survey.records for survey in surveys)]))
-    return Cuts(surveys, positions, records[:count], np.concatenate(([_START], total.state[chosen], [_END]))[:count])
+    states = np.concatenate(([_START], total.state[chosen], [_END]))
+    return Cuts(surveys, positions, records[:count], states[:count], all(has_finalized) and not is_owing)
 
 
 def needed_pieces(signatures: Ints, before: Ints, after: Ints, is_wanted: Mask) -> Mask:
@@ -80,9 +86,6 @@ def _added(total: Meetings, own: Meetings) -> Meetings:
 
 
 def _refuse_faults_across_cuts(surveys: list[Survey]) -> None:
-    # The rules trust no matching of calls whose numbers differ in the end, not even that of the earlier ones.
-    if sum(survey.debt for survey in surveys) % (1 << 64) and any(survey.has_finalized for survey in surveys):
-        raise IrreducibleError
     for window in {window for survey in surveys for window in survey.fence_intervals}:
         intervals = [survey.fence_intervals[window] for survey in surveys if window in survey.fence_intervals]
         intruding = np.concatenate([own for _, own in intervals])

@@ -2,60 +2,100 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, groupby, pairwise
+from itertools import accumulate, chain, groupby
+from typing import TypeVar
 
 import numpy as np
 
+from rmacheck.model.run import Need
 from rmacheck.trace.format import Layout
-from rmacheck.trace.records import RecordFile
-from rmacheck.trace.reduction.arrays import Ints, first_occurrences
+from rmacheck.trace.loops import Score
+from rmacheck.trace.records import NO_RELEASES, RecordFile
+from rmacheck.trace.reduction.arrays import Ints, Mask, first_occurrences
 from rmacheck.trace.reduction.crew import Crew
 from rmacheck.trace.reduction.cuts import Cuts, find_cuts, needed_pieces
 from rmacheck.trace.reduction.overlaps import Clusters
+from rmacheck.trace.reduction.passes import Ledger, ledger_of, shortened
+from rmacheck.trace.reduction.periods import first_passes, score_of
 from rmacheck.trace.reduction.reach import Zones
-from rmacheck.trace.reduction.sieve import Sifted, sift
+from rmacheck.trace.reduction.sieve import Kept, Sifted, sift
 from rmacheck.trace.reduction.spans import Divider, Span
-from rmacheck.trace.reduction.survey import Meetings, Survey, survey
+from rmacheck.trace.reduction.survey import survey
 from rmacheck.trace.reduction.table import IrreducibleError
-from rmacheck.trace.reduction.traits import Trait, Verdict, is_troubled
-from rmacheck.trace.slots import POSITIONS_PER_SLOT, Batch
-
-# Rules that look at records which others do not need, or across cuts.
-RULES_THAT_NEED_ALL = frozenset({"separate-model"})
+from rmacheck.trace.reduction.traits import Trait, Verdict, is_troubled, needs_talk
+from rmacheck.trace.slots import POSITIONS_PER_SLOT
 
 _MOST_SURVEY_TASKS = 64
 _MOST_LAYERS = 16
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, slots=True)
 class Reduction:
-    least_slots: int = 10_000  # a smaller job is read whole, which is quicker
+    need: Need = Need.FIRST_USES
+    least_slots: int = 5_000  # a smaller job is read whole, which is quicker
     least_slots_per_rank: int = 150
     task_records: int = 1 << 16
+
+    def without_repeats(self, job: dict[int, RecordFile], calls: Sequence[Layout], crew: Crew) -> dict[int, RecordFile]:
+        """With a few passes of each loop that the ranks have folded."""
+        files = [job[rank] for rank in sorted(job)]
+        scores = [file.slots.score for file in files]
+        stored = sum(len(part) for score in scores for part in score.ranges())
+        if len(files) < files[0].header.size or sum(score.length for score in scores) <= stored * 5 // 4:
+            return job
+        try:
+            scores = shortened(scores, list(_by_rank(partial(_ledger_of_file, calls), files, crew, "counting")))
+        except IrreducibleError:
+            return job
+        return {rank: file.playing(file.slots.playing(scores[rank])) for rank, file in enumerate(files)}
 
     def excerpts(self, job: dict[int, RecordFile], calls: Sequence[Layout], crew: Crew) -> dict[int, RecordFile]:
         """For each rank, records that give the rules the same findings as all would."""
         files = [job[rank] for rank in sorted(job)]
-        slots = sum(file.slots.end for file in files) // POSITIONS_PER_SLOT
-        if len(files) < files[0].header.size or slots < self.least_slots + self.least_slots_per_rank * len(files):
+        least = self.least_slots + self.least_slots_per_rank * len(files)
+        if (
+            len(files) < files[0].header.size
+            or sum(file.count() for file in files) < least
+            or self.need is Need.EVERYTHING
+        ):
             return job
+        surveying = partial(survey, calls=calls, need=self.need, rest_distance=self.task_records)
         try:
-            cuts = find_cuts(_surveys(files, calls, self.task_records, crew), [file.slots.end for file in files])
+            ends = [file.slots.end for file in files]
+            cuts = find_cuts(_by_rank(surveying, files, crew, "surveying"), ends, bool(files[0].resumed_at))
+            if not (spans := list(Divider([file.slots for file in files], cuts, self.task_records).spans())):
+                return job
+            kept = list(_kept(cuts, _sifted(spans, crew)))
         except IrreducibleError:
             return job
-        spans = list(Divider([file.slots for file in files], cuts, self.task_records).spans())
-        return dict(enumerate(_excerpts(files, cuts, _sifted(spans, crew)))) if spans else job
+        if sum(len(own.positions) for own in kept) >= least and all(each.threads is None for each in cuts.surveys):
+            kept = _without_passes(files, cuts, kept, calls)
+        return {
+            rank: file.excerpt(_positions(cuts, rank, own), int(cuts.positions[rank, -1]), cuts.surveys[rank].releases)
+            for rank, (file, own) in enumerate(zip(files, kept, strict=True))
+        }
 
 
-def _surveys(
-    files: list[RecordFile], calls: Sequence[Layout], distance: int, crew: Crew
-) -> Iterator[tuple[Survey, Meetings]]:
-    step = -(-len(files) // _MOST_SURVEY_TASKS)
-    tasks = [files[first : first + step] for first in range(0, len(files), step)]
-    return chain.from_iterable(crew.map(partial(_survey_all, calls, distance), tasks, "surveying"))
+def _by_rank(work: Callable[[_Task], _Result], ranks: Sequence[_Task], crew: Crew, doing: str) -> Iterator[_Result]:
+    step = -(-len(ranks) // _MOST_SURVEY_TASKS)
+    tasks = [ranks[first : first + step] for first in range(0, len(ranks), step)]
+    return chain.from_iterable(crew.map(partial(_for_each, work), tasks, doing))
+
+
+def _for_each(work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> list[_Result]:
+    return list(map(work, tasks))
+
+
+def _ledger_of_file(calls: Sequence[Layout], file: RecordFile) -> Ledger:
+    ranges = list(file.slots.score.ranges())
+    bounds = np.array(list(accumulate(map(len, ranges), initial=0))) * POSITIONS_PER_SLOT
+    return ledger_of(file.playing(file.slots.playing(Score(ranges))), calls, ranges, bounds)
 
 
 def _sifted(spans: list[Span], crew: Crew) -> list[Sifted]:
@@ -68,15 +108,11 @@ def _sifted(spans: list[Span], crew: Crew) -> list[Sifted]:
         clusters: list[Clusters] = []
         for number, sifted in group:
             results[number], traits = replace(sifted, clusters=None), traits | sifted.traits
-            clusters = _gathered([*clusters, sifted.clusters]) if sifted.clusters else []
+            clusters = _gathered([*clusters, sifted.clusters]) if sifted.clusters else clusters
         if clusters and (verdict := _verdict(traits, clusters)):
             again |= {number: replace(spans[number], verdict=verdict) for number in range(first, len(results))}
     results.update(zip(again, crew.map(sift, list(again.values()), "sifting again"), strict=True))
     return list(results.values())
-
-
-def _survey_all(calls: Sequence[Layout], distance: int, files: Iterable[RecordFile]) -> list[tuple[Survey, Meetings]]:
-    return [survey(file, calls, distance) for file in files]
 
 
 def _gathered(several: list[Clusters]) -> list[Clusters]:
@@ -91,23 +127,59 @@ def _verdict(traits: Trait, several: list[Clusters]) -> Verdict | None:
     masks = ~clusters.is_harmless(), ~clusters.is_solitary()
     harmful, sociable = (Zones(clusters.low[mask], clusters.high[mask]) for mask in masks)
     traits |= Trait.OVERLAP if harmful else Trait.NONE
-    return Verdict(traits, harmful, sociable) if is_troubled(np.array([traits]))[0] else None
+    is_news = is_troubled(column := np.array([traits])) | (needs_talk(column) & (Trait.TALK in traits))
+    return Verdict(traits, harmful, sociable) if is_news[0] else None
 
 
-def _excerpts(files: list[RecordFile], cuts: Cuts, results: list[Sifted]) -> Iterator[RecordFile]:
+def _kept(cuts: Cuts, results: list[Sifted]) -> Iterator[Kept]:
+    """By rank. The results give up their records."""
+
     def gathered(column: str) -> Ints:
         return np.concatenate([getattr(sifted, column) for sifted in results])
 
     pieces, firsts = np.unique(gathered("pieces"), return_index=True)  # each fragment names its piece
-    has_class = np.isin(pieces, gathered("class_pieces")[first_occurrences(gathered("classes"))])
-    is_needed = needed_pieces(gathered("signatures")[firsts], cuts.states[pieces], cuts.states[pieces + 1], has_class)
-    legends = [survey.legend for survey in cuts.surveys]
-    records = Batch.joined([*(sifted.records for sifted in results), *legends])
-    legend_ranks = np.repeat(np.arange(len(files)), [len(legend.starts) for legend in legends])
-    ranks, rests = np.append(gathered("record_ranks"), legend_ranks), cuts.positions[:, -1]
-    is_kept = np.append(np.isin(gathered("record_pieces"), pieces[is_needed]), np.ones(len(legend_ranks), bool))
-    rows = np.flatnonzero(is_kept & (records.positions < rests[ranks]))
-    rows = rows[np.lexsort((records.positions[rows], ranks[rows]))]
-    bounds = pairwise(np.searchsorted(ranks[rows], np.arange(len(files) + 1)))
-    for file, (start, stop), rest in zip(files, bounds, rests.tolist(), strict=True):
-        yield file.excerpt(records.take(rows[start:stop]), rest)
+    classes = first_occurrences(gathered("classes"))
+    has_class = np.isin(pieces, gathered("class_pieces")[classes])
+    is_needed = np.zeros(len(cuts.states), bool)
+    is_needed[pieces] = needed_pieces(
+        gathered("signatures")[firsts], cuts.states[pieces], cuts.states[pieces + 1], has_class
+    )
+    with_class = set(np.cumsum([len(sifted.classes) for sifted in results]).searchsorted(classes, "right").tolist())
+    parts: dict[int, list[Kept]] = defaultdict(list)
+    for number, sifted in enumerate(results):
+        for rank, own in sifted.kept:
+            is_kept = is_needed[cuts.positions[rank].searchsorted(own.positions, "right") - 1]
+            parts[rank].append(_some(own, is_kept if number in with_class else is_kept & ~own.is_spare))
+        sifted.kept.clear()
+    for rank, each in enumerate(cuts.surveys):
+        nothing = Kept(*(np.zeros(0, kind) for kind in (np.int64, np.int32, np.int32, bool)))
+        own = Kept._make(map(np.concatenate, zip(nothing, *parts.pop(rank, ()), strict=True)))
+        yield own if each.threads is None else _some(own, np.argsort(own.positions, kind="stable"))
+
+
+def _some(kept: Kept, rows: Ints | Mask) -> Kept:
+    return Kept._make(column[rows] for column in kept)
+
+
+def _positions(cuts: Cuts, rank: int, kept: Kept) -> Ints:
+    legend = cuts.surveys[rank].legend
+    returns = (kept.positions + kept.return_distances)[kept.return_distances > 0]
+    return np.sort(np.concatenate((kept.positions, returns, legend[legend < cuts.positions[rank, -1]])))
+
+
+def _without_passes(files: list[RecordFile], cuts: Cuts, kept: list[Kept], calls: Sequence[Layout]) -> list[Kept]:
+    """What is left of a loop may repeat itself though its operations did not."""
+    scores = [score_of(own.hashes) for own in kept]
+    if not any(score.depth for score in scores):
+        return kept
+    ledgers = []
+    for rank, (file, own, score) in enumerate(zip(files, kept, scores, strict=True)):
+        ranges = list(score.ranges())
+        once = _some(own, Score(ranges).indices(0, len(own.positions)))
+        excerpt = file.excerpt(_positions(cuts, rank, once), file.slots.end, NO_RELEASES)
+        try:
+            ledger = ledger_of(excerpt, calls, ranges, own.positions[[part.start for part in ranges]])
+        except IrreducibleError:
+            return kept
+        ledgers.append(ledger._replace(has_finalized=ledger.has_finalized or cuts.positions[rank, -1] < file.slots.end))
+    return [_some(own, first_passes(score)) for own, score in zip(kept, shortened(scores, ledgers), strict=True)]

@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from rmacheck.trace.reduction.arrays import Ints, Marks, Mask
-from rmacheck.trace.reduction.forms import Forms, Role, has_role
+from rmacheck.trace.reduction.forms import Forms, Role, Use, has_role
+
+
+class Threads(NamedTuple):
+    """A call ends another thread's operation for certain only if it is quiet: no other thread is at work."""
+
+    of_row: Ints
+    is_quiet: Mask
 
 
 class Flights:
     """Rows are the records of one or more stretches. What does not end within its stretch lasts until the last row."""
 
-    def __init__(self, forms: Forms, form: Ints, target: Ints, last: Ints) -> None:
-        """`last` is the last row of each row's stretch."""
+    def __init__(
+        self, forms: Forms, form: Ints, target: Ints, last: Ints, waits: Ints, threads: Threads | None = None
+    ) -> None:
+        """`last` is the last row of each row's stretch, and `waits` the row that ends its request, or one after all."""
+        self._waits, self._threads = waits, threads
         self.role, self.last = forms["role"].astype(np.int8)[form], last
         self.window = np.unique(forms["window"], return_inverse=True)[1].astype(np.int32)[form]
         self.is_on_member = (target >= 0) & (target < forms["members"].astype(np.int32)[form])
         is_operation = self.role == Role.OPERATION
         self.is_void = is_operation & (target == forms["nobody"][form])
         self.operations = np.flatnonzero(is_operation & ~self.is_void)
+        self._reads_only = (forms["target_use"] == Use.READ)[form[self.operations]]
         self._part = self.window * int(forms["members"].max() + 1) + np.where(self.is_on_member, target + 1, 0)
 
     def has(self, *roles: Role) -> Mask:
@@ -37,7 +49,13 @@ class Flights:
         local = np.minimum(
             self._next((Role.FLUSH_LOCAL_ALL,), self.window), self._next((Role.FLUSH_LOCAL,), self._part)
         )
-        return np.minimum(local, self.target_ends)
+        return np.minimum(np.minimum(local, self._waits[self.operations]), self.target_ends)
+
+    @cached_property
+    def ends(self) -> Ints:
+        """After which nothing of each operation is left. The end of an active epoch is still its own."""
+        is_early = self._reads_only & ~has_role(self.role[self.target_ends], Role.FENCE, Role.COMPLETE)
+        return np.where(is_early, self.origin_ends, self.target_ends) if is_early.any() else self.target_ends
 
     def locks_of(self, rows: Ints) -> Ints:
         """The lock of each row's target that is held when its call is made, or -1."""
@@ -63,4 +81,9 @@ class Flights:
 
     def _next(self, roles: tuple[Role, ...], keys: Ints) -> Ints:
         is_end, last = self.has(*roles), self.last[self.operations]
-        return np.minimum(Marks(is_end, keys).after(self.operations), last) if is_end.any() else last
+        if not is_end.any():
+            return last
+        if (threads := self._threads) is None:
+            return np.minimum(Marks(is_end, keys).after(self.operations), last)
+        own = Marks(is_end, keys * np.int64(threads.of_row.max() + 1) + threads.of_row).after(self.operations)
+        return np.minimum(np.minimum(own, Marks(is_end & threads.is_quiet, keys).after(self.operations)), last)

@@ -13,20 +13,26 @@ import numpy as np
 
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.events import (
+    Attach,
     BufferUse,
+    Detach,
     Event,
     Operation,
     OperationKind,
     Receive,
     Send,
+    SetInfo,
     Sync,
+    WindowCreate,
+    WindowFree,
 )
-from rmacheck.model.handles import HandleState, LockType, Op
+from rmacheck.model.handles import HandleState, LockType, Op, TypeUse
 from rmacheck.model.memory import Buffer
 from rmacheck.trace.reduction.arrays import Ints, Mask, Rows, digest, look_up, mix
 from rmacheck.trace.reduction.sample import Sample
 
 BUFFERS = ("origin", "compare", "result")
+MESSAGE_BUFFERS = ("sendbuf", "recvbuf")
 FARTHEST = 1 << 56  # no address or size is as large, so sums of a few cannot overflow
 
 
@@ -58,6 +64,7 @@ class Use(IntEnum):
     WRITE = auto()
 
 
+_ORDERED_CALLS = (WindowCreate, WindowFree, SetInfo, Attach, Detach)
 _SIDE = ("use", "low", "high", "extent")
 _FORM = np.dtype(
     [
@@ -65,18 +72,19 @@ _FORM = np.dtype(
         for name in (
             *("key", "rank", "version", "role", "window", "members", "assertion", "is_exclusive"),
             "is_suspect",  # the rules must see every call of this form
+            "asks_order",  # some rule asks which calls of other ranks precede it
             "nobody",  # the library's PROC_NULL
             "first_part",  # where its window's members begin among the parts of the job
             "manner",  # equal for operations that are atomic with each other, given equal ops and alignment
             "op_bit",
             "element_size",
-            "first_buffer",  # of a call that is not RMA
+            "first_buffer",  # of the buffers that are the same in each call
             "buffer_count",
-            *(f"{side}_{column}" for side in (*BUFFERS, "target") for column in _SIDE),
+            *(f"{side}_{column}" for side in (*BUFFERS, *MESSAGE_BUFFERS, "target") for column in _SIDE),
         )
     ]
 )
-_BUFFER = np.dtype([("low", np.int64), ("high", np.int64), ("is_write", bool), ("outlasts_call", bool)])
+_BUFFER = np.dtype([("low", np.int64), ("high", np.int64), ("is_write", bool)])
 
 
 def has_role(roles: Ints, *wanted: Role) -> Mask:
@@ -124,7 +132,7 @@ class FormMaker:
     def __init__(self, sample: Sample) -> None:
         self._sample, self._rank, self._nobody, self._hints = sample, sample.rank, sample.nobody, sample.hints
         self._forms: list[dict[str, int]] = []
-        self._buffers: list[tuple[int, int, bool, bool]] = []
+        self._buffers: list[tuple[int, int, bool]] = []
 
     def add(self, key: int, version: int, events: Sequence[Event]) -> None:
         form = {"key": key, "rank": self._rank, "version": version, "first_buffer": len(self._buffers)}
@@ -132,7 +140,12 @@ class FormMaker:
             if isinstance(event, Operation | Sync):
                 form |= {"window": event.window.id, "members": len(event.window.members or ()), "nobody": self._nobody}
                 form |= self._operation(event) if isinstance(event, Operation) else self._sync(event)
-            self._buffers += self._message_buffers(event)
+            if isinstance(event, _ORDERED_CALLS) or form.get("role") == Role.FENCE:
+                form["asks_order"] = True
+            if isinstance(event, Send | Receive) and event.buffer and _is_particular(event):
+                form |= _side(event.buffer.role, event.buffer.datatype, Use.READ if type(event) is Send else Use.WRITE)
+            else:
+                self._buffers += self._message_buffers(event)
         self._forms.append(form | {"buffer_count": len(self._buffers) - form["first_buffer"]})
 
     def forms(self) -> Forms:
@@ -158,11 +171,10 @@ class FormMaker:
         }
         if only_fetches and operation.result:
             del sides["origin"]
-        form: dict[str, int] = {"role": Role.OPERATION, "is_suspect": operation.request is not None}
+        form: dict[str, int] = {"role": Role.OPERATION, "is_suspect": False}
         for side, (datatype, use) in ((side, given) for side, given in sides.items() if given):
-            if (layout := datatype.layout) and layout.size:
-                numbers = map(bounded, (use, *layout.true_bounds, layout.extent))
-                form.update(zip((f"{side}_{column}" for column in _SIDE), numbers, strict=True))
+            form |= _side(side, datatype, use)
+            layout = datatype.layout
             form["is_suspect"] |= not (layout and layout.size and datatype.state is HandleState.VALID)
         return form if operation.kind in (OperationKind.PUT, OperationKind.GET) else form | self._atomicity(operation)
 
@@ -175,7 +187,7 @@ class FormMaker:
         manner = digest((window, layout.name))
         return {"manner": manner, "op_bit": 0 if goes_with_any else 1 << op.value, "element_size": layout.size}
 
-    def _message_buffers(self, event: Event) -> Iterator[tuple[int, int, bool, bool]]:
+    def _message_buffers(self, event: Event) -> Iterator[tuple[int, int, bool]]:
         uses: list[tuple[Buffer, bool]] = []
         if isinstance(event, Send | Receive) and event.buffer:
             uses = [(event.buffer, isinstance(event, Receive))]
@@ -187,7 +199,19 @@ class FormMaker:
                 start, (low, high) = self._sample.pointer(address), layout.true_bounds
                 reach = (count - 1) * layout.extent
                 span = bounded(start + low + min(reach, 0)), bounded(start + high + max(reach, 0))
-                yield *span, is_write, getattr(event, "request", None) is not None
+                yield *span, is_write
+
+
+def _is_particular(message: Send | Receive) -> bool:
+    """Whether its buffer is among the words of its own record, as that of a persistent one is not."""
+    return message.buffer is not None and message.buffer.role in MESSAGE_BUFFERS and "Start" not in message.site.call
+
+
+def _side(side: str, datatype: TypeUse, use: Use) -> dict[str, int]:
+    if not ((layout := datatype.layout) and layout.size):
+        return {}
+    numbers = map(bounded, (use, *layout.true_bounds, layout.extent))
+    return dict(zip((f"{side}_{column}" for column in _SIDE), numbers, strict=True))
 
 
 def bounded(number: int) -> int:

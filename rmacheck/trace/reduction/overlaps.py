@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.trace.reduction.arrays import Ints, Mask, run_starts
+from rmacheck.trace.reduction.arrays import Ints, Mask, run_starts, scatter
 from rmacheck.trace.slots import spread
 
 
@@ -18,8 +18,7 @@ class Clusters(NamedTuple):
     high: Ints
     is_written: Mask
     has_rma: Mask
-    is_crowded: Mask  # one rank has two touches in flight at once, and one of them writes
-    owner: Ints  # the rank, from 1; ranks count anew for writes that end only with an exposure epoch
+    owner: Ints  # the thread, from 1; threads count anew for writes that end only with an exposure epoch
     manner: Ints  # of atomic operations
     op_bits: Ints
     guard: Ints  # the window whose lock is held, exclusively for a write
@@ -29,12 +28,14 @@ class Clusters(NamedTuple):
         return cls._make(map(np.concatenate, zip(*several, strict=True)))
 
     def is_solitary(self) -> Mask:
-        """Whether its touches can neither race nor pass a signal."""
-        return ~self.is_written | ~self.has_rma | ((self.owner != 0) & ~self.is_crowded)
+        """Whether its touches can neither race nor pass a signal, unless they are crowded."""
+        return ~self.is_written | ~self.has_rma | (self.owner != 0)
+
+    def is_atomic(self) -> Mask:
+        return np.logical_and(self.manner != 0, self.op_bits & (self.op_bits - 1) == 0)
 
     def is_harmless(self) -> Mask:
-        is_atomic = (self.manner != 0) & (self.op_bits & (self.op_bits - 1) == 0)
-        return self.is_solitary() | is_atomic | ((self.guard != 0) & ~self.is_crowded)
+        return self.is_solitary() | self.is_atomic() | (self.guard != 0)
 
     def merged(self) -> tuple[Clusters, Ints]:
         """Merge those that overlap. The numbers say which cluster each one went into."""
@@ -63,7 +64,6 @@ class Clusters(NamedTuple):
             high[np.roll(is_first, -1)],
             some(self.is_written),
             some(self.has_rma),
-            some(self.is_crowded),
             common(self.owner),
             common(self.manner),
             np.bitwise_or.reduceat(self.op_bits[order], np.flatnonzero(is_first)) if has_ops else np.zeros_like(heads),
@@ -89,17 +89,32 @@ class Clusters(NamedTuple):
         return Clusters._make(column[is_first] for column in self)._replace(high=self.high[np.roll(is_first, -1)])
 
 
-def cluster(touches: Clusters, starts: Ints, ends: Ints) -> tuple[Clusters, Ints]:
-    """Each touch is in flight from one row to another, and the rows of different ranks do not interleave."""
-    clusters, into = touches.merged()
-    is_shared = clusters.is_written & clusters.has_rma & (np.bincount(into) > 1)
-    if is_shared.any():
-        shared = np.flatnonzero(is_shared[into])
-        base = into[shared] * (ends.max() + 1)
-        order = np.argsort(base + starts[shared], kind="stable")
-        shared, base = shared[order], base[order]
-        start, end, is_write = base + starts[shared], base + ends[shared], touches.is_written[shared]
+def crowded(touches: Clusters, clusters: Clusters, into: Ints, starts: Ints, ends: Ints) -> Ints:
+    """The touches that may share bytes with one that their own thread has in flight, where either writes.
+
+    Each is in flight from one row to another, and the rows of different threads do not interleave.
+    """
+    rows = np.arange(len(into))
+    for _ in range(2):
+        is_shared = clusters.is_written & clusters.has_rma & (np.bincount(into) > 1)
+        rows, into = rows[is_shared[into]], into[is_shared[into]]
+        if not len(rows):
+            break
+        base = into * (ends.max() + 1)
+        order = np.argsort(base + starts[rows], kind="stable")
+        rows, base = rows[order], base[order]
+        start, end, is_write = base + starts[rows], base + ends[rows], touches.is_written[rows]
         any_until, write_until = np.maximum.accumulate(end), np.maximum.accumulate(np.where(is_write, end, -1))
         collides = start[1:] <= np.where(is_write[1:], any_until[:-1], write_until[:-1])
-        clusters.is_crowded[into[shared[1:][collides]]] = True
-    return clusters, into
+        rounds = np.cumsum(np.append(True, start[1:] > any_until[:-1]))
+        is_busy = np.zeros(rounds[-1] + 1, bool)
+        is_busy[rounds[1:][collides]] = True
+        rows, rounds = rows[is_busy[rounds]], rounds[is_busy[rounds]]
+        if not len(rows):
+            break
+        # A touch of a whole array at another time may be all that has joined those of its parts.
+        own = Clusters._make(column[rows] for column in touches)
+        firsts = run_starts(rounds)
+        shift = scatter(rounds) - own.low[firsts].repeat(np.diff(firsts, append=len(rows)))
+        clusters, into = own._replace(low=own.low + shift, high=own.high + shift).merged()
+    return rows

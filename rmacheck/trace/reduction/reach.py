@@ -9,8 +9,8 @@ import numpy as np
 
 from rmacheck.trace.format import Kind, Mode
 from rmacheck.trace.reduction.arrays import Ints, Mask
-from rmacheck.trace.reduction.forms import BUFFERS, FARTHEST, Forms, Use
-from rmacheck.trace.reduction.table import IrreducibleError, Table
+from rmacheck.trace.reduction.forms import FARTHEST, MESSAGE_BUFFERS, Forms, Use
+from rmacheck.trace.reduction.table import IrreducibleError, Nature, Table
 from rmacheck.trace.slots import spread
 
 
@@ -30,8 +30,8 @@ class Reach(NamedTuple):
 
 
 def side_reach(table: Table, forms: Forms, form: Ints, rows: Ints, side: str, start: Ints) -> Reach:
-    """One side of some operations, which has no bytes where the count is not positive."""
-    own, count = form[rows], table.field(rows, f"{side}_count", 1)
+    """One side of some calls, which has no bytes where the count is not positive."""
+    own, count = form[rows], table.field(rows, side.replace("buf", "count") if "buf" in side else f"{side}_count", 1)
     extent = forms[f"{side}_extent"][own]
     stride = (count - 1) * extent
     low = start + forms[f"{side}_low"][own] + np.minimum(stride, 0)
@@ -41,20 +41,27 @@ def side_reach(table: Table, forms: Forms, form: Ints, rows: Ints, side: str, st
     return Reach(rows, low, np.where((count > 0) & (use != Use.NONE), high, low), use == Use.WRITE)
 
 
-def operation_buffers(table: Table, forms: Forms, form: Ints, operations: Ints) -> Iterator[Reach]:
-    for side in BUFFERS:
-        if len(rows := operations[(forms[f"{side}_use"] != Use.NONE)[form[operations]]]):
+def named_buffers(table: Table, forms: Forms, form: Ints, calls: Ints, sides: Sequence[str]) -> Iterator[Reach]:
+    """Those that the calls' own records name."""
+    for side in sides:
+        if (is_used := forms[f"{side}_use"] != Use.NONE).any() and len(rows := calls[is_used[form[calls]]]):
             reach = side_reach(table, forms, form, rows, side, table.field(rows, side, 0))
             yield reach.where(reach.low != reach.high)
 
 
-def message_buffers(forms: Forms, form: Ints) -> tuple[Reach, Mask]:
-    """The mask says which are still in use when their call returns."""
+def message_buffers(table: Table, forms: Forms, form: Ints) -> Iterator[Reach]:
+    """Those of all calls that are not RMA."""
     rows = np.flatnonzero((forms["buffer_count"] > 0)[form])
     counts = forms["buffer_count"][form[rows]]
     buffers = forms.buffers[spread(forms["first_buffer"][form[rows]], counts)]
-    reach = Reach(np.repeat(rows, counts), buffers["low"], buffers["high"], buffers["is_write"])
-    return reach, buffers["outlasts_call"]
+    yield Reach(np.repeat(rows, counts), buffers["low"], buffers["high"], buffers["is_write"])
+    yield from named_buffers(table, forms, form, np.flatnonzero(table.nature == Nature.TALK), MESSAGE_BUFFERS)
+
+
+def released(table: Table) -> Reach:
+    rows = np.flatnonzero(table.kind == Kind.RELEASE)
+    start = table.word(rows, 0)
+    return Reach(rows, start, start + table.word(rows, 1).clip(1, FARTHEST), np.ones(len(rows), bool))
 
 
 def loads_and_stores(table: Table) -> Reach:

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from rmacheck.model.events import (
+    Attach,
+    Detach,
     Escape,
     Event,
     InvalidWindowUse,
@@ -13,6 +15,7 @@ from rmacheck.model.events import (
     Operation,
     SetInfo,
     Sync,
+    ThreadSync,
     UnseenCommunication,
     WindowCreate,
     WindowEvent,
@@ -29,10 +32,14 @@ from rmacheck.trace.reader.rank import RankReader, RankTrace
 from rmacheck.trace.records import RecordFile
 from rmacheck.trace.reduction.arrays import digest
 from rmacheck.trace.reduction.table import IrreducibleError
-from rmacheck.trace.symbols.resolver import Place
+from rmacheck.trace.symbols.resolver import Place, Use
 
-_NOWHERE = Place((Location("", 0),), "", {})
 _UNFOLLOWED = (Escape, UnseenCommunication, InvalidWindowUse, NotifyInit)
+
+
+class _Nowhere(dict[Use, Place]):
+    def __missing__(self, use: Use) -> Place:
+        return Place((Location("", 0),), use.call, {})
 
 
 class _LoneWorld(World):
@@ -48,6 +55,7 @@ class Sample:
         self.events: list[Sequence[Event]] = []  # by record
         self.oddities: list[int] = []  # the positions of records whose effects the passes do not follow
         self.creations: list[WindowCreate] = []
+        self.attachments: list[tuple[int, Attach | Detach]] = []  # with their positions
         self.hints: dict[int, set[tuple[str, str]]] = defaultdict(set)  # all info entries that a window ever has
         self._freed: set[int] = set()
         try:
@@ -65,12 +73,9 @@ class Sample:
         return address.offset
 
     def block_edges(self) -> Iterator[int]:
-        """Where any block of known size ever begins or ends."""
+        """Where any block that MPI has allocated begins or ends."""
         for region in self._memory.mapped:
             yield from (region.start, region.end)
-        for block in self._memory.heap.blocks.values():
-            if isinstance(block.size, int):
-                yield from (start := self.pointer(block.start), start + block.size)
 
     def slack(self) -> list[tuple[int, int]]:
         return [(each.start, each.end) for each in self._memory.all_slack]
@@ -80,20 +85,20 @@ class Sample:
 
     def _read(self, excerpt: RecordFile, calls: Sequence[Layout]) -> None:
         trace = RankTrace(Stream(self.rank), excerpt)
-        reader = RankReader(trace, excerpt, _LoneWorld(self.world_size), calls, defaultdict(lambda: _NOWHERE))
-        if reader.has_threads:
-            raise IrreducibleError
+        reader = RankReader(trace, excerpt, _LoneWorld(self.world_size), calls, _Nowhere())
         self._memory, self.nobody = reader.memory, excerpt.constants()["PROC_NULL"]
         events = trace.stream.events
         for record in excerpt.records():
             first = len(events)
             reader.step(record)
-            self.events.append(made := events[first:])
+            self.events.append(made := [event for event in events[first:] if type(event) is not ThreadSync])
             has_failed = record.kind == Kind.CALL and record.state == State.FAILED
             if has_failed or trace.raised or any(map(self._is_odd, made)):
                 self.oddities.append(record.position)
             for event in made:
                 self._note(event)
+                if isinstance(event, Attach | Detach):
+                    self.attachments.append((record.position, event))
         self.has_finalized = reader.finalize is not None
 
     def _is_odd(self, event: Event) -> bool:

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.model.events import Event, Sync
+from rmacheck.model.events import Event, Sync, WindowCreate, WindowFree
+from rmacheck.model.run import Need
 from rmacheck.trace.format import Layout
 from rmacheck.trace.records import RecordFile
-from rmacheck.trace.reduction.activity import busy_rows
+from rmacheck.trace.reduction.activity import busy_until, is_busy
 from rmacheck.trace.reduction.arrays import Ints, Mask, first_occurrences, mix, retain_freed_memory
 from rmacheck.trace.reduction.discipline import conducts
-from rmacheck.trace.reduction.flights import Flights
-from rmacheck.trace.reduction.forms import Forms, Role
+from rmacheck.trace.reduction.flights import Flights, Threads
+from rmacheck.trace.reduction.forms import Forms, Role, has_role
 from rmacheck.trace.reduction.memory import RankMemory, rank_memory
 from rmacheck.trace.reduction.outline import Outline
 from rmacheck.trace.reduction.partners import debt, meeting_place, waits_for_all
-from rmacheck.trace.reduction.table import Nature, is_setup
-from rmacheck.trace.slots import Batch
+from rmacheck.trace.reduction.table import Nature
 
 
 class Meetings(NamedTuple):
@@ -42,10 +42,14 @@ class Survey:
     layouts: dict[int, Layout]
     forms: Forms
     memory: RankMemory
-    legend: Batch
+    legend: Ints
+    releases: Ints  # as the file gives them
+    request_width: int
     setups: Ints  # the records that begin a new version of the forms
     pins: Ints  # further records that must be in every excerpt
-    rests: Ints  # far apart, with nothing in flight before them
+    ties: Ints  # those that must be in the excerpt of their piece, since another thread relies on them
+    threads: Ints | None  # by site, if there are several
+    rests: list[Ints]  # by thread: far apart, with nothing of that thread in flight before them
     records: int
     debt: int
     has_finalized: bool
@@ -54,17 +58,22 @@ class Survey:
     fence_intervals: dict[int, tuple[Ints, Ints]]  # by window, as in `Conduct`
 
 
-def survey(file: RecordFile, calls: Sequence[Layout], rest_distance: int) -> tuple[Survey, Meetings]:
+def survey(file: RecordFile, calls: Sequence[Layout], need: Need, rest_distance: int) -> tuple[Survey, Meetings]:
     retain_freed_memory()
-    return _Surveyor(Outline(file, calls)).survey(rest_distance)
+    return _Surveyor(Outline(file, calls), need).survey(rest_distance)
 
 
 class _Surveyor:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, need: Need) -> None:
         self._outline, self._count, self._forms, self._form = outline, outline.count, outline.forms, outline.form
-        last = np.broadcast_to(self._count - 1, self._count)
-        self._flights = Flights(self._forms, self._form, outline.target, last)
-        self._memory = rank_memory(outline.sample, self._forms)
+        self._is_quiet = outline.threading.is_quiet(outline.position) if outline.threading.are_several else None
+        threads = None if self._is_quiet is None else Threads(outline.thread, self._is_quiet[:-1])
+        self._waits, last = self._request_ends(), np.broadcast_to(self._count - 1, self._count)
+        completions = np.where(
+            (self._waits > 0) & (outline.nature.take(self._waits, mode="clip") == Nature.WAIT), self._waits, self._count
+        )
+        self._flights = Flights(self._forms, self._form, outline.target, last, completions, threads)
+        self._memory = rank_memory(outline.sample, self._forms, outline.releases, need >= Need.WINDOW_MEMORY)
         self._conducts = list(conducts(self._flights, self._forms, self._form, outline.target, self._start_groups()))
         self._regular_rows = self._count
         self._mark_irregular(outline.rows_at(np.array(outline.sample.oddities, np.int64)))
@@ -72,18 +81,22 @@ class _Surveyor:
             self._mark_irregular(conduct.rows[conduct.is_irregular])
 
     def survey(self, rest_distance: int) -> tuple[Survey, Meetings]:
-        outline, pins = self._outline, self._pins()
-        is_busy = busy_rows(outline, self._flights, self._conducts, self._memory)
-        del self._flights  # the largest thing here
+        outline, pins, ties = self._outline, self._pins(), self._ties()
+        until = busy_until(outline, self._flights, self._conducts, self._memory, self._waits)
+        del self._flights, self._waits  # the largest things here
         debts = self._debts()
         result = Survey(
             outline.layouts,
             self._forms,
             self._memory,
             outline.legend,
-            outline.position[np.flatnonzero(is_setup(outline.nature))],
+            outline.releases,
+            outline.request_width,
+            outline.position[np.flatnonzero(outline.nature == Nature.SETUP)],
             pins,
-            self._rests(is_busy, rest_distance),
+            ties,
+            None if self._is_quiet is None else outline.threading.by_site,
+            [self._rests(until, thread, rest_distance) for thread in range(outline.threading.count)],
             int(outline.ordinal[-1]),
             int(debts[-1]),
             outline.sample.has_finalized,
@@ -91,7 +104,33 @@ class _Surveyor:
             int(np.bitwise_or.reduce(_bit(self._forms["window"][self._forms["is_exclusive"] != 0]))),
             {conduct.window: (conduct.fenced, conduct.intruding) for conduct in self._conducts},
         )
-        return result, self._meetings(is_busy, pins, debts)
+        is_calm = ~is_busy(until)
+        if self._is_quiet is not None:
+            is_calm &= self._is_quiet[:-1] & self._is_quiet[1:]
+        return result, self._meetings(is_calm, pins, debts)
+
+    def _request_ends(self) -> Ints:
+        """For each row, the last of its bundles, or 0."""
+        outline, waits = self._outline, np.zeros(self._count, np.int32)
+        bundles = outline.requests.bundles()
+        lasts = np.where(bundles.is_over, outline.rows_at(bundles.lasts), self._count).astype(np.int32)
+        np.maximum.at(waits, outline.rows_at(bundles.calls), lasts[bundles.numbers])
+        return waits
+
+    def _ties(self) -> Ints:
+        outline, flights = self._outline, self._flights
+        if self._is_quiet is None:
+            return np.zeros(0, np.int64)
+        own, is_tie = outline.thread[flights.operations], flights.has(Role.LOCK_ALL, Role.UNLOCK_ALL)
+        for ends in (flights.origin_ends, flights.target_ends):
+            is_tie[ends[outline.thread[ends] != own]] = True
+        # A lock that only its own thread uses is as good as one of a rank with a single thread.
+        rows = np.flatnonzero(flights.is_on_member & (flights.role != Role.OTHER))
+        parts = mix(flights.window[rows], outline.target[rows])
+        users = parts[first_occurrences(parts + outline.thread[rows])]
+        shared = np.setdiff1d(np.arange(len(users)), first_occurrences(users))
+        is_tie[rows] |= np.isin(parts, users[shared]) & flights.has(Role.LOCK, Role.UNLOCK)[rows]
+        return outline.position[np.flatnonzero(is_tie)]
 
     def _mark_irregular(self, rows: Ints) -> None:
         self._regular_rows = int(rows.min(initial=self._regular_rows))
@@ -99,7 +138,7 @@ class _Surveyor:
     def _start_groups(self) -> dict[int, list[int]]:
         groups = {}
         for form in np.flatnonzero(self._forms["role"] == Role.START).tolist():
-            (start,) = self._outline.events[self._outline.models[form]]
+            (start,) = self._outline.models[form]
             assert isinstance(start, Sync)
             group = set(start.group or ())
             groups[form] = [index for index, rank in enumerate(start.window.members or ()) if rank in group]
@@ -118,18 +157,20 @@ class _Surveyor:
 
     def _debts(self) -> Ints:
         """Up to each row."""
-        events = self._outline.events
-        debts = np.array([*(_debt(events[row]) for row in self._outline.models), 0])[self._form]
-        debts[list(events)] = [_debt(own) for own in events.values()]
+        debts = np.array([*map(_debt, self._outline.models), 0])[self._form]
         return np.cumsum(debts, out=debts)
 
-    def _meetings(self, is_busy: Mask, pins: Ints, debts: Ints) -> Meetings:
+    def _meetings(self, is_calm: Mask, pins: Ints, debts: Ints) -> Meetings:
         outline = self._outline
         places, waits = np.zeros(len(outline.models) + 1, np.int64), np.zeros(len(outline.models) + 1, bool)
-        for index, row in enumerate(outline.models):
-            for call in outline.events[row] if outline.nature[row] == Nature.BULK else ():
-                places[index], waits[index] = meeting_place(call, outline.sample.world_size), waits_for_all(call)
+        for index, events in enumerate(outline.models):
+            for call in events[:1]:
+                # After a pause, one rank may make a window before its first step, and another within that.
+                if not (outline.resumed_at and isinstance(call, WindowCreate | WindowFree)):
+                    places[index] = meeting_place(call, outline.sample.world_size)
+                    waits[index] = waits_for_all(call, outline.sample.hints)
         rows = np.flatnonzero((places != 0)[self._form])
+        rows = rows[outline.position[rows] >= outline.resumed_at]
         form, changes, locked = self._form[rows], np.zeros(self._count, np.int64), np.zeros(len(rows), np.int32)
         for conduct in self._conducts:
             changes[conduct.rows] = conduct.states
@@ -146,26 +187,26 @@ class _Surveyor:
             stops := outline.position[rows + 1],
             outline.ordinal[rows + 1],
             places.astype(np.int32)[form],
-            waits[form] & ~is_busy[rows] & (rows < self._regular_rows),
+            waits[form] & is_calm[rows] & (rows < self._regular_rows),
             debts[rows],
             mix(self._forms["key"][form], epochs, np.searchsorted(pins, stops)),
             locked,
         )
 
-    def _rests(self, is_busy: Mask, distance: int) -> Ints:
+    def _rests(self, until: Ints, thread: int, distance: int) -> Ints:
         """Outside all locks, where that is near."""
         outline = self._outline
         if not len(marks := np.arange(distance, outline.ordinal[-1], distance)):
             return marks
-        changes = np.zeros(self._count, np.int8)
-        for conduct in self._conducts:
-            changes[conduct.rows] = np.diff(conduct.holds_lock.astype(np.int8), prepend=0)
-        is_free = ~is_busy & (self._forms["role"] > Role.OPERATION)[self._form]
-        is_free &= outline.nature == Nature.BULK  # or else its return follows
-        choices = []
-        for is_rest in (is_free & (np.cumsum(changes, dtype=np.int32) == 0), is_free):
-            rows = np.append(np.flatnonzero(is_rest) + 1, self._count)
-            choices.append(rows[np.searchsorted(rows, np.searchsorted(outline.ordinal, marks))])
+        rows = np.flatnonzero(outline.thread == thread).astype(np.int32)
+        role = self._forms["role"].astype(np.int8)[self._form[rows]]
+        held = np.cumsum(has_role(role, Role.LOCK, Role.LOCK_ALL), dtype=np.int32)
+        held -= np.cumsum(has_role(role, Role.UNLOCK, Role.UNLOCK_ALL), dtype=np.int32)
+        is_free = ~is_busy(until, rows) & (outline.nature[rows] > Nature.REQUESTING)
+        choices, following = [], np.append(rows[1:], self._count)[: len(rows)]
+        for is_rest in (is_free & (held == 0), is_free):
+            nexts = np.append(following[is_rest], self._count)
+            choices.append(nexts[np.searchsorted(nexts, np.searchsorted(outline.ordinal, marks))])
         best, fair = choices
         return outline.position[np.unique(np.where(outline.ordinal[best] - marks < distance, best, fair))]
 

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from enum import IntEnum, auto
+from typing import TypeVar, cast
 
 import numpy as np
 
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import Kind as CallKind
-from rmacheck.trace.format import SLOT_WORDS, Kind, Layout, Step
-from rmacheck.trace.reduction.arrays import Ints, Mask, mix
+from rmacheck.trace.format import SLOT_WORDS, Failure, Kind, Layout, Step
+from rmacheck.trace.reduction.arrays import Ints, Marks, mix
 from rmacheck.trace.slots import SLOT_WIDTH, Batch, spread
 
-_WINDOW_CALLS = (CallKind.OPERATION, CallKind.SYNC)
-_TALK = (CallKind.MESSAGE, CallKind.COLLECTIVE, CallKind.REQUEST)
+_FLAT_KINDS = (CallKind.OPERATION, CallKind.SYNC, CallKind.MESSAGE)
 _COUNTS = ("origin_count", "result_count", "target_count")
 _SERIES_FIELDS = ("origin", "target", "target_disp")
+_OF_MESSAGES = ("sendbuf", "sendcount", "sendtag", "recvbuf", "recvcount", "recvtag", "message")
 # What differs from one pass of a loop to the next without changing what kind of call it is.
-_PARTICULARS = {"compare", "result", "request_at", *_SERIES_FIELDS, *_COUNTS}
+_PARTICULARS = {"compare", "result", "request_at", *_SERIES_FIELDS, *_COUNTS, *_OF_MESSAGES}
+
+_Index = TypeVar("_Index", bound=Ints | int)
 
 
 class IrreducibleError(Exception):
@@ -31,24 +34,27 @@ class Nature(IntEnum):
     UNKNOWN = 0
     LEGEND = auto()  # explains other records, and is no event
     ACCESS = auto()
-    REMARK = auto()  # a return, or a step of a thread
+    RETURN = auto()
+    REMARK = auto()  # a step of a thread, or an exception that is being handled
     RELEASE = auto()
+    ENDING = auto()  # an exception that ends the program
     OPERATION = auto()  # one without a request
-    BULK = auto()  # any other call whose events follow from its own words
-    FOLLOWED = auto()  # its events depend on a request or on its outputs
+    REQUESTING = auto()  # one with a request
+    SYNC = auto()
+    TALK = auto()  # a message, a collective, or the start of a persistent one
+    WAIT = auto()  # or a test
     SETUP = auto()  # changes what later handles and addresses mean
 
 
 _NATURES = np.zeros(256, np.int8)
 _NATURES[[Kind.CONSTANTS, Kind.SITE, Kind.SIGHT]] = Nature.LEGEND
 _NATURES[[Kind.ACCESS, Kind.UNSEEN]] = Nature.ACCESS
-_NATURES[[Kind.RETURN, Kind.THREAD]] = Nature.REMARK
-_NATURES[[Kind.RELEASE, Kind.EXCEPTION]] = Nature.RELEASE
-
-
-def is_setup(natures: Ints) -> Mask:
-    """Whether each record begins a new version of its rank's forms."""
-    return np.logical_or(natures == Nature.SETUP, natures == Nature.RELEASE)
+_NATURES[[Kind.RETURN, Kind.THREAD, Kind.RELEASE, Kind.EXCEPTION]] = (
+    Nature.RETURN,
+    Nature.REMARK,
+    Nature.RELEASE,
+    Nature.ENDING,
+)
 
 
 class Table:
@@ -64,22 +70,39 @@ class Table:
             raise IrreducibleError
         self._fields: dict[str, Ints] = {}
         self.layouts = {code: calls[code] for code in codes}
-        self._flat = {code: layout.inputs for code, layout in self.layouts.items() if _is_flat_window_call(layout)}
+        self._flat = {code: layout.inputs for code, layout in self.layouts.items() if _is_flat(layout)}
         natures = self._by_code({code: _nature(layout) for code, layout in self.layouts.items()})
         self.nature = _NATURES[self.kind] + natures[self._code].astype(np.int8)
+        endings = np.flatnonzero(self.kind == Kind.EXCEPTION)
+        self.nature[endings[self.word(endings, 0) == Failure.PENDING]] = Nature.REMARK
 
     def has_short_record(self) -> bool:
         needed = self._by_code({code: -(-len(labels) // SLOT_WORDS) for code, labels in self._flat.items()})
         return bool((self.batch.lengths < needed[self._code]).any())
 
-    def orders_ranks_in_memory(self) -> bool:
-        return bool((self.word(np.flatnonzero(self.kind == Kind.THREAD), 1) == Step.SHARED).any())
+    def steps(self, *wanted: Step) -> Ints:
+        """The rows in which a thread takes one of these steps."""
+        rows = np.flatnonzero(self.kind == Kind.THREAD)
+        return rows[np.isin(self.word(rows, 1), wanted)]
 
-    def word(self, rows: Ints, index: int) -> Ints:
-        return self._words[self._first_word[rows] + _column(index)]
+    def rows_of(self, code: int) -> Ints:
+        return np.flatnonzero(self._code == code)
+
+    def returns(self) -> tuple[Ints, Ints]:
+        """The rows of those whose calls are here too, and the rows of those calls."""
+        rows = np.flatnonzero(self.kind == Kind.RETURN)
+        positions = self.word(rows, 0)
+        calls = (rows - 1).clip(0)
+        if (self.batch.positions[calls] != positions).any():
+            calls = self.batch.positions.searchsorted(positions).clip(max=self.count - 1)
+        is_here = self.batch.positions[calls] == positions
+        return rows[is_here], calls[is_here]
+
+    def word(self, rows: Ints, index: Ints | int) -> Ints:
+        return self._words.take(self._first_word[rows] + _column(index), mode="clip")
 
     def field(self, rows: Ints | slice, name: str, default: int) -> Ints:
-        """An input of the calls on windows. Each name has one default."""
+        """An input of the messages and the calls on windows. Each name has one default."""
         if name not in self._fields:
             columns = {code: _column(labels.index(name)) for code, labels in self._flat.items() if name in labels}
             if not columns:
@@ -104,9 +127,9 @@ class Table:
         return np.add.reduceat(hashes, starts) if len(rows) else hashes
 
     def shapes(self) -> Ints:
-        """Equal for records of one kind and site, if they differ at most in the particulars of a call on a window."""
+        """Equal for records of one kind and site, if they differ at most in the particulars of a call."""
         shapes = self._head.copy()
-        is_other = self._code >= 0
+        is_other = (self._code >= 0) & (self.nature != Nature.WAIT)
         for code, labels in self._flat.items():
             rows = np.flatnonzero(self._code == code)
             words = self._first_word[rows]
@@ -115,7 +138,31 @@ class Table:
             is_other[rows] = False
         if len(rows := np.flatnonzero(is_other)):
             shapes[rows] = self.contents(rows)
+        self._add_senders(shapes)
         return shapes
+
+    def _add_senders(self, shapes: Ints) -> None:
+        """Whom a blocking receive has heard from is in its status, or in that of the probe before it."""
+        names = {code: layout for code, layout in self.layouts.items() if _call_kind(layout) is CallKind.MESSAGE}
+        statuses = {
+            code: each.outputs.index("statuses[]") for code, each in names.items() if "statuses[]" in each.outputs
+        }
+        if statuses:
+            returns, calls = self.returns()
+            index = self._by_code({code: 2 + at for code, at in statuses.items()})[self._code[calls]]
+            shapes[calls[index > 0]] += mix(self.word(returns[index > 0], index[index > 0]))
+        takers, probes = self.probed()
+        shapes[takers] += mix(shapes[probes])
+
+    def probed(self) -> tuple[Ints, Ints]:
+        """The calls that receive a probed message, each with the last probe before it."""
+        kinds = {code: ("message" in each.outputs) - ("message" in each.inputs) for code, each in self.layouts.items()}
+        if not any(kinds.values()):
+            return np.zeros(0, np.int64), np.zeros(0, np.int64)
+        kind = self._by_code(kinds)[self._code]
+        takers = np.flatnonzero(kind < 0)
+        probes = Marks(kind > 0).before(takers)
+        return takers[probes >= 0], probes[probes >= 0]
 
     def _by_code(self, values: dict[int, int]) -> Ints:
         """The last item, which is 0, is for the records that are no calls."""
@@ -124,22 +171,26 @@ class Table:
         return by_code
 
 
-def _column(word: int) -> int:
-    return word // SLOT_WORDS * SLOT_WIDTH + word % SLOT_WORDS + 1
+def _column(word: _Index) -> _Index:
+    return cast(_Index, word + word // SLOT_WORDS * (SLOT_WIDTH - SLOT_WORDS) + 1)
 
 
 def _call_kind(layout: Layout) -> CallKind | None:
     return CALLS[layout.name].kind if layout.name in CALLS else None
 
 
-def _is_flat_window_call(layout: Layout) -> bool:
-    return _call_kind(layout) in _WINDOW_CALLS and all(label.isidentifier() for label in layout.inputs)
+def _is_flat(layout: Layout) -> bool:
+    is_kept_whole = layout.name.endswith("_init")
+    return _call_kind(layout) in _FLAT_KINDS and not is_kept_whole and all(map(str.isidentifier, layout.inputs))
 
 
 def _nature(layout: Layout) -> Nature:
     kind = _call_kind(layout)
-    if kind not in (*_WINDOW_CALLS, *_TALK) or layout.name.endswith(("_init", "Request_free", "Cancel")):
+    if layout.name.endswith(("_init", "Request_free", "Cancel")) or not layout.inputs:
         return Nature.SETUP
-    if layout.outputs or kind in (CallKind.MESSAGE, CallKind.REQUEST):
-        return Nature.FOLLOWED
-    return Nature.OPERATION if kind is CallKind.OPERATION else Nature.BULK
+    if kind is CallKind.OPERATION:
+        return Nature.REQUESTING if layout.outputs else Nature.OPERATION
+    if kind is CallKind.REQUEST:
+        return Nature.TALK if layout.name.startswith("Start") else Nature.WAIT
+    natures = {CallKind.SYNC: Nature.SYNC, CallKind.MESSAGE: Nature.TALK, CallKind.COLLECTIVE: Nature.TALK}
+    return natures.get(kind, Nature.SETUP) if kind else Nature.SETUP

@@ -22,6 +22,9 @@ class Trait(IntFlag):
     FETCH = auto()  # one that ends before a fence, and so may read a flag
     ATOMIC_FETCH = auto()  # likewise
     ACCESS = auto()
+    TALK = auto()
+    ASKS_ORDER = auto()  # a call before its end that may wait for other ranks, or that others must wait for
+    THREADS = auto()
     UNFINISHED = auto()  # the last piece of a job that did not end
 
 
@@ -41,6 +44,11 @@ def is_troubled(traits: Ints) -> Mask:
     return may_deadlock | has(traits, Trait.OVERLAP | Trait.MISFIT | Trait.UNFOLLOWED | Trait.GROUP_EPOCH)
 
 
+def needs_talk(traits: Ints) -> Mask:
+    """Whether the rules must see the messages and collectives of the piece, and how its threads synchronize."""
+    return is_troubled(traits) | has(traits, Trait.ASKS_ORDER | Trait.UNFINISHED)
+
+
 def may_signal(traits: Ints) -> Mask:
     """Whether flags may order the ranks of a piece that is not frozen."""
     return has(traits, Trait.ATOMIC_FETCH | Trait.ACCESS)
@@ -51,4 +59,6 @@ def is_frozen(traits: Ints) -> Mask:
     may_hand_over = has(traits, Trait.EXCLUSIVE_LOCK) & has(traits, Trait.DELICATE_LOCK | Trait.FETCH | Trait.ACCESS)
     # The rules let a fetch see whatever an unknown write may have done.
     may_see_anything = has(traits, Trait.FETCH) & has(traits, Trait.MISFIT | Trait.UNFINISHED)
-    return has(traits, Trait.UNFOLLOWED) | (is_troubled(traits) & (may_hand_over | may_see_anything))
+    return has(traits, Trait.UNFOLLOWED) | (
+        is_troubled(traits) & (may_hand_over | may_see_anything | has(traits, Trait.THREADS))
+    )

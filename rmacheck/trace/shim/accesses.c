@@ -153,10 +153,10 @@ static struct cursor *native_access(void *caller, word address, word size, int m
     if (mode & MODE_UNSEEN && !(size = watched_from(address))) return depth--, cursors;
     struct site *site = mode & BY_PATH ? native_site(caller, &error) : NULL;
     word key = site ? key_of_site(site, mode) : (word)caller;
-    mode = (mode & ~BY_PATH) | mode_of_place(address);
+    bool sets_flag = mode & MODE_ATOMIC && mode & MODE_STORE && !(mode & ORDERS_NOTHING);
+    mode = (mode & ~(BY_PATH | ORDERS_NOTHING)) | mode_of_place(address);
     struct cursor *cursor = cursor_for(key);
     /* Merging moves an access back in time. A flag must not be set before the data, nor the data read before the flag. */
-    bool sets_flag = mode & MODE_ATOMIC && mode & MODE_STORE;
     bool reads_flag = mode & (MODE_ATOMIC | MODE_VOLATILE) && !(mode & MODE_STORE);
     if (sets_flag && in_use && (in_use != cursor || in_use->next)) close_cursors();
     if (cursor && !merge(cursor, key, address, address + size, mode)) {

@@ -46,6 +46,8 @@ struct hooks {
 
 /* Added to the mode of a copy or the like. One such call in a header serves many lines, so each path gets its ranges. */
 enum { BY_PATH = 1 << 16 };
+/* Added to the mode of an atomic store that sets no flag. */
+enum { ORDERS_NOTHING = 1 << 17 };
 
 /* Keys that are no addresses. */
 enum { KEY_OF_FENCES = 1, KEY_OF_ORDERED, KEY_OF_CRITICAL };

@@ -14,6 +14,8 @@ static PER_THREAD const struct call *enclosing;
 static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
 static PER_THREAD word loop_start; /* past the start of the last call that no loop may lose */
 
+EXPORTED const bool rmacheck_takes_static_calls = true; /* see instrument/static.py */
+
 static uint32_t node_comm; /* the low half of its handle, until the program has asked how large it is */
 
 static int width_of(const struct field *field) { return field->width == HANDLE ? handle_width : field->width; }
@@ -81,15 +83,30 @@ static bool is_programs_own(const struct call *call) {
     return !depth || (enclosing && enclosing->traits & RUNS_CALLBACKS && call != enclosing);
 }
 
-bool is_programs_turn(void) { return recording && !depth; }
+bool is_programs_turn(void) { return recording && !depth && !is_paused; }
 
 static bool found_nothing(const struct call *call, const word *arguments) {
     int answer = call->flag != NONE ? call->flag : call->outcount;
     return answer != NONE && item(arguments[answer], 0, 4) == 0;
 }
 
+static bool ends_step(const struct call *call, const word *arguments) {
+    bool is_fence = call->traits & FENCES;
+    return call->traits & MEETS && spans_world(arguments[is_fence ? call->effect.win : call->comm], is_fence);
+}
+
+/* All records of this thread are final now. */
+static void end_round(const struct call *call) {
+    if (!recording) return;
+    if (call->traits & ENDS_ROUND && depth == 1 && thread_count == 1) fold_repeats(loop_start);
+    if (loop_start > slots_in_use()) loop_start = slots_in_use();
+    follow_schedule(depth == 1);
+    if (call->traits & (ENDS_ROUND | LASTS)) save_records(NULL, depth == 1);
+}
+
 static int record_and_forward(struct entry *entry, word *arguments, struct site *site, int error_number) {
     const struct call *call = entry->call;
+    if (site->is_python && !(call->traits & REPEATABLE)) note_pending_exception();
     before_record();
     put_fields(call->inputs, call, arguments);
     /* A loop of tests that find nothing leaves one record for each site. */
@@ -112,6 +129,7 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
     const struct effect *effect = &call->effect;
     word freed = effect->change == CHANGE_FREES ? window_of(effect, arguments) : 0;
 
+    if (!(call->traits & PACKABLE)) save_records(record, false);
     errno = error_number;
     enclosing = call;
     int error = forward(entry, arguments);
@@ -125,16 +143,18 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
         close_ranges();
         if (!error && effect->change) follow_effect(effect, arguments, freed ? &freed : NULL);
         /* Among threads, the moment of each return matters too. */
-        if (recording && ((!error && call->outputs->source != FROM_NOTHING) || thread_count > 1)) {
+        if (recording && (error || call->outputs->source != FROM_NOTHING || thread_count > 1)) {
             put(position);
-            if (!error) put_fields(call->outputs, call, arguments);
-            commit(KIND_RETURN, call->code, site_id, NULL);
+            error ? put_error(error) : put_fields(call->outputs, call, arguments);
+            commit_return(call->code, site_id);
         }
-        record->state = error ? STATE_FAILED : STATE_RETURNED;
+        bool is_step = !error && ends_step(call, arguments);
+        steps += is_step;
+        record->state = error ? STATE_FAILED : STATE_RETURNED + is_step * ENDS_STEP;
         if (call->traits & PACKABLE && !error && !site->is_python) begin_series(entry, arguments, site, position);
         if (!(call->traits & REPEATABLE)) loop_start = position + 1;
-        if (call->traits & ENDS_ROUND && recording && thread_count == 1)
-            site->last_position = position - fold_rounds(loop_start, position - site->last_position);
+        if (thread_count > 1) save_records(record, false);
+        note_progress();
     }
     free(own_statuses);
     return error;
@@ -142,28 +162,41 @@ static int record_and_forward(struct entry *entry, word *arguments, struct site 
 
 __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word *arguments, void *caller) {
     const struct call *call = entry->call, *outer = enclosing;
-    bool is_recorded = recording && is_programs_own(call);
+    bool is_recorded = recording && is_programs_own(call), is_in_pause = is_recorded && is_paused;
+    word earlier_progress = progress;
     int error_number = errno;
     if (is_recorded) series_entry = NULL;
     depth++;
     enclosing = NULL;
-    struct site *site = is_recorded ? site_of(caller, arguments) : NULL;
+    bool is_left_out = is_in_pause && !(call->traits & (LASTS | SETS_EPOCH));
+    struct site *site = is_recorded && !is_left_out ? site_of(caller, arguments) : NULL;
     /* A callback that ends in a jump seems to call from within the library, which itself uses the PMPI names. */
-    if (!site && is_recorded && outer && entry->name[0] != 'P') site = native_site(caller, arguments);
+    if (!site && is_recorded && !is_left_out && outer && entry->name[0] != 'P') site = native_site(caller, arguments);
     /* A profiling library stands between MPI_Finalize and PMPI_Finalize, and the callbacks come after both. */
     if (!site && outer == call) enclosing = call;
+    if (call->traits & ENDS_MPI && call->traits & OF_SESSION && depth == 1) end_session(arguments[0]);
+    if (is_in_pause) lock_records(), calls_in_flight++, unlock_records();
     int error = site ? record_and_forward(entry, arguments, site, error_number) : forward(entry, arguments);
+    if (is_in_pause) lock_records(), calls_in_flight--, unlock_records();
     enclosing = NULL;
-    if (call->traits & STARTS_MPI && !error) {
-        start_recording();
+    if (call->traits & LASTS) forget_handles();
+    if (is_left_out && !error) {
+        /* The library's own collectives, as in its file I/O, are no steps. */
+        if (ends_step(call, arguments) && (site = native_site(caller, arguments)) && !site->is_internal) steps++;
+        progress++, note_progress();
+    }
+    if (progress != earlier_progress && !series_entry) end_round(call);
+    if (call->traits & STARTS_MPI && !error && depth == 1) {
+        start_recording(call->traits & OF_SESSION ? (const word *)arguments[2] : NULL);
         if (recording) site_of(caller, arguments); /* the first Python site sets up the interpreter's hooks */
+        end_round(call);
     }
     enum change change = call->effect.change;
     bool exposes = change == CHANGE_EXPOSES || change == CHANGE_ALLOCATES || change == CHANGE_SHARES;
     if (exposes && !recording && depth == 1 && !is_in_mpi(caller)) note_unrecorded_window();
     if (call->traits & FINDS_NODE && site && !error) node_comm = item(arguments[4], 0, handle_width);
     if (call->traits & ASKS_FOR_SIZE && site) node_comm = 0;
-    if (call->traits & ENDS_MPI) close_records();
+    if (call->traits & ENDS_MPI && depth == 1 && !is_in_use(!(call->traits & OF_SESSION))) close_records();
     if (!recording) close_ranges();
     enclosing = outer;
     depth--;

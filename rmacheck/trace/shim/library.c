@@ -29,6 +29,8 @@ static void *find_variable(const char *name);
 const int handle_width = sizeof(MPI_Comm);
 
 static void *library_base;
+static bool is_initialized; /* by MPI_Init, and not yet finalized */
+static int world_size;
 static MPI_Group world, null_group;
 static MPI_Comm null_comm;
 static MPI_Info null_info;
@@ -64,6 +66,8 @@ void *find_function(const char *name) {
         if (found && base_of(found) == base_of(&world)) found = NULL;
         dlclose(module);
     }
+    /* A program that `rmacheck instrument` has linked with a static library exports that library's functions. */
+    if (!found && (found = dlsym(RTLD_DEFAULT, name)) && base_of(found) == base_of(&world)) found = NULL;
     dlerror();
     return found;
 }
@@ -76,7 +80,9 @@ static void *find_variable(const char *name) {
 
 bool is_in_mpi(const void *address) {
     Dl_info info;
-    if (!dladdr(address, &info)) return false;
+    struct link_map *module;
+    /* A library that is linked into the program cannot be told from it. */
+    if (!dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) || !module->l_name[0]) return false;
     return info.dli_fbase == library_base || strstr(info.dli_fname, "/mca_") || strstr(info.dli_fname, "/libmca_");
 }
 
@@ -94,31 +100,86 @@ static void record_constants(void) {
     commit(KIND_CONSTANTS, 0, 0, NULL);
 }
 
-void start_recording(void) {
-    if (library_base) return;
+#if MPI_VERSION >= 4
+enum { MAX_SESSIONS = 64 };
+static MPI_Session sessions[MAX_SESSIONS];
+static int session_count;
+static bool is_world_of_session;
+
+static void begin_session(const word *session) {
+    if (session_count < MAX_SESSIONS) sessions[session_count++] = *(const MPI_Session *)session;
+}
+
+/* No group of a session may outlive it. */
+void end_session(word address) {
+    if (is_world_of_session) (void)ASK(Group_free, &world), world = null_group, is_world_of_session = false;
+    for (int index = 0; address && index < session_count; index++)
+        if (sessions[index] == *(const MPI_Session *)address) sessions[index] = sessions[--session_count];
+}
+
+static void find_world_of_session(void) {
+    is_world_of_session = session_count && ASK(Group_from_session_pset, sessions[0], "mpi://WORLD", &world);
+}
+#else
+static const int session_count;
+static void begin_session(const word *session) {}
+void end_session(word address) {}
+static void find_world_of_session(void) {}
+#endif
+
+static MPI_Group world_group(void) {
+    if (world == null_group && !(is_initialized && ASK(Comm_group, MPI_COMM_WORLD, &world))) find_world_of_session();
+    return world;
+}
+
+bool is_in_use(bool has_finalized) {
+    if (has_finalized) end_session(0), is_initialized = false, world = null_group;
+    return is_initialized || session_count;
+}
+
+/* Whether the program's MPI has the handles of the header that the shim was compiled with. */
+static bool is_our_mpi(void) {
+    int (*get_version)(int *, int *) = find_function("PMPI_Abi_get_version"), major = -1, minor;
+    if (get_version) get_version(&major, &minor);
+    Dl_info library;
+    bool has_standard_abi = major >= 0 || (dladdr(library_base, &library) && strstr(library.dli_fname, "libmpi_abi"));
+#if defined MPI_ABI_VERSION && MPI_ABI_VERSION >= 0 && !defined MPICH && !defined OPEN_MPI || defined MPI_H_ABI
+    return has_standard_abi;
+#elif defined OPEN_MPI
+    return !has_standard_abi && find_variable("ompi_mpi_comm_world");
+#else
+    return !has_standard_abi && !find_variable("ompi_mpi_comm_world");
+#endif
+}
+
+/* After MPI_Init, or after MPI_Session_init with the address of its session. */
+void start_recording(const word *session) {
+    bool is_first = !library_base;
     library_base = base_of(find_function("PMPI_Init"));
     struct identity identity = {.size = 1};
     identity.launcher_size = atoi(first_set("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"));
     for (const char *name = first_set("PMIX_NAMESPACE", "PMI_JOBID", "SLURM_STEP_ID"); *name; name++)
         identity.job = identity.job * 1000003 + *name;
-
-    bool is_open_mpi = find_variable("ompi_mpi_comm_world");
-#ifdef OPEN_MPI
-    bool is_ours = is_open_mpi;
-#else
-    bool is_ours = !is_open_mpi;
-#endif
-    if (!is_ours) {
+    if (!is_our_mpi()) {
         open_records(identity);
         stop_records(STOP_OTHER_MPI);
         return;
     }
     null_group = MPI_GROUP_NULL, null_comm = MPI_COMM_NULL, null_info = MPI_INFO_NULL;
     null_type = MPI_DATATYPE_NULL, no_op = MPI_NO_OP;
-    MPI_Comm comm = MPI_COMM_WORLD;
-    if (ASK(Comm_rank, comm, &identity.rank) && ASK(Comm_size, comm, &identity.size) && ASK(Comm_group, comm, &world))
-        open_records(identity);
-    if (recording) record_constants(), announce_sight();
+    if (is_first) world = null_group;
+    if (session) begin_session(session); else is_initialized = true;
+    if (!ASK(Group_rank, world_group(), &identity.rank) || !ASK(Group_size, world, &identity.size)) return;
+    world_size = identity.size;
+    open_records(identity);
+    if (recording && is_first) record_constants(), announce_sight(), read_period();
+}
+
+void put_error(int code) {
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int class, length;
+    if (ASK(Error_class, code, &class)) (void)ASK(Error_string, class, text, &length);
+    put_text(text);
 }
 
 bool is_per_rank_argument_used(word handle, const word *root, const word *sendbuf, int *size) {
@@ -146,7 +207,7 @@ void put_group(word handle) {
     int size, *ranks = NULL;
     if (group && group != null_group && ASK(Group_size, group, &size)) ranks = calloc(2 * size + 1, sizeof *ranks);
     for (int rank = 0; ranks && rank < size; rank++) ranks[rank] = rank;
-    if (ranks && (!size || ASK(Group_translate_ranks, group, size, ranks, world, ranks + size))) {
+    if (ranks && (!size || ASK(Group_translate_ranks, group, size, ranks, world_group(), ranks + size))) {
         put(size);
         for (int rank = 0; rank < size; rank++) put(ranks[size + rank]);
     } else {
@@ -172,6 +233,23 @@ static int size_of_window(MPI_Win win) {
     int count = 0;
     if (ASK(Win_get_group, win, &group)) (void)ASK(Group_size, group, &count), (void)ASK(Group_free, &group);
     return count;
+}
+
+static int generation = 1; /* of the meanings of handles */
+
+void forget_handles(void) { generation++; }
+
+bool spans_world(word handle, bool is_window) {
+    static PER_THREAD struct { word handle; int generation; bool spans; } answers[2][4], *answer;
+    if (handle_width == 4) handle = (int32_t)handle;
+    answer = &answers[is_window][(uint64_t)handle * 0x9e3779b97f4a7c15u >> 62];
+    if (answer->handle != handle || answer->generation != generation) {
+        int is_inter, size = is_window ? size_of_window((MPI_Win)handle) : 0;
+        if (!is_window && ASK(Comm_test_inter, (MPI_Comm)handle, &is_inter) && !is_inter)
+            (void)ASK(Comm_size, (MPI_Comm)handle, &size);
+        answer->handle = handle, answer->generation = generation, answer->spans = size == world_size;
+    }
+    return answer->spans;
 }
 
 void for_each_segment(word win, void (*visit)(word start, word size, word win)) {

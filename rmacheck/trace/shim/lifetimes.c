@@ -47,7 +47,7 @@ bool unwatch(word start, word size) {
 }
 
 void record_release(const struct site *site, word start, word size, enum cause cause, bool is_whole) {
-    if (!site || !site->id) return;
+    if (!site || !site->id || is_paused) return;
     close_ranges();
     before_record();
     put(start), put(size), put(cause), put(is_whole);

@@ -3,8 +3,9 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 
-enum { MAX_FRAMES = 16 };
+enum { MAX_FRAMES = 16, MAX_TEXT = 120 };
 enum { DEALLOC_WORD = 6, NUMPY_OWNS_DATA = 4, PYMALLOC_LIMIT = 512 };
 
 #define DEFINE(result, name, ...) result (*name)(__VA_ARGS__);
@@ -80,12 +81,34 @@ static void destroy_bytes(object *dying) { destroy_buffer(&owners[BYTES], dying)
 static void destroy_bytearray(object *dying) { destroy_buffer(&owners[BYTEARRAY], dying); }
 static void destroy_array(object *dying) { destroy_buffer(&owners[ARRAY], dying); }
 
+static void put_text_of(object *text) {
+    object *bytes = text ? PyUnicode_EncodeFSDefault(text) : NULL;
+    char shortened[MAX_TEXT];
+    snprintf(shortened, sizeof shortened, "%s", bytes ? PyBytes_AsString(bytes) : "");
+    put_text(shortened);
+    Py_DecRef(bytes), Py_DecRef(text);
+    PyErr_Clear();
+}
+
 /* mpi4py finalizes at exit even after a failure, which must not pass for the program's proper end. */
-static void note_failure(bool is_exit) {
+static void note_failure(enum failure failure, object *exception) {
     depth++;
-    put(is_exit);
+    object *name = PyObject_GetAttrString(exception->type, "__name__"), *message = name ? PyObject_Str(exception) : NULL;
+    put(failure), put_text_of(name), put_text_of(message);
     commit(KIND_EXCEPTION, 0, 0, NULL);
+    save_records(NULL, false);
     depth--;
+}
+
+/* A `finally` or `__exit__` that waits for the other ranks keeps the exception from ever being shown. */
+void note_pending_exception(void) {
+    if (!has_python_api() || !PyGILState_GetThisThreadState() || !Py_IsInitialized()) return;
+    int gil = PyGILState_Ensure();
+    object *type, *value, *traceback;
+    PyErr_GetExcInfo(&type, &value, &traceback);
+    if (value && traceback && value != traceback /* as None is */ && !PyErr_Occurred()) note_failure(FAILURE_PENDING, value);
+    Py_DecRef(type), Py_DecRef(value), Py_DecRef(traceback);
+    PyGILState_Release(gil);
 }
 
 /* With no frame left, it is the interpreter that has caught the exception, in order to exit. */
@@ -95,7 +118,7 @@ static void destroy_system_exit(object *dying) {
         dying->references++;
         PyErr_Fetch(&type, &value, &traceback);
         object *status = PyEval_GetFrame() ? NULL : PyObject_GetAttrString(dying, "code");
-        if (status && PyObject_IsTrue(status) > 0) note_failure(true);
+        if (status && PyObject_IsTrue(status) > 0) note_failure(FAILURE_EXIT, dying);
         Py_DecRef(status);
         PyErr_Restore(type, value, traceback);
         dying->references--;
@@ -120,7 +143,8 @@ static void wrap_destructors(void) {
 }
 
 static object *note_exception(object *self, object *unused) {
-    if (PySys_GetObject("last_value")) note_failure(false);
+    object *uncaught = PySys_GetObject("last_value");
+    if (uncaught) note_failure(FAILURE_UNCAUGHT, uncaught);
     return PyBool_FromLong(0);
 }
 

@@ -36,6 +36,8 @@ struct ndarray {
     X(int, Py_IsInitialized, void) \
     X(void, PyErr_Fetch, object **, object **, object **) \
     X(void, PyErr_Restore, object *, object *, object *) \
+    X(void, PyErr_GetExcInfo, object **, object **, object **) \
+    X(object *, PyObject_Str, object *) \
     X(void, PyErr_Clear, void) \
     X(void, Py_IncRef, object *) \
     X(void, Py_DecRef, object *) \

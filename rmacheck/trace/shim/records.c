@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,27 +14,30 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { FIRST_GROWTH = 1 << 16, LARGEST_GROWTH = 1 << 23, KEPT_ROUNDS = 3, MAX_PERIODS = 8 };
+enum { FIRST_GROWTH = 1 << 16, LARGEST_GROWTH = 1 << 23 };
 
 struct header {
     char magic[8];
     uint32_t version;
     int32_t rank, size, launcher_size;
-    uint16_t stop;
+    uint8_t stop, is_abridged;
     int16_t exit_status;
-    uint32_t folded;
+    uint32_t ticks;
     uint64_t slots, job, started, ended;
 };
 _Static_assert(sizeof(struct header) == sizeof(struct slot), "the header is slot 0");
 
 bool recording;
 PER_THREAD int depth;
+struct slot *slots;
+word capacity;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int file = -1;
 static struct header *header;
-static char *mapping; /* the newest; older ones stay, because a call's state is set after it returns */
-static size_t mapping_start, mapping_end, limit;
+static size_t usable_bytes;
+static bool is_mapped = true; /* if not, the slots are plain memory, of which those before `saved` are in the file */
+static word saved;
 
 static pthread_key_t draft_key;
 static PER_THREAD struct {
@@ -41,29 +45,79 @@ static PER_THREAD struct {
     size_t length, capacity;
 } draft;
 
-static uint64_t now(void) {
+static uint64_t now(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
+    clock_gettime(clock, &time);
     return time.tv_sec * 1000000000ull + time.tv_nsec;
 }
 
+word milliseconds_passed(void) {
+    word passed = now(CLOCK_REALTIME_COARSE) - header->started;
+    return passed > 0 ? passed / 1000000 : 0;
+}
+
+void note_progress(void) {
+    if (header) header->ticks = milliseconds_passed() / (1000 / TICKS_PER_SECOND);
+}
+
+static bool write_slots(word first, word end) {
+    char *next = (char *)(slots + first), *stop = (char *)(slots + end);
+    for (ssize_t done; next < stop; next += done > 0 ? done : 0)
+        if ((done = pwrite(file, next, stop - next, next - (char *)slots)) <= 0 && errno != EINTR) return false;
+    return true;
+}
+
+static void write_out(void) {
+    if (is_mapped || !header) return;
+    if (!write_slots(saved, header->slots)) header->stop = STOP_DISK_FULL, recording = false;
+    write_slots(0, 1);
+}
+
+void save_records(const struct slot *changed, bool are_final) {
+    if (is_mapped || !header) return;
+    pthread_mutex_lock(&lock);
+    if (changed && changed - slots < saved) write_slots(changed - slots, changed - slots + 1);
+    write_out();
+    if (are_final) saved = header->slots;
+    pthread_mutex_unlock(&lock);
+}
+
 void stop_records(enum stop reason) {
-    if (recording) header->stop = reason;
+    if (recording) header->stop = reason, write_out();
     recording = false;
 }
 
 /* Blocks are claimed before they are mapped: on a full disk, a store to a hole would kill the rank with SIGBUS. */
-static enum stop grow(size_t used, size_t needed) {
+static enum stop grow(size_t needed) {
+    size_t limit = capacity * sizeof *slots, page = sysconf(_SC_PAGESIZE);
     if (needed > limit) return STOP_SIZE_LIMIT;
-    size_t growth = used < FIRST_GROWTH ? FIRST_GROWTH : used < LARGEST_GROWTH ? used : LARGEST_GROWTH;
-    size_t start = used - used % sysconf(_SC_PAGESIZE), end = needed + growth < limit ? needed + growth : limit;
-    int error;
-    while ((error = posix_fallocate(file, mapping_end, end - mapping_end)) == EINTR) continue;
-    if (error) return STOP_DISK_FULL;
-    char *fresh = mmap(NULL, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, file, start);
-    if (fresh == MAP_FAILED) return STOP_NO_MEMORY;
-    mapping = fresh, mapping_start = start, mapping_end = end;
+    size_t growth = needed < FIRST_GROWTH ? FIRST_GROWTH : needed < LARGEST_GROWTH ? needed : LARGEST_GROWTH;
+    size_t start = usable_bytes - usable_bytes % page, end = needed + growth < limit ? needed + growth : limit;
+    char *place = (char *)slots + start;
+    if (is_mapped) {
+        int error;
+        while ((error = posix_fallocate(file, usable_bytes, end - usable_bytes)) == EINTR) continue;
+        if (error) return STOP_DISK_FULL;
+        is_mapped = mmap(place, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, start) != MAP_FAILED;
+        if (!is_mapped && usable_bytes) return is_mapped = true, STOP_NO_MEMORY;
+    }
+    /* Some network file systems refuse shared mappings. */
+    if (!is_mapped && mprotect(place, end - start, PROT_READ | PROT_WRITE)) {
+        int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED; /* the refusal may have taken the reservation with it */
+        if (usable_bytes || mmap(place, end, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) return STOP_NO_MEMORY;
+    }
+    usable_bytes = end;
     return STOP_NONE;
+}
+
+/* Records never move while they are in use, so the addresses for all of them are taken at once. */
+static bool reserve(size_t limit) {
+    for (; limit >= sizeof *slots; limit /= 2) {
+        slots = mmap(NULL, limit, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        capacity = limit / sizeof *slots;
+        if (slots != MAP_FAILED) return true;
+    }
+    return false;
 }
 
 static void leave_to_parent(void) {
@@ -72,7 +126,24 @@ static void leave_to_parent(void) {
 }
 
 static void note_exit(int status, void *unused) {
-    if (header) header->exit_status = status & 0xff;
+    if (header) header->exit_status = status & 0xff, write_out();
+}
+
+static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+static struct sigaction earlier_actions[NSIG];
+
+/* A faulting instruction runs again, and then meets the earlier handler just as it would have. */
+static void note_crash(int number, siginfo_t *info, void *context) {
+    int error = errno;
+    if (header) header->exit_status = -1 - number, write_out();
+    sigaction(number, &earlier_actions[number], NULL);
+    if (info->si_code <= 0) raise(number);
+    errno = error;
+}
+
+static void watch_for_crashes(void) {
+    struct sigaction action = {.sa_sigaction = note_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (int index = 0; index < LENGTH(crashes); index++) sigaction(crashes[index], &action, &earlier_actions[crashes[index]]);
 }
 
 static void free_draft(void *words) {
@@ -89,7 +160,7 @@ static int create_file(const char *folder, int rank, char path[PATH_MAX]) {
     return created;
 }
 
-/* A window that is made before MPI_Init or after MPI_Finalize leaves a file with only a header, which says so. */
+/* A window that is made while MPI is not initialized leaves a file with only a header, which says so. */
 void note_unrecorded_window(void) {
     static bool is_noted;
     const char *folder = getenv(FOLDER_VARIABLE);
@@ -103,24 +174,26 @@ void note_unrecorded_window(void) {
 
 void open_records(struct identity identity) {
     const char *folder = getenv(FOLDER_VARIABLE), *bytes = getenv(LIMIT_VARIABLE);
+    if (header && header->ended) header->ended = 0, recording = !header->stop; /* a session after the last */
     if (!folder || !bytes || file >= 0) return;
     struct rlimit allowed;
-    limit = strtoull(bytes, NULL, 10);
+    size_t limit = strtoull(bytes, NULL, 10);
     if (getrlimit(RLIMIT_FSIZE, &allowed) == 0 && allowed.rlim_cur < limit) limit = allowed.rlim_cur;
 
     char path[PATH_MAX];
     file = create_file(folder, identity.rank, path);
-    if (file < 0 || grow(0, sizeof *header) != STOP_NONE) {
+    if (file < 0 || !reserve(limit) || grow(sizeof *header) != STOP_NONE) {
         const char *reason = file < 0 ? strerror(errno) : "no space";
         fprintf(stderr, "rmacheck: rank %d runs untraced: cannot write %s: %s\n", identity.rank, path, reason);
         return;
     }
-    header = (struct header *)mapping;
+    header = (struct header *)slots;
     *header = (struct header){MAGIC, VERSION, identity.rank, identity.size, identity.launcher_size,
-                              .exit_status = -1, .slots = 1, .job = identity.job, .started = now()};
+                              .exit_status = -1, .slots = 1, .job = identity.job, .started = now(CLOCK_REALTIME)};
     pthread_key_create(&draft_key, free_draft);
     pthread_atfork(NULL, NULL, leave_to_parent);
     on_exit(note_exit, NULL);
+    watch_for_crashes();
     recording = true;
 }
 
@@ -128,8 +201,10 @@ void close_records(void) {
     if (!header) return;
     pthread_mutex_lock(&lock);
     recording = false;
-    header->ended = now();
-    if (ftruncate(file, header->slots * sizeof(struct slot)) == 0) mapping_end = 0;
+    header->ended = now(CLOCK_REALTIME);
+    if (thread_count > 1) saved = 0; /* the ranges of other threads may have grown */
+    write_out();
+    if (ftruncate(file, header->slots * sizeof *slots) == 0) usable_bytes = header->slots * sizeof *slots;
     pthread_mutex_unlock(&lock);
 }
 
@@ -171,11 +246,11 @@ word slots_in_use(void) { return header->slots; }
 /* Needs the lock. */
 static struct slot *append(struct slot head, const word *words, size_t length) {
     size_t count = length ? (length + SLOT_WORDS - 1) / SLOT_WORDS : 1;
-    size_t used = header->slots * sizeof head, needed = used + count * sizeof head;
-    enum stop stop = recording && needed > mapping_end ? grow(used, needed) : STOP_NONE;
+    size_t needed = (header->slots + count) * sizeof head;
+    enum stop stop = recording && needed > usable_bytes ? grow(needed) : STOP_NONE;
     if (stop != STOP_NONE) stop_records(stop);
     if (!recording) return NULL;
-    struct slot *record = (struct slot *)(mapping + (used - mapping_start)), *slot = record;
+    struct slot *record = slots + header->slots, *slot = record;
     record->kind = head.kind, record->call = head.call, record->site = head.site;
     for (; length >= SLOT_WORDS; length -= SLOT_WORDS, words += SLOT_WORDS) memcpy(slot++->words, words, sizeof slot->words);
     if (length) memcpy(slot->words, words, length * sizeof *words);
@@ -196,6 +271,16 @@ struct slot *commit(enum kind kind, int call, uint32_t site, word *position) {
     return record;
 }
 
+/* The draft begins with the position of the call, which becomes a distance so that the passes of a loop are alike. */
+struct slot *commit_return(int call, uint32_t site) {
+    pthread_mutex_lock(&lock);
+    if (draft.length) draft.words[0] = header->slots - draft.words[0];
+    struct slot *record = append((struct slot){KIND_RETURN, .call = call, .site = site}, draft.words, draft.length);
+    pthread_mutex_unlock(&lock);
+    discard_draft();
+    return record;
+}
+
 /* Appends one full slot, unless another record has taken its position. */
 struct slot *commit_at(word position, enum kind kind, int call, uint32_t site, const void *words) {
     pthread_mutex_lock(&lock);
@@ -205,24 +290,19 @@ struct slot *commit_at(word position, enum kind kind, int call, uint32_t site, c
     return record;
 }
 
-/* Takes back the newest round of a loop if it equals those before it, from slot `first` on. A rank that spins on a
-   flag would otherwise fill its file in a second. A round is a multiple of `period` slots; returns how many went. */
-word fold_rounds(word first, word period) {
-    word dropped = 0;
-    pthread_mutex_lock(&lock);
-    word used = header->slots, mapped = mapping_start / sizeof(struct slot);
-    word available = used - (first > mapped ? first : mapped);
-    struct slot *end = (struct slot *)mapping + (used - mapped);
-    for (word round = period; recording && !dropped && round > 0 && round <= MAX_PERIODS * period; round += period) {
-        if ((KEPT_ROUNDS + 1) * round > available) break;
-        struct slot *oldest = end - (KEPT_ROUNDS + 1) * round;
-        if (memcmp(oldest, oldest + round, KEPT_ROUNDS * round * sizeof *end) == 0) dropped = round;
-    }
-    if (dropped) {
-        header->folded++;
-        __atomic_store_n(&header->slots, used - dropped, __ATOMIC_SEQ_CST);
-        memset(end - dropped, 0, dropped * sizeof *end);
-    }
-    pthread_mutex_unlock(&lock);
-    return dropped;
+void lock_records(void) { pthread_mutex_lock(&lock); }
+
+void unlock_records(void) { pthread_mutex_unlock(&lock); }
+
+/* Those before `unchanged` are as they were. Slots from `end` up to `used_until` are cleared for new records. */
+void shorten_records(word end, word unchanged, word used_until) {
+    header->is_abridged = true;
+    __atomic_store_n(&header->slots, end, __ATOMIC_SEQ_CST);
+    memset(slots + end, 0, (used_until - end) * sizeof *slots);
+    if (unchanged < saved) saved = unchanged;
+}
+
+void append_slot(enum kind kind, word first, word second) {
+    header->is_abridged = true;
+    append((struct slot){kind}, (word[]){first, second}, 2);
 }

@@ -8,7 +8,7 @@
 
 /* Where Put, Get and Accumulate have their arguments. Only the last has a ninth. */
 enum { ORIGIN, ORIGIN_COUNT, ORIGIN_TYPE, TARGET, DISPLACEMENT, TARGET_COUNT, TARGET_TYPE, EIGHTH, NINTH };
-enum { SLOTS_OF_CALL = 2 };
+enum { SLOTS_OF_CALL = 2, SLOTS_TO_A_TICK = 16 };
 
 struct packed {
     int32_t count, distance;
@@ -46,6 +46,7 @@ static struct slot *append(const struct entry *entry, struct deltas deltas) {
     if (!slot) {
         struct packed packed = {1, series.end - series.start, {deltas}};
         int error = errno;
+        if (series.end % SLOTS_TO_A_TICK == 0) note_progress();
         slot = commit_at(series.end++, KIND_SERIES, entry->call->code, series.site->id, &packed);
         errno = error;
         return series.slot = slot;

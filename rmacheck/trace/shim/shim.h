@@ -24,11 +24,16 @@ struct identity {
 
 extern bool recording;
 extern PER_THREAD int depth; /* above 0 inside the shim or MPI, where calls are not the program's own */
+extern struct slot *slots;   /* the header is the first */
+extern word capacity;        /* in slots */
 
 void open_records(struct identity identity);
 void note_unrecorded_window(void);
 void stop_records(enum stop reason);
 void close_records(void);
+void note_progress(void);
+word milliseconds_passed(void);
+void save_records(const struct slot *changed, bool are_final);
 
 /* Each thread drafts one record at a time. */
 void put(word value);
@@ -36,9 +41,29 @@ void put_text(const char *text);
 bool draft_equals(const struct slot *record);
 void discard_draft(void);
 struct slot *commit(enum kind kind, int call, uint32_t site, word *position);
+struct slot *commit_return(int call, uint32_t site);
 struct slot *commit_at(word position, enum kind kind, int call, uint32_t site, const void *words);
 word slots_in_use(void);
-word fold_rounds(word first, word period);
+
+/* For changing what is recorded. All between the first two need them. */
+void lock_records(void);
+void unlock_records(void);
+void shorten_records(word end, word unchanged, word used_until);
+void append_slot(enum kind kind, word first, word second);
+
+/* repeats.c */
+
+void fold_repeats(word loop_start);
+void forget_repeats(void);
+
+/* pauses.c */
+
+extern bool is_paused;
+extern word steps;          /* the blocking collectives and fences of all ranks so far */
+extern int calls_in_flight; /* those that have a record in a pause */
+
+void read_period(void);
+void follow_schedule(bool is_alone);
 
 /* sites.c: call paths */
 
@@ -54,7 +79,6 @@ struct site {
     bool is_mpi4py, is_python;
     struct slot *idle_poll; /* the last test from here that found nothing */
     word idle_position, idle_since;
-    word last_position; /* of the last call from here that may end a round of a loop */
     int length;
     struct frame frames[];
 };
@@ -82,6 +106,7 @@ static inline bool is_taken(const struct site *site, void *caller) {
 /* python.c */
 
 struct site *python_site(void);
+void note_pending_exception(void);
 
 /* python_hooks.c */
 
@@ -137,7 +162,12 @@ word *thread_step(enum step step, word key, int work);
 
 void *find_function(const char *name);
 bool is_in_mpi(const void *address);
-void start_recording(void);
+void start_recording(const word *session);
+void end_session(word session);
+bool is_in_use(bool has_finalized);
+bool spans_world(word handle, bool is_window);
+void forget_handles(void);
+void put_error(int code);
 bool is_per_rank_argument_used(word comm, const word *root, const word *sendbuf, int *size);
 void put_info(word info);
 void put_group(word group);
@@ -163,7 +193,9 @@ struct field {
 
 enum trait {
     STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16, PACKABLE = 32,
-    FINDS_NODE = 64, ASKS_FOR_SIZE = 128
+    FINDS_NODE = 64, ASKS_FOR_SIZE = 128, OF_SESSION = 256, MEETS = 512, FENCES = 4096,
+    LASTS = 1024,      /* later records rest on it */
+    SETS_EPOCH = 2048  /* they rest on the last of its kind */
 };
 
 struct call {
@@ -178,6 +210,8 @@ struct entry {
     const struct call *call;
     void *real;
 };
+
+extern const struct call *const calls[]; /* by code */
 
 bool is_programs_turn(void);
 int intercept(struct entry *entry, word *arguments, void *caller);

@@ -23,6 +23,7 @@ static PER_THREAD struct {
 } locks;
 
 static word *commit_step(enum step step, word key, int work) {
+    if (is_paused) return NULL;
     put(thread_number()), put(step), put(key), put(work);
     struct slot *record = commit(KIND_THREAD, 0, 0, NULL);
     return record ? &record->words[2] : NULL;
@@ -109,7 +110,7 @@ static word *take_step(enum step step, word key, int work) {
 }
 
 word *thread_step(enum step step, word key, int work) {
-    if (!is_programs_turn()) return NULL;
+    if (!recording || depth) return NULL;
     int error = errno;
     depth++;
     word *recorded_key = take_step(step, key, work);

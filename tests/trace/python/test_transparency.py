@@ -9,7 +9,7 @@ import pytest
 
 from rmacheck.trace.build import build_shim
 from rmacheck.trace.environment import traced_launch
-from rmacheck.trace.format import Kind
+from rmacheck.trace.format import FOLDER_VARIABLE, LIMIT_VARIABLE, Kind
 from rmacheck.trace.records import RecordFile
 from tests.support.mpi import MPICH
 
@@ -23,14 +23,17 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def shim(tmp_path_factory):
-    return build_shim(MPICH.tool("mpicc"), lambda: tmp_path_factory.mktemp("shim"))
+    return build_shim([MPICH.tool("mpicc")], lambda: tmp_path_factory.mktemp("shim"))
 
 
 def outputs(shim, arguments, folder, **variables):
     """The status, the two streams and the cached bytecode, without the tracer and with it."""
     caching = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": ""}
     plain = [sys.executable, *arguments], {**MPICH.environment, **caching, **variables}
-    for command, environment in (plain, traced_launch(*plain, shim, folder, 1 << 20, python_accesses=True)):
+    for command, environment in (
+        plain,
+        traced_launch(*plain, shim, {FOLDER_VARIABLE: str(folder), LIMIT_VARIABLE: "1000000"}, python_accesses=True),
+    ):
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
         cached = {path.name: path.read_bytes() for path in folder.glob("__pycache__/*")}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.reports import Loop
+from benchmarks.reports import Loop, Pattern
 from benchmarks.traces import RankWriter, TraceWriter
 from rmacheck.api.constants import MPI
 from rmacheck.trace.reduction.excerpts import Reduction
@@ -48,3 +48,10 @@ def test_few_events_stand_for_a_race_in_every_pass(tmp_path):
     write_lock_loop(tmp_path, np.arange(30_000).reshape(3, -1) % 5, "LOCK_SHARED")
     reduced = outcome(tmp_path, SMALL_TASKS)
     assert ([fault[-1] for fault in reduced.faults], reduced.events < 500) == ([(0, 1, 2)], True)
+
+
+@pytest.mark.parametrize("kind", ["requests", "threads", "malloc and free", "messages", "post and start", "dynamic"])
+def test_few_events_stand_for_a_loop_of_any_pattern(kind, tmp_path):
+    Pattern(kind, 40_000).write(tmp_path)
+    reduced = outcome(tmp_path, SMALL_TASKS)
+    assert (reduced.faults, reduced.events < 400) == ([], True)

@@ -14,7 +14,7 @@ def test_random_jobs_keep_their_findings(tmp_path):
     shortened = []
     for seed in range(SEEDS):
         Job(seed).write(folder := tmp_path / f"seed-{seed}")
-        whole, reduced = compare(folder, TASK_RECORDS[seed % len(TASK_RECORDS)])
+        whole, reduced = compare(folder, TASK_RECORDS[seed % len(TASK_RECORDS)], is_strict=seed % 5 == 0)
         if reduced.events < whole.events:
             shortened.append(whole.rules)
     assert shortened.count(set()) > SEEDS / 8, "too few legal jobs were shortened"

@@ -3,7 +3,14 @@
 
 enum { ORDER_BITS = 0xffff }; /* all clear in a relaxed operation */
 
+/* A relaxed update of memory that RMA uses is arithmetic, as in `omp atomic`, and a loop has millions. */
+static bool is_arithmetic(const volatile void *address, int order) {
+    return !(order & ORDER_BITS) && rmacheck_hooks && rmacheck_hooks->coverage[cell_of((word)address)];
+}
+
 static void before_write(void *caller, volatile void *address, word size, int mode, int order) {
+    if (mode & MODE_UPDATE && is_arithmetic(address, order))
+        return note_access(caller, address, size, mode | MODE_STORE | MODE_ATOMIC | ORDERS_NOTHING);
     note_access(caller, address, size, mode | MODE_STORE | MODE_ATOMIC);
     if (order & ORDER_BITS) note(STEP_FENCE, 0);
     note(STEP_SIGNAL, (word)address);
