@@ -15,10 +15,11 @@ from rmacheck.checks.wording import (
     window_name,
     without_request,
 )
-from rmacheck.graph.epochs import CLOSERS, LOCKS, Breach, BreachKind, Epoch
+from rmacheck.graph.epochs import LOCKS, Breach, BreachKind, Epoch
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event, Finalize, Operation, Sync, SyncKind, WindowFree
 from rmacheck.model.findings import Note
+from rmacheck.model.synchronization import CLOSERS
 
 _Call = TypeVar("_Call", bound=Event)
 

@@ -15,9 +15,9 @@ from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Attach, Escape, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
+from rmacheck.model.synchronization import Does, calls_that
 
-_PUBLISHING = {SyncKind.POST, SyncKind.FENCE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.SYNC}
-_REFRESHING = {SyncKind.WAIT, SyncKind.TEST, SyncKind.FENCE, SyncKind.LOCK, SyncKind.LOCK_ALL, SyncKind.SYNC}
+_PUBLISHING, _REFRESHING = calls_that(Does.PUBLISH), calls_that(Does.REFRESH)
 
 
 @rule("separate-model", Operation)

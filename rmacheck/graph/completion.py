@@ -19,17 +19,16 @@ from rmacheck.model.events import (
     RequestDone,
     RequestDropped,
     Sync,
-    SyncKind,
     WindowFree,
 )
 from rmacheck.model.handles import PROC_NULL, Op
 from rmacheck.model.numbers import Number, equal
 from rmacheck.model.run import Ending
+from rmacheck.model.synchronization import Does, calls_that
 
 _BROKEN_OFF = (Ending.CUT, Ending.PAUSED, Ending.BLOCKED)
-_LOCAL = {SyncKind.FLUSH_LOCAL, SyncKind.FLUSH_LOCAL_ALL}
-_REMOTE = {SyncKind.FENCE, SyncKind.COMPLETE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.FLUSH, SyncKind.FLUSH_ALL}
-_OF_ONE_TARGET = {SyncKind.UNLOCK, SyncKind.FLUSH, SyncKind.FLUSH_LOCAL}
+_LOCAL, _REMOTE = calls_that(Does.ORIGIN, but_not=Does.TARGET), calls_that(Does.TARGET)
+_OF_ONE_TARGET = calls_that(Does.ONE_TARGET | Does.ORIGIN)
 
 
 def writes_target(operation: Operation) -> bool:

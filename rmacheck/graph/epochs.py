@@ -20,15 +20,9 @@ from rmacheck.model.events import (
 )
 from rmacheck.model.handles import PROC_NULL, Assertion, Window
 from rmacheck.model.numbers import Number, equal
+from rmacheck.model.synchronization import CLOSERS
 
 LOCKS = (SyncKind.LOCK, SyncKind.LOCK_ALL)
-CLOSERS = {
-    SyncKind.FENCE: SyncKind.FENCE,
-    SyncKind.START: SyncKind.COMPLETE,
-    SyncKind.POST: SyncKind.WAIT,
-    SyncKind.LOCK: SyncKind.UNLOCK,
-    SyncKind.LOCK_ALL: SyncKind.UNLOCK_ALL,
-}
 _OPENERS = {closer: opener for opener, closer in CLOSERS.items()} | {SyncKind.TEST: SyncKind.POST}
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import IntEnum, auto
 
 from rmacheck.api.signature import Kind
+from rmacheck.model.events import SyncKind
+from rmacheck.model.synchronization import EFFECTS, Does
 from rmacheck.trace.fields import Wrapped
 
 
@@ -38,7 +40,7 @@ def effect_of(call: Wrapped) -> str:
     """The initializer of the call's `struct effect`."""
     spec, at = call.spec, call.position
     change = Change.STARTS if spec.kind is Kind.OPERATION else _CHANGES.get(spec.name, Change.NOTHING)
-    if spec.name.startswith(("Win_fence", "Win_complete", "Win_unlock", "Win_flush")):
+    if spec.kind is Kind.SYNC and Does.ORIGIN in EFFECTS[SyncKind(spec.name)]:
         change = Change.COMPLETES
     if change is Change.NOTHING:
         return f"{{CHANGE_NOTHING, .target = {at('target')}}}"

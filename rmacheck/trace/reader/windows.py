@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rmacheck.api import building
 from rmacheck.api.signature import Kind
 from rmacheck.model.events import (
     Attach,
@@ -13,8 +14,6 @@ from rmacheck.model.events import (
     InvalidWindowUse,
     NotifyInit,
     NotifyStart,
-    Operation,
-    OperationKind,
     Release,
     SetInfo,
     SetName,
@@ -26,9 +25,10 @@ from rmacheck.model.events import (
     WindowQuery,
 )
 from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, HandleState, Window
-from rmacheck.model.memory import Address, Block, Buffer, Death, Memory, Storage
+from rmacheck.model.memory import Address, Block, Death, Memory, Storage
 from rmacheck.model.rejection import is_rejected
 from rmacheck.trace.format import State
+from rmacheck.trace.reader.arguments import WindowArguments
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
 from rmacheck.trace.reader.memory import process_space
 from rmacheck.trace.reader.process import Process
@@ -149,16 +149,7 @@ class Windows:
                 entry.block = None
 
     def _sync(self, call: Call, window: Window) -> Sync:
-        arguments, library = call.arguments, call.library
-        event = Sync(window=window, kind=SyncKind(call.spec.name), **call.origin)
-        if "target" in arguments:
-            event.target = library.target(arguments["target"])
-        if "lock_type" in arguments:
-            event.lock_type = library.lock_type(arguments["lock_type"])
-        if "group" in arguments:
-            event.group = self._process.world.group(arguments["group"])
-        if arguments.get("assertion"):
-            event.assertion = library.assertion(arguments["assertion"])
+        event = building.sync(WindowArguments(call, self._process), window, call.origin)
         event.flag = event.kind is SyncKind.TEST and call.state == State.RETURNED
         return event
 
@@ -187,39 +178,12 @@ class Windows:
         return memory if memory.address == Address(space.space, base) else Memory(Address(space.space, base))
 
     def _operation(self, call: Call, window: Window) -> OnReturn:
-        arguments, process = call.arguments, self._process
-
-        def buffer(role: str) -> Buffer:
-            datatype = arguments["datatype" if "datatype" in arguments else f"{role}_type"]
-            return process.buffer(role, arguments[role], arguments.get(f"{role}_count", 1), datatype, call.position)
-
-        target, displacement = call.library.target(arguments["target"]), arguments["target_disp"]
-        if window.flavor is Flavor.DYNAMIC:
-            members = window.members or ()
-            displacement = Address(process_space(members[target]), displacement) if 0 <= target < len(members) else None
-
         def start(origin: Origin, request: int | None) -> Event:
-            return Operation(
-                window=window,
-                kind=OperationKind[call.spec.base.upper()],
-                target=target,
-                displacement=displacement,
-                target_count=arguments.get("target_count", 1),
-                target_type=process.datatypes.use(arguments["datatype" if "datatype" in arguments else "target_type"]),
-                origin=buffer("origin"),
-                result=buffer("result") if "result" in arguments else None,
-                compare=buffer("compare") if "compare" in arguments else None,
-                op=call.library.op(arguments["op"]) if "op" in arguments else None,
-                request=request,
-                notifies="tag" in arguments,
-                tag=arguments.get("tag"),
-                bitwise_on_double=call.library.is_fompi,
-                is_used={"read": True, "unread": False}.get(origin["site"].texts.get("fetched", "")),
-                **origin,
-            )
+            is_used = {"read": True, "unread": False}.get(origin["site"].texts.get("fetched", ""))
+            return building.operation(WindowArguments(call, self._process), window, origin, request, is_used)
 
-        if "request_at" in arguments:
-            return process.requests.begin(call, start)
+        if "request_at" in call.arguments:
+            return self._process.requests.begin(call, start)
         self._events.append(start(call.origin, None))
         return None
 

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rmacheck.model.synchronization import Does
 from rmacheck.trace.reduction.arrays import Ints, Marks, Mask
 from rmacheck.trace.reduction.discipline import Conduct
 from rmacheck.trace.reduction.flights import Flights
-from rmacheck.trace.reduction.forms import BUFFERS, Role
+from rmacheck.trace.reduction.forms import BUFFERS, Role, roles_that
 from rmacheck.trace.reduction.memory import RankMemory
 from rmacheck.trace.reduction.outline import Outline
 from rmacheck.trace.reduction.reach import Reach, Zones, loads_and_stores, message_buffers, named_buffers
 from rmacheck.trace.reduction.table import IrreducibleError
 
 _MOST_WATCHED_WINDOWS = 64  # each costs a pass over the rank
-_PUBLISHING = (Role.POST, Role.FENCE, Role.UNLOCK, Role.UNLOCK_ALL, Role.SYNC)
-_REFRESHING = (Role.WAIT, Role.TEST, Role.FENCE, Role.LOCK, Role.LOCK_ALL, Role.SYNC)
+_PUBLISHING, _REFRESHING = roles_that(Does.PUBLISH), roles_that(Does.REFRESH)
 
 
 def busy_until(

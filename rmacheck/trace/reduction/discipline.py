@@ -11,12 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmacheck.model.handles import Assertion
+from rmacheck.model.synchronization import CLOSERS, Does
 from rmacheck.trace.reduction.arrays import Ints, Mask, mix, run_starts
 from rmacheck.trace.reduction.flights import Flights
-from rmacheck.trace.reduction.forms import Forms, Role, has_role
+from rmacheck.trace.reduction.forms import Forms, Role, has_role, roles_that
 
-_OPENERS = (Role.LOCK, Role.LOCK_ALL, Role.START, Role.POST)
-_ON_ONE_TARGET = (Role.OPERATION, Role.LOCK, Role.UNLOCK, Role.FLUSH, Role.FLUSH_LOCAL)
+_CLOSERS = {Role[opener.name]: Role[closer.name] for opener, closer in CLOSERS.items() if opener is not closer}
+_OPENERS = tuple(_CLOSERS)
+_ON_ONE_TARGET = (Role.OPERATION, *roles_that(Does.ONE_TARGET))
 
 
 @dataclass(slots=True)
@@ -47,10 +49,10 @@ class _Calls:
     def __init__(self, flights: Flights, forms: Forms, rows: Ints, form: Ints, target: Ints) -> None:
         self._flights, self._forms, self._rows, self._form, self._target = flights, forms, rows, form, target
         self._role = flights.role[rows]
-        self._locks = self._open(Role.LOCK, Role.UNLOCK)
-        self._general = self._open(Role.LOCK_ALL, Role.UNLOCK_ALL)
-        self._started = self._open(Role.START, Role.COMPLETE)
-        self._posted = self._open(Role.POST, Role.WAIT)
+        self._locks = self._open(Role.LOCK)
+        self._general = self._open(Role.LOCK_ALL)
+        self._started = self._open(Role.START)
+        self._posted = self._open(Role.POST)
         opener = self._latest(self._has(Role.FENCE, *_OPENERS))
         opens = (forms["role"] == Role.FENCE) & (forms["assertion"] & Assertion.NOSUCCEED == 0)
         self._is_fenced = (opener >= 0) & opens[form[opener]]
@@ -87,8 +89,8 @@ class _Calls:
             (Role.LOCK,): ~(held | general | started),
             (Role.UNLOCK,): held,
             (Role.UNLOCK_ALL,): general,
-            (Role.FLUSH, Role.FLUSH_LOCAL): held | general,
-            (Role.FLUSH_ALL, Role.FLUSH_LOCAL_ALL, Role.SYNC): locks | general,
+            roles_that(Does.NEEDS_LOCK | Does.ONE_TARGET): held | general,
+            roles_that(Does.NEEDS_LOCK, but_not=Does.ONE_TARGET): locks | general,
         }
         is_permitted = np.zeros(len(self._rows), bool)
         for roles, is_met in needs.items():
@@ -119,8 +121,8 @@ class _Calls:
     def _has(self, *roles: Role) -> Mask:
         return has_role(self._role, *roles)
 
-    def _open(self, opener: Role, closer: Role) -> Mask:
-        opens = self._role == opener
+    def _open(self, opener: Role) -> Mask:
+        opens, closer = self._role == opener, _CLOSERS[opener]
         return np.cumsum(opens.astype(np.int8) - (self._role == closer), dtype=np.int32) > 0 if opens.any() else opens
 
     @staticmethod

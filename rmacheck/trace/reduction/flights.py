@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rmacheck.model.synchronization import Does
 from rmacheck.trace.reduction.arrays import Ints, Marks, Mask
-from rmacheck.trace.reduction.forms import Forms, Role, Use, has_role
+from rmacheck.trace.reduction.forms import Forms, Role, Use, has_role, roles_that
 
 
 class Threads(NamedTuple):
@@ -41,14 +42,11 @@ class Flights:
     @cached_property
     def target_ends(self) -> Ints:
         """For each of the operations."""
-        on_all = self._next((Role.FENCE, Role.COMPLETE, Role.UNLOCK_ALL, Role.FLUSH_ALL), self.window)
-        return np.minimum(on_all, self._next((Role.UNLOCK, Role.FLUSH), self._part))
+        return self._completions(Does.TARGET, Does.NOTHING)
 
     @cached_property
     def origin_ends(self) -> Ints:
-        local = np.minimum(
-            self._next((Role.FLUSH_LOCAL_ALL,), self.window), self._next((Role.FLUSH_LOCAL,), self._part)
-        )
+        local = self._completions(Does.ORIGIN, but_not=Does.TARGET)
         return np.minimum(np.minimum(local, self._waits[self.operations]), self.target_ends)
 
     @cached_property
@@ -78,6 +76,10 @@ class Flights:
     def _held(self, rows: Ints, marks: Marks, role: Role) -> Ints:
         found = marks.before(rows)
         return np.where((found >= 0) & (self.role[found] == role) & (self.last[found] == self.last[rows]), found, -1)
+
+    def _completions(self, do: Does, but_not: Does) -> Ints:
+        on_all = self._next(roles_that(do, but_not | Does.ONE_TARGET), self.window)
+        return np.minimum(on_all, self._next(roles_that(do | Does.ONE_TARGET, but_not), self._part))
 
     def _next(self, roles: tuple[Role, ...], keys: Ints) -> Ints:
         is_end, last = self.has(*roles), self.last[self.operations]

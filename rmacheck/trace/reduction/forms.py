@@ -28,6 +28,7 @@ from rmacheck.model.events import (
 )
 from rmacheck.model.handles import HandleState, LockType, Op, TypeUse
 from rmacheck.model.memory import Buffer
+from rmacheck.model.synchronization import Does, calls_that
 from rmacheck.trace.reduction.arrays import Ints, Mask, Rows, digest, look_up, mix
 from rmacheck.trace.reduction.sample import Sample
 
@@ -91,6 +92,10 @@ def has_role(roles: Ints, *wanted: Role) -> Mask:
     is_wanted = np.zeros(len(Role), bool)
     is_wanted[list(wanted)] = True
     return is_wanted.take(roles)
+
+
+def roles_that(do: Does, but_not: Does = Does.NOTHING) -> tuple[Role, ...]:
+    return tuple(Role[kind.name] for kind in calls_that(do, but_not))
 
 
 def form_keys(shapes: Ints, ranks: Ints | int, versions: Ints) -> Ints:

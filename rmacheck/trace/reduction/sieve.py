@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rmacheck.model.synchronization import Does
 from rmacheck.trace.format import Step
 from rmacheck.trace.reduction.arrays import Ints, Mask, first_occurrences, mix, retain_freed_memory, run_starts
 from rmacheck.trace.reduction.cuts import needed_pieces
-from rmacheck.trace.reduction.forms import Role, Use
+from rmacheck.trace.reduction.forms import Role, Use, roles_that
 from rmacheck.trace.reduction.overlaps import Clusters, crowded
 from rmacheck.trace.reduction.sheet import Sheet
 from rmacheck.trace.reduction.spans import Span
@@ -24,7 +25,7 @@ from rmacheck.trace.reduction.touches import Touches
 from rmacheck.trace.reduction.traits import Trait, has, is_frozen, is_troubled, may_signal, needs_talk
 from rmacheck.trace.slots import spread
 
-_FLUSHES = (Role.FLUSH, Role.FLUSH_ALL, Role.FLUSH_LOCAL, Role.FLUSH_LOCAL_ALL, Role.SYNC)
+_FLUSHES = roles_that(Does.NEEDS_LOCK)
 _LOCKS = (Role.LOCK, Role.LOCK_ALL)
 _TALK_OF_THREADS = (Step.SIGNAL, Step.OBSERVE, Step.BROADCAST, Step.LOCK, Step.UNLOCK, Step.FENCE)
 _SHARING_OF_WORK = (Step.PIECE, Step.TASK, Step.TASK_BEGIN)
