@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.rows import Bench, Row, measure
+from benchmarks.rows import Bench, Row, fastest, measure
 
 _PROGRAMS = Path(__file__).with_name("programs")
 _REPEATS = 31
@@ -37,7 +37,7 @@ class _Jobs:
 
     def build(self, name: str, *prefix: str) -> Path:
         program = self._scratch / f"{name}{'-instrumented' * bool(prefix)}"
-        measure([*prefix, f"mpicc{self._suffix}", "-O2", "-g", _PROGRAMS / f"{name}.c", "-o", program])
+        measure([*prefix, f"mpicc{self._suffix}", "-O2", "-g", "-fopenmp", _PROGRAMS / f"{name}.c", "-o", program])
         return program
 
     def row(self, name: str, target: float | None, plain: Command, traced: Command, *options: str) -> Row:
@@ -50,6 +50,13 @@ class _Jobs:
         pairs = [(self._seconds([], plain), self._seconds(tracer, traced)) for _ in range(repeats)]
         baseline, seconds = sorted(pairs, key=lambda pair: pair[1] / pair[0])[repeats // 2]
         return Row(name, seconds, "s", target, baseline)
+
+    def traced(self, program: Command) -> tuple[float, float]:
+        """The KiB of its trace, and the seconds of the report on that."""
+        folder = self._scratch / "kept"
+        self._seconds([*self._rmacheck, "trace", "--no-report", "--trace-dir", folder], program)
+        size = sum(path.stat().st_size for path in folder.glob("*.records"))
+        return size / 1024, fastest(lambda: measure([*self._rmacheck, "report", folder])).seconds
 
     def _seconds(self, tracer: Command, program: Command) -> float:
         command = [*tracer, f"mpiexec{self._suffix}", "-n", "2", *program]
@@ -64,14 +71,34 @@ def rows(bench: Bench) -> Iterator[Row]:
     numpy: Command = [sys.executable, _PROGRAMS / "stencil.py", "300", "numpy"]
     loop: Command = [sys.executable, _PROGRAMS / "stencil.py", "20", "loop"]
 
-    yield jobs.row("traced halo exchange in C / plain", 1.05, halos, halos)
-    yield jobs.row("traced halo exchange in mpi4py, calls only / plain", 1.05, numpy, numpy, "--no-python-accesses")
     created: Command = [puts, "2000", "create"]
     allocated: Command = [puts, "2000", "allocate"]
-    yield jobs.row("traced one-word Puts, 100 to a lock / plain", 1.25, created, created)
-    yield jobs.row("the same into shared memory, from MPI_Win_allocate / plain", None, allocated, allocated)
-    for window, sweeps, target in (("halos", "300", 4), ("grid", "200", None)):
-        name = f"instrumented stencil, its {window} in the window / plain"
-        yield jobs.row(name, target, [stencil, sweeps, window], [instrumented, sweeps, window])
-    yield jobs.row("traced NumPy stencil, with loads and stores / plain", None, numpy, numpy)
-    yield jobs.row("traced Python loop, with loads and stores / plain", None, loop, loop)
+    timings: list[tuple[str, float | None, Command, Command, tuple[str, ...]]] = [
+        ("traced halo exchange in C", 1.05, halos, halos, ()),
+        ("traced halo exchange in mpi4py, calls only", 1.05, numpy, numpy, ("--no-python-accesses",)),
+        ("traced one-word Puts, 100 to a lock", 1.3, created, created, ()),
+        ("traced one-word Puts into memory from MPI_Win_allocate", None, allocated, allocated, ()),
+        *(
+            (
+                f"instrumented stencil, its {part} in the window",
+                most,
+                [stencil, count, part],
+                [instrumented, count, part],
+                (),
+            )
+            for part, count, most in (("halos", "300", 3), ("grid", "60", 8))
+        ),
+        ("traced NumPy stencil, with loads and stores", None, numpy, numpy, ()),
+        ("traced Python loop, with loads and stores", None, loop, loop, ()),
+    ]
+    for name, target, plain, traced, options in timings:
+        if bench.wants(name):
+            yield jobs.row(f"{name} / plain", target, plain, traced, *options)
+    if bench.wants("periodic job"):
+        few, many = (jobs.traced([instrumented, sweeps, "halos"]) for sweeps in ("50", "5000"))
+        yield Row("trace of a periodic job, 100 times the steps", many[0], "KiB", 3, few[0])
+        yield Row("report on a periodic job, 100 times the steps", many[1], "s", 2, few[1])
+    if bench.wants("omp atomic"):
+        forces = jobs.build("forces", *bench.rmacheck, "instrument")
+        one, two = (jobs.traced([forces, "10", threads])[0] for threads in "12")
+        yield Row("trace of a loop with omp atomic, two threads / one", two, "KiB", 3, one)

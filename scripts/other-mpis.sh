@@ -8,21 +8,24 @@ MPIS=${MPIS:-${XDG_CACHE_HOME:-$HOME/.cache}/rmacheck-mpis}
 
 corpus() { .venv/bin/python -m tests.corpus.elsewhere "$@"; }
 
+# Its Fortran modules need the gfortran that they were built with.
 from_conda() {
     [[ -d $MPIS/$1 ]] || micromamba create --yes --quiet --prefix "$MPIS/$1" --channel conda-forge "$1>=5,<6"
+    [[ -d $MPIS/fortran ]] || micromamba create --yes --quiet --prefix "$MPIS/fortran" --channel conda-forge gfortran
 }
 
 mpich5() {
     from_conda mpich
-    MPICH_CC=gcc MPICH_CXX=g++ MPICH_FC=gfortran FI_PROVIDER=tcp FI_TCP_IFACE=lo UCX_TLS=self,sm \
-        corpus "$MPIS/mpich/bin" "${1:-}" "$MPIS/mpich/bin/mpiexec"
+    LD_LIBRARY_PATH=$MPIS/mpich/lib MPICH_CC=gcc MPICH_CXX=g++ MPICH_FC=$MPIS/fortran/bin/gfortran \
+        FI_PROVIDER=tcp FI_TCP_IFACE=lo UCX_TLS=self,sm corpus "$MPIS/mpich/bin" "${1:-}" "$MPIS/mpich/bin/mpiexec"
 }
 
 abi() { mpich5 _abi; }
 
 openmpi5() {
     from_conda openmpi
-    OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=gfortran OMPI_MCA_btl=self,sm OMPI_MCA_pml=ob1 PRTE_MCA_if_include=lo UCX_TLS=self,sm \
+    LD_LIBRARY_PATH=$MPIS/openmpi/lib OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=$MPIS/fortran/bin/gfortran \
+        OMPI_MCA_btl=self,sm OMPI_MCA_pml=ob1 PRTE_MCA_if_include=lo UCX_TLS=self,sm \
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
         corpus "$MPIS/openmpi/bin" "" "$MPIS/openmpi/bin/mpiexec" --oversubscribe
 }

@@ -23,9 +23,9 @@ int main(int argc, char **argv) {
     double start = MPI_Wtime();
     for (int lock = 0; rank == 0 && lock < locks; lock++) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, size - 1, 0, win);
-        /* Each round differs from those before, or the tracer would take the loop for a wait and leave it out. */
+        int shift = rand(); /* or the tracer would keep only a few passes of the loop */
         for (int index = 0; index < PUTS; index++)
-            MPI_Put(&words[index], 1, MPI_LONG, size - 1, (37 * index + lock) % PUTS, 1, MPI_LONG, win);
+            MPI_Put(&words[index], 1, MPI_LONG, size - 1, (37 * index + shift % PUTS) % PUTS, 1, MPI_LONG, win);
         MPI_Win_unlock(size - 1, win);
     }
     if (rank == 0) printf("%f\n", MPI_Wtime() - start);

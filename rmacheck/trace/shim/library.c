@@ -143,7 +143,7 @@ static bool is_our_mpi(void) {
     if (get_version) get_version(&major, &minor);
     Dl_info library;
     bool has_standard_abi = major >= 0 || (dladdr(library_base, &library) && strstr(library.dli_fname, "libmpi_abi"));
-#if defined MPI_ABI_VERSION && MPI_ABI_VERSION >= 0 && !defined MPICH && !defined OPEN_MPI || defined MPI_H_ABI
+#if MPI_ABI_VERSION >= 1
     return has_standard_abi;
 #elif defined OPEN_MPI
     return !has_standard_abi && find_variable("ompi_mpi_comm_world");

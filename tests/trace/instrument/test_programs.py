@@ -77,3 +77,10 @@ def test_ranges_hold_exactly_the_stored_items_and_regular_walks_take_few(tmp_pat
     stored = [set(map(int, line.split())) for line in outcome.stdout.splitlines()]
     assert [set().union(*map(items, walk)) for walk in walks[:-1]] == stored
     assert max(map(len, walks[:4])) <= 12
+
+
+def test_relaxed_updates_of_a_window_by_two_threads_leave_few_records(tmp_path):
+    source = Path(__file__).parents[3] / "benchmarks/programs/forces.c"
+    program = OPEN_MPI.build(source, tmp_path, "-fopenmp", instrument=True)
+    outcome = OPEN_MPI.trace([*program, "3", "2"], tmp_path, ranks=1, options=["--trace-dir", "trace"])
+    assert (outcome.findings, (tmp_path / "trace/rank-0.0.records").stat().st_size < 50_000) == ([], True)
