@@ -71,6 +71,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     numpy: Command = [sys.executable, _PROGRAMS / "stencil.py", "300", "numpy"]
     loop: Command = [sys.executable, _PROGRAMS / "stencil.py", "20", "loop"]
 
+    def stencils(*arguments: str) -> tuple[Command, Command]:
+        return [stencil, *arguments], [instrumented, *arguments]
+
     created: Command = [puts, "2000", "create"]
     allocated: Command = [puts, "2000", "allocate"]
     timings: list[tuple[str, float | None, Command, Command, tuple[str, ...]]] = [
@@ -78,16 +81,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("traced halo exchange in mpi4py, calls only", 1.05, numpy, numpy, ("--no-python-accesses",)),
         ("traced one-word Puts, 100 to a lock", 1.3, created, created, ()),
         ("traced one-word Puts into memory from MPI_Win_allocate", None, allocated, allocated, ()),
-        *(
-            (
-                f"instrumented stencil, its {part} in the window",
-                most,
-                [stencil, count, part],
-                [instrumented, count, part],
-                (),
-            )
-            for part, count, most in (("halos", "300", 3), ("grid", "60", 8))
-        ),
+        ("instrumented stencil, its halos in the window", 3, *stencils("300", "halos"), ()),
+        ("instrumented stencil, its grid in the window", 8, *stencils("60", "grid"), ()),
         ("traced NumPy stencil, with loads and stores", None, numpy, numpy, ()),
         ("traced Python loop, with loads and stores", None, loop, loop, ()),
     ]

@@ -1,4 +1,6 @@
-"""Traces the corpus on an MPI or launcher that the tests lack: `python -m tests.corpus.elsewhere BIN SUFFIX LAUNCHER...`.
+"""Traces the corpus on an MPI or launcher that the tests lack.
+
+    python -m tests.corpus.elsewhere BIN SUFFIX LAUNCHER...
 
 BIN holds the compilers, whose names end in SUFFIX. Programs in a language without one there are left out.
 """
