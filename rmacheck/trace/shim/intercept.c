@@ -11,6 +11,7 @@ typedef int function(word, word, word, word, word, word, word, word, word, word,
 typedef int operation(word, word, word, word, word, word, word, word, word);
 
 static PER_THREAD const struct call *enclosing;
+static PER_THREAD int lifecycle_depth; /* MPI starts sessions of its own, while foMPI_Init starts the program's MPI */
 static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
 static PER_THREAD word loop_start; /* past the start of the last call that no loop may lose */
 
@@ -167,6 +168,7 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     int error_number = errno;
     if (is_recorded) series_entry = NULL;
     depth++;
+    bool is_lifecycle = call->traits & (STARTS_MPI | ENDS_MPI), is_outermost = is_lifecycle && !lifecycle_depth++;
     enclosing = NULL;
     bool is_left_out = is_in_pause && !(call->traits & (LASTS | SETS_EPOCH));
     struct site *site = is_recorded && !is_left_out ? site_of(caller, arguments) : NULL;
@@ -174,7 +176,7 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     if (!site && is_recorded && !is_left_out && outer && entry->name[0] != 'P') site = native_site(caller, arguments);
     /* A profiling library stands between MPI_Finalize and PMPI_Finalize, and the callbacks come after both. */
     if (!site && outer == call) enclosing = call;
-    if (call->traits & ENDS_MPI && call->traits & OF_SESSION && depth == 1) end_session(arguments[0]);
+    if (call->traits & ENDS_MPI && call->traits & OF_SESSION && is_outermost) end_session(arguments[0]);
     if (is_in_pause) lock_records(), calls_in_flight++, unlock_records();
     int error = site ? record_and_forward(entry, arguments, site, error_number) : forward(entry, arguments);
     if (is_in_pause) lock_records(), calls_in_flight--, unlock_records();
@@ -186,7 +188,7 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
         progress++, note_progress();
     }
     if (progress != earlier_progress && !series_entry) end_round(call);
-    if (call->traits & STARTS_MPI && !error && depth == 1) {
+    if (call->traits & STARTS_MPI && !error && is_outermost) {
         start_recording(call->traits & OF_SESSION ? (const word *)arguments[2] : NULL);
         if (recording) site_of(caller, arguments); /* the first Python site sets up the interpreter's hooks */
         end_round(call);
@@ -196,9 +198,10 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     if (exposes && !recording && depth == 1 && !is_in_mpi(caller)) note_unrecorded_window();
     if (call->traits & FINDS_NODE && site && !error) node_comm = item(arguments[4], 0, handle_width);
     if (call->traits & ASKS_FOR_SIZE && site) node_comm = 0;
-    if (call->traits & ENDS_MPI && depth == 1 && !is_in_use(!(call->traits & OF_SESSION))) close_records();
+    if (call->traits & ENDS_MPI && is_outermost && !is_in_use(!(call->traits & OF_SESSION))) close_records();
     if (!recording) close_ranges();
     enclosing = outer;
+    lifecycle_depth -= is_lifecycle;
     depth--;
     return error;
 }
