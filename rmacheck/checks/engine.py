@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import rmacheck.checks
 from rmacheck.catalogue.pages import Page, pages
@@ -19,6 +20,7 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage
 from rmacheck.model.events import Event, WindowCreate
 from rmacheck.model.findings import Finding, Note, Route, Severity
+from rmacheck.model.location import LIBRARY
 from rmacheck.model.run import Need, Run, Stream
 from rmacheck.model.witness import RaceSide, Role
 
@@ -34,18 +36,30 @@ class Judgement:
     coverage: Coverage
 
 
-def judge(
-    run: Run, rules: Collection[str], witnesses: bool = False, progress: Callable[[int, int], None] | None = None
-) -> Judgement:
-    """Apply the named rules to a run. With `witnesses`, each finding gets what its picture needs."""
-    graph, rules = EventGraph(run), frozenset(rules)
+class Evidence(NamedTuple):
+    graph: EventGraph
+    fault: Fault
+
+
+def faults_of(
+    graph: EventGraph, rules: frozenset[str], progress: Callable[[int, int], None] | None = None
+) -> list[tuple[str, Fault]]:
+    """Each with its rule."""
     checks = _checks_for(rules, graph.timeline.kinds)
     faults: list[tuple[str, Fault]] = []
     for done, (name, find, _) in enumerate(checks):
         if progress:
             progress(done, len(checks))
-        for fault in find(graph):
-            faults.append((name, fault))
+        faults += ((name, fault) for fault in find(graph))
+    return faults
+
+
+def judge(
+    run: Run, rules: Collection[str], witnesses: bool = False, progress: Callable[[int, int], None] | None = None
+) -> Judgement:
+    """Apply the named rules to a run. With `witnesses`, each finding gets what its picture needs."""
+    graph, rules = EventGraph(run), frozenset(rules)
+    faults = faults_of(graph, rules, progress)
     findings = _findings(graph, faults, witnesses) if faults else []
     if any(stream.rejected for stream in run.streams):
         findings += _of_rejected_calls(graph, rules & _RULES_OF_REJECTION, witnesses)
@@ -67,15 +81,16 @@ def _of_rejected_calls(whole: EventGraph, rules: frozenset[str], witnesses: bool
         for stream in whole.run.streams
     ]
     graph = EventGraph(replace(whole.run, streams=streams))
-    faults = ((name, fault) for name, find, _ in _checks_for(rules, graph.timeline.kinds) for fault in find(graph))
-    return _findings(graph, [pair for pair in faults if pair[1].at not in whole.timeline.tick], witnesses)
+    return _findings(
+        graph, [pair for pair in faults_of(graph, rules) if pair[1].at not in whole.timeline.tick], witnesses
+    )
 
 
 def _findings(graph: EventGraph, faults: list[tuple[str, Fault]], witnesses: bool) -> list[Finding]:
     blame = Blame(graph, faults)
     by_route: dict[Hashable, list[tuple[Finding, Fault]]] = defaultdict(list)
     for name, fault in faults:
-        finding = _finding(pages()[name], fault, *blame.route(name, fault))
+        finding = _finding(pages()[name], graph, fault, *blame.route(name, fault))
         by_route[name, finding.stacks].append((finding, fault))
     speakers = [
         (united([finding for finding, _ in same]), min(same, key=lambda pair: pair[1].is_warning)[1])
@@ -98,17 +113,19 @@ def registered_checks() -> list[Registered]:
     return CHECKS
 
 
-def _finding(page: Page, fault: Fault, route: Route, depth: int) -> Finding:
-    counterpart = fault.counterpart
+def _finding(page: Page, graph: EventGraph, fault: Fault, route: Route, depth: int) -> Finding:
+    counterpart, library, job = fault.counterpart, fault.at.site.text(LIBRARY), graph.run.command
     ranks = {fault.at.rank, (counterpart or fault.at).rank, *fault.other_ranks}
     return Finding(
         rule=page.rule,
         severity=Severity.WARNING if fault.is_warning else page.severity,
-        message=fault.message,
+        message=fault.message + f" (inside {library})" * bool(library) + f" (in the job `{job}`)" * bool(job),
         location=fault.at.site.location,
         ranks=tuple(sorted(ranks)),
-        related=tuple(Note(note.location, note.message) for note in fault.related),  # without their events
-        help=fault.help,
+        related=tuple(
+            Note(note.location, note.message, note.callers) for note in fault.related
+        ),  # without their events
+        help=fault.help + fault.alternative,
         fompi_code=page.fompi_code,
         label=fault.label,
         counterpart=counterpart.site.location if counterpart else None,
@@ -117,6 +134,7 @@ def _finding(page: Page, fault: Fault, route: Route, depth: int) -> Finding:
         is_as_written=fault.is_local and not fault.related,
         depth=depth,
         detail=fault.detail,
+        evidence=Evidence(graph, fault),
     )
 
 

@@ -22,6 +22,8 @@ from rmacheck.model.findings import Note
 from rmacheck.model.synchronization import CLOSERS
 
 _Call = TypeVar("_Call", bound=Event)
+_OF_ACCESS_EPOCHS = {kind for pair in CLOSERS.items() if SyncKind.POST not in pair for kind in pair}
+_MOST_EVENTS_AHEAD = 200
 
 
 def _breaches(graph: EventGraph, kind: BreachKind, call_type: type[_Call]) -> Iterator[tuple[_Call, Breach]]:
@@ -41,6 +43,9 @@ def operations_outside_epochs(graph: EventGraph) -> Iterator[Fault]:
             )
         elif access:
             repair = f"lock {target} too, or make {call_at(access[0].opener, operation)} name it"
+        elif (end := _next_closer(graph, operation)) and end.kind is not SyncKind.FENCE:
+            opener = call_name(end, next(kind for kind in CLOSERS if CLOSERS[kind] is end.kind))
+            repair = f"call {opener} before this call, to begin the epoch that {call_at(end, operation)} ends"
         elif closer and closer.kind is SyncKind.FENCE:
             repair = f"remove {closer.site.spelling.constant('MODE_NOSUCCEED')} from {call_at(closer, operation)}"
         elif closer:
@@ -57,6 +62,14 @@ def operations_outside_epochs(graph: EventGraph) -> Iterator[Fault]:
             related=(*_closer_notes(breach), *(_opener_note(epoch) for epoch in access[:1])),
             help=repair,
         )
+
+
+def _next_closer(graph: EventGraph, operation: Operation) -> Sync | None:
+    """The next call that changes the rank's access epochs on the window, if it ends one."""
+    events, first = graph.timeline.streams[operation.rank].events, graph.position(operation)
+    calls = (each for each in events[first : first + _MOST_EVENTS_AHEAD] if isinstance(each, Sync))
+    following = next((x for x in calls if x.window == operation.window and x.kind in _OF_ACCESS_EPOCHS), None)
+    return following if following and following.kind in CLOSERS.values() else None
 
 
 @rule("lock-not-held", Sync)
@@ -140,7 +153,7 @@ def _overlap(call: Sync, epoch: Epoch) -> Fault:
         problem = f"locks {target_name(call)} of {window_name(call)}, which this rank has locked already"
     else:
         problem = f"is called on {window_name(call)} while the epoch of an earlier {epoch.opener.site.title} is open"
-    repair = f"call {_closing_call(epoch)} before this call"
+    repair = f"the epoch that begins on {line_of(epoch.opener, call)} must end before this call, or else serve for both"
     if epoch.opener.thread != call.thread:
         repair = "the threads of a rank share its epochs: open one for all of them, or let one thread at a time in"
     return Fault(

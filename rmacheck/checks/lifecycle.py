@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rmacheck.checks.arguments.misplaced import misplaced_window
 from rmacheck.checks.epochs import is_settled_by_notifications
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import call_at, call_name, window_name
@@ -41,7 +42,7 @@ def handles_without_window(graph: EventGraph) -> Iterator[Fault]:
         state = {HandleState.NULL: f"is {null}", HandleState.FREED: "has been freed"}.get(
             use.state, "was never created"
         )
-        yield Fault(
+        yield misplaced_window(graph, use) or Fault(
             at=use,
             message=f"{use.site.title} is called on {window_name(use)}, which {state}",
             label="this handle names no window",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import call_name, rank_list, window_name
@@ -11,6 +11,7 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.stalls import final_divergences, final_unanswered, has_crossed_collectives
 from rmacheck.graph.window_matching import Divergence
 from rmacheck.model.events import Escape, Gap, Sync, SyncKind, WindowCreate, WindowEvent
+from rmacheck.model.location import Site
 from rmacheck.model.numbers import Number, less
 
 
@@ -63,6 +64,17 @@ def collectives_of_some_ranks(graph: EventGraph) -> Iterator[Fault]:
         call, absent = _odd_call(divergence)
         instead = [calls[divergence.index] for rank in absent if (calls := divergence.calls[rank])[divergence.index :]]
         subject = "the communicator" if isinstance(call, WindowCreate) else window_name(call)
+        if throw := _throw_instead(graph, call, divergence.calls[absent[0]][: divergence.index], absent[0]):
+            yield Fault(
+                at=call,
+                message=f"{call.site.title} is collective over {subject}, "
+                f"but an exception takes rank {absent[0]} past it",
+                label=f"not matched by {rank_list(absent)}",
+                related=(note(throw, f"rank {absent[0]} raises it here"),),
+                help="catch the exception before this call, or let all ranks agree to skip the call",
+                other_ranks=tuple(absent),
+            )
+            continue
         yield Fault(
             at=call,
             message=f"{call.site.title} is collective over {subject}, but rank {call.rank} calls it "
@@ -75,6 +87,18 @@ def collectives_of_some_ranks(graph: EventGraph) -> Iterator[Fault]:
             "that differs between ranks",
             other_ranks=tuple(absent),
         )
+
+
+def _throw_instead(graph: EventGraph, call: WindowEvent, theirs: Sequence[WindowEvent], rank: int) -> Site | None:
+    """Where another rank raises an exception above the call, which the caller itself does not."""
+    own = graph.timeline.streams[call.rank].throws
+    for site in graph.timeline.streams[rank].throws:
+        frames = zip(reversed(site.stack), reversed(call.site.stack), strict=False)
+        raised, skipped = next((pair for pair in frames if pair[0] != pair[1]), (site.location, site.location))
+        is_above = raised.path == skipped.path and raised.line < skipped.line
+        if site not in own and is_above and not any(each.site == call.site for each in theirs):
+            return site
+    return None
 
 
 @rule("collective-mismatch", Gap)

@@ -6,26 +6,25 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
+from rmacheck.checks.elements import elements_at
 from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import (
     actor,
     byte_range,
     call_at,
-    call_name,
-    call_on_target,
     line_of,
     quoted,
     variable_name,
     window_name,
 )
 from rmacheck.graph.conflicts import clash
-from rmacheck.graph.epochs import LOCKS, Epoch
+from rmacheck.graph.epochs import Epoch
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.places import place_of
 from rmacheck.graph.races import Race
 from rmacheck.graph.stalls import final_unanswered
 from rmacheck.graph.touches import Side, Touch
-from rmacheck.model.events import Access, Collective, Operation, Sync, SyncKind, WindowCreate
+from rmacheck.model.events import Access, Event, Operation, Sync, SyncKind, WindowCreate
 
 _MOST_FURTHER_PLACES = 4
 
@@ -48,7 +47,8 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
             label=f"{actor(touch.event, operation)} {_verb(touch)} it here",
             counterpart=operation,
             related=(note(operation, f"{actor(operation, touch.event)} starts the {operation.site.title} here"),),
-            help=_origin_repair(graph, operation, touch),
+            help=_missing_completion(operation, touch.event),
+            alternative=", or use a buffer of its own for each operation" if touch.is_write else "",
         )
         yield _with_further(fault, race, further)
 
@@ -83,7 +83,8 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
             label=f"{actor(touch.event, other.event)} {_verb(touch)} {them} here",
             counterpart=other.event,
             related=(note(other.event, f"{actor(other.event, touch.event)} {_verb(other)} {place}"),),
-            help=_window_repair(graph, other, touch, is_clash=bool(reason)),
+            help=_missing_order(graph, other.event, touch.event),
+            alternative=", or give both the same basic type and operation on the same elements" if reason else "",
             detail=place.partition(" on rank")[0],
         )
         yield _with_further(fault, race, further)
@@ -203,61 +204,23 @@ def _window_bytes(graph: EventGraph, race: Race) -> str:
                 and first >= 0
                 and not (isinstance(creation.size, int) and first >= creation.size)
             ):
-                return f"{byte_range(first, last)} of {window_name(operation or creation)} on rank {creation.rank}"
+                place = f"{byte_range(first, last)} of {window_name(operation or creation)} on rank {creation.rank}"
+                return place + elements_at(creation, first, last)
     if operation is None:
         return "bytes of a shared window"
     target = graph.target_rank(operation)
     return f"bytes of {window_name(operation)}" + ("" if target is None else f" on rank {target}")
 
 
-def _origin_repair(graph: EventGraph, operation: Operation, touch: Touch) -> str:
-    event, end, epoch = touch.event, graph.origin_completion(operation), graph.epochs.of.get(operation)
-    here = line_of(event, event)
-    other_buffer = ", or use a buffer of its own for each operation" if touch.is_write else ""
+def _missing_completion(operation: Operation, event: Event) -> str:
     if event.thread != operation.thread:
-        return (
-            f"complete the {operation.site.title}, and only then let the other thread go on, as after a thread barrier"
-            "; or give each thread a buffer of its own"
-        )
-    if operation.request is not None:
-        return f"call {call_name(operation, 'Wait')} on the request before {here}{other_buffer}"
-    if epoch is None or epoch.kind in LOCKS:
-        return f"call {call_on_target(operation, SyncKind.FLUSH_LOCAL)} before {here}{other_buffer}"
-    closer = call_at(end, event) if isinstance(end, Sync) else "the call that ends the epoch"
-    return f"move this access below {closer}{other_buffer}"
+        return f"complete the {operation.site.title}, and only then let the other thread go on"
+    return f"{call_at(operation, event)} must be complete before {line_of(event, event)} runs"
 
 
-def _window_repair(graph: EventGraph, other: Touch, touch: Touch, is_clash: bool) -> str:
-    event, rival = touch.event, other.event
-    if is_clash:
-        return (
-            "give both the same basic type and operation on the same elements, or complete one before the other begins"
-        )
-    if not isinstance(rival, Operation):
-        sync = call_name(next(iter(graph.events(WindowCreate)), event), SyncKind.SYNC)
-        return f"order the two with {sync}, a barrier and {sync} again, or let each rank write only its own part"
-    epoch, end = graph.epochs.of.get(rival), graph.target_completion(rival)
-    if isinstance(event, Collective) and end and graph.happens_before(end, event):
-        barrier = call_name(event, "Barrier")
-        return (
-            f"call {barrier} before {line_of(event, event)}: a collective reads its buffer before it waits for others"
-        )
-    if epoch and epoch.kind is SyncKind.FENCE:
-        if isinstance(event, Operation) or not isinstance(end, Sync):
-            return f"separate the two with {call_name(rival, SyncKind.FENCE)} on every rank, or keep their bytes apart"
-        return f"move this access below {call_at(end, event)}, or above {call_at(epoch.opener, event)}"
-    if epoch and epoch.kind is SyncKind.START:
-        if isinstance(end, Sync) and end.rank == event.rank and not isinstance(event, Operation):
-            return f"move this access below {call_at(end, event)}, or above its {call_name(rival, SyncKind.POST)}"
-        return f"give each its own {call_name(rival, SyncKind.POST)} epoch at the target, or keep their bytes apart"
-    flush = call_on_target(rival, SyncKind.FLUSH)
-    if (rival.rank, rival.thread) == (event.rank, event.thread):
-        return f"call {flush} between the two"
-    if graph.happens_before(rival, event):
-        return (
-            f"call {flush} after {call_at(rival, event)}, before {actor(rival, event)} lets {actor(event, rival)} go on"
-        )
-    if rival.rank == event.rank:
-        return f"call {flush}, and then order the threads, as with a thread barrier"
-    exclusive = rival.site.spelling.constant("LOCK_EXCLUSIVE")
-    return f"lock the target around both accesses, with {exclusive}, or complete one and then enter a barrier"
+def _missing_order(graph: EventGraph, rival: Event, event: Event) -> str:
+    if rival.rank == event.rank and rival.thread != event.thread:
+        return "one must be complete before the other thread begins its own, and nothing orders the threads"
+    if isinstance(rival, Operation) and graph.happens_before(rival, event):
+        return f"{call_at(rival, event)} must be complete at its target before {line_of(event, event)} runs"
+    return "one must be complete before the other begins, and nothing orders them"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -19,7 +19,8 @@ class Fault:
 
     at: Event
     message: str
-    help: str
+    help: str  # what is missing; a repair that was tried takes its place
+    alternative: str = ""  # follows either
     related: tuple[Note, ...] = ()
     label: str = ""
     is_warning: bool = False  # lowers this one finding
@@ -103,8 +104,10 @@ def shared(work_out: Callable[[EventGraph], _Result]) -> Callable[[EventGraph], 
 class EventNote(Note):
     """A note that knows its event, for the finding's picture."""
 
-    event: Event
+    event: Event = field(kw_only=True)
 
 
 def note(place: Event | Site, message: str) -> Note:
-    return EventNote(place.site.location, message, place) if isinstance(place, Event) else Note(place.location, message)
+    if isinstance(place, Event):
+        return EventNote(place.site.location, message, place.site.callers, event=place)
+    return Note(place.location, message, place.callers)

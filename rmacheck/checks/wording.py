@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from rmacheck.model.events import Event, Operation, Sync, SyncKind
-from rmacheck.model.location import Spelling
+from rmacheck.model.location import Location, Spelling
 
 WIDEN_FIRST = "convert the first factor before multiplying: `(MPI_Aint)n` in C, `int(n, MPI_ADDRESS_KIND)` in Fortran"
 _LONGEST_TEXT = 60
@@ -79,7 +79,10 @@ def actor(event: Event, other: Event) -> str:
 
 def line_of(other: Event, seen_from: Event) -> str:
     """Where `other` is, for a reader who is looking at `seen_from`."""
-    location = other.site.location
+    return line_at(other.site.location, seen_from)
+
+
+def line_at(location: Location, seen_from: Event) -> str:
     if not location.line:
         return location.function or PurePath(location.path).name
     if location.path == seen_from.site.location.path:

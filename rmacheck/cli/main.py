@@ -30,6 +30,7 @@ COMMANDS = {
     "report": Command("trace_report", "check a stored trace"),
     "instrument": Command("instrument", "run a compiler so that the tracer sees loads and stores too"),
     "graph": Command("graph", "draw or export the event graph of a program or a trace"),
+    "server": Command("server", "show findings and repairs in an editor, as a language server"),
     "doctor": Command("doctor", "say which MPI and compiler are here, and whether tracing works"),
     "rules": Command("rules", "list the rules"),
     "explain": Command("explain", "describe a rule, with a faulty and a repaired program"),

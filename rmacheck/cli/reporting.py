@@ -12,7 +12,7 @@ from rmacheck.cli.status import Status, status_of
 from rmacheck.cli.terminal import palette_for, write
 from rmacheck.jobs.review import Choices, Review
 from rmacheck.model.findings import Report
-from rmacheck.project.quoting import lines_for
+from rmacheck.project.quoting import functions_for, lines_for
 from rmacheck.project.saving import save_output
 from rmacheck.project.settings import FailOn
 from rmacheck.report.formats import FORMATS, WITHOUT_COVERAGE, render
@@ -81,7 +81,8 @@ def deliver(report: Report, review: Review, options: Namespace, stream: TextIO) 
 def _rendered(report: Report, options: Namespace, palette: Palette) -> str:
     if options.statistics and options.output_format in FOR_PEOPLE:
         return _summary(report, options, palette)
-    return render(options.output_format, report, Medium(lines_for(report), palette, options.verbose))
+    lines = lines_for(report)
+    return render(options.output_format, report, Medium(lines, palette, options.verbose, functions_for(lines)))
 
 
 def _summary(report: Report, options: Namespace, palette: Palette) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import stat
@@ -9,11 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from rmacheck.frontends.flags import Build, CompilerFlags, Kinds
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
+NOTEBOOK = ".ipynb"
 
 _TEMPLATE_SUFFIX = re.compile(r"(?<=\w)(\.[\w+]+)\.(?:in|template|tmpl|tpl|cmake|cmakein|meson|src)$", re.IGNORECASE)
 
@@ -21,6 +23,7 @@ Look: TypeAlias = tuple[str, ...]  # a kind of look at the disk, and its argumen
 Journal: TypeAlias = list[tuple[Look, str]]  # each look, with what it showed
 
 _journals: list[Journal] = []
+_unsaved: dict[str, bytes] = {}
 
 
 class UnreadableError(Exception):
@@ -115,7 +118,30 @@ def journal() -> Iterator[Journal]:
         _journals.pop()
 
 
+@contextmanager
+def unsaved(contents: Mapping[str, bytes]) -> Iterator[None]:
+    """Meanwhile these files seem to hold this, as they do in an editor or after a repair."""
+    earlier = dict(_unsaved)
+    _unsaved.update(contents)
+    try:
+        yield
+    finally:
+        _unsaved.clear()
+        _unsaved.update(earlier)
+
+
+def stored_bytes(path: str) -> bytes:
+    with opened(path) as file:
+        return file.read()
+
+
+def opened(path: str) -> BinaryIO:
+    return io.BytesIO(_unsaved[path]) if path in _unsaved else open(path, "rb")
+
+
 def _kind(path: str) -> str:
+    if path in _unsaved:
+        return "file"
     try:
         mode = os.stat(path).st_mode
     except (OSError, ValueError):
@@ -124,10 +150,10 @@ def _kind(path: str) -> str:
 
 
 def _search(path: str, pattern: str) -> bool:
-    if not os.path.isfile(path):
+    if _kind(path) != "file":
         return False
     try:
-        with open(path, "rb") as file:
+        with opened(path) as file:
             while block := file.read(MAX_FILE_BYTES) + file.readline(MAX_FILE_BYTES):
                 if re.search(pattern.encode(), block.replace(b"\0", b"").lower()):
                     return True
@@ -139,12 +165,19 @@ def _search(path: str, pattern: str) -> bool:
 def _text(path: str) -> str:
     """The text, or a NUL and the reason that there is none."""
     try:
-        if os.path.getsize(path) > MAX_FILE_BYTES:
+        if (len(_unsaved[path]) if path in _unsaved else os.path.getsize(path)) > MAX_FILE_BYTES:
             return f"\0the file is larger than {MAX_FILE_BYTES >> 20} MiB"
-        if not os.path.isfile(path):  # opening a pipe would block
+        if _kind(path) != "file":  # opening a pipe would block
             return "\0it is no regular file"
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with io.TextIOWrapper(opened(path), encoding="utf-8-sig", errors="replace") as file:
             text = file.read()
     except OSError as error:
         return f"\0the file cannot be read: {error.strerror}"
+    if path.lower().endswith(NOTEBOOK) and "\0" not in text:
+        from rmacheck.frontends.notebooks import code_of
+
+        try:
+            text = code_of(text)
+        except ValueError as error:
+            return f"\0{error}"
     return "\0the file is binary or UTF-16; save it as UTF-8" if "\0" in text else text

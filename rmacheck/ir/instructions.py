@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from rmacheck.ir.expressions import Expression, Local, Temp, Type
 from rmacheck.model.location import Location, Spelling
-from rmacheck.model.memory import Death, Element, Storage
+from rmacheck.model.memory import Axis, Death, Element, Storage
 
 
 @dataclass(eq=False, slots=True)
@@ -101,6 +101,7 @@ class MpiArgument:
     is_literal: bool = False
     is_strided: bool = False  # a section that is passed by descriptor
     unprotected_use: Location | None = None  # a use of the buffer that a compiler may move across its completion
+    axes: tuple[Axis, ...] = ()  # of the array that is passed, or that a pointer is to get
 
 
 @dataclass(eq=False, slots=True)

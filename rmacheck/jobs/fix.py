@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from rmacheck.frontends.sources import stored_bytes, unsaved
 from rmacheck.jobs.scan import Progress, Scan
 from rmacheck.model.findings import Finding, Report
 from rmacheck.project.destinations import Guard
@@ -18,7 +19,7 @@ from rmacheck.report.text import counted, shown_path
 if TYPE_CHECKING:
     from rmacheck.repair.text import Repair
 
-_REPAIRABLE = "address-kind"
+REPAIRABLE = "address-kind"
 
 
 class Fixed(NamedTuple):
@@ -32,18 +33,24 @@ class Proposal(NamedTuple):
     is_whole: bool
 
 
+class _Plan(NamedTuple):
+    repairs: list[Repair]
+    notices: list[str]
+    ended: int  # how many findings
+
+
 def scan_with_hint(scan: Scan, progress: Progress) -> Report:
     report, notices = scan.plan.run(progress), list[str]()
     if _repairable(report) and (shown := _repairable(scan.review.preview(report, scan.scope))):
-        repairs, notices = _plan(scan, report)
+        repairs, notices = certain_repairs(scan, report)
         if total := _count(repairs, shown):
             notices.append(f"--fix repairs {counted(total, 'finding')}, and --diff shows how")
     return _settled(scan, report, notices)
 
 
-def fix(scan: Scan, progress: Progress) -> Fixed:
+def fix(scan: Scan, progress: Progress, is_unsafe: bool = False) -> Fixed:
     report = scan.plan.run(progress)
-    repairs, notices = _plan(scan, report)
+    repairs, notices, _ = _plan(scan, report, is_unsafe)
     made = []
     for repair in repairs:
         if obstacle := _save(repair, scan.review.guard):
@@ -51,28 +58,47 @@ def fix(scan: Scan, progress: Progress) -> Fixed:
         else:
             made.append(repair)
     if made:
-        notices.append(f"repaired {_summary(made, report)}")
-        report = scan.plan.run(progress)
+        earlier, report = report, scan.plan.run(progress)
+        count = len(earlier.findings) - len(report.findings) if is_unsafe else _count(made, earlier.findings)
+        notices.append(f"repaired {_summary(count, made)}")
     return Fixed(_settled(scan, report, notices), len(made) == len(repairs))
 
 
-def propose_repairs(scan: Scan, progress: Progress) -> Proposal:
+def propose_repairs(scan: Scan, progress: Progress, is_unsafe: bool = False) -> Proposal:
     report = scan.plan.run(progress)
-    repairs, notices = _plan(scan, report)
-    left = len(scan.review.preview(report, scan.scope).findings)
+    repairs, notices, count = _plan(scan, report, is_unsafe)
+    left = scan.review.preview(report, scan.scope).findings
     notices.append(
-        f"--fix would repair {_summary(repairs, report)}."
+        f"--fix{' --unsafe-fixes' * is_unsafe} would repair {_summary(count, repairs)}."
         if repairs
-        else f"Nothing to repair automatically. A scan reports {counted(left, 'finding')}."
+        else f"Nothing to repair automatically. A scan reports {counted(len(left), 'finding')}."
     )
+    if not is_unsafe and (total := sum(bool(each.edits) for each in left)):
+        notices.append(f"--unsafe-fixes also tries the help of {counted(total, 'finding')}.")
     return Proposal(repairs, notices, report.is_whole)
+
+
+def _plan(scan: Scan, report: Report, is_unsafe: bool) -> _Plan:
+    """The certain repairs come first."""
+    repairs, notices = certain_repairs(scan, report)
+    if not is_unsafe:
+        return _Plan(repairs, notices, _count(repairs, report.findings))
+    from rmacheck.jobs.trials import confirm_all
+    from rmacheck.repair.text import Repair
+
+    contents = {repair.path: repair.after for repair in repairs}
+    with unsaved(contents):
+        confirmed = confirm_all(scan, scan.plan.run() if contents else report)
+    changed = sorted((contents | confirmed.contents).items())
+    repairs = [Repair(path, stored_bytes(path), after, frozenset()) for path, after in changed]
+    return _Plan(repairs, notices, len(report.findings) - len(confirmed.report.findings))
 
 
 def _settled(scan: Scan, report: Report, notices: Sequence[str]) -> Report:
     return scan.review.settle(replace(report, notices=[*report.notices, *notices]), scan.scope)
 
 
-def _plan(scan: Scan, report: Report) -> tuple[list[Repair], list[str]]:
+def certain_repairs(scan: Scan, report: Report) -> tuple[list[Repair], list[str]]:
     """Findings in the baseline are repaired too. Those that a comment ignores are not."""
     wanted = _repairable(scan.review.without_ignored(report, scan.scope))
     spared = {finding.location for finding in _repairable(report)} - {finding.location for finding in wanted}
@@ -96,16 +122,16 @@ def _plan(scan: Scan, report: Report) -> tuple[list[Repair], list[str]]:
 
 
 def _repairable(report: Report) -> list[Finding]:
-    return [finding for finding in report.findings if finding.rule == _REPAIRABLE]
+    return [finding for finding in report.findings if finding.rule == REPAIRABLE]
 
 
 def _count(repairs: Sequence[Repair], findings: Sequence[Finding]) -> int:
     places = {place for repair in repairs for place in repair.places}
-    return sum(finding.rule == _REPAIRABLE and finding.location in places for finding in findings)
+    return sum(finding.rule == REPAIRABLE and finding.location in places for finding in findings)
 
 
-def _summary(repairs: Sequence[Repair], report: Report) -> str:
-    return f"{counted(_count(repairs, report.findings), 'finding')} in {counted(len(repairs), 'file')}"
+def _summary(count: int, repairs: Sequence[Repair]) -> str:
+    return f"{counted(count, 'finding')} in {counted(len(repairs), 'file')}"
 
 
 def _save(repair: Repair, guard: Guard) -> str | None:

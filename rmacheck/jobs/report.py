@@ -5,8 +5,10 @@ from __future__ import annotations
 import gc
 import math
 import os
+from dataclasses import replace
 from pathlib import Path
 
+from rmacheck.advice.trials import advised
 from rmacheck.catalogue.pages import pages
 from rmacheck.checks.blame import merge
 from rmacheck.checks.engine import judge
@@ -21,6 +23,8 @@ from rmacheck.trace.reader.notices import LEGAL_SO_FAR
 from rmacheck.trace.reader.trace import Trace
 from rmacheck.trace.reduction.crew import Crew
 from rmacheck.trace.reduction.excerpts import Reduction
+
+_EVENTS_FOR_REPAIRS = 200_000
 
 
 def report_on_folder(folder: Path, review: Review, crew: Crew, memory: int | None = None) -> Report:
@@ -53,7 +57,8 @@ def _check(trace: Trace, review: Review, crew: Crew, memory: int | None) -> Repo
     for judgement in judgements:
         coverage.add(judgement.coverage)
     undecided = coverage.undecided()
-    findings = merge(finding for judgement in judgements for finding in judgement.findings)
+    findings = advised(merge(finding for each in judgements for finding in each.findings), _EVENTS_FOR_REPAIRS)
+    findings = [replace(finding, edits=()) for finding in findings]  # only a scan can confirm them
     is_legal = not findings and review.rules >= {
         page.rule for page in pages().values() if page.severity is Severity.ERROR
     }
@@ -68,5 +73,6 @@ def _check(trace: Trace, review: Review, crew: Crew, memory: int | None) -> Repo
         skipped=trace.skipped,
         notices=[*trace.notices, *[LEGAL_SO_FAR] * (trace.has_broken_off and is_legal)],
         is_whole=trace.is_whole,
+        binaries=trace.binaries,
         changed_paths=trace.changed_paths,
     )

@@ -10,6 +10,7 @@ from rmacheck.catalogue.selection import default_rules, rules_named, strict_rule
 from rmacheck.model.errors import RmacheckError
 from rmacheck.model.findings import Report
 from rmacheck.project.destinations import Guard
+from rmacheck.project.libraries import at_users_calls
 from rmacheck.project.quoting import lines_for
 from rmacheck.project.settings import FailOn, Settings, find_settings
 from rmacheck.suppress.comments import apply_ignore_comments
@@ -39,6 +40,7 @@ class Review(NamedTuple):
     fail_on: FailOn
     baseline: Baseline | None
     guard: Guard
+    settings: Settings
 
     @classmethod
     def open(cls, choices: Choices, settings: Settings | None = None, folder: Path | None = None) -> Review:
@@ -51,7 +53,8 @@ class Review(NamedTuple):
         baseline = _chosen_baseline(choices, settings, guard)
         if choices.baseline:
             guard = guard.keeping("baseline", [choices.baseline])
-        return cls(choices, _chosen_rules(choices, settings), choices.fail_on or settings.fail_on, baseline, guard)
+        rules = _chosen_rules(choices, settings)
+        return cls(choices, rules, choices.fail_on or settings.fail_on, baseline, guard, settings)
 
     def check_output(self, guard: Guard) -> None:
         """`guard` is this one's, with the job's own input."""
@@ -69,7 +72,8 @@ class Review(NamedTuple):
         return self.baseline.hide_known(report, lines_for(report), scope) if self.baseline else report
 
     def without_ignored(self, report: Report, scope: Scope) -> Report:
-        return apply_ignore_comments(report, lines_for(report), scope)
+        """And with the findings inside libraries at the user's calls."""
+        return at_users_calls(apply_ignore_comments(report, lines_for(report), scope), self.settings)
 
 
 def _chosen_rules(choices: Choices, settings: Settings) -> frozenset[str]:

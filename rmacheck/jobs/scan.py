@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from rmacheck.frontends.sources import is_file
 from rmacheck.jobs.cores import core_count
 from rmacheck.jobs.review import Choices, Review
 from rmacheck.model.errors import RmacheckError
@@ -84,7 +85,8 @@ def prepare_scan(request: ScanRequest, choices: Choices) -> Scan:
 
 def _existing(path: str) -> Path:
     try:
-        os.stat(path)
+        if not is_file(os.path.abspath(path)):  # which unsaved text is, too
+            os.stat(path)
         return Path(os.path.abspath(path))
     except OSError as error:
         raise RmacheckError(f"cannot scan `{path}`: {error.strerror}; name an existing file or folder") from error

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rmacheck.frontends.sources import UnreadableError
 from rmacheck.model.findings import Report, Skipped
 from rmacheck.model.location import Location
+from rmacheck.project.coarrays import coarray_notices
 from rmacheck.project.compile_commands import DATABASE_NAME, Database, Databases, find_databases
 from rmacheck.project.files import Discovery, discover, lone_files
 from rmacheck.project.flags import CompilerFlags
@@ -81,6 +82,7 @@ def plan_scan(
         *found.notices,
         *(f"the include folder {shown_path(path)} does not exist" for path in missing),
         *problems.values(),
+        *(() if takes_any else coarray_notices(found.files)),
     ]
     is_whole = set(missing).isdisjoint(configured) and not (problems and settings.compile_commands)
     skipped = [*found.skipped, *(_lost_flags(build, found.files) if build else ())]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum
 from typing import TYPE_CHECKING
 
+from rmacheck.model.edits import Edit
 from rmacheck.model.location import Location
 
 if TYPE_CHECKING:
@@ -22,9 +23,15 @@ class Severity(Enum):
 class Note:
     location: Location
     message: str
+    callers: tuple[Location, ...] = field(default=(), compare=False)  # innermost first
+
+    @property
+    def stack(self) -> tuple[Location, ...]:
+        return self.location, *self.callers
 
 
 CALLED_FROM_HERE = "called from here"
+ASSUMING = "assuming that "
 _MOST_ROUTES_SHOWN = 4
 
 
@@ -61,7 +68,23 @@ class Finding:
     depth: int = 0  # how many callers it takes to tell it from a call that is right
     detail: str = ""  # the values at fault, where another caller's would be another mistake
     given: tuple[tuple[str, int], ...] = ()  # the names and values of the inputs with which a run shows it
+    edits: tuple[Edit, ...] = ()  # what `help` says, if that was tried and is known as text
+    evidence: object = field(default=None, compare=False, repr=False)  # its run, until a repair has been sought there
     witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for
+
+    def __str__(self) -> str:
+        notes = "".join(f"  {note.location}: {note.message}\n" for note in self.related)
+        return f"{self.location}: {self.severity.value}[{self.rule}]: {self.message}\n{notes}  help: {self.help}"
+
+    @property
+    def stack(self) -> tuple[Location, ...]:
+        """Its place, and then the calls that led there."""
+        return self.location, *self.routes[0].callers
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether it needs some inputs, or a branch to go one way."""
+        return bool(self.given) or any(note.message.startswith(ASSUMING) for note in self.related)
 
     @property
     def identity(self) -> tuple[str, frozenset[Location]]:
@@ -79,9 +102,15 @@ class Finding:
         """The same fault, as these routes alone reach it. There is at least one."""
         kept = tuple(routes)
         notes = [note for note in self.related if note.message != CALLED_FROM_HERE]
-        others = (side[0] for route in kept[1:_MOST_ROUTES_SHOWN] for side in route.culprits if side)
-        callers = dict.fromkeys((*kept[0].callers, *kept[0].culprits[1], *others))
-        return replace(self, routes=kept, related=(*notes, *(Note(each, CALLED_FROM_HERE) for each in callers)))
+        if self.counterpart and notes and notes[0].location == self.counterpart:
+            notes[0] = replace(notes[0], callers=kept[0].other_callers)
+        chains = [side[index:] for side in (kept[0].callers, kept[0].other_callers) for index in range(len(side))]
+        for route in kept[1:_MOST_ROUTES_SHOWN]:
+            chains += (
+                side for side, own in zip((route.callers, route.other_callers), route.culprits, strict=True) if own
+            )
+        callers = dict.fromkeys(Note(chain[0], CALLED_FROM_HERE, chain[1:]) for chain in chains)
+        return replace(self, routes=kept, related=(*notes, *callers))
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -124,4 +153,5 @@ class Report:
     undecided: list[Undecided] = field(default_factory=list)
     world_sizes: list[int] = field(default_factory=list)  # the numbers of ranks that were checked
     blind_spots: tuple[str, ...] = ()  # what its kind of run never sees, and cannot tell that it has met
+    binaries: dict[str, str] = field(default_factory=dict)  # of a trace: the one that each source is built into
     changed_paths: frozenset[str] = frozenset()  # sources whose lines are no longer those of the traced run

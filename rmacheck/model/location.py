@@ -10,6 +10,8 @@ from typing import NamedTuple
 from rmacheck.model.enums import KeyEnum
 
 _ADDRESS_OF = re.compile(r"& ?(\()?((?:[\w.:]|->|\[[^]]*\])+)(?(1)\))")
+LIBRARY = "library"  # among a site's texts: the binary without debug information that makes the call
+FORTRAN_SUFFIX = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18|fypp|cuf)$", re.IGNORECASE)
 _LITERAL = re.compile(r"-?\d\w*|(?:fo)?MPI[_.][A-Z0-9_]+")
 
 
@@ -76,6 +78,10 @@ class Site:
     def title(self) -> str:
         """The call's name as the user would write it."""
         return self.spelling.call(self.call)
+
+    @property
+    def is_fortran(self) -> bool:
+        return "ierror" in self.texts or FORTRAN_SUFFIX.search(self.location.path) is not None
 
     def text(self, role: str) -> str:
         """An argument as the user wrote it, on one line; empty if that is not known."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.handles import TypeUse
@@ -54,6 +55,13 @@ class Element:
     members: tuple[Scalar, ...]  # one for an arithmetic type
 
 
+class Axis(NamedTuple):
+    """Of an array, as its subscripts are written."""
+
+    lower: int
+    stride: int  # in bytes
+
+
 @dataclass(frozen=True, slots=True)
 class Block:
     """One variable or allocation."""
@@ -96,6 +104,7 @@ class Memory:
     flaw: PointerFlaw | None = None
     expired: Expiry | None = None  # set if the block had died before the call
     pointee: Block | None = None  # set if what lies at `address` is a pointer to the start of this block
+    axes: tuple[Axis, ...] = ()  # of the array that begins at `address`, if they are known
 
     @property
     def room(self) -> Number | None:

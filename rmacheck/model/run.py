@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 
 from rmacheck.model.events import Event
+from rmacheck.model.location import Site
 
 
 class Ending(Enum):
@@ -35,6 +36,7 @@ class Stream:
     ending: Ending = Ending.CUT
     # Calls that the library refused, and that had no effect. Only their own arguments are judged.
     rejected: list[Event] = field(default_factory=list)
+    throws: dict[Site, None] = field(default_factory=dict)  # where it has raised exceptions
     unseen_accesses: str = ""  # why loads and stores are missing from the events, as the reason of an `Undecided`
 
 
@@ -44,4 +46,5 @@ class Run:
     is_thinned: bool = False  # events that no rule needs were left out of a large trace
     beginning: Callable[[], Run] | None = None  # of a thinned run: reads its first events, with none left out
     is_traced: bool = False  # it really ran; only advice may depend on this
+    command: str = ""  # of a traced job that must be told from others
     is_fragment: bool = False  # a function on its own, which knows neither its caller nor the other ranks

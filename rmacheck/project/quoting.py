@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
 
-from rmacheck.frontends.sources import UnreadableError, read_source
+from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
+from rmacheck.frontends.spans import Structure
 from rmacheck.model.findings import Report
+from rmacheck.model.location import Location
 from rmacheck.report.medium import SourceLines
+from rmacheck.scan.languages import language_of, structure_in
 
 
 def lines_for(report: Report) -> SourceLines:
@@ -22,3 +26,21 @@ def lines_for(report: Report) -> SourceLines:
             return ()
 
     return lines
+
+
+def functions_for(lines: SourceLines) -> Callable[[Location], str]:
+    """Gives the name of the function that holds a place, if that is known."""
+
+    @lru_cache
+    def structure(path: str) -> Structure | None:
+        language = language_of(plain_name(path))
+        return structure_in(language)(path, "\n".join(lines(path))) if language else None
+
+    @cache
+    def function_at(location: Location) -> str:
+        with suppress(RecursionError):
+            if location.line and (known := structure(location.path)):
+                return known.function_at(location.line)
+        return location.function
+
+    return function_at

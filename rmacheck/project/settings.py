@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     baseline: str | None = None
     ranks: int | None = None
     exclude: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
     compile_commands: str | None = None
@@ -165,6 +166,7 @@ _CONVERTERS: dict[str, Callable[[object], object]] = {
     "baseline": _path,
     "ranks": world_size,
     "exclude": _strings,
+    "libraries": _strings,
     "include-dirs": _strings,
     "defines": _definitions,
     "compile-commands": _path,

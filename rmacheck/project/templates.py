@@ -1,4 +1,4 @@
-"""Finds code with RMA calls in files whose suffix is not that of a source: templates, scripts and notebooks."""
+"""Finds code with RMA calls in files whose suffix is not that of a source: templates and scripts."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
+from rmacheck.frontends.sources import UnreadableError, opened, plain_name, read_source
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.scan.hints import CALL
 from rmacheck.scan.languages import language_of
 
-_LARGEST = 4 << 20  # bytes; a larger file is data, or a notebook
+_LARGEST = 4 << 20  # bytes; a larger file is data
 
 # Prose, logs, copies and what tools make of a source. They are not opened.
 _NO_CODE = re.compile(
@@ -34,26 +34,23 @@ _STATEMENT = re.compile(
 _CYTHON_CALL = re.compile(rf"(?<!int )\b{CALL}\w*(?=\()", re.IGNORECASE)
 _COMMENT = re.compile(r"/\*.*?\*/|(?://|!(?!=)|#(?!\s*define)|\bdnl\b)[^\n]*|\"[^\"\n]*\"", re.DOTALL)
 _SENTENCE = re.compile(r"^(?![cC*] ).*?(?:\b[A-Za-z]+,? ){5}[A-Za-z]|^```", re.MULTILINE)
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_CODE_CELL = re.compile(rf'"cell_type":\s*"code".*?"source":\s*(\[(?:\s*{_STRING},?)*+|{_STRING})', re.DOTALL)
 
 _TEMPLATE = "this file is a template that only its build can expand; scan the source that is made from it"
 _IN_CYTHON = "Cython is not read; check a run of it with `rmacheck trace`"
-_IN_NOTEBOOK = "notebooks are not read; scan what `jupyter nbconvert --to script` makes of it"
 _UNKNOWN = "no source includes this file, and its suffix is not that of a source; scan the source that is made from it"
 
 
 def is_made_into_source(path: str) -> bool:
     """Judged by its name alone."""
     stem, suffix = os.path.splitext(path)
-    return (suffix in (*_CYTHON, ".ipynb") or bool(language_of(stem))) and not _NO_CODE.search(os.path.basename(path))
+    return (suffix in _CYTHON or bool(language_of(stem))) and not _NO_CODE.search(os.path.basename(path))
 
 
 def language_read_in(path: str) -> str | None:
     """For a script without a suffix, or a template with RMA calls that a front end can take as it stands."""
     with suppress(OSError, UnreadableError):
         if "." not in os.path.basename(path):
-            with open(path, "rb") as file:
+            with opened(path) as file:
                 return "Python" if _SHEBANG.match(file.read(100)) else None
         if language := language_of(plain_name(path)):
             text = read_source(path)
@@ -76,25 +73,22 @@ def unread_calls(path: str) -> list[Skipped]:
     offsets = sorted(set(_calls(path, text)))
     if not offsets or (not is_known and _is_prose(text)):
         return []
-    reason = _IN_CYTHON if path.endswith(_CYTHON) else _IN_NOTEBOOK if path.endswith(".ipynb") else _TEMPLATE
+    reason = _IN_CYTHON if path.endswith(_CYTHON) else _TEMPLATE
     places = (Location(path, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)) for at in offsets)
     return [Skipped(place, reason if is_known else _UNKNOWN) for place in places]
 
 
 def _calls(path: str, text: str) -> Iterator[int]:
-    is_python = path.endswith((*_CYTHON, ".ipynb")) or language_of(os.path.splitext(path)[0]) == "Python"
+    is_python = path.endswith(_CYTHON) or language_of(os.path.splitext(path)[0]) == "Python"
     if not is_python and "mpi" not in text.lower():
         return
-    if path.endswith(".ipynb"):
-        code, spans = text, [cell.span(1) for cell in _CODE_CELL.finditer(text)]
-    else:
-        code, spans = _without_comments(text), [(0, len(text))]
+    code = _without_comments(text)
     patterns = [_CYTHON_CALL if path.endswith(_CYTHON) else _STATEMENT]
     if "mpi4py" in text or is_python:
         from rmacheck.frontends.python.sites import likely_call
 
         patterns.append(likely_call(text))
-    found = (call for pattern in patterns for span in spans for call in pattern.finditer(code, *span))
+    found = (call for pattern in patterns for call in pattern.finditer(code))
     yield from (call.start(call.lastgroup or 0) for call in found)
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from rmacheck.frontends.sources import UnreadableError
+from rmacheck.frontends.sources import UnreadableError, is_file
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.project.folders import is_work_tree, work_tree_folders
@@ -79,4 +79,4 @@ class Walk:
 
 
 def _as_file(path: str) -> str | Skipped:
-    return path if os.path.isfile(path) else Skipped(Location(path, 0), "it is a broken link or no regular file")
+    return path if is_file(path) else Skipped(Location(path, 0), "it is a broken link or no regular file")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from difflib import SequenceMatcher
 
+from rmacheck.frontends.sources import stored_bytes
 from rmacheck.model.location import Location
 
 
@@ -22,16 +23,22 @@ class StoredText:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._stored = Path(path).read_bytes().splitlines(keepends=True)
+        self._stored = stored_bytes(path).splitlines(keepends=True)
         self.lines = [line.rstrip(b"\r\n").decode("utf-8", "surrogateescape") for line in self._stored]
 
     def repair(self, changes: Mapping[int, Sequence[str]], places: frozenset[Location]) -> Repair:
         """`changes` holds, by a line's index, the lines that take its place."""
-        after = list(self._stored)
-        for index, lines in changes.items():
-            end = after[index][len(encoded(self.lines[index])) :]
-            after[index] = (end or b"\n").join(map(encoded, lines)) + end
-        return Repair(self.path, b"".join(self._stored), b"".join(after), places)
+        lines = [new for index, line in enumerate(self.lines) for new in changes.get(index, [line])]
+        return Repair(self.path, b"".join(self._stored), self.with_lines(lines), places)
+
+    def with_lines(self, lines: Sequence[str]) -> bytes:
+        """Each new line ends as the old one at its place does."""
+        ends = [line[len(line.rstrip(b"\r\n")) :] for line in self._stored]
+        usual, after = ends[0] or b"\n", []
+        for tag, first, last, start, stop in SequenceMatcher(None, self.lines, lines).get_opcodes():
+            own = ends[first:last] if tag == "equal" else [ends[min(first, len(ends) - 1)]] * (stop - start)
+            after += [encoded(line) + (end or usual) for line, end in zip(lines[start:stop], own, strict=True)]
+        return b"".join(after) if ends[-1] else b"".join(after).removesuffix(usual)
 
 
 def encoded(text: str) -> bytes:

@@ -10,12 +10,18 @@ from rmacheck.model.findings import Finding, Report
 from rmacheck.report.concise import headline
 from rmacheck.report.medium import Medium
 from rmacheck.report.summary import summarize
-from rmacheck.report.text import SEVERITY_COLOURS, Colour, printable, rank_ranges, shown_place
+from rmacheck.report.text import SEVERITY_COLOURS, Colour, counted, printable, rank_ranges, shown_place
 
 
 def render(report: Report, medium: Medium) -> str:
-    blocks = ("\n".join(_lines(finding, medium)) + "\n\n" for finding in report.findings)
-    return "".join(blocks) + summarize(report, medium.palette, medium.is_verbose)
+    blocks = "".join(block(finding, medium) for finding in report.findings)
+    if total := sum(bool(finding.edits) for finding in report.findings):
+        blocks += f"--fix --unsafe-fixes tries the help of {counted(total, 'finding')}.\n"
+    return blocks + summarize(report, medium.palette, medium.is_verbose)
+
+
+def block(finding: Finding, medium: Medium) -> str:
+    return "\n".join(_lines(finding, medium)) + "\n\n"
 
 
 def _lines(finding: Finding, medium: Medium) -> Iterator[str]:
@@ -23,7 +29,7 @@ def _lines(finding: Finding, medium: Medium) -> Iterator[str]:
 
     palette = medium.palette
     primary = Mark(finding.location, finding.label, "^", SEVERITY_COLOURS[finding.severity])
-    marks = [primary, *(Mark(note.location, note.message, "-", Colour.BLUE) for note in finding.related)]
+    marks = [primary, *(Mark(note.location, note.message, "-", Colour.BLUE) for note in medium.related(finding))]
     by_file: dict[str, list[Mark]] = defaultdict(list)
     footer: list[tuple[str, str]] = []
     for mark in marks:

@@ -12,18 +12,18 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def render(report: Report, medium: Medium) -> str:
-    annotations = "".join(map(_annotation, report.findings))
+    annotations = "".join(_annotation(finding, medium) for finding in report.findings)
     lines = summarize(report, Palette(), medium.is_verbose).splitlines()
     return annotations + (_command("notice", {"title": "rmacheck"}, lines) if len(lines) > 1 else f"{lines[0]}\n")
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: Finding, medium: Medium) -> str:
     at = finding.location
     properties = {"title": f"rmacheck ({finding.rule})", "file": shown_path(at.path), "line": at.line, "col": at.column}
     # The log shows the message alone, so it repeats the place.
     lines = [
         f"{shown_place(at)}: {finding.message}",
-        *(f"{shown_place(note.location)}: {note.message}" for note in finding.related),
+        *(f"{shown_place(note.location)}: {note.message}" for note in medium.related(finding)),
         f"help: {finding.help}",
     ]
     return _command(finding.severity.value, properties, lines)

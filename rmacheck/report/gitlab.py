@@ -17,7 +17,7 @@ def render(report: Report, medium: Medium) -> str:
     issues = [
         {
             "check_name": finding.rule,
-            "description": f"{finding.message}{blamed_callers(finding)}; {finding.help}",
+            "description": f"{finding.message}{blamed_callers(finding, medium)}; {finding.help}",
             "severity": _SEVERITIES[finding.severity],
             "fingerprint": fingerprint,
             "location": {"path": shown_path(finding.location.path), "lines": {"begin": finding.location.line or 1}},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from hashlib import sha256
 
 from rmacheck import __version__
@@ -78,7 +79,7 @@ def _filters(findings: Sequence[Finding]) -> Element:
 
 def _finding(finding: Finding, number: int, medium: Medium, is_open: bool) -> Element:
     identifier = f"finding-{number}"
-    listing = Listing(finding, medium.source_lines, identifier)
+    listing = Listing(replace(finding, related=tuple(medium.related(finding))), medium.source_lines, identifier)
     summary = element(
         "summary",
         element("span.severity", finding.severity.value),

@@ -15,7 +15,7 @@ VERSION = 1
 def render(report: Report, medium: Medium) -> str:
     document = {
         "version": VERSION,
-        "findings": [_finding(finding) for finding in report.findings],
+        "findings": [_finding(finding, medium) for finding in report.findings],
         "coverage": {
             "calls_seen": report.calls_seen,
             "calls_analysed": report.calls_analysed,
@@ -33,7 +33,10 @@ def render(report: Report, medium: Medium) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def _finding(finding: Finding, medium: Medium) -> dict[str, object]:
+    def frames(stack: tuple[Location, ...]) -> list[dict[str, object]]:
+        return [{"path": shown_path(at.path), "line": at.line, "function": medium.function_at(at)} for at in stack]
+
     return {
         "rule": finding.rule,
         "fompi_code": finding.fompi_code,
@@ -41,7 +44,8 @@ def _finding(finding: Finding) -> dict[str, object]:
         "message": finding.message,
         **_place(finding.location),
         "ranks": finding.ranks,
-        "related": [{**_place(note.location), "message": note.message} for note in finding.related],
+        "stack": frames(finding.stack),
+        "related": [{**_place(x.location), "message": x.message, "stack": frames(x.stack)} for x in finding.related],
         "help": finding.help,
         **({"given": dict(finding.given)} if finding.given else {}),
     }

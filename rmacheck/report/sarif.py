@@ -16,6 +16,7 @@ from rmacheck.report.text import relative_path
 from rmacheck.report.unchecked import heading
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_IN_LINK = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]"})
 
 
 def render(report: Report, medium: Medium) -> str:
@@ -35,7 +36,7 @@ def render(report: Report, medium: Medium) -> str:
         "tool": {"driver": {"name": "rmacheck", "version": __version__, "rules": [_rule(pages()[r]) for r in rules]}},
         "invocations": [{"executionSuccessful": report.is_whole, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(*pair) for pair in fingerprints(report.findings, medium.source_lines)],
+        "results": [_result(*pair, medium) for pair in fingerprints(report.findings, medium.source_lines)],
         "properties": {
             "callsSeen": report.calls_seen,
             "callsAnalysed": report.calls_analysed,
@@ -56,19 +57,28 @@ def _rule(page: Page) -> dict[str, object]:
     }
 
 
-def _result(finding: Finding, fingerprint: str) -> dict[str, object]:
+def _result(finding: Finding, fingerprint: str, medium: Medium) -> dict[str, object]:
+    related = list(enumerate(medium.related(finding), 1))
+    # GitHub shows a related location only where the message links to it, and reads no other fingerprint.
+    links = "".join(f"\n[{_message(note.message)['text'].translate(_IN_LINK)}]({number})" for number, note in related)
+    stacks = finding.stack, *(note.stack for note in finding.related[:1] if note.location == finding.counterpart)
     return {
         "ruleId": finding.rule,
         "level": finding.severity.value,
-        "message": _message(f"{finding.message}\nhelp: {finding.help}"),
+        "message": {"text": _message(f"{finding.message}\nhelp: {finding.help}")["text"] + links},
         "locations": [_place(finding.location)],
         "relatedLocations": [
-            {"id": number, **_place(note.location), "message": _message(note.message)}
-            for number, note in enumerate(finding.related, 1)
+            {"id": number, **_place(note.location), "message": _message(note.message)} for number, note in related
         ],
-        "partialFingerprints": {"rmacheck/v1": fingerprint},
+        "stacks": [{"frames": [_frame(at, medium) for at in stack]} for stack in dict.fromkeys(stacks) if stack[1:]],
+        "partialFingerprints": {"rmacheck/v1": fingerprint, "primaryLocationLineHash": f"{fingerprint[:16]}:1"},
         "properties": {"ranks": finding.ranks, "fompiCode": finding.fompi_code},
     }
+
+
+def _frame(location: Location, medium: Medium) -> dict[str, object]:
+    name = medium.function_at(location)
+    return {"location": {**_place(location), "logicalLocations": [{"name": name, "kind": "function"}] * bool(name)}}
 
 
 def _message(text: str) -> dict[str, str]:

@@ -31,6 +31,7 @@ from rmacheck.scan.world_sizes import across_sizes, explore_sizes, on_one_rank
 
 RECURSION_LIMIT = 6000  # each call in the scanned program takes several frames of the interpreter
 _MOST_FRUITLESS_ENTRIES = 3
+_EVENTS_FOR_REPAIRS = 40_000  # that are judged for the findings of one entry
 _TOO_FAR = f"this function is too far from the RMA calls of other files to follow it there; {TRACE_IT}"
 _KINDS_IN_DOUBT = (
     "a fault ({}) shows with only some of the default kinds that the build files allow; "
@@ -171,6 +172,10 @@ class _Analysis:
     def _record(self, unit: Unit, explorations: list[Exploration], findings: Iterable[Finding]) -> None:
         result = self.result
         needs = f" (with {' '.join(f'-D{macro}' for macro in unit.defines)})" if unit.defines else ""
+        if findings := list(findings):
+            from rmacheck.advice.trials import advised  # a clean scan starts faster without it
+
+            findings = advised(findings, _EVENTS_FOR_REPAIRS)
         result.findings += [replace(finding, message=finding.message + _given(finding) + needs) for finding in findings]
         for exploration in explorations:
             for attempt in exploration.attempts:

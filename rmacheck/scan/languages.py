@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rmacheck.frontends.spans import Structure
     from rmacheck.ir.program import Frontend
     from rmacheck.scan.options import ScanOptions
 
 _SUFFIXES = {
     "C": ".c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .tpp .tcc .txx .ipp .inl .cu .cuh .hip",
     "Fortran": ".f .for .ftn .f77 .fpp .f90 .f95 .f03 .f08 .f18 .fypp .cuf",
-    "Python": ".py",
+    "Python": ".py .ipynb",
 }
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
@@ -43,3 +44,9 @@ def open_frontends(paths: Sequence[str], options: ScanOptions) -> Iterator[tuple
             module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.frontend")
             sources = Sources(readable, options.include_dirs, options.defines, options.build, options.kinds)
             yield getattr(module, f"{language}Frontend")(sources), own
+
+
+def structure_in(language: str) -> type[Structure]:
+    module = importlib.import_module(f"rmacheck.frontends.{language.lower()}.structure")
+    structure: type[Structure] = getattr(module, f"{language}Structure")
+    return structure

@@ -8,7 +8,7 @@ from dataclasses import replace
 from rmacheck.catalogue.pages import pages
 from rmacheck.interpreter.inputs import Input
 from rmacheck.interpreter.world import Guess, OnRank
-from rmacheck.model.findings import CALLED_FROM_HERE, Check, Finding, Note, Severity
+from rmacheck.model.findings import ASSUMING, CALLED_FROM_HERE, Check, Finding, Note, Severity
 from rmacheck.model.location import Location
 from rmacheck.scan.acceptance import Trial, is_one_of_many, try_values
 from rmacheck.scan.exploration import Attempt, Exploration, flip, key_of
@@ -99,7 +99,7 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     # Another needed guess may contradict the culprit, unless it merely leads there.
     if any(other and culprit.key in other.guesses for guess, other in needed.items() if guess is not culprit):
         return None
-    assumption = Note(culprit.location, f"assuming that {culprit.assumption}")
+    assumption = Note(culprit.location, ASSUMING + culprit.assumption)
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
 
 

@@ -50,6 +50,7 @@ class Kind(IntEnum):
     REPEAT = 12  # the slots before it occur several times
     PAUSE = 13  # what follows is only what later records rest on
     RESUME = 14
+    COMMAND = 15  # the command line of rank 0
 
 
 class Pause(IntEnum):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -201,6 +202,15 @@ class RecordFile:
     def languages_seen(self) -> set[int]:
         """Those whose loads and stores were recorded."""
         return {record.words[0] for record in self.records(Kind.SIGHT)}
+
+    def command(self) -> list[str]:
+        """Its first words, which only rank 0 records."""
+        words = []
+        for record in islice(self.records(Kind.COMMAND), 1):
+            cursor = Cursor(record.words)
+            while cursor.has_more():
+                words.append(cursor.text())
+        return words
 
     def constants(self) -> Mapping[str, int]:
         """The library's values, by name without the `MPI_` prefix."""

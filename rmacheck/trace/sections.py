@@ -19,7 +19,7 @@ from rmacheck.trace.loops import Item, Loop, Score, Words
 from rmacheck.trace.records import RecordFile
 from rmacheck.trace.slots import spread
 
-_LEGEND = (Kind.CONSTANTS, Kind.SITE, Kind.SIGHT)
+_LEGEND = (Kind.CONSTANTS, Kind.COMMAND, Kind.SITE, Kind.SIGHT)
 _FENCE, _ALL_TARGETS = -1 << 40, -1 << 41  # in place of a target
 
 

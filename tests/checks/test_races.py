@@ -188,7 +188,7 @@ def test_a_race_names_both_places_and_the_bytes():
     assert finding.message == (
         "rank 1's load of `cells[3]` reads bytes 12-15 of `win` on rank 1 while rank 0's MPI_Put may be writing them"
     )
-    assert finding.help == "move this access below the MPI_Win_fence on line 44, or above the MPI_Win_fence on line 30"
+    assert finding.help == "one must be complete before the other begins, and nothing orders them"
     assert [note.location.line for note in finding.related] == [38, 43]
     assert (finding.counterpart.line, finding.ranks, finding.spans_ranks, finding.fompi_code) == (38, (0, 1), True, 5)
 

@@ -1,11 +1,14 @@
 """The corpus under the tracer, on both MPI libraries."""
 
+import shutil
 import subprocess
 from itertools import cycle
+from pathlib import Path
 
 import pytest
 
 from tests.corpus.programs import CORPUS, PAIRS, assert_as_marked, traced
+from tests.support.command import rmacheck, scan_json
 from tests.support.mpi import MPICH, OPEN_MPI, on_both
 
 
@@ -41,3 +44,14 @@ def test_a_fault_in_loads_or_stores_shows_when_instrumented_and_its_repair_does_
     for source in (pair.faulty, pair.repaired):
         program = build(mpi, source, tmp_path, instrument=True)
         assert_as_marked(traced(mpi, program, tmp_path, pair.rule, pair.ranks), source)
+
+
+@pytest.mark.parametrize(("pair", "mpi"), list(zip(PAIRS, cycle([MPICH, OPEN_MPI]))), ids=str)
+def test_a_program_that_unsafe_fixes_change_is_right(pair, mpi, here):
+    source = Path(shutil.copy(pair.faulty, here))
+    status = rmacheck("scan", "--fix", "--unsafe-fixes", "--ranks", pair.ranks).status
+    if source.read_bytes() == pair.faulty.read_bytes():
+        assert scan_json("--strict").findings
+        return
+    outcome = mpi.trace(build(mpi, source, here, instrument=True), here, pair.ranks)
+    assert (status, outcome.findings, outcome.status) == (0, [], 0), outcome.stderr

@@ -1,7 +1,5 @@
 """RMA calls in files without a source's suffix are read or named, and talk about such calls is not."""
 
-import json
-
 import pytest
 
 from tests.support.command import FAULTY, scan_json, write_files
@@ -16,10 +14,6 @@ subroutine f(w)
   call MPI_Win_flush_all(w, e)
 end subroutine
 """
-CELLS = [
-    {"cell_type": "markdown", "source": ["Call `win.Fence()` first."]},
-    {"cell_type": "code", "outputs": [], "source": FAULTY.splitlines(keepends=True)},
-]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +39,6 @@ def test_what_a_front_end_can_take_is_read(here, name, text):
         ("a.f90.m4", FORTRAN % "OPEN_EPOCH", "template"),
         ("a.py.j2", FAULTY + "{{ more }}", "template"),
         ("a.pyx", FAULTY, "Cython"),
-        ("a.ipynb", json.dumps({"cells": CELLS}, indent=1), "notebook"),
         ("a.upc", C % "", "no source includes"),
         ("orphan.inc", FORTRAN % "! Nothing in the whole of the project includes this.", "no source includes"),
     ],

@@ -48,7 +48,16 @@ def test_json():
                 "line": 4,
                 "column": 9,
                 "ranks": [0],
-                "related": [{"path": "src/b.c", "line": 2, "column": 0, "message": "the epoch ends here"}],
+                "stack": [{"path": "src/a.c", "line": 4, "function": ""}],
+                "related": [
+                    {
+                        "path": "src/b.c",
+                        "line": 2,
+                        "column": 0,
+                        "message": "the epoch ends here",
+                        "stack": [{"path": "src/b.c", "line": 2, "function": ""}],
+                    }
+                ],
                 "help": "lock first",
             }
         ],
@@ -143,7 +152,8 @@ def test_sarif():
     (skipped,) = run["invocations"][0]["toolExecutionNotifications"]
     assert (result["ruleId"], result["level"], rule["id"]) == ("no-sync", "error", "no-sync")
     assert "## Repaired" in rule["help"]["markdown"]
-    assert result["message"] == {"text": "no epoch is open\nhelp: lock first"}
+    assert result["message"] == {"text": "no epoch is open\nhelp: lock first\n[the epoch ends here](1)"}
+    assert result["partialFingerprints"]["primaryLocationLineHash"].endswith(":1")
     assert result["locations"] == [
         {"physicalLocation": {"artifactLocation": {"uri": "src/a.c"}, "region": {"startLine": 4, "startColumn": 9}}}
     ]

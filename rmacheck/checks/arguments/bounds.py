@@ -9,12 +9,14 @@ from rmacheck.checks.arguments.indirection import pointer_for_data
 from rmacheck.checks.arguments.mismatch import signature_fault
 from rmacheck.checks.arguments.operands import Operand, buffers_of, checked_operations, target_of
 from rmacheck.checks.registry import Fault, note, rule, shared
-from rmacheck.checks.wording import byte_count, is_literal, window_name
+from rmacheck.checks.wording import WIDEN_FIRST, byte_count, is_literal, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Operation, WindowCreate
 from rmacheck.model.memory import Address
 from rmacheck.model.numbers import Number, less, product
+
+_WRAP = 1 << 32
 
 
 class Overrun(NamedTuple):
@@ -148,16 +150,27 @@ def _past_window(target: Operand, creation: WindowCreate | None, is_any_member: 
     exposed = byte_count(overrun.size) if isinstance(overrun.size, int) else "its memory"
     unit = f" in units of {creation.disp_unit}" if isinstance(creation.disp_unit, int) else ""
     at = f" at displacement {operation.displacement}" if isinstance(operation.displacement, int) else ""
+    has_wrapped = _has_wrapped(target, creation)
+    repair = _unit_repair(target, creation) or _repair(target, overrun, "the window", "the displacement")
     return Fault(
         at=operation,
-        message=f"{_action(target)} {overrun.describe(name)}",
+        message=f"{_action(target)} {overrun.describe(name)}"
+        + ": the displacement has overflowed a 4-byte integer" * has_wrapped,
         label=f"the target is {target.amount}{at}",
         related=(note(creation, f"rank {creation.rank} exposes {exposed}{unit}"),),
-        help=_unit_repair(target, creation) or _repair(target, overrun, "the window", "the displacement"),
+        help=WIDEN_FIRST if has_wrapped else repair,
         spans_ranks=creation.rank != operation.rank,
         is_local=is_literal(operation, "target_disp", "target_count"),
         detail=overrun.describe(""),
     )
+
+
+def _has_wrapped(target: Operand, creation: WindowCreate) -> bool:
+    """Whether a negative displacement is what 32 bits keep of one that fits."""
+    displacement = target.operation.displacement
+    if not isinstance(displacement, int) or not -_WRAP // 2 <= displacement < 0:
+        return False
+    return is_inside(target.layout, target.count, product(displacement + _WRAP, creation.disp_unit), creation.size)
 
 
 def _action(operand: Operand) -> str:

@@ -163,6 +163,12 @@ def _component(scalar: BasicType | Scalar) -> tuple[TypeClass, int]:
 def _fault(operand: Operand, basic: BasicType, member: Scalar, creation: WindowCreate | None) -> Fault:
     operation = operand.operation
     memory = f"{variable_name(creation, 'base', 'the window')} at the target" if creation else operand.buffer_name
+    repair = f"use the datatype for {member.name}, or declare the memory to match {operand.type_name}"
+    if operation.site.is_fortran and member.name.upper() == basic.name and member.size > basic.size:
+        repair = (
+            f"the build makes a plain {member.name} {member.size} bytes wide, while MPI_{basic.name} "
+            f"keeps its {basic.size}: use MPI_{basic.name}{member.size}"
+        )
     return Fault(
         at=operation,
         is_warning=True,
@@ -170,6 +176,6 @@ def _fault(operand: Operand, basic: BasicType, member: Scalar, creation: WindowC
         f"as {mpi_constant(operation, basic.name)}",
         label=f"{member.name} has {member.size} bytes" if member.size != basic.size else "the bits are not converted",
         related=(note(creation, f"the window is made of {member.name} here"),) if creation else (),
-        help=f"use the datatype for {member.name}, or declare the memory to match {operand.type_name}",
+        help=repair,
         spans_ranks=creation is not None,
     )

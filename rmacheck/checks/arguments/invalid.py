@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rmacheck.checks.arguments.misplaced import misplaced_window
 from rmacheck.checks.arguments.operands import (
     Operand,
     buffers_of,
@@ -91,7 +92,7 @@ def notification_tags(graph: EventGraph) -> Iterator[Fault]:
 @rule("invalid-argument", MissingArgument)
 def missing_arguments(graph: EventGraph) -> Iterator[Fault]:
     for missing in graph.events(MissingArgument):
-        yield Fault(
+        yield (None if missing.role else misplaced_window(graph, missing)) or Fault(
             at=missing,
             is_local=True,
             message=f"{missing.site.title} is called without its {missing.role} argument"

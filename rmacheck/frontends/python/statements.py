@@ -146,7 +146,9 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.Raise(exc=exception) if _ends_iteration(context, exception):
             context.builder.terminate(Return(context.location, context.intrinsic("stop")))
         case ast.Raise(exc=exception):
-            context.throw(evaluate(context, exception) if exception else context.handled or Unknown())
+            raised = evaluate(context, exception) if exception else context.handled or Unknown()
+            context.intrinsic("note_raise")
+            context.throw(raised)
         case ast.Assert(test=test):
             _assume(context, test, True)
         case ast.With() | ast.Try() if expects_failure(node):

@@ -21,6 +21,8 @@ class _InFlight:
 def throw(rank: Rank, call: LibraryCall) -> Value:
     thrown = rank.state_of(_InFlight)
     thrown.address, thrown.types = call.arguments[0], call.arguments[1:] if rank.summary is None else ()
+    if rank.summary is None:
+        rank.stream.throws[rank.site()] = None
     return 0
 
 

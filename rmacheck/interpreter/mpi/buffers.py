@@ -54,7 +54,7 @@ def memory_of(call: Invocation, role: str) -> Memory:
     flaw = PointerFlaw.STRIDED if detail and detail.is_strided else None
     _, held = block.contents.cells.get(at.offset, (0, 0)) if isinstance(at.offset, int) else (0, 0)
     pointee = held.block.describe() if isinstance(held, Pointer) and held.offset == 0 else None
-    return Memory(address_of(at), block.describe(), element, flaw, block.expiry, pointee)
+    return Memory(address_of(at), block.describe(), element, flaw, block.expiry, pointee, detail.axes if detail else ())
 
 
 def buffer_of(call: Invocation, role: str, count: Number | None, type_role: str) -> Buffer:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rmacheck.api.constants import DATATYPES, HANDLES, MPI
-from rmacheck.interpreter.mpi.escapes import beware_of_aliases
+from rmacheck.interpreter.mpi.escapes import beware_of_aliases, escape_window
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.mpi.objects import Comm, Group, Info, Type, Win
 from rmacheck.interpreter.symbols import sole_unknown
@@ -53,6 +53,11 @@ def window_of(call: Invocation) -> Win | None:
         is_null = handle == call.constant("WIN_NULL")
         state = HandleState.NULL if is_null else HandleState.UNINITIALIZED
         rank.emit(InvalidWindowUse(**call.place, state=state, freed=freed.model if freed else None))
+        given = (rank.mpi.find(each, Win) for each in call.inputs.values() if isinstance(each, int))
+        for meant in filter(None, given):
+            meant.is_dirty = True
+            escape_window(rank, meant, "it is passed in the place of another argument")
+            meant.first_escape = None  # the finding says it all
         return None
     if win is None:
         symbol = sole_unknown(handle)

@@ -59,7 +59,8 @@ def create(call: Invocation) -> Steps[Outputs]:
         assert isinstance(base, Pointer)
         if flavor is Flavor.SHARED and (win.segments is None or info is None):
             base.block.size = None  # another rank's segment may follow
-        event.memory = Memory(address_of(base), base.block.describe())
+        pointer = call.details.get("baseptr")
+        event.memory = Memory(address_of(base), base.block.describe(), axes=pointer.axes if pointer else ())
     rank.world.window_memory.is_followed &= win.segments is not None
     rank.emit(event)
     return {"win": rank.mpi.add(win), "baseptr": base}

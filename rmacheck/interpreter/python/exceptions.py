@@ -20,6 +20,12 @@ def _raise(py: Python, exception: Value) -> None:
         raise calls.Raised(exception if isinstance(exception, Thrown) else Thrown(exception))
 
 
+@intrinsic("note_raise")
+def _note_raise(py: Python) -> None:
+    if py.rank.summary is None:
+        py.rank.stream.throws[py.rank.site()] = None
+
+
 @intrinsic("stop")
 def _stop(py: Python) -> Value:
     return Thrown(STOP_ITERATION)

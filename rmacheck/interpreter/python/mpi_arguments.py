@@ -16,6 +16,7 @@ from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.ir.expressions import Unknown
 from rmacheck.ir.instructions import MpiArgument
 from rmacheck.model.datatypes import PREDEFINED
+from rmacheck.model.memory import Axis
 from rmacheck.model.numbers import Affine, Number
 
 _PREDEFINED_EXTENTS = {constants.DATATYPES[name]: layout.extent for name, layout in PREDEFINED.items()}
@@ -129,7 +130,9 @@ def _memory(py: Python, call: Translation, role: str, value: Value) -> tuple[Val
     block = array.at.block
     block.name = block.name or call.texts.get(role, "")
     call.buffers.append(array)
-    call.details[role] = MpiArgument(Unknown(), element=array.dtype.element)
+    axes = tuple(Axis(0, stride) for stride in array.strides if isinstance(stride, int))
+    is_known = array.has_shape and len(axes) == len(array.strides)
+    call.details[role] = MpiArgument(Unknown(), element=array.dtype.element, axes=axes if is_known else ())
     return array.at, arrays.byte_count(py, array), array
 
 

@@ -113,6 +113,12 @@ class Layout:
             rest, margin = rest + margin, ""
         return _Row(index, head[0], code, rest, margin) if code else None
 
+    def lines_of(self, statement: str) -> list[str] | None:
+        """For a new statement, given with the blanks that its line begins with."""
+        start = _FIXED_START.match(statement) if self._is_fixed else None
+        head = start[0] if start else " " * 6 * self._is_fixed
+        return self._folded(_Row(0, head, "", "", ""), statement[start.end() :] if start else statement)
+
     def _new_statement(self, above: Sequence[_Row], text: str) -> list[str] | None:
         if any(";" in row.code for row in above):
             return None

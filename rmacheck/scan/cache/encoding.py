@@ -8,6 +8,7 @@ from typing import Any
 
 from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.coverage import Coverage, Sight
+from rmacheck.model.edits import Action, Edit
 from rmacheck.model.findings import Check, Finding, Note, Report, Route, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.results import FileResult
@@ -16,7 +17,9 @@ _COLLECTIONS = (list, tuple, set, frozenset, dict)
 _CLASSES: dict[str, Any] = {
     each.__name__: each
     for each in (
+        Action,
         Bracket,
+        Edit,
         Check,
         Pairing,
         Coverage,

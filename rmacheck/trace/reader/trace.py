@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import os
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Run, Stream
+from rmacheck.trace.build import is_mpi_launcher
 from rmacheck.trace.folder import Manifest, newest_trace
 from rmacheck.trace.format import SERIES_LENGTH, Pause
 from rmacheck.trace.reader.communicators import World
@@ -41,8 +44,9 @@ _Job = dict[int, RecordFile]
 class Trace:
     """`notices`, `skipped`, `rma_sites`, `changed_paths` and the flags are complete once `runs` has been exhausted."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self._folder, self._manifest = newest_trace(folder), manifest
+    def __init__(self, folder: Path, manifest: Manifest, is_live: bool = False) -> None:
+        """With `is_live`, the job is known to be well and still running."""
+        self._folder, self._manifest, self._is_live = newest_trace(folder), manifest, is_live
         problems: list[str] = []
         self._files = open_files(self._folder, manifest, problems)
         self._jobs = group_into_jobs(self._files, problems)
@@ -51,6 +55,7 @@ class Trace:
         self.rma_sites: set[Location] = set()
         self.is_whole = not (problems or manifest.status is None or manifest.timeout or manifest.interrupted)
         self.has_broken_off = False  # a job died or hung, and its records go as far as it got
+        self.binaries: dict[str, str] = {}  # the one that each source is built into
         self.skipped: list[Skipped] = []
         self.changed_paths: frozenset[str] = frozenset()  # sources that were edited after the run
 
@@ -74,10 +79,12 @@ class Trace:
         files = [file for _, _, excerpts in prepared for file in excerpts.values()]
         places, versions = load_places(self._folder, uses_in(files, calls), files)
         changes = versions.changes()
-        self.changed_paths = frozenset(changes)
+        self.changed_paths, self.binaries = frozenset(changes), versions.built_into
         self.notices += change_notices(versions.doubts | changes)
         for section, whole, excerpts in prepared:
             run = Run([rank.stream for rank in self._read(section, excerpts, places, crew)], is_traced=True)
+            if 0 in excerpts and (self._jobs[1:] or self._is_behind_script(excerpts[0])):
+                run.command = shlex.join(excerpts[0].command())
             if excerpts is not whole:
                 run.is_thinned, run.beginning = True, partial(self._beginning, whole, places)
             yield run
@@ -109,12 +116,19 @@ class Trace:
                 ranks[rank] = read_rank(file, world, manifest.calls, places, is_stalled)
                 self.rma_sites |= ranks[rank].rma_sites
                 progress(done, len(job))
+        if self._is_live and all(rank.is_whole for rank in ranks):
+            return ranks
         has_ended_well = all(rank.has_ended_well for rank in ranks)
         self.is_whole &= has_ended_well
         self.has_broken_off |= not has_ended_well and all(rank.is_whole and not rank.is_paused for rank in ranks)
         self.skipped += [each for each in pause_reasons(section, ranks) if each not in self.skipped]
         self._note(job_notices(ranks, manifest))
         return ranks
+
+    def _is_behind_script(self, file: RecordFile) -> bool:
+        """Whether the traced command leaves open which program ran."""
+        launcher, program = self._manifest.launcher, os.path.basename(next(iter(file.command()), ""))
+        return launcher not in ("", "srun", program) and not is_mpi_launcher(launcher)
 
     def _note_too_large(self) -> None:
         self.is_whole = False

@@ -47,7 +47,7 @@ class Nature(IntEnum):
 
 
 _NATURES = np.zeros(256, np.int8)
-_NATURES[[Kind.CONSTANTS, Kind.SITE, Kind.SIGHT]] = Nature.LEGEND
+_NATURES[[Kind.CONSTANTS, Kind.COMMAND, Kind.SITE, Kind.SIGHT]] = Nature.LEGEND
 _NATURES[[Kind.ACCESS, Kind.UNSEEN]] = Nature.ACCESS
 _NATURES[[Kind.RETURN, Kind.THREAD, Kind.RELEASE, Kind.EXCEPTION]] = (
     Nature.RETURN,

@@ -4,11 +4,13 @@
 #include "shim.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define OMPI_OMIT_MPI1_COMPAT_DECLS 0 /* Fortran can still use MPI_LB and MPI_UB */
 #include <mpi.h>
@@ -100,6 +102,18 @@ static void record_constants(void) {
     commit(KIND_CONSTANTS, 0, 0, NULL);
 }
 
+/* It tells this job from the others that a script or a test driver starts. */
+static void record_command(void) {
+    char words[256];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, words, sizeof words - 1);
+    if (file >= 0) close(file);
+    if (length <= 0) return;
+    words[length] = 0;
+    for (char *next = words; next < words + length; next += strlen(next) + 1) put_text(next);
+    commit(KIND_COMMAND, 0, 0, NULL);
+}
+
 #if MPI_VERSION >= 4
 enum { MAX_SESSIONS = 64 };
 static MPI_Session sessions[MAX_SESSIONS];
@@ -173,6 +187,7 @@ void start_recording(const word *session) {
     world_size = identity.size;
     open_records(identity);
     if (recording && is_first) record_constants(), announce_sight(), read_period();
+    if (recording && is_first && !identity.rank) record_command();
 }
 
 void put_error(int code) {

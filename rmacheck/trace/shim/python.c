@@ -183,19 +183,30 @@ static void record_python(struct site *site, object **frames) {
     commit_site(site);
 }
 
+static object *label;
+
+/* From now on every site ends in this frame, by which a test runner tells its tests apart. */
+EXPORTED void rmacheck_label_sites(object *frame) {
+    if (!has_python_api()) return;
+    Py_IncRef(frame), Py_DecRef(label);
+    label = frame;
+}
+
 static struct site *current_site(void) {
     object *frames[MAX_FRAMES], *frame = PyEval_GetFrame();
     struct frame path[MAX_FRAMES];
     int length = 0;
     uint64_t key = 0;
-    for (Py_IncRef(frame); frame && length < MAX_FRAMES; frame = PyFrame_GetBack(frame)) {
-        object *code = PyFrame_GetCode(frame);
-        path[length] = (struct frame){(word)code, position_in(frame)};
-        key = key * 1000003 + path[length].code + path[length].offset;
+    for (Py_IncRef(frame); frame && length < MAX_FRAMES - !!label; frame = PyFrame_GetBack(frame))
         frames[length++] = frame;
+    Py_DecRef(frame);
+    if (label && length) Py_IncRef(frames[length++] = label);
+    for (int index = 0; index < length; index++) {
+        object *code = PyFrame_GetCode(frames[index]);
+        path[index] = (struct frame){(word)code, position_in(frames[index])};
+        key = key * 1000003 + path[index].code + path[index].offset;
         Py_DecRef(code);
     }
-    Py_DecRef(frame);
     bool is_new;
     struct site *site = site_with(key, path, length, &is_new);
     if (is_new) record_python(site, frames);

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rmacheck.api.calls import CALLS
-from rmacheck.model.location import Location
+from rmacheck.model.location import LIBRARY, Location
 from rmacheck.trace.format import Language, Sight
 from rmacheck.trace.records import CallPath, RecordFile
 from rmacheck.trace.symbols.binaries import Frame, frames_at, lacks_runtime, uninstrumented_units
@@ -97,6 +97,9 @@ class _Resolver:
 
     def place(self, use: Use) -> Place:
         place = self._place(use)
+        first = next(self._steps(use.path), None)
+        if first and first.binary and not first.frame.line and place.locations and place.locations[0].line:
+            place = place._replace(texts={**place.texts, LIBRARY: os.path.basename(first.binary)})
         if self._loaded.is_instrumented and use.call in CALLS and CALLS[use.call].is_rma:
             return place._replace(uninstrumented=next(self._uninstrumented(use.path), ""))
         return place
@@ -120,6 +123,8 @@ class _Resolver:
         for (path, binary), calls in sorted(builds.items()):
             if path not in versions.sources and (digest := source_digest(path)):
                 versions.sources[path] = digest
+            if binary:
+                versions.built_into.setdefault(path, binary)
             if binary and binary not in versions.binaries:
                 versions.binaries[binary] = binary_digest(binary)
             built = f"since {os.path.basename(binary)} was built"

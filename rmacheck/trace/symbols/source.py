@@ -11,12 +11,11 @@ from functools import cached_property
 from rmacheck.api.calls import CALLS
 from rmacheck.api.mpi4py import METHODS, PICKLING
 from rmacheck.api.signature import Kind
-from rmacheck.model.location import Spelling
+from rmacheck.model.location import FORTRAN_SUFFIX, Spelling
 
 _BENEATH_PICKLING = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR)
 _MAX_BYTES = 16 << 20
 _MAX_LINES = 40  # of one call
-_FORTRAN = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18|cuf)$", re.IGNORECASE)
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|f77|fpp)$", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}},]")
@@ -30,7 +29,7 @@ class Source:
     """A file without its comments, with every character in its place. It is empty if it cannot be read, or is stale."""
 
     def __init__(self, path: str, is_python: bool, is_stale: bool = False) -> None:
-        self.is_fortran = not is_python and _FORTRAN.search(path) is not None
+        self.is_fortran = not is_python and FORTRAN_SUFFIX.search(path) is not None
         self._is_python = is_python
         self._is_fixed_form = self.is_fortran and _FIXED_FORM.search(path) is not None
         comment = "#.*" if is_python else "!.*" if self.is_fortran else r"//.*|/\*(?s:.*?)\*/"

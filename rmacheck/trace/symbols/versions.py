@@ -20,6 +20,7 @@ class Versions:
 
     sources: dict[str, str] = field(default_factory=dict)  # a digest by path
     binaries: dict[str, str] = field(default_factory=dict)
+    built_into: dict[str, str] = field(default_factory=dict)  # the binary of each compiled source
     stale: dict[str, str] = field(default_factory=dict)  # a notice for each that was not the one that ran even then
     doubts: dict[str, str] = field(default_factory=dict)  # and for each source whose date alone says so
 

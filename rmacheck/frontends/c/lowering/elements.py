@@ -9,7 +9,7 @@ from rmacheck.frontends.c.syntax.classes import is_union
 from rmacheck.frontends.c.syntax.kinds import TypeKind
 from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.model.basic_types import TypeClass
-from rmacheck.model.memory import Element, Scalar
+from rmacheck.model.memory import Axis, Element, Scalar
 
 _MAX_MEMBERS = 64
 _TYPE_CLASSES: dict[int, TypeClass] = {
@@ -26,6 +26,13 @@ def element_of(ctype: CType) -> Element | None:
     item = ctype.innermost
     members = _scalars(item)
     return Element(item.size, tuple(members)) if members and item.size else None
+
+
+def axes_of(item: CType) -> tuple[Axis, ...]:
+    """Of an array of such items."""
+    if not item.size or item.kind == TypeKind.VOID:
+        return ()
+    return Axis(0, item.size), *(axes_of(item.target) if item.is_array else ())
 
 
 def _scalars(ctype: CType) -> list[Scalar] | None:

@@ -8,7 +8,7 @@ from rmacheck.api.signature import ArgumentType, Parameter
 from rmacheck.api.spellings import SpelledCall, find_call
 from rmacheck.frontends.c.lowering import expressions
 from rmacheck.frontends.c.lowering.context import Context
-from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.lowering.elements import axes_of, element_of
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node, Position
@@ -84,7 +84,9 @@ def _argument(parameter: Parameter, node: Node, value: Expression, text: str) ->
     if pointee is None:
         return MpiArgument(value, text, is_literal=node.bare.kind == Kind.INTEGER and text[:1].isdigit())
     if parameter.type is ArgumentType.BUFFER:
-        return MpiArgument(value, text, element=element_of(pointee))
+        return MpiArgument(value, text, element=element_of(pointee), axes=axes_of(pointee))
+    if parameter.role == "baseptr" and pointee.is_pointer:
+        return MpiArgument(value, text, axes=axes_of(pointee.target))
     is_integer = pointee.ir.category in (Category.INTEGER, Category.UNSIGNED)
     holds_address = parameter.needs_address_kind and parameter.type is not ArgumentType.POINTER
     return MpiArgument(value, text, width=pointee.size if is_integer and holds_address else None)

@@ -16,9 +16,10 @@ from rmacheck.frontends.fortran.lowering.values import Gaps, Place, Value
 from rmacheck.frontends.fortran.names.provided import MPI_F08_MODULES, MPI_MODULES, Provided
 from rmacheck.frontends.fortran.names.resolver import Entity
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Literal, parse
-from rmacheck.ir.expressions import Expression
+from rmacheck.ir.expressions import Constant, Expression
 from rmacheck.ir.instructions import MpiArgument, MpiCall
 from rmacheck.model.location import Location
+from rmacheck.model.memory import Axis
 
 _IERROR = "ierror"
 _RESULT_TYPES = {"double": types.DOUBLE, "MPI_Aint": types.ADDRESS_INTEGER}
@@ -62,7 +63,8 @@ def lower(
     if lacks_ierror and actuals and actuals[-1].text.lower() in context.error_codes:
         # Some other argument is missing, so that none is sure to stand in its place.
         expressions.not_understood(context, " ".join(each.text for each in listed))
-        context.emit(replace(call, missing=("",), arguments={x.role: MpiArgument(UNKNOWN) for x in parameters}))
+        as_written = {each.role: MpiArgument(UNKNOWN, given[each.keyword].text) for each in parameters}
+        context.emit(replace(call, missing=("",), arguments=as_written))
         return Value()
     takes_descriptors = spec.kind is Kind.OPERATION and not is_older_binding
     _Emitter(context, call, takes_descriptors).emit([(each, given[each.keyword]) for each in parameters])
@@ -102,6 +104,15 @@ def _written_at(context: Context, name: str) -> Location:
     return chosen
 
 
+def _axes(place: Place) -> tuple[Axis, ...]:
+    axes = []
+    for dimension in place.dimensions:
+        match dimension.lower, dimension.stride:
+            case Constant(int(lower)), Constant(int(stride)):
+                axes.append(Axis(lower, stride))
+    return tuple(axes) if len(axes) == len(place.dimensions) else ()
+
+
 @dataclass
 class _Emitter:
     context: Context
@@ -126,6 +137,7 @@ class _Emitter:
                 given.type.element if parameter.type is ArgumentType.BUFFER else None,
                 isinstance(parse(given.text.lstrip("+-")), Literal),
                 unprotected_use=protection.unprotected_use(self.context, self.call, parameter, given),
+                axes=_axes(place) if place and parameter.role == "base" else (),
             )
         self._emit_variants(passed, sections)
         passing.finish()

@@ -1,0 +1,1 @@
+"""Finds the repair for a fault by trying candidates on the events of its run."""
