@@ -45,7 +45,7 @@ def for_epoch(script: Script, fault: Fault) -> Candidates:
     call = breach.event
     assert isinstance(call, Operation | Sync)
     closer = breach.last_closer
-    if isinstance(call, Operation) and closer and closer.kind is SyncKind.FENCE:
+    if isinstance(call, Operation) and closer and Assertion.NOSUCCEED in (closer.assertion or Assertion.NONE):
         yield [_without(closer, Assertion.NOSUCCEED)]
     if isinstance(call, Sync):
         yield from _other_arguments(call, breach.open_epochs)
@@ -133,9 +133,9 @@ def _openers(script: Script, call: Operation | Sync) -> Candidates:
     kind = closer.kind if isinstance(closer, Sync) else None
     operations = [each for each in calls if isinstance(each, Operation)]
     if isinstance(closer, Sync) and kind in (SyncKind.UNLOCK, SyncKind.UNLOCK_ALL, SyncKind.FENCE):
-        for spot in dict.fromkeys((meeting(first, closer)[0], Spot(first))):
-            for opener in _opening_calls(script, spot, closer, operations):
-                yield from _in_or_around_loop(Insertion(spot, [opener], False, spot.like(closer)))
+        spot = meeting(first, closer)[0]
+        for opener in _opening_calls(script, spot, closer, operations):
+            yield from _in_or_around_loop(Insertion(spot, [opener], False, spot.like(closer)))
     if kind is SyncKind.UNLOCK_ALL and (creation := script.graph.creation(call.window, call.rank)):
         yield [Insertion(Spot(creation), [Call(SyncKind.LOCK_ALL.value, creation)], is_after=True)]
     if kind is SyncKind.FENCE and (previous := next((x for x in script.before(first) if x.site.call), None)):
@@ -143,9 +143,24 @@ def _openers(script: Script, call: Operation | Sync) -> Candidates:
         if fence := on_window(script, spot, SyncKind.FENCE, call.window):
             yield [Rendezvous(spot, [fence], True, other)]
     if isinstance(call, Operation) and kind not in (SyncKind.COMPLETE, SyncKind.UNLOCK, SyncKind.UNLOCK_ALL):
-        unlock = Insertion(Spot(call), [Call(SyncKind.UNLOCK.value, call)], is_after=True)
-        for lock_type in _lock_types([call]):
-            yield [Insertion(Spot(call), [Call(SyncKind.LOCK.value, call, lock_type)], is_after=False), unlock]
+        yield from _own_epoch(script, call)
+
+
+def _own_epoch(script: Script, operation: Operation) -> Candidates:
+    """A helper's other callers may have an epoch open, so it belongs to the function that makes the window."""
+    creation = script.graph.creation(operation.window, operation.rank)
+    spot = meeting(operation, creation)[0] if creation else Spot(operation)
+    pairs = [
+        (Call(SyncKind.LOCK.value, operation, each), Call(SyncKind.UNLOCK.value, operation))
+        for each in _lock_types([operation])
+    ]
+    if spot.depth:
+        lock, unlock = (
+            on_window(script, spot, kind, operation.window) for kind in (SyncKind.LOCK_ALL, SyncKind.UNLOCK_ALL)
+        )
+        pairs = [(lock, unlock)] if lock and unlock else []
+    for opener, closer in pairs:
+        yield [Insertion(spot, [opener], is_after=False), Insertion(spot, [closer], is_after=True)]
 
 
 def _opening_calls(script: Script, spot: Spot, closer: Sync, operations: Sequence[Operation]) -> Iterator[Call]:
@@ -183,8 +198,12 @@ def _closers(script: Script, epoch: Epoch, obstacle: Event) -> Candidates:
     spots = (opener_spot for each in inside[inside.index(last) :] if (opener_spot := Spot(opener).like(each)))
     places = [(spot, True) for spot in islice({spot.location: spot for spot in spots}.values(), _MOST_PLACES)]
     final = meeting(obstacle, opener)[0], False
-    is_lifelong = epoch.kind is SyncKind.LOCK_ALL and isinstance(obstacle, WindowFree)
-    places = [(Spot(obstacle), False), *places] if is_lifelong else [*places, (Spot(last), True), final]
+    # In another function, the call would also meet windows without the epoch, unless each gets one when it is made.
+    creation = script.graph.creation(opener.window, opener.rank)
+    is_from_start = creation is not None and Spot(creation).frame == Spot(opener).frame
+    if epoch.kind is SyncKind.LOCK_ALL and isinstance(obstacle, WindowFree):
+        places.insert(0, (Spot(obstacle), False) if is_from_start else final)
+    places.append(final)
     for spot, is_after in dict.fromkeys(places):
         like = next((each for each in (opener, last) if Spot(each).frame == spot.frame), None)
         if epoch.kind is not SyncKind.LOCK:

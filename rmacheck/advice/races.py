@@ -141,6 +141,7 @@ def _flushes(script: Script, operation: Operation, use: Event, of_one: SyncKind,
     """Operations that a loop issues are completed together, so that they still overlap."""
     at_once = [Insertion(Spot(operation), [Call(of_one.value, operation)], is_after=True)]
     is_batch = len(script.executions(Spot(operation), joins_loops=True)) < len(script.executions(Spot(operation)))
+    is_batch &= operation.site.location != use.site.location
     if not is_batch:
         yield at_once
     if use.rank == operation.rank:

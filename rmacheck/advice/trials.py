@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -39,7 +40,7 @@ _Faults = list[tuple[str, Fault]]
 def advised(findings: Iterable[Finding], most_events: int) -> list[Finding]:
     """The findings with the repairs that were found by judging this many events, and without their evidence."""
     adviser = _Adviser(most_events)
-    return [adviser.advise(finding) for finding in findings]
+    return [adviser.guarded(finding) for finding in findings]
 
 
 class _Adviser:
@@ -47,13 +48,23 @@ class _Adviser:
         self._left = most_events
         self._outcomes: dict[Hashable, _Faults | None] = {}  # one repair may serve many findings
 
-    def advise(self, finding: Finding) -> Finding:
+    def guarded(self, finding: Finding) -> Finding:
+        try:
+            return self._advise(finding)
+        except Exception:  # a fault of rmacheck's own must not cost the finding
+            if os.environ.get("RMACHECK_TRACEBACK"):
+                raise
+            return replace(finding, evidence=None)
+
+    def _advise(self, finding: Finding) -> Finding:
         evidence, finding = finding.evidence, replace(finding, evidence=None)
         if not isinstance(evidence, Evidence) or finding.rule not in _CANDIDATES:
             return finding
         if finding.is_conditional and finding.rule in (*_EPOCH_RULES, "window-leak"):
             return finding  # the run lacks the other path, on which the same change may be wrong
         graph, fault = evidence
+        if finding.rule == "window-race" and graph.epochs.breaches:
+            return finding  # it may follow from those, whose own repairs come first
         rules = default_rules() | {finding.rule}
         if self._left < 2 * _cost(graph):
             return finding

@@ -109,7 +109,7 @@ def _nothing_to_end(call: Bracket) -> Finding:
         f"{_call(call, call.call)} on {_window(call)} has no {opener} before it: "
         "there is none in this function, and no other function leaves one open on this window"
     )
-    repair = f"call {opener} first, or remove the call"
+    repair = f"call {opener} before the accesses that this call ends"
     return _found(call, _RULE_OF_CLOSER[call.call], message, "there is nothing to end", repair)
 
 

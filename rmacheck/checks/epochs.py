@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from rmacheck.checks.registry import Fault, note, rule
@@ -17,13 +17,15 @@ from rmacheck.checks.wording import (
 )
 from rmacheck.graph.epochs import LOCKS, Breach, BreachKind, Epoch
 from rmacheck.graph.event_graph import EventGraph
+from rmacheck.graph.window_matching import asserts
 from rmacheck.model.events import Event, Finalize, Operation, Sync, SyncKind, WindowFree
 from rmacheck.model.findings import Note
+from rmacheck.model.handles import Assertion
 from rmacheck.model.synchronization import CLOSERS
 
 _Call = TypeVar("_Call", bound=Event)
 _OF_ACCESS_EPOCHS = {kind for pair in CLOSERS.items() if SyncKind.POST not in pair for kind in pair}
-_MOST_EVENTS_AHEAD = 200
+_MOST_EVENTS_AHEAD = 2000
 
 
 def _breaches(graph: EventGraph, kind: BreachKind, call_type: type[_Call]) -> Iterator[tuple[_Call, Breach]]:
@@ -43,10 +45,9 @@ def operations_outside_epochs(graph: EventGraph) -> Iterator[Fault]:
             )
         elif access:
             repair = f"lock {target} too, or make {call_at(access[0].opener, operation)} name it"
-        elif (end := _next_closer(graph, operation)) and end.kind is not SyncKind.FENCE:
-            opener = call_name(end, next(kind for kind in CLOSERS if CLOSERS[kind] is end.kind))
-            repair = f"call {opener} before this call, to begin the epoch that {call_at(end, operation)} ends"
-        elif closer and closer.kind is SyncKind.FENCE:
+        elif missing := _missing_opener(graph, operation):
+            repair = missing
+        elif closer and asserts(closer, Assertion.NOSUCCEED):
             repair = f"remove {closer.site.spelling.constant('MODE_NOSUCCEED')} from {call_at(closer, operation)}"
         elif closer:
             repair = f"move the call above {call_at(closer, operation)}, or open a new epoch for it"
@@ -64,12 +65,16 @@ def operations_outside_epochs(graph: EventGraph) -> Iterator[Fault]:
         )
 
 
-def _next_closer(graph: EventGraph, operation: Operation) -> Sync | None:
-    """The next call that changes the rank's access epochs on the window, if it ends one."""
-    events, first = graph.timeline.streams[operation.rank].events, graph.position(operation)
+def _missing_opener(graph: EventGraph, call: Operation | Sync, kinds: Iterable[SyncKind] = CLOSERS) -> str:
+    """The repair if the rank's next call that changes its access epochs on the window ends one."""
+    events, first = graph.timeline.streams[call.rank].events, graph.position(call)
     calls = (each for each in events[first : first + _MOST_EVENTS_AHEAD] if isinstance(each, Sync))
-    following = next((x for x in calls if x.window == operation.window and x.kind in _OF_ACCESS_EPOCHS), None)
-    return following if following and following.kind in CLOSERS.values() else None
+    end = next((each for each in calls if each.window == call.window and each.kind in _OF_ACCESS_EPOCHS), None)
+    opener = next((kind for kind in kinds if end and CLOSERS[kind] is end.kind), None)
+    if end is None or opener is None:
+        return ""
+    ranks = " on every rank" * (opener is SyncKind.FENCE)
+    return f"call {call_name(end, opener)}{ranks} before this call, to begin the epoch that {call_at(end, call)} ends"
 
 
 @rule("lock-not-held", Sync)
@@ -86,13 +91,15 @@ def calls_without_lock(graph: EventGraph) -> Iterator[Fault]:
             message=f"{call.site.title} is called on {window_name(call)} while {needed}",
             label="the lock is not held here",
             related=(*_closer_notes(breach), *(_opener_note(epoch) for epoch in breach.open_epochs[:1])),
-            help=_lock_repair(call, breach),
+            help=_lock_repair(graph, call, breach),
         )
 
 
-def _lock_repair(call: Sync, breach: Breach) -> str:
+def _lock_repair(graph: EventGraph, call: Sync, breach: Breach) -> str:
     is_unlock = call.kind in (SyncKind.UNLOCK, SyncKind.UNLOCK_ALL)
     epoch = next((epoch for epoch in breach.open_epochs if epoch.kind is not SyncKind.POST), None)
+    if epoch and epoch.kind is SyncKind.FENCE and is_unlock:
+        epoch = None  # any fence leaves one open
     if epoch and epoch.kind not in LOCKS:
         closer = call_name(call, CLOSERS[epoch.kind])
         return f"remove the call: {closer} completes the epoch that {call_at(epoch.opener, call)} opens"
@@ -100,14 +107,12 @@ def _lock_repair(call: Sync, breach: Breach) -> str:
         return f"end the epoch that begins on {line_of(epoch.opener, call)} with {_closing_call(epoch)}"
     if epoch:
         return f"name the rank that {call_at(epoch.opener, call)} locks, or lock {target_name(call)} too"
-    if breach.last_closer and is_unlock:
-        return f"remove the call: {call_at(breach.last_closer, call)} has released the lock"
-    if breach.last_closer:
-        return f"move the call above {call_at(breach.last_closer, call)}, or remove it"
     if is_unlock:
         opener = SyncKind.LOCK if call.kind is SyncKind.UNLOCK else SyncKind.LOCK_ALL
-        return f"call {call_name(call, opener)} first, or remove the call"
-    return f"put the call between {call_name(call, SyncKind.LOCK_ALL)} and {call_name(call, SyncKind.UNLOCK_ALL)}"
+        return f"call {call_name(call, opener)} before the accesses that this call ends; if there is none, remove it"
+    return (
+        _missing_opener(graph, call, LOCKS) or "take a lock on the window before this call, and release it afterwards"
+    )
 
 
 @rule("lock-not-held", Operation)
@@ -132,12 +137,12 @@ def requests_in_active_epochs(graph: EventGraph) -> Iterator[Fault]:
 
 @rule("sync-conflict", Sync)
 def overlapping_epochs(graph: EventGraph) -> Iterator[Fault]:
-    return (_overlap(call, epoch) for call, epoch in _overlaps(graph) if not _reopens(call, epoch))
+    return (_overlap(graph, call, epoch) for call, epoch in _overlaps(graph) if not _reopens(call, epoch))
 
 
 @rule("pscw-mismatch", Sync)
 def reopened_epochs(graph: EventGraph) -> Iterator[Fault]:
-    return (_overlap(call, epoch) for call, epoch in _overlaps(graph) if _reopens(call, epoch))
+    return (_overlap(graph, call, epoch) for call, epoch in _overlaps(graph) if _reopens(call, epoch))
 
 
 def _overlaps(graph: EventGraph) -> Iterator[tuple[Sync, Epoch]]:
@@ -148,12 +153,14 @@ def _reopens(call: Sync, epoch: Epoch) -> bool:
     return call.kind is epoch.kind and call.kind not in LOCKS
 
 
-def _overlap(call: Sync, epoch: Epoch) -> Fault:
+def _overlap(graph: EventGraph, call: Sync, epoch: Epoch) -> Fault:
     if call.kind is epoch.kind is SyncKind.LOCK:
         problem = f"locks {target_name(call)} of {window_name(call)}, which this rank has locked already"
     else:
         problem = f"is called on {window_name(call)} while the epoch of an earlier {epoch.opener.site.title} is open"
-    repair = f"the epoch that begins on {line_of(epoch.opener, call)} must end before this call, or else serve for both"
+    repair = f"end the epoch that begins on {line_of(epoch.opener, call)} with {_closing_call(epoch)} before this call"
+    if graph.epochs.is_closed(epoch):
+        repair = f"epochs do not nest: let the one that begins on {line_of(epoch.opener, call)} serve for both"
     if epoch.opener.thread != call.thread:
         repair = "the threads of a rank share its epochs: open one for all of them, or let one thread at a time in"
     return Fault(
@@ -169,7 +176,7 @@ def _overlap(call: Sync, epoch: Epoch) -> Fault:
 def closers_without_epoch(graph: EventGraph) -> Iterator[Fault]:
     for call, breach in _breaches(graph, BreachKind.NOTHING_TO_CLOSE, Sync):
         opener = call_name(call, SyncKind.START if call.kind is SyncKind.COMPLETE else SyncKind.POST)
-        repair = f"call {opener} first, or remove the call"
+        repair = f"call {opener} before the accesses that this call ends"
         if breach.last_closer and breach.last_closer.site == call.site:
             repair = f"call {opener} before each time that this call runs"
         elif breach.last_closer:

@@ -83,8 +83,8 @@ class Finding:
 
     @property
     def is_conditional(self) -> bool:
-        """Whether it needs some inputs, or a branch to go one way."""
-        return bool(self.given) or any(note.message.startswith(ASSUMING) for note in self.related)
+        """Whether it needs a branch to go one way."""
+        return any(note.message.startswith(ASSUMING) for note in self.related)
 
     @property
     def identity(self) -> tuple[str, frozenset[Location]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import FAULTY, REPAIRED, rmacheck, scan_json, write_files
+from tests.support.command import FAULTY, rmacheck, scan_json, write_files
 
 MAIN = """\
 #include <mpi.h>
@@ -49,14 +49,24 @@ def test_only_unsafe_fixes_follow_the_help(here):
     assert (here / "a.py").read_text() == FAULTY
 
 
-def test_a_repair_that_another_caller_does_not_bear_is_not_kept(here):
-    library = "def send(win):\n    win.Put(b'ready', 0)\n"
+def test_an_epoch_is_opened_by_the_caller_that_lacks_it(here):
+    library = "def send(win):\n    win.Put(b'ready', win.Get_group().rank)\n"
     caller = "from lib import send\n" + FAULTY.replace('win.Put(b"ready", 0)', "send(win)")
-    other = "from lib import send\n" + REPAIRED.replace('win.Put(b"ready", 0)', "send(win)")
+    other = "from lib import send\n" + FAULTY.replace('win.Put(b"ready", 0)', "win.Fence()\nsend(win)\nwin.Fence()")
     write_files(here, {"lib.py": library, "a.py": caller, "b.py": other})
     rmacheck("scan", "--fix", "--unsafe-fixes")
-    assert (here / "lib.py").read_text() == library
-    assert all(path != "b.py" and rule == "no-sync" for path, _, rule in scan_json().findings)
+    assert [(here / name).read_text() for name in ("lib.py", "b.py")] == [library, other]
+    assert "win.Lock_all()\nsend(win)\nwin.Unlock_all()" in (here / "a.py").read_text()
+
+
+def test_a_repair_that_another_path_does_not_bear_is_not_kept(here):
+    locked = (
+        "def send(win, is_last):\n    win.Lock(0)\n    win.Put(b'ready', 0)\n    if is_last:\n        win.Unlock(0)\n"
+    )
+    caller = "from lib import send\n" + FAULTY.replace('win.Put(b"ready", 0)', "send(win, %s)")
+    write_files(here, {"lib.py": locked, "a.py": caller % False, "b.py": caller % True})
+    assert "tries the help of 1 finding" in rmacheck("scan", "--fix", "--unsafe-fixes").stdout
+    assert (here / "lib.py").read_text() == locked
 
 
 def test_an_ignored_finding_is_not_repaired(here):

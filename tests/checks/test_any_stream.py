@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from rmacheck.advice.trials import advised
 from rmacheck.catalogue.pages import pages
 from rmacheck.checks.engine import judge, registered_checks
 from rmacheck.graph.private_memory import PrivateMemory
@@ -124,6 +125,15 @@ def test_random_streams_are_judged(seeds):
 def judged(seed):
     streams = random_world(seed).streams
     return judge(Run(streams, is_fragment=len(streams) == 1), pages())
+
+
+def test_repairs_are_tried_on_any_stream(monkeypatch):
+    monkeypatch.setenv("RMACHECK_TRACEBACK", "1")
+    pairs = [
+        pair for seed in range(60) for pair in zip(found := judged(seed).findings, advised(found, 9000), strict=True)
+    ]
+    assert all(after.identity == before.identity and after.evidence is None for before, after in pairs)
+    assert sum(after.help != before.help for before, after in pairs) > 10
 
 
 def test_each_doubt_says_what_to_do():

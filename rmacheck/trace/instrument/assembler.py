@@ -4,7 +4,8 @@ A call of a function that is not instrumented first shows the runtime its argume
 
 Most loads and stores are spared their call of a hook. A straight run of instructions that calls hooks gets a copy in
 front of it. The copy only looks each address up, and jumps to the same point in the original if one is watched. So all
-calls stay where the debug information has them.
+calls stay where the debug information has them. A run that is a whole loop gets a second copy for watched memory, which
+lengthens the range that each instruction has open.
 
 This file runs as a script, `assembler.py ASSEMBLER ARGUMENTS`, and may import only the standard library.
 """
@@ -14,6 +15,8 @@ from __future__ import annotations
 import re
 import subprocess
 import sys
+from collections.abc import Callable
+from itertools import chain
 
 _HOOK = r"\tcall\t__tsan_(?:unaligned_)?(?:read|write)\d+(?:@PLT)?"
 # These change no register but those that they name, %rax and %rdx, and no memory but their last operand.
@@ -24,7 +27,14 @@ _MNEMONIC = (
 _INSTRUCTION = rf"\t(?!(?:movs|cmps)[bwlq]\n){_MNEMONIC}(?:\t[^\n#;@]+)?"
 _DEBUG_NOTE = r"\t\.loc [^\n]+|\.L(?:VL|B[BEI])\d+:"
 _ARGUMENT = r"\t(?:movq\t(%r(?!di)\w+)|leaq\t(-?\d*\((?:%r(?!di)\w+)?(?:,%r(?!di)\w+(?:,\d)?)?\))), %rdi"
-_RUN = rf"(?m)^(?:{_ARGUMENT}\n)?{_HOOK}\n(?:(?:{_HOOK}|{_INSTRUCTION}|{_DEBUG_NOTE})\n)*(?:\tj\w+\t\.L\d+\n)?"
+_RUN = (
+    rf"(?m)^(?:{_ARGUMENT}\n)?{_HOOK}\n(?:(?:{_HOOK}|{_INSTRUCTION}|{_DEBUG_NOTE})\n)*"
+    r"(?:\tj\w+\t(?P<goal>\.L\d+)\n)?"
+)
+_HEAD = re.compile(rf"\n\.L\d+:\n((?:(?:{_INSTRUCTION}|{_DEBUG_NOTE})\n)*)")
+_LONGEST_HEAD = 4000  # characters
+_SAVE = re.compile(r"\t(v?movs[sd])\t(%xmm\d+), (\d*\(%rsp\))")
+_KEEPS_NUMBERS = re.compile(rf"{_DEBUG_NOTE}|\t\w+\t[^\n]*, %(?![xyz]mm|[re]?sp)\w+")
 
 _STORE = re.compile(r"__tsan_\w*write")
 
@@ -72,7 +82,14 @@ def with_fast_paths(assembly: str) -> str:
     def replace(run: re.Match[str]) -> str:
         start = assembly.rfind("\t.loc ", 0, run.start()) if has_lines else -1
         line_before = [_without_view(assembly[start : assembly.index("\n", start)])] if start >= 0 else []
-        return _doubled(run[0], f".Lrmacheck{run.start()}", line_before)
+        # If the run ends a loop, the start of that loop's body comes before it.
+        top = (
+            assembly.rfind(f"\n{run['goal']}:\n", max(run.start() - _LONGEST_HEAD, 0), run.start())
+            if run["goal"]
+            else -1
+        )
+        head = _HEAD.fullmatch(assembly, top, run.start()) if top >= 0 else None
+        return _Copies(run[0], f".Lrmacheck{run.start()}", head[1] if head else None).text(line_before)
 
     return re.sub(_RUN, replace, assembly)
 
@@ -82,33 +99,88 @@ def _without_view(note: str) -> str:
     return note.partition(" view ")[0]
 
 
-def _doubled(run: str, label: str, line_before: list[str]) -> str:
-    """A register that a call may change is free throughout the run, unless the run names it."""
-    table = next((name for name in ("%r11", "%r10", "%r9", "%r8") if name not in run), None)
-    if table is None:
-        return run
-    lines = run.splitlines()
-    fast = [f"\tmovq\trmacheck_has_stored@gottpoff(%rip), {table}", f"\tmovb\t$1, %fs:({table})"] * bool(
-        _STORE.search(run)
-    )
-    # The table is null until the first constructor has run.
-    fast += [f"\tmovq\trmacheck_coverage(%rip), {table}", f"\ttestq\t{table}, {table}", f"\tje\t{label}"]
-    slow = [f"{label}:", *line_before]  # the copy has moved on to the run's last source line
-    for index, line in enumerate(lines):
-        if re.fullmatch(_HOOK, line):
-            entry = f"{label}_{index}"
-            if argument := re.fullmatch(_ARGUMENT, slow[-1]):
-                fast[-1], cell = f"\tleal\t{argument[2] or f'({argument[1]})'}, %edi", "di"
-                slow.insert(-1, f"{entry}:")
-            else:
-                fast.append("\tmovl\t%edi, %eax")
-                slow.append(f"{entry}:")
-                cell = "ax"
-            fast += [f"\tshrl\t$6, %e{cell}", f"\tcmpb\t$0, ({table},%r{cell})", f"\tjne\t{entry}"]  # as cell_of()
-        elif not line.endswith(":"):
-            fast.append(_without_view(line) if line.startswith("\t.loc") else line)
-        slow.append(line)
-    return "\n".join([*fast, f"\tjmp\t{label}_end", *slow, f"{label}_end:", ""])
+class _Copies:
+    """A register that a call may change is free at each hook, and throughout the run unless that names it."""
+
+    def __init__(self, run: str, label: str, head: str | None) -> None:
+        self._run, self._label, self._head = run, label, head
+        self._lines = run.splitlines()
+        self._table = next((name for name in ("%r11", "%r10", "%r9", "%r8") if name not in run + (head or "")), "")
+        self._hooks = [index for index, line in enumerate(self._lines) if re.fullmatch(_HOOK, line)]
+
+    def text(self, line_before: list[str]) -> str:
+        if not self._table:
+            return self._run
+        label, table = self._label, self._table
+        stored = [f"\tmovq\trmacheck_has_stored@gottpoff(%rip), {table}", f"\tmovb\t$1, %fs:({table})"]
+        # The table is null until the first constructor has run.
+        start = [f"\tmovq\trmacheck_coverage(%rip), {table}", f"\ttestq\t{table}, {table}", f"\tje\t{label}"]
+        copies = self._copy("fast", self._look_up, "slow" if self._head is None else "enter")
+        if self._head is not None:
+            copies += [*self._copy("grow", self._extend, "miss"), *chain(*map(self._detours, self._hooks))]
+        original = []
+        for index, line in enumerate(self._lines):
+            original += [f"{label}_slow{hook}:" for hook in self._hooks if self._start_of(hook) == index]
+            original += [f"{label}_call{index}:", line, f"{label}_key{index}:"] if index in self._hooks else [line]
+        parts = stored * bool(_STORE.search(self._run)), start, copies, [f"{label}:"], line_before, original
+        return "\n".join([*chain(*parts), f"{label}_end:", ""])
+
+    def _start_of(self, hook: int) -> int:
+        """The line that computes the hook's argument, if that is simple enough to be repeated."""
+        return hook - bool(hook and re.fullmatch(_ARGUMENT, self._lines[hook - 1]))
+
+    def _copy(self, name: str, in_place_of: Callable[[int, str], list[str]], detour: str) -> list[str]:
+        """A loop stays in its copy."""
+        label, copy = f"{self._label}_{name}", list[str]()
+        if self._head is not None:
+            copy += [f"\tjmp\t{label}", "\t.p2align 4", f"{label}_top:", *_plain(self._head.splitlines()), f"{label}:"]
+        arguments, saved = {self._start_of(hook) for hook in self._hooks}, None
+        for index, line in enumerate(self._lines):
+            if index in self._hooks:
+                copy += in_place_of(index, f"{self._label}_{detour}{index}")
+            elif index not in arguments and not (saved and line == f"\t{saved[1]}\t{saved[3]}, {saved[2]}"):
+                copy += _plain([line])  # without a call, a number that was saved is still in its register
+                saved = _SAVE.fullmatch(line) or (saved if _KEEPS_NUMBERS.fullmatch(line) else None)
+        if self._head is not None:
+            copy[-1] = re.sub(r"\.L\d+$", f"{label}_top", copy[-1])
+        return [*copy, f"\tjmp\t{self._label}_end"]
+
+    def _look_up(self, hook: int, if_watched: str) -> list[str]:
+        """As `cell_of`. It leaves the registers from which the original computes the address."""
+        argument = re.fullmatch(_ARGUMENT, self._lines[self._start_of(hook)])
+        address, cell = (argument[2] or f"({argument[1]})", "di") if argument else ("(%rdi)", "ax")
+        look = f"\tleal\t{address}, %e{cell}", f"\tshrl\t$6, %e{cell}", f"\tcmpb\t$0, ({self._table},%r{cell})"
+        return [*look, f"\tjne\t{if_watched}"]
+
+    def _extend(self, hook: int, otherwise: str) -> list[str]:
+        """As `touch`, with this thread's cursors in the free register."""
+        size = re.findall(r"(?:read|write)(\d+)", self._lines[hook])[0]
+        return [
+            f"{self._label}_grow{hook}:",
+            *self._lines[self._start_of(hook) : hook],
+            f"\tleaq\t{self._label}_key{hook}(%rip), %rcx",
+            *("\tmovl\t%ecx, %eax", "\tandl\t$4092, %eax", "\tleal\t(%rax,%rax,4), %eax"),
+            *(f"\tcmpq\t%rcx, ({self._table},%rax,2)", f"\tjne\t{otherwise}"),
+            *(f"\tmovq\t8({self._table},%rax,2), %rax", "\tcmpq\t%rdi, 8(%rax)", f"\tjne\t{otherwise}"),
+            *(f"\taddq\t${size}, %rdi", "\tmovq\t%rdi, 8(%rax)"),
+            f"{self._label}_grown{hook}:",
+        ]
+
+    def _detours(self, hook: int) -> list[str]:
+        """From the first copy into the second, and from that into the original if a new range begins."""
+        label, table = self._label, self._table
+        return [
+            f"{label}_enter{hook}:",
+            *(f"\tmovq\trmacheck_cursors@gottpoff(%rip), {table}", f"\tmovq\t%fs:({table}), {table}"),
+            *(f"\ttestq\t{table}, {table}", f"\tjne\t{label}_grow{hook}", f"\tjmp\t{label}_slow{hook}"),
+            f"{label}_miss{hook}:",
+            *("\tmovq\trmacheck_coverage(%rip), %rcx", "\tmovl\t%edi, %eax", "\tshrl\t$6, %eax"),
+            *("\tcmpb\t$0, (%rcx,%rax)", f"\tje\t{label}_grown{hook}", f"\tjmp\t{label}_call{hook}"),
+        ]
+
+
+def _plain(lines: list[str]) -> list[str]:
+    return [_without_view(line) if line.startswith("\t.loc") else line for line in lines if not line.endswith(":")]
 
 
 def main(command: list[str]) -> int:

@@ -12,8 +12,11 @@
 const struct hooks *rmacheck_hooks;
 PER_THREAD bool rmacheck_has_stored;
 
-const uint8_t *rmacheck_coverage; /* assembler.py has the program read it too */
-static PER_THREAD struct cursor *cursors;
+/* assembler.py has the program read these too. */
+const uint8_t *rmacheck_coverage;
+PER_THREAD struct cursor *rmacheck_cursors;
+_Static_assert(CURSORS == 1024 && sizeof(struct cursor) == 40 && offsetof(struct cursor, run) == 8 &&
+               offsetof(struct range, end) == 8, "assembler.py knows this layout");
 
 __attribute__((constructor)) void __tsan_init(void) {
     static bool has_looked;
@@ -26,14 +29,14 @@ __attribute__((constructor)) void __tsan_init(void) {
 }
 
 __attribute__((noinline, cold)) static void record(void *caller, word address, word size, int mode) {
-    cursors = rmacheck_hooks->access(caller, address, size, mode);
+    rmacheck_cursors = rmacheck_hooks->access(caller, address, size, mode);
 }
 
 /* Nearly every access is unwatched, or follows the one that its instruction made before. */
 __attribute__((always_inline)) static inline void touch(void *caller, word address, word size, int mode) {
     if (mode & MODE_STORE) rmacheck_has_stored = true;
     if (!rmacheck_coverage || !rmacheck_coverage[cell_of(address)]) return;
-    struct cursor *cursor = cursors + cursor_of((word)caller);
+    struct cursor *cursors = rmacheck_cursors, *cursor = cursors + cursor_of((word)caller);
     if (__builtin_expect(cursors && cursor->key == (word)caller && cursor->run->end == address, true))
         cursor->run->end = address + size;
     else
