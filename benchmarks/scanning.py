@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
+import math
 import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.editing import edited, seconds_to_answer
 from benchmarks.projects import LANGUAGES, PLANTED, write_project
 from benchmarks.rows import Bench, CommandError, Cost, Row, fastest, measure
 from benchmarks.sources import WITHOUT_RMA, write_small_programs
@@ -44,26 +45,26 @@ class Scans:
         return self.warm(path)
 
     def after_edit(self, path: Path) -> Cost:
-        """The hook, after a change to the condition before a Put. All lines move too."""
-        text, edits = re.subn(r"(?<=> )\d+", lambda limit: str(int(limit[0]) + 1), path.read_text(), count=1)
-        if not edits:
-            raise CommandError(f"{path} has no condition to change")
-        path.write_text(f"\n{text}")
+        path.write_text(edited(path.read_text()))
         return self.warm(path)
 
     def project(self, scratch: Path, name: str) -> Iterator[Row]:
         small, large = scratch / f"{name}-tenth", scratch / name
         write_project(small, LANGUAGES[name], _PROGRAMS // 10)
         tenth = fastest(lambda: self.cold(small), 2)
-        edited = write_project(large, LANGUAGES[name], _PROGRAMS)
+        busiest = write_project(large, LANGUAGES[name], _PROGRAMS)
         cold = self.cold(large)
         found = [(each["rule"], Path(each["path"]).stem) for each in json.loads(cold.output)["findings"]]
         flaw = "" if found == [("no-sync", PLANTED)] else f"the findings are not the planted fault, but {found}"
         yield Row(f"{name} project, cold / a tenth of it", cold.seconds, "s", 12, tenth.seconds, flaw=flaw)
         warm = fastest(lambda: self.warm(large))
         yield Row(f"{name} project again, unchanged / cold", warm.seconds, "s", 0.2, cold.seconds)
-        hook = fastest(lambda: self.after_edit(edited), 2)
+        hook = fastest(lambda: self.after_edit(busiest), 2)
         yield Row(f"{name} project, hook on its file with the most window calls", hook.seconds, "s", 2)
+        has_server = "server" in measure([str(self._command), "--help"], env=self._environment).output
+        server = [str(self._command), "server"]
+        seconds = seconds_to_answer(server, self._environment, busiest) if has_server else math.nan
+        yield Row(f"{name} project, the server's first answer to an edit of that file", seconds, "s", 1)
 
     def small_programs(self, folder: Path, name: str) -> Iterator[Row]:
         compiler = shutil.which("mpicc.mpich") or "mpicc"

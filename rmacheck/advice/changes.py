@@ -132,7 +132,8 @@ class Rendezvous(Insertion):
     def edits(self, script: Script) -> list[Edit]:
         """Ranks that run different functions each need a call of their own."""
         own = Insertion.edits(self, script)
-        if not self.other or self.other.frame == self.spot.frame:
+        members = next(call.members for call in self.calls if call.is_collective)
+        if not self.other or members <= {each.rank for each in script.in_frame(self.spot)}:
             return own
         theirs = [call for each in self.calls if (call := each.moved(script, self.other))]
         others = Insertion(self.other, theirs, is_after=False).edits(script) if len(theirs) == len(self.calls) else []

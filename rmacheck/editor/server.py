@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from lsprotocol import types as lsp
@@ -69,14 +69,22 @@ class Server(LanguageServer):
         return [] if task.cancelled() or task.exception() else task.result()
 
     async def _check(self, document: TextDocument, check: _Check, pause: float) -> None:
+        """The file alone comes first, since running all its callers may take much longer."""
         await asyncio.sleep(pause)
-        try:
-            report = await in_process(partial(check_text, document.path, self._contents()))
-        except RmacheckError as error:
-            found = [messages.failure(str(error))]
-        else:
-            check.findings, found = report.findings, list(messages.diagnostics(document, report))
-        self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(document.uri, found, document.version))
+        published = None
+        for is_quick in (True, False):
+            try:
+                report = await in_process(partial(check_text, document.path, self._contents(), is_quick))
+            except RmacheckError as error:
+                found = [messages.failure(str(error))]
+            else:
+                # What only callers can decide would flicker.
+                report = replace(report, undecided=[], skipped=[]) if is_quick else report
+                check.findings, found = report.findings, list(messages.diagnostics(document, report))
+            if found != published:
+                self.text_document_publish_diagnostics(
+                    lsp.PublishDiagnosticsParams(document.uri, published := found, document.version)
+                )
 
     def _contents(self) -> dict[str, bytes]:
         documents = map(self.workspace.get_text_document, self.checks)

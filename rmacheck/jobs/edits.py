@@ -24,10 +24,12 @@ class Offer(NamedTuple):
     is_certain: bool
 
 
-def check_text(path: str, contents: Mapping[str, bytes]) -> Report:
-    """`contents` are those of all open files. The report is the hook's, with callers that name their callees."""
+def check_text(path: str, contents: Mapping[str, bytes], is_quick: bool) -> Report:
+    """`contents` are those of all open files. Unless it is quick, the report is the hook's."""
     with unsaved(contents):
-        report = _scan_of(path).run()
+        scan = _scan_of(path)
+        options = replace(scan.plan.options, follows_dependents=False, jobs=0) if is_quick else scan.plan.options
+        report = scan._replace(plan=scan.plan._replace(options=options)).run()
         lines = lines_for(report)
         medium = Medium(lines, Palette(), function_at=functions_for(lines))
         return replace(report, findings=[replace(x, related=tuple(medium.related(x))) for x in report.findings])

@@ -33,6 +33,6 @@ def scan(
     tasks = Tasks(options, cache, progress)
     with journal() as looks:
         report = survey(paths, options, tasks)
-    if cache and tasks.is_repeatable:
+    if cache and tasks.is_repeatable and options.follows_dependents:
         cache.keep_report(paths, report, seen_in(looks) | tasks.seen)
     return report

@@ -22,6 +22,7 @@ class ScanOptions:
     languages: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     lone: frozenset[str] = frozenset()  # scanned files beside which lie sources that are not read
     has_project: bool = True  # False if files were named that no project lies around, or one too large to read
+    follows_dependents: bool = True  # False for a quick look at the named files, without their callers
     jobs: int = 0  # worker processes; with none, a crash inside a parser ends the scan
     witnesses: bool = False  # whether findings get what their pictures need
     cache_folder: str | None = None  # None: read and write no cache

@@ -63,7 +63,8 @@ class _Survey:
     def closed_faults(self, paths: Sequence[str]) -> list[Finding]:
         """Those that show only if the project is whole."""
         options = self._options
-        if not options.has_project or not any(each.pairing is Pairing.LOOSE for each in self.total.brackets):
+        has_suspect = any(each.pairing is Pairing.LOOSE for each in self.total.brackets)
+        if not (has_suspect and options.has_project and options.follows_dependents):
             return []
         from rmacheck.scan.closure import Closure
 
@@ -75,7 +76,8 @@ class _Survey:
     def add(self, frontend: Frontend, own: Sequence[str]) -> None:
         named = set(own)
         self._frontends[type(frontend)] = frontend
-        relevant = [path for path in sorted({*own, *frontend.dependents(own)}) if frontend.is_relevant(path)]
+        dependents = frontend.dependents(own) if self._options.follows_dependents else ()
+        relevant = [path for path in sorted({*own, *dependents}) if frontend.is_relevant(path)]
         # A file that is no source by itself is scanned with the one that includes it.
         parts = {part for path in relevant if path in named for part in frontend.parts(path) if not is_source(part)}
         covered = [*own, *sorted(parts - named - self._options.excluded)]

@@ -129,9 +129,8 @@ def judged(seed):
 
 def test_repairs_are_tried_on_any_stream(monkeypatch):
     monkeypatch.setenv("RMACHECK_TRACEBACK", "1")
-    pairs = [
-        pair for seed in range(60) for pair in zip(found := judged(seed).findings, advised(found, 9000), strict=True)
-    ]
+    runs = [judged(seed).findings for seed in range(60)]
+    pairs = [pair for found in runs for pair in zip(found, advised(found, 9000), strict=True)]
     assert all(after.identity == before.identity and after.evidence is None for before, after in pairs)
     assert sum(after.help != before.help for before, after in pairs) > 10
 

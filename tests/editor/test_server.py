@@ -94,6 +94,7 @@ def test_a_caller_shows_a_fault_of_its_callee_and_what_was_not_checked(here):
         assert found.range.start.line == 3
         assert found.related_information[0].location.uri == (here / "lib.py").as_uri()
         editor.type(here / "a.py", FAULTY + "def (")
+        assert await editor.diagnostics() == []
         assert {each.code for each in await editor.diagnostics()} == {"unchecked"}
         (here / "rmacheck.toml").write_text("stric = true")
         editor.client.text_document_did_save(
