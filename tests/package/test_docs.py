@@ -52,7 +52,7 @@ def commands(page):
     """Those of shell blocks and CI recipes that concern rmacheck, as words."""
     for line in "".join(blocks(page, "sh", "yaml")).replace("\\\n", "").splitlines():
         line = re.sub(r"^\s*(\$ |- (run: )?)?", "", line).replace("python -m rmacheck.trace", "rmacheck trace")
-        if line.startswith(("rmacheck ", "dot ")):
+        if line.startswith(("rmacheck ", "dot ", "cp ")):
             yield shlex.split(line, comments=True)
 
 
@@ -126,7 +126,7 @@ def run_with_mpi(words, folder):
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in NOT_RUN and any(commands(page))])
 def test_the_commands_of_a_page_work_in_their_order(project, page):
     for words in commands(page):
-        if words[0] == "dot":
+        if words[0] != "rmacheck":
             subprocess.run(words, check=True)
         elif "srun" in words:
             continue
