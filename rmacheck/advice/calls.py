@@ -69,8 +69,7 @@ class Call:
 
     @property
     def title(self) -> str:
-        spelling = self.like.site.spelling
-        return (Spelling.MPI if spelling is Spelling.FOMPI and self.name == BARRIER else spelling).call(self.name)
+        return self.like.site.spelling.call(self.name)
 
     def text(self, beside: Event) -> str:
         """As it is to be written next to a call of its function. Empty if the name of an argument is not known."""

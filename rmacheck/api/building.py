@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from rmacheck.api.dialects.dialect import Dialect
 from rmacheck.api.signature import CallSpec
 from rmacheck.model.events import Operation, OperationKind, Sync, SyncKind
 from rmacheck.model.handles import Assertion, LockType, Op, TypeUse, Window
@@ -19,7 +20,7 @@ class Arguments(Protocol):
     def spec(self) -> CallSpec: ...
 
     @property
-    def is_fompi(self) -> bool: ...
+    def dialect(self) -> Dialect: ...
 
     def number(self, role: str) -> Number | None: ...
 
@@ -67,7 +68,7 @@ def operation(
         request=request,
         notifies="tag" in roles,
         tag=given.number("tag") if "tag" in roles else None,
-        bitwise_on_double=given.is_fompi,
+        bitwise_on_double=given.dialect.bitwise_on_double,
         is_used=is_used,
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -113,7 +114,6 @@ class CallSpec:
     parameters: tuple[Parameter, ...]  # in C's order, so without Fortran's `ierror`
     base: str  # the call whose meaning it shares: `Put` for `Rput`, `Send` for `Isend`
     returns: str = "int"  # the C type; a call that returns anything but an error code is a function in Fortran
-    fompi_only: bool = False
 
     @cached_property
     def roles(self) -> frozenset[str]:
@@ -144,3 +144,12 @@ def parse_parameters(text: str) -> tuple[Parameter, ...]:
         argument_type = ArgumentType[(type_name or role).upper()]
         parameters.append(Parameter(role, argument_type, Direction(direction), length, keyword or role))
     return tuple(parameters)
+
+
+def parse_rows(rows: Mapping[Kind, Mapping[str, str]], returns: Mapping[str, str] | None = None) -> dict[str, CallSpec]:
+    """The head of a row is a name, with `=Base` if it means the same as another call."""
+    heads = ((kind, *head.partition("="), row) for kind, own in rows.items() for head, row in own.items())
+    return {
+        name: CallSpec(name, kind, parse_parameters(row), base or name, (returns or {}).get(name, "int"))
+        for kind, name, _, base, row in heads
+    }

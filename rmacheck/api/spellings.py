@@ -7,15 +7,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects import BEFORE_MPI
+from rmacheck.api.dialects.known import BY_NAME, LAYERED
 from rmacheck.api.signature import CallSpec
 from rmacheck.model.location import Spelling
 
+_MPI = BY_NAME["MPI"]
 _BY_LOWER_NAME = {name.lower(): spec for name, spec in CALLS.items()}
-_NAME = re.compile(r"(P|fo)?MPI_(\w+?)(_c)?", re.IGNORECASE)
+_BY_LOWER_PREFIX = {dialect.spelling.prefix.lower(): dialect for dialect in LAYERED}
+_NAME = re.compile(rf"({BEFORE_MPI}MPI_)(\w+?)(_c)?", re.IGNORECASE)
 _RMA_NAMES = "|".join(name for name, spec in CALLS.items() if spec.is_rma)
 
 # Matches the name of any RMA call, in any case. Text without a match holds no RMA call.
-RMA_CALL_NAME = re.compile(rf"\b(?:P|fo)?MPI_(?:{_RMA_NAMES})(?:_c)?\b", re.IGNORECASE)
+RMA_CALL_NAME = re.compile(rf"\b{BEFORE_MPI}MPI_(?:{_RMA_NAMES})(?:_c)?\b", re.IGNORECASE)
 
 
 class SpelledCall(NamedTuple):
@@ -26,14 +30,15 @@ class SpelledCall(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def find_call(name: str, *, ignore_case: bool = False) -> SpelledCall | None:
-    """Look up `MPI_Put`, `PMPI_Put`, `MPI_Put_c`, `foMPI_Put` and the like."""
+    """Look up `MPI_Put`, `PMPI_Put`, `MPI_Put_c`, and the same under a layered library's prefix."""
     match = _NAME.fullmatch(name)
     spec = _BY_LOWER_NAME.get(match[2].lower()) if match else None
     if match is None or spec is None:
         return None
-    spelling = Spelling.FOMPI if (match[1] or "").lower() == "fo" else Spelling.MPI
-    if spec.fompi_only and spelling is not Spelling.FOMPI:
+    dialect = _BY_LOWER_PREFIX.get(match[1].lower(), _MPI)
+    if spec.name not in _MPI.calls and spec.name not in dialect.calls:
         return None
+    spelling = dialect.spelling
     if not ignore_case and spelling.call(spec.name) != name.removeprefix("P").removesuffix("_c"):
         return None
     return SpelledCall(spec, spelling, match[3] is not None)

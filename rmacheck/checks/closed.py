@@ -143,7 +143,7 @@ def _found(call: Bracket, rule: str, message: str, label: str, repair: str) -> F
 
 
 def _call(like: Bracket, name: str) -> str:
-    return Spelling(like.spelling).call(name)
+    return Spelling.of(like.spelling).call(name)
 
 
 def _window(call: Bracket) -> str:

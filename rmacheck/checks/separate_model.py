@@ -14,7 +14,6 @@ from rmacheck.graph.races import find_races, is_over_before
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Attach, Escape, Operation, Sync, SyncKind, WindowCreate, WindowEvent, WindowQuery
 from rmacheck.model.handles import Flavor
-from rmacheck.model.location import Spelling
 from rmacheck.model.synchronization import Does, calls_that
 
 _PUBLISHING, _REFRESHING = calls_that(Does.PUBLISH), calls_that(Does.REFRESH)
@@ -27,7 +26,7 @@ def reliance_on_one_copy(graph: EventGraph) -> Iterator[Fault]:
     remote: dict[WindowCreate, list[Touch]] = defaultdict(list)
     for operation, touch in graph.touches.at_target.items():
         creation = graph.creation(operation.window, graph.target_rank(operation))
-        if creation and creation.window.flavor is not Flavor.SHARED and creation.site.spelling is not Spelling.FOMPI:
+        if creation and creation.window.flavor is not Flavor.SHARED and not creation.is_unified:
             remote[creation].append(touch)
     calls: dict[Hashable, list[WindowEvent]] = defaultdict(list)
     for call in graph.events(Sync, WindowCreate, Attach, Escape):

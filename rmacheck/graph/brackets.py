@@ -87,7 +87,7 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
         site = call.site
         name = site.call if isinstance(call, WindowCreate) else _name(call)
         where = site.location, site.written_at or site.location
-        yield Bracket(*where, name, pairing, site.variable("win"), site.spelling.value, has_operation, is_lifelong)
+        yield Bracket(*where, name, pairing, site.variable("win"), site.spelling.prefix, has_operation, is_lifelong)
 
 
 def _lifelong(stream: Stream) -> Iterator[WindowEvent]:

@@ -23,7 +23,7 @@ class Bracket:
     call: str  # the call table's name; that of the plain form for an operation
     pairing: Pairing
     window: str = ""  # as the user wrote it
-    spelling: str = Spelling.MPI.value
+    spelling: str = Spelling.MPI.prefix
     has_operation: bool = False  # in the part of the epoch that its own function holds
     is_lifelong: bool = False  # a creation or the `lock_all` after it, or a free or the `unlock_all` before it
     is_lent: bool = False  # the handle is a parameter of its function

@@ -38,6 +38,7 @@ class WindowCreate(WindowEvent):
     overflowed_at: Site | None = None  # where the size's arithmetic overflowed
     baseptr_flaw: PointerFlaw | None = None  # of the place that is to get the address of allocated memory
     is_undefined: bool = False  # nothing has written its memory, other than by the events before it
+    is_unified: bool = False  # the library has no other memory model
     knows_its_node: bool = False  # the program gets here only if the members share a node
 
 

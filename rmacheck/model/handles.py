@@ -66,7 +66,7 @@ class TypeUse:
 
 
 class Op(KeyEnum):
-    """The predefined operations, in foMPI's order, then whatever else can be passed for one."""
+    """The predefined operations, in the order of their numbers, then whatever else can be passed for one."""
 
     SUM = 0
     PROD = auto()
@@ -84,14 +84,14 @@ class Op(KeyEnum):
     NO_OP = auto()
     USER = auto()
     NULL = auto()
-    OTHER_LIBRARY = auto()  # an `MPI_Op` given to foMPI
+    OTHER_LIBRARY = auto()  # an `MPI_Op` given to a library that has its own
 
 
 class LockType(KeyEnum):
     SHARED = auto()
     EXCLUSIVE = auto()
     INVALID = auto()
-    OTHER_LIBRARY = auto()  # `MPI_LOCK_*` given to foMPI
+    OTHER_LIBRARY = auto()  # `MPI_LOCK_*` given to a library that has its own
 
 
 class Assertion(IntFlag):

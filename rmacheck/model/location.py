@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from rmacheck.model.enums import KeyEnum
+from typing import ClassVar, NamedTuple
 
 _ADDRESS_OF = re.compile(r"& ?(\()?((?:[\w.:]|->|\[[^]]*\])+)(?(1)\))")
 LIBRARY = "library"  # among a site's texts: the binary without debug information that makes the call
 FORTRAN_SUFFIX = re.compile(r"\.(f|for|ftn|f77|fpp|f90|f95|f03|f08|f18|fypp|cuf)$", re.IGNORECASE)
-_LITERAL = re.compile(r"-?\d\w*|(?:fo)?MPI[_.][A-Z0-9_]+")
+_LITERAL = re.compile(r"-?\d\w*|[a-z]*MPI[_.][A-Z0-9_]+")
 
 
 class Location(NamedTuple):  # a tuple, since it is hashed and compared a great deal
@@ -37,26 +35,43 @@ class Extract(NamedTuple):
     first_line: int = 1
 
 
-class Spelling(KeyEnum):
-    """How the program writes MPI's names, so that a message can write them the same way."""
+class Spelling:
+    """How the program writes the model's calls and constants, so that a message can write them the same way.
 
-    MPI = "MPI_"
-    FOMPI = "foMPI_"
-    MPI4PY = "MPI."
+    Each is made once, and compared by identity.
+    """
+
+    MPI: ClassVar[Spelling]
+    MPI4PY: ClassVar[Spelling]
+    _made: ClassVar[dict[str, Spelling]] = {}
+
+    def __init__(self, prefix: str, library: str = "MPI") -> None:
+        self.prefix, self.library = prefix, library
+        self._made.setdefault(prefix, self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Spelling.of, (self.prefix,)
+
+    @staticmethod
+    def of(prefix: str) -> Spelling:
+        return Spelling._made[prefix]
 
     def call(self, name: str) -> str:
         """Spell a call given without its prefix, such as `Win_flush` or `Put`."""
         if self is Spelling.MPI4PY:
             return name.removeprefix("Win_").capitalize()
-        return f"{self.value}{name}"
+        return ("MPI_" if name == "Barrier" else self.prefix) + name  # a layered library leaves that to MPI
 
     def constant(self, name: str) -> str:
         """Spell a constant given without its prefix, such as `MODE_NOCHECK`."""
-        return self.value + name
+        return self.prefix + name
 
     def mpi_constant(self, name: str) -> str:
-        """Spell a constant that foMPI takes from MPI, such as a datatype."""
-        return (Spelling.MPI if self is Spelling.FOMPI else self).constant(name)
+        """Spell a constant that a layered library takes from MPI, such as a datatype."""
+        return (self if self is Spelling.MPI4PY else Spelling.MPI).constant(name)
+
+
+Spelling.MPI, Spelling.MPI4PY = Spelling("MPI_"), Spelling("MPI.")
 
 
 @dataclass(unsafe_hash=True, slots=True)  # never changed, but a frozen class is much slower to make

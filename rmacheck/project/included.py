@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from rmacheck.api.dialects import FORTRAN_HEADERS
 from rmacheck.frontends.sources import UnreadableError, read_source
 from rmacheck.scan.languages import language_of
 
@@ -15,7 +16,6 @@ _NAME = r"""[ \t]*['"<]([^'">\n]+)['">]"""
 _INCLUDES = (re.compile(f"nclude(?:_next)?{_NAME}"), re.compile(f"NCLUDE{_NAME}"))
 _BY_MACRO = re.compile(r"include[ \t]+[A-Z_]")
 _MACRO = re.compile(rf"define[ \t]+\w+{_NAME}")
-_NEVER_READ = ("mpif.h", "mpif.f90", "fompif.h")
 
 
 def find_included(sources: Mapping[str, str], others: Iterable[str]) -> dict[str, tuple[str, ...]]:
@@ -53,4 +53,4 @@ def _names_in(path: str) -> Iterator[str]:
     except UnreadableError:
         return
     for pattern in (*_INCLUDES, _MACRO) if _BY_MACRO.search(text) else _INCLUDES:
-        yield from (name for name in pattern.findall(text) if os.path.basename(name).lower() not in _NEVER_READ)
+        yield from (name for name in pattern.findall(text) if os.path.basename(name).lower() not in FORTRAN_HEADERS)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.frontends.sources import UnreadableError, opened, plain_name, read_source
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
@@ -27,8 +28,8 @@ _SHEBANG = re.compile(rb"#!.*python")
 # A placeholder or directive at the start of a line may stand for whole statements, a lock among them.
 _FOR_STATEMENTS = re.compile(r"^[ \t]*(?:@\w+@|\$[{(\w]|%[(\w]|\{[{%]|<%|\[\w+\]|/\*\*begin)", re.MULTILINE)
 _STATEMENT = re.compile(
-    rf"\bcall[ \t]+(?P<fortran>(?:p|fo)?{CALL}\w*)[ \t]*[(&]"
-    rf"|(?<!int )\b(?P<c>(?:p|fo)?{CALL}\w*)\s*\([^;]{{0,999}}\)\s*[;{{]",
+    rf"\bcall[ \t]+(?P<fortran>{BEFORE_MPI}{CALL}\w*)[ \t]*[(&]"
+    rf"|(?<!int )\b(?P<c>{BEFORE_MPI}{CALL}\w*)\s*\([^;]{{0,999}}\)\s*[;{{]",
     re.IGNORECASE,
 )
 _CYTHON_CALL = re.compile(rf"(?<!int )\b{CALL}\w*(?=\()", re.IGNORECASE)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.frontends.fortran.source.lines import is_fixed_form
 from rmacheck.frontends.spans import Span, Structure, line_starts
 from rmacheck.model.edits import Action, Edit
@@ -17,7 +18,7 @@ _MOST_WAYS = 3  # each costs a scan
 _UNREADABLE = re.compile("[\ud800-\udfff]")
 _BOUND_TO_NEXT = re.compile(r"\s*(?:#\s*pragma\b|[!c*]\$(?!omp\s*end|acc\s*end))", re.IGNORECASE)
 _BOUND_TO_LAST = re.compile(r"\s*[!c*]\$(?:omp|acc)\s*end", re.IGNORECASE)
-_FLUSH = re.compile(r"\s*(?:(?:call\s+)?(?:fo)?MPI_Win_flush\w*\s*\([^()]*\);?\s*)?", re.IGNORECASE)
+_FLUSH = re.compile(rf"\s*(?:(?:call\s+)?{BEFORE_MPI}MPI_Win_flush\w*\s*\([^()]*\);?\s*)?", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(?://.*|/\*(?:(?!\*/).)*\*/\s*|[!#].*)?")
 
 

@@ -95,7 +95,7 @@ class Closure:
         if not handle.callers:
             return finding
         # The wrapper is right for its other callers.
-        note = Note(call.location, f"it leads to this call of {Spelling(call.spelling).call(call.call)}")
+        note = Note(call.location, f"it leads to this call of {Spelling.of(call.spelling).call(call.call)}")
         return replace(finding, location=self._listings.start_of(handle.callers[-1]), related=(note,))
 
     def _calls_of(self, family: Family, results: FileResult | None) -> Calls:

@@ -50,7 +50,8 @@ def effect_of(call: Wrapped) -> str:
     )
     fields = {
         "win": at("win"),
-        "win_width": (8 if call.is_fompi else 4) * ("win" in spec.roles and spec.parameters[at("win")].by_address),
+        "win_width": call.dialect.handle_widths.get("MPI_Win", 4)
+        * ("win" in spec.roles and spec.parameters[at("win")].by_address),
         "target": at("target"),
         "base": max(at("base"), at("baseptr")),
         "size": at("size"),

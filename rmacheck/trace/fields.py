@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects.dialect import Dialect
+from rmacheck.api.dialects.known import BY_NAME, LAYERED
 from rmacheck.api.signature import ArgumentType, CallSpec, Direction, Kind, Parameter
 from rmacheck.trace.format import Layout
 
@@ -34,7 +36,6 @@ _LASTING_KINDS = (Kind.WINDOW_CREATE, Kind.COMMUNICATOR, Kind.DATATYPE, Kind.MEM
 
 HANDLE = 0  # in place of a width: that of the library's handles
 
-_FOMPI_EXTRAS = {"Init", "Finalize", "Alloc_mem", "Free_mem", "Type_free"}
 _IGNORED_TYPES = {
     ArgumentType.ARGC,
     ArgumentType.ARGV,
@@ -43,7 +44,6 @@ _IGNORED_TYPES = {
     ArgumentType.FILE,
 }
 _WIDTHS = {"int": 4, "void": 8, "MPI_Aint": 8, "MPI_Count": 8}
-_FOMPI_WIDTHS = {"MPI_Win": 8, "MPI_Request": 8, "MPI_Op": 4}
 
 
 class Source(IntEnum):
@@ -84,19 +84,19 @@ class Wrapped:
 
     spec: CallSpec
     is_large: bool = False
-    is_fompi: bool = False
+    dialect: Dialect = BY_NAME["MPI"]
 
     @property
     def symbols(self) -> list[str]:
-        if self.is_fompi:
-            return [f"foMPI_{self.spec.name}"]
+        if self.dialect.is_layered:
+            return [self.dialect.spelling.call(self.spec.name)]
         name = f"MPI_{self.spec.name}{'_c' * self.is_large}"
         return [name, f"P{name}"]  # Fortran bindings call the second
 
     @property
     def layout(self) -> Layout:
         inputs, outputs = (tuple(field.label for field in fields) for fields in (self.inputs(), self.outputs()))
-        return Layout(self.spec.name, self.is_fompi, inputs, outputs)
+        return Layout(self.spec.name, self.dialect.name, inputs, outputs)
 
     def position(self, role: str | None) -> int:
         """Where an argument stands, or -1."""
@@ -121,7 +121,7 @@ class Wrapped:
             if parameter.type is not ArgumentType.STATUS:
                 source = Source.INDICES if parameter.length else Source.POINTEE
                 yield Field(parameter.role, source, index, self._width(parameter))
-            elif not self.is_fompi:
+            elif not self.dialect.is_layered:
                 yield Field("statuses", Source.STATUSES, index)
             # A duplicate has its parent's members, and may not be asked for them until its request is done.
             if parameter.type is ArgumentType.COMM and spec.base != "Comm_dup":
@@ -131,7 +131,7 @@ class Wrapped:
 
     def _width(self, parameter: Parameter) -> int:
         name = parameter.c_type(self.is_large).removeprefix("const ").rstrip(" *")
-        return (_WIDTHS | _FOMPI_WIDTHS if self.is_fompi else _WIDTHS).get(name, HANDLE)
+        return self.dialect.handle_widths.get(name, _WIDTHS.get(name, HANDLE))
 
     def _input_source(self, parameter: Parameter) -> Source:
         spec = self.spec
@@ -169,6 +169,5 @@ def wrapped_calls(declared: Collection[str]) -> list[Wrapped]:
             calls.append(Wrapped(spec))
         if f"MPI_{spec.name}_c" in declared:
             calls.append(Wrapped(spec, is_large=True))
-        if (spec.is_rma or spec.kind is Kind.REQUEST or spec.name in _FOMPI_EXTRAS) and "shared" not in spec.name:
-            calls.append(Wrapped(spec, is_fompi=True))
+        calls += (Wrapped(spec, dialect=dialect) for dialect in LAYERED if dialect.has_call(spec))
     return calls

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rmacheck.api.dialects.known import BY_NAME, LAYERED
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.format import LOCK, MAGIC, MANIFEST, NEXT, READABLE_VERSIONS, RECORDS_NAME, SYMBOLS, VERSION, Layout
 
@@ -140,6 +141,12 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_document(folder / MANIFEST, asdict(manifest))
 
 
+def _library_of(call: dict[str, Any]) -> str:
+    """The earliest traces have a flag in place of the name."""
+    flagged = (dialect.name for dialect in LAYERED if call.get(dialect.stored_flag))
+    return BY_NAME[call.get("library") or next(flagged, "MPI")].name
+
+
 def read_manifest(folder: Path) -> Manifest:
     folder = newest_trace(folder)
     if not os.path.isfile(folder / MANIFEST):
@@ -149,7 +156,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         calls = [
             Layout(
-                str(call["name"]), call["is_fompi"], tuple(map(str, call["inputs"])), tuple(map(str, call["outputs"]))
+                str(call["name"]), _library_of(call), tuple(map(str, call["inputs"])), tuple(map(str, call["outputs"]))
             )
             for call in document["calls"]
         ]

@@ -163,6 +163,6 @@ class Layout:
     """The fields of one call's records. A name that ends in `[]` is an array, and one in `{}` a table of texts."""
 
     name: str  # the call table's
-    is_fompi: bool
+    library: str  # the name of its dialect
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]

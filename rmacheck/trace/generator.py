@@ -87,12 +87,12 @@ def _traits(call: Wrapped) -> str:
     traits = {
         "REPEATABLE": is_passive or (spec.kind is Kind.OPERATION and name == spec.base),
         "ENDS_ROUND": spec.kind is not Kind.OPERATION and not name.startswith("Win_lock"),
-        "PACKABLE": name in ("Put", "Get", "Accumulate") and not call.is_large and not call.is_fompi,
-        "MEETS": meets and not call.is_fompi,  # its windows cannot be asked for their size
+        "PACKABLE": name in ("Put", "Get", "Accumulate") and not call.is_large and not call.dialect.is_layered,
+        "MEETS": meets and not call.dialect.is_layered,  # its windows cannot be asked for their size
         "FENCES": name == "Win_fence",
         "LASTS": lasts(name),
         "SETS_EPOCH": name in EPOCH_CALLS,
-        _TRAITS.get(spec.base, "0"): not call.is_fompi,
+        _TRAITS.get(spec.base, "0"): not call.dialect.is_layered,
     }
     return " | ".join(["0", *(trait for trait, holds in traits.items() if holds)])
 
@@ -101,7 +101,7 @@ def _wrappers(code: int, call: Wrapped) -> str:
     spec = call.spec
     roles = ["count", "comm", "root", "sendbuf"]
     if spec.kind in (Kind.REQUEST, Kind.MESSAGE, Kind.SYNC):
-        roles += ["flag", "outcount"] if call.is_fompi else ["flag", "outcount", "status", "statuses"]
+        roles += ["flag", "outcount"] if call.dialect.is_layered else ["flag", "outcount", "status", "statuses"]
     positions = ", ".join(
         f".{role} = {call.position(role) if role in roles else -1}"
         for role in ("flag", "outcount", "count", "status", "statuses", "comm", "root", "sendbuf")

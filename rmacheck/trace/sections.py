@@ -154,7 +154,7 @@ class _Basis:
         is_epoch = np.array([*(layout.name in (*EPOCH_CALLS, "Win_free") for layout in calls), False])[codes]
         self._epoch_calls = starts[:-1][is_call & is_epoch & (heads >> 8 & 0xFF & ~ENDS_STEP == State.RETURNED)]
         self._slots, self._calls = slots, calls
-        self._open: dict[tuple[bool, int], dict[int, int]] = {}  # the slot of each opener, by window and target
+        self._open: dict[tuple[str, int], dict[int, int]] = {}  # the slot of each opener, by window and target
         for part in earlier.ranges():
             self._follow_epochs(part)
         openers = sorted(slot for own in self._open.values() for slot in own.values())
@@ -181,7 +181,7 @@ class _Basis:
             head, *words = self._slots[slot].tolist()
             layout = self._calls[head >> 16 & 0xFFFF]
             given = dict(zip(layout.inputs, words, strict=False))
-            epochs = self._open.setdefault((layout.is_fompi, given["win"]), {})
+            epochs = self._open.setdefault((layout.library, given["win"]), {})
             part_locked = _FENCE if layout.name == "Win_fence" else given.get("target", _ALL_TARGETS)
             if layout.name == "Win_free":
                 epochs.clear()

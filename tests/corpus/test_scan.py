@@ -5,14 +5,18 @@ import re
 import pytest
 
 from rmacheck.api.calls import CALLS
-from rmacheck.api.constants import FOMPI
+from rmacheck.api.dialects.fompi import FOMPI
 from rmacheck.catalogue.pages import pages
 from tests.corpus.programs import CORPUS, PAIRS, assert_as_marked, scanned
 
 _RESPELLED = [
     *(name for name, spec in CALLS.items() if spec.is_rma),
     *["Init", "Finalize", "Wait", "Test", "Win", "Request"],
-    *(name for name in FOMPI if name.startswith(("LOCK_", "MODE_", "WIN_")) or name in ("SUM", "REPLACE", "NO_OP")),
+    *(
+        name
+        for name in FOMPI.constants
+        if name.startswith(("LOCK_", "MODE_", "WIN_")) or name in ("SUM", "REPLACE", "NO_OP")
+    ),
 ]
 
 

@@ -185,7 +185,7 @@ def test_fompi_is_recorded_by_its_own_names_and_a_wrapper_at_its_caller(mpi, tmp
     assert " ".join(calls) == (
         "foMPI_Win_allocate foMPI_Win_lock foMPI_Fetch_and_op foMPI_Win_unlock MPI_Barrier foMPI_Win_free MPI_Finalize"
     )
-    assert (lock.lock_type, fetch.op, fetch.site.spelling) == (LockType.SHARED, Op.SUM, Spelling.FOMPI)
+    assert (lock.lock_type, fetch.op, fetch.site.spelling) == (LockType.SHARED, Op.SUM, Spelling.of("foMPI_"))
     assert [barrier.site.location.line] == lines_marked("fompi_user.c", "wrapped")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.api.mpi4py import METHODS
 from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.api.spellings import find_call
@@ -37,7 +38,7 @@ _HARMLESS = frozenset(
 _ELEMENTS = frozenset({"at", "back", "begin", "data", "front", "get", "mpi_val", "pop", "popleft", "second", "values"})
 _STORING = frozenset({"add", "append", "emplace_back", "insert", "push_back"})
 _TRANSPARENT = frozenset({"iter", "list", "move", "reversed", "tuple"})
-_NO_WINDOW = re.compile(r"(?i:(?:fo)?(?:mpi_)?win_null)|NULL|nullptr|None|malloc|calloc|new|dict|deque")
+_NO_WINDOW = re.compile(rf"(?i:{BEFORE_MPI}(?:mpi_)?win_null)|NULL|nullptr|None|malloc|calloc|new|dict|deque")
 
 
 class Place(NamedTuple):

@@ -60,7 +60,7 @@ def _bad_lock_type(lock: Sync) -> Fault:
     given = quoted(lock, "lock_type", "the value")
     choices = f"{spelling.constant('LOCK_SHARED')} or {spelling.constant('LOCK_EXCLUSIVE')}"
     if lock.lock_type is LockType.OTHER_LIBRARY:
-        message = f"{call} is given MPI's lock type {given}, and foMPI numbers its own differently"
+        message = f"{call} is given MPI's lock type {given}, and {spelling.library} numbers its own differently"
         return Fault(at=lock, message=message, help=f"pass {choices}")
     order = "the rank first, then " if spelling is Spelling.MPI4PY else ""
     return Fault(at=lock, message=f"{given} is no lock type of {call}", help=f"pass {order}{choices}")

@@ -49,8 +49,9 @@ def _refused_by_call(operation: Operation) -> Fault | None:
             message = f"{call} has no operation to apply: {op} is null"
             repair = f"pass a predefined operation such as {spelled('SUM')} or {spelled('REPLACE')}"
         case Op.OTHER_LIBRARY:
-            message = f"{call} takes foMPI's own operations, but {op} is one of MPI's"
-            repair = f"pass foMPI's constant of the same name, such as {spelled('SUM')} for MPI_SUM"
+            library = operation.site.spelling.library
+            message = f"{call} takes {library}'s own operations, but {op} is one of MPI's"
+            repair = f"pass {library}'s constant of the same name, such as {spelled('SUM')} for MPI_SUM"
         case Op.NO_OP if operation.kind is OperationKind.ACCUMULATE:
             message = f"{call} fetches nothing, so it does not take {spelled('NO_OP')}"
             repair = f"read atomically with {call_name(operation, 'Get_accumulate')}, or drop the call"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from rmacheck.api.dialects.known import DIALECTS
 from rmacheck.frontends.c.expansion import check_includes, check_macros
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.mpi_header import mpi_header
@@ -22,7 +23,7 @@ MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
 FORCED_INCLUDES = os.path.join(MADE_UP_HEADERS, "forced-includes.h")
 
 _NOT_FOUND = "was not found"
-_MPI_HEADERS = frozenset({"mpi.h", "fompi.h"})
+_MPI_HEADERS = frozenset(header for dialect in DIALECTS for header in dialect.headers)
 # The headers of the standard libraries, by the one of our own that stands in for them.
 _STAND_INS = {
     "libc.h": "alloca.h ctype.h errno.h fcntl.h float.h getopt.h inttypes.h limits.h malloc.h math.h memory.h omp.h "

@@ -7,6 +7,7 @@ from functools import cache
 
 from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects.known import LAYERED
 from rmacheck.api.signature import ArgumentType
 from rmacheck.api.spellings import find_call
 
@@ -16,7 +17,7 @@ _HANDLES = ("Datatype", "Op", "Comm", "Group", "Win", "Info", "Request", "Messag
 _TYPES = "".join(f"typedef unsigned _BitInt({32 - at}) MPI_{name};\n" for at, name in enumerate(_HANDLES))
 _TYPES += """typedef _BitInt(32) MPI_File; typedef _BitInt(31) MPI_Session;
 typedef long MPI_Aint, MPI_Count, MPI_Offset;
-typedef int MPI_Fint; typedef MPI_Win foMPI_Win; typedef MPI_Op foMPI_Op; typedef MPI_Request foMPI_Request;
+typedef int MPI_Fint;
 typedef struct MPI_Status { int MPI_SOURCE, MPI_TAG, MPI_ERROR, __hidden[2]; } MPI_Status;
 typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);
 typedef int MPI_Win_copy_attr_function(MPI_Win, int, void *, void *, void *, int *);
@@ -24,6 +25,11 @@ typedef int MPI_Win_delete_attr_function(MPI_Win, int, void *, void *);
 typedef void MPI_Win_errhandler_function(MPI_Win *, int *, ...);
 typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
 """
+_TYPES += "".join(
+    f"typedef {handle} {handle.replace('MPI_', each.spelling.prefix)};\n"
+    for each in LAYERED
+    for handle in each.handle_widths
+)
 _POINTER_TYPES = {"STATUS_IGNORE": "MPI_Status", "STATUSES_IGNORE": "MPI_Status", "BOTTOM": "void", "IN_PLACE": "void"}
 
 
@@ -43,7 +49,7 @@ def mpi_header(words: Iterable[str], *, is_whole: bool) -> str:
 @cache
 def _constants() -> dict[str, str]:
     """The definition of each."""
-    values = {f"foMPI_{name}": f"({value})" for name, value in constants.FOMPI.items()}
+    values = {each.spelling.constant(name): f"({value})" for each in LAYERED for name, value in each.constants.items()}
     for name, value in constants.MPI.items():
         cast = f"({_POINTER_TYPES.get(name, 'int')} *)" if name in constants.POINTERS else ""
         values[f"MPI_{name}"] = f"({cast}{value})" if cast or value < 0 else str(value)

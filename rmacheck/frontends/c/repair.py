@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.syntax.tree import Complaint, Tree
@@ -15,7 +16,7 @@ _MISSING = re.compile(
     r"(use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"
     r"(?: in namespace '([\w:]+)'| in the global namespace)?(?:; did you mean.*)?"
 )
-_MPI_FUNCTION = re.compile(r"(?:P|fo)?MPIX?_[A-Z][a-z]\w*")
+_MPI_FUNCTION = re.compile(rf"{BEFORE_MPI}MPIX?_[A-Z][a-z]\w*")
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]*")
 _REDEFINED = re.compile(r"redefinition of '(\w+)'")
 _DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.api.spellings import RMA_CALL_NAME, find_call
 from rmacheck.frontends.cpp.conditions import ALWAYS, OPENING, Condition
 from rmacheck.frontends.cpp.configurations import is_impossible
@@ -47,7 +48,7 @@ _COUNTING = re.compile(r"__LINE__|__COUNTER__|__builtin_LINE")
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
 _DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
-_WINDOW_PARAMETER = re.compile(r"\s*(?:const\s+)?(?:fo)?MPI_Win(?:[\s*]+\w*)?\s*")
+_WINDOW_PARAMETER = re.compile(rf"\s*(?:const\s+)?{BEFORE_MPI}MPI_Win(?:[\s*]+\w*)?\s*")
 _INCLUDE_GUARD = re.compile(r"if(?:ndef| ! ?defined)\W*(\w+).*\ndefine \1(?: 1| )?$")
 
 

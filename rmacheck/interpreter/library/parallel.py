@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rmacheck.analysis.effects import Behaviour
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.api.other_calls import is_local
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.mpi.buffers import subarrays_supported
@@ -24,12 +25,12 @@ get_team_size get_thread_limit get_wtick get_wtime in_final in_parallel init_loc
 is_initial_device set_default_device set_dynamic set_max_active_levels set_nested set_num_teams set_schedule"""
 
 
-@model(re.compile(r"(P|fo)?MPI_\w+_(c2f|f2c|toint|fromint)", re.IGNORECASE), does=Behaviour.READS)
+@model(re.compile(rf"{BEFORE_MPI}MPI_\w+_(c2f|f2c|toint|fromint)", re.IGNORECASE), does=Behaviour.READS)
 def convert_handle(rank: Rank, call: LibraryCall) -> Value:
     return call.arguments[0] if call.arguments else rank.symbols.fresh()
 
 
-@model(re.compile(r"(P|fo)?MPIX?_\w+", re.IGNORECASE))
+@model(re.compile(rf"{BEFORE_MPI}MPIX?_\w+", re.IGNORECASE))
 def other_mpi_call(rank: Rank, call: LibraryCall) -> Value:
     if "keyval" in call.name.lower() and any(isinstance(argument, Callee) for argument in call.arguments[1:]):
         rank.mpi.has_delete_callbacks = True

@@ -17,7 +17,7 @@ _MPI_OPS = {handle: Op["NULL" if name == "OP_NULL" else name] for name, handle i
 
 class WindowArguments:
     def __init__(self, call: Invocation) -> None:
-        self._call, self.spec, self.is_fompi = call, call.spec, call.is_fompi
+        self._call, self.spec, self.dialect = call, call.spec, call.dialect
 
     def number(self, role: str) -> Number | None:
         return self._call.number(role)
@@ -49,7 +49,7 @@ class WindowArguments:
         is_users = call.rank.mpi.find(handle, UserOp) is not None
         if not isinstance(handle, int):
             return None
-        if not call.is_fompi:
+        if not self.dialect.is_layered:
             return Op.USER if is_users else Op.NULL if isinstance(handle, Nulled) else _MPI_OPS.get(handle)
         if is_users or handle in _MPI_OPS:
             return Op.OTHER_LIBRARY
@@ -62,8 +62,8 @@ class WindowArguments:
             return None
         flags = Assertion.NONE
         for name, bit in constants.MODES.items():
-            # foMPI's flags are MPICH's, so programs pass it either spelling.
-            spellings = bit | constants.FOMPI[name] if call.is_fompi else bit
+            # A layered library's flags are those of its MPI, so programs pass it either spelling.
+            spellings = bit | self.dialect.constants[name]
             if bits > 0 and bits & (spellings | bit << 1):
                 flags |= Assertion[name.removeprefix("MODE_")] | (
                     Assertion.DOUBLED if bits & bit << 1 else Assertion.NONE

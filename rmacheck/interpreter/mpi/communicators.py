@@ -48,7 +48,7 @@ def set_handler(call: Invocation) -> None:
 
 @models("Comm_free")
 def free(call: Invocation) -> Outputs:
-    return {"comm": nulled(call, "comm", "COMM_NULL") if not call.is_fompi else MPI["COMM_NULL"]}
+    return {"comm": nulled(call, "comm", "COMM_NULL") if not call.dialect.is_layered else MPI["COMM_NULL"]}
 
 
 def _announce(call: Invocation, parent: Comm, request: int | None = None) -> None:

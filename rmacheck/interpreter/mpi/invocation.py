@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from rmacheck.api import constants
+from rmacheck.api.dialects.dialect import Dialect
+from rmacheck.api.dialects.known import BY_NAME
 from rmacheck.api.signature import ArgumentType, CallSpec, Parameter
 from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.symbols import settled
@@ -14,7 +15,7 @@ from rmacheck.interpreter.values import Value
 from rmacheck.ir.instructions import MpiArgument
 from rmacheck.model.events import WindowEvent
 from rmacheck.model.handles import PROC_NULL
-from rmacheck.model.location import Location, Site, Spelling
+from rmacheck.model.location import Location, Site
 from rmacheck.model.numbers import Affine, Number, bounds
 from rmacheck.model.rejection import is_rejected
 
@@ -52,8 +53,8 @@ class Invocation:
     ignores_result: bool = False  # nothing ever reads the buffer that it fetches into
 
     @property
-    def is_fompi(self) -> bool:
-        return self.site.spelling is Spelling.FOMPI
+    def dialect(self) -> Dialect:
+        return BY_NAME[self.site.spelling.library]
 
     @property
     def place(self) -> dict[str, Any]:
@@ -71,7 +72,7 @@ class Invocation:
 
     def constant(self, name: str) -> int | None:
         """A constant's value in the library that is called."""
-        return (constants.FOMPI if self.is_fompi else constants.MPI).get(name)
+        return self.dialect.constants.get(name)
 
     def value(self, role: str) -> Value:
         given = self.inputs.get(role)

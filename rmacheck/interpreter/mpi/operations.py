@@ -1,4 +1,4 @@
-"""Put, Get, the atomics, and foMPI's notifications."""
+"""Put, Get, the atomics, and notifications."""
 
 from __future__ import annotations
 

@@ -87,7 +87,7 @@ def _left(call: Invocation, handle: Value, request: Request | None) -> Value:
     """What a completed request leaves in its handle."""
     if request is None or request.restart is not None or _only_asks(call):
         return handle
-    return 0 if call.is_fompi else MPI["REQUEST_NULL"]
+    return call.dialect.constants["REQUEST_NULL"]
 
 
 @models("Wait", "Waitall", "Waitsome", "Request_get_status")

@@ -83,8 +83,8 @@ def get_attribute(call: Invocation) -> Outputs:
 
 
 def _attribute(call: Invocation, value: Value, size: int) -> Value:
-    """C gets the address of a predefined attribute. Fortran, which counts from 1, and foMPI get its value."""
-    if call.first_index or call.is_fompi:
+    """C gets the address of a predefined attribute. Fortran, which counts from 1, gets its value."""
+    if call.first_index or call.dialect.gives_attributes_by_value:
         return value
     at = Pointer(call.rank.heap.allocate(size, Storage.STATIC))
     call.rank.heap.store(at, size, value)

@@ -35,6 +35,7 @@ def create(call: Invocation) -> Steps[Outputs]:
         disp_unit=disp_unit,
         info=info,
         overflowed_at=_overflow(size),
+        is_unified=call.dialect.is_unified,
         baseptr_flaw=flaw_of(call.inputs.get("baseptr")),
     )
     call.check(event, comm.returns_errors)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.api.signature import Parameter
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.lowering.procedures import lower_procedure
@@ -19,7 +20,7 @@ from rmacheck.frontends.fortran.syntax.text import squeezed, top_level
 from rmacheck.ir.instructions import MpiCall
 
 KIND = "MPI_ADDRESS_KIND"
-CALL = re.compile(r"\b((?:p|fo)?mpi_\w+)[\s&]*\(", re.IGNORECASE)
+CALL = re.compile(rf"\b({BEFORE_MPI}mpi_\w+)[\s&]*\(", re.IGNORECASE)
 _ADDRESS_BYTES = 8
 
 

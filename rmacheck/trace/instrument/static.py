@@ -1,4 +1,4 @@
-"""Lets the tracer come between a program and an MPI or foMPI that is linked into it, as a preloaded library cannot."""
+"""Lets the tracer come between a program and a library that is linked into it, as a preloaded library cannot."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from rmacheck.api.dialects import BEFORE_MPI
+from rmacheck.api.dialects.known import LAYERED
 from rmacheck.trace.fields import wrapped_calls
 from rmacheck.trace.instrument.compiler import FAILURE, identify, split_command
 from rmacheck.trace.tools import run_tool
@@ -37,8 +39,8 @@ def link(command: Sequence[str]) -> int:
     if status or not Path(program).is_file():
         return status
     listing = subprocess.run(["nm", "--defined-only", program], capture_output=True, errors="replace", check=False)
-    defined = set(re.findall(r"(?m) [TW] ((?:P|fo)?MPI_\w+)$", listing.stdout))
-    libraries = {"foMPI_"} if any(name.startswith("foMPI_") for name in defined) else set()
+    defined = set(re.findall(rf"(?m) [TW] ({BEFORE_MPI}MPI_\w+)$", listing.stdout))
+    libraries = {each.spelling.prefix for each in LAYERED for name in defined if name.startswith(each.spelling.prefix)}
     libraries |= {"MPI_", "PMPI_"} if not defined.isdisjoint(("PMPI_Init", "PMPI_Init_thread")) else set()
     if not libraries:
         is_stripped = any(each in _STRIPS for each in command)

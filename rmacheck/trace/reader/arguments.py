@@ -13,7 +13,7 @@ from rmacheck.trace.reader.process import Process
 class WindowArguments:
     def __init__(self, call: Call, process: Process) -> None:
         self._given, self._library, self._position, self._process = call.arguments, call.library, call.position, process
-        self.spec, self.is_fompi = call.spec, call.library.is_fompi
+        self.spec, self.dialect = call.spec, call.library.dialect
 
     def number(self, role: str) -> int:
         return int(self._given[role])

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects.known import DIALECTS
 from rmacheck.api.signature import CallSpec
 from rmacheck.api.signature import Kind as CallKind
 from rmacheck.model.events import Event, Finalize, Release, Resumption, ThreadSync, UnseenCommunication, WindowEvent
@@ -109,7 +110,7 @@ class RankReader:
         self._trace, self._file, self._calls, self._places = trace, file, calls, places
         self._events = trace.stream.events
         constants = file.constants()
-        self._libraries = {is_fompi: Library(constants, is_fompi) for is_fompi in (False, True)}
+        self._libraries = {dialect.name: Library(constants, dialect) for dialect in DIALECTS}
         self._process = process = Process(world, file, self._events)
         self.memory = process.memory
         self._windows = windows = Windows(process)
@@ -273,13 +274,13 @@ class RankReader:
         spec = CALLS.get(layout.name)
         if spec is None or (spec.kind is CallKind.MESSAGE and not layout.inputs):  # only the fact was recorded
             spec = CallSpec(layout.name, CallKind.LOCAL, (), layout.name)
-        spelling = Spelling.FOMPI if layout.is_fompi else Spelling.MPI
+        spelling = self._libraries[layout.library].dialect.spelling
         origin = self._origin(site, layout.name, Spelling.MPI4PY if path.language == Language.PYTHON else spelling)
         if spec.is_rma:
             self._trace.rma_sites.add(origin["site"].location)
             self._blindness.note_call(site, origin["site"], self._places[Use(layout.name, path)].uninstrumented)
         decoders = Decoder(layout.inputs), Decoder(layout.outputs)
-        library, translate = self._libraries[layout.is_fompi], self._translators[spec.kind]
+        library, translate = self._libraries[layout.library], self._translators[spec.kind]
         return _Form(spec, library, origin, is_through_binding(path), *decoders, translate)
 
     def _origin(self, site: int, call: str, spelling: Spelling) -> Origin:

@@ -27,7 +27,7 @@ Starter: TypeAlias = Callable[[Origin, int], Event]  # makes the event of one st
 
 @dataclass(eq=False, slots=True)
 class _Request:
-    key: tuple[bool, int]  # whether it is foMPI's, and its handle
+    key: tuple[str, int]  # its library, and its handle
     stored_at: int | None
     starter: Starter | None  # only a persistent request has one
     id: int = 0
@@ -46,7 +46,7 @@ class Requests:
         self._events = events
         self._ids = count(1)
         # Libraries give one shared handle to all requests that are complete from the start.
-        self._by_handle: dict[tuple[bool, int], list[_Request]] = {}
+        self._by_handle: dict[tuple[str, int], list[_Request]] = {}
         # By thread: its operations that another has waited for, which with a shared handle may have meant its own.
         self._taken_from: dict[int, list[int]] = {}
         self._has_unfollowed = False
@@ -60,14 +60,14 @@ class Requests:
         """Emit the event of a nonblocking call, or keep its maker if the request is persistent."""
         is_persistent = call.spec.name.endswith("_init")
         address = None if call.is_through_binding else call.arguments["request_at"]
-        request = _Request((False, 0), address, starter if is_persistent else None)
+        request = _Request(("", 0), address, starter if is_persistent else None)
         if not is_persistent:
             self._start(request, starter, call.origin)
         if call.state == State.FAILED:
             self._drop(request, call, Drop.ESCAPED)
 
         def register(results: Fields) -> None:
-            request.key = call.library.is_fompi, results["request"]
+            request.key = call.library.dialect.name, results["request"]
             self._by_handle.setdefault(request.key, []).append(request)
 
         return register
@@ -110,7 +110,7 @@ class Requests:
         named: list[list[_Request]] = []
         taken_whole = set()
         for index, handle in enumerate(handles):
-            requests = self._by_handle.get((call.library.is_fompi, handle), [])
+            requests = self._by_handle.get((call.library.dialect.name, handle), [])
             if len(requests) > 1 and handle not in taken_whole:
                 address = first and first + index * call.library.request_width
                 latest = next((each for each in reversed(requests) if address and each.stored_at == address), None)

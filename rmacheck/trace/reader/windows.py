@@ -30,6 +30,7 @@ from rmacheck.model.rejection import is_rejected
 from rmacheck.trace.format import State
 from rmacheck.trace.reader.arguments import WindowArguments
 from rmacheck.trace.reader.call import Call, OnReturn, Origin
+from rmacheck.trace.reader.library import Library
 from rmacheck.trace.reader.memory import process_space
 from rmacheck.trace.reader.process import Process
 from rmacheck.trace.records import Fields
@@ -46,7 +47,7 @@ class _Entry:
 class Windows:
     def __init__(self, process: Process) -> None:
         self._process, self._events = process, process.events
-        self._by_handle: dict[tuple[bool, int], _Entry] = {}  # a freed one stays until the library reuses its handle
+        self._by_handle: dict[tuple[Library, int], _Entry] = {}  # a freed one stays until the library reuses its handle
         self._nulled: dict[int, Window] = {}  # by the address of the variable that was passed to free
 
     @property
@@ -77,6 +78,7 @@ class Windows:
             disp_unit=arguments.get("disp_unit", 1),
             info=arguments["info"],
             is_undefined=flavor is not Flavor.DYNAMIC and (flavor is not Flavor.CREATE or self._is_watched(memory)),
+            is_unified=call.library.dialect.is_unified,
             knows_its_node=process.communicators.has_measured_node,
             **call.origin,
         )
@@ -85,7 +87,7 @@ class Windows:
             self._events.append(Escape(window=entry.window, reason="the library refused to create it", **call.origin))
 
         def register(results: Fields) -> None:
-            self._by_handle[call.library.is_fompi, results["win"]] = entry
+            self._by_handle[call.library, results["win"]] = entry
             self._nulled.pop(arguments["win_at"], None)
             if "baseptr" in results:
                 event.memory = self._library_memory(event, results, arguments["size"])
@@ -110,7 +112,7 @@ class Windows:
         return Memory(block.start, block if size else None)
 
     def translate(self, call: Call) -> OnReturn:
-        entry = self._by_handle.get((call.library.is_fompi, call.arguments["win"]))
+        entry = self._by_handle.get((call.library, call.arguments["win"]))
         if entry is None:
             self._invalid(call)
             return None

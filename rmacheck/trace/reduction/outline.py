@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rmacheck.api.dialects.known import BY_NAME
 from rmacheck.model.events import Event
 from rmacheck.trace.format import Layout, Step
 from rmacheck.trace.header import DamagedError
@@ -153,6 +154,6 @@ class Outline:
 
 def _request_width(file: RecordFile) -> int:
     try:
-        return Library(file.constants(), is_fompi=False).request_width
+        return Library(file.constants(), BY_NAME["MPI"]).request_width
     except (DamagedError, LookupError) as error:
         raise IrreducibleError from error

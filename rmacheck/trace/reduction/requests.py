@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects.known import BY_NAME
 from rmacheck.api.signature import Kind as CallKind
 from rmacheck.trace.format import Kind, Layout, State
 from rmacheck.trace.reduction.arrays import Ints, Mask, look_up, mix, run_starts
@@ -80,7 +81,11 @@ class Requests:
         rows, indices = rows.repeat(counts), spread(np.zeros_like(counts), counts)
         handles = table.word(rows, indices + (labels.index("requests[]") + 1 if is_array else labels.index("request")))
         addresses = table.word(rows, labels.index("requests_at" if is_array else "request_at"))
-        columns = table.batch.positions[rows], handles, addresses + indices * (8 if layout.is_fompi else self._width)
+        columns = (
+            table.batch.positions[rows],
+            handles,
+            addresses + indices * BY_NAME[layout.library].handle_widths.get("MPI_Request", self._width),
+        )
         if CALLS[layout.name].base in ("Waitany", "Waitsome"):
             self._offered.append(np.stack((*columns, indices)))
         else:

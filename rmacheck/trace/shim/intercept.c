@@ -11,7 +11,7 @@ typedef int function(word, word, word, word, word, word, word, word, word, word,
 typedef int operation(word, word, word, word, word, word, word, word, word);
 
 static PER_THREAD const struct call *enclosing;
-static PER_THREAD int lifecycle_depth; /* MPI starts sessions of its own, while foMPI_Init starts the program's MPI */
+static PER_THREAD int lifecycle_depth; /* MPI starts sessions of its own, while a layered library starts the program's MPI */
 static PER_THREAD word progress; /* counts this thread's calls, except for tests that found nothing */
 static PER_THREAD word loop_start; /* past the start of the last call that no loop may lose */
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects import BEFORE_MPI
 from rmacheck.api.mpi4py import METHODS, PICKLING
 from rmacheck.api.signature import Kind
 from rmacheck.model.location import FORTRAN_SUFFIX, Spelling
@@ -138,7 +139,7 @@ class Source:
     def _pattern(self, call: str) -> re.Pattern[str]:
         if self._is_python:
             return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{_method_name(call)}\s*\(")
-        return re.compile(rf"\b(?:P|fo)?MPI_{call}(?:_c)?\s*\(", re.IGNORECASE if self.is_fortran else 0)
+        return re.compile(rf"\b{BEFORE_MPI}MPI_{call}(?:_c)?\s*\(", re.IGNORECASE if self.is_fortran else 0)
 
     def _by_role(self, call: str, arguments: Sequence[str]) -> dict[str, str]:
         if self._is_python:

@@ -14,7 +14,7 @@ from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
 from rmacheck.frontends.fortran.lowering.types import Base, Component, FortranType, Layout
 from rmacheck.frontends.fortran.lowering.values import Dimension, Value, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
-from rmacheck.frontends.fortran.names.provided import Provided
+from rmacheck.frontends.fortran.names.provided import LAYERED_PREFIXES, Provided
 from rmacheck.frontends.fortran.names.resolver import Entity
 from rmacheck.frontends.fortran.syntax.expressions import parse
 from rmacheck.frontends.fortran.syntax.outline import Scope
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _TYPE_SPEC = Form(r"([a-z\s]+?) (?:\* (\d+)|\*? <>)?")
 _HANDLE_TYPES = {
-    f"{mpi}_{name.lower()}" for name in (*constants.HANDLES, "FILE", "SESSION") for mpi in ("mpi", "fompi")
+    mpi + name.lower() for name in (*constants.HANDLES, "FILE", "SESSION") for mpi in ("mpi_", *LAYERED_PREFIXES)
 }
 _SYNONYMS = {"doubleprecision": "real(8)", "doublecomplex": "complex(8)", "byte": "integer(1)"}
 _KINDS = (1, 2, 4, 8, 16)

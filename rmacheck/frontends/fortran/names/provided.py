@@ -8,10 +8,12 @@ from itertools import product
 from pathlib import Path
 
 from rmacheck.api import constants
+from rmacheck.api.dialects.known import FORTRAN_MODULES, LAYERED
 
 MPI_F08_MODULES = frozenset({"mpi_f08", "mpi_f08_types", "pmpi_f08"})
-MPI_MODULES = MPI_F08_MODULES | {"mpi", "fompi"}
-MPI_PREFIXES = ("mpi_", "pmpi_", "fompi_", "mpix_")
+MPI_MODULES = MPI_F08_MODULES | set(FORTRAN_MODULES.values())
+LAYERED_PREFIXES = {dialect.spelling.prefix.lower(): dialect for dialect in LAYERED}
+MPI_PREFIXES = ("mpi_", "pmpi_", "mpix_", *LAYERED_PREFIXES)
 
 _C_KINDS = {
     1: "signed_char int8_t int_least8_t bool char",
@@ -22,7 +24,11 @@ _C_KINDS = {
 }
 _MPI_CONSTANTS = {
     **{f"mpi_{name.lower()}": value for name, value in constants.MPI.items()},
-    **{f"fompi_{name.lower()}": value for name, value in (constants.MPI | constants.FOMPI).items()},
+    **{
+        prefix + name.lower(): value
+        for prefix, dialect in LAYERED_PREFIXES.items()
+        for name, value in {**constants.MPI, **dialect.constants}.items()
+    },
     **{f"mpi_{name.lower()}": offset // 4 + 1 for name, offset in constants.STATUS_FIELDS.items()},
 }
 _C_CONSTANTS = {f"c_{name}": kind for kind, names in _C_KINDS.items() for name in names.split()}

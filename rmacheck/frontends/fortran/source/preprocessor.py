@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 
+from rmacheck.api.dialects.known import FORTRAN_MODULES
 from rmacheck.frontends.cpp.conditions import OPENING, SIDES, Condition, read
 from rmacheck.frontends.cpp.guards import Guards
 from rmacheck.frontends.cpp.macros import Expansion, UnfinishedCallError, define, defined_by, names_in
@@ -24,14 +25,13 @@ _DIRECTIVE = re.compile(r"(?! {5}#)\s*#\s*(\w*)(.*)")
 _C_COMMENT = re.compile(r"/\*.+?\*/")
 _CODE = re.compile(r"""(?:[^!'"]+|'[^']*'|"[^"]*")*""")
 # These are never read, so that results do not depend on the MPI at hand.
-_MPI_HEADERS = {"mpif.h": "mpi", "mpif.f90": "mpi", "fompif.h": "fompi"}
 _PREDEFINED = {"__FILE__": "'file'", "__LINE__": "1", "__DATE__": "'date'", "__TIME__": "'time'"}
 
 
 def included_name(text: str) -> str | None:
     """The file that a line includes, unless it is MPI's."""
     match = _INCLUDE.match(text.replace("#:", "#", 1))
-    return match[1] if match and os.path.basename(match[1]).lower() not in _MPI_HEADERS else None
+    return match[1] if match and os.path.basename(match[1]).lower() not in FORTRAN_MODULES else None
 
 
 def directives(lines: list[Line]) -> Iterator[tuple[Line, str | None, str]]:
@@ -125,7 +125,7 @@ class Preprocessor:
         return self._macros.keys().isdisjoint(names_in(text)) and "/*" not in text and "include" not in text.lower()
 
     def _included(self, name: str, line: Line, depth: int) -> Iterator[Line]:
-        if module := _MPI_HEADERS.get(os.path.basename(name).lower()):
+        if module := FORTRAN_MODULES.get(os.path.basename(name).lower()):
             yield line._replace(text=f"      use {module}")
         elif (lines := self._include(name, line.path)) is not None:
             yield from self.run(lines, depth + 1)
