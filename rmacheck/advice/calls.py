@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rmacheck.advice.script import Script, Spot
 from rmacheck.model.events import (
@@ -11,13 +11,14 @@ from rmacheck.model.events import (
     Operation,
     Pattern,
     RequestDone,
+    SymmetricCall,
     Sync,
     SyncKind,
     WindowCreate,
     WindowEvent,
     WindowFree,
 )
-from rmacheck.model.handles import LockType, Window
+from rmacheck.model.handles import Communicator, Flavor, LockType, Window
 from rmacheck.model.location import Site, Spelling
 from rmacheck.model.synchronization import Does, calls_that
 
@@ -32,6 +33,7 @@ class Call:
     like: Event  # a call of the same function, whose handles it takes
     lock_type: LockType | None = None
     is_on_world: bool = False  # a barrier in a function that names no communicator
+    team: Collective | None = None  # of a barrier on symmetric memory: one that it is like
 
     @property
     def is_collective(self) -> bool:
@@ -39,12 +41,21 @@ class Call:
 
     @property
     def members(self) -> frozenset[int]:
-        like = self.like
+        like = self.team or self.like
         group = like.comm if isinstance(like, Collective) else like.window if isinstance(like, WindowEvent) else None
         return frozenset((group and group.members) or ())
 
-    def event(self, beside: Event, site: Site, like: Event) -> Event | None:
-        """`like` is an execution of the same statement as this call's."""
+    def events(self, beside: Event, site: Site, like: Event) -> list[Event]:
+        """`like` is an execution of the same statement as this call's. Empty if the call cannot be made."""
+        if not (isinstance(like, WindowEvent) and like.window.flavor is Flavor.SYMMETRIC):
+            return [event] if (event := self._event(beside, site, like)) else []
+        rank, thread, window = beside.rank, beside.thread, like.window
+        quiet = Sync(rank=rank, thread=thread, site=site, window=window, kind=SyncKind.FLUSH_ALL)
+        if self.team is None:
+            return [quiet] if self.name != WAIT else []
+        return [quiet, replace(self.team, rank=rank, thread=thread, site=site)]
+
+    def _event(self, beside: Event, site: Site, like: Event) -> Event | None:
         rank, thread = beside.rank, beside.thread
         if self.name == BARRIER and isinstance(like, Collective | WindowCreate):
             return Collective(rank=rank, thread=thread, site=site, comm=like.comm, pattern=Pattern.ALL_TO_ALL)
@@ -74,6 +85,8 @@ class Call:
     def text(self, beside: Event) -> str:
         """As it is to be written next to a call of its function. Empty if the name of an argument is not known."""
         site = self.like.site
+        if statement := site.spelling.statement(self.name, site):
+            return statement
         is_python, is_fortran = site.spelling is Spelling.MPI4PY, beside.site.is_fortran
         handle = self._handle(is_c=not (is_python or is_fortran))
         target = [site.text("target")] if self.name in _OF_ONE_TARGET else []
@@ -103,6 +116,12 @@ class Call:
 def on_window(script: Script, spot: Spot, name: str | SyncKind, window: Window) -> Call | None:
     """None if the spot's function makes no call on the window, and so may have no name for it."""
     calls = [each for each in script.in_frame(spot) if isinstance(each, WindowEvent) and each.window == window]
+    if window.flavor is Flavor.SYMMETRIC and not calls:  # the default context needs no name
+        calls += [
+            each
+            for each in script.graph.events(SymmetricCall)
+            if each.window == window and not each.site.text("context")
+        ][:1]
     like = min(
         calls, key=lambda each: (not each.site.text("win"), not isinstance(each, Sync | Operation)), default=None
     )
@@ -111,6 +130,8 @@ def on_window(script: Script, spot: Spot, name: str | SyncKind, window: Window) 
 
 def barrier(script: Script, spot: Spot, window: Window) -> Call | None:
     """Of the window's ranks. None if the spot's function is not seen to have their communicator."""
+    if window.flavor is Flavor.SYMMETRIC:
+        return _symmetric_barrier(script)
     calls = script.in_frame(spot)
     for each in calls:
         if (
@@ -121,3 +142,14 @@ def barrier(script: Script, spot: Spot, window: Window) -> Call | None:
             return Call(BARRIER, each)
     creation = script.graph.creation(window, spot.event.rank)
     return Call(BARRIER, creation, is_on_world=True) if creation and creation.comm.is_world else None
+
+
+def _symmetric_barrier(script: Script) -> Call | None:
+    """Any function can make one. It is counted apart from the program's own, so that it cannot shift those."""
+    graph = script.graph
+    like = next((each for each in graph.events(SymmetricCall) if not each.site.text("context")), None)
+    if like is None or like.window.members is None:
+        return None
+    team = Communicator(0, like.window.members, is_world=True)
+    meeting = Collective(rank=0, site=like.site, comm=team, pattern=Pattern.ALL_TO_ALL, purpose=BARRIER)
+    return Call(BARRIER, like, is_on_world=True, team=meeting)

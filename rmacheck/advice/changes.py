@@ -86,9 +86,9 @@ class Insertion:
                 position = bisect_left(own, script.graph.position(anchor) + self.is_after, key=script.graph.position)
                 is_ahead = call.like.site.location.line >= self.spot.location.line + self.is_after
                 like = own[min(position, len(own) - 1) if is_ahead and not call.is_on_world else max(position - 1, 0)]
-                if (event := call.event(anchor, site, like)) is None:
+                if not (made := call.events(anchor, site, like)):
                     return False
-                events[anchor].append(event)
+                events[anchor] += made
         return True
 
     def words(self, script: Script, seen_from: Event) -> str:
@@ -191,8 +191,7 @@ class Substitution:
 
     def apply(self, script: Script, draft: Draft) -> bool:
         for event in _same_calls(script, self.call):
-            new = Call(self.name, event).event(event, replace(event.site, call=self.name), event)
-            draft.instead[event] = [new] if new else []
+            draft.instead[event] = Call(self.name, event).events(event, replace(event.site, call=self.name), event)
         return True
 
     def words(self, script: Script, seen_from: Event) -> str:

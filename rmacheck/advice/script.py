@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Access, Collective, Event, Sync, SyncKind, WindowCreate, WindowFree
+from rmacheck.model.events import Access, Collective, Event, SymmetricCall, Sync, SyncKind, WindowCreate, WindowFree
 from rmacheck.model.location import Location
 from rmacheck.model.synchronization import Does, calls_that
 
@@ -64,6 +64,11 @@ def changes_epochs(event: Event) -> bool:
     return isinstance(event, WindowFree) or (isinstance(event, Sync) and event.kind not in _WITHIN_EPOCH)
 
 
+def _follows_head(last: Event, event: Event) -> bool:
+    """Whether both may be events of one call on symmetric memory, which has several."""
+    return last.site is event.site and last.site.spelling.statement(last.site.call, last.site) is not None
+
+
 class Script:
     def __init__(self, graph: EventGraph) -> None:
         self.graph = graph
@@ -109,6 +114,8 @@ class Script:
             # The statements of a loop that only loads and stores are one step of the program.
             is_plain = joins_loops or all(isinstance(each, Access) for each in between)
             return is_plain and not any(changes_epochs(each) or members_of(each) for each in between)
+        if not spot.depth and (isinstance(event, SymmetricCall) or _follows_head(last, event)):
+            return not between and not isinstance(event, SymmetricCall)
         is_new_call = not spot.depth and type(last) is type(spot.event) and last.site.call == spot.event.site.call
         return not between and not (is_new_call and (type(event) is type(last) or isinstance(event, Access)))
 

@@ -12,7 +12,7 @@ from rmacheck.advice import epochs, races
 from rmacheck.advice.changes import Change, Draft
 from rmacheck.advice.script import Script, members_of
 from rmacheck.catalogue.selection import default_rules
-from rmacheck.checks.engine import Evidence, faults_of
+from rmacheck.checks.engine import Evidence, faults_of, spelling_of
 from rmacheck.checks.registry import Fault, shared
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event, SyncKind
@@ -74,7 +74,11 @@ class _Adviser:
             if after is not None and _is_better(after, self._faults(script, (), rules) or [], finding.rule, fault):
                 words = ", and ".join(change.words(script, fault.at) for change in changes)
                 edits = [change.edits(script) for change in changes]
-                return replace(finding, help=words + fault.alternative, edits=tuple(chain(*edits)) * all(edits))
+                return replace(
+                    finding,
+                    help=spelling_of(graph, fault).phrase(words + fault.alternative),
+                    edits=tuple(chain(*edits)) * all(edits),
+                )
         return finding
 
     def _faults(self, script: Script, changes: Sequence[Change], rules: frozenset[str]) -> _Faults | None:

@@ -21,7 +21,7 @@ _DEEPEST_FAILURE = 2  # calls
 
 def can_be_summarized(spec: CallSpec) -> bool:
     """Whether it makes no difference to any rule if the call happens or not, its results aside."""
-    return spec.kind in (Kind.LOCAL, Kind.DATA) or spec.name in ("Abort", "Alloc_mem")
+    return spec.kind in (Kind.LOCAL, Kind.DATA) or spec.base in ("Abort", "Alloc_mem")
 
 
 def _is_communication(step: Instruction) -> bool:

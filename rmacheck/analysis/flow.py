@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from rmacheck.api.calls import CALLS
 from rmacheck.ir.expressions import COMPARISONS, Binary, Convert, Expression, Load, Temp, walk
 from rmacheck.ir.instructions import Branch, MpiCall, Set, Stop, Store, successors
 from rmacheck.ir.program import Function
@@ -122,7 +123,7 @@ def _doomed(function: Function, following: dict[int, tuple[int, ...]]) -> set[in
         index
         for index, block in enumerate(function.blocks)
         if (isinstance(block.terminator, Stop) and block.terminator.is_failure)
-        or any(isinstance(step, MpiCall) and step.name == "Abort" for step in block.instructions)
+        or any(isinstance(step, MpiCall) and CALLS[step.name].base == "Abort" for step in block.instructions)
     }
     if not doomed:
         return doomed

@@ -31,6 +31,7 @@ class Knowledge:
         """To a rank that `is_alone`, as a function on its own is, only calls on windows are communication."""
         self.program, self.scope, self.is_alone = program, scope, scope is not Scope.PROGRAM
         self.calls = CallGraph(program)
+        self.symmetric: dict[Hashable, bool] = {}  # the objects that other ranks reach, and whether they write them
         self.effects = EffectAnalysis(program, self.calls, behaviour_of, scope)
         self.slices = Slices(self.effects, scope is Scope.SKELETON)
         self.forks: set[Branch] = set()  # branches whose sides differ in a way that only a run shows

@@ -2,9 +2,32 @@
 
 from __future__ import annotations
 
-from rmacheck.api.dialects.known import DIALECTS
+from collections.abc import Iterator, Mapping
 
-CALLS = {name: spec for dialect in DIALECTS for name, spec in dialect.calls.items()}
+from rmacheck.api.dialects.known import DIALECTS, WITH_OWN_NAMES
+from rmacheck.api.signature import CallSpec
+
+
+class _Calls(Mapping[str, CallSpec]):
+    """It lists those with MPI's names, and finds the others too."""
+
+    def __init__(self) -> None:
+        self._listed = {name: spec for dialect in DIALECTS for name, spec in dialect.calls.items()}
+
+    def __getitem__(self, name: str) -> CallSpec:
+        spec = self._listed.get(name) or next(filter(None, (each.find_call(name) for each in WITH_OWN_NAMES)), None)
+        if spec is None:
+            raise KeyError(name)
+        return spec
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._listed)
+
+    def __len__(self) -> int:
+        return len(self._listed)
+
+
+CALLS = _Calls()
 
 # The calls that begin an epoch, with those that end it.
 BRACKETS = {

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from rmacheck.api.acts import Meaning
+
 
 class Kind(Enum):
     """The family of a call, which decides the events that it gives."""
@@ -55,6 +57,7 @@ class ArgumentType(Enum):
     ERRHANDLER = auto()
     FILE = auto()
     SESSION = auto()
+    ITEM = auto()  # a value of the type that the call's name gives
     ARGC = auto()  # this and ARGV exist in C alone
     ARGV = auto()
 
@@ -114,6 +117,8 @@ class CallSpec:
     parameters: tuple[Parameter, ...]  # in C's order, so without Fortran's `ierror`
     base: str  # the call whose meaning it shares: `Put` for `Rput`, `Send` for `Isend`
     returns: str = "int"  # the C type; a call that returns anything but an error code is a function in Fortran
+    meaning: Meaning | None = None  # of a call on symmetric memory
+    overload: str = ""  # the call that its name stands for with another number of arguments
 
     @cached_property
     def roles(self) -> frozenset[str]:

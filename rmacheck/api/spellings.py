@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rmacheck.api.calls import CALLS
-from rmacheck.api.dialects import BEFORE_MPI
-from rmacheck.api.dialects.known import BY_NAME, LAYERED
+from rmacheck.api.dialects import BEFORE_MPI, OWN_CALL
+from rmacheck.api.dialects.known import BY_NAME, LAYERED, WITH_OWN_NAMES
 from rmacheck.api.signature import CallSpec
 from rmacheck.model.location import Spelling
 
@@ -20,6 +20,8 @@ _RMA_NAMES = "|".join(name for name, spec in CALLS.items() if spec.is_rma)
 
 # Matches the name of any RMA call, in any case. Text without a match holds no RMA call.
 RMA_CALL_NAME = re.compile(rf"\b{BEFORE_MPI}MPI_(?:{_RMA_NAMES})(?:_c)?\b", re.IGNORECASE)
+# The same for C, where other libraries have bindings too. It also matches names that are none of their calls.
+RMA_NAME_IN_C = re.compile(rf"(?i:{RMA_CALL_NAME.pattern})|\b{OWN_CALL}\w*")
 
 
 class SpelledCall(NamedTuple):
@@ -30,7 +32,10 @@ class SpelledCall(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def find_call(name: str, *, ignore_case: bool = False) -> SpelledCall | None:
-    """Look up `MPI_Put`, `PMPI_Put`, `MPI_Put_c`, and the same under a layered library's prefix."""
+    """Look up `MPI_Put`, `PMPI_Put`, `MPI_Put_c`, a layered library's names, and in C those of the others."""
+    for dialect in () if ignore_case else WITH_OWN_NAMES:
+        if own := dialect.find_call(name):
+            return SpelledCall(own, dialect.spelling, False)
     match = _NAME.fullmatch(name)
     spec = _BY_LOWER_NAME.get(match[2].lower()) if match else None
     if match is None or spec is None:

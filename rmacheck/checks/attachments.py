@@ -157,7 +157,9 @@ def memory_not_attached(graph: EventGraph) -> Iterator[Fault]:
 
 @question(Check.BOUNDS, Operation)
 def addresses_that_cannot_be_placed(graph: EventGraph) -> Iterator[Doubt]:
-    operations = [each for each in checked_operations(graph) if isinstance(each.displacement, Address)]
+    operations = [
+        each for each in checked_operations(graph) if isinstance(each.displacement, Address) and not each.remote
+    ]
     for operation in operations:
         at_target = _at_target(graph, operation, _attachments(graph))
         if at_target is None or at_target.has_unknown_size:

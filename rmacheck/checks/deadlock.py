@@ -10,10 +10,10 @@ from rmacheck.checks.wording import call_at, call_name, rank_list, window_name
 from rmacheck.graph.epochs import Epoch
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.locks import last_begun_before
-from rmacheck.graph.stalls import Stall, final_unanswered, has_crossed_collectives
+from rmacheck.graph.stalls import Stall, final_unanswered, has_crossed_collectives, is_rma_call
 from rmacheck.graph.window_matching import asserts
-from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowEvent
-from rmacheck.model.handles import Assertion, LockType
+from rmacheck.model.events import Collective, Event, Operation, Sync, SyncKind
+from rmacheck.model.handles import MUTEXES, Assertion, LockType
 
 _MOST_NOTES = 4
 
@@ -23,16 +23,17 @@ _Nesting: TypeAlias = tuple[Epoch, Epoch]  # the outer epoch and the inner one
 
 @rule("deadlock")
 def cycles_of_waits(graph: EventGraph) -> Iterator[Fault]:
-    if graph.matching.divergences or final_unanswered(graph):
+    if graph.matching.divergences or graph.channels.mismatches or final_unanswered(graph):
         return
     for stall in graph.stalls[:1]:  # no rank gets past the first
         if has_crossed_collectives(stall):
             continue
-        call = next(call for call in stall if isinstance(call, WindowEvent))
+        call = next(filter(is_rma_call, stall))
+        on = "" if isinstance(call, Collective) else f" on {window_name(call)}"
         others = {other.site.location: other for other in reversed(stall) if other is not call}
         yield Fault(
             at=call,
-            message=f"rank {call.rank} waits in {call.site.title} on {window_name(call)} for "
+            message=f"rank {call.rank} waits in {call.site.title}{on} for "
             f"{rank_list(other.rank for other in stall[call])}, and that wait is part of a cycle that never ends",
             label=_waiting(call, stall),
             related=tuple(note(other, _waiting(other, stall)) for other in reversed(others.values()))[:_MOST_NOTES],
@@ -45,7 +46,7 @@ def _waiting(call: Event, stall: Stall) -> str:
     return f"rank {call.rank} waits here for {rank_list(other.rank for other in stall[call])}"
 
 
-def _repair(call: WindowEvent, awaited: Event) -> str:
+def _repair(call: Event, awaited: Event) -> str:
     kind = call.kind if isinstance(call, Sync) else None
     if kind is SyncKind.START:
         return f"have rank {awaited.rank} call {call_name(call, SyncKind.POST)} before {call_at(awaited, call)}"
@@ -62,24 +63,30 @@ def _repair(call: WindowEvent, awaited: Event) -> str:
 def locks_held_together(graph: EventGraph) -> Iterator[Fault]:
     """Conflicting locks, neither of which can be released before the other is taken."""
     order, locks = graph.certain_order, graph.locks
-    for target, epoch, rivals in () if graph.stalls else locks.rivalries():
+    for _, epoch, rivals in () if graph.stalls else locks.rivalries():
         lock, end = epoch.opener, locks.end(epoch)
         rival = last_begun_before(end, rivals, order)
         if rival and order.precedes(lock, locks.end(rival)) and _both_block(epoch, rival):
+            shared = f", or take both locks with {lock.site.spelling.constant('LOCK_SHARED')}"
+            part = (
+                window_name(lock)
+                if lock.window is MUTEXES
+                else f"rank {graph.target_rank(lock)} of {window_name(lock)}"
+            )
             yield Fault(
                 at=lock,
-                message=f"{rank_list((lock.rank, rival.opener.rank))} need conflicting locks on rank {target} of "
-                f"{window_name(lock)} at once: each waits for the other before it unlocks",
+                message=f"{rank_list((lock.rank, rival.opener.rank))} need conflicting locks on {part} "
+                "at once: each waits for the other before it unlocks",
                 label=f"rank {lock.rank} locks here",
                 counterpart=rival.opener,
                 related=(note(rival.opener, f"rank {rival.opener.rank} locks here"),),
-                help="unlock before the message or collective that waits for the other rank, "
-                f"or take both locks with {lock.site.spelling.constant('LOCK_SHARED')}",
+                help="unlock before the message or collective that waits for the other rank"
+                + shared * (lock.window is not MUTEXES),
             )
 
 
 def _both_block(*epochs: Epoch) -> bool:
-    return not any(asserts(epoch.opener, Assertion.NOCHECK) for epoch in epochs)
+    return not any(epoch.opener.flag or asserts(epoch.opener, Assertion.NOCHECK) for epoch in epochs)
 
 
 @rule("deadlock", Sync)
@@ -146,4 +153,4 @@ def _clash(*epochs: Epoch) -> bool:
 
 
 def _lock_name(lock: Sync) -> str:
-    return f"rank {lock.target} of {window_name(lock)}"
+    return window_name(lock) if lock.window is MUTEXES else f"rank {lock.target} of {window_name(lock)}"

@@ -18,9 +18,9 @@ from rmacheck.checks.registry import CHECKS, EventNote, Fault, Registered
 from rmacheck.checks.undecided.account import account_for
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage
-from rmacheck.model.events import Event, WindowCreate
+from rmacheck.model.events import Event, SymmetricCall, WindowCreate
 from rmacheck.model.findings import Finding, Note, Route, Severity
-from rmacheck.model.location import LIBRARY
+from rmacheck.model.location import LIBRARY, Spelling
 from rmacheck.model.run import Need, Run, Stream
 from rmacheck.model.witness import RaceSide, Role
 
@@ -113,21 +113,29 @@ def registered_checks() -> list[Registered]:
     return CHECKS
 
 
+def spelling_of(graph: EventGraph, fault: Fault) -> Spelling:
+    """That of its calls. Loads and stores alone are at fault on symmetric memory, if the run has no windows."""
+    others = () if graph.events(WindowCreate) else graph.events(SymmetricCall)[:1]
+    calls = (each for each in (fault.counterpart, fault.at, *others) if each and each.site.call)
+    return next(calls, fault.at).site.spelling
+
+
 def _finding(page: Page, graph: EventGraph, fault: Fault, route: Route, depth: int) -> Finding:
     counterpart, library, job = fault.counterpart, fault.at.site.text(LIBRARY), graph.run.command
+    phrase = spelling_of(graph, fault).phrase
     ranks = {fault.at.rank, (counterpart or fault.at).rank, *fault.other_ranks}
     return Finding(
         rule=page.rule,
         severity=Severity.WARNING if fault.is_warning else page.severity,
-        message=fault.message + f" (inside {library})" * bool(library) + f" (in the job `{job}`)" * bool(job),
+        message=phrase(fault.message) + f" (inside {library})" * bool(library) + f" (in the job `{job}`)" * bool(job),
         location=fault.at.site.location,
         ranks=tuple(sorted(ranks)),
         related=tuple(
-            Note(note.location, note.message, note.callers) for note in fault.related
+            Note(note.location, phrase(note.message), note.callers) for note in fault.related
         ),  # without their events
-        help=fault.help + fault.alternative,
+        help=phrase(fault.help + fault.alternative),
         fompi_code=page.fompi_code,
-        label=fault.label,
+        label=phrase(fault.label),
         counterpart=counterpart.site.location if counterpart else None,
         spans_ranks=fault.spans_ranks or len(ranks) > 1,
         routes=(route,),

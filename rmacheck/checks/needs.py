@@ -13,7 +13,7 @@ _NEEDS = {
             *("pscw-mismatch", "collective-mismatch", "deadlock"),
             *("window-race", "origin-race", "missing-win-sync"),
             *("invalid-window", "window-leak", "request-leak", "buffer-expired", "unreachable-window"),
-            *("out-of-bounds", "unattached-memory", "window-size", "invalid-argument"),
+            *("out-of-bounds", "unattached-memory", "not-symmetric", "window-size", "invalid-argument"),
             *("datatype-mismatch", "datatype-not-supported", "op-not-supported"),
             *("address-kind", "missing-asynchronous", "name-truncated", "shared-comm-not-split"),
         ),

@@ -12,7 +12,9 @@ from rmacheck.checks.wording import (
     actor,
     byte_range,
     call_at,
+    call_name,
     line_of,
+    object_name,
     quoted,
     variable_name,
     window_name,
@@ -24,9 +26,14 @@ from rmacheck.graph.places import place_of
 from rmacheck.graph.races import Race
 from rmacheck.graph.stalls import final_unanswered
 from rmacheck.graph.touches import Side, Touch
-from rmacheck.model.events import Access, Event, Operation, Sync, SyncKind, WindowCreate
+from rmacheck.model.events import Access, Event, Operation, SymmetricCall, Sync, SyncKind, WindowCreate
+from rmacheck.model.memory import Address, Buffer
 
 _MOST_FURTHER_PLACES = 4
+_ALIKE = (
+    ", or give both the same basic type and operation on the same elements",
+    ", or give both the same type, and contexts of the same team",
+)
 
 
 @rule("origin-race", Operation)
@@ -53,7 +60,7 @@ def buffers_touched_early(graph: EventGraph) -> Iterator[Fault]:
         yield _with_further(fault, race, further)
 
 
-@rule("window-race", Operation, WindowCreate)
+@rule("window-race", Operation, WindowCreate, SymmetricCall)
 def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
     unpaired = _unpaired_epochs(graph)
     for race, *further in _by_cause(graph, (race for race in graph.races if not _is_at_origin(race))):
@@ -84,7 +91,7 @@ def unordered_window_accesses(graph: EventGraph) -> Iterator[Fault]:
             counterpart=other.event,
             related=(note(other.event, f"{actor(other.event, touch.event)} {_verb(other)} {place}"),),
             help=_missing_order(graph, other.event, touch.event),
-            alternative=", or give both the same basic type and operation on the same elements" if reason else "",
+            alternative=_ALIKE[_means(other.event) != ""] if reason else "",
             detail=place.partition(" on rank")[0],
         )
         yield _with_further(fault, race, further)
@@ -192,6 +199,8 @@ def _window_bytes(graph: EventGraph, race: Race) -> str:
     """Such as "bytes 0-7 of `win` on rank 1"."""
     touch = race.first if race.first.side is Side.TARGET else race.second
     operation = touch.event if touch.side is Side.TARGET and isinstance(touch.event, Operation) else None
+    if operation and operation.remote:
+        return _symmetric_bytes(graph, operation, operation.remote, race.bytes)
     creations = (
         [graph.creation(operation.window, graph.target_rank(operation))] if operation else graph.events(WindowCreate)
     )
@@ -207,20 +216,39 @@ def _window_bytes(graph: EventGraph, race: Race) -> str:
                 place = f"{byte_range(first, last)} of {window_name(operation or creation)} on rank {creation.rank}"
                 return place + elements_at(creation, first, last)
     if operation is None:
-        return "bytes of a shared window"
+        return "bytes of symmetric memory" if graph.events(SymmetricCall) else "bytes of a shared window"
     target = graph.target_rank(operation)
     return f"bytes of {window_name(operation)}" + ("" if target is None else f" on rank {target}")
+
+
+def _symmetric_bytes(graph: EventGraph, operation: Operation, remote: Buffer, shared: range) -> str:
+    own, there, block = remote.memory.address, operation.displacement, remote.memory.block
+    place = f"{object_name(operation, remote)} on rank {graph.target_rank(operation)}"
+    if not (own and block and block.size and isinstance(there, Address) and isinstance(there.offset, int)):
+        return f"bytes of {place}"
+    first = shared.start - there.offset + (own.offset - block.start.offset)
+    return f"{byte_range(first, first + len(shared) - 1)} of {place}" if isinstance(first, int) else f"bytes of {place}"
 
 
 def _missing_completion(operation: Operation, event: Event) -> str:
     if event.thread != operation.thread:
         return f"complete the {operation.site.title}, and only then let the other thread go on"
-    return f"{call_at(operation, event)} must be complete before {line_of(event, event)} runs"
+    return f"{call_at(operation, event)} must be complete before {line_of(event, event)} runs{_means(operation)}"
+
+
+def _means(*events: Event) -> str:
+    """A program on symmetric memory has no epochs to choose from."""
+    call = next((each for each in events if isinstance(each, Operation) and each.remote), None)
+    if call is None:
+        return ""
+    return f"; {call_name(call, SyncKind.FLUSH_ALL)} completes, and {call_name(call, 'Barrier')} also orders all ranks"
 
 
 def _missing_order(graph: EventGraph, rival: Event, event: Event) -> str:
     if rival.rank == event.rank and rival.thread != event.thread:
         return "one must be complete before the other thread begins its own, and nothing orders the threads"
     if isinstance(rival, Operation) and graph.happens_before(rival, event):
-        return f"{call_at(rival, event)} must be complete at its target before {line_of(event, event)} runs"
-    return "one must be complete before the other begins, and nothing orders them"
+        return (
+            f"{call_at(rival, event)} must be complete at its target before {line_of(event, event)} runs{_means(rival)}"
+        )
+    return f"one must be complete before the other begins, and nothing orders them{_means(rival, event)}"

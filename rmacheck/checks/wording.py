@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from rmacheck.model.events import Event, Operation, Sync, SyncKind
+from rmacheck.model.events import Event, Operation, Sync, SyncKind, WindowEvent
+from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location, Spelling
+from rmacheck.model.memory import Buffer
 
 WIDEN_FIRST = "convert the first factor before multiplying: `(MPI_Aint)n` in C, `int(n, MPI_ADDRESS_KIND)` in Fortran"
 _LONGEST_TEXT = 60
@@ -38,6 +40,10 @@ def variable_name(event: Event, role: str, fallback: str) -> str:
 
 
 def window_name(event: Event) -> str:
+    if isinstance(event, WindowEvent) and event.window.flavor in (Flavor.SYMMETRIC, Flavor.MUTEXES):
+        return variable_name(
+            event, "remote", "the lock" if event.window.flavor is Flavor.MUTEXES else "symmetric memory"
+        )
     return variable_name(event, "win", "the window")
 
 
@@ -110,3 +116,16 @@ def byte_range(first: int, last: int) -> str:
 
 def byte_count(count: int) -> str:
     return "1 byte" if count == 1 else f"{count} bytes"
+
+
+def object_name(event: Event, buffer: Buffer) -> str:
+    """Of the variable or allocation that an argument points into."""
+    block, start = buffer.memory.block, buffer.memory.address
+    if block and block.name:
+        return f"`{block.name}`"
+    name = variable_name(event, buffer.role, "")
+    return (
+        name
+        if name and block and start == block.start
+        else f"the object at {quoted(event, buffer.role, 'that address')}"
+    )

@@ -18,6 +18,7 @@ from rmacheck.model.events import (
     WindowEvent,
     WindowFree,
 )
+from rmacheck.model.handles import Flavor
 from rmacheck.model.run import Ending, Run, Stream
 
 _CREATE = "Win_create"
@@ -109,6 +110,8 @@ def _is_tight(opener: WindowEvent, closer: WindowEvent) -> bool:
 
 
 def _name(call: WindowEvent) -> str:
+    if call.window.flavor in (Flavor.SYMMETRIC, Flavor.MUTEXES):
+        return ""
     return call.kind.value if isinstance(call, Sync) else _FIXED_NAMES.get(type(call), "")
 
 

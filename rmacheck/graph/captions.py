@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rmacheck.graph.completion import writes_target
-from rmacheck.graph.timeline import ThreadEnd, world_rank
+from rmacheck.graph.timeline import ThreadEnd
 from rmacheck.model import events as ev
 from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, Assertion, LockType
 from rmacheck.model.numbers import Number
+from rmacheck.model.ranks import world_rank
 from rmacheck.model.run import Ending
 from rmacheck.model.witness import EpochKind, StepKind
 

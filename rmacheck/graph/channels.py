@@ -12,6 +12,7 @@ from rmacheck.graph.order import Link, Pool
 from rmacheck.graph.timeline import E, Timeline
 from rmacheck.model.enums import KeyEnum
 from rmacheck.model.events import (
+    Collective,
     Drop,
     Escape,
     Event,
@@ -53,6 +54,7 @@ class Channels:
         self.certain: list[Link] = []
         self.presumed: list[Link] = []  # matched by counting, though calls that were not seen could shift the count
         self.blocking: list[Link] = []  # waits that can deadlock, and that give no order
+        self.mismatches: list[dict[int, Collective | None]] = []  # by rank, the first of a team's calls that disagree
         self.loose = Pool([], [])  # calls whose partners are unknown
         self.pools = [self.loose]
         self._doubts: dict[tuple[int, Hashable], int] = {}

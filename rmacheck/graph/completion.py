@@ -169,6 +169,8 @@ class Completion:
             operation = self._requests.pop((event.rank, event.request), None)
             if operation and (isinstance(event, RequestDone) or event.how is Drop.ESCAPED):
                 self.at_origin.setdefault(operation, event)
+            if operation and isinstance(event, RequestDone) and event.is_whole:
+                self.at_target.setdefault(operation, event)
         elif isinstance(event, (WindowFree, Escape)):
             self._complete_all(event, [event.window.id])
         elif isinstance(event, Gap):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from rmacheck.graph.touches import FETCHES, Side, Touch
@@ -23,6 +24,8 @@ def may_conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
     if one.side is other.side is Side.TARGET and one.is_atomic and other.is_atomic and not clash(graph, one, other):
         return False
     pairs = (one, other), (other, one)
+    if _is_symmetric(one) and any(graph.deliveries.is_queued_behind(*pair) for pair in pairs):
+        return False
     return not any(first.is_poll and (second.side is Side.TARGET or not are_of_one_rank) for first, second in pairs)
 
 
@@ -36,9 +39,15 @@ def conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
         if not (first.is_certain or first.is_write or are_of_one_rank):
             return False
         starts = second.start, *second.gates
-        if any(graph.happens_before(seen, start) for seen in graph.flags.first_sightings(first) for start in starts):
+        later = graph.deliveries.first_sightings(first) if _is_symmetric(first) else ()
+        sightings = chain(graph.flags.first_sightings(first), later)
+        if any(graph.happens_before(seen, start) for seen in sightings for start in starts):
             return False
     return True
+
+
+def _is_symmetric(touch: Touch) -> bool:
+    return isinstance(touch.event, Operation) and touch.event.remote is not None
 
 
 def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
@@ -46,7 +55,10 @@ def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
     first, second = one.event, other.event
     assert isinstance(first, Operation)
     assert isinstance(second, Operation)
-    if first.window != second.window:
+    domain, other_domain = first.window.domain, second.window.domain
+    if domain != other_domain and None not in (domain, other_domain):
+        return "use contexts that come from different predefined teams"
+    if first.window != second.window and None in (domain, other_domain):
         return "go through different windows"
     basics = [
         {piece.basic for piece in each.target_type.layout.pieces} for each in (first, second) if each.target_type.layout
@@ -60,7 +72,8 @@ def clash(graph: EventGraph, one: Touch, other: Touch) -> str | None:
     if basic.type_class is not TypeClass.PAIR and _are_misaligned(one, other, basic.size):
         return "split their elements at different bytes"
     if (
-        _have_compatible_ops(graph, first, second)
+        domain is not None
+        or _have_compatible_ops(graph, first, second)
         or _keep_order(graph, first, second)
         or _keep_order(graph, second, first)
     ):

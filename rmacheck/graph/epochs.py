@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.graph.timeline import Timeline
 from rmacheck.model.events import (
     Escape,
     Event,
@@ -18,8 +18,9 @@ from rmacheck.model.events import (
     WindowEvent,
     WindowFree,
 )
-from rmacheck.model.handles import PROC_NULL, Assertion, Window
+from rmacheck.model.handles import PROC_NULL, Assertion, Flavor, Window
 from rmacheck.model.numbers import Number, equal
+from rmacheck.model.ranks import world_rank
 from rmacheck.model.synchronization import CLOSERS
 
 LOCKS = (SyncKind.LOCK, SyncKind.LOCK_ALL)
@@ -32,6 +33,13 @@ def legal_target(call: Operation | Sync) -> Number | None:
     if isinstance(target, int) and target != PROC_NULL and (target < 0 or (members and target >= len(members))):
         return None
     return target
+
+
+def target_rank(call: Operation | Sync) -> int | None:
+    """The target as a world rank. A mutex stands for one."""
+    if call.window.flavor is Flavor.MUTEXES:
+        return call.target if isinstance(call.target, int) else None
+    return world_rank(call.window.members, call.target)
 
 
 @dataclass(eq=False, slots=True)
@@ -90,6 +98,7 @@ class Epochs:
     def __init__(self, timeline: Timeline) -> None:
         self.all: list[Epoch] = []
         self.breaches: list[Breach] = []
+        self.mutex_breaches: list[Breach] = []  # apart, since they leave no operation without its epoch
         self.of: dict[Event, Epoch] = {}  # the epoch of an operation, or the one that a call opens
         self.closed_by: dict[Event, Epoch] = {}
         self.closed_twice: set[Epoch] = set()  # opened twice, so that the first call to close each leaves it open
@@ -103,7 +112,7 @@ class Epochs:
         for event in timeline.events(Operation, Sync, WindowFree, Escape, Finalize):
             windows = states[event.rank]
             if isinstance(event, WindowEvent):
-                if not timeline.is_stale(event):
+                if event.window.flavor is not Flavor.SYMMETRIC and not timeline.is_stale(event):
                     if event.window.id not in windows:
                         windows[event.window.id] = _WindowState(self, event.window)
                     windows[event.window.id].step(event)
@@ -308,7 +317,10 @@ class _WindowState:
         return self._access_unknown and not any(epoch.kind is SyncKind.LOCK for epoch in self._open)
 
     def _breach(self, kind: BreachKind, event: Event, epochs: list[Epoch], last_closer: Sync | None = None) -> None:
-        self._epochs.breaches.append(Breach(kind, event, tuple(epochs), last_closer))
+        is_mutex = self._window.flavor is Flavor.MUTEXES
+        (self._epochs.mutex_breaches if is_mutex else self._epochs.breaches).append(
+            Breach(kind, event, tuple(epochs), last_closer)
+        )
 
 
 def _cannot_coexist(opener: Sync, call: Sync) -> bool:

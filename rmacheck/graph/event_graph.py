@@ -10,7 +10,8 @@ from typing import Any
 from rmacheck.graph.channels import Channels
 from rmacheck.graph.completion import Completion, writes_target
 from rmacheck.graph.conflicts import conflict
-from rmacheck.graph.epochs import Epochs
+from rmacheck.graph.deliveries import Deliveries
+from rmacheck.graph.epochs import Epochs, target_rank
 from rmacheck.graph.flags import Flags
 from rmacheck.graph.hand_overs import HandOvers
 from rmacheck.graph.info import InfoIndex
@@ -20,11 +21,20 @@ from rmacheck.graph.notifications import match_notifications
 from rmacheck.graph.order import Order
 from rmacheck.graph.races import Race, find_races, meeting
 from rmacheck.graph.stalls import Stall, find_stalls
-from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.graph.timeline import Timeline
 from rmacheck.graph.touches import Touch, Touches
 from rmacheck.graph.whole_objects import races_on_whole_objects
 from rmacheck.graph.window_matching import WindowMatching
-from rmacheck.model.events import Event, Operation, SharedQuery, Sync, SyncKind, WindowCreate, WindowEvent
+from rmacheck.model.events import (
+    Event,
+    Operation,
+    SharedQuery,
+    SymmetricCall,
+    Sync,
+    SyncKind,
+    WindowCreate,
+    WindowEvent,
+)
 from rmacheck.model.handles import Flavor
 from rmacheck.model.run import Run
 
@@ -57,7 +67,7 @@ class EventGraph:
 
     def target_rank(self, call: Operation | Sync) -> int | None:
         """The call's target as a world rank."""
-        return world_rank(call.window.members, call.target)
+        return target_rank(call)
 
     def origin_completion(self, operation: Operation) -> Event | None:
         """The first event after which the operation's buffers may be free; the operation itself if it is void."""
@@ -105,7 +115,8 @@ class EventGraph:
     def has_shared_memory(self) -> bool:
         """Whether a rank may load or store another's memory."""
         flavors = {creation.window.flavor for creation in self.events(WindowCreate)}
-        return Flavor.SHARED in flavors or bool(flavors and self.events(SharedQuery))
+        has_pointers = any(each.role == "address" for call in self.events(SymmetricCall) for each in call.objects)
+        return has_pointers or Flavor.SHARED in flavors or bool(flavors and self.events(SharedQuery))
 
     @cached_property
     def completion(self) -> Completion:
@@ -150,6 +161,10 @@ class EventGraph:
     @cached_property
     def flags(self) -> Flags:
         return Flags(self, self.matched_order)
+
+    @cached_property
+    def deliveries(self) -> Deliveries:
+        return Deliveries(self)
 
     @cached_property
     def races(self) -> list[Race]:

@@ -20,7 +20,7 @@ from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
 from rmacheck.model.events import Access, Escape, Event, Operation, OperationKind, Sync, SyncKind
-from rmacheck.model.handles import LockType, Op
+from rmacheck.model.handles import MUTEXES, LockType, Op
 from rmacheck.model.memory import Address
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class Flags:
         polls: list[Event] = [load for load in loads if load.is_poll]
         windows: dict[int, list[Operation]] = defaultdict(list)
         for operation in graph.events(Operation):
-            windows[operation.window.id].append(operation)
+            windows[MUTEXES.id if operation.remote else operation.window.id].append(operation)  # all contexts as one
         every_sink: list[Event] = [*loads]
         for window, operations in windows.items():
             usable = [each for each in operations if window in exclusive or each.kind not in TRANSFERS]
@@ -175,7 +175,8 @@ class Flags:
                 [sources[each] for each in vague if each in sources],
                 [*sinks.values(), *(loads if window in exclusive else ())],
             )
-            unseen: list[Event] = [each for each in graph.events(Escape) if each.window.id == window]
+            ids = {each.window.id for each in operations}
+            unseen: list[Event] = [each for each in graph.events(Escape) if each.window.id in ids]
             yield Pool(unseen, [*(sink for each, sink in sinks.items() if each.kind not in TRANSFERS), *polls])
             yield Pool(list(sources.values()), [sinks[each] for each in vague if each in sinks])
         yield Pool([end for rank in graph.timeline.streams if (end := graph.timeline.open_end(rank))], every_sink)

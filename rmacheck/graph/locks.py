@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rmacheck.graph.epochs import LOCKS, Epoch, Epochs
+from rmacheck.graph.epochs import LOCKS, Epoch, Epochs, target_rank
 from rmacheck.graph.order import Order
-from rmacheck.graph.timeline import Timeline, world_rank
+from rmacheck.graph.timeline import Timeline
 from rmacheck.model.events import Event, Sync, SyncKind, ThreadAction, ThreadSync
 from rmacheck.model.handles import Flavor, LockType, Window
 
@@ -68,7 +68,7 @@ class _Holds:
 
 def is_granted_at_once(window: Window, origin: int, target: int | None) -> bool:
     """Any other lock may be taken as late as its first operation completes."""
-    return target in (None, origin) or window.flavor is Flavor.SHARED
+    return target in (None, origin) or window.flavor in (Flavor.SHARED, Flavor.MUTEXES)
 
 
 class Locks:
@@ -80,7 +80,7 @@ class Locks:
         self._lock_epochs = [epoch for epoch in epochs.all if epoch.kind in LOCKS]
         for epoch in self._lock_epochs:
             opener = epoch.opener
-            target = world_rank(opener.window.members, opener.target)
+            target = target_rank(opener)
             if (target is not None or epoch.kind is SyncKind.LOCK_ALL) and not epoch.is_doubtful:
                 key = opener.window.id, target, opener.lock_type is LockType.EXCLUSIVE
                 self._sure.setdefault(key, {}).setdefault(timeline.lane[opener], []).append(epoch)
@@ -159,7 +159,7 @@ class Locks:
         holds: dict[int, list[_Hold]] = {rank: [] for rank in self._timeline.streams}
         for epoch in self._lock_epochs:
             opener = epoch.opener
-            target = world_rank(opener.window.members, opener.target)
+            target = target_rank(opener)
             is_exclusive = epoch.kind is SyncKind.LOCK and opener.lock_type is not LockType.SHARED
             lock = WindowLock(opener.window.id, target, is_exclusive)
             at_once = is_granted_at_once(opener.window, opener.rank, target)

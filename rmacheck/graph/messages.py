@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from rmacheck.graph.channels import Channels, Topic
 from rmacheck.graph.order import Pool
-from rmacheck.graph.timeline import world_rank
 from rmacheck.model.events import Collective, Event, Pattern, Receive, Send, ThreadAction, ThreadSync
 from rmacheck.model.handles import ANY_SOURCE, ANY_TAG, PROC_NULL, Communicator
-from rmacheck.model.numbers import Number
+from rmacheck.model.numbers import Number, equal
+from rmacheck.model.ranks import world_rank
 
 
 def known_tag(tag: Number | None) -> int | None:
@@ -135,12 +135,19 @@ def match_collectives(channels: Channels) -> None:
             entries = [
                 call or channels.timeline.open_end(rank) for call, rank in zip(row.calls, comm.members, strict=True)
             ]
-            is_in_step = is_in_step and all(entries) and len({call.pattern for call in calls}) == 1
+            do_agree = all(entries) and len({(call.pattern, call.purpose) for call in calls}) == 1
+            if is_in_step and row.is_certain and calls[0].purpose and not (do_agree and _have_one_size(calls)):
+                channels.mismatches.append(dict(zip(comm.members, row.calls, strict=True)))
+            is_in_step = is_in_step and do_agree
             if is_in_step and _has_known_roots(calls):
                 for sources, sinks in _exchanges(row.calls, [entry for entry in entries if entry]):
                     channels.link(sources, _ends(channels, sinks), row.is_certain)
             else:
                 channels.loosen(calls)
+
+
+def _have_one_size(calls: list[Collective]) -> bool:
+    return all(equal(call.size, calls[0].size) is not False for call in calls)
 
 
 def _has_known_roots(calls: list[Collective]) -> bool:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from rmacheck.graph.channels import Channels
 from rmacheck.graph.messages import known_tag
 from rmacheck.graph.order import Pool
-from rmacheck.graph.timeline import world_rank
 from rmacheck.model.events import Event, Gap, NotifyStart, Operation
 from rmacheck.model.handles import ANY_TAG, PROC_NULL
+from rmacheck.model.ranks import world_rank
 
 
 def match_notifications(channels: Channels) -> dict[Operation, list[Event]]:

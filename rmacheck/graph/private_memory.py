@@ -9,7 +9,16 @@ from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from rmacheck.graph.spatial import clusters
-from rmacheck.model.events import Access, Attach, Event, Operation, OperationKind, UnseenAccess, WindowCreate
+from rmacheck.model.events import (
+    Access,
+    Attach,
+    Event,
+    Operation,
+    OperationKind,
+    SymmetricCall,
+    UnseenAccess,
+    WindowCreate,
+)
 from rmacheck.model.memory import Address, Buffer
 
 if TYPE_CHECKING:
@@ -24,6 +33,13 @@ class PrivateMemory:
             for call in graph.events(WindowCreate, Attach)
             if call.memory and call.memory.address
         }
+        for head in graph.events(SymmetricCall):
+            exposed.update(each.memory.address.space for each in head.objects if each.memory.address)
+        exposed.update(
+            each.displacement.space
+            for each in graph.events(Operation)
+            if each.remote and isinstance(each.displacement, Address)
+        )
         uses: dict[int, list[tuple[int, float, bool, Event]]] = defaultdict(list)  # from a tick to before another
         for operation in graph.events(Operation):
             end = completion.at_origin.get(operation)

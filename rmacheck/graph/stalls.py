@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from rmacheck.graph.epochs import Epoch
 from rmacheck.graph.order import Link
 from rmacheck.graph.window_matching import Divergence, Unanswered, asserts
-from rmacheck.model.events import Event, Operation, RequestDone, Sync, SyncKind, WindowEvent
+from rmacheck.model.events import Collective, Event, Operation, RequestDone, Sync, SyncKind, WindowEvent
 from rmacheck.model.handles import Assertion
 from rmacheck.model.run import Ending
 
@@ -23,7 +23,11 @@ def find_stalls(graph: EventGraph) -> list[Stall]:
     if graph.timeline.lane_count == 1 and not graph.matching.pairs:
         return []
     stalls = graph.certain_order.extended([*graph.channels.blocking, *_waits_for_locks(graph)]).stalls()
-    return [stall for stall in stalls if any(isinstance(call, WindowEvent) for call in stall)]
+    return [stall for stall in stalls if any(map(is_rma_call, stall))]
+
+
+def is_rma_call(event: Event) -> bool:
+    return isinstance(event, WindowEvent) or (isinstance(event, Collective) and bool(event.purpose))
 
 
 def _waits_for_locks(graph: EventGraph) -> Iterator[Link]:

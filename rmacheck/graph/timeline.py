@@ -110,8 +110,3 @@ class Timeline:
 @cache
 def _among(kinds: frozenset[type[Event]], types: tuple[type, ...]) -> frozenset[type[Event]]:
     return frozenset(kind for kind in kinds if issubclass(kind, types))
-
-
-def world_rank(members: tuple[int, ...] | None, rank: object) -> int | None:
-    """Translate a rank of a window or communicator; None if it is unknown or names no member."""
-    return members[rank] if members is not None and isinstance(rank, int) and 0 <= rank < len(members) else None

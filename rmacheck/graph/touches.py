@@ -26,6 +26,7 @@ from rmacheck.model.events import (
     Receive,
     Release,
     Send,
+    SymmetricCall,
     UnseenAccess,
     WindowCreate,
 )
@@ -125,6 +126,8 @@ class Touches:
                 self._add_target_side(operation)
         flags = {access.address.space for access in graph.events(Access) if access.is_atomic or access.is_poll}
         objects = self._private.reachable | flags
+        if graph.events(SymmetricCall) and graph.has_shared_memory:  # a pointer may lead to any rank's copy
+            objects |= {access.address.space for access in graph.events(Access)}
         self.accesses = [access for access in graph.events(Access) if access.address.space in objects]
         for call, buffer, is_write in messages:
             if buffer.memory.address and buffer.memory.address.space in objects:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from rmacheck.interpreter.contents import Contents
@@ -33,6 +34,7 @@ class Block:
     exposed: tuple[tuple[float, float], ...] = ()  # ranges that other ranks may change at any time
     indexed: dict[Affine, tuple[int, Value]] = field(default_factory=dict)  # cells at offsets that are not known
     members: dict[tuple[Number, str], Block] = field(default_factory=dict)
+    twin: Hashable = None  # of a symmetric object: what names it on all ranks
     filed: tuple[Value, ...] = ()  # of a foreign block, such as a map's nodes: pointers stored at unknown offsets
     aliases: tuple[Block, ...] = ()  # those that a foreign block stands for, or that share its bytes
 
@@ -42,7 +44,7 @@ class Block:
 
     @property
     def is_from_mpi(self) -> bool:
-        return self.storage is Storage.WINDOW or self.storage is Storage.ALLOC_MEM
+        return self.storage is Storage.WINDOW or self.storage is Storage.ALLOC_MEM or self.storage is Storage.SYMMETRIC
 
     def describe(self) -> memory.Block:
         return memory.Block(memory.Address(self.space, 0), self.size, self.storage, self.name, self.made_at)

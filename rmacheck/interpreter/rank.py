@@ -59,7 +59,7 @@ class Rank:
         self.steps = 0
         self.fuel_ends: float = math.inf  # the step at which the running quiet call is given up
         self.runs_out: Callable[[], bool] = bool  # asked at that step, whether it can be
-        self._has_started = False
+        self.has_started = False
         self._forgotten: list[frozenset[str] | None] = []  # globals that code passed over may have written; None: any
         self._constants: set[Block] = set()
 
@@ -85,7 +85,7 @@ class Rank:
             self.world.window_memory.note(event)
 
     def call(self, function: Function, arguments: Sequence[Value]) -> Steps[Value]:
-        caller = self.frame if self._has_started else None
+        caller = self.frame if self.has_started else None
         if caller is not None and _is_too_deep(caller, function):
             reason = f"`{function.name}` recurses deeper than rmacheck follows"
             access_globals(self, function, reason)
@@ -93,7 +93,7 @@ class Rank:
         self.world.entered.add(function.location)
         flow = flow_of(function)
         self.frame = Frame(function, flow, caller, self.heap.now(), function.location, [None] * len(function.locals))
-        self._has_started = True
+        self.has_started = True
         frame = self.frame
         try:
             for index in range(function.parameter_count):
@@ -190,7 +190,11 @@ class Rank:
             self._constants.add(block)
         elif is_known and any(names is None or name in names for names in self._forgotten):
             self.heap.forget_block(block)
-        block.born = 0
+        block.born, block.twin = 0, None if block.is_per_thread else name
+        if name in self.world.knowledge.symmetric:
+            from rmacheck.interpreter.symmetric.memory import recall  # other scans start faster without it
+
+            recall(self, block)
         return block
 
     def changeable_globals(self) -> list[Block]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rmacheck.interpreter.mpi.lifecycle import report_lost_handles
-from rmacheck.interpreter.mpi.network import Poll
+from rmacheck.interpreter.mpi.network import Poll, Watch
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.signals import Exited, GaveUp
 from rmacheck.interpreter.values import Steps, Value
@@ -16,6 +16,8 @@ from rmacheck.model.events import WindowCreate
 from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Flavor
 from rmacheck.model.run import Ending, Run
+
+_GIVEN_UP_FIRST: dict[type, int] = {Poll: 2, Watch: 1}
 
 
 @dataclass(slots=True)
@@ -43,7 +45,7 @@ def _shared_by_all(run: Run) -> list[WindowCreate]:
 
 
 def _run(world: World, entry: Function) -> Outcome:
-    ranks = [Rank(world, index) for index in range(world.size or 1)]
+    ranks = world.ranks = [Rank(world, index) for index in range(world.size or 1)]
     has_failed = False
     waiting: dict[Steps[None], Callable[[], bool] | None] = {_live(rank, entry): None for rank in ranks}
     while waiting:
@@ -52,7 +54,7 @@ def _run(world: World, entry: Function) -> Outcome:
         if has_failed and not (ready and world.has_operations):
             break
         # When all wait, one goes on with unknown data. Whether that is a deadlock is for the rules to say.
-        for steps in ready or [max(waiting, key=lambda steps: isinstance(waiting[steps], Poll))]:
+        for steps in ready or [max(waiting, key=lambda steps: _GIVEN_UP_FIRST.get(type(waiting[steps]), 0))]:
             has_started = waiting.pop(steps) is not None
             try:
                 waiting[steps] = steps.send(bool(ready)) if has_started else next(steps)

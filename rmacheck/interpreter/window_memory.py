@@ -16,7 +16,7 @@ from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import unknown_fill
 from rmacheck.interpreter.values import is_created_handle
 from rmacheck.model import events as ev
-from rmacheck.model.handles import LockType
+from rmacheck.model.handles import Flavor, LockType
 from rmacheck.model.numbers import Number
 
 _UNAWAITED = (ev.UnseenCommunication, ev.UnseenAccess, ev.Escape, ev.Gap, ev.ThreadSync, ev.NotifyStart)
@@ -43,7 +43,7 @@ class WindowMemory:
                 self._exclusive.add(lock)
             elif event.kind is ev.SyncKind.UNLOCK:
                 self._exclusive.discard(lock)
-            self.is_followed &= event.window.members is not None
+            self.is_followed &= event.window.members is not None or event.window.flavor is Flavor.MUTEXES
             self.is_in_step &= event.kind not in _GROUP_CALLS
         elif isinstance(event, _UNAWAITED):
             self.is_in_step = False
@@ -74,7 +74,9 @@ class WindowMemory:
 def _is_awaited(call: ev.Send | ev.Collective) -> bool:
     if isinstance(call, ev.Send):
         return not call.synchronous
-    does_wait = CALLS[call.site.call].kind is Kind.COLLECTIVE or call.site.call.startswith("Comm_split")
+    does_wait = (
+        bool(call.purpose) or CALLS[call.site.call].kind is Kind.COLLECTIVE or call.site.call.startswith("Comm_split")
+    )
     return does_wait and call.comm.members is not None and call.pattern is not ev.Pattern.NEIGHBOURS
 
 

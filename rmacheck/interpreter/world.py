@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.analysis.knowledge import Knowledge
 from rmacheck.interpreter.blocks import Block
@@ -18,6 +18,9 @@ from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location
 from rmacheck.model.run import Stream
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
 
 
 class OnRank(NamedTuple):
@@ -69,6 +72,9 @@ class World:
     step_limit_with_rma: int  # takes its place at the first RMA call
     steps: int = 0
     streams: list[Stream] = field(default_factory=list)  # by rank
+    ranks: list[Rank] = field(default_factory=list)
+    allocations: dict[tuple[Hashable, int], Block] = field(default_factory=dict)  # symmetric ones, by twin and rank
+    has_learned: bool = False  # of a symmetric object, too late to have seen all its accesses
     stopped_at: Location | None = None  # by the limit, on the rank that reached it
     exposed: dict[Block, Flavor | None] = field(default_factory=dict)  # all that a window has ever exposed
     self_communicators: set[int] = field(default_factory=set)  # the id of each rank's `COMM_SELF`

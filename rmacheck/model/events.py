@@ -101,6 +101,7 @@ class SyncKind(KeyEnum):
     FLUSH_LOCAL = "Win_flush_local"
     FLUSH_LOCAL_ALL = "Win_flush_local_all"
     SYNC = "Win_sync"
+    ORDER = "Order"  # earlier writes reach their target before later ones to the same target, and none completes
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -112,7 +113,7 @@ class Sync(WindowEvent):
     lock_type: LockType | None = None
     group: tuple[int, ...] | None = None  # world ranks
     assertion: Assertion | None = Assertion.NONE
-    flag: bool = False  # what a test returned
+    flag: bool = False  # what a test returned; true also for a lock that was got by trying
 
 
 class OperationKind(KeyEnum):
@@ -128,7 +129,7 @@ class OperationKind(KeyEnum):
 class Operation(WindowEvent):
     kind: OperationKind
     target: Number | None  # a rank in the window, or PROC_NULL
-    displacement: Number | Address | None  # an address at the target if, and only if, the window is dynamic
+    displacement: Number | Address | None  # an address at the target if the window is dynamic or symmetric
     target_count: Number | None
     target_type: TypeUse
     origin: Buffer
@@ -140,6 +141,17 @@ class Operation(WindowEvent):
     tag: Number | None = None  # of the notification
     bitwise_on_double: bool = False  # the library defines bitwise operations on `MPI_DOUBLE`
     is_used: bool | None = None  # whether the program ever looks at the value that it fetches
+    remote: Buffer | None = None  # the caller's own copy of the symmetric object that it names
+    is_signal: bool = False  # it reaches the target after the data of the operation before it
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class SymmetricCall(WindowEvent):
+    """The first event of every call on symmetric memory. Its window is the call's context."""
+
+    objects: tuple[Buffer, ...] = ()  # those that have to be symmetric
+    freed: Buffer | None = None
+    is_stuck: bool = False  # it waits for a value while all other ranks wait too
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -266,6 +278,8 @@ class Collective(BufferUse):
     pattern: Pattern
     root: Number | None = None
     sources: frozenset[int] | None = None  # ranks in `comm` that this one gets data from; None: all in the pattern
+    purpose: str = ""  # on symmetric memory: what the call is for, which must be the same on all members
+    size: Number | None = None  # of an allocation, likewise
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -273,6 +287,7 @@ class RequestDone(Event):
     """A wait for one request, or a test that found it complete."""
 
     request: int
+    is_whole: bool = False  # its operation is complete at the target too
 
 
 class Drop(Enum):

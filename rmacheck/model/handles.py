@@ -28,6 +28,8 @@ class Flavor(KeyEnum):
     ALLOCATE = auto()
     SHARED = auto()
     DYNAMIC = auto()
+    SYMMETRIC = auto()  # one context's way to all symmetric memory: nothing makes it, and it is always open
+    MUTEXES = auto()  # the locks in symmetric memory, each of which is a target
 
 
 FLAVORS_BY_CALL = {
@@ -45,6 +47,10 @@ class Window:
     id: int  # the same on every member if the members are known, and never reused within a run
     members: tuple[int, ...] | None  # world ranks in the window's order; None if unknown
     flavor: Flavor | None
+    domain: int | None = None  # windows of one domain share their memory, and any atomics are atomic with each other
+
+
+MUTEXES = Window(-1, None, Flavor.MUTEXES)
 
 
 class HandleState(KeyEnum):

@@ -70,6 +70,14 @@ class Spelling:
         """Spell a constant that a layered library takes from MPI, such as a datatype."""
         return (self if self is Spelling.MPI4PY else Spelling.MPI).constant(name)
 
+    def phrase(self, text: str) -> str:
+        """A sentence, with the library's own words for the model's nouns."""
+        return text
+
+    def statement(self, name: str, like: Site) -> str | None:
+        """A call that goes with another, if its arguments are not those of MPI."""
+        return None
+
 
 Spelling.MPI, Spelling.MPI4PY = Spelling("MPI_"), Spelling("MPI.")
 

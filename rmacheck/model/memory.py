@@ -33,6 +33,7 @@ class Storage(Enum):
     HEAP = auto()
     ALLOC_MEM = auto()
     WINDOW = auto()  # allocated by the library with a window
+    SYMMETRIC = auto()  # allocated by all ranks together
     TEMPORARY = auto()
 
 

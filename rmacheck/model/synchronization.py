@@ -34,6 +34,7 @@ EFFECTS = {
     SyncKind.FLUSH_LOCAL: Does.ONE_TARGET | Does.ORIGIN | Does.NEEDS_LOCK,
     SyncKind.FLUSH_LOCAL_ALL: Does.ORIGIN | Does.NEEDS_LOCK,
     SyncKind.SYNC: Does.NEEDS_LOCK | Does.PUBLISH | Does.REFRESH,
+    SyncKind.ORDER: Does.NOTHING,
 }
 # The calls that open an epoch, with those that end it.
 CLOSERS = {

@@ -323,6 +323,8 @@ class Exploration:
             world.window_memory.is_followed = self._follows_window_memory
             try:
                 outcome = execute(world, self.entry)
+                if world.has_learned:
+                    continue
                 if not (outcome.has_failed and world.window_memory.was_read):
                     return world, outcome
                 self._follows_window_memory = False  # a race may have made the program's own check fail too early

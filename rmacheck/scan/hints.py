@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from rmacheck.api.dialects import OWN_HEADER
 from rmacheck.frontends.sources import UnreadableError, may_hold, read_source
 from rmacheck.scan.languages import languages_of
 from rmacheck.scan.options import ScanOptions
@@ -14,7 +15,7 @@ CALL = r"mpi_(?:win_|notify_|fetch_and|compare_and|r?(?:put|get|(?:get_)?accumul
 # Includes lead into files of any suffix, which need not be among the project's. A macro may paste a name.
 _FROM_ELSEWHERE = {
     "Fortran": r"""[#$@]:|include[ \t]*['"<](?!mpif\.h)""",
-    "C": r"""include[ \t]*["<][^">\n]*\.(?!h\w*[">])\w+[">]|mpi_\w*\s*##""",
+    "C": r"""include[ \t]*["<][^">\n]*\.(?!h\w*[">])\w+[">]|mpi_\w*\s*##|""" + OWN_HEADER,
 }
 _ON_WINDOW = r"\bwin\.(?:create|allocate)|win\w*\.(?:r?put|r?get|lock|unlock|flush|fence|r?accumulate)\w*\s*\("
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rmacheck.scan.options import ScanOptions
 
 _SUFFIXES = {
-    "C": ".c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .tpp .tcc .txx .ipp .inl .cu .cuh .hip",
+    "C": ".c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .tpp .tcc .txx .ipp .inl .cu .cuh .hip .upc",
     "Fortran": ".f .for .ftn .f77 .fpp .f90 .f95 .f03 .f08 .f18 .fypp .cuf",
     "Python": ".py .ipynb",
 }

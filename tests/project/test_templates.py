@@ -39,7 +39,7 @@ def test_what_a_front_end_can_take_is_read(here, name, text):
         ("a.f90.m4", FORTRAN % "OPEN_EPOCH", "template"),
         ("a.py.j2", FAULTY + "{{ more }}", "template"),
         ("a.pyx", FAULTY, "Cython"),
-        ("a.upc", C % "", "no source includes"),
+        ("a.chpl", C % "", "no source includes"),
         ("orphan.inc", FORTRAN % "! Nothing in the whole of the project includes this.", "no source includes"),
     ],
     ids=lambda each: each[:10],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rmacheck.api.signature import CallSpec
@@ -23,6 +23,13 @@ class Dialect:
     bitwise_on_double: bool = False
     is_unified: bool = False  # its windows never have the separate memory model
     gives_attributes_by_value: bool = False  # also in C
+    # For a library with names of its own, which are too many to list.
+    find_call: Callable[[str], CallSpec | None] = lambda _: None
+    declarations: Callable[[Iterable[str]], str] | None = None  # in C, of the names among some words
+    launchers: tuple[str, ...] = ()
+    compiler: str = ""  # the wrapper that stands beside a launcher
+    shared_object: str = ""  # how the name begins of the one that its programs are linked to
+    asks_if_symmetric: str = ""  # the function that the tracer calls with an address and its own rank
     stored_flag: str = ""  # the key that marks its calls in a trace that does not name their library
 
     @property

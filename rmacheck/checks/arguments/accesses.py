@@ -11,12 +11,12 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Access, Event, View, WindowCreate, WindowFree
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Site
-from rmacheck.model.memory import Address, Block
+from rmacheck.model.memory import Address, Block, Storage
 from rmacheck.model.numbers import less
 
 
 @shared
-def _of_allocated_memory(graph: EventGraph) -> list[tuple[Access, Block]]:
+def of_allocated_memory(graph: EventGraph) -> list[tuple[Access, Block]]:
     return [(access, access.block) for access in graph.events(Access) if access.block and access.is_certain]
 
 
@@ -24,7 +24,7 @@ def _of_allocated_memory(graph: EventGraph) -> list[tuple[Access, Block]]:
 def accesses_past_the_end(graph: EventGraph) -> Iterator[Fault]:
     """One fault for each place that allocates: the first access, or else the array that is too large."""
     blamed: set[Site | None] = {creation.site for creation in graph.events(WindowCreate) if is_misshapen(creation)}
-    for access, block in _of_allocated_memory(graph):
+    for access, block in of_allocated_memory(graph):
         low = access.address.offset - block.start.offset
         high = low + access.size
         for count, stride in access.repeats:
@@ -50,6 +50,7 @@ def _outside(graph: EventGraph, event: Event, action: str, block: Block, overrun
         query = own.site.spelling.call("Win_shared_query")
         repair = f"rank {event.rank} has a segment of 0 bytes: get the owner's address from {query}, or {repair}"
     memory = f"the memory of {window_name(creation)}" if creation else "the memory that MPI allocated"
+    memory = "a symmetric allocation" if block.storage is Storage.SYMMETRIC else memory
     return Fault(
         at=event,
         is_warning=isinstance(event, View),
@@ -76,7 +77,7 @@ def freed_memory(graph: EventGraph) -> dict[tuple[int, Address], WindowFree]:
 @rule("buffer-expired", WindowFree)
 def accesses_after_free(graph: EventGraph) -> Iterator[Fault]:
     reported = set()
-    for access, block in _of_allocated_memory(graph):
+    for access, block in of_allocated_memory(graph):
         free = freed_memory(graph).get((access.rank, block.start))
         is_inside = not less(block.size, access.address.offset - block.start.offset + 1)
         if free and is_inside and free not in reported and graph.position(free) < graph.position(access):

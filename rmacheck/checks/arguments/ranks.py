@@ -8,7 +8,7 @@ from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import mpi_constant, quoted, text, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import NotifyInit, Operation, SharedQuery, Sync, SyncKind, WindowEvent
-from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, LockType
+from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, Flavor, LockType
 from rmacheck.model.location import Spelling
 from rmacheck.model.numbers import Number
 from rmacheck.model.rejection import is_outside
@@ -87,10 +87,13 @@ def _outside(graph: EventGraph, event: WindowEvent, role: str, rank: Number | No
         repair = "pass a rank of the communicator on which the window was created"
         if isinstance(event, Operation):
             repair += f", or {mpi_constant(event, 'PROC_NULL')} where there is no partner"
-    creation = graph.creation(event.window, event.rank)
+    creation, holder = graph.creation(event.window, event.rank), window_name(event)
+    if event.window.flavor is Flavor.SYMMETRIC:
+        holder = f"the team of {quoted(event, 'context', '')}" if text(event, "context") else "the job"
+        repair = "pass a rank that exists, or skip the call where there is no partner"
     return Fault(
         at=event,
-        message=f"{event.site.title} names {named}, but {window_name(event)} has {group}",
+        message=f"{event.site.title} names {named}, but {holder} has {group}",
         related=(note(creation, "the window gets its group here"),) if creation else (),
         help=repair,
         detail=named,

@@ -11,12 +11,24 @@ from rmacheck.checks.registry import QUESTIONS, Question
 from rmacheck.checks.undecided.wording import for_a_trace, unknown_members, unknown_window
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import Coverage, Place, Sight
-from rmacheck.model.events import Blind, Escape, Event, HandleLost, InvalidWindowUse, Operation, Sync, WindowEvent
+from rmacheck.model.events import (
+    Blind,
+    Escape,
+    Event,
+    HandleLost,
+    InvalidWindowUse,
+    Operation,
+    SymmetricCall,
+    Sync,
+    WindowEvent,
+)
 from rmacheck.model.findings import Check, Undecided
+from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location, Site
 
 _NO_CALLS = Escape, HandleLost
 _OF_AN_OPERATION = Check.EPOCH, Check.BOUNDS, Check.RACES
+_WITHOUT_PARTNERS = Flavor.SYMMETRIC, Flavor.MUTEXES
 _Reasons: TypeAlias = dict[Check, str]
 
 
@@ -58,13 +70,15 @@ class _Account:
             worded = (
                 ((check, for_a_trace(why)) for check, why in reasons.items()) if self._is_traced else reasons.items()
             )
+            worded = ((check, site.spelling.phrase(why)) for check, why in worded)
             items = _items(place[0], site.variable("win"), *worded) if reasons else frozenset()
             coverage.note(place, sight, items)
 
     def _sight(self, event: Event) -> Sight:
         if not self._is_fragment:
             return Sight.PROGRAM
-        return Sight.CREATION if isinstance(event, WindowEvent) and event.window.flavor else Sight.FUNCTION
+        is_made = isinstance(event, WindowEvent) and event.window.flavor not in (None, *_WITHOUT_PARTNERS)
+        return Sight.CREATION if is_made else Sight.FUNCTION
 
 
 def account_for(graph: EventGraph, rules: frozenset[str]) -> Coverage:
@@ -106,6 +120,8 @@ def _calls_on_unknown_windows(
 ) -> Iterator[tuple[Event, tuple[Check, ...], str]]:
     """With the checks that need to know how the window was made, or by whom."""
     for call in calls:
+        if isinstance(call, SymmetricCall) or (isinstance(call, Sync) and call.window.flavor in _WITHOUT_PARTNERS):
+            continue
         if isinstance(call, WindowEvent) and (call.window.flavor is None or call.window.members is None):
             is_made = call.window.flavor is not None
             other = Check.EPOCH if is_made or isinstance(call, Sync) else Check.LIFETIME

@@ -54,7 +54,7 @@ def _missing(graph: EventGraph, operation: Operation) -> str | None:
     if not isinstance(target, int) and (less(target, 0), less(target, len(members))) != (False, True):
         return unknown(operation, "target", target)
     owner = graph.target_rank(operation)
-    owners = (() if isinstance(target, int) else members) if owner is None else (owner,)
+    owners = () if operation.remote else (() if isinstance(target, int) else members) if owner is None else (owner,)
     reasons = (_past_window(target_of(operation), graph.creation(operation.window, each)) for each in owners)
     if (reason := next(filter(None, reasons), None)) and not window_overrun(graph, operation):
         return reason

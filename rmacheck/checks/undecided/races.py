@@ -75,6 +75,15 @@ def operations_that_cannot_be_placed(graph: EventGraph) -> Iterator[Doubt]:
         for buffer in buffers_of(operation) if operation.origin.memory.address is None or operation.result else ():
             if buffer.memory and buffer.memory.address is None and not buffer.memory.flaw:
                 yield Doubt(operation, lacking(f"the memory that {buffer.buffer_name} points to"))
+        if operation.remote and operation.displacement is None and operation.target_count != 0:
+            is_target_known = isinstance(operation.target, int)
+            name = variable_name(operation, operation.remote.role, "its object")
+            yield Doubt(
+                operation,
+                lacking(f"the target's copy of {name}")
+                if is_target_known
+                else unknown(operation, "target", operation.target),
+            )
         if (creation := graph.creation(operation.window, graph.target_rank(operation))) and creation.memory:
             address = creation.memory.address
             if (address is None or address.space < 0) and not creation.memory.flaw:

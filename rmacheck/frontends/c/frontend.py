@@ -181,6 +181,7 @@ class CFrontend:
             yield from (part for source in made_up for part in (source.path, source.text))
             rma_names = self._index.rma_names_in(inclusion.files[path])
             named = rma_names & inclusion.words.union(*map(NAME.findall, flags.defines.values()))
+            yield repr([self._index.is_in_use(each.name) for each in inclusion.dialects])
             yield repr((inclusion.tested, inclusion.unreadable, sorted(named) if has_own_text else ()))
 
     @cached_property

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from rmacheck.api.dialects.known import DIALECTS
+from rmacheck.api.dialects.dialect import Dialect
+from rmacheck.api.dialects.known import DIALECTS, WITH_OWN_NAMES
 from rmacheck.frontends.c.expansion import check_includes, check_macros
 from rmacheck.frontends.c.index import ProjectIndex
 from rmacheck.frontends.c.mpi_header import mpi_header
@@ -23,7 +24,8 @@ MPI_DECLARATIONS = os.path.join(MADE_UP_HEADERS, "mpi-declarations.h")
 FORCED_INCLUDES = os.path.join(MADE_UP_HEADERS, "forced-includes.h")
 
 _NOT_FOUND = "was not found"
-_MPI_HEADERS = frozenset(header for dialect in DIALECTS for header in dialect.headers)
+_MPI_HEADERS = frozenset(header for dialect in DIALECTS if dialect not in WITH_OWN_NAMES for header in dialect.headers)
+_WITH_OWN_NAMES = {header: dialect for dialect in WITH_OWN_NAMES for header in dialect.headers}
 # The headers of the standard libraries, by the one of our own that stands in for them.
 _STAND_INS = {
     "libc.h": "alloca.h ctype.h errno.h fcntl.h float.h getopt.h inttypes.h limits.h malloc.h math.h memory.h omp.h "
@@ -46,6 +48,7 @@ class Inclusion:
     files: dict[str, SourceText] = field(default_factory=dict)  # the user's, beginning with that file
     made_up: dict[str, SourceText] = field(default_factory=dict)
     headers: dict[tuple[SourceText, str], SourceText] = field(default_factory=dict)  # by includer and name
+    dialects: set[Dialect] = field(default_factory=set)  # those with names of their own, whose header it includes
     tested: list[str] = field(default_factory=list)  # the files that `__has_include` finds
     unreadable: list[str] = field(default_factory=list)
     # The includes that are taken as empty, each with its file and the name in it, and why.
@@ -86,7 +89,8 @@ class Inclusions:
             check_macros(inclusion.files[path], inclusion.files.values())
             given = SourceText("", " ".join(flags.defines.values()))
             is_whole = any(source.hides_names for source in (*inclusion.files.values(), given))
-            inclusion.make_up(MPI_DECLARATIONS, mpi_header(inclusion.words | given.words, is_whole=is_whole))
+            header = mpi_header(inclusion.words | given.words, inclusion.dialects, is_whole=is_whole)
+            inclusion.make_up(MPI_DECLARATIONS, header)
             self._known[key] = inclusion
         return self._known[key]
 
@@ -135,6 +139,9 @@ def _resolve(
     name = include.name
     beside = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
     is_mpi = name in _MPI_HEADERS
+    if (dialect := _WITH_OWN_NAMES.get(name)) and not _is_opened(beside) and not index.headers_named(name, main.path):
+        inclusion.dialects.add(dialect)
+        is_mpi = True
     if include.is_quoted and _is_opened(beside) and not is_mpi:
         return beside
     if (is_mpi or os.path.isabs(name) or name.startswith(os.pardir)) and beside != main.path:

@@ -10,12 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rmacheck.api.spellings import RMA_CALL_NAME
+from rmacheck.api.dialects.known import BY_NAME
+from rmacheck.api.spellings import RMA_NAME_IN_C
 from rmacheck.frontends.c.outline import CLASS, INITIALIZER_LIST, TYPE_WORD, function_names, heads_and_bodies
 from rmacheck.frontends.c.text import NAME, PASTED_CALL, SourceText
 from rmacheck.frontends.sources import UnreadableError, plain_name, read_source
 
-_UNIT_SUFFIXES = (".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cu", ".hip")
+_UNIT_SUFFIXES = (".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".upc")
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inl", ".ipp", ".tpp", ".tcc", ".txx")
 
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=|\btypedef\b[^(]*\b(\w+)\s*$")
@@ -39,6 +40,7 @@ class ProjectIndex:
     def __init__(self, paths: Sequence[str]) -> None:
         self._paths = paths
         self._texts: dict[str, SourceText] = {}
+        self._libraries: dict[str, bool] = {}
         self._definitions: dict[str, list[Definition]] = {}
         self._includers: dict[str, list[SourceText]] = {}
         self._included: dict[str, set[str]] = {}  # the names of the files that each one includes, however indirectly
@@ -46,8 +48,16 @@ class ProjectIndex:
     def text(self, path: str) -> SourceText:
         """Raises `UnreadableError`."""
         if path not in self._texts:
-            self._texts[path] = SourceText(path, read_source(path))
+            self._texts[path] = SourceText(path, read_source(path), self.is_in_use)
         return self._texts[path]
+
+    def is_in_use(self, library: str) -> bool:
+        """Whether some file includes its header. A project that has such a header is that library, or another."""
+        if library not in self._libraries:
+            headers = BY_NAME[library].headers
+            names = (each.name for source in self.sources if "include" in source.text for each in source.includes)
+            self._libraries[library] = not self._by_file_name[headers[0]] and any(name in headers for name in names)
+        return self._libraries[library]
 
     def has_main(self, source: SourceText) -> bool:
         return "main" in source.words and any("main" in each.names for each in self._defined_in(source))
@@ -132,7 +142,7 @@ class ProjectIndex:
     def _leading_to_rma(self) -> set[_Scoped]:
         holders = (each for each in self.sources if any(part.call_sites for part in (each, *self._fragments(each))))
         libraries = [source for source in holders if not self.has_main(source)]
-        fresh = {name for source in libraries for name in self._names_where(source, RMA_CALL_NAME.search)}
+        fresh = {name for source in libraries for name in self._names_where(source, RMA_NAME_IN_C.search)}
         pasting = (source for source in self.sources if source.pastes_calls)
         fresh |= {name for source in pasting for name in self._names_where(source, PASTED_CALL.search)}
         found: set[_Scoped] = set()

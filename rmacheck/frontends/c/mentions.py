@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
-from rmacheck.api.spellings import RMA_CALL_NAME, find_call
+from rmacheck.api.spellings import RMA_NAME_IN_C, find_call
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
@@ -31,7 +31,7 @@ class Mentions:
     @cached_property
     def to_rma(self) -> frozenset[str]:
         """It errs toward more."""
-        return _above({_HIDDEN, *self._elsewhere, *filter(RMA_CALL_NAME.fullmatch, self._users)}, self._users)
+        return _above({_HIDDEN, *self._elsewhere, *filter(RMA_NAME_IN_C.fullmatch, self._users)}, self._users)
 
     def to_sites(self, sites: Collection[Position]) -> frozenset[str]:
         """As `to_rma`, but for the calls at these places and in other files. All names if one is in a macro."""

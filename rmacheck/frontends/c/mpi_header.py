@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from rmacheck.api import constants
 from rmacheck.api.calls import CALLS
+from rmacheck.api.dialects.dialect import Dialect
 from rmacheck.api.dialects.known import LAYERED
 from rmacheck.api.signature import ArgumentType
 from rmacheck.api.spellings import find_call
@@ -33,8 +34,8 @@ _TYPES += "".join(
 _POINTER_TYPES = {"STATUS_IGNORE": "MPI_Status", "STATUSES_IGNORE": "MPI_Status", "BOTTOM": "void", "IN_PLACE": "void"}
 
 
-def mpi_header(words: Iterable[str], *, is_whole: bool) -> str:
-    """Declares the calls and constants among `words`, in whatever spelling they have there.
+def mpi_header(words: Collection[str], others: Iterable[Dialect], *, is_whole: bool) -> str:
+    """Declares the calls and constants among `words`, in whatever spelling they have there, and those of `others`.
 
     A whole header, which takes longer to parse than most programs, is for code that may put names together.
     """
@@ -43,6 +44,7 @@ def mpi_header(words: Iterable[str], *, is_whole: bool) -> str:
         names.update(_constants(), (f"MPI_{name}" for name in CALLS))
     ordered = sorted(names)
     body = "\n".join([_TYPES, *filter(None, map(_constants().get, ordered)), *filter(None, map(_prototype, ordered))])
+    body += "".join(f"\n{each.declarations(words)}" for each in others if each.declarations)
     return f"#pragma once\n#include <stddef.h>\n#include <stdint.h>\n__RMACHECK_BEGIN_C\n{body}\n__RMACHECK_END_C\n"
 
 

@@ -95,6 +95,7 @@ class Parser:
             if len(latest.errors) <= len(best.errors) or texts != before[1]:
                 best = latest
         made_up = {name.rpartition("::")[2] for name, text in declarations.items() if text}
+        best.libraries = {dialect.name for dialect in inclusion.dialects}
         best.is_patched = best is not first
         best.made_up_uses = [(name, position) for name, position in missed if name in made_up]
         best.empty_includes = [

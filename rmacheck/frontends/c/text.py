@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from rmacheck.api.dialects import BEFORE_MPI
-from rmacheck.api.spellings import RMA_CALL_NAME, find_call
+from rmacheck.api.dialects import BEFORE_MPI, OWN_CALL
+from rmacheck.api.spellings import RMA_NAME_IN_C, find_call
 from rmacheck.frontends.cpp.conditions import ALWAYS, OPENING, Condition
 from rmacheck.frontends.cpp.configurations import is_impossible
 from rmacheck.frontends.cpp.guards import Guards
@@ -36,6 +36,7 @@ _INCLUDE_TEST = re.compile(r"__has_include\s*\(" + _HEADER_NAME.pattern)
 _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
 _MPI_NAME = re.compile(r"MPI_\w+")
+_OWN_CALL = re.compile(OWN_CALL)
 PASTED_CALL = re.compile(r"MPI_(?:Win_)?\s*##\s*\w+\s*(?:[()]|$)", re.MULTILINE)  # it may be an RMA call
 # For a build without MPI. It would clash with the type that is always declared.
 _OWN_HANDLE = re.compile(r"(typedef [\w\s*]+|using )\bMPI(?=_(?:Comm|Win|Datatype|Op|Group|Info|Request)\s*[;=])")
@@ -47,7 +48,7 @@ _LONGEST_CALL = 1000  # characters
 _COUNTING = re.compile(r"__LINE__|__COUNTER__|__builtin_LINE")
 _OPENING = re.compile(r"[\s\\]*\(")
 _DELIMITER = re.compile(r"[][(){},;]")
-_DECLARING_WORD = re.compile(r"\b(?:int|void|define)\s+$")
+_DECLARING_WORD = re.compile(r"\b(?:(?:int|define)\s+|void[\s*]+)$")
 _WINDOW_PARAMETER = re.compile(rf"\s*(?:const\s+)?{BEFORE_MPI}MPI_Win(?:[\s*]+\w*)?\s*")
 _INCLUDE_GUARD = re.compile(r"if(?:ndef| ! ?defined)\W*(\w+).*\ndefine \1(?: 1| )?$")
 
@@ -71,8 +72,9 @@ def blank(text: str) -> str:
 class SourceText:
     """Offsets count characters, and are the same in `text`, `code` and `statements`."""
 
-    def __init__(self, path: str, text: str) -> None:
-        self.path = path
+    def __init__(self, path: str, text: str, is_in_use: Callable[[str], bool] = bool) -> None:
+        """`is_in_use` says whether the project uses a library, whose names might otherwise be its own."""
+        self.path, self._is_in_use = path, is_in_use
         self.text = text
 
     @cached_property
@@ -202,16 +204,23 @@ class SourceText:
     @cached_property
     def call_sites(self) -> list[int]:
         """Where the names of RMA calls stand, but not in prototypes or where its own directives rule them out."""
-        if not any(map(RMA_CALL_NAME.fullmatch, set(_MPI_NAME.findall(self.text)))):  # this is the quicker search
+        names = set(_MPI_NAME.findall(self.text))  # these are the quicker searches
+        if not any(map(RMA_NAME_IN_C.fullmatch, names)) and not _OWN_CALL.search(self.text):
             return []
-        names = (match for match in RMA_CALL_NAME.finditer(self.code) if find_call(match[0]))
-        sites = [match.start() for match in names if self._is_called(match)]
+        names_there = (match for match in RMA_NAME_IN_C.finditer(self.code) if self._is_rma(match[0]))
+        sites = [match.start() for match in names_there if self._is_called(match)]
         return self.conditions.possible(self, sites) if sites else []
 
     @cached_property
     def conditions(self) -> Conditions:
         """As far as its own directives tell."""
         return Conditions(self, {})
+
+    def _is_rma(self, name: str) -> bool:
+        call = find_call(name)
+        return (
+            call is not None and call.spec.is_rma and (not call.spec.meaning or self._is_in_use(call.spelling.library))
+        )
 
     def _is_called(self, name: re.Match[str]) -> bool:
         before = self.code[max(name.start() - 80, 0) : name.start()]

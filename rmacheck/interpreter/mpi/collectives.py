@@ -139,25 +139,28 @@ def _deliver(call: Invocation, comm: Comm, meeting: Meeting[list[Payload] | None
     layout, size = received.whole.datatype.layout, dense_size(received.whole.count, received.whole.datatype)
     if layout is not None and size and payloads and len(payloads) == len(shares):
         key = meeting.key, tuple(payloads)
-        contents = _reduced(call, list(payloads.values()), size, layout.size)
+        contents = reduced(call, call.value("op"), list(payloads.values()), size, layout.size)
         contents.fills = [unknown_fill(key=key)]
         write_payload(call, received.whole, _as_uniform(call, Payload(contents, size)))
 
 
 def _as_uniform(call: Invocation, payload: Payload) -> Payload:
-    """Note it if all ranks now have these values, since branches on them then go the same way everywhere."""
-    if call.spec.base in ("Bcast", "Allreduce", "Allgather", "Allgatherv"):
-        contents = payload.contents
-        contents.fills = [replace(fill, is_uniform=True) for fill in contents.fills]
-        for term in (value for value in contents.values() if isinstance(value, Affine)):
-            for symbol in unknowns(term):
-                symbol.is_uniform = True
+    return make_uniform(payload) if call.spec.base in ("Bcast", "Allreduce", "Allgather", "Allgatherv") else payload
+
+
+def make_uniform(payload: Payload) -> Payload:
+    """Note that all ranks now have these values, since branches on them then go the same way everywhere."""
+    contents = payload.contents
+    contents.fills = [replace(fill, is_uniform=True) for fill in contents.fills]
+    for term in (value for value in contents.values() if isinstance(value, Affine)):
+        for symbol in unknowns(term):
+            symbol.is_uniform = True
     return payload
 
 
-def _reduced(call: Invocation, payloads: list[Payload], size: int, item_size: int) -> Contents:
+def reduced(call: Invocation, handle: Value, payloads: list[Payload], size: int, item_size: int) -> Contents:
     """The items of a reduction that can be computed."""
-    result, handle, heap = Contents([]), call.value("op"), call.rank.heap
+    result, heap = Contents([]), call.rank.heap
     operator = _OPERATORS.get(handle) if isinstance(handle, int) else None
     if operator is None or size > item_size * _MOST_REDUCED:
         return result

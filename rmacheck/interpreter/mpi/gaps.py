@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from rmacheck.api.acts import Act
 from rmacheck.api.calls import BRACKETS, CALLS
 from rmacheck.api.signature import ArgumentType, Direction, Kind
 from rmacheck.interpreter.mpi.escapes import escape_requests, escape_window
@@ -15,9 +16,19 @@ from rmacheck.interpreter.mpi.objects import Request, Type, Win
 from rmacheck.interpreter.symbols import settled, unknowns
 from rmacheck.interpreter.values import Pointer
 from rmacheck.model.coverage import TRACE_IT
-from rmacheck.model.events import Access, Blind, Event, Gap, Operation, Sync, SyncKind, UnseenAccess
+from rmacheck.model.events import (
+    Access,
+    Blind,
+    Event,
+    Gap,
+    Operation,
+    Sync,
+    SyncKind,
+    UnseenAccess,
+    UnseenCommunication,
+)
 from rmacheck.model.findings import Check
-from rmacheck.model.handles import HandleState, Window
+from rmacheck.model.handles import Flavor, HandleState, Window
 from rmacheck.model.location import Site
 from rmacheck.model.numbers import Affine, Number
 
@@ -27,6 +38,16 @@ if TYPE_CHECKING:
 _NOT_RUN = f"it may differ in the middle iterations of a long loop, which are not run; {TRACE_IT}"
 _UNKNOWN_LENGTH = f"its arguments change in a loop of unknown length, of which two iterations are run; {TRACE_IT}"
 _COUNTED_KINDS = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.WINDOW_CREATE)
+# MPI's calls that do as much as one on symmetric memory may.
+_STAND_INS = {
+    Act.OPERATE: ("Put",),
+    Act.WATCH: ("Get",),
+    **dict.fromkeys((Act.COMPLETE, Act.ORDER, Act.FREE_CONTEXT), ("Win_flush_all",)),
+    Act.LOCK: ("Win_lock",),
+    Act.UNLOCK: ("Win_flush_all", "Win_unlock"),
+    **dict.fromkeys((Act.BARRIER, Act.ALLOCATE, Act.FREE, Act.END), ("Win_flush_all", "Barrier")),
+    **dict.fromkeys((Act.MEET, Act.EXCHANGE, Act.SPLIT), ("Barrier",)),
+}
 
 
 @dataclass(slots=True)
@@ -37,6 +58,7 @@ class Omitted:
     # Epochs opened less epochs closed, for each window, kind of epoch, and condition under which the calls are made.
     balances: Counter[tuple[Win, str, Hashable]] = field(default_factory=Counter)
     uses_unknown_window: bool = False
+    signals: bool = False  # they set or await flags in symmetric memory, which may order any ranks
     fences: set[Site] = field(default_factory=set)
     routine: set[Hashable] = field(default_factory=set)  # the conditions under which every iteration goes on
     limits: dict[tuple[Site, Check], None] = field(default_factory=dict)  # where those that ran do not speak for them
@@ -44,10 +66,14 @@ class Omitted:
 
 def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
     rank, spec = call.rank, call.spec
-    omitted.calls.add(spec.name)
+    omitted.calls.update(_STAND_INS.get(spec.meaning.act, ()) if spec.meaning else [spec.name])
     if call.written_at is not None:
         rank.world.omitted.add(call.written_at)
-    if spec.is_rma and spec.kind is not Kind.WINDOW_CREATE:
+    if spec.meaning:
+        omitted.windows.update(win for _, win in rank.mpi.every(Win) if win.model.flavor is Flavor.SYMMETRIC)
+        omitted.signals |= spec.meaning.act in (Act.WATCH, Act.ORDER) or "signal" in spec.roles
+        omitted.limits.update(dict.fromkeys(_limits(call, omitted, guard)))
+    elif spec.is_rma and spec.kind is not Kind.WINDOW_CREATE:
         if (win := rank.mpi.find(call.value("win"), Win)) is not None:
             omitted.windows.add(win)
             for opener, closer in BRACKETS.items():
@@ -151,6 +177,8 @@ def report_gap(rank: Rank, key: Hashable, omitted: Omitted, fences: Mapping[Wind
         rank.emit(Blind(rank=rank.index, site=site, check=check, reason=_NOT_RUN))
     calls, windows = frozenset(omitted.calls), frozenset(win.model for win in omitted.windows)
     rank.emit(Gap(rank=rank.index, site=rank.site(), key=key, calls=calls, windows=windows, fences=fences))
+    if omitted.signals:
+        rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))
     kinds = {CALLS[name].kind for name in calls}
     if kinds.intersection(_COUNTED_KINDS):
         rank.mpi.gaps += (key,)

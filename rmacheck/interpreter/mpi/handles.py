@@ -19,7 +19,11 @@ _COMMS = HANDLES["COMM"]
 
 
 def comm_of(call: Invocation, role: str = "comm") -> Comm:
-    rank, handle = call.rank, call.value(role)
+    return comm_named(call, call.value(role))
+
+
+def comm_named(call: Invocation, handle: Value) -> Comm:
+    rank = call.rank
     if (comm := rank.mpi.find(handle, Comm)) is not None:
         return comm
     world = rank.world

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from rmacheck.api.acts import Act
 from rmacheck.api.dialects.dialect import Dialect
 from rmacheck.api.dialects.known import BY_NAME
 from rmacheck.api.signature import ArgumentType, CallSpec, Parameter
@@ -138,12 +139,12 @@ class Invocation:
 
 
 # A model returns its outputs, or is a generator that does, if it may have to wait.
-MODELS: dict[str, Callable[[Invocation], Any]] = {}
+MODELS: dict[str | Act, Callable[[Invocation], Any]] = {}
 _Model = TypeVar("_Model", bound=Callable[[Invocation], Any])
 
 
-def models(*names: str) -> Callable[[_Model], _Model]:
-    """Register the model of the calls whose `CallSpec.base` is among the names."""
+def models(*names: str | Act) -> Callable[[_Model], _Model]:
+    """Register the model of the calls whose `CallSpec.base`, or whose act, is among the names."""
 
     def register(function: _Model) -> _Model:
         MODELS.update(dict.fromkeys(names, function))

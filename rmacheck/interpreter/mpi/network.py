@@ -22,6 +22,16 @@ class Poll:
 
 
 @dataclass(frozen=True, slots=True)
+class Watch:
+    """A wait for a flag. It is the next to be given up, since no later call of another rank can have caused that."""
+
+    condition: Callable[[], bool]
+
+    def __call__(self) -> bool:
+        return self.condition()
+
+
+@dataclass(frozen=True, slots=True)
 class Payload:
     contents: Contents
     size: int | None

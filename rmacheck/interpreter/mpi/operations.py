@@ -8,7 +8,7 @@ from rmacheck.interpreter.mpi.buffers import forget_buffer
 from rmacheck.interpreter.mpi.handles import window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Pending, Request
-from rmacheck.interpreter.mpi.transfers import move_values
+from rmacheck.interpreter.mpi.transfers import move_values, target_of
 from rmacheck.model.events import NotifyInit, NotifyStart, OperationKind
 from rmacheck.model.handles import ANY_SOURCE, ANY_TAG, PROC_NULL
 
@@ -31,7 +31,7 @@ def operate(call: Invocation) -> Outputs:
     fetched = event.origin if event.kind is OperationKind.GET else event.result
     if fetched is not None and event.target != PROC_NULL:
         forget_buffer(call, fetched)
-    move_values(call, win, event)
+    move_values(call, target_of(call, win, event), event)
     return {} if event.request is None else {"request": rank.mpi.add(Request(Pending(event.request)))}
 
 

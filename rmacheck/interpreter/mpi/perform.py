@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from types import GeneratorType
 
 from rmacheck.analysis.calls import can_be_summarized
@@ -43,8 +44,10 @@ def perform(call: Invocation) -> Steps[Outputs]:
             raise NeedsFork(summary.branches)
         omit(call, summary.omitted, summary.guard)
         return {}
+    if call.spec.meaning:
+        import_module("rmacheck.interpreter.symmetric.models")  # other scans start faster without it
     try:
-        result = MODELS[call.spec.base](call)
+        result = MODELS[call.spec.meaning.act if call.spec.meaning else call.spec.base](call)
         outputs: Outputs | None = (yield from result) if isinstance(result, GeneratorType) else result
     except RejectedError:
         outputs = {"return": call.rank.symbols.fresh(1)}

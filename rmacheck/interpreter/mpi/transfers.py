@@ -15,12 +15,12 @@ from rmacheck.model.handles import PROC_NULL, Flavor
 _MOST_CELLS = 64  # what is moved in bulk is data, and costs time to follow
 
 
-def move_values(call: Invocation, win: Win, operation: Operation) -> None:
-    """The buffer that the operation fetches into must have been forgotten before."""
+def move_values(call: Invocation, at: Pointer | None, operation: Operation) -> None:
+    """`at` is where it lands. The buffer that the operation fetches into must have been forgotten before."""
     rank, memory = call.rank, call.rank.world.window_memory
     if not memory.is_trusted or operation.target == PROC_NULL or operation.target_count == 0:
         return
-    at, count, layout = _target_of(call, win, operation), operation.target_count, operation.target_type.layout
+    count, layout = operation.target_count, operation.target_type.layout
     if at is None or not (isinstance(at.offset, int) and isinstance(count, int) and layout) or operation.result:
         memory.is_in_step = False
         return
@@ -47,7 +47,7 @@ def move_values(call: Invocation, win: Win, operation: Operation) -> None:
         at.block.contents.paste(at.offset, size, read_payload(call, operation.origin).contents)
 
 
-def _target_of(call: Invocation, win: Win, operation: Operation) -> Pointer | None:
+def target_of(call: Invocation, win: Win, operation: Operation) -> Pointer | None:
     if win.model.flavor is Flavor.DYNAMIC:
         address = call.value("target_disp")
         return address if isinstance(address, Pointer) and address.block.exposed else None

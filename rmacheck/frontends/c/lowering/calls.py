@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from rmacheck.api.spellings import find_call
 from rmacheck.frontends.c.lowering import (
     exceptions,
     expressions,
@@ -39,7 +38,7 @@ def returns_reference(node: Node) -> bool:
 
 
 def function_value(context: Context, function: Node, node: Node) -> Expression:
-    if find_call(function.name):
+    if mpi_calls.library_call(context, function.name):
         return mpi_calls.as_function(context, function, node)
     return FunctionName(context.symbols.function_name(function))
 
@@ -57,7 +56,7 @@ def call_of(
     context: Context, node: Node, callee: Node, arguments: Sequence[Node], into: Expression | None = None
 ) -> Expression:
     name = _name(callee)
-    if callee.kind == Kind.NAME and (spelled := find_call(name)):
+    if callee.kind == Kind.NAME and (spelled := mpi_calls.library_call(context, name)):
         return mpi_calls.mpi_call(context, callee, spelled, arguments)
     function = _function(callee) or _resolve(context, callee, name, len(arguments))
     if function is None and not _function_type(callee).is_function:

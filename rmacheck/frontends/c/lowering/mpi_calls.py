@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import ArgumentType, Parameter
 from rmacheck.api.spellings import SpelledCall, find_call
 from rmacheck.frontends.c.lowering import expressions
@@ -19,7 +20,15 @@ from rmacheck.ir.instructions import MpiArgument, MpiCall, Opaque, Return
 from rmacheck.ir.program import Variable
 
 
+def library_call(context: Context, name: str) -> SpelledCall | None:
+    """Without its library's header, a name that is not MPI's is the program's own."""
+    call = find_call(name)
+    return call if call and (not call.spec.meaning or call.spelling.library in context.symbols.tree.libraries) else None
+
+
 def mpi_call(context: Context, callee: Node, call: SpelledCall, arguments: Sequence[Node]) -> Expression:
+    if call.spec.overload and len(arguments) != len(call.spec.parameters):
+        call = call._replace(spec=CALLS[call.spec.overload])
     location, parameters = context.at(callee), call.spec.parameters
     written = _written_at(callee)
     texts = _texts(callee, written, arguments)

@@ -62,6 +62,7 @@ class Tree:
         self.files = {os.path.normpath(source.path): source for source in files}
         self.types: dict[int | None, CType] = {}
         self.declarations: dict[int, Node] = {}
+        self.libraries: set[str] = set()  # those with names of their own that are declared
         self.is_patched = False  # something was made up for this parse
         self.made_up_uses: list[tuple[str, Position]] = []  # of the missing names that were declared for this parse
         self.empty_includes: list[tuple[SourceText, int, str]] = []  # each with why nothing was read for it

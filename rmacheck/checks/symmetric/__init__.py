@@ -1,0 +1,1 @@
+"""What only calls on symmetric memory can get wrong."""

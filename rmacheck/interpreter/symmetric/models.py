@@ -1,0 +1,3 @@
+"""Importing this registers the models."""
+
+from rmacheck.interpreter.symmetric import collectives, operations, synchronization  # noqa: F401
