@@ -55,6 +55,7 @@ class Channels:
         self.presumed: list[Link] = []  # matched by counting, though calls that were not seen could shift the count
         self.blocking: list[Link] = []  # waits that can deadlock, and that give no order
         self.mismatches: list[dict[int, Collective | None]] = []  # by rank, the first of a team's calls that disagree
+        self.paired: set[Event] = set()  # the collectives that have all their partners
         self.loose = Pool([], [])  # calls whose partners are unknown
         self.pools = [self.loose]
         self._doubts: dict[tuple[int, Hashable], int] = {}

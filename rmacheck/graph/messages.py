@@ -139,6 +139,7 @@ def match_collectives(channels: Channels) -> None:
             if is_in_step and row.is_certain and calls[0].purpose and not (do_agree and _have_one_size(calls)):
                 channels.mismatches.append(dict(zip(comm.members, row.calls, strict=True)))
             is_in_step = is_in_step and do_agree
+            channels.paired.update(calls if is_in_step else ())
             if is_in_step and _has_known_roots(calls):
                 for sources, sinks in _exchanges(row.calls, [entry for entry in entries if entry]):
                     channels.link(sources, _ends(channels, sinks), row.is_certain)

@@ -113,7 +113,7 @@ class Inputs:
         return self.or_default(unknown, default)
 
     def note_unseen_call(self, rank: Rank, arguments: Sequence[Value]) -> None:
-        if rank.world.size is None or rank.world.analysed:
+        if rank.world.size is None or rank.world.is_past_set_up:
             return
         if rank.heap.doubt is not None or any((each := sole_unknown(x)) and each.candidates for x in arguments):
             self.usage.doubtful_unseen_calls.add(tuple(rank.frame.path()))

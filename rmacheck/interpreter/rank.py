@@ -225,8 +225,8 @@ class Rank:
         finally:
             self.heap.doubt, self.summary, self.fuel_ends = doubt, summary, fuel_ends
 
-    def release(self, block: Block, cause: Death) -> None:
-        """End a block's life."""
+    def release(self, block: Block, cause: Death, site: Site | None = None) -> None:
+        """End a block's life. `site` is that of a call in the table which does."""
         doubt = self.heap.doubt
         if block.expiry is not None:
             if block.expiry.cause is Death.WINDOW_FREED and cause is Death.FREED and doubt is None:
@@ -237,7 +237,7 @@ class Rank:
                 raise NeedsFork(doubt.branches)
             return
         if block.is_watched or block.is_referenced or cause is not Death.OUT_OF_SCOPE:
-            block.expiry = Expiry(cause, self.site())
+            block.expiry = Expiry(cause, site or self.site())
             if block.is_watched:
                 self.emit(Release(rank=self.index, site=block.expiry.site, block=block.describe(), cause=cause))
         for member in block.members.values():

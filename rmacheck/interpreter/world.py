@@ -81,6 +81,7 @@ class World:
     written_files: set[Hashable] = field(default_factory=set)  # by their names
     window_memory: WindowMemory = field(default_factory=WindowMemory)
     has_operations: bool = False
+    is_past_set_up: bool = False  # it has made an RMA call of a kind that no check of its inputs needs
     is_spread: bool = False  # each rank has a node of its own; otherwise all share one
     has_asked_for_node: bool = False
     inputs: Inputs = field(default_factory=Inputs)

@@ -15,6 +15,7 @@ class Dialect:
     headers: tuple[str, ...]  # of C
     calls: Mapping[str, CallSpec] = field(default_factory=dict)  # that it brings, by their names without the prefix
     constants: Mapping[str, int] = field(default_factory=dict)  # their values in a scan, likewise
+    versions: tuple[Mapping[str, str], ...] = ()  # as its macros say them: a scan's own, then those for older code
     fortran_modules: Mapping[str, str] = field(default_factory=dict)  # by the included file that stands for each
     # It runs on MPI and takes MPI's datatypes and communicators, but has windows, requests and constants of its own.
     is_layered: bool = False

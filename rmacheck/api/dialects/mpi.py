@@ -302,5 +302,10 @@ MPI = Dialect(
     headers=("mpi.h",),
     calls=parse_rows(_ROWS, _RETURNS),
     constants=constants.MPI,
+    versions=(
+        {f"MPI_{name}": str(constants.INTEGERS[name]) for name in ("VERSION", "SUBVERSION")},
+        {"MPI_VERSION": "3"},
+        {"MPI_VERSION": "2"},
+    ),
     fortran_modules={"mpif.h": "mpi", "mpif.f90": "mpi"},
 )

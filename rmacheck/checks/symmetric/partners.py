@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from rmacheck.checks.registry import Doubt, Fault, note, question, rule
 from rmacheck.checks.wording import byte_count, rank_list, variable_name
-from rmacheck.graph.channels import Topic
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import TRACE_IT
 from rmacheck.model.events import Collective, SymmetricCall
@@ -71,7 +70,7 @@ def _unequal_sizes(call: Collective, other: Collective) -> Fault:
 @question(Check.EPOCH, SymmetricCall)
 def collectives_that_cannot_be_paired(graph: EventGraph) -> Iterator[Doubt]:
     for call in graph.events(Collective):
-        if call.purpose and (call.comm.members is None or graph.channels.is_doubted(call, Topic.COLLECTIVES)):
+        if call.purpose and call not in graph.channels.paired and not graph.channels.mismatches:
             yield Doubt(call, f"it is not known whether all its members make the same calls up to here; {TRACE_IT}")
 
 

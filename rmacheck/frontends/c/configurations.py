@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from rmacheck.api import constants
+from rmacheck.api.dialects.known import DIALECTS
 from rmacheck.frontends.c.includes import Inclusion, is_own
 from rmacheck.frontends.c.syntax.nodes import Position
-from rmacheck.frontends.c.text import SourceText
-from rmacheck.frontends.cpp.conditions import Condition
+from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.frontends.cpp.conditions import ALWAYS, Condition
 from rmacheck.frontends.cpp.configurations import Defines, is_impossible, solutions
 from rmacheck.model.findings import Skipped
 
@@ -27,8 +27,8 @@ _SWITCHED_OFF = (
     "`#if` leaves this call out under the file's macros and all that were tried; switch it on with -D, or where "
     "the sources define what it tests"
 )
-_BUILT_IN = {f"MPI_{name}": str(constants.INTEGERS[name]) for name in ("VERSION", "SUBVERSION")}
-_OLDER_VERSIONS = ("3", "2")
+_BUILT_IN = {name: value for dialect in DIALECTS for own in dialect.versions[:1] for name, value in own.items()}
+_OLDER_VERSIONS = [version for dialect in DIALECTS for version in dialect.versions[1:]]
 
 
 def configure(
@@ -44,7 +44,7 @@ def configure(
     """
     tried: list[dict[str, str]] = [{}]
     found = [(tried[0], plain)]
-    hidden = [*_hidden_includes(plain, parts), *_hidden_sites(plain, parts)]
+    hidden = [*_hidden_includes(plain, parts), *_hidden_sites(plain, parts), *_hidden_in_macros(plain)]
     while hidden and len(tried) < MAX_CONFIGURATIONS:
         source, site = hidden.pop(0)
         guard = inclusion.conditions.at(source, site)
@@ -52,13 +52,13 @@ def configure(
         refusals = (inclusion.conditions.at(source, each.start) for each in source.directives if each.word == "error")
         accepted = reduce(Condition.and_also, map(Condition.negated, refusals), guard)
         defines = _satisfy(accepted, given) or _satisfy(guard, given)
-        if not defines or defines in tried:
-            continue
-        tried.append(defines)
-        tree = parse(defines)
-        if _is_active(tree, source, site):
-            found.append((defines, tree))
-            hidden = [each for each in hidden if not _is_active(tree, *each)]
+        for choice in _choices(inclusion, guard, defines, given):
+            if choice and choice not in tried:
+                tried.append(choice)
+                if _is_compiled(tree := parse(choice), source, site):
+                    found.append((choice, tree))
+                    hidden = [each for each in hidden if not _is_compiled(tree, *each)]
+                    break
     untried = set(hidden)
     left_out = [
         Skipped(source.location(site), _TOO_MANY if (source, site) in untried else _SWITCHED_OFF)
@@ -69,6 +69,23 @@ def configure(
     if len(found) > 1 and not any(_is_active(plain, *site) for site in _sites(plain)):
         del found[0]  # it has no RMA call at all
     return [each for each in found if not _is_refused(each[1])] or found, left_out
+
+
+def _choices(
+    inclusion: Inclusion, guard: Condition, defines: Defines | None, given: Mapping[str, str]
+) -> Iterator[Defines | None]:
+    """If the guard's own macros fail, the files may derive them from others, which then have to be chosen."""
+    yield defines
+    wanted, derived = defines or {}, set()
+    needed = ALWAYS
+    for source in inclusion.files.values():
+        for line in source.directives if not source.macros.isdisjoint(guard.names) else ():
+            if line.word == "define" and (name := NAME.search(line.rest)) and name[0] in guard.names:
+                derived.add(name[0])
+                there = inclusion.conditions.at(source, line.start)
+                needed = needed.and_also(there if name[0] in wanted else there.negated())
+    if derived and (sources := _satisfy(needed, given)):
+        yield {name: value for name, value in wanted.items() if name not in derived} | sources
 
 
 def switched_sites(tree: Tree, others: Sequence[Tree]) -> list[Position]:
@@ -90,6 +107,15 @@ def _hidden_sites(tree: Tree, parts: Collection[str]) -> Iterator[tuple[SourceTe
         sites = [] if is_own(source) else [site for site in source.call_sites if not _is_active(tree, source, site)]
         if sites and (source is tree.main or source.path in parts or len(sites) == len(source.call_sites)):
             yield from ((source, site) for site in sites)
+
+
+def _hidden_in_macros(tree: Tree) -> Iterator[tuple[SourceText, int]]:
+    """A header's own turn expands no macro, so those that the file names count as its own code."""
+    for source, site in _sites(tree):
+        if source is not tree.main and not _is_compiled(tree, source, site):
+            line = next((each for each in source.directives if each.start <= site < each.end), None)
+            if line and line.word == "define" and (name := NAME.search(line.rest)) and name[0] in tree.main.words:
+                yield source, site
 
 
 def _hidden_includes(tree: Tree, parts: Collection[str]) -> Iterator[tuple[SourceText, int]]:
@@ -115,9 +141,9 @@ def _is_refused(tree: Tree) -> bool:
 
 
 def _satisfy(guard: Condition, given: Mapping[str, str]) -> Defines | None:
-    """The fewest macros that let a guard pass, with an older MPI if nothing else does. The file had none so far."""
-    older = _OLDER_VERSIONS if "MPI_VERSION" in guard.names and "MPI_VERSION" not in given else ()
-    for version in ({}, *({"MPI_VERSION": number} for number in older)):
+    """The fewest macros that let a guard pass, with an older library if nothing else does. The file had none so far."""
+    older = (each for each in _OLDER_VERSIONS if each.keys() <= {*guard.names} and each.keys().isdisjoint(given))
+    for version in ({}, *map(dict, older)):
         choices = (version | more for more in solutions(guard, {**_BUILT_IN, **version, **given}))
         if defines := next(filter(None, choices), None):
             return defines

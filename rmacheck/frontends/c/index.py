@@ -65,7 +65,7 @@ class ProjectIndex:
     def definers(self, names: frozenset[str], near: str) -> list[str]:
         """The nearest files that seem to define a function or variable, leaving out other programs."""
         sources = (each for each in self._linkable if names <= each.words or self._fragments(each))
-        return nearest(
+        paths = nearest(
             [
                 source.path
                 for source in sources
@@ -74,6 +74,18 @@ class ProjectIndex:
             ],
             near,
         )
+        return self._sharing_declaration(paths, names, near) or paths if paths[1:] else paths
+
+    def _sharing_declaration(self, paths: list[str], names: frozenset[str], user: str) -> list[str]:
+        """Variants of a library each have their header. These include one in which the user finds the names."""
+        included = (
+            path
+            for each in self.readable([user])
+            for name in self._included_by(each)
+            for path in self._by_file_name[name]
+        )
+        headers = {os.path.basename(each.path) for each in self.readable(included) if names <= each.words}
+        return [each.path for each in self.readable(paths) if not headers.isdisjoint(self._included_by(each))]
 
     def exported_by(self, source: SourceText) -> set[str]:
         """The names by which other files can link with this one."""

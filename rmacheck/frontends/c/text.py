@@ -37,6 +37,7 @@ _HIDDEN_TEST = re.compile(r"__has_include(?:_next\s*\(|\s*\(\s*\w)")
 _SPLICED_NAME = re.compile(r"\\\n(?<=\w..)\w", re.DOTALL)
 _MPI_NAME = re.compile(r"MPI_\w+")
 _OWN_CALL = re.compile(OWN_CALL)
+_ALIAS = re.compile(rf"(#[ \t]*define[ \t]+)((?={OWN_CALL})\w+)(.*)")
 PASTED_CALL = re.compile(r"MPI_(?:Win_)?\s*##\s*\w+\s*(?:[()]|$)", re.MULTILINE)  # it may be an RMA call
 # For a build without MPI. It would clash with the type that is always declared.
 _OWN_HANDLE = re.compile(r"(typedef [\w\s*]+|using )\bMPI(?=_(?:Comm|Win|Datatype|Op|Group|Info|Request)\s*[;=])")
@@ -88,7 +89,14 @@ class SourceText:
     def parsed_text(self) -> str:
         """What the parser reads. A `__LINE__` that is only printed is an unknown number, so that lines may move."""
         text = _OWN_HANDLE.sub(r"\1mpi", self.text) if "MPI_Comm" in self.words else self.text
+        if _OWN_CALL.search(text):
+            text = _ALIAS.sub(self._without_alias, text)
         return _LINE.sub(self._line_for, text) if "__LINE__" in text else text
+
+    def _without_alias(self, macro: re.Match[str]) -> str:
+        """A macro that gives a library's call another of its names is for old versions, and would hide the call."""
+        is_alias = self._is_rma(macro[2]) and any(map(self._is_rma, NAME.findall(macro[3])))
+        return f"{macro[1]}${macro[2][1:]}{macro[3]}" if is_alias else macro[0]
 
     def _line_for(self, match: re.Match[str]) -> str:
         start, depth = match.start(), 0
@@ -224,6 +232,8 @@ class SourceText:
 
     def _is_called(self, name: re.Match[str]) -> bool:
         before = self.code[max(name.start() - 80, 0) : name.start()]
+        if (macro := _ALIAS.search(before.rpartition("\n")[2])) and self._is_rma(macro[2]):
+            return False
         if (arguments := self.arguments(name.end())) is None:
             alias = re.search(r"#\s*define\s+(\w+)\s+$", before)
             return alias is not None and find_call(alias[1]) is None

@@ -53,6 +53,7 @@ def perform(call: Invocation) -> Steps[Outputs]:
         outputs = {"return": call.rank.symbols.fresh(1)}
     if call.spec.is_rma and call.written_at is not None:
         world.analysed.add(call.written_at)
+        world.is_past_set_up |= not call.spec.meaning or call.spec.kind is Kind.OPERATION
         world.step_limit = world.step_limit_with_rma
     return outputs or {}
 

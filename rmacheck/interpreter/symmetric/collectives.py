@@ -43,7 +43,7 @@ def come_together(call: Invocation) -> Steps[Outputs]:
         and (old := rank.heap.pointer(call.value("old")))
         and old.block.storage in (None, Storage.SYMMETRIC)
     ):
-        rank.release(old.block, Death.FREED if act is Act.FREE else Death.REALLOCATED)
+        rank.release(old.block, Death.FREED if act is Act.FREE else Death.REALLOCATED, call.site)
     return outputs
 
 

@@ -170,7 +170,7 @@ _FIXED = {
     "shmem_init": _plain(Kind.LIFECYCLE, Act.START),
     "shmem_init_thread": _plain(Kind.LIFECYCLE, Act.START, "required:int >provided:int", "int"),
     "start_pes": _plain(Kind.LIFECYCLE, Act.START, "size:int"),
-    "shmem_finalize": _plain(Kind.SYNC, Act.END),
+    "shmem_finalize": _plain(Kind.LIFECYCLE, Act.END),
     "shmem_my_pe": _plain(Kind.LOCAL, Act.RANK, "", _INT),
     "shmem_n_pes": _plain(Kind.LOCAL, Act.SIZE, "", _INT),
     "shmem_query_thread": _plain(Kind.LOCAL, Act.NOTHING, ">provided:int"),

@@ -10,6 +10,10 @@ from rmacheck.api.dialects.openshmem.wording import Wording
 OPENSHMEM = Dialect(
     spelling=Wording("SHMEM_", "OpenSHMEM"),
     headers=("shmem.h", "shmemx.h", "mpp/shmem.h", "mpp/shmemx.h"),
+    versions=(
+        {"SHMEM_MAJOR_VERSION": "1", "SHMEM_MINOR_VERSION": "5"},
+        *({"SHMEM_MINOR_VERSION": each} for each in "431"),
+    ),
     find_call=find_call,
     declarations=declarations,
     launchers=("oshrun", "shmemrun"),
