@@ -74,6 +74,16 @@ def active_set(number: Callable[[str], Number | None], most: int) -> tuple[int, 
     return tuple(members) if members and members[0] >= 0 and members[-1] < most else None
 
 
+def mutex_at(symmetric_object: int, offset: Number) -> Number:
+    return offset + (symmetric_object << 40)
+
+
+def does_nothing(given: Arguments, old: object) -> bool:
+    """Whether the call allocates no bytes or frees none, for which it does not even wait."""
+    act = given.spec.meaning and given.spec.meaning.act
+    return (act is Act.FREE and old == 0) or (act is Act.ALLOCATE and allocated_size(given) == 0 and old in (0, None))
+
+
 def allocated_size(given: Arguments) -> Number | None:
     return product(given.number("size"), given.number("zeroed") if "zeroed" in given.spec.roles else 1)
 

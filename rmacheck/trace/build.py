@@ -13,9 +13,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rmacheck.api.dialects.dialect import Dialect
+from rmacheck.api.dialects.known import WITH_OWN_NAMES
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.cache import cache_path
-from rmacheck.trace.fields import wrapped_calls
+from rmacheck.trace.fields import own_calls, wrapped_calls
 from rmacheck.trace.format import Layout
 from rmacheck.trace.generator import generated_sources
 from rmacheck.trace.tools import run_tool
@@ -23,6 +25,7 @@ from rmacheck.trace.tools import run_tool
 _SOURCES = Path(__file__).with_name("shim")
 # With --as-needed the wrapper's own -lmpi has no effect, since the shim refers to none of its symbols.
 _FLAGS = ("-shared", "-fPIC", "-O2", "-std=gnu11", "-w", "-fvisibility=hidden", "-pthread", "-Wl,--as-needed")
+_MOST_BYTES_TO_NAMES = 64 << 20  # those of its libraries stand near a program's beginning
 _FAILURE = "cannot compile the tracer ({}); install a C compiler, or name another with --mpicc"
 _LAUNCHER = re.compile(r"(?:mpiexec|mpirun|orterun|prterun)([.-].+)?")
 
@@ -36,7 +39,8 @@ class Shim:
 
 
 def is_mpi_launcher(path: str) -> bool:
-    return _LAUNCHER.fullmatch(os.path.basename(path)) is not None
+    name = os.path.basename(path)
+    return _LAUNCHER.fullmatch(name) is not None or any(name in each.launchers for each in WITH_OWN_NAMES)
 
 
 def find_compiler(launcher: str, given: str | None, command: Sequence[str] = ()) -> list[str]:
@@ -44,6 +48,8 @@ def find_compiler(launcher: str, given: str | None, command: Sequence[str] = ())
     own = [shlex.quote(path) for path in _compilers_beside(launcher)]
     # On a Cray, the plain compiler is the wrapper.
     usual = os.environ.get("MPICC") or ("cc" if "CRAYPE_VERSION" in os.environ else "mpicc")
+    if dialect := next((each for each in WITH_OWN_NAMES if _is_used_by(command, each)), None):
+        own, usual = [shlex.quote(str(Path(launcher).with_name(dialect.compiler)))], dialect.compiler
     candidates = [given] if given else [*own, usual]
     found = next(filter(None, map(_command, candidates)), None)
     if found is None:
@@ -51,7 +57,7 @@ def find_compiler(launcher: str, given: str | None, command: Sequence[str] = ())
             f"`{candidates[-1]}` was not found, and the tracer is compiled with it; "
             "install your MPI's development package or load its module, or name the compiler with --mpicc"
         )
-    if given or not any(map(_uses_standard_abi, command[1:])):
+    if given or not any(_is_linked_to(word, "libmpi_abi.so") for word in command[1:]):
         return found
     return _command(shlex.quote(f"{found[0]}_abi")) or [*found, "-mpi-abi"]
 
@@ -63,14 +69,20 @@ def _command(text: str) -> list[str] | None:
     return None
 
 
-def _uses_standard_abi(word: str) -> bool:
-    """Whether a word of the command names a program that is linked to the library of MPI 5's own ABI."""
+def _is_used_by(command: Sequence[str], dialect: Dialect) -> bool:
+    return any(
+        os.path.basename(word) in dialect.launchers or _is_linked_to(word, dialect.shared_object) for word in command
+    )
+
+
+def _is_linked_to(word: str, library: str) -> bool:
+    """Whether a word of the command names a program that is."""
     with (
         contextlib.suppress(OSError, ValueError),
         open(shutil.which(word) or "", "rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
     ):
-        return data[:4] == b"\x7fELF" and data.find(b"\0libmpi_abi.so") >= 0
+        return data[:4] == b"\x7fELF" and data.find(b"\0" + library.encode(), 0, _MOST_BYTES_TO_NAMES) >= 0
     return False
 
 
@@ -87,8 +99,14 @@ def _compilers_beside(launcher: str) -> Iterator[str]:
 def build_shim(compiler: Sequence[str], spare_folder: Callable[[], Path]) -> Shim:
     """Take the shim from the cache, or compile it. It goes to `spare_folder` if the cache cannot be written."""
     words = _with_a_compiler(compiler)
-    header = run_tool([*words, "-E", "-dD", "-x", "c", "-"], _FAILURE, given="#include <mpi.h>\n")
+    others = [each for each in WITH_OWN_NAMES if os.path.basename(compiler[0]).startswith(each.compiler)]
+    includes = "".join(f"#include <{name}>\n" for name in ("mpi.h", *(each.headers[0] for each in others)))
+    header = run_tool([*words, "-E", "-dD", "-x", "c", "-"], _FAILURE, given=includes)
     calls = wrapped_calls(set(re.findall(r"\bint\s+(MPI_\w+)\s*\(", header)))
+    for dialect in others:
+        calls += own_calls(
+            dialect, set(re.findall(r"(?m)^[^#\n(]*(?:\(\(.*\)\))?[^#\n(]*\b(\w+)\s*\([^(]*\)\s*;", header))
+        )
     sources = {path.name: path.read_text(encoding="utf-8") for path in sorted(_SOURCES.glob("*.[ch]"))}
     sources |= generated_sources(calls)
     path = cache_path("librmacheck-{}.so", (header, sources, _FLAGS))

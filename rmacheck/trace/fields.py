@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from rmacheck.api.acts import Act
 from rmacheck.api.calls import CALLS
 from rmacheck.api.dialects.dialect import Dialect
 from rmacheck.api.dialects.known import BY_NAME, LAYERED
 from rmacheck.api.signature import ArgumentType, CallSpec, Direction, Kind, Parameter
+from rmacheck.api.symmetric import SYMMETRIC_ROLES
 from rmacheck.trace.format import Layout
 
 # They hand out datatypes that no recorded constructor made. Only the fact of the call is recorded.
@@ -32,8 +34,11 @@ SESSION_CALLS = ("Session_init", "Session_finalize")
 # Of these, the last on each window and target tells which epochs are open.
 EPOCH_CALLS = ("Win_fence", "Win_lock", "Win_unlock", "Win_lock_all", "Win_unlock_all")
 _LASTING = ("Win_free", "Win_attach", "Win_detach", "Win_set_info", "Win_shared_query", "Request_free")
+_LASTING_ACTS = (Act.ALLOCATE, Act.FREE, Act.POINT, Act.MAKE_CONTEXT, Act.FREE_CONTEXT)
 _LASTING_KINDS = (Kind.WINDOW_CREATE, Kind.COMMUNICATOR, Kind.DATATYPE, Kind.MEMORY, Kind.LIFECYCLE, Kind.LOCAL)
 
+# What the wrapper of a call on symmetric memory adds to its arguments: a size, and where a flag and the result are.
+BYTES, FOUND, RESULT = 10, 11, 12
 HANDLE = 0  # in place of a width: that of the library's handles
 
 _IGNORED_TYPES = {
@@ -42,6 +47,7 @@ _IGNORED_TYPES = {
     ArgumentType.CALLBACK,
     ArgumentType.ERRHANDLER,
     ArgumentType.FILE,
+    ArgumentType.ITEM,
 }
 _WIDTHS = {"int": 4, "void": 8, "MPI_Aint": 8, "MPI_Count": 8}
 
@@ -54,6 +60,7 @@ class Source(IntEnum):
     WATCHED = auto()  # an address whose block's end is to be recorded
     POINTEE = auto()
     STRING = auto()  # its length
+    IS_SYMMETRIC = auto()  # whether the library takes an address for that
     INFO = auto()
     ARRAY = auto()
     SEND_ARRAY = auto()  # an item for each rank, on the ranks where MPI reads it
@@ -88,7 +95,7 @@ class Wrapped:
 
     @property
     def symbols(self) -> list[str]:
-        if self.dialect.is_layered:
+        if self.dialect.name != "MPI":
             return [self.dialect.spelling.call(self.spec.name)]
         name = f"MPI_{self.spec.name}{'_c' * self.is_large}"
         return [name, f"P{name}"]  # Fortran bindings call the second
@@ -110,9 +117,15 @@ class Wrapped:
             source = self._input_source(parameter)
             if source is not Source.NOTHING:
                 yield Field(role, source, index, width, self.position(parameter.length))
+            if self.spec.meaning and role in SYMMETRIC_ROLES:
+                yield Field(f"{role}_is_symmetric", Source.IS_SYMMETRIC, index)
 
     def outputs(self) -> Iterator[Field]:
         spec = self.spec
+        if spec.meaning:
+            yield from [Field("made", Source.POINTEE, self.position("made"))] * ("made" in spec.roles)
+            yield from [Field("return", Source.POINTEE, RESULT)] * (spec.returns == "void *")
+            return
         if spec.kind in (Kind.WINDOW, Kind.LIFECYCLE, Kind.LOCAL, Kind.DATA) and "request" not in spec.roles:
             return
         for index, parameter in enumerate(spec.parameters):
@@ -136,6 +149,8 @@ class Wrapped:
     def _input_source(self, parameter: Parameter) -> Source:
         spec = self.spec
         if parameter.type is ArgumentType.BUFFER:
+            if spec.meaning and parameter.role not in ("origin", "result"):
+                return Source.VALUE
             return Source.WATCHED if spec.is_rma and spec.name != "Win_detach" else Source.VALUE
         if parameter.direction is Direction.OUT or parameter.type in _IGNORED_TYPES:
             return Source.NOTHING
@@ -154,6 +169,8 @@ def lasts(name: str) -> bool:
     """Whether later records rest on a call, so that it is recorded in a pause too."""
     if name not in CALLS:
         return not name.startswith(("Pready", "Parrived"))
+    if (meaning := CALLS[name].meaning) and meaning.act in _LASTING_ACTS:
+        return True
     return CALLS[name].kind in _LASTING_KINDS or name in _LASTING or name.endswith("_init")
 
 
@@ -171,3 +188,14 @@ def wrapped_calls(declared: Collection[str]) -> list[Wrapped]:
             calls.append(Wrapped(spec, is_large=True))
         calls += (Wrapped(spec, dialect=dialect) for dialect in LAYERED if dialect.has_call(spec))
     return calls
+
+
+def own_calls(dialect: Dialect, declared: Iterable[str]) -> list[Wrapped]:
+    """Those of a library with names of its own. One that is generic in the standard may take anything here."""
+    specs = filter(None, map(dialect.find_call, sorted(declared)))
+    return [
+        Wrapped(spec, dialect=dialect)
+        for spec in specs
+        if spec.kind is not Kind.LOCAL
+        if not (spec.meaning and spec.meaning.act in (Act.OPERATE, Act.EXCHANGE) and not spec.meaning.item)
+    ]

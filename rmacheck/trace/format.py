@@ -25,6 +25,7 @@ RECORDS_NAME = re.compile(r"rank-(\d+)\.(\d+)\.records")
 
 # Among the constants of a rank whose memory from `MPI_Alloc_mem` is watched from its allocation on.
 WATCHES_ALLOC_MEM = "rmacheck watches Alloc_mem"
+STATIC_START, STATIC_END = "rmacheck static start", "rmacheck static end"  # of the symmetric variables
 
 FOLDER_VARIABLE = "RMACHECK_TRACE_DIR"
 LIMIT_VARIABLE = "RMACHECK_TRACE_LIMIT"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.api.symmetric import SYMMETRIC_ROLES, events_of
+from rmacheck.api.symmetric import SYMMETRIC_ROLES, events_of, mutex_at
 from rmacheck.interpreter.mpi.buffers import address_of, memory_of
 from rmacheck.interpreter.mpi.invocation import Invocation
 from rmacheck.interpreter.symmetric.memory import twin_of
@@ -18,7 +18,6 @@ from rmacheck.model.numbers import Number
 
 _FLOATS = {4: "FLOAT", 8: "DOUBLE"}
 _BY_SIZE = {1: "CHAR", 2: "SHORT", 4: "INT", 8: "LONG", 16: "LONG_DOUBLE"}
-_OBJECT_APART = 1 << 40  # the numbers of the locks in two objects
 
 
 class SymmetricArguments:
@@ -71,7 +70,7 @@ class SymmetricArguments:
         at = rank.heap.pointer(self._call.value("remote"))
         if at is None or not at.block.twin:
             return self._call.number("remote")
-        return address_of(at).offset + _OBJECT_APART * rank.world.network.identity(at.block.twin)
+        return mutex_at(rank.world.network.identity(at.block.twin), address_of(at).offset)
 
     def request(self) -> int:
         return next(self._call.rank.mpi.request_ids)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rmacheck.api.acts import Act
 from rmacheck.api.constants import HANDLES
-from rmacheck.api.symmetric import allocated_size
+from rmacheck.api.symmetric import allocated_size, does_nothing
 from rmacheck.interpreter.contents import unknown_fill
 from rmacheck.interpreter.mpi.buffers import dense_size, forget_buffer, read_payload, write_payload
 from rmacheck.interpreter.mpi.collectives import make_uniform, reduced
@@ -26,8 +26,7 @@ def come_together(call: Invocation) -> Steps[Outputs]:
     outputs: Outputs = split(call) if act is Act.SPLIT else {}
     if act is Act.START:
         outputs = {"provided": call.value("required")}
-    # Such a call does nothing, not even wait.
-    is_void = (act is Act.FREE and call.value("old") == 0) or (act is Act.ALLOCATE and allocated_size(given) == 0)
+    is_void = does_nothing(given, call.value("old") if call.takes("old") else None)
     given.emit(has_succeeded=not is_void)
     if is_void or team is None:
         return {"return": 0} if is_void else outputs

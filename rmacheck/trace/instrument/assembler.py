@@ -46,13 +46,16 @@ _PUBLIC = re.compile(r"(?m)^\t\.(?:globl|weak)\t([\w.$]+)$")
 _POINTER_REGISTERS = ("di", "si", "dx", "cx", "r8", "r9")
 # The tracer or the runtime records what these do, or they touch nothing through their arguments.
 _ACCOUNTED_FOR = re.compile(
-    r"(?i:_*(?:p|fo)?mpix?_)|_ZNK?3MPI|__tsan_|__tls_|__cxa_|__atomic_|_Unwind_|_gfortran_transfer_|GOMP_|omp_|pthread_|sem_"
+    r"_ZNK?3MPI|__tsan_|__tls_|__cxa_|__atomic_|_Unwind_|_gfortran_transfer_|GOMP_|omp_|pthread_|sem_"
     r"|_Zd[la]Pv|(?:mem(?:cpy|move|set|cmp)|strn?cpy|fread|fwrite|free|realloc|munmap|m?advise|mlock)$"
 )
 
 
-def with_hand_overs(assembly: str) -> str:
-    """An instrumented function has a mark, which the linker resolves for its callers. The descriptions go."""
+def with_hand_overs(assembly: str, traced: str) -> str:
+    """An instrumented function has a mark, which the linker resolves for its callers. The descriptions go.
+
+    `traced` matches the names of the libraries' calls.
+    """
     own = {name or alias for name, alias in _FUNCTION.findall(assembly)}
     marks = [f"{name}.rmacheck" for name in sorted(own.intersection(_PUBLIC.findall(assembly)))]
 
@@ -63,7 +66,8 @@ def with_hand_overs(assembly: str) -> str:
         passed = sum(1 << index for index, each in enumerate(_POINTER_REGISTERS) if each in uses)
         passed |= (int(stack[1]) // 8 if stack else 0) << len(_POINTER_REGISTERS)
         # The runtime keeps only the lower halves of vector registers.
-        if not passed or name in own or _ACCOUNTED_FOR.match(name) or re.search(r"\(use \(reg\S*:V", description):
+        is_seen = name in own or _ACCOUNTED_FOR.match(name) or re.match(traced, name)
+        if not passed or is_seen or re.search(r"\(use \(reg\S*:V", description):
             return call
         label = f".Lrmacheck_call{match.start()}"
         return (
@@ -183,15 +187,15 @@ def _plain(lines: list[str]) -> list[str]:
     return [_without_view(line) if line.startswith("\t.loc") else line for line in lines if not line.endswith(":")]
 
 
-def main(command: list[str]) -> int:
+def main(traced: str, command: list[str]) -> int:
     if command[-1].endswith(".s"):
         with open(command[-1], encoding="latin-1", newline="") as file:
             plain = file.read()
         if "\t[c=" in plain and ".intel_syntax" not in plain:  # or else it was written by hand, or has no code
-            changed = with_fast_paths(with_hand_overs(plain))
+            changed = with_fast_paths(with_hand_overs(plain, traced))
             return subprocess.run(command[:-1], input=changed.encode("latin-1"), check=False).returncode
     return subprocess.run(command, close_fds=False, check=False).returncode
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1], sys.argv[2:]))

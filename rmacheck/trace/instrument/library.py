@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from rmacheck.api.dialects import BEFORE_MPI, OWN_CALL
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.cache import cache_path
 from rmacheck.trace.generator import format_header
@@ -23,7 +24,8 @@ _SOURCES = [
     *sorted(Path(__file__).with_name("runtime").glob("*.[ch]")),
     Path(__file__).parents[1] / "shim" / "hooks.h",
 ]
-_ASSEMBLER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("assembler.py")))
+_TRACED = f"(?i:_*{BEFORE_MPI}mpix?_)|{OWN_CALL}"
+_ASSEMBLER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("assembler.py")), _TRACED)
 _FLAGS = ("-c", "-fPIC", "-O2", "-std=gnu11", "-w", "-fvisibility=hidden", "-fexceptions", "-U_FORTIFY_SOURCE")
 # gcc's own option would link its sanitizer's library too. This gives it to the compiler proper alone.
 _SPECS = "*cc1_options:\n+ -fsanitize=thread\n\n"

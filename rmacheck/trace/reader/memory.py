@@ -72,6 +72,13 @@ class AddressSpace:
             self._add_slack(start + size, page if len(segments) > 1 and block.size else 0, block)
         return bases
 
+    def map(self, start: int, size: int, address: Address, block: Block) -> None:
+        """Let bytes of this process stand for those of a block in another space."""
+        self._regions = [each for each in self._regions if not start <= each.start < start + size]
+        self._add(_Region(start, start + size, address, block))
+        if block.size and address == block.start:
+            self._add_slack(start + size, -(start + size) % _ALIGNMENT, block)
+
     def allocated_at(self, start: int) -> Block | None:
         region = self._region_at(start)
         return region.block if region and region.start == start else None

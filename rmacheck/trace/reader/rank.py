@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
 
+from rmacheck.api.acts import Act
 from rmacheck.api.calls import CALLS
 from rmacheck.api.dialects.known import DIALECTS
 from rmacheck.api.signature import CallSpec
@@ -28,6 +29,7 @@ from rmacheck.trace.reader.data import translate_data
 from rmacheck.trace.reader.library import Library
 from rmacheck.trace.reader.messages import Messages
 from rmacheck.trace.reader.process import Process
+from rmacheck.trace.reader.symmetric import Symmetric
 from rmacheck.trace.reader.threads import Threads
 from rmacheck.trace.reader.windows import Windows
 from rmacheck.trace.records import Cursor, Decoder, Record, RecordFile
@@ -114,6 +116,7 @@ class RankReader:
         self._process = process = Process(world, file, self._events)
         self.memory = process.memory
         self._windows = windows = Windows(process)
+        self._symmetric = Symmetric(process, constants)
         self._translators: dict[CallKind, Callable[[Call], OnReturn]] = {
             **dict.fromkeys((CallKind.WINDOW, CallKind.SYNC, CallKind.OPERATION), windows.translate),
             CallKind.WINDOW_CREATE: windows.create,
@@ -281,6 +284,7 @@ class RankReader:
             self._blindness.note_call(site, origin["site"], self._places[Use(layout.name, path)].uninstrumented)
         decoders = Decoder(layout.inputs), Decoder(layout.outputs)
         library, translate = self._libraries[layout.library], self._translators[spec.kind]
+        translate = self._on_symmetric_memory if spec.meaning else translate
         return _Form(spec, library, origin, is_through_binding(path), *decoders, translate)
 
     def _origin(self, site: int, call: str, spelling: Spelling) -> Origin:
@@ -303,8 +307,12 @@ class RankReader:
             self._free(block, Death.FREED, call.origin)
         return None
 
+    def _on_symmetric_memory(self, call: Call) -> OnReturn:
+        self._lifecycle(call)
+        return self._symmetric.translate(call)
+
     def _lifecycle(self, call: Call) -> None:
-        if call.spec.name == "Finalize":
+        if call.spec.name == "Finalize" or (call.spec.meaning and call.spec.meaning.act is Act.END):
             self.finalize = Finalize(**call.origin)
             self._trace.has_finalized = call.state != State.ENTERED
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from rmacheck.api.dialects.known import BY_NAME, WITH_OWN_NAMES
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.run import Run, Stream
@@ -70,6 +71,8 @@ class Trace:
         A section that would take more bytes of memory is cut short.
         """
         calls, crew = self._manifest.calls, crew or Crew()
+        if any(BY_NAME[layout.library] in WITH_OWN_NAMES for layout in calls):
+            reduction = None  # it does not know symmetric memory
         prepared = []
         for job in self._jobs:
             sections = list(sections_of(job, calls))

@@ -45,6 +45,7 @@ static void put_fields(const struct field *field, const struct call *call, const
         case FROM_WATCHED: watch(value), put(value); break;
         case FROM_POINTEE: put(item(value, 0, width)); break;
         case FROM_STRING: put(value ? (word)strlen((const char *)value) : NONE); break;
+        case FROM_IS_SYMMETRIC: put(is_symmetric(value)); break;
         case FROM_ARRAY: put_array(value, (int)arguments[field->length], width); break;
         case FROM_INDICES: put_array(value, completed_count(call, arguments), width); break;
         case FROM_STATUSES: put_statuses(value, completed_count(call, arguments)); break;
@@ -70,6 +71,7 @@ static int forward(struct entry *entry, const word *a) {
         fprintf(stderr, "rmacheck: the program's MPI has no %s, unlike the tracer's\n", entry->name);
         _exit(2);
     }
+    if (entry->invoke) return entry->invoke(entry->real, a), 0;
     return ((function *)entry->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
 }
 
@@ -93,6 +95,7 @@ static bool found_nothing(const struct call *call, const word *arguments) {
 
 static bool ends_step(const struct call *call, const word *arguments) {
     bool is_fence = call->traits & FENCES;
+    if (call->traits & OF_SYMMETRIC_MEMORY) return call->traits & MEETS;
     return call->traits & MEETS && spans_world(arguments[is_fence ? call->effect.win : call->comm], is_fence);
 }
 
@@ -189,7 +192,7 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     }
     if (progress != earlier_progress && !series_entry) end_round(call);
     if (call->traits & STARTS_MPI && !error && is_outermost) {
-        start_recording(call->traits & OF_SESSION ? (const word *)arguments[2] : NULL);
+        start_recording(call->traits & OF_SESSION ? (const word *)arguments[2] : NULL, call->traits & OF_SYMMETRIC_MEMORY);
         if (recording) site_of(caller, arguments); /* the first Python site sets up the interpreter's hooks */
         end_round(call);
     }
@@ -198,7 +201,8 @@ __attribute__((noinline)) static int intercept_in_full(struct entry *entry, word
     if (exposes && !recording && depth == 1 && !is_in_mpi(caller)) note_unrecorded_window();
     if (call->traits & FINDS_NODE && site && !error) node_comm = item(arguments[4], 0, handle_width);
     if (call->traits & ASKS_FOR_SIZE && site) node_comm = 0;
-    if (call->traits & ENDS_MPI && is_outermost && !is_in_use(!(call->traits & OF_SESSION))) close_records();
+    if (call->traits & ENDS_MPI && is_outermost && !is_in_use(!(call->traits & OF_SESSION), call->traits & OF_SYMMETRIC_MEMORY))
+        close_records();
     if (!recording) close_ranges();
     enclosing = outer;
     lifecycle_depth -= is_lifecycle;

@@ -31,8 +31,8 @@ static void *find_variable(const char *name);
 const int handle_width = sizeof(MPI_Comm);
 
 static void *library_base;
-static bool is_initialized; /* by MPI_Init, and not yet finalized */
-static int world_size;
+static int is_initialized; /* a bit for MPI_Init, and one for a library of symmetric memory, until each is finalized */
+static int world_size, own_rank;
 static MPI_Group world, null_group;
 static MPI_Comm null_comm;
 static MPI_Info null_info;
@@ -95,10 +95,30 @@ static const char *first_set(const char *first, const char *second, const char *
     return value ? value : "";
 }
 
+/* The first module is the program itself. */
+static int put_statics(struct dl_phdr_info *module, size_t size, void *unused) {
+    word start = 0, end = 0;
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_W)) continue;
+        if (!start) start = module->dlpi_addr + part->p_vaddr;
+        end = module->dlpi_addr + part->p_vaddr + part->p_memsz;
+    }
+    put_text(STATIC_START), put(start), put_text(STATIC_END), put(end);
+    watch_statics(start, end - start);
+    return 1;
+}
+
+bool is_symmetric(word address) {
+    static int (*ask)(word, int);
+    if (!ask) ask = find_function(asks_if_symmetric);
+    return !ask || !(is_initialized & 2) || ask(address, own_rank);
+}
+
 static void record_constants(void) {
 #define CONSTANT(name) put_text(#name), put((word)MPI_##name);
 #include "constants.h" /* generated from the table of constants */
     put_text(WATCHES_ALLOC_MEM), put(1);
+    if (*asks_if_symmetric) dl_iterate_phdr(put_statics, NULL);
     commit(KIND_CONSTANTS, 0, 0, NULL);
 }
 
@@ -146,8 +166,8 @@ static MPI_Group world_group(void) {
     return world;
 }
 
-bool is_in_use(bool has_finalized) {
-    if (has_finalized) end_session(0), is_initialized = false, world = null_group;
+bool is_in_use(bool has_finalized, bool is_symmetric) {
+    if (has_finalized && !(is_initialized &= ~(1 << is_symmetric))) end_session(0), world = null_group;
     return is_initialized || session_count;
 }
 
@@ -167,7 +187,7 @@ static bool is_our_mpi(void) {
 }
 
 /* After MPI_Init, or after MPI_Session_init with the address of its session. */
-void start_recording(const word *session) {
+void start_recording(const word *session, bool is_symmetric) {
     bool is_first = !library_base;
     library_base = base_of(find_function("PMPI_Init"));
     struct identity identity = {.size = 1};
@@ -182,9 +202,9 @@ void start_recording(const word *session) {
     null_group = MPI_GROUP_NULL, null_comm = MPI_COMM_NULL, null_info = MPI_INFO_NULL;
     null_type = MPI_DATATYPE_NULL, no_op = MPI_NO_OP;
     if (is_first) world = null_group;
-    if (session) begin_session(session); else is_initialized = true;
+    if (session) begin_session(session); else is_initialized |= 1 << is_symmetric;
     if (!ASK(Group_rank, world_group(), &identity.rank) || !ASK(Group_size, world, &identity.size)) return;
-    world_size = identity.size;
+    world_size = identity.size, own_rank = identity.rank;
     open_records(identity);
     if (recording && is_first) record_constants(), announce_sight(), read_period();
     if (recording && is_first && !identity.rank) record_command();

@@ -128,12 +128,14 @@ struct effect {
     bool is_large;
     struct operand {
         int8_t address, count, type;
+        int8_t item_size; /* in place of a type */
     } buffers[3];
 };
 
 extern uint8_t *coverage; /* by cell: how many watched spans reach into it */
 
 bool start_watching(void);
+void watch_statics(word start, word size);
 EXPORTED bool rmacheck_is_watched(word start, word size);
 bool is_watched_at_length(word start, word size);
 bool is_in_a_window(word address);
@@ -162,9 +164,10 @@ word *thread_step(enum step step, word key, int work);
 
 void *find_function(const char *name);
 bool is_in_mpi(const void *address);
-void start_recording(const word *session);
+void start_recording(const word *session, bool is_symmetric);
 void end_session(word session);
-bool is_in_use(bool has_finalized);
+bool is_in_use(bool has_finalized, bool is_symmetric);
+bool is_symmetric(word address);
 bool spans_world(word handle, bool is_window);
 void forget_handles(void);
 void put_error(int code);
@@ -194,6 +197,7 @@ struct field {
 enum trait {
     STARTS_MPI = 1, ENDS_MPI = 2, RUNS_CALLBACKS = 4, REPEATABLE = 8, ENDS_ROUND = 16, PACKABLE = 32,
     FINDS_NODE = 64, ASKS_FOR_SIZE = 128, OF_SESSION = 256, MEETS = 512, FENCES = 4096,
+    OF_SYMMETRIC_MEMORY = 8192,
     LASTS = 1024,      /* later records rest on it */
     SETS_EPOCH = 2048  /* they rest on the last of its kind */
 };
@@ -209,9 +213,11 @@ struct entry {
     const char *name;
     const struct call *call;
     void *real;
+    void (*invoke)(void *real, const word *arguments); /* for a call that takes or returns other things than words */
 };
 
 extern const struct call *const calls[]; /* by code */
+extern const char asks_if_symmetric[];   /* the name of that function; empty if no call on symmetric memory is wrapped */
 
 bool is_programs_turn(void);
 int intercept(struct entry *entry, word *arguments, void *caller);

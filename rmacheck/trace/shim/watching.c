@@ -140,12 +140,26 @@ static void add_buffers(const struct effect *effect, const word *arguments, uint
         if (buffer->address == NONE) continue;
         word count = buffer->count == NONE ? 1 : arguments[buffer->count];
         struct span span = {win, arguments[effect->target], arguments[buffer->address]};
-        if (measure_buffer(effect->is_large ? count : (int)count, arguments[buffer->type], &span.start, &span.size))
+        span.size = count * buffer->item_size;
+        if (!effect->is_large && buffer->type != NONE) count = (int)count;
+        if (buffer->type == NONE || measure_buffer(count, arguments[buffer->type], &span.start, &span.size))
             add(&buffers, span);
     }
 }
 
 static void add_segment(word start, word size, word win) { add(&windows, (struct span){win, NONE, start, size}); }
+
+void watch_statics(word start, word size) {
+    pthread_mutex_lock(&lock);
+    add_segment(start, size, 0);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Another rank's copy reaches as far as this rank's own. */
+static void add_copy(word start, word own) {
+    word size = reach_from(&windows, own, 0);
+    if (start && reach_from(&windows, start, 0) < size) add_segment(start, size, 0);
+}
 
 static void add_allocated(word start, word size, word win, word slack) {
     if (size) watch(start);
@@ -229,6 +243,7 @@ __attribute__((noinline)) static void apply(const struct effect *effect, const w
     case CHANGE_SHARES: for_each_segment(win, add_shared_segment); break;
     case CHANGE_FREES: bury(win), drop(&buffers, win, NULL, NULL); /* falls through */
     case CHANGE_DETACHES: drop(&windows, win, NULL, base); break;
+    case CHANGE_POINTS: add_copy(*(const word *)*base, arguments[effect->size]); break;
     case CHANGE_STARTS: add_buffers(effect, arguments, win); break;
     case CHANGE_COMPLETES: /* another thread's later access may still be concurrent */
         if (thread_count == 1) drop(&buffers, win, effect->target == NONE ? NULL : &arguments[effect->target], NULL);

@@ -16,6 +16,7 @@ from rmacheck.model.location import FORTRAN_SUFFIX, Spelling
 
 _BENEATH_PICKLING = (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR)
 _MAX_BYTES = 16 << 20
+_OPTIONAL = r"(?:\1)?"
 _MAX_LINES = 40  # of one call
 _FIXED_FORM = re.compile(r"\.(f|for|ftn|f77|fpp)$", re.IGNORECASE)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
@@ -139,6 +140,8 @@ class Source:
     def _pattern(self, call: str) -> re.Pattern[str]:
         if self._is_python:
             return re.compile(rf"(?P<owner>(?:\w|\.|\[[^]]*\])*)\.{_method_name(call)}\s*\(")
+        if call in CALLS and CALLS[call].meaning:  # the source may leave out the type and the context
+            return re.compile(rf"\b{re.sub(r'(_[^_]+)(?=_)', _OPTIONAL, call)}\s*\(")
         return re.compile(rf"\b{BEFORE_MPI}MPI_{call}(?:_c)?\s*\(", re.IGNORECASE if self.is_fortran else 0)
 
     def _by_role(self, call: str, arguments: Sequence[str]) -> dict[str, str]:
