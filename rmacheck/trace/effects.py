@@ -40,6 +40,7 @@ _CHANGES = {
 }
 _SYMMETRIC_CHANGES = {
     Act.ALLOCATE: Change.ALLOCATES,
+    Act.OPERATE: Change.STARTS,
     Act.FREE: Change.DETACHES,
     Act.POINT: Change.POINTS,
     **dict.fromkeys((Act.COMPLETE, Act.BARRIER, Act.UNLOCK, Act.FREE_CONTEXT), Change.COMPLETES),
@@ -76,7 +77,7 @@ def effect_of(call: Wrapped) -> str:
 
 def _symmetric_effect(call: Wrapped, meaning: Meaning) -> str:
     at = call.position
-    change = _SYMMETRIC_CHANGES.get(meaning.act, Change.NOTHING if meaning.is_blocking else Change.STARTS)
+    change = _SYMMETRIC_CHANGES.get(meaning.act, Change.NOTHING)
     size = PREDEFINED[meaning.item].size if meaning.item else 0
     buffers = ", ".join(f"{{{at(role)}, {at('target_count')}, -1, {size}}}" for role in ("origin", "result", ""))
     fields = {
@@ -85,6 +86,7 @@ def _symmetric_effect(call: Wrapped, meaning: Meaning) -> str:
         "base": at("old") if change is Change.DETACHES else RESULT,
         "size": at("address") if change is Change.POINTS else BYTES,
         "op": -1,
+        "is_blocking": int(meaning.is_blocking),
         "buffers": f"{{{buffers}}}",
     }
     return _initializer(change, fields)

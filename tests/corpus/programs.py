@@ -45,6 +45,7 @@ class Pair:
 
 
 PAIRS = [Pair(path) for path in sorted(CORPUS.glob("*.bad.*"))]
+SYMMETRIC_PAIRS = [Pair(path) for path in sorted(CORPUS.glob("openshmem/*.bad.*"))]
 
 
 def page_program(rule, section, folder):

@@ -7,7 +7,7 @@ import pytest
 
 from rmacheck.catalogue.selection import default_rules
 from rmacheck.scan.driver import ScanOptions, scan
-from tests.corpus.programs import PAIRS
+from tests.corpus.programs import PAIRS, SYMMETRIC_PAIRS
 
 PER_KIND = 2  # hidings in each program
 
@@ -54,7 +54,7 @@ def hidden_versions(path, seed):
             yield f"{kind} on line {text.count(chr(10), 0, place.start()) + 1}", edited
 
 
-@pytest.mark.parametrize("pair", PAIRS, ids=str)
+@pytest.mark.parametrize("pair", [*PAIRS, *SYMMETRIC_PAIRS], ids=str)
 def test_hiding_a_part_gives_no_finding(pair, tmp_path):
     path, found = tmp_path / pair.repaired.name, []
     for what, text in hidden_versions(pair.repaired, seed=1):

@@ -7,7 +7,7 @@ import pytest
 from rmacheck.api.calls import CALLS
 from rmacheck.api.dialects.fompi import FOMPI
 from rmacheck.catalogue.pages import pages
-from tests.corpus.programs import CORPUS, PAIRS, assert_as_marked, scanned
+from tests.corpus.programs import CORPUS, PAIRS, SYMMETRIC_PAIRS, assert_as_marked, scanned
 
 _RESPELLED = [
     *(name for name, spec in CALLS.items() if spec.is_rma),
@@ -36,7 +36,7 @@ def respelled(path, folder):
 
 
 def test_the_corpus_covers_every_rule_and_language():
-    assert {pair.rule for pair in PAIRS} == set(pages())
+    assert {pair.rule for pair in (*PAIRS, *SYMMETRIC_PAIRS)} == set(pages())
     assert {pair.faulty.suffix for pair in PAIRS} == {".c", ".cpp", ".f", ".f90", ".py"}
     assert {pair.repaired for pair in PAIRS} == set(CORPUS.glob("*.ok.*"))
 

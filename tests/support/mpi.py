@@ -139,7 +139,21 @@ def rmacheck(arguments, folder, environment=None, stdin=""):
     return Outcome(done.returncode, done.stdout, done.stderr, json.loads(text) if text else None)
 
 
-MPICH, OPEN_MPI = Mpi("mpich"), Mpi("openmpi")
+class OpenShmem(Mpi):
+    """The one that Open MPI brings."""
+
+    def tool(self, name):
+        path = shutil.which({"mpicc": "oshcc", "mpicxx": "oshcxx", "mpiexec": "oshrun"}[name])
+        assert path, "OpenSHMEM is missing: install Open MPI as the README says"
+        return path
+
+    @functools.cached_property
+    def environment(self):
+        """With the patcher, Debian's build crashes at the end."""
+        return OPEN_MPI.environment | {"UCX_TLS": "self,sm", "OMPI_MCA_memory": "^patcher"}
+
+
+MPICH, OPEN_MPI, OPEN_SHMEM = Mpi("mpich"), Mpi("openmpi"), OpenShmem("openshmem")
 
 # Gives a test the parameter `mpi`.
 on_both = pytest.mark.parametrize("mpi", [MPICH, OPEN_MPI], ids=str)

@@ -126,6 +126,7 @@ struct effect {
     int8_t win, target, base, size, op;
     int8_t win_width; /* the least that the handle has, if it is passed by address */
     bool is_large;
+    bool is_blocking; /* only another thread can meet its buffers */
     struct operand {
         int8_t address, count, type;
         int8_t item_size; /* in place of a type */

@@ -244,7 +244,9 @@ __attribute__((noinline)) static void apply(const struct effect *effect, const w
     case CHANGE_FREES: bury(win), drop(&buffers, win, NULL, NULL); /* falls through */
     case CHANGE_DETACHES: drop(&windows, win, NULL, base); break;
     case CHANGE_POINTS: add_copy(*(const word *)*base, arguments[effect->size]); break;
-    case CHANGE_STARTS: add_buffers(effect, arguments, win); break;
+    case CHANGE_STARTS:
+        if (!effect->is_blocking || thread_count > 1) add_buffers(effect, arguments, win);
+        break;
     case CHANGE_COMPLETES: /* another thread's later access may still be concurrent */
         if (thread_count == 1) drop(&buffers, win, effect->target == NONE ? NULL : &arguments[effect->target], NULL);
         break;
