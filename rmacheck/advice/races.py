@@ -19,6 +19,7 @@ from rmacheck.model.events import (
     Operation,
     OperationKind,
     Receive,
+    SymmetricCall,
     Sync,
     SyncKind,
     WindowCreate,
@@ -134,7 +135,8 @@ def _shared_windows(script: Script, access: Event) -> list[Window]:
     own = [each for each in script.graph.events(WindowCreate) if each.rank == access.rank]
     space = access.address.space if isinstance(access, Access) else None
     holding = [each for each in own if each.memory and each.memory.address and each.memory.address.space == space]
-    return [each.window for each in holding or own if holding or each.window.flavor is Flavor.SHARED][:1]
+    shared = [each.window for each in holding or own if holding or each.window.flavor is Flavor.SHARED]
+    return (shared or [each.window for each in script.graph.events(SymmetricCall)[:1]])[:1]
 
 
 def _flushes(script: Script, operation: Operation, use: Event, of_one: SyncKind, of_all: SyncKind) -> Candidates:

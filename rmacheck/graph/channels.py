@@ -22,10 +22,12 @@ from rmacheck.model.events import (
     RequestDropped,
     Resumption,
     Send,
+    Sync,
     SyncKind,
     UnseenCommunication,
     WindowCreate,
 )
+from rmacheck.model.handles import MUTEXES
 
 _LOCAL_CALLS = {kind.value for kind in SyncKind} - {"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait"}
 _OPERATION_WORDS = ("put", "get", "accumulate", "fetch_and_op", "compare_and_swap")
@@ -66,6 +68,8 @@ class Channels:
         }
         for unseen in timeline.events(UnseenCommunication):
             self.doubt(unseen, *Topic)
+        if timeline.events(UnseenCommunication):  # it may take or release the same locks
+            self.loosen(call for call in timeline.events(Sync) if call.window is MUTEXES)
         self._resumed = {event.rank: timeline.tick[event] for event in timeline.events(Resumption)}
         if self._resumed:
             self._pool_the_pause()

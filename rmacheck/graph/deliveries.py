@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from rmacheck.graph.completion import writes_target
 from rmacheck.graph.touches import Side, Touch
-from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind
+from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind, UnseenCommunication
+from rmacheck.model.memory import NO_SPACE
 from rmacheck.model.numbers import equal
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Deliveries:
             if operation.is_signal:
                 self._signals[latest[self._lane[operation]]] = operation
             latest[self._lane[operation]] = operation
-            if writes_target(operation):
+            if operation.kind is not OperationKind.GET:
                 self._writes[operation.rank, operation.window.id].append(operation)
         self._frontiers: dict[object, tuple[list[Operation], list[_Frontier]]] = {}
 
@@ -92,6 +93,8 @@ class Deliveries:
         graph = self._graph
         if touch := graph.touches.at_target.get(write):
             yield from graph.flags.first_sightings(touch)
+        if write.result and (end := graph.origin_completion(write)):
+            yield end
         is_placed = touch is not None and touch.extent.space[1:] == ((),)
         for (rank, _, is_poll_placed), polls in self._polls.items():
             if not (is_placed and is_poll_placed) and graph.target_rank(write) in (None, rank):
@@ -99,13 +102,14 @@ class Deliveries:
                 yield from polls[index : index + 1]
 
     @cached_property
-    def _polls(self) -> dict[tuple[int, int, bool], list[Access]]:
-        """By rank and thread, and by whether their bytes are known."""
-        polls = defaultdict(list)
-        for load in self._graph.events(Access):
-            if load.is_poll:
-                is_placed = (
-                    isinstance(load.address.offset, int) and isinstance(load.size, int) and load.address.space > 0
-                )
-                polls[load.rank, load.thread, is_placed].append(load)
+    def _polls(self) -> dict[tuple[int, int, bool], list[Event]]:
+        """By rank and thread, and by whether their bytes are known. Code that was not followed may be one."""
+        polls: dict[tuple[int, int, bool], list[Event]] = defaultdict(list)
+        for load in self._graph.events(Access, UnseenCommunication):
+            if isinstance(load, UnseenCommunication) or load.is_poll:
+                polls[load.rank, load.thread, isinstance(load, Access) and _is_placed(load)].append(load)
         return polls
+
+
+def _is_placed(load: Access) -> bool:
+    return isinstance(load.address.offset, int) and isinstance(load.size, int) and load.address.space > NO_SPACE

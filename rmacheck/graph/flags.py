@@ -19,7 +19,7 @@ from rmacheck.graph.order import Link, Order, Pool
 from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
-from rmacheck.model.events import Access, Escape, Event, Operation, OperationKind, Sync, SyncKind
+from rmacheck.model.events import Access, Escape, Event, Operation, OperationKind, Sync, SyncKind, UnseenCommunication
 from rmacheck.model.handles import MUTEXES, LockType, Op
 from rmacheck.model.memory import Address
 
@@ -155,6 +155,10 @@ class Flags:
     def _vague_pools(self, loads: list[Access]) -> Iterator[Pool]:
         """An operation on unknown bytes may use any flag of its window, and the lost part of a stream any at all."""
         graph = self._graph
+        if unseen_waits := graph.events(UnseenCommunication):  # a wait for a flag is a call there
+            yield Pool(
+                [each for each in graph.events(Operation) if each.remote and writes_target(each)], [*unseen_waits]
+            )
         if not loads and not any(map(self._fetches_flag, graph.events(Operation))):
             return
         exclusive = {call.window.id for call in graph.events(Sync) if call.lock_type is LockType.EXCLUSIVE}

@@ -23,7 +23,7 @@ HIDINGS = {
         "type": (_C_TYPE, "hidden_t"),
         "callee": (r"^(?!int main)\w[^\n;=]*\) ?\{\n(?s:.*?)^\}", ""),
         "statement": (r"^( +(?!return|if|for|while|else)[\w*][^\n{}]*[(=])([^\n{}]*;)", r"\1 @ \2"),
-        "call": (r"(?<=  )MPI_(?!Init|Finalize|Abort)(?=\w+\()", "hidden_"),
+        "call": (r"(?<=  )(?:MPI_(?!Init|Finalize|Abort)|shmem_(?!init|finalize))(?=\w+\()", "hidden_"),
     },
     "fortran": {
         "module": (r"^ *module (\w+)$(?s:.*?)^ *end module.*", ""),

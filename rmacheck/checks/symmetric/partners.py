@@ -8,7 +8,7 @@ from rmacheck.checks.registry import Doubt, Fault, note, question, rule
 from rmacheck.checks.wording import byte_count, rank_list, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.coverage import TRACE_IT
-from rmacheck.model.events import Collective, SymmetricCall
+from rmacheck.model.events import Collective, SymmetricCall, UnseenCommunication
 from rmacheck.model.findings import Check
 from rmacheck.model.numbers import equal
 from rmacheck.model.run import Ending
@@ -77,7 +77,7 @@ def collectives_that_cannot_be_paired(graph: EventGraph) -> Iterator[Doubt]:
 @rule("deadlock", SymmetricCall)
 def flags_never_set(graph: EventGraph) -> Iterator[Fault]:
     is_cut = any(stream.ending is Ending.CUT for stream in graph.run.streams)
-    if is_cut or graph.channels.mismatches or graph.timeline.has_threads:
+    if is_cut or graph.channels.mismatches or graph.timeline.has_threads or graph.events(UnseenCommunication):
         return
     for call in graph.events(SymmetricCall):
         if call.is_stuck:

@@ -138,6 +138,7 @@ class RankReader:
         self._statement = cache(partial(self._origin, call="", spelling=Spelling.MPI))
         self._open: dict[int, tuple[_Form, OnReturn, bool]] = {}  # by position, until its return: and whether it failed
         self._exception = ""
+        self._ends_by_itself = False  # a library of symmetric memory finalizes at a clean exit
         self.finalize: Finalize | None = None
         self._threads = Threads(file, trace.stream, process.memory, self._blindness)
         self._returns = {record.words[0] for record in file.records(Kind.RETURN)}
@@ -173,6 +174,9 @@ class RankReader:
 
     def end(self, is_stalled: bool) -> None:
         trace = self._trace
+        if self._ends_by_itself and not self.finalize and self._file.header.exit_status == 0 and trace.is_whole:
+            self.finalize = Finalize(rank=trace.stream.rank, site=self._events[-1].site)
+            trace.has_finalized = True
         if trace.raised or (self._file.header.exit_status >= 0 and not self.finalize and not trace.is_paused):
             # On its way out, a program frees all that it has.
             while self._events and isinstance(self._events[-1], Release | ThreadSync):
@@ -309,9 +313,11 @@ class RankReader:
 
     def _on_symmetric_memory(self, call: Call) -> OnReturn:
         self._lifecycle(call)
+        self._ends_by_itself = True
         return self._symmetric.translate(call)
 
     def _lifecycle(self, call: Call) -> None:
+        self._ends_by_itself &= call.spec.base != "Abort"
         if call.spec.name == "Finalize" or (call.spec.meaning and call.spec.meaning.act is Act.END):
             self.finalize = Finalize(**call.origin)
             self._trace.has_finalized = call.state != State.ENTERED

@@ -30,7 +30,7 @@ static void *find_variable(const char *name);
 
 const int handle_width = sizeof(MPI_Comm);
 
-static void *library_base;
+static void *library_base, *symmetric_base;
 static int is_initialized; /* a bit for MPI_Init, and one for a library of symmetric memory, until each is finalized */
 static int world_size, own_rank;
 static MPI_Group world, null_group;
@@ -85,6 +85,7 @@ bool is_in_mpi(const void *address) {
     struct link_map *module;
     /* A library that is linked into the program cannot be told from it. */
     if (!dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) || !module->l_name[0]) return false;
+    if (info.dli_fbase == symmetric_base) return true;
     return info.dli_fbase == library_base || strstr(info.dli_fname, "/mca_") || strstr(info.dli_fname, "/libmca_");
 }
 
@@ -190,6 +191,7 @@ static bool is_our_mpi(void) {
 void start_recording(const word *session, bool is_symmetric) {
     bool is_first = !library_base;
     library_base = base_of(find_function("PMPI_Init"));
+    if (is_symmetric) symmetric_base = base_of(find_function(asks_if_symmetric));
     struct identity identity = {.size = 1};
     identity.launcher_size = atoi(first_set("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"));
     for (const char *name = first_set("PMIX_NAMESPACE", "PMI_JOBID", "SLURM_STEP_ID"); *name; name++)
