@@ -17,6 +17,11 @@ _REPEATS = 31
 _REPEATS_WITHOUT_TARGET = 7
 # By default, the chance layout of the heap decides whether NumPy's temporaries get fresh pages in each sweep.
 _STEADY_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_THRESHOLD_": str(1 << 24)}
+_OPEN_SHMEM = {
+    "UCX_TLS": "self,sm",
+    "OMPI_MCA_memory": "^patcher",
+    **dict.fromkeys(("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"), "1"),
+}
 
 Command = Sequence[str | Path]
 
@@ -29,15 +34,20 @@ class _Jobs:
         self._scratch = scratch = bench.scratch
         self._suffix = ".mpich" if shutil.which("mpiexec.mpich") else ""
         self._environment = dict(_STEADY_HEAP)
+        self._compiler, self._launcher = f"mpicc{self._suffix}", f"mpiexec{self._suffix}"
         for library in Path("/usr/lib").glob("*/libmpich.so.12") if self._suffix else ():
             link = scratch / "libmpi.so.12"  # the name that mpi4py's wheel asks for
             link.symlink_to(library)
             self._environment |= {"MPI4PY_LIBMPI": str(link), "LD_LIBRARY_PATH": str(scratch)}
             break
 
+    def turn_to_openshmem(self) -> None:
+        self._compiler, self._launcher = "oshcc", "oshrun"
+        self._environment = dict(_OPEN_SHMEM)
+
     def build(self, name: str, *prefix: str) -> Path:
         program = self._scratch / f"{name}{'-instrumented' * bool(prefix)}"
-        measure([*prefix, f"mpicc{self._suffix}", "-O2", "-g", "-fopenmp", _PROGRAMS / f"{name}.c", "-o", program])
+        measure([*prefix, self._compiler, "-O2", "-g", "-fopenmp", _PROGRAMS / f"{name}.c", "-o", program])
         return program
 
     def row(self, name: str, target: float | None, plain: Command, traced: Command, *options: str) -> Row:
@@ -59,7 +69,7 @@ class _Jobs:
         return size / 1024, fastest(lambda: measure([*self._rmacheck, "report", folder])).seconds
 
     def _seconds(self, tracer: Command, program: Command) -> float:
-        command = [*tracer, f"mpiexec{self._suffix}", "-n", "2", *program]
+        command = [*tracer, self._launcher, "-n", "2", *program]
         return float(measure(command, cwd=self._scratch, env=self._environment).output)
 
 
@@ -97,3 +107,11 @@ def rows(bench: Bench) -> Iterator[Row]:
         forces = jobs.build("forces", *bench.rmacheck, "instrument")
         one, two = (jobs.traced([forces, "10", threads])[0] for threads in "12")
         yield Row("trace of a loop with omp atomic, two threads / one", two, "KiB", 3, one)
+    if bench.wants("OpenSHMEM") and shutil.which("oshcc"):
+        jobs.turn_to_openshmem()
+        program = jobs.build("symmetric")
+        varied: Command = [program, "1000", "varied"]
+        yield jobs.row("traced one-word puts of OpenSHMEM / plain", None, varied, varied)
+        yield Row("report on 200,000 puts of OpenSHMEM that never repeat", jobs.traced(varied)[1], "s")
+        few, many = (jobs.traced([program, steps, "alike"]) for steps in ("200", "20000"))
+        yield Row("report on a periodic job of OpenSHMEM, 100 times the steps", many[1], "s", 2, few[1])

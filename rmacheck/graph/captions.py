@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rmacheck.graph.completion import writes_target
 from rmacheck.graph.timeline import ThreadEnd
 from rmacheck.model import events as ev
-from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, Assertion, LockType
+from rmacheck.model.handles import ANY_SOURCE, PROC_NULL, Assertion, Flavor, LockType
 from rmacheck.model.numbers import Number
 from rmacheck.model.ranks import world_rank
 from rmacheck.model.run import Ending
@@ -21,6 +21,12 @@ _ENDINGS = {
     Ending.CUT: "the rest is unknown",
     Ending.PAUSED: "recording pauses",
     Ending.BLOCKED: "hangs",
+}
+_ON_SYMMETRIC_MEMORY = {
+    ev.SyncKind.FLUSH_ALL: "completes",
+    ev.SyncKind.ORDER: "orders",
+    ev.SyncKind.LOCK: "holds the lock",
+    ev.SyncKind.UNLOCK: "releases the lock",
 }
 _THREAD_ACTIONS = {
     ev.ThreadAction.SIGNAL: "signals threads",
@@ -44,13 +50,17 @@ def caption(event: ev.Event, ending: Ending) -> tuple[StepKind, str, str]:
             return "operation", title, _words(buffer, "→" if is_write else "←", peer)
         case ev.Access():
             return "access", "store" if event.is_store else "load", event.site.variable("access")
+        case ev.SymmetricCall():
+            return "call", title, event.site.variable("remote")
+        case ev.Sync() if event.window.flavor in (Flavor.SYMMETRIC, Flavor.MUTEXES):
+            return "sync", title, _ON_SYMMETRIC_MEMORY[event.kind]
         case ev.Sync():
             return "sync", title, _sync_detail(event)
         case ev.Send() | ev.Receive():
             way = "to" if isinstance(event, ev.Send) else "from"
             return "sync", title, _words(way, _rank(event, "peer", event.peer, event.comm.members))
         case ev.Collective() | ev.RequestDone():
-            return "sync", title or "request done", ""
+            return "sync", title or "request done", "meets" * (isinstance(event, ev.Collective) and bool(event.purpose))
         case ev.ThreadSync():
             return "sync", _THREAD_ACTIONS[event.action], ""
         case ev.Gap():

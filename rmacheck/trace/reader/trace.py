@@ -6,13 +6,14 @@ import math
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from rmacheck.api.dialects.known import BY_NAME, WITH_OWN_NAMES
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Location
-from rmacheck.model.run import Run, Stream
+from rmacheck.model.run import Need, Run, Stream
 from rmacheck.trace.build import is_mpi_launcher
 from rmacheck.trace.folder import Manifest, newest_trace
 from rmacheck.trace.format import SERIES_LENGTH, Pause
@@ -71,8 +72,8 @@ class Trace:
         A section that would take more bytes of memory is cut short.
         """
         calls, crew = self._manifest.calls, crew or Crew()
-        if any(BY_NAME[layout.library] in WITH_OWN_NAMES for layout in calls):
-            reduction = None  # it does not know symmetric memory
+        if reduction and any(BY_NAME[layout.library] in WITH_OWN_NAMES for layout in calls):
+            reduction = replace(reduction, need=Need.EVERYTHING)  # the sieve does not know symmetric memory
         prepared = []
         for job in self._jobs:
             sections = list(sections_of(job, calls))

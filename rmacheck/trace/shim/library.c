@@ -111,8 +111,11 @@ static int put_statics(struct dl_phdr_info *module, size_t size, void *unused) {
 
 bool is_symmetric(word address) {
     static int (*ask)(word, int);
+    static PER_THREAD word known_page = NONE; /* the library's answer takes longer than a put */
+    if (address >> 12 == known_page || !(is_initialized & 2)) return true;
     if (!ask) ask = find_function(asks_if_symmetric);
-    return !ask || !(is_initialized & 2) || ask(address, own_rank);
+    if (ask && !ask(address, own_rank)) return false;
+    return known_page = address >> 12, true;
 }
 
 static void record_constants(void) {
