@@ -6,7 +6,7 @@ from pathlib import Path
 import rmacheck
 
 PACKAGE = Path(rmacheck.__file__).parent
-ERROR_CODES = re.compile(r"fompi_code|catalogue\.fompi|foMPI (code|constant)|\"FOMPI\"")
+ERROR_CODES = re.compile(r'(?i)fompi[_ ]?(code|constant)|catalogue\.fompi|"fompi"')
 
 
 def test_libraries_are_named_only_by_their_dialects_and_error_codes():
