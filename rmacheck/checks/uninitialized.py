@@ -72,8 +72,7 @@ class _Memory:
         self._space = creation.memory.address.space
         self._calls = [each for each in graph.touches.of_calls if object_of(each.extent) == self._space]
         self._accesses = [each for each in graph.touches.accesses if each.address.space == self._space]
-        self._writes: RangeIndex[_Write] = RangeIndex()
-        self._known: set[tuple[int, int, int, int, bool]] = set()
+        self._firsts_by_bytes: dict[tuple[int, int, int, int, bool], Event] = {}
         for touch in (*self._calls, *graph.touches.vague_of_calls):
             if touch.is_write and object_of(touch.extent) == self._space and is_plain(touch.extent):
                 self._add(touch.event, touch.extent.low, touch.extent.high, _defines(touch))
@@ -84,11 +83,14 @@ class _Memory:
         open_ends = filter(None, map(graph.timeline.open_end, graph.timeline.streams))
         for event in (*unseen, *graph.events(Gap), *open_ends):
             self._add(event, low, high)
+        self._writes: RangeIndex[_Write] = RangeIndex()
+        for (_, _, start, end, defines), event in self._firsts_by_bytes.items():
+            self._writes.add(_Write(event, defines), start, end)
 
     def _add(self, event: Event, low: int, high: int, defines: bool = True) -> None:
-        if low < high and (key := (event.rank, event.thread, low, high, defines)) not in self._known:
-            self._known.add(key)
-            self._writes.add(_Write(event, defines), low, high)
+        if low < high:
+            first = self._firsts_by_bytes.get(key := (event.rank, event.thread, low, high, defines), event)
+            self._firsts_by_bytes[key] = min(first, event, key=self._graph.position)
 
     def faults(self, tested: list[Access]) -> Iterator[Fault]:
         graph = self._graph

@@ -12,9 +12,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from rmacheck.graph.completion import writes_target
+from rmacheck.graph.flags import is_placed
+from rmacheck.graph.places import is_plain
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Access, Event, Operation, OperationKind, Sync, SyncKind, UnseenCommunication
-from rmacheck.model.memory import NO_SPACE
+from rmacheck.model.memory import NO_SPACE, Address
 from rmacheck.model.numbers import equal
 
 if TYPE_CHECKING:
@@ -54,12 +56,13 @@ class Deliveries:
         return fence is not None and self._graph.happens_before(fence, other)
 
     def first_sightings(self, touch: Touch) -> Iterator[Event]:
-        """The events at which a reader may have seen a write that follows the touch's."""
+        """The events at which a reader may have seen the touch's write, or one that follows it."""
         operation = touch.event
         if not isinstance(operation, Operation) or operation.remote is None or not writes_target(operation):
             return
         if touch.side is Side.ORIGIN and touch.is_write:
             return  # what it fetches is still on its way
+        yield from self._sightings(operation)
         if signal := self._signals.get(operation):
             yield from self._sightings(signal)
         if fence := self._fence_after(operation):
@@ -95,21 +98,21 @@ class Deliveries:
             yield from graph.flags.first_sightings(touch)
         if write.result and (end := graph.origin_completion(write)):
             yield end
-        is_placed = touch is not None and touch.extent.space[1:] == ((),)
-        for (rank, _, is_poll_placed), polls in self._polls.items():
-            if not (is_placed and is_poll_placed) and graph.target_rank(write) in (None, rank):
+        there = write.displacement
+        is_write_placed = touch is not None and is_plain(touch.extent) and isinstance(write.target_count, int)
+        for (rank, _, space, is_poll_placed), polls in self._polls.items():
+            may_meet = not (is_write_placed and is_poll_placed) and graph.target_rank(write) in (None, rank)
+            if may_meet and (space <= NO_SPACE or not isinstance(there, Address) or there.space == space):
                 index = bisect_left(polls, True, key=lambda poll: not graph.matched_order.precedes(poll, write))
                 yield from polls[index : index + 1]
 
     @cached_property
-    def _polls(self) -> dict[tuple[int, int, bool], list[Event]]:
-        """By rank and thread, and by whether their bytes are known. Code that was not followed may be one."""
-        polls: dict[tuple[int, int, bool], list[Event]] = defaultdict(list)
+    def _polls(self) -> dict[tuple[int, int, int, bool], list[Event]]:
+        """By rank, thread and object, and by whether their bytes are known. Code that was not followed may be one."""
+        polls: dict[tuple[int, int, int, bool], list[Event]] = defaultdict(list)
         for load in self._graph.events(Access, UnseenCommunication):
-            if isinstance(load, UnseenCommunication) or load.is_poll:
-                polls[load.rank, load.thread, isinstance(load, Access) and _is_placed(load)].append(load)
+            if isinstance(load, UnseenCommunication):
+                polls[load.rank, load.thread, NO_SPACE, False].append(load)
+            elif load.is_poll:
+                polls[load.rank, load.thread, load.address.space, is_placed(load)].append(load)
         return polls
-
-
-def _is_placed(load: Access) -> bool:
-    return isinstance(load.address.offset, int) and isinstance(load.size, int) and load.address.space > NO_SPACE

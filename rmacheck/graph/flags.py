@@ -19,9 +19,19 @@ from rmacheck.graph.order import Link, Order, Pool
 from rmacheck.graph.places import object_of
 from rmacheck.graph.spatial import RangeIndex
 from rmacheck.graph.touches import FETCHES, TRANSFERS, Touch
-from rmacheck.model.events import Access, Escape, Event, Operation, OperationKind, Sync, SyncKind, UnseenCommunication
+from rmacheck.model.events import (
+    Access,
+    Escape,
+    Event,
+    Operation,
+    OperationKind,
+    SymmetricCall,
+    Sync,
+    SyncKind,
+    UnseenCommunication,
+)
 from rmacheck.model.handles import MUTEXES, LockType, Op
-from rmacheck.model.memory import Address
+from rmacheck.model.memory import NO_SPACE, Address
 
 if TYPE_CHECKING:
     from rmacheck.graph.event_graph import EventGraph
@@ -155,10 +165,7 @@ class Flags:
     def _vague_pools(self, loads: list[Access]) -> Iterator[Pool]:
         """An operation on unknown bytes may use any flag of its window, and the lost part of a stream any at all."""
         graph = self._graph
-        if unseen_waits := graph.events(UnseenCommunication):  # a wait for a flag is a call there
-            yield Pool(
-                [each for each in graph.events(Operation) if each.remote and writes_target(each)], [*unseen_waits]
-            )
+        yield from self._symmetric_pools(loads) if graph.events(SymmetricCall) else ()
         if not loads and not any(map(self._fetches_flag, graph.events(Operation))):
             return
         exclusive = {call.window.id for call in graph.events(Sync) if call.lock_type is LockType.EXCLUSIVE}
@@ -185,10 +192,30 @@ class Flags:
             yield Pool(list(sources.values()), [sinks[each] for each in vague if each in sinks])
         yield Pool([end for rank in graph.timeline.streams if (end := graph.timeline.open_end(rank))], every_sink)
 
+    def _symmetric_pools(self, loads: list[Access]) -> Iterator[Pool]:
+        """There a wait is a call, which may name bytes that are not known, or lie in code that was not followed."""
+        graph = self._graph
+        writes: dict[int, list[Event]] = defaultdict(list)  # by object
+        for each in graph.events(Operation):
+            if each.remote and writes_target(each):
+                writes[each.displacement.space if isinstance(each.displacement, Address) else NO_SPACE].append(each)
+        polls: dict[int, list[Event]] = defaultdict(list, {NO_SPACE: [*graph.events(UnseenCommunication)]})
+        for load in loads:
+            if load.is_poll and not is_placed(load):
+                polls[max(load.address.space, NO_SPACE)].append(load)
+        for space, own in polls.items():
+            yield Pool(writes[space] if space else [each for some in writes.values() for each in some], own)
+
     def _is_vague(self, operation: Operation) -> bool:
         displacement = operation.displacement
         offset = displacement.offset if isinstance(displacement, Address) else displacement
         if self._graph.completion.at_target.get(operation) is operation or operation.target_count == 0:
             return False
-        is_placed = isinstance(offset, int) and isinstance(operation.target, int) and operation.target_type.layout
-        return not (is_placed and operation in self._graph.touches.at_target)
+        if operation.remote and not isinstance(operation.target_count, int):
+            return True
+        is_known = isinstance(offset, int) and isinstance(operation.target, int) and operation.target_type.layout
+        return not (is_known and operation in self._graph.touches.at_target)
+
+
+def is_placed(load: Access) -> bool:
+    return isinstance(load.address.offset, int) and isinstance(load.size, int) and load.address.space > NO_SPACE

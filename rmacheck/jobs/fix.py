@@ -61,6 +61,8 @@ def fix(scan: Scan, progress: Progress, is_unsafe: bool = False) -> Fixed:
         earlier, report = report, scan.plan.run(progress)
         count = len(earlier.findings) - len(report.findings) if is_unsafe else _count(made, earlier.findings)
         notices.append(f"repaired {_summary(count, made)}")
+    if is_unsafe:  # what is left has been tried
+        report = replace(report, findings=[replace(each, edits=()) for each in report.findings])
     return Fixed(_settled(scan, report, notices), len(made) == len(repairs))
 
 
@@ -83,12 +85,17 @@ def _plan(scan: Scan, report: Report, is_unsafe: bool) -> _Plan:
     repairs, notices = certain_repairs(scan, report)
     if not is_unsafe:
         return _Plan(repairs, notices, _count(repairs, report.findings))
-    from rmacheck.jobs.trials import confirm_all
+    from rmacheck.jobs.trials import applicable, confirm_all
     from rmacheck.repair.text import Repair
 
     contents = {repair.path: repair.after for repair in repairs}
     with unsaved(contents):
         confirmed = confirm_all(scan, scan.plan.run() if contents else report)
+        if total := len(applicable(scan, confirmed.report)):
+            notices.append(
+                f"the help of {counted(total, 'finding')} was not applied, since a new scan then shows another fault "
+                "or doubt; follow it by hand, and scan again"
+            )
     changed = sorted((contents | confirmed.contents).items())
     repairs = [Repair(path, stored_bytes(path), after, frozenset()) for path, after in changed]
     return _Plan(repairs, notices, len(report.findings) - len(confirmed.report.findings))

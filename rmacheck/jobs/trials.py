@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rmacheck.frontends.sources import NOTEBOOK, unsaved
 from rmacheck.jobs.scan import Scan
+from rmacheck.model.coverage import BY_A_FLAG
 from rmacheck.model.findings import Check, Finding, Report
 from rmacheck.model.location import Location
 from rmacheck.project.quoting import lines_for
@@ -86,4 +87,6 @@ def _state(report: Report) -> _State:
         return location.path, line_text(location, lines)
 
     findings = Counter[Hashable]((each.rule, *place(each.location)) for each in report.findings)
-    return _State(findings, {(each.check, *place(each.location)) for each in report.undecided})
+    # The order that a flag gives is the program's own, and a repair can only let it take effect.
+    gaps = (each for each in report.undecided if each.reason != BY_A_FLAG)
+    return _State(findings, {(each.check, *place(each.location)) for each in gaps})

@@ -10,6 +10,10 @@ from rmacheck.model.findings import Check, Undecided
 from rmacheck.model.location import Location
 
 # What a user can do about most that is undecided.
+BY_A_FLAG = (
+    "this call and another access are ordered only by a flag or counter, whose values are not followed; "
+    "make sure that each reader waits for the right value"
+)
 TRACE_IT = "`rmacheck trace` checks it in a real run"
 TRACE_ACCESSES = "`rmacheck trace` sees more of them, in compiled code after `rmacheck instrument`"
 NO_CALLER = (

@@ -65,7 +65,9 @@ def test_a_repair_that_another_path_does_not_bear_is_not_kept(here):
     )
     caller = "from lib import send\n" + FAULTY.replace('win.Put(b"ready", 0)', "send(win, %s)")
     write_files(here, {"lib.py": locked, "a.py": caller % False, "b.py": caller % True})
-    assert "tries the help of 1 finding" in rmacheck("scan", "--fix", "--unsafe-fixes").stdout
+    report = rmacheck("scan", "--fix", "--unsafe-fixes").stdout
+    assert "the help of 1 finding was not applied" in report
+    assert "tries the help" not in report
     assert (here / "lib.py").read_text() == locked
 
 

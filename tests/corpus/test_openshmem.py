@@ -36,6 +36,8 @@ def test_the_help_for_a_race_repairs_it(pair, here):
     source = Path(shutil.copy(pair.faulty, here))
     assert re.search("shmem_quiet|shmem_barrier_all", scanned(source)[0].help)
     status = rmacheck("scan", "--fix", "--unsafe-fixes").status
-    if source.read_bytes() != pair.faulty.read_bytes():
-        outcome = OPEN_SHMEM.trace(OPEN_SHMEM.build(source, here, instrument=True), here)
-        assert (status, outcome.findings, outcome.status) == (0, [], 0), outcome.stderr
+    if source.read_bytes() == pair.faulty.read_bytes():
+        assert "visitors_book" in source.name  # no added call mends it
+        return
+    outcome = OPEN_SHMEM.trace(OPEN_SHMEM.build(source, here, instrument=True), here)
+    assert (status, outcome.findings, outcome.status) == (0, [], 0), outcome.stderr

@@ -11,7 +11,7 @@ from rmacheck.checks.wording import variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.graph.suspects import Want, find_suspects
 from rmacheck.graph.touches import Side, Touch, certainly_writes
-from rmacheck.model.coverage import TRACE_IT
+from rmacheck.model.coverage import BY_A_FLAG, TRACE_IT
 from rmacheck.model.events import Access, Event, Operation, Sync, UnseenAccess, WindowCreate
 from rmacheck.model.findings import Check
 from rmacheck.model.handles import Flavor
@@ -19,8 +19,7 @@ from rmacheck.model.memory import NO_SPACE, Address
 
 _REASONS = {
     Want.PARTNERS: f"only calls with unknown partners, or code that was not followed, may order it; {TRACE_IT}",
-    Want.VALUES: "its accesses are ordered only by a flag or counter, whose values are not followed; "
-    "make sure that each reader waits for the right value",
+    Want.VALUES: BY_A_FLAG,
     Want.BRANCH: f"another rank's load meets it, behind a branch that may never be taken; {TRACE_IT}",
 }
 

@@ -150,6 +150,9 @@ def omit_accesses(events: list[Event], first: int, omitted: Omitted) -> None:
 
 def report_drift(rank: Rank, events: Sequence[Event]) -> None:
     """A loop of unknown length is left after these events. An operation that has moved in it may move on."""
+    is_symmetric = any(isinstance(event, Operation) and event.remote for event in events)
+    if is_symmetric and any(isinstance(event, Access) and event.is_poll for event in events):
+        rank.emit(UnseenCommunication(rank=rank.index, site=rank.site()))  # its partner's loop may have further rounds
     firsts: dict[Site, Hashable] = {}
     for event in events:
         if isinstance(event, Operation):
