@@ -13,7 +13,18 @@ from rmacheck.model import events as ev
 from rmacheck.model.basic_types import TypeClass
 from rmacheck.model.datatypes import EMPTY, PREDEFINED, resized, struct, vector
 from rmacheck.model.findings import Check
-from rmacheck.model.handles import ANY_SOURCE, ANY_TAG, PROC_NULL, Assertion, Flavor, HandleState, LockType, Op, TypeUse
+from rmacheck.model.handles import (
+    ANY_SOURCE,
+    ANY_TAG,
+    FLAVORS_BY_CALL,
+    PROC_NULL,
+    Assertion,
+    Flavor,
+    HandleState,
+    LockType,
+    Op,
+    TypeUse,
+)
 from rmacheck.model.location import Location, Site
 from rmacheck.model.memory import Address, Block, Death, Element, Expiry, Memory, PointerFlaw, Scalar, Storage
 from rmacheck.model.numbers import Affine, Symbol
@@ -38,7 +49,10 @@ def random_world(seed):
     pick = random.Random(seed).choice
     world = World(pick([1, 2, 2, 3]))
     ranks = range(len(world.streams))
-    windows = [world.window(pick([*Flavor, None]), ranks=pick([None, None, None, [0]])) for _ in range(pick([1, 1, 2]))]
+    windows = [
+        world.window(pick([*FLAVORS_BY_CALL.values(), None]), ranks=pick([None, None, None, [0]]))
+        for _ in range(pick([1, 1, 2]))
+    ]
     memories = [world.variable(), *(each.memory for each in world.streams[0].events if each.memory)]
 
     block = Block(memories[0].address, pick([8, 64, None, SYMBOL]), Storage.HEAP)
