@@ -6,6 +6,7 @@ int main(void)
     shmem_init();
     double *message = shmem_calloc(4, sizeof *message), text[4] = {1, 2, 3, 4};
     int *is_there = shmem_calloc(1, sizeof *is_there), wrong = 0;
+    shmem_barrier_all();
 
     if (shmem_my_pe() == 0) {
         shmem_put(message, text, 4, 1);

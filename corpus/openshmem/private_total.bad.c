@@ -9,6 +9,7 @@ int main(void)
 {
     shmem_init();
     int *total = calloc(1, sizeof *total);
+    shmem_barrier_all();
 
     shmem_int_atomic_add(total, 1, 0); // expect: not-symmetric
     shmem_barrier_all();

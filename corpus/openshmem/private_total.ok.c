@@ -6,6 +6,7 @@ int main(void)
 {
     shmem_init();
     int *total = shmem_calloc(1, sizeof *total);
+    shmem_barrier_all();
 
     shmem_int_atomic_add(total, 1, 0);
     shmem_barrier_all();

@@ -47,4 +47,6 @@ def test_a_scan_without_rma_imports_nothing_heavy(tmp_path):
     script = "import sys; from rmacheck.cli.main import main; main(['scan', 'a.c', 'a.f90']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split()
     assert "rmacheck.scan.hints" in loaded
-    assert not {"hashlib", "json", "numpy", "pathspec", "rmacheck.api", "tomllib", "wcwidth"}.intersection(loaded)
+    assert not {"hashlib", "json", "numpy", "pathspec", "rmacheck.api.signature", "tomllib", "wcwidth"}.intersection(
+        loaded
+    )

@@ -2,7 +2,8 @@
 
 format-1/ is a trace of programs/ring.c on two ranks, and format-1-kinds/ one of programs/kinds.c and kinds.py.
 format-1-unseen/ is one of programs/unseen.py, with fingerprints and digests.
-format-2/ is one of programs/long.c, with a loop and a pause. They must never be recorded anew.
+format-2/ is one of programs/long.c, with a loop and a pause. format-2-openshmem/ is one of the corpus's
+flagged_message.bad.c, instrumented. They must never be recorded anew.
 """
 
 import json
@@ -13,12 +14,13 @@ from pathlib import Path
 import pytest
 
 from rmacheck.cli.main import main
+from rmacheck.trace.folder import read_manifest
 from rmacheck.trace.format import SLOT_BYTES, Kind
 from tests.support.command import rmacheck
 from tests.support.traces import SAMPLE
 
 KINDS, UNSEEN = SAMPLE.with_name("format-1-kinds"), SAMPLE.with_name("format-1-unseen")
-SECOND = SAMPLE.with_name("format-2")
+SECOND, SYMMETRIC = SAMPLE.with_name("format-2"), SAMPLE.with_name("format-2-openshmem")
 
 
 @pytest.fixture
@@ -114,7 +116,7 @@ def test_no_flipped_byte_is_an_internal_error(folder, report):
 
 
 def test_the_samples_have_every_kind_of_record():
-    paths = [*KINDS.glob("*.records"), *UNSEEN.glob("*.records"), *SECOND.glob("*.records")]
+    paths = [path for sample in (KINDS, UNSEEN, SECOND, SYMMETRIC) for path in sample.glob("*.records")]
     assert {kind for path in paths for kind in path.read_bytes()[SLOT_BYTES::SLOT_BYTES]} == set(Kind)
 
 
@@ -161,3 +163,25 @@ def test_no_flipped_byte_in_a_loop_or_a_pause_is_an_internal_error(tmp_path):
         data[chance.choice(starts) + chance.choice((0, 8, 9, 15, 16, 17, 23))] = chance.choice([0, 1, 12, 14, 127, 255])
         path.write_bytes(data)
         assert "internal error" not in rmacheck("report", "--max-memory", "20M", path.parent).stderr
+
+
+def test_the_sample_of_openshmem_gives_its_finding():
+    outcome = rmacheck("report", "--output-format", "json", SYMMETRIC)
+    assert [(Path(path).name, line, rule) for path, line, rule in outcome.findings] == [
+        ("flagged.c", 19, "window-race")
+    ]
+
+
+def test_the_flag_of_an_early_trace_names_its_library():
+    assert {call.library for call in read_manifest(SAMPLE).calls if call.name == "Put"} == {"MPI", "foMPI"}
+
+
+def test_no_flipped_byte_in_a_symmetric_call_is_an_internal_error(tmp_path):
+    chance, path = random.Random(7), shutil.copytree(SYMMETRIC, tmp_path / "trace") / "rank-0.0.records"
+    whole = path.read_bytes()
+    starts = [start for start in range(0, len(whole), SLOT_BYTES) if whole[start] in (Kind.CALL, Kind.RETURN)]
+    for _ in range(60):
+        data = bytearray(whole)
+        data[chance.choice(starts) + chance.randrange(40)] = chance.choice([0, 1, 9, 127, 255])
+        path.write_bytes(data)
+        assert "internal error" not in rmacheck("report", path.parent).stderr
