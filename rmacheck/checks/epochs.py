@@ -102,7 +102,8 @@ def _lock_repair(graph: EventGraph, call: Sync, breach: Breach) -> str:
         epoch = None  # any fence leaves one open
     if epoch and epoch.kind not in LOCKS:
         closer = call_name(call, CLOSERS[epoch.kind])
-        return f"remove the call: {closer} completes the epoch that {call_at(epoch.opener, call)} opens"
+        needless = f"remove the call: {closer} completes the epoch that {call_at(epoch.opener, call)} opens"
+        return needless if is_unlock else _missing_opener(graph, call, LOCKS) or needless
     if epoch and is_unlock:
         return f"end the epoch that begins on {line_of(epoch.opener, call)} with {_closing_call(epoch)}"
     if epoch:

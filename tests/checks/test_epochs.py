@@ -12,8 +12,7 @@ TARGETS["s+1"] = TARGETS["s"] + 1
 RULES = ("no-sync", "epoch-not-closed", "lock-not-held", "sync-conflict", "pscw-mismatch")
 
 
-def faults(script, flavor):
-    """Each rule that fires, with the number of the call that it blames."""
+def findings(script, flavor):
     world = World(3, Ending.CUT)
     win, rank = world.window(flavor), world[0]
     for line, word in enumerate(script.split(), 1):
@@ -28,7 +27,12 @@ def faults(script, flavor):
         else:
             arguments = [(target,) if name in ("start", "post") else target] if argument else []
             getattr(rank, name)(win, *arguments, line=line)
-    return " ".join(f"{finding.rule}@{finding.location.line}" for finding in world.findings(*RULES))
+    return world.findings(*RULES)
+
+
+def faults(script, flavor):
+    """Each rule that fires, with the number of the call that it blames."""
+    return " ".join(f"{finding.rule}@{finding.location.line}" for finding in findings(script, flavor))
 
 
 @pytest.mark.parametrize(
@@ -103,3 +107,11 @@ def test_a_window_whose_creation_was_seen(script, expected):
 )
 def test_a_window_from_outside(script, expected):
     assert faults(script, None) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [("fence put:1 flush:1 fence", "remove the call"), ("fence put:1 flush:1 unlock:1", "call MPI_Win_lock before")],
+)
+def test_a_flush_after_a_fence_lacks_its_lock_if_an_unlock_follows(script, advice):
+    assert findings(script, Flavor.ALLOCATE)[0].help.startswith(advice)
