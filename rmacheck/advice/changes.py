@@ -117,9 +117,13 @@ class Insertion:
 class Rendezvous(Insertion):
     """Collective calls after a statement that only some ranks run, and before `other`."""
 
+    @property
+    def _members(self) -> frozenset[int]:
+        return next(call.members for call in self.calls if call.is_collective)
+
     def apply(self, script: Script, draft: Draft) -> bool:
         assert self.other
-        members = next(call.members for call in self.calls if call.is_collective)
+        members = self._members
         phases = {stream.rank: _phases(stream.events, members) for stream in script.graph.run.streams}
         ends = {each.last for each in script.executions(self.spot)}
         starts = {each.first for each in script.executions(self.other)}
@@ -132,8 +136,7 @@ class Rendezvous(Insertion):
     def edits(self, script: Script) -> list[Edit]:
         """Ranks that run different functions each need a call of their own."""
         own = Insertion.edits(self, script)
-        members = next(call.members for call in self.calls if call.is_collective)
-        if not self.other or members <= {each.rank for each in script.in_frame(self.spot)}:
+        if not self.other or self._members <= {each.rank for each in script.in_frame(self.spot)}:
             return own
         theirs = [call for each in self.calls if (call := each.moved(script, self.other))]
         others = Insertion(self.other, theirs, is_after=False).edits(script) if len(theirs) == len(self.calls) else []
@@ -233,11 +236,11 @@ class Move:
     def apply(self, script: Script, draft: Draft) -> bool:
         passes = script.executions(self.past)
         goals = {each.last if self._is_down else each.first for each in passes}
-        for first, last in script.executions(self.spot):
-            way = script.after(last) if self._is_down else script.before(first)
+        for execution in script.executions(self.spot):
+            way = script.after(execution.last) if self._is_down else script.before(execution.first)
             if (goal := next(filter(goals.__contains__, way), None)) is None:
                 return False
-            events = script.lane_of(first)[script.index[first] : script.index[last] + 1]
+            events = script.events_of(execution)
             draft.instead.update((event, []) for event in events)
             (draft.after if self._is_down else draft.before)[goal] += events
         return True
@@ -267,7 +270,7 @@ def _executions_by_rank(script: Script, call: Event) -> dict[int, list[Event]]:
 def _is_in_plain_loop(script: Script, spot: Spot) -> bool:
     if not spot.is_access:
         return False
-    spans = (script.lane_of(a)[script.index[a] : script.index[z] + 1] for a, z in script.executions(spot))
+    spans = map(script.events_of, script.executions(spot))
     return any(sum(each.site.stack == spot.event.site.stack for each in span) > 2 for span in spans)
 
 

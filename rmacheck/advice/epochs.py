@@ -12,6 +12,7 @@ from rmacheck.advice.script import Script, Spot, changes_epochs, meeting
 from rmacheck.checks.registry import EventNote, Fault
 from rmacheck.checks.wording import call_at
 from rmacheck.graph.epochs import LOCKS, Breach, BreachKind, Epoch
+from rmacheck.graph.window_matching import asserts
 from rmacheck.model.events import (
     Access,
     Event,
@@ -45,7 +46,7 @@ def for_epoch(script: Script, fault: Fault) -> Candidates:
     call = breach.event
     assert isinstance(call, Operation | Sync)
     closer = breach.last_closer
-    if isinstance(call, Operation) and closer and Assertion.NOSUCCEED in (closer.assertion or Assertion.NONE):
+    if isinstance(call, Operation) and closer and asserts(closer, Assertion.NOSUCCEED):
         yield [_without(closer, Assertion.NOSUCCEED)]
     if isinstance(call, Sync):
         yield from _other_arguments(call, breach.open_epochs)
@@ -66,8 +67,7 @@ def for_leak(script: Script, fault: Fault) -> Candidates:
     for event, is_after in places:
         spot = meeting(event, creation)[0]
         if free := on_window(script, spot, FREE, creation.window):
-            yield [Insertion(spot, [free], is_after)]
-            yield [Insertion(spot, [free], is_after, is_once=True)]
+            yield from _in_or_around_loop(Insertion(spot, [free], is_after))
 
 
 def for_assertion(script: Script, fault: Fault) -> Candidates:
@@ -78,7 +78,7 @@ def for_assertion(script: Script, fault: Fault) -> Candidates:
         for flag in call.assertion & ~(Assertion.STRAY | Assertion.DOUBLED):
             yield [_without(call, flag)]
             for partner in partners:
-                if partner.site.location != call.site.location and flag in (partner.assertion or Assertion.NONE):
+                if partner.site.location != call.site.location and asserts(partner, flag):
                     yield [_without(call, flag), _without(partner, flag)]
 
 

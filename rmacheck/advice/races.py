@@ -69,9 +69,7 @@ def for_window(script: Script, fault: Fault) -> Candidates:
         # A lock on another window, too, keeps two accesses apart once each is complete within it.
         yield from _flushes(script, first, second, SyncKind.FLUSH, SyncKind.FLUSH_ALL)
         for notified in script.graph.consumers.get(first, ()):
-            spot, past = meeting(notified, second)
-            if spot.frame == past.frame and past.location.line < spot.location.line:
-                yield [Move(spot, past)]
+            yield from ([move] for move in _move_above(notified, second))
     windows = [operation.window] if operation else _shared_windows(script, first)
     if first.rank == second.rank and first.thread != second.thread:
         return
@@ -186,19 +184,23 @@ def _out_of_epoch(script: Script, first: Event, second: Event) -> Iterator[Move]
         if spot and past and spot.frame == past.frame and spot.location.line < past.location.line:
             yield Move(spot, past)
     elif isinstance(second, Operation) and not isinstance(first, Operation) and (gate := graph.gate(second)):
-        spot, past = meeting(first, gate)
-        if spot.frame == past.frame and past.location.line < spot.location.line:
-            yield Move(spot, past)
+        yield from _move_above(first, gate)
+
+
+def _move_above(event: Event, goal: Event) -> Iterator[Move]:
+    """None unless it stands below the goal, in the same function."""
+    spot, past = meeting(event, goal)
+    if spot.frame == past.frame and past.location.line < spot.location.line:
+        yield Move(spot, past)
 
 
 def _before_creation(script: Script, store: Event, window: Window) -> Candidates:
     """Memory that the program owns can be set up before any other rank can reach it."""
     creation = script.graph.creation(window, store.rank)
     if creation and window.flavor is Flavor.CREATE and isinstance(store, Access) and store.is_store:
-        spot, past = meeting(store, creation)
         is_next = next((each for each in script.before(store) if not isinstance(each, Access)), None) is creation
-        if is_next and spot.frame == past.frame and past.location.line < spot.location.line:
-            yield [Move(spot, past)]
+        if is_next:
+            yield from ([move] for move in _move_above(store, creation))
 
 
 def _lock_around(script: Script, event: Event) -> Epoch | None:

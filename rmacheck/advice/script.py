@@ -91,6 +91,9 @@ class Script:
         lane = self.lane_of(event)
         return (lane[index] for index in range(self.index[event] - 1, -1, -1))
 
+    def events_of(self, execution: Execution) -> list[Event]:
+        return self.lane_of(execution.first)[self.index[execution.first] : self.index[execution.last] + 1]
+
     def at(self, location: Location) -> list[Event]:
         """The events that the statement on this line makes, by itself or through its callees."""
         return self._by_line[location.path, location.line]

@@ -118,14 +118,13 @@ def _waits_under_lock(graph: EventGraph, added: Collection[Event]) -> bool:
 
 def _is_better(after: _Faults, before: _Faults, rule: str, fault: Fault) -> bool:
     """Another fault may be shown at another of its places than before."""
+    own = rule, _stacks(fault)
     known: dict[str, set[Location]] = defaultdict(set)
     for name, other in before:
-        if (name, _stacks(other)) != (rule, _stacks(fault)):
-            known[name] |= {*(stack[0] for stack in _stacks(other)), *(note.location for note in other.related)}
-    return all(
-        (name, _stacks(other)) != (rule, _stacks(fault)) and {stack[0] for stack in _stacks(other)} <= known[name]
-        for name, other in after
-    )
+        if (name, stacks := _stacks(other)) != own:
+            known[name] |= {*(stack[0] for stack in stacks), *(note.location for note in other.related)}
+    remaining = ((name, _stacks(other)) for name, other in after)
+    return all((name, stacks) != own and {stack[0] for stack in stacks} <= known[name] for name, stacks in remaining)
 
 
 def _stacks(fault: Fault) -> frozenset[tuple[Location, ...]]:

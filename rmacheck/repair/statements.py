@@ -34,6 +34,7 @@ class Writer:
         self._text = "\n".join(stored.lines) + "\n"
         self._structure = structure(stored.path, _UNREADABLE.sub("?", self._text))
         self._starts = line_starts(self._text)
+        self._is_fixed_form = is_fixed_form(stored.path, self._text)
 
     def ways(self, edits: Sequence[Edit]) -> Iterator[bytes]:
         """What the file may become, from the innermost statements outwards."""
@@ -78,7 +79,7 @@ class Writer:
             return []
         start, end = found[0].span()
         width = len((self._before(start) + new + self._after(end)).partition("!")[0].rstrip())
-        room = 72 if is_fixed_form(self._stored.path, self._text) else 132
+        room = 72 if self._is_fixed_form else 132
         return [_Patch(start, end, new)] if self._language != "Fortran" or width <= room else []
 
     def _swapped(self, span: Span, other: Location | None) -> list[_Patch]:
@@ -125,7 +126,7 @@ class Writer:
         indent = self._indent(span)
         if self._language != "Fortran":
             return "\n".join(indent + call + ";" * (self._language == "C") for call in calls)
-        layout = Layout(self._stored, is_fixed_form(self._stored.path, self._text))
+        layout = Layout(self._stored, self._is_fixed_form)
         is_upper = self._text.count("CALL ") > self._text.count("call ")
         statements = (f"CALL {call.upper()}" if is_upper else f"call {call}" for call in calls)
         folded = [layout.lines_of(indent + statement) for statement in statements]

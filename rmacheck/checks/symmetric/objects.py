@@ -38,8 +38,9 @@ def _is_private(buffer: Buffer) -> bool:
 @rule("not-symmetric", SymmetricCall)
 def private_objects(graph: EventGraph) -> Iterator[Fault]:
     for call, buffer in _uses(graph):
-        block, name = buffer.memory.block, object_name(call, buffer)
+        block = buffer.memory.block
         if block and block.storage in _OWN_STORAGE:
+            name = object_name(call, buffer)
             yield Fault(
                 at=call,
                 message=f"{call.site.title} needs a symmetric object, but {name} {_OWN_STORAGE[block.storage]}",
