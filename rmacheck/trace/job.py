@@ -9,7 +9,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rmacheck.model.errors import RmacheckError
@@ -37,7 +37,8 @@ def run_job(
     """`meanwhile` returns the seconds until its next call."""
     ending = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
     awaited = {*ending, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCHLD}
-    prctl = ctypes.CDLL(None).prctl
+    libc = ctypes.CDLL(None)
+    prctl = libc.prctl
     prctl(_PR_SET_CHILD_SUBREAPER, 1)  # ranks that lose their launcher stay our descendants
     others = set(_descendants())
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
@@ -54,12 +55,12 @@ def run_job(
         deadline = time.monotonic() + (timeout or math.inf)
         interrupted = False
         while launcher.poll() is None and time.monotonic() < deadline:
-            received = signal.sigtimedwait(awaited, meanwhile())
-            if received and received.si_signo != signal.SIGCHLD:
-                interrupted |= received.si_signo in ending and signal.getsignal(received.si_signo) != signal.SIG_IGN
+            received, origin = _wait_for_signal(libc, awaited, meanwhile())
+            if received > 0 and received != signal.SIGCHLD:
+                interrupted |= received in ending and signal.getsignal(received) != signal.SIG_IGN
                 # Keys reach the whole process group by themselves.
-                if received.si_code != _SI_KERNEL or received.si_signo == signal.SIGHUP:
-                    launcher.send_signal(received.si_signo)
+                if origin != _SI_KERNEL or received == signal.SIGHUP:
+                    launcher.send_signal(received)
         timed_out_at = time.time() if launcher.poll() is None else None
         if timed_out_at:
             launcher.terminate()
@@ -74,6 +75,13 @@ def run_job(
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     return JobEnd(status if status >= 0 else 128 - status, timed_out_at, interrupted)
+
+
+def _wait_for_signal(libc: ctypes.CDLL, awaited: Collection[int], seconds: float) -> tuple[int, int]:
+    """Its number or -1, and its `si_code`. Python's own function makes one up if we are stopped past the timeout."""
+    mask, info = (ctypes.c_ulong * 32)(sum(1 << number - 1 for number in awaited)), (ctypes.c_int * 32)()
+    timeout = (ctypes.c_long * 2)(*divmod(int(seconds * 1e9), 10**9))
+    return libc.sigtimedwait(mask, info, timeout), info[2]
 
 
 def _kill_all_but(others: set[int]) -> None:
