@@ -31,6 +31,12 @@ FOLDER_VARIABLE = "RMACHECK_TRACE_DIR"
 LIMIT_VARIABLE = "RMACHECK_TRACE_LIMIT"
 PERIOD_VARIABLE = "RMACHECK_TRACE_PERIOD"  # the milliseconds at which recording begins and ends
 
+# By these, the shim and the lookout both know a rank that has MPI linked in statically.
+RANK_VARIABLES = ("PMI_RANK", "PMI_ID", "PMIX_RANK", "OMPI_COMM_WORLD_RANK")
+BUILT_IN_TEXTS = (("MPIR_CVAR_", "MPI_Win_fence"), ("ompi_mpi_init: ",))  # even a stripped program has all of one group
+WRAPPED_TEXT = "rmacheck_takes_static_calls"  # unless it has this from `rmacheck instrument`
+STATIC_NOTICE = "has MPI linked in statically, and was not recorded; link it through `rmacheck instrument`"
+
 ENDS_STEP = 0x80  # added to the state of a blocking collective or fence of all ranks
 TICKS_PER_SECOND = 10
 
@@ -88,6 +94,7 @@ class Stop(IntEnum):
     NO_MEMORY = 3
     OTHER_MPI = 4
     NO_INIT = 5  # it made a window while MPI was not initialized
+    STATIC_MPI = 6
 
 
 class Language(IntEnum):

@@ -55,6 +55,8 @@ def format_header() -> str:
         *(trace_format.Mode, trace_format.Step, trace_format.Work, trace_format.Sight),
         *(trace_format.Pause, trace_format.Failure),
     )
+    ranks = ", ".join(f'"{name}"' for name in trace_format.RANK_VARIABLES)
+    built_in = " || ".join(" && ".join(f'has("{text}")' for text in texts) for texts in trace_format.BUILT_IN_TEXTS)
     return "".join(
         [
             f"enum {{VERSION = {trace_format.VERSION}, SLOT_WORDS = {trace_format.SLOT_WORDS}}};\n",
@@ -67,6 +69,8 @@ def format_header() -> str:
             f'#define STATIC_END "{trace_format.STATIC_END}"\n',
             f'#define FOLDER_VARIABLE "{trace_format.FOLDER_VARIABLE}"\n',
             f'#define LIMIT_VARIABLE "{trace_format.LIMIT_VARIABLE}"\n',
+            f"#define RANK_VARIABLES {ranks}\n",
+            f'#define HOLDS_MPI(has) (({built_in}) && !has("{trace_format.WRAPPED_TEXT}"))\n',
             *(_enum(each.__name__.lower(), each.__name__.upper(), each) for each in enums),
             _enum("source", "FROM", Source),
             _enum("change", "CHANGE", Change),

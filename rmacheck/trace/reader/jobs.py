@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rmacheck.model.errors import RmacheckError
 from rmacheck.trace.folder import Manifest, record_files
-from rmacheck.trace.format import Stop
+from rmacheck.trace.format import STATIC_NOTICE, Stop
 from rmacheck.trace.header import DamagedError, Header
 from rmacheck.trace.records import RecordFile
 
@@ -18,15 +18,19 @@ _WITHOUT_PMI = "srun did not connect them; give it --mpi=pmix or --mpi=pmi2, as 
 
 def open_files(folder: Path, manifest: Manifest, notices: list[str]) -> list[RecordFile]:
     """The files that can be read. It is an error if they hold no rank of a properly started job."""
-    files = []
+    files, static = [], []
     for path in record_files(folder):
         try:
-            files.append(RecordFile(path))
+            if (file := RecordFile(path)).header.stop == Stop.STATIC_MPI:
+                static.append(f"`{''.join(file.command())}` {STATIC_NOTICE}")
+            else:
+                files.append(file)
         except DamagedError as error:
             notices.append(f"{path.name} {error}, and was left out")
+    notices += dict.fromkeys([*static, *manifest.unrecorded])
     gaps = [_gap(file.header, manifest) for file in files]
     if all(gaps):
-        reasons = [*gaps, *notices, *manifest.unrecorded, _why_empty(manifest)]
+        reasons = [*gaps, *notices, _why_empty(manifest)]
         raise RmacheckError(f"no rank was recorded: {reasons[0]}")
     notices += [f"a job was not recorded: {gap}" for gap in dict.fromkeys(gaps) if gap]
     return [file for file, gap in zip(files, gaps, strict=True) if not gap]

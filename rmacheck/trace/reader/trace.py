@@ -52,7 +52,6 @@ class Trace:
         problems: list[str] = []
         self._files = open_files(self._folder, manifest, problems)
         self._jobs = group_into_jobs(self._files, problems)
-        problems += manifest.unrecorded
         self.notices = [*command_notices(manifest), *problems]
         self.rma_sites: set[Location] = set()
         self.is_whole = not (problems or manifest.status is None or manifest.timeout or manifest.interrupted)

@@ -160,16 +160,29 @@ static int create_file(const char *folder, int rank, char path[PATH_MAX]) {
     return created;
 }
 
-/* A window that is made while MPI is not initialized leaves a file with only a header, which says so. */
+/* Leaves a file that holds only the program's name, and why it is not recorded. */
+void note_unrecorded(int rank, enum stop reason) {
+    enum { COUNT = 5 }; /* slots, which hold any file's name */
+    const char *folder = getenv(FOLDER_VARIABLE);
+    if (!folder) return;
+    struct {
+        struct header header;
+        struct slot name[COUNT];
+    } note = {{MAGIC, VERSION, rank, rank + 1, .stop = reason, .exit_status = -1, .slots = 1 + COUNT}, {{KIND_COMMAND}}};
+    word text[COUNT * SLOT_WORDS] = {strnlen(program_invocation_short_name, NAME_MAX)};
+    memcpy(text + 1, program_invocation_short_name, text[0]);
+    for (int index = 0; index < COUNT; index++) memcpy(note.name[index].words, text + index * SLOT_WORDS, sizeof note.name->words);
+    char path[PATH_MAX];
+    int created = create_file(folder, rank, path);
+    if (created >= 0) write(created, &note, sizeof note), close(created);
+}
+
+/* For a window that is made while MPI is not initialized. */
 void note_unrecorded_window(void) {
     static bool is_noted;
-    const char *folder = getenv(FOLDER_VARIABLE);
-    if (!folder || is_noted || (file >= 0 && !(header && header->ended))) return;
+    if (is_noted || (file >= 0 && !(header && header->ended))) return;
     is_noted = true;
-    char path[PATH_MAX];
-    struct header note = {MAGIC, VERSION, .size = 1, .stop = STOP_NO_INIT, .exit_status = -1, .slots = 1};
-    int created = create_file(folder, 0, path);
-    if (created >= 0) write(created, &note, sizeof note), close(created);
+    note_unrecorded(0, STOP_NO_INIT);
 }
 
 void open_records(struct identity identity) {

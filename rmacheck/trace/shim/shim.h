@@ -28,6 +28,7 @@ extern struct slot *slots;   /* the header is the first */
 extern word capacity;        /* in slots */
 
 void open_records(struct identity identity);
+void note_unrecorded(int rank, enum stop reason);
 void note_unrecorded_window(void);
 void stop_records(enum stop reason);
 void close_records(void);
