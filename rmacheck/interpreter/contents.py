@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 
 from rmacheck.interpreter.values import UNINITIALIZED, Value
 
@@ -36,7 +36,7 @@ def unknown_fill(start: float = -math.inf, end: float = math.inf, key: Hashable 
 
 
 def forgotten_fill(start: float = -math.inf, end: float = math.inf) -> Fill:
-    return Fill(start, end, None, key=object(), is_forgotten=True)
+    return Fill(start, end, None, 0, object(), 0, False, False, True)
 
 
 @dataclass(eq=False, slots=True)
@@ -49,7 +49,8 @@ class Contents:
 
     def overlapping(self, start: float, end: float) -> list[int]:
         """The offsets of the cells that share a byte with a range."""
-        cells = self.cells
+        if not (cells := self.cells):
+            return []
         if end - start + WIDEST_CELL < len(cells):
             nearby = range(int(start) - WIDEST_CELL + 1, int(end))
             return [at for at in nearby if at in cells and at + cells[at][0] > start]
@@ -73,11 +74,13 @@ class Contents:
     def put(self, offset: int, size: int, value: Value) -> None:
         present = self.cells.get(offset)
         if self.cells and (present is None or present[0] != size):
-            self._clear(offset, offset + size)
+            self._clear(offset, offset + size, self.overlapping(offset, offset + size))
         self.cells[offset] = size, value
 
-    def cover(self, fill: Fill) -> None:
-        self._clear(fill.start, fill.end)
+    def cover(self, fill: Fill, overlapping: Iterable[int] | None = None) -> None:
+        self._clear(
+            fill.start, fill.end, self.overlapping(fill.start, fill.end) if overlapping is None else overlapping
+        )
         self.underlay(fill)
 
     def underlay(self, fill: Fill) -> None:
@@ -87,8 +90,8 @@ class Contents:
             self.fills = [forgotten_fill()]
         self.fills.append(fill)
 
-    def _clear(self, start: float, end: float) -> None:
-        for at in self.overlapping(start, end):
+    def _clear(self, start: float, end: float, overlapping: Iterable[int]) -> None:
+        for at in overlapping:
             size, _ = self.cells.pop(at)
             if at < start or at + size > end:
                 self.underlay(unknown_fill(at, at + size))
@@ -122,4 +125,5 @@ class Contents:
 
 def _moved(fill: Fill, start: int, end: float, distance: int) -> Fill:
     low, high = max(fill.start, start), min(fill.end, end)
-    return replace(fill, start=low + distance, end=high + distance, origin=fill.origin + distance)
+    kinds = fill.is_input, fill.is_uniform, fill.is_forgotten
+    return Fill(low + distance, high + distance, fill.value, fill.item_size, fill.key, fill.origin + distance, *kinds)

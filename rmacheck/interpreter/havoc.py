@@ -65,7 +65,7 @@ class Havoc:
             for write in writes
             for at, is_exact in self._places(write.at)
         ]
-        everything = list(heap.reach(map(Pointer, rank.changeable_globals()))) if effects.is_vague else ()
+        everything = heap.reach(map(Pointer, rank.changeable_globals())) if effects.is_vague else ()
         given = [Pointer(block) for block in sorted(self._blocks(effects.handed_out), key=lambda block: block.id)]
         results = [at for path in effects.results for at, _ in self._places(path)]
         heap.mislaid.update(self._handles_in_sight() if writes or results else ())
@@ -199,7 +199,7 @@ class Havoc:
                 else [each for holder in holders for each in _held(*holder, rank)]
             )
         if name == BEYOND:
-            yield from ((value, False) for value in list(rank.heap.reach(values)) if isinstance(value, Pointer))
+            yield from ((value, False) for value in rank.heap.reach(values) if isinstance(value, Pointer))
         else:
             yield from ((found, True) for value in values if (found := self._pointer(value)))
 

@@ -29,6 +29,7 @@ from rmacheck.model.numbers import Affine, Number, Symbol, bounds
 
 _MOST_CANDIDATES = 8
 _PLAIN = (int, float, str, Uninitialized)
+_NO_CHOICES = frozenset({Affine, float})
 
 
 @dataclass(eq=False, slots=True)
@@ -266,7 +267,8 @@ class Heap:
         for value in (new, old):
             if isinstance(value, Sampled) and value.doubt is doubt.outermost:
                 return value  # an optional input that has a sample is given
-        self.mislaid.update(handles_in([old, new]))
+        if isinstance(old, int) or isinstance(new, int):
+            self.mislaid.update(handles_in((old, new)))
         if isinstance(old, Pointer) and isinstance(new, Pointer) and old.block is new.block:
             return Pointer(old.block, self._joined(doubt, old.offset, new.offset, home, name))
         return self._joined(doubt, old, new, home, name)
@@ -277,7 +279,7 @@ class Heap:
         return symbol is not None and self.doubt is not None and symbol.home == (self.doubt.outermost, home)
 
     def _joined(self, doubt: Doubt, old: Value, new: Value, home: Hashable, name: Hashable) -> Affine:
-        earlier = sole_unknown(old)
+        earlier, later = sole_unknown(old), sole_unknown(new)
         if doubt.trail is not None and may_be_shared(old) and may_be_shared(new):
             term = self.symbols.shared((doubt.trail, doubt.place, name, old, new), self._rank)
         elif isinstance(old, Affine) and earlier and earlier.holders is None and self._is_joined(old, home):
@@ -286,21 +288,21 @@ class Heap:
             term = self.symbols.fresh()
         symbol = unknowns(term)[0]
         symbol.home = doubt.outermost, home
-        symbol.candidates = (earlier and earlier.candidates) or (old,)
+        candidates = (earlier and earlier.candidates) or (old,)
         symbol.is_forgotten = doubt.forgets or is_forgotten(old) or is_forgotten(new)
-        if len(symbol.candidates) < _MOST_CANDIDATES and new not in symbol.candidates:
-            symbol.candidates += (new,)
-        for read, other in ((new, old), (old, new)):
-            if (found := sole_unknown(read)) and found.input and doubt.outermost in found.input.doubts:
+        if len(candidates) < _MOST_CANDIDATES and new not in candidates:
+            candidates += (new,)
+        symbol.candidates = candidates
+        for found, other in ((later, old), (earlier, new)):
+            if found and found.input and doubt.outermost in found.input.doubts:
                 symbol.input = found.input
                 if isinstance(other, int) and found.input.default is None:
                     found.input.default = other
-        origins = (each.origin for value in (old, new) if isinstance(value, Affine) for each in unknowns(value))
-        symbol.origin = next(filter(None, origins), "a branch or loop whose course is not known")
-        is_choice = not any(isinstance(value, Affine | float) for value in symbol.candidates)
-        symbol.chosen_by = (
-            doubt.branches | (earlier.chosen_by if earlier else frozenset()) if is_choice else frozenset()
-        )
+        symbol.origin = _origin(old) or _origin(new) or "a branch or loop whose course is not known"
+        if not _NO_CHOICES.isdisjoint(map(type, candidates)):
+            symbol.chosen_by = frozenset()
+        else:
+            symbol.chosen_by = doubt.branches | earlier.chosen_by if earlier else doubt.branches
         return term
 
     def forget(
@@ -327,13 +329,13 @@ class Heap:
             fill = forgotten_fill(fill.start, fill.end)
         contents = block.contents
         lost = {at: contents.cells[at] for at in contents.overlapping(fill.start, fill.end)}
-        contents.cover(fill)
+        contents.cover(fill, lost)
         block.indexed.clear()
-        if spare_references:
+        if lost and spare_references:
             contents.cells.update((at, cell) for at, cell in lost.items() if is_reference(cell[1]))
-        else:
-            self.mislay(value for _, value in lost.values())
-        if self.doubt is not None and any(not isinstance(value, Affine) for _, value in lost.values()):
+        elif lost:
+            self.mislay([value for _, value in lost.values()])
+        if lost and self.doubt is not None and any(not isinstance(value, Affine) for _, value in lost.values()):
             self.doubt.changes.append(block)
         for (offset, _), member in block.members.items():
             low, high = bounds(offset)
@@ -380,35 +382,36 @@ class Heap:
         """Note that the handles among these values, and behind them, may turn up as unknown values."""
         self.mislaid.update(handles_in(self.reach(values)))
 
-    def reach(self, roots: Iterable[Value]) -> Iterator[Value]:
+    def reach(self, roots: Iterable[Value]) -> list[Value]:
         """The roots and every value that can be reached from them; each block once, as a pointer to its start."""
-        pending = list(roots)
+        pending, reached = list(roots), []
         seen: set[int] = set()
         while pending:
             value = pending.pop()
-            if isinstance(value, _PLAIN):
-                yield value
-                continue
-            if (owner := id(value.block if type(value) is Pointer else value)) in seen:
-                continue
-            seen.add(owner)
             if type(value) is Pointer:
-                block = value.block
+                if id(block := value.block) in seen:
+                    continue
+                seen.add(id(block))
                 pending += block.contents.values()
                 if block.indexed or block.members or block.aliases:
-                    pending += (held for _, held in block.indexed.values())
+                    pending += [held for _, held in block.indexed.values()]
                     pending += map(Pointer, (*block.members.values(), *block.aliases))
                 value = Pointer(block) if value.offset != 0 or value.cut_at else value
-            elif type(value) is Affine:
-                for symbol in unknowns(value):
-                    pending += symbol.candidates
-                    if symbol in self._pointees:
-                        pending.append(Pointer(self._pointees[symbol]))
-            elif isinstance(value, Contents):
-                pending += value.values()
-            elif isinstance(value, Foreign):
-                pending += value.holds()
-            yield value
+            elif not isinstance(value, _PLAIN):
+                if id(value) in seen:
+                    continue
+                seen.add(id(value))
+                if type(value) is Affine:
+                    for symbol in unknowns(value):
+                        pending += symbol.candidates
+                        if symbol in self._pointees:
+                            pending.append(Pointer(self._pointees[symbol]))
+                elif isinstance(value, Contents):
+                    pending += value.values()
+                elif isinstance(value, Foreign):
+                    pending += value.holds()
+            reached.append(value)
+        return reached
 
     def foreign_blocks(self) -> list[Block]:
         return list(self._pointees.values())
@@ -417,11 +420,18 @@ class Heap:
 _WHOLE = 1 << 48  # more bytes than any member has
 
 
+def _origin(value: Value) -> str:
+    for symbol, _ in value.terms if type(value) is Affine else ():
+        if symbol.origin:
+            return symbol.origin
+    return ""
+
+
 def _span(at: Pointer, size: Number | None) -> tuple[float, float]:
     """The widest range that the bytes may lie in."""
     low, high = bounds(at.offset)
     return low, high + (math.inf if size is None else max(bounds(size)[1], 0))
 
 
-def handles_in(values: Iterable[Value]) -> Iterator[int]:
-    return (value for value in values if isinstance(value, int) and is_created_handle(value))
+def handles_in(values: Iterable[Value]) -> list[int]:
+    return [value for value in values if isinstance(value, int) and is_created_handle(value)]

@@ -288,8 +288,8 @@ class Rank:
 
     def access_unseen(self, values: Iterable[Value], what: str, *, may_store: bool = True) -> None:
         """Note that what these point to may be accessed anywhere. `what` is a clause, and speaks of it as "it"."""
-        for block in dict.fromkeys(value.block for value in values if isinstance(value, Pointer)):
-            if block.is_watched and block.expiry is None:
+        for block in {value.block: None for value in values if type(value) is Pointer and value.block.is_watched}:
+            if block.expiry is None:
                 memory = f"`{block.name}`" if block.name else "its memory"
                 reason = f"not all loads and stores of {memory} are seen: {what}; {TRACE_ACCESSES}"
                 place = Address(block.space, 0)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_SHARED = (int, float, str)
+_NO_BRANCHES: frozenset[Branch] = frozenset()
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -65,14 +67,20 @@ def is_uniform(value: Value) -> bool:
 
 
 def is_forgotten(value: Value) -> bool:
-    return isinstance(value, Affine) and any(symbol.is_forgotten for symbol in unknowns(value))
+    for symbol in unknowns(value) if type(value) is Affine else ():  # noqa: SIM110 (`any` takes three times as long)
+        if symbol.is_forgotten:
+            return True
+    return False
 
 
 def may_be_shared(value: Value) -> bool:
     """Whether other ranks may come by the same value."""
-    if isinstance(value, Affine):
-        return all(symbol.is_uniform or symbol.holders is not None for symbol in unknowns(value))
-    return isinstance(value, int | float | str)
+    if type(value) is not Affine:
+        return isinstance(value, _SHARED)
+    for symbol in unknowns(value):  # noqa: SIM110
+        if not symbol.is_uniform and symbol.holders is None:
+            return False
+    return True
 
 
 def behind(values: Iterable[Value], *, through_joins: bool = False) -> Iterator[Unknown]:
@@ -153,17 +161,21 @@ class Symbols:
     def derived(self, key: tuple[Hashable, ...], low: float = -math.inf, high: float = math.inf) -> Affine:
         """Like `named`, for a result that would be known if the unknowns in its key were."""
         if (term := self._named.get(key)) is None:
-            sources = [source for part in key if isinstance(part, Affine) for source in unknowns(part)]
-            term = self.named(key, low, high, is_uniform=all(source.is_uniform for source in sources))
-            symbol = unknowns(term)[0]
-            symbol.formula, symbol.sources = key, tuple(part for part in key if isinstance(part, Affine))
-            for source in reversed(sources):
-                symbol.origin = source.origin or symbol.origin
-                symbol.is_forgotten |= source.is_forgotten
-            if not symbol.is_uniform and all(map(may_be_shared, symbol.sources)):
+            symbol, term = self.new(low, high)
+            self._named[key] = term
+            symbol.formula, symbol.sources = key, tuple([part for part in key if type(part) is Affine])
+            symbol.is_uniform = is_shared = True
+            chosen_by: frozenset[Branch] | None = _NO_BRANCHES
+            for part in symbol.sources:
+                for source in unknowns(part):
+                    symbol.origin = symbol.origin or source.origin
+                    symbol.is_forgotten |= source.is_forgotten
+                    if not source.is_uniform:
+                        symbol.is_uniform, is_shared = False, is_shared and source.holders is not None
+                    chosen_by = chosen_by | source.chosen_by if chosen_by is not None and source.chosen_by else None
+            symbol.chosen_by = chosen_by or _NO_BRANCHES
+            if is_shared and not symbol.is_uniform:
                 symbol.holders = set()
-            if all(source.chosen_by for source in sources):
-                symbol.chosen_by = frozenset().union(*(source.chosen_by for source in sources))
         return term
 
     def compare(self, operator: str, difference: Number) -> Number:
@@ -194,7 +206,7 @@ class Symbols:
         return term
 
     def truth(self, value: Value) -> bool | None:
-        if isinstance(value, int | float):
+        if type(value) is int or isinstance(value, int | float):
             return bool(value)
         if isinstance(value, Affine):
             return self._holds("!=", value)
@@ -215,7 +227,7 @@ class Symbols:
         if isinstance(difference, Affine) and low != high:
             if (implied := self._implied(difference)) is not None:
                 low = high = implied
-            else:
+            elif self._facts:
                 terms, sign, constant = _normalized(difference)
                 if known := self._facts.get(terms):
                     ends = sign * (known.low + constant), sign * (known.high + constant)
@@ -294,4 +306,4 @@ def _normalized(term: Affine) -> tuple[Terms, int, int]:
     """`(terms, sign, constant)` such that the term is `sign * (terms + constant)` and the first factor is positive."""
     if term.terms[0][1] > 0:
         return term.terms, 1, term.constant
-    return tuple((symbol, -factor) for symbol, factor in term.terms), -1, -term.constant
+    return tuple([(symbol, -factor) for symbol, factor in term.terms]), -1, -term.constant

@@ -33,7 +33,7 @@ def call_unseen(
     """
     heap = rank.heap
     roots = [*arguments, *(map(Pointer, rank.shared_globals) if may_communicate else ())]
-    reached = list(heap.reach(roots))
+    reached = heap.reach(roots)
     if called_back := _globals_of_callbacks(rank, reached):
         # It may keep the callbacks for later.
         rank.shared_globals += [block for block in called_back if block not in rank.shared_globals]
@@ -79,7 +79,7 @@ def access_globals(rank: Rank, function: Function, reason: str) -> None:
     """For a function that is not run."""
     if rank.heap.used_by_rma:
         named = filter(None, map(rank.globals.get, rank.world.knowledge.globals_named_by(function)))
-        rank.access_unseen(list(rank.heap.reach(map(Pointer, named))), reason)
+        rank.access_unseen(rank.heap.reach(map(Pointer, named)), reason)
 
 
 def _globals_of_callbacks(rank: Rank, reached: Sequence[Value]) -> list[Block]:

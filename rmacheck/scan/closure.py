@@ -46,6 +46,7 @@ class Closure:
         self._names = Names(self._listings)
         self._families = Families(self._names)
         self._results, self._is_disguised = cache(self._results_of), cache(self._is_called_in_disguise)
+        self._brackets = cache(self._brackets_by_place)
 
     def findings(self) -> Iterator[Finding]:
         """Those on the windows that the named files use."""
@@ -88,9 +89,8 @@ class Closure:
             return None
         if handle.callers and handle.variable.name:
             call = replace(call, window=self._listings.as_written(handle.variable.name, handle.callers[-1]))
-        results = self._results(frozenset(family.paths))
-        finding = closed_fault(call, self._calls_of(family, results))
-        if finding is None or not _is_news(finding, results, handle):
+        finding = closed_fault(call, self._calls_of(family, paths := frozenset(family.paths)))
+        if finding is None or not _is_news(finding, self._results(paths), handle):
             return None
         if not handle.callers:
             return finding
@@ -98,22 +98,28 @@ class Closure:
         note = Note(call.location, f"it leads to this call of {Spelling.of(call.spelling).call(call.call)}")
         return replace(finding, location=self._listings.start_of(handle.callers[-1]), related=(note,))
 
-    def _calls_of(self, family: Family, results: FileResult | None) -> Calls:
-        """Without results, a call that the named files do not reach is taken to be paired."""
-        brackets = [each for each in (results or self._known).brackets if each.written_at.path in family.paths]
+    def _calls_of(self, family: Family, paths: frozenset[str] | None) -> Calls:
+        """As the results of these files show them. With none, a call that the named files do not reach is paired."""
+        brackets = self._brackets(paths)
         own, unseen = [], set()
         for call in filter(self._is_compiled, family.calls):
-            shown = [each for each in brackets if _is_at(call, each.written_at) and each.call == _name_of(call)]
+            shown = [each for line in _lines(call) for each in brackets.get((call.path, line, _name_of(call)), ())]
             own += shown
-            if not shown and (results or call.spec.kind is Kind.WINDOW_CREATE or call.spec.base == "Win_free"):
+            if not shown and (paths or call.spec.kind is Kind.WINDOW_CREATE or call.spec.base == "Win_free"):
                 unseen.add(_name_of(call))
         return Calls(own, unseen)
+
+    def _brackets_by_place(self, paths: frozenset[str] | None) -> dict[tuple[str, int, str], list[Bracket]]:
+        found: dict[tuple[str, int, str], list[Bracket]] = {}
+        for each in (self._results(paths) if paths else self._known).brackets:
+            found.setdefault((each.written_at.path, each.written_at.line, each.call), []).append(each)
+        return found
 
     def _is_compiled(self, call: Call) -> bool:
         """A method that is only handed on, as to `atexit`, is no call site."""
         listing = self._listings.of(call.path)
         is_method = listing is not None and listing.notation.has_lists
-        return is_method or any(_is_at(call, site) for site in self._listings.call_sites(call.path))
+        return is_method or not self._listings.call_lines(call.path).isdisjoint(_lines(call))
 
     def _in_project(self, call: Bracket) -> Iterator[Finding]:
         """Where it is not known which calls the window can meet, those of all windows count."""
@@ -177,8 +183,8 @@ def _name_of(call: Call) -> str:
     return "Put" if call.spec.kind is Kind.OPERATION else call.spec.base
 
 
-def _is_at(call: Call, site: Location) -> bool:
-    return site.path == call.path and call.line.first <= site.line <= call.line.last
+def _lines(call: Call) -> range:
+    return range(call.line.first, call.line.last + 1)
 
 
 def _names_at(text: str, site: Location) -> Iterable[str]:

@@ -24,9 +24,10 @@ class Listings:
         # A header is in the language of the file that includes it.
         self._owners |= {part: each for each, paths in frontends for path in paths for part in each.parts(path)}
         self.text, self.of, self._paths_with = cache(_lower_text), cache(self._listing), cache(self._search)
+        self.call_lines = cache(self._call_lines)
 
-    def call_sites(self, path: str) -> Sequence[Location]:
-        return self._owners[path].call_sites(path)
+    def _call_lines(self, path: str) -> set[int]:
+        return {site.line for site in self._owners[path].call_sites(path) if site.path == path}
 
     def start_of(self, place: Location) -> Location:
         """Of the code on its line."""

@@ -270,7 +270,9 @@ def is_fragment(path: str) -> bool:
 
 def nearest(paths: Iterable[str], near: str) -> list[str]:
     """Those that share the most folders with `near`, and of these the least deep."""
-    distances = {path: (-len(os.path.commonpath([path, near])), path.count(os.sep)) for path in paths if path != near}
+    if len(others := [path for path in paths if path != near]) < 2:
+        return others
+    distances = {path: (-len(os.path.commonpath([path, near])), path.count(os.sep)) for path in others}
     least = min(distances.values(), default=None)
     return sorted(path for path, distance in distances.items() if distance == least)
 

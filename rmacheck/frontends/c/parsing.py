@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from rmacheck.frontends.c.includes import (
@@ -45,6 +46,12 @@ _FLAGS = (
 )
 
 
+class _Repairs(NamedTuple):
+    declarations: dict[str, str]  # of missing names
+    texts: dict[SourceText, str]  # in place of those with broken aliases
+    uses: list[tuple[str, Position]]  # of the names that were declared
+
+
 class Parser:
     def __init__(self, index: ProjectIndex, inclusions: Inclusions) -> None:
         self.inclusions = inclusions
@@ -52,6 +59,7 @@ class Parser:
         # A file is often parsed both for itself and for its callers.
         self._trees: WeakValueDictionary[object, Tree] = WeakValueDictionary()
         self._latest: deque[Tree] = deque(maxlen=_TREES_KEPT)
+        self._repairs: dict[object, _Repairs] = {}  # which spare a later parse its further attempts
 
     def parse(self, path: str, flags: CompilerFlags, defines: Mapping[str, str], wanted: str = "") -> Tree:
         """Raises `UnreadableError`. With `wanted`, the parse is for that included file."""
@@ -71,33 +79,19 @@ class Parser:
             *(f"-I{folder}" for folder in flags.include_dirs),
             *(f"-D{name}={value}" for name, value in {**defines, **flags.defines}.items()),
         ]
-        texts = {source: source.parsed_text for source in (*inclusion.files.values(), *inclusion.made_up.values())}
-        declarations: dict[str, str] = {}
 
-        def attempt() -> Tree:
-            made_up = SourceText(MISSING_NAMES, "\n".join(declarations.values()))
-            return Tree(arguments, {**texts, made_up: made_up.text}, self._open)
+        def attempt(repairs: _Repairs) -> Tree:
+            made_up = SourceText(MISSING_NAMES, "\n".join(repairs.declarations.values()))
+            texts = {source: source.parsed_text for source in (*inclusion.files.values(), *inclusion.made_up.values())}
+            return Tree(arguments, {**texts, **repairs.texts, made_up: made_up.text}, self._open)
 
-        first = best = latest = attempt()
-        if any(error.message.startswith("bracket nesting level exceeded") for error in best.errors):
-            raise UnreadableError(f"its brackets nest more than {MAX_NESTING} deep")  # clang drops the rest of the file
-        missed: list[tuple[str, Position]] = []
-        for _ in range(_MAX_REPAIRS):
-            missed += missing_names(latest.errors)
-            before = dict(declarations), dict(texts)
-            declare_missing(latest, declarations)
-            for source, start, end in broken_aliases(latest.errors):
-                if text := texts.get(source):
-                    texts[source] = text[:start] + re.sub(r".", " ", text[start:end]).replace(" ", "$", 1) + text[end:]
-            if (declarations, texts) == before:
-                break
-            latest = attempt()
-            if len(latest.errors) <= len(best.errors) or texts != before[1]:
-                best = latest
-        made_up = {name.rpartition("::")[2] for name, text in declarations.items() if text}
+        if repairs := self._repairs.get(key := (path, flags.key, *arguments)):
+            best = attempt(repairs)
+        else:
+            best, repairs = _repaired(attempt, inclusion)
+            self._repairs[key] = repairs
         best.libraries = {dialect.name for dialect in inclusion.dialects}
-        best.is_patched = best is not first
-        best.made_up_uses = [(name, position) for name, position in missed if name in made_up]
+        best.is_patched, best.made_up_uses = bool(repairs.declarations or repairs.texts), repairs.uses
         best.empty_includes = [
             (source, offset, why)
             for source, offset, why in inclusion.empty_includes()
@@ -110,6 +104,31 @@ class Parser:
             return self._index.text(path)
         except UnreadableError:
             return None
+
+
+def _repaired(attempt: Callable[[_Repairs], Tree], inclusion: Inclusion) -> tuple[Tree, _Repairs]:
+    """The attempt with the fewest errors."""
+    best = latest = attempt(kept := _Repairs({}, {}, []))
+    if any(error.message.startswith("bracket nesting level exceeded") for error in best.errors):
+        raise UnreadableError(f"its brackets nest more than {MAX_NESTING} deep")  # clang drops the rest of the file
+    repairs, missed = kept, list[tuple[str, Position]]()
+    for _ in range(_MAX_REPAIRS):
+        missed += missing_names(latest.errors)
+        before, repairs = repairs, _Repairs(dict(repairs.declarations), dict(repairs.texts), [])
+        declare_missing(latest, repairs.declarations)
+        for source, start, end in broken_aliases(latest.errors):
+            if inclusion.files.get(source.path) is source:
+                text = repairs.texts.get(source, source.parsed_text)
+                repairs.texts[source] = (
+                    text[:start] + re.sub(r".", " ", text[start:end]).replace(" ", "$", 1) + text[end:]
+                )
+        if repairs == before:
+            break
+        latest = attempt(repairs)
+        if len(latest.errors) <= len(best.errors) or repairs.texts != before.texts:
+            best, kept = latest, repairs
+    made_up = {name.rpartition("::")[2] for name, text in repairs.declarations.items() if text}
+    return best, kept._replace(uses=[(name, position) for name, position in missed if name in made_up])
 
 
 def _is_cxx(path: str, inclusion: Inclusion) -> bool:

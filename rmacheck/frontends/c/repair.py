@@ -20,6 +20,9 @@ _MPI_FUNCTION = re.compile(rf"{BEFORE_MPI}MPIX?_[A-Z][a-z]\w*")
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]*")
 _REDEFINED = re.compile(r"redefinition of '(\w+)'")
 _DECLARATOR = re.compile(r"[ \t]+(?:const\b|[A-Za-z_])|\s*[*&]+\s*[),>]")
+_DECLARATION = re.compile(
+    r"\s+(?:(?:void|int|bool|double|auto|static|inline|explicit|constexpr)\b|(?!const\b)\w+\s+\w+\s*\()"
+)
 _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
 _ALIAS = re.compile(
@@ -33,9 +36,12 @@ def missing_names(errors: Iterable[Complaint]) -> Iterator[tuple[str, Position]]
 
 def broken_aliases(errors: Iterable[Complaint]) -> Iterator[tuple[SourceText, int, int]]:
     """Where a `typedef` or `using` names a type with an error, which clang takes for `int`."""
-    for _, (source, offset) in errors:
+    for source, offset in dict.fromkeys(position for _, position in errors):
         code = source.statements
-        start, end = max(code.rfind(each, 0, offset) for each in ";{}") + 1, code.find(";", offset)
+        start, end = code.rfind(";", 0, offset) + 1, code.find(";", offset)
+        if code.find("typedef", start, end) < 0 and code.find("using", start, end) < 0:
+            continue
+        start = max(start, *(code.rfind(each, start, offset) + 1 for each in "{}"))
         if not is_own(source) and (alias := _ALIAS.fullmatch(code, start, end)) and "{" not in alias[0]:
             yield source, *alias.span(alias.lastindex or 0)
 
@@ -60,7 +66,11 @@ def declare_missing(tree: Tree, declarations: dict[str, str]) -> None:
         before = source.code[max(offset - 200, 0) : offset].rstrip()
         after = source.code[offset + len(name) : offset + 400] if is_in_place else ""
         starts_statement = before.endswith((";", "{", "}", "::", "const", "static"))
-        if is_cxx and after.lstrip().startswith("::"):
+        if name == "assert":  # some header of the standard library has brought it along
+            declaration = "#include <assert.h>"
+        elif name.isupper() and "type" in complaint and _DECLARATION.match(after):
+            declaration = f"#define {name}"  # it stands for `inline`, an attribute or nothing
+        elif is_cxx and after.lstrip().startswith("::"):
             declaration = f"namespace {name} {{}}"
         elif is_cxx and ("template" in complaint or _TEMPLATE_ARGUMENTS.match(after)):
             declaration = f"template <class...> using {name} = {UNKNOWN_TYPE};"
@@ -82,7 +92,7 @@ def declare_missing(tree: Tree, declarations: dict[str, str]) -> None:
             continue  # it may be a function, and clang keeps the call of an undeclared one
         else:
             declaration = f"extern {UNKNOWN_TYPE} {name};"
-        if namespace:
+        if namespace and not declaration.startswith("#"):
             declaration = f"namespace {namespace} {{ {declaration} }}"
         (in_macros if is_pasted else declarations)[key] = declaration
     if declarations == known:  # what a macro misses is often only the echo of another error

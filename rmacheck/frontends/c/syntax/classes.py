@@ -35,6 +35,7 @@ class Classes:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._bases: dict[CType, list[Base]] = {}
+        self._methods: dict[Node, list[Node]] = {}
 
     @cached_property
     def _instantiated(self) -> dict[Node, list[Node]]:
@@ -49,8 +50,12 @@ class Classes:
         """Those that the user wrote. The compiler's own have no body to lower."""
         if record is None:
             return []
-        members = dict.fromkeys([*record.children, *self._instantiated.get(record, ())])
-        return [member for member in members if member.kind in kinds.FUNCTIONS and not is_generated(member)]
+        if record not in self._methods:
+            members = dict.fromkeys([*record.children, *self._instantiated.get(record, ())])
+            self._methods[record] = [
+                each for each in members if each.kind in kinds.FUNCTIONS and not is_generated(each)
+            ]
+        return self._methods[record]
 
     def destructor(self, record: CType) -> Node | None:
         return next((each for each in self.methods(record.declaration) if each.kind == Kind.DESTRUCTOR), None)
