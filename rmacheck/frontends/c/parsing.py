@@ -127,7 +127,11 @@ def _repaired(attempt: Callable[[_Repairs], Tree], inclusion: Inclusion) -> tupl
         latest = attempt(repairs)
         if len(latest.errors) <= len(best.errors) or repairs.texts != before.texts:
             best, kept = latest, repairs
-    made_up = {name.rpartition("::")[2] for name, text in repairs.declarations.items() if text}
+    made_up = {
+        name.rpartition("::")[2]
+        for name, text in repairs.declarations.items()
+        if text and not text.startswith("#include")
+    }
     return best, kept._replace(uses=[(name, position) for name, position in missed if name in made_up])
 
 
