@@ -18,6 +18,7 @@ _PRELOADED = (
     "editor.processes",
     "jobs.edits",
     "advice.trials",
+    "scan.cache.starts",
     "scan.files",
     "scan.survey",
     "scan.workers",

@@ -35,3 +35,12 @@ class FileResult:
         self.sources |= other.sources
         self.programs |= other.programs
         self.steps += other.steps
+
+
+@dataclass(slots=True)
+class StartResult:
+    """Of one program, or of one function on its own."""
+
+    result: FileResult = field(default_factory=FileResult)
+    entered: set[Location] = field(default_factory=set)  # the functions that a program has called
+    is_hopeless: bool = False  # it has not got as far as the RMA calls of other files

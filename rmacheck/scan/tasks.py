@@ -47,12 +47,18 @@ class Tasks:
 
     def _analyse(self, frontend: Frontend, paths: Sequence[str]) -> list[FileResult]:
         # The analysis is slow to import, and most commits have no work for it.
+        from rmacheck.scan.cache.starts import KeptStarts
         from rmacheck.scan.files import analyse_file
         from rmacheck.scan.workers import run_all
 
         def analyse(path: str) -> tuple[FileResult, Kept | None]:
             frontend.skipped.clear()  # what earlier files left there is in their own results
-            result = analyse_file(frontend, path, self._options)
+            if self._cache:
+                starts = KeptStarts(self._cache.starts(path))
+                result = analyse_file(frontend, path, self._options, starts.recall)
+                self._cache.keep_starts(path, starts.entries)
+            else:
+                result = analyse_file(frontend, path, self._options)
             result.sources = set(frontend.sources_used(path))
             # A fault of rmacheck's own may come from the machine, as when memory is short.
             is_sound = not any(item.reason.startswith(OWN_FAULT) for item in result.skipped)

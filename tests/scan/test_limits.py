@@ -6,7 +6,7 @@ import pytest
 
 from rmacheck.frontends.c.syntax import tree
 from rmacheck.frontends.sources import MAX_FILE_BYTES
-from rmacheck.scan import files
+from rmacheck.scan import starts
 from tests.support.command import FAULTY, rmacheck, scan_json, write_files
 
 # Each has one fault, after the two gaps.
@@ -178,7 +178,7 @@ def test_a_scan_in_which_every_file_failed_is_not_clean(folder, project, status)
 
 def test_a_broken_installation_is_not_clean(folder, monkeypatch):
     monkeypatch.delenv("RMACHECK_TRACEBACK", raising=False)
-    monkeypatch.setattr(files, "explore_sizes", None)
+    monkeypatch.setattr(starts, "explore_sizes", None)
     write_files(folder, {"a.c": C % ("", ""), "b.c": "int x;"})
     assert rmacheck("scan").status == 2
 

@@ -38,10 +38,10 @@ def test_another_program_is_not_analysed(here, language, monkeypatch):
     write_files(here, {"rmacheck.toml": "", **project})
     analyse = files.analyse_file
 
-    def noted(frontend, path, options):
+    def noted(frontend, path, *more):
         with open(here / "analysed.log", "a") as log:  # by a worker
             print(path, file=log)
-        return analyse(frontend, path, options)
+        return analyse(frontend, path, *more)
 
     monkeypatch.setattr(files, "analyse_file", noted)
     assert findings(*(path for path in project if not path.startswith("unrelated"))) == set()

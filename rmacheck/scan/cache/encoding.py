@@ -11,7 +11,7 @@ from rmacheck.model.coverage import Coverage, Sight
 from rmacheck.model.edits import Action, Edit
 from rmacheck.model.findings import Check, Finding, Note, Report, Route, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
-from rmacheck.scan.results import FileResult
+from rmacheck.scan.results import FileResult, StartResult
 
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
 _CLASSES: dict[str, Any] = {
@@ -32,6 +32,7 @@ _CLASSES: dict[str, Any] = {
         Severity,
         Sight,
         Skipped,
+        StartResult,
         Undecided,
     )
 }

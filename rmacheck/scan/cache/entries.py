@@ -1,8 +1,8 @@
-"""The two kinds of entry, and when each still holds.
+"""The kinds of entry, and when each still holds.
 
 A whole scan's report holds while every look that it took at the disk shows the same, which needs no front end.
 One file's result holds while its front end gives the same answers to the questions that the analysis asked,
-though its places may have moved.
+though its places may have moved. Failing that, `starts.py` may still know the results of its functions.
 """
 
 from __future__ import annotations
@@ -100,6 +100,13 @@ class Cache:
     def keep(self, path: str, kept: Kept) -> None:
         self._store.write(self._file_key(path), kept)
 
+    def starts(self, path: str) -> dict[str, Any]:
+        return self._store.read(self._starts_key(path)) or {}
+
+    def keep_starts(self, path: str, entries: dict[str, Any]) -> None:
+        if entries:
+            self._store.write(self._starts_key(path), entries)
+
     def _kept(self, path: str) -> Kept | None:
         if (entry := self._store.read(self._file_key(path))) is None:
             return None
@@ -142,6 +149,9 @@ class Cache:
 
     def _scan_key(self, paths: Sequence[str]) -> str:
         return "\0".join(["scan", self._settings, *paths])
+
+    def _starts_key(self, path: str) -> str:
+        return "\0".join(["starts", self._settings, path])
 
     def _file_key(self, path: str) -> str:
         return "\0".join(["file", self._settings, path])

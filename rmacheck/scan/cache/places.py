@@ -6,8 +6,9 @@ import os
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from rmacheck.model.location import Extract
@@ -28,14 +29,19 @@ def filled_lines(extract: Extract) -> str:
     return "\n".join(filter(None, map(str.rstrip, extract.text.split("\n"))))
 
 
+def lines_of(result: Any, paths: Collection[str]) -> tuple[set[tuple[str, int]], set[tuple[str, int]]]:
+    """Those of an encoded result's places, and those that must not move, as their numbers are in its text."""
+    # Line 1 also stands for a whole file.
+    places = {(path, line) for _, path, line, column, _ in _all(result, "Location") if line > 1 or (line and column)}
+    return places, {*_mentioned(result, paths), *(place for place in places if place[1] == 1)}
+
+
 def anchors(result: Any, extracts: Sequence[Extract]) -> list[Anchor] | None:
     """For an encoded result. None if one of its places is on a line that the extracts leave out."""
     by_path = defaultdict(list)
     for index, extract in enumerate(extracts):
         by_path[extract.path].append(index)
-    # Line 1 also stands for a whole file.
-    places = {(path, line) for _, path, line, column, _ in _all(result, "Location") if line > 1 or (line and column)}
-    fixed = {*_mentioned(result, by_path), *(place for place in places if place[1] == 1)}
+    places, fixed = lines_of(result, by_path)
     found = []
     for path, line in sorted(places | fixed):
         for index in by_path.get(path, ()):
@@ -54,7 +60,14 @@ def moved(result: Any, anchored: Sequence[Anchor], extracts: Sequence[Extract]) 
     now = {each: _numbers(extracts[each.extract])[each.position] for each in anchored}
     if any(each.is_fixed and line != each.line for each, line in now.items()):
         return None
-    lines = {(each.path, each.line): line for each, line in now.items()}
+    # A finding's help may depend on whether two of its lines are next to each other.
+    pairs = pairwise(now.items()) if any(_all(result, "Finding")) else ()
+    if any((second.line - first.line == 1) != (later - line == 1) for (first, line), (second, later) in pairs):
+        return None
+    return renumbered(result, {(each.path, each.line): line for each, line in now.items()})
+
+
+def renumbered(result: Any, lines: Mapping[tuple[str, int], int]) -> Any:
     for location in _all(result, "Location"):
         location[2] = lines.get((location[1], location[2]), location[2])
     return result
@@ -65,7 +78,7 @@ def _numbers(extract: Extract) -> list[int]:
     return [number for number, line in enumerate(extract.text.split("\n"), extract.first_line) if line.rstrip()]
 
 
-def _mentioned(result: Any, paths: Mapping[str, object]) -> Iterator[tuple[str, int]]:
+def _mentioned(result: Any, paths: Collection[str]) -> Iterator[tuple[str, int]]:
     for item in _all(result, *_ITEMS):
         own = {location[1] for location in _all(item, "Location")}
         for text in set(_texts(item)) - own:

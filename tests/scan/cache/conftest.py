@@ -24,9 +24,9 @@ def analysed(monkeypatch):
     """The names of the files that are really analysed."""
     names, analyse = [], files.analyse_file
 
-    def noted(frontend, path, options):
+    def noted(frontend, path, *more):
         names.append(path.rpartition("/")[2])
-        return analyse(frontend, path, options)
+        return analyse(frontend, path, *more)
 
     monkeypatch.setattr(files, "analyse_file", noted)
     return names

@@ -307,7 +307,7 @@ def test_a_fault_of_rmacheck_is_not_kept(project, options, monkeypatch):
     write_files(project, {"a.py": FAULTY})
     with monkeypatch.context() as broken:
         broken.delenv("RMACHECK_TRACEBACK", raising=False)
-        broken.setattr(files, "Knowledge", None)
+        broken.setattr(files, "Start", None)
         assert not scan_all(project, options).is_whole
     assert scan_all(project, options).findings
 
