@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from rmacheck.analysis.flow import flow_of
+from rmacheck.analysis.indirect import IndirectCalls
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.ir.expressions import Expression, FunctionName, Member, walk
@@ -37,10 +38,6 @@ def _rma_names(steps: Iterable[Instruction]) -> set[str]:
     return {CALLS[step.name].base for step in steps if isinstance(step, MpiCall) and CALLS[step.name].is_rma}
 
 
-def _called_names(steps: Iterable[Instruction]) -> Iterator[str]:
-    return (step.callee.name for step in steps if isinstance(step, Call) and isinstance(step.callee, FunctionName))
-
-
 class _Node(NamedTuple):
     """What a function's own code shows."""
 
@@ -68,6 +65,7 @@ def _naming_operands(step: Instruction) -> Iterable[Expression]:
 class CallGraph:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self.indirect = IndirectCalls(program)
         self._has_rma: dict[Function, bool] = {}
         self._rma_calls: dict[Function, set[str]] = {}
         self._communicates: dict[Function, bool] = {}
@@ -78,6 +76,13 @@ class CallGraph:
             return self._program.function(step.callee.name)
         return None
 
+    def _called_names(self, function: Function, steps: Sequence[Instruction]) -> Iterator[str]:
+        yield from (step.callee.name for step in steps if type(step) is Call and type(step.callee) is FunctionName)
+        yield from self.indirect.targets(function, steps)
+
+    def _callees(self, function: Function, steps: Sequence[Instruction]) -> Iterator[Function]:
+        return filter(None, map(self._program.function, self._called_names(function, steps)))
+
     def named_by(self, function: Function) -> Iterator[Function]:
         return filter(None, map(self._program.function, _node(function).named))
 
@@ -87,13 +92,13 @@ class CallGraph:
 
     def leads_to_rma(self, function: Function, blocks: Iterable[int]) -> bool:
         steps = [step for index in blocks for step in function.blocks[index].instructions]
-        callees = self._may_reach_rma(_called_names(steps))
+        callees = self._may_reach_rma(self._called_names(function, steps))
         return any(map(_is_rma, steps)) or any(map(self.has_rma, callees))
 
     def rma_calls(self, function: Function, blocks: Iterable[int]) -> set[str]:
         """The names of those that these blocks make, by themselves or through their callees."""
         steps = [step for index in blocks for step in function.blocks[index].instructions]
-        callees = self._may_reach_rma(_called_names(steps))
+        callees = self._may_reach_rma(self._called_names(function, steps))
         return _rma_names(steps).union(*map(self._rma_calls_beneath, callees))
 
     def _rma_calls_beneath(self, start: Function) -> set[str]:
@@ -127,7 +132,7 @@ class CallGraph:
         steps = [step for index in blocks for step in function.blocks[index].instructions]
         if any(map(_is_communication, steps)) or self.leads_to_rma(function, blocks):
             return True
-        return any(map(self._calls_mpi, filter(None, map(self.callee, steps))))
+        return any(map(self._calls_mpi, self._callees(function, steps)))
 
     def _calls_mpi(self, start: Function) -> bool:
         if start not in self._communicates:
@@ -138,7 +143,7 @@ class CallGraph:
                 if any(map(_is_communication, steps)):
                     self._communicates[start] = True
                     break
-                callees = islice(filter(None, map(self.callee, steps)), max(_MOST_SEARCHED - len(functions), 0))
+                callees = islice(self._callees(function, steps), max(_MOST_SEARCHED - len(functions), 0))
                 functions += (each for each in callees if each not in functions)
         return self._communicates[start]
 

@@ -91,6 +91,7 @@ class Rank:
             access_globals(self, function, reason)
             return call_unseen(self, arguments, reason)
         self.world.entered.add(function.location)
+        self.world.knowledge.calls.indirect.enter(function)
         flow = flow_of(function)
         self.frame = Frame(function, flow, caller, self.heap.now(), function.location, [None] * len(function.locals))
         self.has_started = True

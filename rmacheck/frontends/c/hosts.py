@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import cached_property
 
+from rmacheck.analysis.mentions import above
 from rmacheck.frontends.c.includes import Inclusion, Inclusions
 from rmacheck.frontends.c.index import ProjectIndex, declared_in, is_fragment, is_header, nearest
 from rmacheck.frontends.c.text import NAME, SourceText
@@ -82,20 +83,16 @@ class Hosts:
         """The files that may include one of these or link with it, and so on from those."""
         if set(self._sources.paths) <= set(paths):
             return set()
-        found, fresh = set(paths), set(paths)
-        while fresh:
-            names = {name for source in self._index.readable(fresh) for name in self._index.exported_by(source)}
-            fresh = {*self._includers(fresh), *(each.path for each in self._index.holding(names))} - found
-            found |= fresh
-        return found.difference(paths)
+        return above(paths, self._users).difference(paths)
+
+    def _users(self, paths: set[str]) -> Iterator[str]:
+        names = {name for source in self._index.readable(paths) for name in self._index.exported_by(source)}
+        yield from self._includers(paths)
+        yield from (each.path for each in self._index.holding(names))
 
     def _above(self, paths: Iterable[str]) -> set[str]:
         """The files that may include one of these, however indirectly."""
-        found: set[str] = set()
-        fresh = set(paths)
-        while fresh := set(self._includers(fresh)) - found:
-            found |= fresh
-        return found
+        return above(self._includers(paths), self._includers)
 
     def _includers(self, paths: Iterable[str]) -> Iterator[str]:
         for path in paths:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from rmacheck.analysis.mentions import above
 from rmacheck.api.dialects.known import BY_NAME
 from rmacheck.api.spellings import RMA_NAME_IN_C
 from rmacheck.frontends.c.outline import CLASS, INITIALIZER_LIST, TYPE_WORD, function_names, heads_and_bodies
@@ -157,13 +158,11 @@ class ProjectIndex:
         fresh = {name for source in libraries for name in self._names_where(source, RMA_NAME_IN_C.search)}
         pasting = (source for source in self.sources if source.pastes_calls)
         fresh |= {name for source in pasting for name in self._names_where(source, PASTED_CALL.search)}
-        found: set[_Scoped] = set()
-        while fresh:
-            found |= fresh
-            words = {name for name, _ in fresh}
-            users = (each for each in self.sources if not words.isdisjoint(each.words) and not self.has_main(each))
-            fresh = {name for source in users for name in self._users_of(fresh, source)} - found
-        return found
+        return above(fresh, self._users_anywhere)
+
+    def _users_anywhere(self, names: set[_Scoped]) -> Iterator[_Scoped]:
+        users = (each for each in self.holding({name for name, _ in names}) if not self.has_main(each))
+        return (name for source in users for name in self._users_of(names, source))
 
     def _users_of(self, names: set[_Scoped], source: SourceText) -> Iterator[_Scoped]:
         if visible := self._visible(names, source):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
+from rmacheck.analysis.mentions import above, listed_in, users_by_word
 from rmacheck.api.spellings import RMA_NAME_IN_C, find_call
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import Node, Position
@@ -25,7 +25,7 @@ class Mentions:
     def to_mpi(self) -> frozenset[str]:
         """For judging text that was not understood."""
         own = (node for node in self._functions if node.start and node.start.source is self._tree.main)
-        users = _users((*map(_function, own), *self._macros()))
+        users = users_by_word((*map(_function, own), *self._macros()))
         return _above({*self._elsewhere, *(user for name in filter(find_call, users) for user in users[name])}, users)
 
     @cached_property
@@ -52,7 +52,7 @@ class Mentions:
     def _users(self) -> dict[str, list[str]]:
         given = (NAME.findall(each[2:]) or [""] for each in self._tree.arguments if each.startswith("-D"))
         macros = (*self._macros(), *((words[0], {*words[1:]}) for words in given))
-        return _users((*map(_function, self._functions), *macros))
+        return users_by_word((*map(_function, self._functions), *macros))
 
     def _macros(self) -> Iterator[tuple[str, Set[str]]]:
         for source in self._tree.files.values():
@@ -69,16 +69,5 @@ def _function(node: Node) -> tuple[str, Set[str]]:
     return node.name, words | {_HIDDEN} if is_hidden else words
 
 
-def _users(definitions: Iterable[tuple[str, Set[str]]]) -> dict[str, list[str]]:
-    users = defaultdict(list)
-    for name, words in definitions:
-        for word in words:
-            users[word].append(name)
-    return users
-
-
-def _above(names: set[str], users: dict[str, list[str]]) -> frozenset[str]:
-    fresh = names
-    while fresh := {user for name in fresh for user in users.get(name, ())} - names:
-        names |= fresh
-    return frozenset(names)
+def _above(names: Iterable[str], users: dict[str, list[str]]) -> frozenset[str]:
+    return frozenset(above(names, listed_in(users)))

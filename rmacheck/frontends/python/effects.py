@@ -9,6 +9,7 @@ import ast
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from rmacheck.analysis.mentions import above, listed_in
 from rmacheck.api.mpi4py import ALIASES, METHODS, PICKLING
 from rmacheck.api.signature import Kind
 from rmacheck.frontends.python.mentions import Code, Mentions, is_generator, names_of
@@ -54,12 +55,7 @@ class Names:
         return {name for each in self._modules for code in filter(holds, each.of.values()) for name in names_of(code)}
 
     def _closure(self, names: set[str]) -> set[str]:
-        reached, fresh = set(names), names
-        while fresh:
-            tables = (each.users for each in self._modules)
-            fresh = set().union(*(users[name] for users in tables for name in users.keys() & fresh)) - reached
-            reached |= fresh
-        return reached
+        return above(names, listed_in(*(each.users for each in self._modules)))
 
 
 class Effects:

@@ -83,9 +83,7 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
         if spec.name == "Win_fence":
             omitted.fences.add(call.site)
         omitted.limits.update(dict.fromkeys(_limits(call, omitted, guard)))
-    if spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
-        datatype.state = HandleState.VALID
-    _forget_buffers(call)
+    _take_as_made(call)
 
 
 def omit_alone(call: Invocation) -> None:
@@ -93,13 +91,15 @@ def omit_alone(call: Invocation) -> None:
     buffers = [call.value(each.role) for each in call.spec.parameters if each.type is ArgumentType.BUFFER]
     call.rank.heap.mislay(buffers)
     call.rank.access_unseen(buffers, f"{call.site.title} may or may not be called")
-    _forget_buffers(call)
+    _take_as_made(call)
     if call.spec.kind is Kind.REQUEST:
         escape_requests(call.rank, (request for _, request in call.rank.mpi.every(Request)))
 
 
-def _forget_buffers(call: Invocation) -> None:
+def _take_as_made(call: Invocation) -> None:
     rank = call.rank
+    if call.spec.name == "Type_commit" and (datatype := rank.mpi.find(call.value("datatype"), Type)) is not None:
+        datatype.state = HandleState.VALID
     for parameter in call.spec.parameters:
         is_written = parameter.type is ArgumentType.BUFFER and parameter.direction is not Direction.IN
         if is_written and (at := rank.heap.pointer(call.value(parameter.role))) is not None:

@@ -65,4 +65,4 @@ def _is_nothing_alone(call: Invocation) -> bool:
         return False
     if kind is Kind.REQUEST:
         return not any(win.in_flight for _, win in rank.mpi.every(Win))
-    return kind in (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR)
+    return kind in (Kind.MESSAGE, Kind.COLLECTIVE, Kind.COMMUNICATOR, Kind.DATATYPE)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from rmacheck.analysis.mentions import distances, listed_in
 from rmacheck.api.signature import CallSpec, Kind
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.fortran.source.files import MACRO, Files
@@ -75,16 +76,7 @@ class Reach:
         return {word: spelled.spec for word, spelled in found if spelled}
 
     def _distances(self, targets: Iterable[str]) -> dict[str, int]:
-        distances: dict[str, int] = {}
-        pending = deque((target, 0) for target in targets)
-        while pending:
-            word, distance = pending.popleft()
-            if word not in distances:
-                distances[word] = distance
-                pending.extendleft((alias, distance) for alias in self._aliases.get(word, ()))
-                pending.extendleft((path, distance) for path in self.paths.get(word, ()))
-                pending.extend((caller, distance + 1) for caller in self._callers.get(word, ()))
-        return distances
+        return distances(targets, listed_in(self._callers), listed_in(self._aliases, self.paths))
 
     def _add_file(self, path: str) -> None:
         file = self._files.get(path)
