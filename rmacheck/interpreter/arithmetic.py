@@ -5,31 +5,19 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Callable, Hashable
-from typing import Any
 
 from rmacheck.interpreter.contents import Contents
 from rmacheck.interpreter.symbols import NEGATED, Symbols, settled, sole_unknown
 from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
 from rmacheck.ir.expressions import COMPARISONS, Category, Type
-from rmacheck.ir.operators import OPERATORS, rounded
+from rmacheck.ir.operators import BOUNDED_OPERATORS, LARGEST_EXPONENT, rounded
 from rmacheck.model.location import Site
 from rmacheck.model.numbers import Affine, Number, bounds
 
 MOST_BITS = 256  # larger integers are unknown
-_LARGEST_EXPONENT = 128
 _BEYOND_DATA = 1e20  # a search for the least value starts from such a number
 
 
-def _bounded(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def apply(left: float, right: float) -> Any:
-        if abs(right) > _LARGEST_EXPONENT or abs(left) > 1 << _LARGEST_EXPONENT:
-            raise OverflowError
-        return function(left, right)
-
-    return apply
-
-
-CONCRETE = OPERATORS | {name: _bounded(OPERATORS[name]) for name in ("**", "<<")}
 TOTAL = COMPARISONS | {"+", "-", "*"}  # defined on all integers
 
 
@@ -56,7 +44,7 @@ def binary(symbols: Symbols, name: str, left: Value, right: Value, *, is_float: 
 
 def _concrete(symbols: Symbols, name: str, left: float, right: float) -> Value:
     try:
-        result = CONCRETE[name](left, right)
+        result = BOUNDED_OPERATORS[name](left, right)
     except (ArithmeticError, TypeError, ValueError):
         return symbols.fresh()
     if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > MOST_BITS):
@@ -109,7 +97,7 @@ def _symbolic(symbols: Symbols, name: str, left: Number, right: Number) -> Value
     if left == 0 and name in ("/", "//", "%", "mod"):
         return 0
     if isinstance(left, Affine) and isinstance(right, int) and right > 0:
-        if name == "<<" and right < _LARGEST_EXPONENT:
+        if name == "<<" and right < LARGEST_EXPONENT:
             return left * (1 << right)
         divides = all(part % right == 0 for part in (left.constant, *(factor for _, factor in left.terms)))
         if divides and name in ("/", "//"):

@@ -10,7 +10,7 @@ from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.values import Callee, GroupSize, Overflowed, Pointer, Value
 from rmacheck.ir import expressions as ex
 from rmacheck.ir.expressions import Category
-from rmacheck.ir.operators import rounded
+from rmacheck.ir.operators import OPERATORS, rounded
 from rmacheck.model.numbers import Affine
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _binary(rank: Rank, binary: ex.Binary) -> Value:
     if category is Category.UNSIGNED and name in _SIGN_MATTERS:
         left, right = (arithmetic.wrapped(x, binary.type) if isinstance(x, int) and x < 0 else x for x in (left, right))
     if type(left) is int and type(right) is int and name in arithmetic.TOTAL:
-        result = arithmetic.CONCRETE[name](left, right)
+        result = OPERATORS[name](left, right)
     elif category is Category.FLOAT and rank.summary is not None and Affine in (type(left), type(right)):
         return rank.symbols.fresh()  # no guess is made here, so naming the result would gain nothing
     else:

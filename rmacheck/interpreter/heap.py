@@ -11,7 +11,16 @@ from typing import cast
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, forgotten_fill, unknown_fill
-from rmacheck.interpreter.symbols import Symbols, Unknown, is_forgotten, may_be_shared, settled, sole_unknown, unknowns
+from rmacheck.interpreter.symbols import (
+    MOST_CANDIDATES,
+    Symbols,
+    Unknown,
+    is_forgotten,
+    may_be_shared,
+    settled,
+    sole_unknown,
+    unknowns,
+)
 from rmacheck.interpreter.values import (
     UNINITIALIZED,
     Foreign,
@@ -27,7 +36,6 @@ from rmacheck.ir.instructions import Branch
 from rmacheck.model.memory import Element, Storage
 from rmacheck.model.numbers import Affine, Number, Symbol, bounds
 
-_MOST_CANDIDATES = 8
 _PLAIN = (int, float, str, Uninitialized)
 _NO_CHOICES = frozenset({Affine, float})
 
@@ -216,7 +224,7 @@ class Heap:
             self.mislaid.update(handles_in([value]))
             self.handed_over += [value] if isinstance(value, Pointer) else []
             if block.is_foreign and isinstance(value, Pointer) and value not in block.filed:
-                block.filed = (*block.filed, value)[-_MOST_CANDIDATES:]
+                block.filed = (*block.filed, value)[-MOST_CANDIDATES:]
             self.forget(at, size, spare_references=not is_reference(value))
             block.indexed[offset] = size, value
 
@@ -290,8 +298,9 @@ class Heap:
         symbol.home = doubt.outermost, home
         candidates = (earlier and earlier.candidates) or (old,)
         symbol.is_forgotten = doubt.forgets or is_forgotten(old) or is_forgotten(new)
-        if len(candidates) < _MOST_CANDIDATES and new not in candidates:
+        if len(candidates) < MOST_CANDIDATES and new not in candidates:
             candidates += (new,)
+        symbol.is_choice = bool(doubt.branches) and (not earlier or not earlier.candidates or earlier.is_choice)
         symbol.candidates = candidates
         for found, other in ((later, old), (earlier, new)):
             if found and found.input and doubt.outermost in found.input.doubts:

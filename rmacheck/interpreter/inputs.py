@@ -18,7 +18,7 @@ from rmacheck.model.numbers import Affine
 if TYPE_CHECKING:
     from rmacheck.interpreter.rank import Rank
 
-SET_FOR_EACH_RANK = re.compile(r"RANK|ID$|_PE$")  # by launchers, as are PMI_RANK, SLURM_PROCID and ALPS_APP_PE
+SET_FOR_EACH_RANK = re.compile(r"RANK|ID$|_PE$|_DEVICES$")  # by launchers: PMI_RANK, SLURM_PROCID, CUDA_VISIBLE_DEVICES
 
 
 class Reading(NamedTuple):

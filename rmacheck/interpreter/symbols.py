@@ -7,17 +7,19 @@ There are three kinds. An input is `named`, and is one symbol on all ranks. A ra
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
 from rmacheck.interpreter.values import Callee, Foreign, Pointer, Value
 from rmacheck.ir.instructions import Branch
+from rmacheck.ir.operators import BOUNDED_OPERATORS
 from rmacheck.model.numbers import Affine, Number, Symbol, Terms, bounds
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.inputs import Input
 
+MOST_CANDIDATES = 8
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _SHARED = (int, float, str)
@@ -34,12 +36,28 @@ class Unknown(Symbol):
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
     candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
+    is_choice: bool = False  # no loop has a part in those, so none is missing
     sources: tuple[Affine, ...] = ()  # it is computed from these
     formula: tuple[Hashable, ...] = ()  # an operator or function, and its operands
     chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known
     home: Hashable = None  # the cell, and the summary, in which it stands for all that was stored
     is_optional: bool = False  # 0 stands for Python's None
     sweeps: bool = False  # it takes every value in its range, as the counter of a summarized loop does
+
+    def operation(self) -> tuple[Callable[[Any, Any], Any], object, object] | None:
+        formula = (*self.test, 0) if self.test else self.formula[self.formula[:1] == ("opaque",) :]
+        is_numeric = len(formula) == 3 and all(isinstance(each, int | float | Affine) for each in formula[1:])
+        function = BOUNDED_OPERATORS.get(str(formula[0])) if is_numeric else None
+        return function and (function, formula[1], formula[2])
+
+    def alternatives(self) -> Sequence[Number]:
+        if self.test or self.connective:
+            return range(int(self.low), int(self.high) + 1)
+        numbers = [each for each in self.candidates if isinstance(each, int | Affine)]
+        return numbers if self.is_choice and len(numbers) == len(self.candidates) < MOST_CANDIDATES else ()
+
+    def is_given(self) -> bool:
+        return self.input is not None
 
 
 @dataclass(slots=True)

@@ -44,3 +44,16 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "and": lambda left, right: int(bool(left and right)),
     "or": lambda left, right: int(bool(left or right)),
 }
+
+
+def _bounded(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(left: float, right: float) -> Any:
+        if abs(right) > LARGEST_EXPONENT or abs(left) > 1 << LARGEST_EXPONENT:
+            raise OverflowError
+        return function(left, right)
+
+    return apply
+
+
+LARGEST_EXPONENT = 128
+BOUNDED_OPERATORS = OPERATORS | {name: _bounded(OPERATORS[name]) for name in ("**", "<<")}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 
 @dataclass(eq=False, slots=True)
@@ -19,6 +20,18 @@ class Symbol:
 
     def __repr__(self) -> str:
         return self.name or f"?{self.id}"
+
+    def operation(self) -> tuple[Callable[[Any, Any], Any], object, object] | None:
+        """The function and the operands of which it is the result."""
+        return None
+
+    def alternatives(self) -> Sequence[Number]:
+        """The numbers of which it is surely one."""
+        return ()
+
+    def is_given(self) -> bool:
+        """Whether a run can be given a value for it, which tells more than trying some in its place."""
+        return False
 
 
 Terms: TypeAlias = tuple[tuple[Symbol, int], ...]

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
-from rmacheck.interpreter.arithmetic import CONCRETE
 from rmacheck.interpreter.inputs import Input, Inputs
 from rmacheck.interpreter.symbols import Symbols, Unknown, behind, unknowns
 from rmacheck.interpreter.values import Value
+from rmacheck.model.formulas import value_of
 from rmacheck.model.numbers import Affine
 
 _LARGE = 1 << 20
@@ -108,29 +108,7 @@ def _hold(facts: Iterable[tuple[Affine, bool]], values: Values) -> bool:
     return all((found := _value(condition, values)) is None or bool(found) == truth for condition, truth in facts)
 
 
-def _value(term: object, values: Values, depth: int = 0) -> float | None:
-    if not isinstance(term, Affine):
-        return term if isinstance(term, int | float) else None
-    total: float = term.constant
-    for symbol, (_, factor) in zip(unknowns(term), term.terms, strict=True):
-        if (part := _symbol_value(symbol, values, depth)) is None:
-            return None
-        total += factor * part
-    return total
-
-
-_DEEPEST_FORMULA = 8  # formulas share their parts, so deeper ones could take exponential time
-
-
-def _symbol_value(symbol: Unknown, values: Values, depth: int) -> float | None:
-    if symbol.input is not None:
-        return values.get(symbol.input)
-    formula = (*symbol.test, 0) if symbol.test else symbol.formula[symbol.formula[:1] == ("opaque",) :]
-    if len(formula) != 3 or formula[0] not in CONCRETE or depth > _DEEPEST_FORMULA:
-        return None
-    left, right = (_value(operand, values, depth + 1) for operand in formula[1:])
-    try:
-        result = None if left is None or right is None else CONCRETE[str(formula[0])](left, right)
-    except (ArithmeticError, TypeError, ValueError):
-        return None
-    return result if isinstance(result, int | float) else None
+def _value(term: object, values: Values) -> float | None:
+    return value_of(
+        term, lambda symbol: values.get(symbol.input) if isinstance(symbol, Unknown) and symbol.input else None
+    )

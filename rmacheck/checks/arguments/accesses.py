@@ -9,6 +9,7 @@ from rmacheck.checks.registry import Fault, note, rule, shared
 from rmacheck.checks.wording import call_at, quoted, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Access, Event, View, WindowCreate, WindowFree
+from rmacheck.model.formulas import exceeds
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Site
 from rmacheck.model.memory import Address, Block, Storage
@@ -29,14 +30,21 @@ def accesses_past_the_end(graph: EventGraph) -> Iterator[Fault]:
         high = low + access.size
         for count, stride in access.repeats:
             low, high = low + min((count - 1) * stride, 0), high + max((count - 1) * stride, 0)
-        if block.size is not None and (less(block.size, high) or less(low, 0)) and block.made_at not in blamed:
+        if block.size is not None and (exceeds(high, block.size) or less(low, 0)) and block.made_at not in blamed:
             blamed.add(block.made_at)
             action = f"the {'store to' if access.is_store else 'load of'} {quoted(access, 'access', 'memory')} reaches"
             yield _outside(graph, access, action, block, Overrun(low, high, block.size))
     for view in graph.events(View):
         whole, room = view.memory.block, view.memory.room
         # A rank without memory of its own often lays the array all the same, and never uses it.
-        if whole and whole.size and room and less(0, room) and less(room, view.size) and whole.made_at not in blamed:
+        if (
+            whole
+            and whole.size
+            and room
+            and less(0, room) is not False
+            and exceeds(view.size, room)
+            and whole.made_at not in blamed
+        ):
             blamed.add(whole.made_at)
             overrun = Overrun(whole.size - room, whole.size - room + view.size, whole.size)
             yield _outside(graph, view, f"{quoted(view, 'access', 'the array')} is laid over", whole, overrun)

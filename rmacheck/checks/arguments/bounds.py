@@ -13,6 +13,7 @@ from rmacheck.checks.wording import WIDEN_FIRST, byte_count, is_literal, window_
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.datatypes import Datatype
 from rmacheck.model.events import Operation, WindowCreate
+from rmacheck.model.formulas import exceeds, ratio
 from rmacheck.model.memory import Address
 from rmacheck.model.numbers import Number, less, product
 
@@ -29,6 +30,8 @@ class Overrun(NamedTuple):
     def describe(self, memory: str) -> str:
         if isinstance(self.low, int) and isinstance(self.high, int) and isinstance(self.size, int):
             return f"bytes {self.low} to {self.high - 1} of {memory}, which has {byte_count(self.size)}"
+        if (times := round(ratio(self.high, self.size) or 1, 1)) > 1 and not less(self.low, 0):
+            return f"{times:g} times the size of {memory}"
         excess, side = (-self.low, "before the start") if less(self.low, 0) else (self.high - self.size, "past the end")
         return f"{byte_count(excess)} {side} of {memory}" if isinstance(excess, int) else f"{side} of {memory}"
 
@@ -98,10 +101,11 @@ def _overrun(operand: Operand, start: Number | None, size: Number | None) -> Ove
         return None
     overrun = Overrun(*layout.reach(start, count), size)
     if less(0, count):
-        return overrun if less(overrun.low, 0) or less(size, overrun.high) else None
-    # The count may be zero. What still counts is an overrun by the same amount whatever it is.
+        return overrun if less(overrun.low, 0) or exceeds(overrun.high, size) else None
+    # The count may be zero. What still counts is an overrun whatever it is.
     excess = overrun.high - size
-    return overrun if isinstance(excess, int) and excess > 0 else None
+    is_certain = excess > 0 if isinstance(excess, int) else less(0, excess) is None and exceeds(overrun.high, size)
+    return overrun if is_certain else None
 
 
 def buffer_overrun(buffer: Operand) -> Fault | None:

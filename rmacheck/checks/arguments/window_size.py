@@ -10,6 +10,7 @@ from rmacheck.checks.registry import Fault, note, rule
 from rmacheck.checks.wording import WIDEN_FIRST, variable_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Attach, WindowCreate
+from rmacheck.model.formulas import exceeds
 from rmacheck.model.numbers import less
 
 
@@ -55,7 +56,7 @@ def _larger_than_memory(event: Exposure) -> Fault | None:
     if not (memory and memory.block) or memory.flaw or memory.expired or size is None:
         return None
     block, room = memory.block, memory.room
-    if room is None or not less(room, size) or size == 0:
+    if room is None or not exceeds(size, room) or size == 0:
         return None
     name = f"`{block.name}`" if block.name else variable_name(event, "base", "the memory")
     call = event.site.title

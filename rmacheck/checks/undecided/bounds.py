@@ -8,9 +8,11 @@ from rmacheck.checks.arguments.bounds import buffer_overrun, is_inside, is_missh
 from rmacheck.checks.arguments.operands import Operand, buffers_of, exposures, target_of
 from rmacheck.checks.registry import Doubt, question
 from rmacheck.checks.undecided.wording import lacking, unknown
+from rmacheck.checks.wording import quoted
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Attach, Operation, WindowCreate
+from rmacheck.model.events import Attach, Operation, View, WindowCreate
 from rmacheck.model.findings import Check
+from rmacheck.model.formulas import exceeds
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
 from rmacheck.model.memory import NO_SPACE, Address
@@ -45,6 +47,17 @@ def exposures_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
                 call,
                 lacking("the size of its memory", memory.room) if is_size_known else unknown(call, "size", call.size),
             )
+
+
+@question(Check.BOUNDS, View)
+def arrays_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
+    creations = {(each.rank, each.site): each for each in graph.events(WindowCreate)}
+    for view in graph.events(View):
+        block, room = view.memory.block, view.memory.room
+        creation = creations.get((view.rank, block.made_at)) if block and block.made_at else None
+        if creation and room is not None and less(room, view.size) is None and not exceeds(view.size, room):
+            what = f"the size of {quoted(view, 'access', 'an array')}, which is laid over its memory,"
+            yield Doubt(creation, lacking(what, view.size - room))
 
 
 def _missing(graph: EventGraph, operation: Operation) -> str | None:

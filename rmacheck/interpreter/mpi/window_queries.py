@@ -7,6 +7,7 @@ from rmacheck.interpreter.blocks import EVERYWHERE
 from rmacheck.interpreter.mpi.handles import handler_returns, info_of, window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Group, Info, Segment, Win
+from rmacheck.interpreter.mpi.windows import allocate
 from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.events import SetInfo, SetName, SharedQuery, WindowQuery
 from rmacheck.model.handles import PROC_NULL, Flavor
@@ -102,6 +103,8 @@ def shared_query(call: Invocation) -> Outputs:
         if win.model.flavor is not Flavor.SHARED and isinstance(size, int):  # the library may have no way to map it
             size = call.rank.symbols.named("other windows can be mapped", 0, 1) * size
         return {"baseptr": segment.base, "size": size, "disp_unit": segment.disp_unit}
+    if win.has_one_owner and win.own and win.made_at and isinstance(own := win.own.base, Pointer):
+        return {"baseptr": allocate(call.rank, win.made_at, own.block.size, Flavor.SHARED)}
     base = call.rank.symbols.fresh(1)
     at = call.rank.heap.pointer(base)
     assert at is not None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from rmacheck.api.constants import MPI
 from rmacheck.interpreter.blocks import EVERYWHERE
@@ -14,10 +15,14 @@ from rmacheck.interpreter.mpi.meetings import meet
 from rmacheck.interpreter.mpi.objects import Comm, Segment, Win
 from rmacheck.interpreter.values import UNINITIALIZED, Overflowed, Pointer, Steps, Value
 from rmacheck.model.events import Attach, Detach, Release, WindowCreate, WindowFree
+from rmacheck.model.formulas import may_be_left_empty
 from rmacheck.model.handles import FLAVORS_BY_CALL, Flavor, Window
 from rmacheck.model.location import Site
 from rmacheck.model.memory import Death, Expiry, Memory, Storage
 from rmacheck.model.numbers import Affine, Number, bounds
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
 
 
 @models(*FLAVORS_BY_CALL)
@@ -48,7 +53,7 @@ def create(call: Invocation) -> Steps[Outputs]:
         _expose(call, base, size)
     else:
         event.is_undefined = flavor is not Flavor.DYNAMIC
-        base = 0 if flavor is Flavor.DYNAMIC else _allocate(call, size)
+        base = 0 if flavor is Flavor.DYNAMIC else allocate(rank, call.site, size, flavor)
     win.own = Segment(base, call.value("size") if size is None else size, disp_unit or call.value("disp_unit"))
     win.segments = yield from meet(call, comm, win.own)
     if flavor is Flavor.SHARED and win.segments and info is not None and "alloc_shared_noncontig" not in info:
@@ -58,7 +63,8 @@ def create(call: Invocation) -> Steps[Outputs]:
     if flavor in (Flavor.ALLOCATE, Flavor.SHARED):
         base = win.own.base
         assert isinstance(base, Pointer)
-        if flavor is Flavor.SHARED and (win.segments is None or info is None):
+        win.has_one_owner = flavor is Flavor.SHARED and win.segments is None and may_be_left_empty(size)
+        if flavor is Flavor.SHARED and (win.segments is None or info is None) and not win.has_one_owner:
             base.block.size = None  # another rank's segment may follow
         pointer = call.details.get("baseptr")
         event.memory = Memory(address_of(base), base.block.describe(), axes=pointer.axes if pointer else ())
@@ -79,12 +85,11 @@ def _overflow(size: Number | None) -> Site | None:
     return size.site if isinstance(size, Overflowed) else None
 
 
-def _allocate(call: Invocation, size: Number | None) -> Pointer:
-    name = call.site.variable("baseptr")
-    block = call.rank.heap.allocate(size, Storage.WINDOW, name, fill=unknown_fill())
-    block.made_at, block.is_watched, block.exposed = call.site, True, EVERYWHERE
-    call.rank.heap.used_by_rma[block] = None
-    call.rank.world.exposed[block] = FLAVORS_BY_CALL[call.spec.base]
+def allocate(rank: Rank, creation: Site, size: Number | None, flavor: Flavor) -> Pointer:
+    block = rank.heap.allocate(size, Storage.WINDOW, creation.variable("baseptr"), fill=unknown_fill())
+    block.made_at, block.is_watched, block.exposed = creation, True, EVERYWHERE
+    rank.heap.used_by_rma[block] = None
+    rank.world.exposed[block] = flavor
     return Pointer(block)
 
 
