@@ -60,6 +60,7 @@ class Rank:
         self.fuel_ends: float = math.inf  # the step at which the running quiet call is given up
         self.runs_out: Callable[[], bool] = bool  # asked at that step, whether it can be
         self.has_started = False
+        self.arguments: Sequence[Value] = ()  # those of the entry
         self._forgotten: list[frozenset[str] | None] = []  # globals that code passed over may have written; None: any
         self._constants: set[Block] = set()
 

@@ -74,6 +74,7 @@ def _live(rank: Rank, entry: Function) -> Steps[None]:
     ]
     if is_program and arguments:
         arguments[0] = rank.world.inputs.count_arguments(symbols.named("argc", 1))
+    rank.arguments = arguments
     try:
         result = yield from rank.call(entry, arguments)
         if not is_program:

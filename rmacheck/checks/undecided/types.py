@@ -11,8 +11,9 @@ from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Operation, OperationKind
 from rmacheck.model.findings import Check
 from rmacheck.model.handles import HandleState
-from rmacheck.model.numbers import less, product
+from rmacheck.model.numbers import equal, less, product
 
+_MOVING = (OperationKind.PUT, OperationKind.GET)
 _REDUCING = (OperationKind.ACCUMULATE, OperationKind.GET_ACCUMULATE, OperationKind.FETCH_AND_OP)
 
 
@@ -23,6 +24,10 @@ def unknown_signatures(graph: EventGraph) -> Iterator[Doubt]:
 
 def _missing(operation: Operation) -> str | None:
     target, buffers = target_of(operation), buffers_of(operation)
+    # A datatype matches itself, whatever it describes. Only a reduction asks for more.
+    is_same = (text := operation.site.text("origin_type")) and text == operation.site.text("target_type")
+    if is_same and operation.kind in _MOVING and equal(buffers[0].count, target.count):
+        return None
     for side in (*buffers, target):
         if side.datatype.layout is None and side.datatype.state is HandleState.VALID:
             return unknown(operation, "datatype" if operation.kind in SINGLE_ELEMENT else f"{side.role}_type")

@@ -41,6 +41,9 @@ def make_unit(
             unit.entries.append(function)
             if node.kind == Kind.DESTRUCTOR and node.owner:
                 unit.owners.append(Class(node.owner, symbols, program).as_owner())
+    # One macro, as that of a test, may define several functions. The outermost runs the others.
+    inner = {x for each in unit.entries for x in reach.named_by(each) if x.location == each.location and x is not each}
+    unit.entries = [each for each in unit.entries if each not in inner]
     lambdas = filter(None, map(program.function, symbols.lambdas))
     unit.entries += (each for each in lambdas if each.location.path in own and reach.has_rma(each))
     unit.has_main = bool(unit.programs)

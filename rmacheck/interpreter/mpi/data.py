@@ -30,6 +30,9 @@ def move_data(call: Invocation) -> Outputs:
         request = next(rank.mpi.request_ids) if call.takes("request") else None
         rank.emit(BufferUse(**call.place, reads=reads, writes=writes, request=request))
         outputs = {} if request is None else {"request": rank.mpi.add(Request(Pending(request)))}
+    packed = next((each for each in (*reads, *writes) if each.role == "packed"), None)
+    if packed and packed.count is not None and position is not None and not call.takes("datarep"):
+        outputs["position"] = position + packed.count
     if call.takes("file") and ("_all" in call.spec.name or "_ordered" in call.spec.name):
         rank.emit(UnseenCommunication(**call.place))  # a collective access may wait for the other ranks
     return outputs

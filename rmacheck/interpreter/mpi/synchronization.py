@@ -7,10 +7,11 @@ from rmacheck.interpreter.mpi.arguments import WindowArguments
 from rmacheck.interpreter.mpi.handles import window_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.meetings import meet
+from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.mpi.requests import test_succeeds
 from rmacheck.interpreter.values import Steps
 from rmacheck.model.events import SyncKind
-from rmacheck.model.numbers import Affine
+from rmacheck.model.numbers import Affine, equal
 from rmacheck.model.synchronization import Does, calls_that
 
 _COMPLETING_ALL = calls_that(Does.TARGET, but_not=Does.ONE_TARGET)
@@ -25,6 +26,8 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
     # Or else a later `if (locked >= 0)` could be guessed to be false.
     if event.kind is SyncKind.LOCK and isinstance(event.target, Affine):
         call.rank.symbols.assume(call.rank.symbols.compare(">=", event.target), True)
+    if event.kind in _COMPLETING_ONE and call.rank.world.size is None and isinstance(event.target, int):
+        _guess_other_targets(call, win, event.target)
     call.check(event, win.returns_errors)
     if event.kind is SyncKind.TEST:
         event.flag = test_succeeds(call, win)
@@ -36,3 +39,13 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
     if event.kind is SyncKind.FENCE and win.comm is not None and not win.is_freed:
         yield from meet(call, win.comm, None, key=("window", win.model.id, next(win.collectives)))
     return {"flag": int(event.flag)}
+
+
+def _guess_other_targets(call: Invocation, win: Win, completed: int) -> None:
+    """A function that is told its target may be told any, and not just the one that it names itself."""
+    symbols = call.rank.symbols
+    for target in win.in_flight:
+        if target in call.rank.arguments and isinstance(target, Affine) and equal(target, completed) is None:
+            wordings = f"the caller's target is rank {completed}", f"the caller's target is not rank {completed}"
+            is_other = call.rank.guess(("target", call.site.location), target, True, wordings)
+            symbols.assume(symbols.compare(">" if is_other else "==", target - completed), True)

@@ -9,6 +9,7 @@ from rmacheck.interpreter.mpi.communicators import split
 from rmacheck.interpreter.mpi.handles import comm_of
 from rmacheck.interpreter.mpi.invocation import Invocation, Outputs, models
 from rmacheck.interpreter.mpi.objects import Grid
+from rmacheck.interpreter.signals import Exited
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.handles import PROC_NULL
 
@@ -33,7 +34,9 @@ def factorize(call: Invocation) -> Outputs:
     nodes, dims = call.integer("nnodes"), call.integers("dims", call.number("ndims"))
     if nodes is None or dims is None or not 0 < nodes <= _MOST_NODES or min(dims, default=-1) < 0:
         return {}
-    nodes //= math.prod(width for width in dims if width)
+    nodes, rest = divmod(nodes, math.prod(width for width in dims if width))
+    if rest or (nodes > 1 and 0 not in dims):
+        raise Exited(is_failure=True)  # the program is meant for another number of ranks
     free = [1] * dims.count(0)
     primes, divisor = [], 2
     while nodes > 1:
