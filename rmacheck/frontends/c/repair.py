@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 
 from rmacheck.api.dialects import BEFORE_MPI
-from rmacheck.frontends.c.includes import is_own
+from rmacheck.frontends.c.includes import OWN_HEADERS, is_own
 from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.syntax.tree import Complaint, Tree
 from rmacheck.frontends.c.syntax.types import MADE_UP_NUMBER, UNKNOWN_TYPE
@@ -25,6 +27,8 @@ _DECLARATION = re.compile(
 )
 _POINTER_DECLARATOR = re.compile(r"\s*[*&]+\s*\w+\s*[=;,[]")
 _TEMPLATE_ARGUMENTS = re.compile(r"\s*<[\w\s:,*&<>]*>")
+_DECLARED_IN_C = re.compile(r"#define (\w+)|.*?(\w+)[(;]")
+_TAKES_ITERATOR = re.compile(r"\s*\([^,;]*(?:\.|->)c?begin\(")
 _ALIAS = re.compile(
     r"\s*(?:\w+\s*:\s+)?(?:typedef\s([^(]+?)\b\w+\s*|(?:template\s*<.*>\s*)?using\s+\w+\s*=(.+))", re.DOTALL
 )
@@ -32,6 +36,41 @@ _ALIAS = re.compile(
 
 def missing_names(errors: Iterable[Complaint]) -> Iterator[tuple[str, Position]]:
     return ((missing[2], position) for message, position in errors if (missing := _MISSING.fullmatch(message)))
+
+
+@cache
+def _c_declarations() -> dict[str, str]:
+    lines = Path(OWN_HEADERS, "on_demand", "libc.h").read_text(encoding="utf-8").splitlines()[1:]
+    return {found[1] or found[2]: line for line in lines if (found := _DECLARED_IN_C.match(line))}
+
+
+@cache
+def _cxx_declarations() -> dict[str, str]:
+    paragraphs = Path(OWN_HEADERS, "on_demand", "std.hpp").read_text(encoding="utf-8").split("\n\n")[1:]
+    return {name: each for each in paragraphs for name in each.partition("\n")[0].split()[1:]}
+
+
+@cache
+def _algorithms() -> frozenset[str]:
+    text = Path(OWN_HEADERS, "cxx", "algorithms.hpp").read_text(encoding="utf-8")
+    declared = re.findall(r"(\w+)\([IT] \*?first, |(?:SEARCH|REORDERING)\((\w+)", text)
+    return frozenset(map("".join, declared))
+
+
+def _standard(name: str, namespace: str | None, after: str, tree: Tree) -> Iterator[tuple[str, str]]:
+    """The true declarations that a missing name may need, each under a key of its own."""
+    if name == "assert":  # some header of the standard library has brought it along
+        yield "assert.h", "#include <assert.h>"
+    elif namespace in (None, "std") and (line := _c_declarations().get(name)):
+        yield line, f"#include <libc.h>\n__RMACHECK_BEGIN_C\n{line}\n__RMACHECK_END_C"
+        if namespace:
+            yield f"using ::{name};", f"namespace std {{ using ::{name}; }}"
+    elif namespace in (None, "std") and tree.is_cxx:
+        if paragraph := _cxx_declarations().get(name):
+            yield paragraph, f"#include <cxx/algorithms.hpp>\nnamespace std {{\n{paragraph}\n}}"
+        # A real iterator leads the lookup into `std`, but ours may be a pointer.
+        if not namespace and _TAKES_ITERATOR.match(after) and (paragraph or name in _algorithms()):
+            yield f"using std::{name};", f"#include <cxx/algorithms.hpp>\nusing std::{name};"
 
 
 def broken_aliases(errors: Iterable[Complaint]) -> Iterator[tuple[SourceText, int, int]]:
@@ -65,10 +104,12 @@ def declare_missing(tree: Tree, declarations: dict[str, str]) -> None:
         is_in_place = source.code.startswith(name, offset)
         before = source.code[max(offset - 200, 0) : offset].rstrip()
         after = source.code[offset + len(name) : offset + 400] if is_in_place else ""
+        # What has been declared so and is still missed is another thing of that name.
+        if untried := {each: text for each, text in _standard(name, namespace, after, tree) if each not in known}:
+            declarations |= untried
+            continue
         starts_statement = before.endswith((";", "{", "}", "::", "const", "static"))
-        if name == "assert":  # some header of the standard library has brought it along
-            declaration = "#include <assert.h>"
-        elif name.isupper() and "type" in complaint and _DECLARATION.match(after):
+        if name.isupper() and "type" in complaint and _DECLARATION.match(after):
             declaration = f"#define {name}"  # it stands for `inline`, an attribute or nothing
         elif is_cxx and after.lstrip().startswith("::"):
             declaration = f"namespace {name} {{}}"

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill
+from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill, forgotten_fill
 from rmacheck.interpreter.instructions import as_number
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
-from rmacheck.ir.expressions import INT, POINTER
+from rmacheck.ir.expressions import POINTER
 from rmacheck.model.memory import Death, Storage
-from rmacheck.model.numbers import Number, less
+from rmacheck.model.numbers import Affine, Number, less
 
-_MOST_SORTED = 64
+PAGE_SIZE = 4096
 
 
 def on_devices(names: str) -> list[str]:
@@ -74,6 +74,26 @@ def allocate_into(rank: Rank, call: LibraryCall) -> Value:
     if (holder := rank.heap.pointer(argument(rank, call, 0))) is not None:
         rank.heap.store(holder, POINTER.size, new_block(rank, number(rank, call, 2 if "posix" in call.name else 1)))
     return 0
+
+
+@model("mmap", does=Behaviour.READS)
+def map_pages(rank: Rank, call: LibraryCall) -> Value:
+    """At an address of the caller's, the pages may be part of a larger mapping."""
+    if argument(rank, call, 0) != 0:
+        return rank.symbols.forgotten("the result of `mmap`")
+    return new_block(rank, _in_pages(number(rank, call, 1)), forgotten_fill())
+
+
+@model("munmap", does=Behaviour.READS)
+def unmap_pages(rank: Rank, call: LibraryCall) -> Value:
+    at, size = argument(rank, call, 0), _in_pages(number(rank, call, 1))
+    if isinstance(at, Pointer) and at.offset == 0 and size is not None and size == at.block.size:
+        rank.release(at.block, Death.FREED)
+    return 0
+
+
+def _in_pages(size: Number) -> int | None:
+    return size + -size % PAGE_SIZE if isinstance(size, int) else None
 
 
 @model("realloc", does=Behaviour.READS)
@@ -158,30 +178,24 @@ def read(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("__rmacheck_sort_integers", does=Behaviour.WRITES)
-def sort_integers(rank: Rank, call: LibraryCall) -> Value:
-    """Exact for a few known ones, such as the ranks of a group."""
-    count = number(rank, call, 1)
-    if (at := touch(rank, call, 0, count * INT.size, is_store=True)) is not None:
-        places = [at + index * INT.size for index in range(count if isinstance(count, int) else 0)[:_MOST_SORTED]]
-        known = [value for place in places if isinstance(value := rank.heap.load(place, INT.size), int)]
-        rank.heap.forget(at, count * INT.size)
-        for place, value in zip(places, sorted(known), strict=True) if len(known) == count else ():
-            rank.heap.store(place, INT.size, value)
-    return 0
-
-
-@model("qsort", "__rmacheck_reorder", does=Behaviour.WRITES)
-def sort(rank: Rank, call: LibraryCall) -> Value:
-    size = product(rank, call, 1)
-    if (at := touch(rank, call, 0, size, is_store=True)) is not None:
-        rank.heap.forget(at, size)
-    return 0
-
-
-@model("fread", "fwrite", does=Behaviour.WRITES)
-def transfer(rank: Rank, call: LibraryCall) -> Value:
-    size, is_store = product(rank, call, 1), call.name == "fread"
-    if (at := touch(rank, call, 0, size, is_store=is_store)) is not None and is_store:
-        rank.heap.forget(at, size, spare_references=True)
+@model("fwrite", does=Behaviour.READS)
+def write_items(rank: Rank, call: LibraryCall) -> Value:
+    touch(rank, call, 0, product(rank, call, 1), is_store=False)
     return argument(rank, call, 2)
+
+
+@model("write", "pwrite", does=Behaviour.READS)
+def write_bytes(rank: Rank, call: LibraryCall) -> Value:
+    if len(call.arguments) == 3 + (call.name == "pwrite") and isinstance(call.arguments[2], int | Affine):
+        touch(rank, call, 1, call.arguments[2], is_store=False)
+    else:  # something else of that name
+        rank.access_unseen(call.arguments, f"it is given to `{call.name}`", may_store=False)
+    return rank.symbols.fresh()
+
+
+@model("pread", "__rmacheck_overwrite", does=Behaviour.WRITES)
+def read_bytes(rank: Rank, call: LibraryCall) -> Value:
+    index = int(call.name == "pread")
+    if (at := touch(rank, call, index, size := number(rank, call, index + 1), is_store=True)) is not None:
+        rank.heap.forget(at, size, spare_references=True)
+    return rank.symbols.fresh()

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from itertools import chain, repeat
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
+from rmacheck.interpreter.library import reading
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.symbols import may_be_shared
+from rmacheck.interpreter.symbols import may_be_shared, sole_unknown
 from rmacheck.interpreter.values import Pointer, Value
-from rmacheck.ir.expressions import INT, POINTER
+from rmacheck.ir.expressions import POINTER
 from rmacheck.model.numbers import Affine, Number
 
 _CONVERSION = re.compile(r"%[-+ #0-9.*]*(?:hh?|ll?|[zjtL])?(.)")
 _SCANNED_INTEGERS = {f"%{width}{kind}": 8 if width else 4 for width in ("", "l", "ll", "z") for kind in "diu"}
 _LINE = 3  # the size of the cell for an unknown line, which no load has
+_SIZES = 1 << 64
 _LEADING_INTEGER = re.compile(r"\s*[-+]?\d{1,18}")
 
 
@@ -36,12 +36,13 @@ def _read(rank: Rank, call: LibraryCall, index: int) -> str | None:
     return text
 
 
-def _write(rank: Rank, call: LibraryCall, text: str | None, room: Number | None = None) -> None:
-    """Put text where the first argument points, in a buffer of `room` bytes."""
-    if (at := touch(rank, call, 0, _size(text), is_store=True)) is not None:
-        rank.heap.forget(at, room if text is None else _size(text), spare_references=True)
+def _write(rank: Rank, call: LibraryCall, text: Value | None, room: Number | None = None) -> None:
+    """Put a text, or the unknown that stands for one, where the first argument points, in a buffer of `room` bytes."""
+    known = text if isinstance(text, str) else None
+    if (at := touch(rank, call, 0, _size(known), is_store=True)) is not None:
+        rank.heap.forget(at, room if known is None else _size(known), spare_references=True)
         if text is not None:
-            rank.heap.store(at, min(_size(text), POINTER.size), text)
+            rank.heap.store(at, _LINE if known is None else min(_size(known), POINTER.size), text)
 
 
 def _size(text: str | None) -> int:
@@ -58,31 +59,30 @@ def _content(value: Value) -> Value:
     return value
 
 
-class _Streams(Counter[Value]):
-    """How much a rank has read from each file."""
-
-
-def _next_from(rank: Rank, source: Value) -> Affine:
-    """The next item of a file: the same on all ranks that have opened one of the same name."""
-    if not may_be_shared(source) or rank.summary is not None:
-        return rank.symbols.fresh()
-    (counts := rank.state_of(_Streams))[source] += 1
-    return rank.symbols.shared((source, counts[source]), rank.index)
+def _origin(rank: Rank, text: Value) -> Value | None:
+    """Where a text was read. One that the scan has lost track of is taken to be from the same place on all ranks."""
+    place = reading.place_in(rank, text)
+    return place if may_be_shared(place) else None
 
 
 @model("fopen", does=Behaviour.READS)
 def open_file(rank: Rank, call: LibraryCall) -> Value:
     name = _content(argument(rank, call, 0))
-    return _next_from(rank, name)
+    return rank.symbols.shared(reading.move(rank, name), rank.index) if may_be_shared(name) else rank.symbols.fresh()
 
 
 @model("fgets", does=Behaviour.WRITES)
 def read_line(rank: Rank, call: LibraryCall) -> Value:
-    line = _next_from(rank, argument(rank, call, 2))
-    _write(rank, call, None, number(rank, call, 1))
-    if (at := rank.heap.pointer(argument(rank, call, 0))) is not None:
-        rank.heap.store(at, _LINE, line)
+    line = reading.next_item(rank, argument(rank, call, 2))
+    _write(rank, call, line, number(rank, call, 1))
     return rank.symbols.derived((call.name, line))
+
+
+@model("__rmacheck_next_text", does=Behaviour.READS)
+def next_text(rank: Rank, call: LibraryCall) -> Value:
+    """From a C++ stream, whose text `<<` may have changed on this rank alone."""
+    reading.start(rank, text := rank.symbols.fresh(1), reading.move(rank, *call.arguments))
+    return text
 
 
 def _result(rank: Rank, call: LibraryCall, low: float = float("-inf")) -> Value:
@@ -95,7 +95,9 @@ def _result(rank: Rank, call: LibraryCall, low: float = float("-inf")) -> Value:
 
 @model("strcpy", does=Behaviour.WRITES)
 def copy(rank: Rank, call: LibraryCall) -> Value:
-    _write(rank, call, _read(rank, call, 1))
+    _read(rank, call, 1)
+    text = _content(argument(rank, call, 1))
+    _write(rank, call, text if may_be_shared(text) else None)
     return argument(rank, call, 0)
 
 
@@ -116,7 +118,49 @@ def append(rank: Rank, call: LibraryCall) -> Value:
 @model("__rmacheck_concatenate", does=Behaviour.READS)
 def concatenate(rank: Rank, call: LibraryCall) -> Value:
     head, tail = _read(rank, call, 0), _read(rank, call, 1)
-    return rank.symbols.fresh(1) if head is None or tail is None else head + tail
+    return _result(rank, call, 1) if head is None or tail is None else head + tail
+
+
+@model("__rmacheck_snapshot", does=Behaviour.READS)
+def snapshot(rank: Rank, call: LibraryCall) -> Value:
+    """The text in a buffer now, which later stores to the buffer leave alone."""
+    if isinstance(held := call.arguments[0], Pointer):
+        _read(rank, call, 0)
+        held = _content(held)
+    return rank.symbols.fresh(1) if isinstance(held, Pointer) else held
+
+
+class _Owners(dict[Value, int]):
+    """Numbers the strings whose characters were handed out."""
+
+
+@model("__rmacheck_writable", does=Behaviour.READS)
+def make_writable(rank: Rank, call: LibraryCall) -> Value:
+    """Characters of one string's own, which its copies do not share."""
+    text, owner = call.arguments
+    if (symbol := sole_unknown(text)) and symbol.formula[:1] == (call.name,):
+        text = symbol.sources[0]
+    owners = rank.state_of(_Owners)
+    origin = text if isinstance(text, Affine) else rank.symbols.fresh(1)
+    return rank.symbols.derived((call.name, origin, owners.setdefault(owner, len(owners))), 1)
+
+
+@model("__rmacheck_substring", does=Behaviour.READS)
+def substring(rank: Rank, call: LibraryCall) -> Value:
+    text, start, count = call.arguments
+    if isinstance(text, str) and text.isascii() and isinstance(start, int) and isinstance(count, int):
+        return text[start % _SIZES :][: count % _SIZES]
+    reading.start(rank, part := _result(rank, call, 1), reading.place_in(rank, text))
+    return part
+
+
+@model("__rmacheck_find", does=Behaviour.READS)
+def find(rank: Rank, call: LibraryCall) -> Value:
+    text, part, start, is_backward = call.arguments
+    if isinstance(text, str) and text.isascii() and isinstance(part, str) and isinstance(start, int):
+        start %= _SIZES
+        return (text.rfind(part, 0, start + len(part)) if is_backward else text.find(part, start)) % _SIZES
+    return _result(rank, call)
 
 
 @model("strdup", does=Behaviour.READS)
@@ -145,17 +189,27 @@ def compare(rank: Rank, call: LibraryCall) -> Value:
 
 @model("atoi", "atol", "atoll", "strtol", "strtoll", "strtoul", "strtoull", does=Behaviour.WRITES)
 def parse_integer(rank: Rank, call: LibraryCall) -> Value:
-    digits = _LEADING_INTEGER.match(_read(rank, call, 0) or "")
-    if call.name.startswith("ato"):
-        return int(digits[0]) if digits else rank.world.inputs.read(rank, _result(rank, call), call.text(0))
-    if (end := rank.heap.pointer(argument(rank, call, 1))) is not None:
+    text, is_plain = _read(rank, call, 0), call.name.startswith("ato")
+    base = 10 if is_plain else number(rank, call, 2)
+    if not is_plain and (end := rank.heap.pointer(argument(rank, call, 1))) is not None:
         rank.heap.forget(end, POINTER.size)
-    return rank.world.inputs.read(rank, _result(rank, LibraryCall(call.name, call.arguments[:1], ())), call.text(0))
+    if text is None:
+        item = _result(rank, LibraryCall("atoi", call.arguments[:1], ()))
+        return reading.as_input(rank, item, _origin(rank, _content(argument(rank, call, 0))), call.text(0))
+    digits = _LEADING_INTEGER.match(text)  # the program's own text is no input
+    if digits and (base == 10 or (base == 0 and not digits[0].lstrip().lstrip("-+").startswith("0"))):
+        return int(digits[0])
+    return rank.symbols.forgotten()
 
 
 @model("__rmacheck_read_integer", does=Behaviour.READS)
 def read_integer(rank: Rank, call: LibraryCall) -> Value:
-    return rank.world.inputs.read(rank, rank.symbols.fresh())
+    return reading.as_input(rank, rank.symbols.fresh(), reading.move(rank, call.arguments[0]))
+
+
+@model("__rmacheck_decimal", does=Behaviour.READS)
+def to_decimal(rank: Rank, call: LibraryCall) -> Value:
+    return str(given) if isinstance(given := call.arguments[0], int) else _result(rank, call, 1)
 
 
 @model("getenv", does=Behaviour.READS)
@@ -178,7 +232,9 @@ def format_text(rank: Rank, call: LibraryCall) -> Value:
     text = _format(text_of(argument(rank, call, 1 + is_bounded)), call.arguments[2 + is_bounded :])
     if text is not None and is_bounded:
         text = text[: room - 1] if isinstance(room, int) and room > 0 else None
-    _write(rank, call, text, room)
+    parts = [_content(value) for value in call.arguments[1:]]
+    is_named = text is None and all(map(may_be_shared, parts))
+    _write(rank, call, rank.symbols.derived((call.name, *parts)) if is_named else text, room)
     return rank.symbols.fresh(0)
 
 
@@ -217,41 +273,34 @@ def scan_text(rank: Rank, call: LibraryCall) -> Value:
     template = text_of(argument(rank, call, first - 1)) or ""
     conversions = [each[0] for each in _CONVERSION.finditer(template) if each[1] != "%" and "*" not in each[0]]
     source = _content(argument(rank, call, 0))
-    if call.name == "sscanf" and may_be_shared(source):
-        items = rank.symbols.derived((source, template))
+    known = _scanned(source, template) if call.name == "sscanf" else None
+    place: Value | None
+    if call.name == "fscanf":
+        items = reading.next_item(rank, source)
+        place = reading.place_in(rank, items)
+    elif call.name == "sscanf":
+        items = rank.symbols.derived((source, template)) if may_be_shared(source) else rank.symbols.fresh()
+        place = _origin(rank, source)
     else:
-        items = _next_from(rank, source) if call.name == "fscanf" else rank.symbols.fresh()
+        items, place = rank.symbols.fresh(), None
     for index, conversion in zip(range(first, len(call.arguments)), chain(conversions, repeat("")), strict=False):
         size = _SCANNED_INTEGERS.get(conversion)
         if (at := touch(rank, call, index, size or 1, is_store=True)) is None:
             continue
-        if size:
-            item = rank.symbols.derived(("item", items, index))
-            rank.heap.store(at, size, rank.world.inputs.read(rank, item, call.text(index).removeprefix("&")))
-        else:
+        if not size:
             rank.heap.forget(at, spare_references=True, is_data=True)
-    return rank.symbols.derived(("count", items))
+        elif known is None:
+            item = rank.symbols.derived(("item", items, index))
+            rank.heap.store(at, size, reading.as_input(rank, item, place, call.text(index).removeprefix("&")))
+        else:
+            rank.heap.store(at, size, known[index - first] if known else rank.symbols.forgotten())
+    return len(known) if known else rank.symbols.derived(("count", items))
 
 
-@dataclass(slots=True)
-class _Options:
-    read: int = 0
-
-
-@model("getopt", "getopt_long", "getopt_long_only")
-def next_option(rank: Rank, call: LibraryCall) -> Value:
-    """Every rank has the same command line."""
-    options = rank.state_of(_Options)
-    options.read += 1
-    inputs, option = rank.world.inputs, rank.symbols.named(("option", options.read), -1)
-    if inputs.uses_defaults:
-        rank.heap.store(Pointer(rank.global_block("optind")), INT.size, 1)
-        return -1
-    for name, stored in (("optarg", POINTER), ("optind", INT)):
-        # Not joined with what it held, which nobody reads unless this call is made.
-        rank.global_block(name).contents.put(0, stored.size, rank.symbols.named((name, options.read)))
-    if len(call.arguments) > 3:  # a long option may set its index, and a flag that its entry points to
-        for value in rank.heap.reach(call.arguments[3:]):
-            if isinstance(value, Pointer):
-                rank.heap.forget_block(value.block, spare_references=True)
-    return inputs.or_default(option, -1)
+def _scanned(text: Value, template: str) -> list[int] | None:
+    """The numbers in the program's own text, which is no input. Empty unless it holds just what is asked for."""
+    if not isinstance(text, str):
+        return None
+    words = text.split()
+    is_plain = template.split() == ["%d"] * len(words) and all(map(_LEADING_INTEGER.fullmatch, words))
+    return list(map(int, words)) if is_plain else []

@@ -8,30 +8,43 @@ from collections.abc import Callable
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
-from rmacheck.interpreter.library.c_memory import argument, on_devices
+from rmacheck.interpreter.library.c_memory import PAGE_SIZE, argument, number, on_devices
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Value
-from rmacheck.model.numbers import Affine
+from rmacheck.model.numbers import Affine, bounds
 
 _RAND_MAX = 2**31 - 1
-_PAGE_SIZE = 4096
+_ASKS_FOR_PAGE_SIZE = 30  # `_SC_PAGESIZE`
+
+
+def _round(real: float) -> int:
+    """A half goes away from zero."""
+    return int(math.copysign(math.floor(abs(real) + 0.5), real))
+
+
+_INTEGRAL: dict[str, Callable[..., int]] = {
+    **dict.fromkeys(("lround", "llround"), _round),
+    **dict.fromkeys(("lrint", "llrint"), round),
+}
 _COMPUTED: dict[str, Callable[..., float]] = {
     **{name: getattr(math, name) for name in ("sqrt", "cbrt", "pow", "floor", "ceil", "trunc", "fabs", "fmod")},
     **{name: getattr(math, name) for name in ("exp", "log", "log2", "log10")},
-    "round": lambda number: math.copysign(math.floor(abs(number) + 0.5), number),
+    "exp2": math.exp2,
+    "round": _round,
+    "rint": round,
     "fmin": min,
     "fmax": max,
 }
-_MATHEMATICS = """acos acosh asin asinh atan atan2 atanh cabs cexp cimag conj copysign cos cosh creal erf erfc exp2
-expm1 fma hypot ldexp lgamma llrint llround log1p lrint lround rint sin sinh tan tanh tgamma"""
-_PURE = """clz ctz isalnum isalpha isdigit isfinite isinf islower isnan isspace isupper popcount sysconf
-tolower toupper"""
-_HARMLESS = """access atexit clock close difftime drand48 fclose feof ferror fflush fgetc fputc fseek ftell
-getchar getpid lrand48 mrand48 open pause perror prefetch putc putchar putenv remove rewind sched_yield setbuf setenv
-setvbuf signal sleep srand srand48 srandom system unlink usleep va_end vfprintf vprintf write"""
+_MATHEMATICS = """acos acosh asin asinh atan atan2 atanh cabs cexp cimag conj copysign cos cosh creal erf erfc
+expm1 fma hypot ldexp lgamma log1p sin sinh tan tanh tgamma"""
+_PURE = """clz ctz isalnum isalpha isdigit isfinite isinf islower isnan isspace isupper popcount tolower
+toupper"""
+_HARMLESS = """access atexit clock close difftime drand48 fclose feof ferror fflush fputc ftell
+getchar getpid lrand48 mrand48 open pause perror prefetch putc putchar putenv remove sched_yield setbuf setenv
+setvbuf signal sleep srand srand48 srandom system unlink usleep va_end vfprintf vprintf"""
 _WRITING = """? clock_gettime frexp fstat getcwd gethostname getline getrusage gettimeofday localtime modf
 nanosleep rand_r read stat strftime strtod strtof strtok strtok_r time va_copy va_start vsnprintf vsprintf"""
 _HARMLESS_ON_DEVICES = "DeviceSynchronize GetErrorString SetDevice"
@@ -40,16 +53,17 @@ MemcpyDtoH MemcpyFromSymbol MemcpyHtoD MemcpyPeer MemcpyToSymbol Memset Memset2D
 
 
 @model(
-    *(name + suffix for name in (*_COMPUTED, *_MATHEMATICS.split()) for suffix in ("", "f", "l")),
+    *(name + suffix for name in (*_COMPUTED, *_INTEGRAL, *_MATHEMATICS.split()) for suffix in ("", "f", "l")),
     *_PURE.split(),
     does=Behaviour.READS,
 )
 def calculate(rank: Rank, call: LibraryCall) -> Value:
     values = [settled(value) for value in call.arguments]
-    function = _COMPUTED.get(call.name) or _COMPUTED.get(call.name[:-1])
+    name = call.name if call.name in _COMPUTED or call.name in _INTEGRAL else call.name[:-1]
+    function = _COMPUTED.get(name) or _INTEGRAL.get(name)
     if function is not None and all(isinstance(value, int | float) for value in values):
         try:
-            return float(function(*values))
+            return function(*values) if name in _INTEGRAL else float(function(*values))
         except (ArithmeticError, ValueError, TypeError):
             return rank.symbols.fresh()
     if all(isinstance(value, int | float | Affine) for value in values):
@@ -62,14 +76,20 @@ def absolute(rank: Rank, call: LibraryCall) -> Value:
     return arithmetic.unary(rank.symbols, "abs", argument(rank, call, 0))
 
 
-@model("getpagesize", does=Behaviour.READS)
-def page_size(rank: Rank, call: LibraryCall) -> Value:
-    return _PAGE_SIZE
+@model("getpagesize", "sysconf", does=Behaviour.READS)
+def configuration(rank: Rank, call: LibraryCall) -> Value:
+    name = number(rank, call, 0) if call.name == "sysconf" else _ASKS_FOR_PAGE_SIZE
+    return PAGE_SIZE if name == _ASKS_FOR_PAGE_SIZE else rank.symbols.derived((call.name, name))
 
 
 @model("rand", "random", does=Behaviour.READS)
 def random_number(rank: Rank, call: LibraryCall) -> Value:
     return rank.symbols.fresh(0, _RAND_MAX)
+
+
+@model("__rmacheck_draw", does=Behaviour.READS)
+def draw(rank: Rank, call: LibraryCall) -> Value:
+    return rank.symbols.fresh(bounds(number(rank, call, 0))[0], bounds(number(rank, call, 1))[1])
 
 
 @model(*_HARMLESS.split(), *on_devices(_HARMLESS_ON_DEVICES), does=Behaviour.READS)

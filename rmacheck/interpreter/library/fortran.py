@@ -8,16 +8,18 @@ from itertools import compress
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.library import reading
+from rmacheck.interpreter.library.arrays import items_at
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.symbols import is_uniform, settled
+from rmacheck.interpreter.symbols import is_uniform, may_be_shared, settled
 from rmacheck.interpreter.unseen import call_unseen
-from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
+from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.model.location import Location
 from rmacheck.model.numbers import Affine
 
 _INTEGER = re.compile(r" *[-+]?[0-9]{1,18} *")
-_MOST_ITEMS = 64  # of an array that is gone through
+_INTEGERS = re.compile(r" *[-+]?[0-9]+(?:(?: *, *| +)[-+]?[0-9]+)* *")
 _ANY_OBJECT = 1 << 40  # more bytes than one has
 
 
@@ -32,11 +34,36 @@ class _OwnFiles(set[Value]):
 @model("fortran.open", does=Behaviour.READS)
 def open_file(rank: Rank, call: LibraryCall) -> Value:
     unit, name = call.arguments
+    reading.start(rank, unit, name)
     if isinstance(name, str) or is_uniform(name):
         rank.state_of(_OwnFiles).discard(unit)
     else:
         rank.state_of(_OwnFiles).add(unit)
     return 0
+
+
+@model("fortran.move", does=Behaviour.READS)
+def move_in_file(rank: Rank, call: LibraryCall) -> Value:
+    """Takes a unit, and the record or position if the statement names one."""
+    if may_be_shared(call.arguments[0]):
+        reading.move(rank, *call.arguments)
+    return 0
+
+
+def _place(rank: Rank, unit: Value) -> Value | None:
+    """A unit that is not known is taken to be the same on all ranks."""
+    return reading.place_in(rank, unit) if may_be_shared(unit) else None
+
+
+@model("fortran.field", does=Behaviour.READS)
+def field(rank: Rank, call: LibraryCall) -> Value:
+    """What an item is read from. Takes the text, the item's index, and its width: 0 in a list, negative if unknown."""
+    text, index, width = call.arguments
+    if not isinstance(text, str) or not isinstance(index, int) or not isinstance(width, int):
+        return text
+    if width:
+        return text[:width] if width > 0 and index == 0 else ""
+    return "".join(text.replace(",", " ").split()[index : index + 1]) if _INTEGERS.fullmatch(text) else ""
 
 
 @model("fortran.surely", does=Behaviour.READS)
@@ -46,13 +73,13 @@ def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
 
 @model("fortran.input", does=Behaviour.READS)
 def read_input(rank: Rank, call: LibraryCall, *limits: int) -> Value:
-    """All ranks get the same value the n-th time that they read at one statement."""
+    """All ranks get the same value the n-th time that they read at one statement, if from the same place."""
     if call.arguments[0] in rank.state_of(_OwnFiles):
         return rank.symbols.fresh()
     reads = rank.state_of(_Reads)
     location = rank.frame.location
     reads[location] += 1
-    return rank.symbols.named((call.name, location, reads[location]), *limits)
+    return rank.symbols.named((call.name, location, reads[location], _place(rank, call.arguments[0])), *limits)
 
 
 @model("fortran.input_integer", does=Behaviour.READS)
@@ -63,14 +90,14 @@ def read_integer(rank: Rank, call: LibraryCall) -> Value:
         return int(unit) if _INTEGER.fullmatch(unit) else rank.symbols.forgotten()
     value = read_input(rank, call)
     default = kept if isinstance(kept, int) and kept > 0 else None  # any other may only mark it as not set
-    return rank.world.inputs.read(rank, value, default=default) if is_uniform(value) else value
+    return reading.as_input(rank, value, _place(rank, unit), default=default) if is_uniform(value) else value
 
 
 @model("fortran.input_flag", does=Behaviour.READS)
 def read_flag(rank: Rank, call: LibraryCall) -> Value:
-    value, kept = read_input(rank, call, 0, 1), settled(call.arguments[1])
+    value, unit, kept = read_input(rank, call, 0, 1), call.arguments[0], settled(call.arguments[1])
     default = kept if isinstance(kept, int) else None
-    return rank.world.inputs.read(rank, value, default=default) if is_uniform(value) else value
+    return reading.as_input(rank, value, _place(rank, unit), default=default) if is_uniform(value) else value
 
 
 @model("fortran.argument_count", does=Behaviour.READS)
@@ -129,18 +156,10 @@ def clone_objects(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-def _items(rank: Rank, address: Value, size: Value, count: Value) -> list[Value] | None:
-    at, count = rank.heap.pointer(address), settled(count)
-    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > _MOST_ITEMS:
-        return None
-    items = [rank.heap.load(at + index * size, size) for index in range(count)]
-    return None if UNINITIALIZED in items else items
-
-
 @model("fortran.reduce", does=Behaviour.READS)
 def reduce_items(rank: Rank, call: LibraryCall) -> Value:
     operator, *array = call.arguments
-    items = _items(rank, *array)
+    items = items_at(rank, *array)
     if items is None or (not items and operator in ("min", "max")):
         return rank.symbols.fresh()
     total = items[0] if operator in ("min", "max") else int(operator in ("*", "and"))
@@ -152,8 +171,8 @@ def reduce_items(rank: Rank, call: LibraryCall) -> Value:
 @model("fortran.pack", does=Behaviour.WRITES)
 def pack_items(rank: Rank, call: LibraryCall) -> Value:
     target, source, mask, size, flag_size, count = call.arguments
-    at, items = rank.heap.pointer(target), _items(rank, source, size, count)
-    truths = [rank.symbols.truth(flag) for flag in _items(rank, mask, flag_size, count) or ()]
+    at, items = rank.heap.pointer(target), items_at(rank, source, size, count)
+    truths = [rank.symbols.truth(flag) for flag in items_at(rank, mask, flag_size, count) or ()]
     if at and items and isinstance(size, int) and None not in truths:
         for index, item in enumerate(compress(items, truths)):
             rank.heap.store(at + index * size, size, item)

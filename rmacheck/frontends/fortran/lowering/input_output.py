@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
@@ -10,10 +12,11 @@ from rmacheck.frontends.fortran.lowering.values import Place, Value, array_of
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.actions import Listing
 from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference
-from rmacheck.ir.expressions import Expression, Load
+from rmacheck.ir.expressions import Constant, Expression, Load
 
 _READERS = {Base.INTEGER: "fortran.input_integer", Base.LOGICAL: "fortran.input_flag"}
 _RESULTS = frozenset({"iostat", "iomsg", "newunit", "size"})
+_ONE_INTEGER = re.compile(r"""['"]\(i([1-9][0-9]*)\)['"]""", re.IGNORECASE)
 _MAX_ITEMS_READ = 4  # one by one, as the extents of a grid are
 
 
@@ -39,9 +42,16 @@ def receive(context: Context, place: Place, unit: Expression = UNKNOWN, *, is_op
 def transfer(context: Context, statement: Listing) -> None:
     keyword, given = statement.keyword, statement.control("unit", 0) or statement.control("newunit")
     unit = given.node if given and given.text != "*" else None
-    source = _source(context, unit) if keyword == "read" and unit else UNKNOWN
-    for item in (each.node for each in statement.items if each.text):
-        _transfer(context, item, source if keyword == "read" else None)
+    source, is_text = _source(context, unit, statement) if keyword == "read" and unit else (UNKNOWN, False)
+    form = given.text.replace(" ", "") if (given := statement.control("fmt", 1)) else ""
+    for index, item in enumerate(each.node for each in statement.items if each.text):
+        if not is_text:
+            _transfer(context, item, source if keyword == "read" else None)
+        elif place := designators.designate(context, item, is_variable=True):
+            form = "" if place.dimensions or place.type.layout else form  # which takes several fields
+            receive(context, place, _field(context, source, form, index))
+        else:
+            _transfer(context, item, _field(context, source, form := "", index))
     place = designators.designate(context, unit) if keyword == "write" and unit else None
     if place and place.type.base is Base.CHARACTER:
         accesses.write(context, place, Value())
@@ -70,12 +80,21 @@ def _read_group(context: Context, name: str, source: Expression) -> None:
                 receive(context, designators.variable(context, symbol), source, is_optional=True)
 
 
-def _source(context: Context, unit: Node) -> Expression:
+def _source(context: Context, unit: Node, statement: Listing) -> tuple[Expression, bool]:
+    """The unit that is read, and whether it is a string."""
     value = expressions.evaluate(context, unit)
-    source = context.hold(value.expression)
-    if value.type.base is Base.CHARACTER:  # a string is its own name
+    source, is_text = context.hold(value.expression), value.type.base is Base.CHARACTER
+    if is_text:  # a string is its own name
         context.call("fortran.open", source, source)
-    return source
+    else:
+        places = filter(None, map(statement.control, ("rec", "pos")))
+        context.call("fortran.move", source, *(expressions.scalar(context, each.node) for each in places))
+    return source, is_text
+
+
+def _field(context: Context, text: Expression, form: str, index: int) -> Expression:
+    width = 0 if form == "*" else int(found[1]) if (found := _ONE_INTEGER.fullmatch(form)) else -1
+    return context.call("fortran.field", text, Constant(index), Constant(width))
 
 
 def _transfer(context: Context, item: Node, source: Expression | None) -> None:

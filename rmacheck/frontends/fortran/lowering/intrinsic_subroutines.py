@@ -35,8 +35,7 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
         for place in filter(None, (each.place for each in actuals[_WRITERS[name] :])):
             accesses.write(context, place, Value())
     elif name in _INPUTS:
-        for place in filter(None, (each.place for each in actuals[_INPUTS[name] :])):
-            input_output.receive(context, place)
+        _receive(context, actuals[: _INPUTS[name]], actuals[_INPUTS[name] :])
     elif name in ("exit", "abort"):
         is_failure = name == "abort" or any(each.value(context).expression != ZERO for each in actuals)
         stop(context, is_failure=is_failure)
@@ -50,6 +49,13 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
     else:
         return None
     return Value()
+
+
+def _receive(context: Context, chosen: Sequence[Actual], results: Sequence[Actual]) -> None:
+    """`chosen` holds the number of an argument or the name of a variable, if one is given."""
+    source = context.call("fortran.pure", Constant("argument"), *(each.value(context).expression for each in chosen))
+    for place in filter(None, (each.place for each in results)):
+        input_output.receive(context, place, source)
 
 
 def stop(context: Context, *, is_failure: bool) -> None:

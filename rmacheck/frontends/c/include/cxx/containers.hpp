@@ -11,6 +11,7 @@
     T *end() const { return (T *)first + count; } \
     const T *cbegin() const { return first; } \
     const T *cend() const { return first + count; } \
+    __RMACHECK_REVERSIBLE \
     constexpr T &operator[](size_t index) const { return (T &)first[index]; } \
     T &at(size_t index) const { return (T &)first[index]; } \
     T &front() const { return (T &)first[0]; } \
@@ -27,14 +28,21 @@ template <class T, size_t N> struct array {
     T items_[N ? N : 1];
     __RMACHECK_CONTIGUOUS(items_, N)
     void fill(const T &value) { std::fill_n(items_ + 0, N, value); }
+    void swap(array &other) { std::swap(*this, other); }
 };
 template <class T, class... U> array(T, U...) -> array<T, 1 + sizeof...(U)>;
 
 template <class T, size_t = ~0UL> struct span {
-    span(T *first = nullptr, size_t count = 0) : first_(first), size_(count) {}
+    span() : span(nullptr, 0) {}
+    span(T *first, size_t count) : first_(first), size_(count) {}
     template <class C> requires requires(C c) { c.data(); } span(C &&items) : span(items.data(), items.size()) {}
+    template <size_t N> span(T (&items)[N]) : span(items, N) {}
     __RMACHECK_CONTIGUOUS(first_, size_)
     size_t size_bytes() const { return size_ * sizeof(T); }
+    span<T> subspan(size_t start, size_t count) const { return span<T>(first_ + start, count); }
+    span<T> subspan(size_t start) const { return subspan(start, size_ - start); }
+    span<T> first(size_t count) const { return subspan(0, count); }
+    span<T> last(size_t count) const { return subspan(size_ - count); }
 
 private:
     T *first_;
@@ -102,6 +110,11 @@ template <class T, class = allocator<T>> struct vector {
         clear();
         append(first, last - first);
     }
+    void assign(initializer_list<T> items) { assign(items.begin(), items.end()); }
+    template <class I> requires __is_class(I) void assign(I first, I last) {
+        clear();
+        insert(end(), first, last);
+    }
     template <class... A> T &emplace_back(A &&...arguments) {
         make_room(size_ + 1);
         return *new (first_ + size_++) T(std::forward<A>(arguments)...);
@@ -125,7 +138,18 @@ template <class T, class = allocator<T>> struct vector {
         construct(gap, first, last - first);
         return gap;
     }
-    T *insert(const T *, size_t, const T &), *insert(const T *, initializer_list<T>);
+    template <class I> requires __is_class(I) T *insert(const T *position, I first, I last) {
+        vector items(first, last);
+        return insert(position, items.begin(), items.end());
+    }
+    T *insert(const T *position, size_t count, const T &value) {
+        vector items(count, value);
+        return insert(position, items.begin(), items.end());
+    }
+    T *insert(const T *position, initializer_list<T> items) { return insert(position, items.begin(), items.end()); }
+    template <class... A> T *emplace(const T *position, A &&...arguments) {
+        return insert(position, T(std::forward<A>(arguments)...));
+    }
     T *erase(const T *position) { return erase(position, position + 1); }
     T *erase(const T *first, const T *last) {
         if constexpr (!__is_trivially_destructible(T)) for (ptrdiff_t at = 0; at < last - first; ++at) first[at].~T();

@@ -18,9 +18,11 @@ void __rmacheck_relocate(void *, const void *, size_t);
 namespace std {
 using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t, ::FILE;
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
+using ::int_fast32_t, ::int_fast64_t, ::uint_fast32_t, ::uint_fast64_t, ::intmax_t, ::uintmax_t;
 using ::malloc, ::calloc, ::realloc, ::aligned_alloc, ::free, ::exit, ::abort, ::getenv, ::atoi, ::atol, ::atof, ::rand;
 using ::memcpy, ::memmove, ::memset, ::memcmp, ::strcmp, ::strncmp, ::strlen, ::strcpy, ::strncpy, ::strtol;
-using ::atoll, ::strtoll, ::strtoul, ::strtoull;
+using ::atoll, ::strtoll, ::strtoul, ::strtoull, ::labs, ::strcat, ::strchr, ::strstr;
+using ::fopen, ::fclose, ::fread, ::fwrite, ::sscanf;
 using ::printf, ::fprintf, ::sprintf, ::snprintf, ::puts, ::fflush;
 using ::fabs, ::sqrt, ::pow, ::floor, ::ceil, ::exp, ::log, ::log2, ::round, ::sin, ::cos, ::tan;
 using ::abs;
@@ -116,6 +118,10 @@ template <class T> void swap(T &left, T &right) {
     T kept = std::move(left);
     left = std::move(right);
     right = std::move(kept);
+}
+
+template <class T, size_t N> void swap(T (&left)[N], T (&right)[N]) {
+    for (size_t at = 0; at < N; ++at) std::swap(left[at], right[at]);
 }
 
 template <class T, class U = T> T exchange(T &place, U &&value) {

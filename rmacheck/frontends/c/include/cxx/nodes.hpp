@@ -69,11 +69,16 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
     iterator end() const { return {ring_}; }
     iterator cbegin() const { return begin(); }
     iterator cend() const { return end(); }
+    __RMACHECK_REVERSIBLE
     T &front() const { return *begin(); }
     T &back() const { return end()[-1]; }
     T &top() const { return back(); }
 
     iterator lower_bound(const K &key) const { return {__rmacheck_seek(ring_, part<0>(key), part<1>(key))}; }
+    iterator upper_bound(const K &key) const {
+        iterator found = lower_bound(key);
+        return found + has(found, key);
+    }
     iterator find(const K &key) const {
         iterator found = lower_bound(key);
         return !__rmacheck_is_whole(found.at) || has(found, key) ? found : end();
@@ -107,6 +112,7 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
     void push_back(T value) { emplace(std::move(value)); }
     void push(T value) { emplace(std::move(value)); }
     void push_front(T value) { insert(begin(), std::move(value)); }
+    template <class... A> void emplace_front(A &&...arguments) { push_front(T(std::forward<A>(arguments)...)); }
     void resize(size_t count, const T &value = T()) {
         if (!__rmacheck_is_whole(ring_) || count < size()) ring_ = __rmacheck_give_up(ring_, nullptr);
         else for (size_t at = size(); at < count; ++at) emplace(value);

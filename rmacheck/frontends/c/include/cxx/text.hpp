@@ -1,22 +1,33 @@
 // Strings, streams and exceptions.
 #pragma once
-#include <cxx/core.hpp>
+#include <cxx/algorithms.hpp>
 
 const char *__rmacheck_concatenate(const char *, const char *);
-long __rmacheck_read_integer();
+const char *__rmacheck_substring(const char *, size_t start, size_t count);
+size_t __rmacheck_find(const char *, const char *part, size_t start, bool is_backward);
+char *__rmacheck_writable(const char *, const void *owner);
+const char *__rmacheck_snapshot(const char *);
+const char *__rmacheck_decimal(long), *__rmacheck_next_text(const char *source, long distance);
+long __rmacheck_read_integer(const char *source);
+void __rmacheck_overwrite(void *, size_t);
 
 namespace std {
-// It knows its text only while that is a literal.
+// It knows its text only while nothing can have written to its characters.
 struct string {
     using size_type = size_t;
     static constexpr size_t npos = ~0UL;
-    string(const char *text = "") : text_(text) {}
+    string() : text_("") {}
+    string(const char *text) : text_(__rmacheck_snapshot(text)) {}
     template <class A, class B> string(A, B) : text_(__rmacheck_any<char *>()) {}
     const char *c_str() const { return text_; }
-    char *data() const { return (char *)text_; }
-    char *begin() const { return data(); }
-    char *end() const { return data() + size(); }
-    char &operator[](size_t index) const { return data()[index]; }
+    const char *data() const { return text_; }
+    const char *begin() const { return text_; }
+    const char *end() const { return text_ + size(); }
+    const char &operator[](size_t index) const { return text_[index]; }
+    char *data() { return (char *)(text_ = __rmacheck_writable(text_, this)); }
+    char *begin() { return data(); }
+    char *end() { return data() + size(); }
+    char &operator[](size_t index) { return data()[index]; }
     size_t size() const { return strlen(text_); }
     size_t length() const { return strlen(text_); }
     bool empty() const { return strlen(text_) == 0; }
@@ -31,29 +42,39 @@ struct string {
     string &operator+=(const string &other) { return *this = *this + other; }
     string &operator+=(char);
     template <class... A> string &append(const A &...);
-    template <class... A> size_t find(const A &...) const;
-    template <class... A> size_t rfind(const A &...) const;
+    size_t find(const string &, size_t = 0) const, find(char, size_t = 0) const;
+    size_t rfind(const string &, size_t = npos) const, rfind(char, size_t = npos) const;
     template <class... A> string &assign(const A &...);
-    string substr(size_t = 0, size_t = npos) const;
+    size_t find(const char *part, size_t start = 0) const { return __rmacheck_find(text_, part, start, false); }
+    size_t rfind(const char *part, size_t start = npos) const { return __rmacheck_find(text_, part, start, true); }
+    bool starts_with(const string &part) const { return rfind(part.text_, 0) == 0; }
+    string substr(size_t start = 0, size_t count = npos) const { return __rmacheck_substring(text_, start, count); }
     void clear(), reserve(size_t), resize(size_t, char = 0), push_back(char);
 
 private:
     const char *text_;
 };
 using string_view = string;
-template <class T> string to_string(T) { return __rmacheck_any<char *>(); }
-inline int stoi(const string &text) { return atoi(text.c_str()); }
-inline long stol(const string &text) { return atol(text.c_str()); }
-inline unsigned long stoul(const string &text) { return atol(text.c_str()); }
-inline long long stoll(const string &text) { return atol(text.c_str()); }
-inline unsigned long long stoull(const string &text) { return atol(text.c_str()); }
+template <class T> string to_string(T number) {
+    return __is_integral(T) && sizeof(T) > 1 ? __rmacheck_decimal(number) : __rmacheck_any<char *>();
+}
+#define __RMACHECK_PARSER(Number, name) \
+    inline Number name(const string &text, size_t *used = nullptr, int base = 10) { \
+        if (used) *used = __rmacheck_any<size_t>(); \
+        return strtol(text.c_str(), nullptr, base); \
+    }
+__RMACHECK_PARSER(int, stoi)
+__RMACHECK_PARSER(long, stol)
+__RMACHECK_PARSER(unsigned long, stoul)
+__RMACHECK_PARSER(long long, stoll)
+__RMACHECK_PARSER(unsigned long long, stoull)
 inline double stod(const string &text) { return atof(text.c_str()); }
 
 struct ios {
     enum { in = 1, out = 2, app = 4, binary = 8, trunc = 16, ate = 32, beg, cur, end };
     explicit operator bool() const;
     bool good() const, fail() const, eof() const, is_open() const;
-    void open(const string &, int = 0), close();
+    void close() const;
     int precision(int = 0), width(int = 0);
     string str() const;
 };
@@ -62,8 +83,14 @@ using streamsize = long;
 
 // One class serves for both directions.
 struct iostream : ios {
-    explicit iostream(const string & = "", int = 0);
-    iostream &flush(), &write(const char *, long), &read(char *, long), &seekg(long, int = 0);
+    explicit iostream(const string &source = "", int = 0) : source_(source.c_str()) {}
+    void open(const string &source, int = 0) { source_ = source.c_str(); }
+    iostream &flush();
+    iostream &seekg(long offset, int = 0) { return __rmacheck_next_text(source_, offset), *this; }
+    iostream &ignore(long count = 1, int = 0) { return seekg(count); }
+    iostream &write(const char *bytes, long count) { return __rmacheck_read(bytes, count), *this; }
+    iostream &read(char *bytes, long count) { return __rmacheck_overwrite(bytes, count), seekg(count); }
+    const char *source_; // a file's name, or the text itself
 };
 using ostream = iostream;
 using istream = iostream;
@@ -80,10 +107,18 @@ template <class T> requires(!__is_class(T)) iostream &operator<<(iostream &, T);
 iostream &operator<<(iostream &, const string &);
 template <class T> iostream &operator>>(iostream &, T &);
 template <class T> requires __is_integral(T) iostream &operator>>(iostream &stream, T &number) {
-    number = __rmacheck_read_integer();
+    number = __rmacheck_read_integer(stream.source_);
     return stream;
 }
-iostream &getline(iostream &, string &, char = 0);
+template <class T> requires __is_floating_point(T) iostream &operator>>(iostream &stream, T &number) {
+    number = __rmacheck_any<T>();
+    return stream.ignore();
+}
+inline iostream &getline(iostream &stream, string &line, char = 0) {
+    line = __rmacheck_next_text(stream.source_, 0);
+    return stream;
+}
+inline iostream &operator>>(iostream &stream, string &word) { return getline(stream, word); }
 
 enum __manipulator { endl, flush, fixed, scientific, hex, dec, boolalpha };
 __manipulator setw(int), setprecision(int), setfill(char);

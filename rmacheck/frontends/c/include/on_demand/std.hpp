@@ -1,0 +1,141 @@
+// The rest of `namespace std`. A file gets the paragraphs whose names it misses, so that others need not parse them.
+
+// advance
+template <class I> void advance(I &position, ptrdiff_t count) { position = position + count; }
+
+// ssize
+template <class C> ptrdiff_t ssize(const C &items) { return std::size(items); }
+
+// clamp
+template <class T> constexpr T clamp(T value, T low, T high) { return value < low ? low : high < value ? high : value; }
+
+// gcd lcm
+template <class A, class B> constexpr auto gcd(A a, B b) {
+    decltype(a + b) left = a < 0 ? -a : a, right = b < 0 ? -b : b;
+    while (right != 0) right = std::exchange(left, right) % right;
+    return left;
+}
+template <class A, class B> constexpr auto lcm(A a, B b) {
+    auto multiple = a && b ? a / std::gcd(a, b) * b : 0;
+    return multiple < 0 ? -multiple : multiple;
+}
+
+// byte
+enum class byte : unsigned char {};
+
+// back_inserter back_insert_iterator
+template <class C> struct back_insert_iterator {
+    back_insert_iterator &operator*() { return *this; }
+    back_insert_iterator &operator++() { return *this; }
+    back_insert_iterator &operator++(int) { return *this; }
+    void operator=(const typename C::value_type &value) { items->push_back(value); }
+    C *items;
+};
+template <class C> back_insert_iterator<C> back_inserter(C &items) { return {&items}; }
+
+// copy_if
+template <class I, class O, class F> O copy_if(I first, I last, O out, F test) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at)
+        if (test(first[at])) *out = first[at], ++out;
+    return out;
+}
+
+// remove_if remove
+template <class I, class F> I remove_if(I first, I last, F test) {
+    ptrdiff_t kept = 0;
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at) {
+        if (test(first[at])) continue;
+        if (kept != at) first[kept] = std::move(first[at]);
+        ++kept;
+    }
+    return first + kept;
+}
+template <class V> struct __equal_to {
+    template <class T> bool operator()(const T &item) const { return item == value; }
+    const V &value;
+};
+template <class I, class V> I remove(I first, I last, const V &value) {
+    return std::remove_if(first, last, __equal_to<V>{value});
+}
+int remove(const char *);
+
+// replace
+template <class I, class V> void replace(I first, I last, const V &old, const V &value) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at)
+        if (first[at] == old) first[at] = value;
+}
+
+// generate generate_n
+template <class I, class F> I generate_n(I out, ptrdiff_t count, F function) {
+    for (ptrdiff_t at = 0; at < count; ++at, ++out) *out = function();
+    return out;
+}
+template <class I, class F> void generate(I first, I last, F function) { std::generate_n<I, F>(first, last - first, function); }
+
+// swap_ranges
+template <class I, class J> J swap_ranges(I first, I last, J other) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at) std::swap(first[at], other[at]);
+    return other + (last - first);
+}
+
+// partial_sum inclusive_scan
+template <class I, class O, class F = plus<>> O partial_sum(I first, I last, O out, F function = F()) {
+    decay_t<decltype(*first)> sum{};
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out) *out = sum = at ? function(sum, first[at]) : first[0];
+    return out;
+}
+template <class I, class O, class... F> O inclusive_scan(I first, I last, O out, F... function) {
+    return std::partial_sum(first, last, out, function...);
+}
+
+// exclusive_scan
+template <class I, class O, class V, class F = plus<>> O exclusive_scan(I first, I last, O out, V sum, F function = F()) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out) *out = std::exchange(sum, function(sum, first[at]));
+    return out;
+}
+
+// adjacent_difference
+template <class I, class O> O adjacent_difference(I first, I last, O out) {
+    decay_t<decltype(*first)> before{};
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out) {
+        auto item = first[at];
+        *out = item - std::exchange(before, item);
+    }
+    return out;
+}
+
+// mt19937 mt19937_64 minstd_rand minstd_rand0 default_random_engine random_device
+struct __engine {
+    using result_type = unsigned long;
+    template <class... A> explicit __engine(A &&...) {}
+    template <class... A> void seed(A &&...) {}
+    void discard(result_type) {}
+    result_type operator()() { return __rmacheck_any<result_type>(); }
+    static result_type min(), max();
+};
+#define __RMACHECK_ENGINE(name) \
+    struct name : __engine { \
+        template <class... A> explicit name(A &&...) {} \
+    };
+__RMACHECK_ENGINE(mt19937)
+__RMACHECK_ENGINE(mt19937_64)
+__RMACHECK_ENGINE(minstd_rand)
+__RMACHECK_ENGINE(minstd_rand0)
+__RMACHECK_ENGINE(default_random_engine)
+__RMACHECK_ENGINE(random_device)
+
+// uniform_int_distribution
+template <class T = int> struct uniform_int_distribution {
+    explicit uniform_int_distribution(T low = 0, T high = numeric_limits<T>::max()) : low_(low), high_(high) {}
+    template <class G> T operator()(G &) const { return __rmacheck_draw(low_, high_); }
+    T low_, high_;
+};
+
+// uniform_real_distribution normal_distribution
+template <class T = double> struct uniform_real_distribution {
+    explicit uniform_real_distribution(T = 0, T = 1) {}
+    template <class G> T operator()(G &) const { return __rmacheck_any<T>(); }
+};
+template <class T = double> struct normal_distribution : uniform_real_distribution<T> {
+    explicit normal_distribution(T = 0, T = 1) {}
+};

@@ -1,0 +1,56 @@
+"""How far a rank has got in each source of input. Ranks read the same only at the same place of the same source."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+
+from rmacheck.interpreter.inputs import Reading
+from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.symbols import may_be_shared
+from rmacheck.interpreter.values import Value
+from rmacheck.model.location import Location
+
+
+class _Places(dict[Value, Value]):
+    """By source: an open file, a unit or a text."""
+
+
+class _Counts(Counter[tuple[Location, ...]]):
+    """How many integers a rank has read at each place of the program."""
+
+
+class _FirstReads(dict[Reading, Hashable]):
+    """Where the first rank to make each reading was. Rank 0 keeps it for all."""
+
+
+def place_in(rank: Rank, source: Value) -> Value:
+    return rank.state_of(_Places).get(source, source)
+
+
+def start(rank: Rank, source: Value, place: Value) -> None:
+    rank.state_of(_Places)[source] = place
+
+
+def move(rank: Rank, source: Value, *steps: Hashable) -> Value:
+    """The new place, which is named after all that led to it."""
+    trail = rank.heap.doubt.trail if rank.heap.doubt else None
+    start(rank, source, place := rank.symbols.named(("place", place_in(rank, source), trail, *steps)))
+    return place
+
+
+def next_item(rank: Rank, source: Value) -> Value:
+    """It is a source in turn, as a line is."""
+    place = move(rank, source)
+    is_shared = may_be_shared(source) and rank.summary is None
+    item = rank.symbols.shared(place, rank.index) if is_shared else rank.symbols.fresh()
+    start(rank, item, place)
+    return item
+
+
+def as_input(rank: Rank, item: Value, place: Value | None, name: str = "", default: Value | None = None) -> Value:
+    """A number that is tried for an input is one on all ranks, so a rank that reads elsewhere must not get it."""
+    path, counts = tuple(rank.frame.path()), rank.state_of(_Counts)
+    first = rank.world.ranks[0].state_of(_FirstReads).setdefault(Reading(path, counts[path]), place)
+    counts[path] += 1
+    return rank.world.inputs.read(rank, item, name, default) if first == place else item
