@@ -70,16 +70,16 @@ def _set_flags(rank: Rank, table: Value) -> bool:
     return True
 
 
-@model("fseek", "fseeko", "fgetc", "getc", "rewind", does=Behaviour.READS)
+@model("fseek", "fseeko", "fgetc", "getc", "rewind", does=Behaviour.WRITES)
 def move_in_file(rank: Rank, call: LibraryCall) -> Value:
-    reading.move(rank, argument(rank, call, 0), call.name, *call.arguments[1:])
+    reading.move_in_file(rank, argument(rank, call, 0), call.name, *call.arguments[1:])
     return rank.symbols.fresh()
 
 
 @model("fread", does=Behaviour.WRITES)
 def read_items(rank: Rank, call: LibraryCall) -> Value:
     total, size, count = product(rank, call, 1), number(rank, call, 1), number(rank, call, 2)
-    reading.move(rank, file := argument(rank, call, 3), total)
+    reading.move_in_file(rank, file := argument(rank, call, 3), total)
     if (at := touch(rank, call, 0, total, is_store=True)) is None:
         return count
     rank.heap.forget(at, total, spare_references=True)

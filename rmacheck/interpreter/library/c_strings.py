@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Hashable, Sequence
 from itertools import chain, repeat
 
 from rmacheck.analysis.effects import Behaviour
+from rmacheck.interpreter.contents import Contents
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.library import reading
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
@@ -25,9 +27,7 @@ _LEADING_INTEGER = re.compile(r"\s*[-+]?\d{1,18}")
 
 
 def text_of(value: Value) -> str | None:
-    if isinstance(value, Pointer) and isinstance(value.offset, int) and not value.block.exposed:
-        _, value = value.block.contents.cells.get(value.offset, (0, 0))
-    return value if isinstance(value, str) else None
+    return text if isinstance(text := _content(value), str) else None
 
 
 def _read(rank: Rank, call: LibraryCall, index: int) -> str | None:
@@ -54,9 +54,22 @@ def _content(value: Value) -> Value:
     """A buffer's text, or the unknown that stands for the line that was read into it."""
     if isinstance(value, Pointer) and isinstance(value.offset, int) and not value.block.exposed:
         size, held = value.block.contents.cells.get(value.offset, (0, 0))
-        if isinstance(held, str) or (isinstance(held, Affine) and size == _LINE):
+        if (
+            isinstance(held, Affine)
+            and size == _LINE
+            and not value.block.contents.overlapping(value.offset + size, math.inf)
+        ):
+            return held
+        if isinstance(held, str) and _is_untouched(
+            value.block.contents, value.offset + size, value.offset + _size(held)
+        ):
             return held
     return value
+
+
+def _is_untouched(contents: Contents, start: int, end: int) -> bool:
+    """For the bytes of a long text behind its cell."""
+    return end <= start or (not contents.overlapping(start, end) and contents.fill_under(start, end) is not None)
 
 
 def _origin(rank: Rank, text: Value) -> Value | None:
@@ -69,6 +82,12 @@ def _origin(rank: Rank, text: Value) -> Value | None:
 def open_file(rank: Rank, call: LibraryCall) -> Value:
     name = _content(argument(rank, call, 0))
     return rank.symbols.shared(reading.move(rank, name), rank.index) if may_be_shared(name) else rank.symbols.fresh()
+
+
+@model("chdir", does=Behaviour.READS)
+def change_directory(rank: Rank, call: LibraryCall) -> Value:
+    reading.move(rank, reading.DIRECTORY, _content(argument(rank, call, 0)))
+    return rank.symbols.fresh()
 
 
 @model("fgets", does=Behaviour.WRITES)
@@ -220,7 +239,15 @@ def read_environment(rank: Rank, call: LibraryCall) -> Value:
     return rank.world.inputs.or_default(_result(rank, call), 0)
 
 
-@model("atof", "strchr", "strrchr", "strstr", "strerror", "strnlen", "strspn", "strcspn", does=Behaviour.READS)
+@model("strchr", "strrchr", "strstr", does=Behaviour.READS)
+def locate(rank: Rank, call: LibraryCall) -> Value:
+    """A store through the result changes the buffer's text."""
+    if isinstance(at := argument(rank, call, 0), Pointer) and text_of(at) is not None:
+        return rank.symbols.forgotten(candidates=(at, 0))
+    return _result(rank, call)
+
+
+@model("atof", "strerror", "strnlen", "strspn", "strcspn", does=Behaviour.READS)
 def look_up(rank: Rank, call: LibraryCall) -> Value:
     return _result(rank, call)
 

@@ -8,8 +8,9 @@ from itertools import compress
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.library import reading
-from rmacheck.interpreter.library.arrays import items_at
+from rmacheck.interpreter.library.arrays import MOST_ITEMS, items_at
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import is_uniform, may_be_shared, settled
@@ -31,10 +32,16 @@ class _OwnFiles(set[Value]):
     """The units that a rank has opened under a name that other ranks may not share."""
 
 
+class _OpenUnits(dict[Value, None]):
+    """Those that a rank has opened or read."""
+
+
 @model("fortran.open", does=Behaviour.READS)
 def open_file(rank: Rank, call: LibraryCall) -> Value:
     unit, name = call.arguments
     reading.start(rank, unit, name)
+    if unit is not name:
+        rank.state_of(_OpenUnits)[unit] = None
     if isinstance(name, str) or is_uniform(name):
         rank.state_of(_OwnFiles).discard(unit)
     else:
@@ -42,12 +49,25 @@ def open_file(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
-@model("fortran.move", does=Behaviour.READS)
+@model("fortran.move", does=Behaviour.WRITES)
 def move_in_file(rank: Rank, call: LibraryCall) -> Value:
-    """Takes a unit, and the record or position if the statement names one."""
-    if may_be_shared(call.arguments[0]):
-        reading.move(rank, *call.arguments)
+    """Takes the mark of all units, then one that is read, and the record or position if the statement names one."""
+    mark, *moved = call.arguments
+    if moved and may_be_shared(moved[0]):
+        rank.state_of(_OpenUnits)[moved[0]] = None
+        reading.move(rank, *moved)
+    if reading.was_read_unseen(rank, mark):
+        reading.lose_places(rank, rank.state_of(_OpenUnits))
     return 0
+
+
+@model("fortran.argument", does=Behaviour.READS)
+def name_argument(rank: Rank, call: LibraryCall) -> Value:
+    """The source for an argument with a number, or for a variable of the environment."""
+    if any(isinstance(name, str) and SET_FOR_EACH_RANK.search(name) for name in call.arguments):
+        rank.state_of(_OwnFiles).add(source := rank.symbols.fresh())
+        return source
+    return rank.symbols.derived((call.name, *call.arguments))
 
 
 def _place(rank: Rank, unit: Value) -> Value | None:
@@ -166,6 +186,22 @@ def reduce_items(rank: Rank, call: LibraryCall) -> Value:
     for item in items:
         total = arithmetic.binary(rank.symbols, str(operator), total, item)
     return total
+
+
+@model("fortran.map", does=Behaviour.WRITES)
+def map_items(rank: Rank, call: LibraryCall) -> Value:
+    """Each operand is an address with an item's size, or a scalar with 0."""
+    operator, count, target, size, *operands = call.arguments
+    at, count = rank.heap.pointer(target), settled(count)
+    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > MOST_ITEMS:
+        return 0
+    given = zip(operands[::2], operands[1::2], strict=True)
+    left, right = (items_at(rank, each, width, count) if width else [each] * count for each, width in given)
+    for index, pair in enumerate(zip(left or (), right or (), strict=False)):
+        item = arithmetic.binary(rank.symbols, str(operator), *pair)
+        if isinstance(item, Affine) or (isinstance(item, int) and item.bit_length() < 8 * size):
+            rank.heap.store(at + index * size, size, item)
+    return 0
 
 
 @model("fortran.pack", does=Behaviour.WRITES)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from rmacheck.interpreter.inputs import Reading
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import may_be_shared
 from rmacheck.interpreter.values import Value
 from rmacheck.model.location import Location
+
+DIRECTORY = "."  # the source whose place says which files the names mean
+
+_MARK = 1, "read"
 
 
 class _Places(dict[Value, Value]):
@@ -35,13 +39,35 @@ def start(rank: Rank, source: Value, place: Value) -> None:
 def move(rank: Rank, source: Value, *steps: Hashable) -> Value:
     """The new place, which is named after all that led to it."""
     trail = rank.heap.doubt.trail if rank.heap.doubt else None
-    start(rank, source, place := rank.symbols.named(("place", place_in(rank, source), trail, *steps)))
+    place = rank.symbols.named(("place", place_in(rank, source), place_in(rank, DIRECTORY), trail, *steps))
+    start(rank, source, place)
     return place
+
+
+def was_read_unseen(rank: Rank, mark: Value) -> bool:
+    """Since this was last asked. What reads is said to write `mark`, so code that is passed over forgets it."""
+    if (at := rank.heap.pointer(mark)) is None:
+        return False
+    contents = at.block.contents
+    is_gone = _MARK not in contents.cells.values() and any(fill.is_forgotten for fill in contents.fills)
+    contents.put(0, *_MARK)
+    return is_gone
+
+
+def lose_places(rank: Rank, sources: Iterable[Value]) -> None:
+    for source in sources:
+        move(rank, source, rank.symbols.fresh())
+
+
+def move_in_file(rank: Rank, file: Value, *steps: Hashable) -> Value:
+    if was_read_unseen(rank, file):
+        lose_places(rank, [file])
+    return move(rank, file, *steps)
 
 
 def next_item(rank: Rank, source: Value) -> Value:
     """It is a source in turn, as a line is."""
-    place = move(rank, source)
+    place = move_in_file(rank, source)
     is_shared = may_be_shared(source) and rank.summary is None
     item = rank.symbols.shared(place, rank.index) if is_shared else rank.symbols.fresh()
     start(rank, item, place)

@@ -58,7 +58,12 @@ typedef struct _IO_FILE FILE;
 typedef long ssize_t, off_t, time_t, clock_t;
 typedef int pid_t;
 typedef unsigned long pthread_t;
-typedef struct { long __state; } pthread_mutex_t, pthread_cond_t, pthread_barrier_t, pthread_attr_t, omp_lock_t;
+/* With their true sizes, since they may lie in a shared window. */
+typedef struct { long __state[5]; } pthread_mutex_t;
+typedef struct { long __state[6]; } pthread_cond_t;
+typedef struct { long __state[4]; } pthread_barrier_t;
+typedef struct { long __state[7]; } pthread_attr_t;
+typedef struct { int __state; } omp_lock_t;
 struct timeval { long tv_sec, tv_usec; };
 struct timespec { long tv_sec, tv_nsec; };
 struct option { const char *name; int has_arg, *flag, val; };

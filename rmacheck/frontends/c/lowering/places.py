@@ -13,6 +13,7 @@ from rmacheck.frontends.c.text import NAME
 from rmacheck.ir.expressions import POINTER, Constant, Expression, Global, Load, Member, Unknown
 
 VARIABLES = (Kind.VARIABLE, Kind.PARAMETER, Kind.UNEXPOSED_DECLARATION)
+_TO_MEMBER = (".*", "->*")
 
 
 def place(context: Context, node: Node, scope: Scope | None = None) -> Expression:
@@ -41,6 +42,12 @@ def place(context: Context, node: Node, scope: Scope | None = None) -> Expressio
         case Kind.BINARY if node.operator == ",":
             expressions.discard(context, node.operands[0])
             return place(context, node.operands[1], scope)
+        case Kind.BINARY if node.operator in _TO_MEMBER:
+            whole, member = node.operands
+            expressions.discard(context, member)
+            return plus(
+                place(context, whole) if node.operator == ".*" else expressions.value(context, whole), Unknown()
+            )
         case Kind.UNARY | Kind.BINARY | Kind.COMPOUND_ASSIGNMENT:
             return expressions.modify(context, node).address
     inner = node.operands[-1]
@@ -59,7 +66,7 @@ def is_place(node: Node) -> bool:
         case Kind.UNARY:
             return node.operator in ("*", "++", "--")
         case Kind.BINARY:
-            return node.operator in ("=", ",")
+            return node.operator in ("=", ",") or (node.operator in _TO_MEMBER and node.type.size is not None)
         case Kind.CALL:
             return calls.returns_reference(node)
         case Kind.UNEXPOSED if recovery.is_member(node):

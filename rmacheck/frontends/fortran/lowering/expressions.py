@@ -158,13 +158,14 @@ def arithmetic_type(own: FortranType) -> Type:
     return DOUBLE if own.base in (Base.REAL, Base.COMPLEX) else LONG
 
 
-def combined(name: str, left: Value, right: Value) -> Value:
+def combined(context: Context, name: str, left: Value, right: Value) -> Value:
     """The result of one of the IR's binary operators."""
     common = types.common_type(left.type, right.type)
     if common.base is Base.REAL and name != "**":
         left, right = converted(left, common), converted(right, common)
     result = types.LOGICAL if name in COMPARISONS or name in ("and", "or") else common
-    return elementwise(partial(binary, name, kind=arithmetic_type(common)), result, left, right)
+    value = elementwise(partial(binary, name, kind=arithmetic_type(common)), result, left, right)
+    return tables.mapped(context, name, value, left, right) if value.extents else value
 
 
 def _literal(context: Context, literal: Literal) -> Value:
@@ -222,7 +223,7 @@ def _operation(context: Context, name: str, operands: list[Value]) -> Value:
         case "//", [Value(extents=()) as start, Value(extents=()) as rest]:
             return Value(context.call("fortran.pure", Constant(name), start.expression, rest.expression), types.STRING)
         case _, [left, right] if name in _OPERATORS and is_modelled:
-            return combined(_OPERATORS[name], left, right)
+            return combined(context, _OPERATORS[name], left, right)
     discard(context, *operands)
     result = reduce(types.common_type, (each.type for each in operands))
     if name == "complex":

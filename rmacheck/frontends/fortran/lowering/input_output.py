@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 
-from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, binary, trip_count
+from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes, loops
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, multiply, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base
 from rmacheck.frontends.fortran.lowering.values import Place, Value, array_of
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.actions import Listing
 from rmacheck.frontends.fortran.syntax.expressions import ImpliedDo, Node, Reference
-from rmacheck.ir.expressions import Constant, Expression, Load
+from rmacheck.ir.expressions import Constant, Expression, Global, Load
 
 _READERS = {Base.INTEGER: "fortran.input_integer", Base.LOGICAL: "fortran.input_flag"}
 _RESULTS = frozenset({"iostat", "iomsg", "newunit", "size"})
 _ONE_INTEGER = re.compile(r"""['"]\(i([1-9][0-9]*)\)['"]""", re.IGNORECASE)
+_UNITS = Global("unseen units")
 _MAX_ITEMS_READ = 4  # one by one, as the extents of a grid are
 
 
@@ -66,6 +67,7 @@ def transfer(context: Context, statement: Listing) -> None:
         if place := designators.designate(context, item, is_variable=True):
             accesses.write(context, place, Value(context.call("fortran.input", source)))
     if keyword == "open" and unit and (file := statement.control("file")):
+        context.call("fortran.move", _UNITS)
         context.call("fortran.open", expressions.scalar(context, unit), expressions.scalar(context, file.node))
     if (end := statement.control("end")) and end.text.isdecimal():
         has_more = binary("==", context.call("fortran.input", source), ZERO)
@@ -88,7 +90,7 @@ def _source(context: Context, unit: Node, statement: Listing) -> tuple[Expressio
         context.call("fortran.open", source, source)
     else:
         places = filter(None, map(statement.control, ("rec", "pos")))
-        context.call("fortran.move", source, *(expressions.scalar(context, each.node) for each in places))
+        context.call("fortran.move", _UNITS, source, *(expressions.scalar(context, each.node) for each in places))
     return source, is_text
 
 
@@ -99,19 +101,20 @@ def _field(context: Context, text: Expression, form: str, index: int) -> Express
 
 def _transfer(context: Context, item: Node, source: Expression | None) -> None:
     """`source` is the unit that is read; None in output."""
-    is_input = source is not None
-    if isinstance(item, ImpliedDo) and isinstance(item.variable, Reference):
-        # The first and last iterations stand for all in output. Input may set any element.
-        first, last, *step = (expressions.evaluate(context, bound).expression for bound in item.bounds)
-        runs = context.surely(binary(">", trip_count(first, last, *step), ZERO))
-        for index in [UNKNOWN] if is_input else [first] if step else [first, last]:
-            context.associations = context.associations.new_child(
-                {item.variable.parts[0].name: Value(index, context.program.declared.integer)}
-            )
-            with context.when(ONE if is_input else runs):
-                for inner in item.items:
-                    _transfer(context, inner, source)
+    if isinstance(item, ImpliedDo) and isinstance(variable := item.variable, Reference):
+        first, last, step = [*(context.hold(expressions.scalar(context, bound)) for bound in item.bounds), ONE][:3]
+
+        def iteration(index: Expression) -> None:
+            counter = Value(add(first, multiply(index, step)), context.program.declared.integer)
+            context.associations = context.associations.new_child({variable.parts[0].name: counter})
+            for inner in item.items:
+                _transfer(context, inner, source)
             context.associations = context.associations.parents
+
+        if source is None:
+            loops.repeat(context, context.hold(trip_count(first, last, step)), iteration)
+        else:  # it may set any element
+            iteration(UNKNOWN)
     elif source is None:
         expressions.discard(context, expressions.evaluate(context, item))
     elif place := designators.designate(context, item, is_variable=True):

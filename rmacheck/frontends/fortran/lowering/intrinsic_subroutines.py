@@ -53,7 +53,7 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
 
 def _receive(context: Context, chosen: Sequence[Actual], results: Sequence[Actual]) -> None:
     """`chosen` holds the number of an argument or the name of a variable, if one is given."""
-    source = context.call("fortran.pure", Constant("argument"), *(each.value(context).expression for each in chosen))
+    source = context.call("fortran.argument", *(each.value(context).expression for each in chosen))
     for place in filter(None, (each.place for each in results)):
         input_output.receive(context, place, source)
 

@@ -11,7 +11,7 @@ from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, integer, subtract, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
-from rmacheck.frontends.fortran.lowering.values import Value, elementwise
+from rmacheck.frontends.fortran.lowering.values import Value, array_of, elementwise
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import DOUBLE, LONG, Binary, Constant, Convert, Expression
 
@@ -35,6 +35,7 @@ _BINARY = {
 }
 _UNARY = {"abs": "abs", "iabs": "abs", "dabs": "abs", "not": "~"}
 _REDUCTIONS = {"sum": "+", "product": "*", "maxval": "max", "minval": "min", "any": "or", "all": "and", "count": "+"}
+_SEARCHES = {"maxloc": "max_element", "minloc": "min_element", "findloc": "find"}
 _CONVERSIONS = {
     **dict.fromkeys(("int", "ifix", "idint", "nint", "idnint", "floor", "ceiling", "int8"), Base.INTEGER),
     **dict.fromkeys(("real", "float", "sngl", "dble", "dfloat"), Base.REAL),
@@ -43,7 +44,7 @@ _CONVERSIONS = {
 _ABOUT_TYPES = words("epsilon tiny precision range digits radix maxexponent minexponent")  # these read nothing
 _MASKED = words("sum product maxval minval maxloc minloc")  # with a mask, these read only some elements
 # The keywords of first arguments, of second ones and so on.
-_KEYWORDS = ("a a1 x i l array source tsource", "a2 b p j pos shift mold shape fsource", "dim", "mask", "kind")
+_KEYWORDS = ("a a1 x i l array source tsource", "a2 b p j pos shift mold shape fsource value", "dim", "mask", "kind")
 _POSITIONS = {keyword: at for at, row in enumerate(_KEYWORDS, 1) for keyword in row.split()}
 # The rest give an unknown value. These work element by element and keep their first argument's type,
 _ELEMENTAL = words(
@@ -98,11 +99,15 @@ def _compute(context: Context, name: str, values: list[Value]) -> Value:
     if name in _CONVERSIONS:
         return _conversion(context, name, first, values[1] if len(values) > 1 else None)
     if name in _BINARY:
-        return reduce(partial(expressions.combined, _BINARY[name]), values)
+        return reduce(partial(expressions.combined, context, _BINARY[name]), values)
     if name in _UNARY and first.type.base is not Base.COMPLEX:
         return elementwise(partial(unary, _UNARY[name]), first.type, first)
     if name in _REDUCTIONS:
         return _reduction(context, name, values)
+    if name == "dot_product" and len(values) == 2 and all(each.type.base is Base.INTEGER for each in values):
+        return _reduction(context, "sum", [expressions.combined(context, "*", *values)])
+    if name in _SEARCHES and (found := _location(context, name, values)):
+        return found
     if name == "trim":
         return replace(first, type=types.STRING)
     if name == "reshape" and len(values) > 2:  # with padding, or in another order
@@ -144,12 +149,26 @@ def _rounded(name: str, number: Expression) -> Expression:
 def _reduction(context: Context, name: str, values: list[Value]) -> Value:
     array = values[0]
     own = types.INTEGER if name == "count" else array.type
-    if len(values) > 1:
+    if len(values) > 1 and not _is_along_vector(array, values[1:]):
         return Value(UNKNOWN, own if name != "count" else types.UNKNOWN_TYPE, is_rank_known=len(array.extents) == 1)
     if array.table and array.type.is_integral:
         return Value(tables.reduced(context, _REDUCTIONS[name], array.table), own)
     operator = partial(binary, _REDUCTIONS[name], kind=expressions.arithmetic_type(own))
     return Value(reduce(operator, array.items) if array.items else UNKNOWN, own)
+
+
+def _is_along_vector(array: Value, rest: Sequence[Value]) -> bool:
+    """Whether all that follows an array of one dimension is `dim=1`."""
+    return len(array.extents) == 1 and [(each.type.base, each.expression) for each in rest] == [(Base.INTEGER, ONE)]
+
+
+def _location(context: Context, name: str, values: list[Value]) -> Value | None:
+    array, *rest = values
+    wanted = rest.pop(0) if name == "findloc" and rest else Value(ZERO, types.INTEGER)
+    if len(array.extents) != 1 or (rest and not _is_along_vector(array, rest)):
+        return None
+    found = tables.position(context, _SEARCHES[name], array, wanted)
+    return Value(found, types.INTEGER) if rest else array_of([found], types.INTEGER)
 
 
 def _merge(if_true: Value, if_false: Value, mask: Value) -> Value:

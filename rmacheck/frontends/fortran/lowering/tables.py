@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, loops
-from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, add, binary, multiply, product
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, multiply, product
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import FortranType
 from rmacheck.frontends.fortran.lowering.values import Place, Value, packed_dimensions
@@ -54,11 +54,45 @@ def tabulated(context: Context, own: FortranType, count: Expression, item: Calla
 def packed(context: Context, array: Value, mask: Value) -> Value | None:
     if not all(each.type.is_integral and each.type.size and (each.items or each.table) for each in (array, mask)):
         return None
-    source, flags = (each.table or accesses.materialize(context, each, Storage.STACK) for each in (array, mask))
+    source, flags = _stored(context, array), _stored(context, mask)
     table = _new(context, array.type, reduced(context, "+", flags))
     sizes = array.type.stride, flags.type.stride, product(flags.extents)
     context.call("fortran.pack", table.address, source.address, flags.address, *sizes)
     return _value(table)
+
+
+def mapped(context: Context, operator: str, result: Value, left: Value, right: Value) -> Value:
+    """`result`, with its elements if an operand is a table."""
+    if len(result.extents) != 1 or not (left.table or right.table) or not all(map(_is_followed, (left, right))):
+        return result
+    table = _new(context, result.type, result.extents[0])
+    operands: list[Expression] = []
+    for each in (left, right):
+        source = _stored(context, each) if each.table or each.items else None
+        operands += (source.address, source.type.stride) if source else (each.expression, ZERO)
+    context.call("fortran.map", Constant(operator), table.extents[0], table.address, table.type.stride, *operands)
+    return _value(table)
+
+
+def position(context: Context, search: str, array: Value, wanted: Value) -> Expression:
+    """Counted from 1, and 0 if there is none."""
+    if not (array.table or array.items) or not all(map(_is_followed, (array, wanted))):
+        return UNKNOWN
+    table = _stored(context, array)
+    count = product(table.extents)
+    index = context.call(
+        "__rmacheck_search", table.address, count, table.type.stride, Constant(search), wanted.expression
+    )
+    return multiply(binary("<", index, count), add(index, ONE))
+
+
+def _is_followed(value: Value) -> bool:
+    is_known = value.table or value.items or value.expression != UNKNOWN
+    return bool(value.type.is_integral and value.type.size and value.is_rank_known and is_known)
+
+
+def _stored(context: Context, array: Value) -> Place:
+    return array.table or accesses.materialize(context, array, Storage.STACK)
 
 
 def _at(address: Expression, own: FortranType, count: Expression) -> Place:

@@ -173,7 +173,7 @@ template <class T, class... A> size_t __search(const char *algorithm, ptrdiff_t 
     __rmacheck_read(first, std::min(last - first, most) * sizeof(T));
     if constexpr (!__is_arithmetic(T) || sizeof...(A) > 1 || !(__is_arithmetic(A) && ...)) return __rmacheck_any<size_t>();
     else if constexpr (sizeof...(A) == 0) return __rmacheck_search(first, last - first, sizeof(T), algorithm, 0);
-    else return __rmacheck_search(first, last - first, sizeof(T), algorithm, T() + rest...);
+    else return __rmacheck_search(first, last - first, sizeof(T), algorithm, decltype(T() + rest)(rest)...);
 }
 #define __RMACHECK_SEARCH(name, Result, start, most) \
     template <class T, class... A> Result name(T *first, T *last, const A &...rest) { \

@@ -134,11 +134,11 @@ template <class T> struct numeric_limits {
     static constexpr bool is_signed = __is_signed(T), is_integer = __is_integral(T);
     static constexpr T max() {
         if constexpr (is_integer) return T(~0UL >> (64 - 8 * sizeof(T) + is_signed));
-        else return T(FLT_MAX);
+        else return sizeof(T) > 4 ? T(DBL_MAX) : T(FLT_MAX);
     }
     static constexpr T lowest() { return is_signed ? T(-max() - is_integer) : T(); }
-    static constexpr T min() { return is_integer ? lowest() : T(FLT_MIN); }
-    static constexpr T epsilon() { return T(FLT_EPSILON); }
+    static constexpr T min() { return is_integer ? lowest() : sizeof(T) > 4 ? T(DBL_MIN) : T(FLT_MIN); }
+    static constexpr T epsilon() { return sizeof(T) > 4 ? T(DBL_EPSILON) : T(FLT_EPSILON); }
     static T infinity(), quiet_NaN();
 };
 
@@ -158,7 +158,7 @@ template <class A, class B> pair<A, B> make_pair(A a, B b) { return pair<A, B>(s
 template <class... T> struct tuple {};
 template <class H, class... T> struct tuple<H, T...> {
     H head;
-    tuple<T...> tail;
+    [[no_unique_address]] tuple<T...> tail;
     tuple() : head(), tail() {}
     tuple(const H &first, const T &...rest) : head(first), tail(rest...) {}
     template <class G, class... U> requires(sizeof...(U) == sizeof...(T) && __is_constructible(H, G &&))

@@ -13,6 +13,8 @@ template <class T> struct complex {
     constexpr complex(T real = T(), T imaginary = T()) : parts_{real, imaginary} {}
     T real() const { return parts_[0]; }
     T imag() const { return parts_[1]; }
+    void real(T part) { parts_[0] = part; }
+    void imag(T part) { parts_[1] = part; }
     complex &operator+=(const complex &), &operator-=(const complex &), &operator*=(const complex &);
     complex operator+(const complex &) const, operator-(const complex &) const, operator*(const complex &) const;
     complex operator/(const complex &) const;
@@ -31,6 +33,7 @@ struct __time {
     __time(double = 0);
     double count() const;
     __time operator-(__time) const, operator+(__time) const, &operator+=(__time), time_since_epoch() const;
+    long ticks_;
 };
 template <class...> using duration = __time;
 template <class...> using time_point = __time;

@@ -87,7 +87,8 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
     bool contains(const K &key) const { return find(key).at != ring_; }
     V &at(const K &key) const {
         if constexpr (Kind <= 0) return begin()[key];
-        else return lower_bound(key)->second;
+        else if (iterator found = lower_bound(key); has(found, key)) return found->second;
+        else return iterator{__rmacheck_any_node(ring_)}->second;
     }
     V &operator[](const K &key) {
         if constexpr (Kind <= 0) return at(key);

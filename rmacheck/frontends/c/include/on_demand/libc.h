@@ -46,6 +46,7 @@ int getopt_long_only(int, char *const *, const char *, const struct option *, in
 int scanf(const char *, ...);
 int fscanf(FILE *, const char *, ...);
 int fseek(FILE *, long, int);
+int chdir(const char *);
 char *fgets(char *, int, FILE *);
 int strcasecmp(const char *, const char *);
 void bzero(void *, size_t);
