@@ -62,6 +62,8 @@ def _standard(name: str, namespace: str | None, after: str, tree: Tree) -> Itera
     if name == "assert":  # some header of the standard library has brought it along
         yield "assert.h", "#include <assert.h>"
     elif namespace in (None, "std") and (line := _c_declarations().get(name)):
+        if line.endswith(");") and after and not after.lstrip().startswith("("):
+            return  # a variable of that name
         yield line, f"#include <libc.h>\n__RMACHECK_BEGIN_C\n{line}\n__RMACHECK_END_C"
         if namespace:
             yield f"using ::{name};", f"namespace std {{ using ::{name}; }}"

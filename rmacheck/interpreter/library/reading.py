@@ -10,6 +10,7 @@ from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import may_be_shared
 from rmacheck.interpreter.values import Value
 from rmacheck.model.location import Location
+from rmacheck.model.numbers import Affine
 
 DIRECTORY = "."  # the source whose place says which files the names mean
 
@@ -60,7 +61,7 @@ def lose_places(rank: Rank, sources: Iterable[Value]) -> None:
 
 
 def move_in_file(rank: Rank, file: Value, *steps: Hashable) -> Value:
-    if was_read_unseen(rank, file):
+    if isinstance(file, Affine) and was_read_unseen(rank, file):
         lose_places(rank, [file])
     return move(rank, file, *steps)
 

@@ -81,7 +81,8 @@ template <class T, class = allocator<T>> struct vector {
 
     __RMACHECK_CONTIGUOUS(first_, size_)
     size_t capacity() const { return capacity_; }
-    bool operator==(const vector &) const;
+    bool operator==(const vector &) const, operator<(const vector &) const, operator>(const vector &) const;
+    bool operator<=(const vector &) const, operator>=(const vector &) const;
 
     void reserve(size_t count) {
         if (first_ == nullptr || count > capacity_) move_to(count);

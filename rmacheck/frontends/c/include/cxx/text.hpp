@@ -45,6 +45,7 @@ struct string {
     size_t find(const string &, size_t = 0) const, find(char, size_t = 0) const;
     size_t rfind(const string &, size_t = npos) const, rfind(char, size_t = npos) const;
     template <class... A> string &assign(const A &...);
+    template <class... A> string &erase(const A &...);
     size_t find(const char *part, size_t start = 0) const { return __rmacheck_find(text_, part, start, false); }
     size_t rfind(const char *part, size_t start = npos) const { return __rmacheck_find(text_, part, start, true); }
     bool starts_with(const string &part) const { return rfind(part.text_, 0) == 0; }
@@ -74,7 +75,7 @@ struct ios {
     enum { in = 1, out = 2, app = 4, binary = 8, trunc = 16, ate = 32, beg, cur, end };
     explicit operator bool() const;
     bool good() const, fail() const, eof() const, is_open() const;
-    void close() const;
+    void close() const, clear(int = 0) const;
     int precision(int = 0), width(int = 0);
     string str() const;
 };

@@ -48,6 +48,7 @@ struct thread {
     void join() { pthread_join(id_, nullptr); }
     void detach();
     bool joinable() const;
+    static unsigned hardware_concurrency();
     pthread_t id_;
 };
 
@@ -60,7 +61,7 @@ enum memory_order {
 #define __RMACHECK_ATOMIC_USES(object) \
     T use_() const { return __rmacheck_synchronize(object), __rmacheck_any<T>(); } \
     operator T() const { return use_(); } \
-    T operator=(T) const { return use_(); } \
+    T operator=(T) { return use_(); } \
     T operator+=(T) const { return use_(); } \
     T operator-=(T) const { return use_(); } \
     T operator++() const { return use_(); } \

@@ -126,15 +126,18 @@ __RMACHECK_ENGINE(random_device)
 
 // uniform_int_distribution
 template <class T = int> struct uniform_int_distribution {
+    using param_type = uniform_int_distribution;
     explicit uniform_int_distribution(T low = 0, T high = numeric_limits<T>::max()) : low_(low), high_(high) {}
     template <class G> T operator()(G &) const { return __rmacheck_draw(low_, high_); }
+    template <class G> T operator()(G &engine, param_type range) const { return range(engine); }
     T low_, high_;
 };
 
 // uniform_real_distribution normal_distribution
 template <class T = double> struct uniform_real_distribution {
+    using param_type = uniform_real_distribution;
     explicit uniform_real_distribution(T = 0, T = 1) {}
-    template <class G> T operator()(G &) const { return __rmacheck_any<T>(); }
+    template <class G, class... P> T operator()(G &, P...) const { return __rmacheck_any<T>(); }
 };
 template <class T = double> struct normal_distribution : uniform_real_distribution<T> {
     explicit normal_distribution(T = 0, T = 1) {}
