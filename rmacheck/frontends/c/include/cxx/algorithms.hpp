@@ -169,9 +169,11 @@ __RMACHECK_REORDERING(stable_sort, sort)
 template <class I, class F> I unique(I, I, F);
 
 // One that may stop early surely reads only its first item. With an order of the caller's, the result is unknown.
-template <class T, class... A> size_t __search(const char *algorithm, ptrdiff_t most, T *first, T *last, const A &...rest) {
+template <class T, class... A>
+size_t __search(const char *algorithm, ptrdiff_t most, T *first, T *last, const A &...rest) {
     __rmacheck_read(first, std::min(last - first, most) * sizeof(T));
-    if constexpr (!__is_arithmetic(T) || sizeof...(A) > 1 || !(__is_arithmetic(A) && ...)) return __rmacheck_any<size_t>();
+    if constexpr (!__is_arithmetic(T) || sizeof...(A) > 1 || !(__is_arithmetic(A) && ...))
+        return __rmacheck_any<size_t>();
     else if constexpr (sizeof...(A) == 0) return __rmacheck_search(first, last - first, sizeof(T), algorithm, 0);
     else return __rmacheck_search(first, last - first, sizeof(T), algorithm, decltype(T() + rest)(rest)...);
 }

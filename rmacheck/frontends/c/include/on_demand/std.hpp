@@ -70,7 +70,9 @@ template <class I, class F> I generate_n(I out, ptrdiff_t count, F function) {
     for (ptrdiff_t at = 0; at < count; ++at, ++out) *out = function();
     return out;
 }
-template <class I, class F> void generate(I first, I last, F function) { std::generate_n<I, F>(first, last - first, function); }
+template <class I, class F> void generate(I first, I last, F function) {
+    std::generate_n<I, F>(first, last - first, function);
+}
 
 // swap_ranges
 template <class I, class J> J swap_ranges(I first, I last, J other) {
@@ -81,7 +83,8 @@ template <class I, class J> J swap_ranges(I first, I last, J other) {
 // partial_sum inclusive_scan
 template <class I, class O, class F = plus<>> O partial_sum(I first, I last, O out, F function = F()) {
     decay_t<decltype(*first)> sum{};
-    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out) *out = sum = at ? function(sum, first[at]) : first[0];
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out)
+        *out = sum = at ? function(sum, first[at]) : first[0];
     return out;
 }
 template <class I, class O, class... F> O inclusive_scan(I first, I last, O out, F... function) {
@@ -89,8 +92,10 @@ template <class I, class O, class... F> O inclusive_scan(I first, I last, O out,
 }
 
 // exclusive_scan
-template <class I, class O, class V, class F = plus<>> O exclusive_scan(I first, I last, O out, V sum, F function = F()) {
-    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out) *out = std::exchange(sum, function(sum, first[at]));
+template <class I, class O, class V, class F = plus<>>
+O exclusive_scan(I first, I last, O out, V sum, F function = F()) {
+    for (ptrdiff_t at = 0, count = last - first; at < count; ++at, ++out)
+        *out = std::exchange(sum, function(sum, first[at]));
     return out;
 }
 
