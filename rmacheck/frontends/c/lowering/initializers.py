@@ -53,6 +53,8 @@ def initialize(
 
 
 def zero(context: Context, address: Expression, ctype: CType, size: Expression | None = None, text: str = "") -> None:
+    if objects.is_empty(context, ctype):
+        return
     item = ctype.innermost.ir
     filled = _BYTE if item.category in (Category.AGGREGATE, Category.DYNAMIC) else item
     context.emit(Touch(context.location, address, size or context.size_of(ctype), True, text, fill=(ZERO, filled)))

@@ -115,7 +115,7 @@ def copy(context: Context, address: Expression, source: Expression, ctype: CType
 
 
 def is_empty(context: Context, ctype: CType) -> bool:
-    """Whether a class has no data. Its one byte may then be a neighbour's, which a copy must leave alone."""
+    """Whether a class has no data. Its one byte may then be a neighbour's, which a store must leave alone."""
     is_plain = ctype.declaration is not None and not ctype.declaration.name.startswith("(lambda")
     return ctype.is_record and ctype.size == 1 and is_plain and not (ctype.fields or context.classes.bases(ctype))
 
