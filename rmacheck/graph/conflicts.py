@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rmacheck.graph.touches import FETCHES, Side, Touch
 from rmacheck.model.basic_types import TypeClass
-from rmacheck.model.events import Operation, OperationKind
+from rmacheck.model.events import Access, Operation, OperationKind
 from rmacheck.model.handles import Op
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
     if not may_conflict(graph, one, other):
         return False
     are_of_one_rank = one.event.rank == other.event.rank
+    if not are_of_one_rank and _may_be_elected(one) and _may_be_elected(other):
+        return False
     for first, second in ((one, other), (other, one)):
         # Such a load mostly feeds a failure message, or stands behind a test of what the other rank has done.
         if not (first.is_certain or first.is_write or are_of_one_rank):
@@ -44,6 +46,10 @@ def conflict(graph: EventGraph, one: Touch, other: Touch) -> bool:
         if any(graph.happens_before(seen, start) for seen in sightings for start in starts):
             return False
     return True
+
+
+def _may_be_elected(touch: Touch) -> bool:
+    return isinstance(touch.event, Access) and touch.event.is_blind and not touch.event.is_certain
 
 
 def _is_symmetric(touch: Touch) -> bool:

@@ -281,6 +281,7 @@ class Rank:
                 is_store=is_store,
                 repeats=(*repeats, *sweeps),
                 is_certain=self.summary is None or self.summary.guard is None,
+                is_blind=self.summary is not None and self.summary.is_blind,
                 is_atomic=self.strand.is_atomic,
                 is_poll=is_poll,
                 steers=steers,

@@ -32,6 +32,7 @@ class Summary:
     # Names the condition under which the running block runs. None if it surely does, though with unknown values.
     guard: Hashable
     follows_loops: bool = False  # it reads the command line, so what it stores is input and must not be forgotten
+    is_blind: bool = False  # one of its branches is about a forgotten value
 
 
 def living_sides(rank: Rank, branch: Branch) -> tuple[int, ...]:
@@ -46,6 +47,7 @@ def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -
     meeting = frame.flow.meeting[index]
     branches = chain_of(frame.function, index) | (outer.branches if outer else frozenset())
     summary = Summary(branches, outer.omitted if outer else None, guard=object())
+    summary.is_blind = outer is not None and outer.is_blind
     outer_doubt = rank.heap.doubt
     is_one_choice = not _repeats(rank, index, meeting) and (outer_doubt is None or bool(outer_doubt.branches))
     doubt = Doubt(0, branches if is_one_choice else frozenset(), outer_doubt.pinned if outer_doubt else None)
@@ -53,7 +55,7 @@ def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -
         doubt.trail, doubt.forgets = outer_doubt.trail, outer_doubt.forgets
     elif rank.world.size is not None:
         doubt.trail = rank.symbols.named("no condition")
-    _depend(rank, doubt, branch, condition)
+    _depend(rank, summary, doubt, branch, condition)
     # From a loop's head, the walk may pass over the whole loop.
     loop = frame.flow.loops.get(index)
     summary.follows_loops = (
@@ -95,9 +97,10 @@ def _expect_stores(rank: Rank, head: int, doubt: Doubt) -> None:
     heap.doubt = outer
 
 
-def _depend(rank: Rank, doubt: Doubt, branch: Branch, condition: Value) -> None:
+def _depend(rank: Rank, summary: Summary, doubt: Doubt, branch: Branch, condition: Value) -> None:
     """What is stored from here on may depend on this condition."""
-    doubt.forgets |= is_forgotten(condition)
+    if is_forgotten(condition):
+        doubt.forgets = summary.is_blind = True
     if doubt.trail is not None:
         doubt.trail = rank.symbols.named((doubt.trail, branch, condition)) if may_be_shared(condition) else None
 
@@ -249,6 +252,6 @@ class _Walk:
                 return (end.then if side else end.otherwise,)
             rank.world.inputs.branched_on.append(condition)
             if len(sides := living_sides(rank, end)) > 1:
-                _depend(rank, self.doubt, end, condition)
+                _depend(rank, self.summary, self.doubt, end, condition)
             return sides
         return successors(end)

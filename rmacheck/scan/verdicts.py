@@ -164,7 +164,9 @@ def _holds_all(guess: Guess, other: Attempt | None, witness: Attempt, finding: F
     ):
         return True  # the other side gives up
     places = {finding.location, *(note.location for note in finding.related if note.message != CALLED_FROM_HERE)}
-    return places.isdisjoint(other.reached) and (len(places) > 1 or not witness.creations <= other.creations)
+    # How often a loop of operations runs is no record of an epoch.
+    is_own_cause = len(places) > 1 or (guess.ends_loop and finding.rule == "no-sync")
+    return places.isdisjoint(other.reached) and (is_own_cause or not witness.creations <= other.creations)
 
 
 def _before(witness: Attempt, finding: Finding) -> list[Guess]:
