@@ -170,9 +170,9 @@ def _reaches(
     """Whether something holds of a function or one beneath it. What the search learns goes into `known`."""
     if start not in known:
         reached_from: dict[Function, Function | None] = {start: None}
-        pending = [start]
+        pending, count = [start], 1  # of the user's functions: the stand-ins for a library are short
         for function in pending:
-            if len(pending) > _MOST_TOWARDS_RMA and not holds(function):
+            if count > _MOST_TOWARDS_RMA and not holds(function):
                 known[start] = True  # as the text has it
                 return True
             if known.get(function) or holds(function):
@@ -181,10 +181,11 @@ def _reaches(
                     known[path], path = True, reached_from[path]
                 return True
             for callee in following(function):
-                if len(pending) > _MOST_TOWARDS_RMA:
+                if count > _MOST_TOWARDS_RMA:
                     break
                 if callee not in reached_from and known.get(callee, True):
                     reached_from[callee] = function
                     pending.append(callee)
+                    count += not callee.is_library
         known.update(dict.fromkeys(pending, False))
     return known[start]

@@ -64,9 +64,8 @@ class _Analysis:
 
     def run_alone(self) -> None:
         exploration = self._explore(self._task(Scope.FUNCTION), None)
-        # One that has run to its end is not far from RMA calls: the call graph has erred toward more.
-        self.outcome.is_hopeless = exploration.is_hopeless and not any(each.is_whole for each in exploration.attempts)
-        if not self.outcome.is_hopeless:
+        self.outcome.is_hopeless = exploration.is_hopeless
+        if not exploration.is_hopeless:
             known: set[Hashable] = {(rule, frozenset(stacks)) for rule, stacks in self._start.known}
             self._record([exploration], confirmed(exploration, known))
 

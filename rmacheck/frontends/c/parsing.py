@@ -112,11 +112,13 @@ def _repaired(attempt: Callable[[_Repairs], Tree], inclusion: Inclusion) -> tupl
     if any(error.message.startswith("bracket nesting level exceeded") for error in best.errors):
         raise UnreadableError(f"its brackets nest more than {MAX_NESTING} deep")  # clang drops the rest of the file
     repairs, missed = kept, list[tuple[str, Position]]()
-    for _ in range(_MAX_REPAIRS):
+    for left in reversed(range(_MAX_REPAIRS)):
         missed += missing_names(latest.errors)
         before, repairs = repairs, _Repairs(dict(repairs.declarations), dict(repairs.texts), [])
         declare_missing(latest, repairs.declarations)
-        for source, start, end in broken_aliases(latest.errors):
+        # An alias may only echo a name that has now been declared.
+        is_final = repairs.declarations == before.declarations or not left
+        for source, start, end in broken_aliases(latest.errors) if is_final else ():
             if inclusion.files.get(source.path) is source:
                 text = repairs.texts.get(source, source.parsed_text)
                 repairs.texts[source] = (
