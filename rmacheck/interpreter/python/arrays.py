@@ -12,7 +12,7 @@ from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import WIDEST_CELL, Fill, unknown_fill
 from rmacheck.interpreter.python.dtypes import DType, typed, untyped, wrapped
-from rmacheck.interpreter.python.objects import NONE, Object
+from rmacheck.interpreter.python.objects import NONE, Instance, Object
 from rmacheck.interpreter.python.runtime import Python
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
@@ -43,9 +43,10 @@ class Array(Object):
     strides: tuple[Number, ...]
     owner: Value = NONE  # what it keeps alive
     has_shape: bool = True  # if not, `shape` is that of the flattened array
+    extension: Instance | None = None  # what it has from a class that derives from NumPy's
 
     def holds(self) -> Iterable[Value]:
-        return self.at, self.owner
+        return (self.at, self.owner, self.extension) if self.extension else (self.at, self.owner)
 
     def truth(self) -> None:
         return None
@@ -103,6 +104,13 @@ def allocate(py: Python, kind: str, dtype: DType, shape: Sequence[Number] | None
     return Array(kind, Pointer(block), dtype, extents, strides, Allocation(block), shape is not None)
 
 
+def resize(py: Python, array: Array, shape: Sequence[Number] | None = None) -> None:
+    """Whether the memory moves is not known, so from here on neither is where it lies."""
+    py.kept.append(array.owner)
+    is_flat = shape is None and array.kind != "ndarray"
+    vars(array).update(vars(allocate(py, array.kind, array.dtype, [py.symbols.fresh(0)] if is_flat else shape)))
+
+
 def viewing(py: Python, kind: str, at: Pointer, dtype: DType, shape: Sequence[Number], owner: Value) -> Array:
     return Array(kind, at, dtype, tuple(shape), dense_strides(py, shape, dtype.size), owner)
 
@@ -111,7 +119,9 @@ def touch(py: Python, array: Array, is_store: bool, text: str) -> None:
     """Give the event of reading or writing every item. Of a symbolic number of rows, only the first is claimed."""
     if not array.at.block.is_watched or any(isinstance(n, int) and n <= 0 for n in array.shape):
         return
-    at, size = array.at, array.dtype.size
+    at, size, doubt = array.at, array.dtype.size, py.heap.doubt
+    if py.made_up and is_store and at.block.is_from_mpi and doubt and doubt.trail is None:
+        py.insist_on_path()  # an argument may say which one rank is to write, and a summary would let all of them
     axes = []
     for n, stride in zip(array.shape, array.strides, strict=True):
         if isinstance(n, int) and isinstance(stride, int) and stride < 0:
@@ -149,6 +159,7 @@ def places(array: Array) -> list[Pointer] | None:
 def load(py: Python, at: Pointer, dtype: DType) -> Value:
     value = settled(py.heap.load(at, dtype.size)) if isinstance(dtype.size, int) else UNINITIALIZED
     is_number = isinstance(value, int | float | Affine | Pointer) and dtype.fields is None
+    is_number &= not (isinstance(value, float) and dtype.is_integer)  # it was stored through a view of another type
     return typed(value, dtype) if is_number else py.unknown()
 
 

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import TypeGuard
+
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
-from rmacheck.interpreter.python import calls, enumerations, handles, modules, records, unseen
+from rmacheck.interpreter.python import calls, enumerations, handles, indexing, modules, records, subclasses, unseen
+from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -22,6 +26,8 @@ from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intr
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Steps, Value
 
+_WHOLE_ARRAY_METHODS = frozenset(("all", "any", "astype", "copy", "fill", "max", "mean", "min", "sum", "tolist"))
+
 
 @intrinsic("getattr")
 def _get_quickly(py: Python, owner: Value, name: str) -> Steps[Value] | Value:
@@ -35,6 +41,8 @@ def get(py: Python, owner: Value, name: str) -> Steps[Value]:
         if name[0].isupper() or _may_be_instance(owner):
             py.rank.insist_on(owner)
         owner = handles.from_outside(py, owner, name) or owner
+        # Other attributes of a buffer say what kind of object it is, which is still not known.
+        owner = unseen.as_used(py, owner) if name in _WHOLE_ARRAY_METHODS else owner
     found = yield from find(py, owner, name)
     if found is not None:
         return found
@@ -81,12 +89,21 @@ def find(py: Python, owner: Value, name: str) -> Steps[Value | None]:
             return (yield from modules.variable(py, owner, name))
         case External():
             return (yield from external(py, f"{owner.name}.{name}"))
+        case Array(extension=Instance() as extension) if name in extension.attributes:
+            return extension.attributes[name]
+        case Array(extension=Instance(cls=cls)) if (found := cls.find(name)) is not None:
+            return (yield from _bound(py, found, owner, cls))
     key = f"{type_name(owner)}.{name}"
     if key not in NATIVES:
-        return None
+        return indexing.get(py, owner, name, py.text()) if _is_field(owner, name) else None
     if NATIVES[key].is_attribute:
         return (yield from NATIVES[key].run(py, Arguments([owner], texts={0: py.text().rpartition(".")[0]})))
     return Partial(External(key), [owner])
+
+
+def _is_field(owner: Value, name: str) -> TypeGuard[Array]:
+    """A record array has its fields as attributes."""
+    return isinstance(owner, Array) and any(each.name == name for each in owner.dtype.fields or ())
 
 
 def external(py: Python, name: str) -> Steps[Value]:
@@ -107,6 +124,8 @@ def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | Non
     if found is None:
         if name in ("addCleanup", "doCleanups", "subTest"):
             return External(f"unittest.TestCase.{name}")
+        if f"NamedTuple.{name}" in NATIVES and instance.cls.is_tuple:
+            return Partial(External(f"NamedTuple.{name}"), [instance])
         fallback = special(instance, "__getattr__")
         return (yield from calls.apply(py, fallback, name)) if fallback and not instance.is_open else None
     if instance.is_open and not isinstance(found, Function | Wrapper | Descriptor | Class):
@@ -121,6 +140,8 @@ def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | Non
 
 def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:
     receiver = proxy.receiver
+    if isinstance(receiver, Array):
+        return (yield from get(py, replace(receiver, extension=None), name))
     cls = receiver.cls if isinstance(receiver, Instance) else receiver
     if not isinstance(cls, Class):
         return None
@@ -128,10 +149,12 @@ def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:
         return Partial(External("rmacheck.construct"), [cls])
     if (found := cls.find(name, after=proxy.after)) is not None:
         return (yield from _bound(py, found, receiver if isinstance(receiver, Instance) else None, cls))
+    if name == "__new__" and subclasses.can_be_made(cls):
+        return External("numpy.ndarray.__new__" if subclasses.is_array_class(cls) else "builtins.object.__new__")
     return External("rmacheck.nothing") if all(map(calls.is_inert, cls.foreign_bases())) else None
 
 
-def _bound(py: Python, found: Value, instance: Instance | None, cls: Class) -> Steps[Value]:
+def _bound(py: Python, found: Value, instance: Instance | Array | None, cls: Class) -> Steps[Value]:
     match found:
         case Descriptor(kind="staticmethod"):
             return found.function
@@ -165,6 +188,10 @@ def put(py: Python, owner: Value, name: str, value: Value) -> Steps[Value]:
         yield from modules.assign(py, owner, name, value)
     elif setter := special(owner, f"{name}="):
         yield from calls.call(py, setter, Arguments([value], callee_text=py.text()))
+    elif isinstance(owner, Array) and owner.extension:
+        yield from put(py, owner.extension, name, value)
+    elif _is_field(owner, name):
+        indexing.put(py, owner, name, value, py.text())
     else:
         py.rank.insist_on(owner)
         unseen.store(py, owner, name, value)

@@ -109,12 +109,9 @@ def _array(py: Python, typecode: Value, initializer: Value | None = None) -> Ste
     return array
 
 
-@native("array bytearray", "append extend frombytes fromlist insert pop __iadd__")
+@native("array bytearray", "append clear extend frombytes fromlist insert pop remove __delitem__ __iadd__ __imul__")
 def _resize(py: Python, array: Array, *operands: Value) -> Value:
-    """Whether the memory moves is not known, so from here on neither is where it lies."""
-    py.kept.append(array.owner)
-    grown = arrays.allocate(py, array.kind, array.dtype, [py.symbols.fresh(0)])
-    array.at, array.shape, array.owner = grown.at, grown.shape, grown.owner
+    arrays.resize(py, array)
     return py.unknown([array])
 
 

@@ -12,11 +12,15 @@ from rmacheck.interpreter.python import (
     attributes,
     calls,
     containers,
+    dtypes,
     folding,
     iteration,
     library_calls,
     operators,
+    ordering,
     program_inputs,
+    subclasses,
+    subscripts,
     unseen,
 )
 from rmacheck.interpreter.python.objects import (
@@ -32,7 +36,7 @@ from rmacheck.interpreter.python.objects import (
     exact_items,
     type_name,
 )
-from rmacheck.interpreter.python.runtime import Arguments, Python, native
+from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.numbers import Affine
 
@@ -65,18 +69,19 @@ def _unordered(py: Python, iterable: Value) -> Value:
 
 
 @native("builtins", "sorted")
-def _sorted(py: Python, iterable: Value, **options: Value) -> Steps[Value]:
-    result = yield from iteration.gathered(py, "list", _unordered(py, iterable))
-    is_numeric = not any(isinstance(each, Collection | str) for each in result.items)
-    if not is_numeric and (folded := folding.fold(py, "builtins.sorted", Arguments([result], options))):
-        return folded
-    containers.sort(py, result, **options)
+def _sorted(py: Python, iterable: Value, *, key: Value = NONE, reverse: Value = 0) -> Steps[Value]:
+    result = yield from iteration.gathered(py, "list", iterable if key is not NONE else _unordered(py, iterable))
+    yield from ordering.sort(py, result, key=key, reverse=reverse)
     return result
 
 
 def _register_fold(name: str, operator: str, empty: Value | None) -> None:
     @native("builtins math", name)
-    def fold(py: Python, *operands: Value) -> Steps[Value | None]:
+    def fold(py: Python, *operands: Value, key: Value = NONE) -> Steps[Value | None]:
+        if key is not NONE:
+            whole = operands[0] if len(operands) == 1 else py.tuple_of(*operands)
+            ranked = yield from _sorted(py, whole, key=key, reverse=int(name == "max"))
+            return (yield from subscripts.get_item(py, ranked, 0))
         if any(isinstance(each, Collection) for whole in operands for each in exact_items(whole) or ()):
             return folding.fold(py, py.native_name, py.arguments)
         if len(operands) == 1 and isinstance(operands[0], arrays.Array):
@@ -134,8 +139,9 @@ def _bool(py: Python, value: Value) -> Steps[Value]:
 
 
 @native("builtins", "divmod")
-def _divmod(py: Python, left: Value, right: Value) -> Value:
-    return py.tuple_of(*(operators.on_numbers(py, operator, left, right) for operator in ("//", "%")))
+def _divmod(py: Python, left: Value, right: Value) -> Steps[Value]:
+    quotient = yield from operators.binary(py, "//", left, right)
+    return py.tuple_of(quotient, (yield from operators.binary(py, "%", left, right)))
 
 
 @native("builtins", "pow")
@@ -147,6 +153,12 @@ def _power(py: Python, base: Value, exp: Value) -> Steps[Value]:
 @native("str", "format")
 def _show(py: Python, *values: Value, **options: Value) -> Value:
     library_calls.access_arguments(py)
+    return py.unknown()
+
+
+@native("str", "join")
+def _join(py: Python, separator: str, iterable: Value) -> Steps[Value]:
+    yield from iteration.gathered(py, "list", iterable)
     return py.unknown()
 
 
@@ -165,10 +177,14 @@ def _is_instance(py: Python, value: Value, classes: Value) -> Value:
 
 def _is_of(value: Value, cls: Value) -> bool | None:
     if isinstance(cls, Class):
+        if isinstance(value, arrays.Array) and subclasses.NDARRAY in cls.foreign_bases():
+            return None  # its copies are of the class too
         return isinstance(value, Instance) and cls in value.cls.ancestry()
     if not isinstance(cls, External) or isinstance(value, Instance | External | Series | Pointer):
         return None
     name = cls.name.removeprefix("builtins.").removeprefix("numpy.").removeprefix("array.")
+    if scalar := dtypes.scalar_type(value):
+        return scalar == dtypes.FLOAT if cls.name == "builtins.float" and scalar.name else None
     if name == type_name(value):
         return True
     is_plain = name in ("int", "float", "str", "list", "tuple", "dict", "set", "bytes", "bytearray", "ndarray")

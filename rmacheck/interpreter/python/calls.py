@@ -12,12 +12,15 @@ from rmacheck.interpreter.python import (
     generators,
     havoc,
     iteration,
+    program_inputs,
     records,
+    subclasses,
     unseen,
 )
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
+    Descriptor,
     Dictionary,
     External,
     Function,
@@ -194,7 +197,7 @@ def _bind(py: Python, function: Function, arguments: Arguments) -> list[Value] |
         elif name in given or name in keywords:
             values.append(given[name] if name in given else keywords.pop(name))
         elif arguments.spread:
-            values.append(py.unknown(arguments.spread))
+            values.append(program_inputs.spread_item(py, arguments, name, function.defaults.get(name)))
         elif name in function.defaults:
             values.append(function.defaults[name])
         else:
@@ -217,9 +220,17 @@ def _construct(py: Python, cls: Class, /, *positional: Value, **keywords: Value)
 
 
 def _instantiate(py: Python, cls: Class, arguments: Arguments) -> Steps[Value]:
-    instance = new_instance(py, cls)
+    maker = cls.find("__new__")
+    if maker and not subclasses.can_be_made(cls):
+        return unseen.call_unknown(py, py.unknown(), arguments)
+    if maker:
+        instance = yield from call(py, maker.function if isinstance(maker, Descriptor) else maker, arguments.after(cls))
+        if not isinstance(instance, Instance) or cls not in instance.cls.ancestry():
+            return instance
+    else:
+        instance = new_instance(py, cls)
     initializer = attributes.special(instance, "__init__")
-    if cls.find("__new__") or (instance.is_open and not initializer):
+    if instance.is_open and not initializer:
         return unseen.call_unknown(py, py.unknown(), arguments)
     if initializer:
         yield from call(py, initializer, arguments)

@@ -8,10 +8,12 @@ from rmacheck.interpreter.python import calls, iteration, operators
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
+    Dictionary,
     Instance,
     Object,
     Slice,
     exact_items,
+    type_name,
 )
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, intrinsic, native
 from rmacheck.interpreter.symbols import settled
@@ -66,12 +68,12 @@ def _display(py: Python, kind: str, shape: str, *values: Value) -> Steps[Value]:
     return collection
 
 
-def _concrete(part: Slice) -> slice | None:
+def concrete(part: Slice) -> slice | None:
     ends = [None if end is NONE else settled(end) for end in (part.start, part.stop, part.step)]
     return slice(*ends) if all(isinstance(end, int | None) for end in ends) and ends[2] != 0 else None
 
 
-def _may_change(py: Python, collection: Collection) -> bool:
+def may_change(py: Python, collection: Collection) -> bool:
     """Whether its items are known, and will be after a change."""
     collection.is_exact &= not py.is_in_doubt(collection.born) and len(collection.items) < MOST_ITEMS
     return collection.is_exact
@@ -81,22 +83,22 @@ def _may_change(py: Python, collection: Collection) -> bool:
 def sequence_item(py: Python, owner: Collection, index: Value) -> Value:
     if not isinstance(index, Slice):
         return item_at(py, owner.items, operators.number_of(py, index) if owner.is_exact else NONE)
-    part = _concrete(index) if owner.is_exact else None
+    part = concrete(index) if owner.is_exact else None
     return py.sequence(owner.kind, owner.items[part or slice(None)], is_exact=part is not None)
 
 
 @native("str", "__getitem__")
 def _character(py: Python, owner: str, index: Value) -> Value | None:
     if isinstance(index, Slice):
-        return owner[part] if (part := _concrete(index)) else None
+        return owner[part] if (part := concrete(index)) else None
     return item_at(py, owner, index)
 
 
 @native("list", "__setitem__")
 def _replace_item(py: Python, owner: Collection, index: Value, value: Value) -> Steps[None]:
     if isinstance(index, Slice):
-        new, part = (yield from iteration.gathered(py, "list", value)), _concrete(index)
-        if part and part.step is None and new.is_exact and _may_change(py, owner):
+        new, part = (yield from iteration.gathered(py, "list", value)), concrete(index)
+        if part and part.step is None and new.is_exact and may_change(py, owner):
             owner.items[part] = new.items
             return
     elif owner.is_exact and isinstance(at := settled(index), int) and -len(owner.items) <= at < len(owner.items):
@@ -112,7 +114,7 @@ def append(py: Python, owner: Value, item: Value) -> Value:
     if isinstance(owner, Collection):
         is_new: Value = 1 if owner.kind != "set" else operators.negation(py, operators.contains(py, owner, item))
         if is_new != 0:
-            owner.is_exact = _may_change(py, owner) and is_new == 1
+            owner.is_exact = may_change(py, owner) and is_new == 1
             owner.items.append(item)
     return NONE
 
@@ -128,7 +130,7 @@ def extend(py: Python, owner: Collection, iterable: Value) -> Steps[Value]:
 
 @native("list", "insert")
 def _insert(py: Python, owner: Collection, index: Value, item: Value) -> Value:
-    owner.is_exact = _may_change(py, owner) and isinstance(index, int)
+    owner.is_exact = may_change(py, owner) and isinstance(index, int)
     owner.items.insert(index if isinstance(index, int) else 0, item)
     return NONE
 
@@ -142,10 +144,10 @@ def _pop_any(py: Python, owner: Collection) -> Value:
 @native("list", "pop __delitem__")
 def pop(py: Python, owner: Collection, index: Value = -1) -> Value:
     index = settled(index)
-    if isinstance(index, Slice) and (part := _concrete(index)) and _may_change(py, owner):
+    if isinstance(index, Slice) and (part := concrete(index)) and may_change(py, owner):
         del owner.items[part]
         return NONE
-    if isinstance(index, int) and -len(owner.items) <= index < len(owner.items) and _may_change(py, owner):
+    if isinstance(index, int) and -len(owner.items) <= index < len(owner.items) and may_change(py, owner):
         return owner.items.pop(index)
     owner.is_exact = False
     return py.unknown(owner.items)
@@ -163,7 +165,7 @@ def _fifo(py: Python, maxsize: Value = 0) -> Value:
 
 
 @native("list", "popleft get get_nowait")
-def _pop_first(py: Python, owner: Collection) -> Value:
+def _pop_first(py: Python, owner: Collection, block: Value = 1, timeout: Value = NONE) -> Value:
     return pop(py, owner, 0)
 
 
@@ -212,19 +214,25 @@ def combine_sets(py: Python, operator: str, left: Collection, right: Collection)
     return collection_of(py, "set", [each for each in (*left.items, *right.items) if key_of(each) in kept])
 
 
+@native("set", "union intersection difference symmetric_difference")
+def _with_other(py: Python, owner: Collection, other: Value) -> Steps[Value]:
+    operator = {"union": "|", "intersection": "&", "difference": "-"}.get(py.native_name.removeprefix("set."), "^")
+    return combine_sets(py, operator, owner, (yield from iteration.gathered(py, "set", other)))
+
+
 @native("list", "reverse")
 def _reverse(py: Python, owner: Collection) -> Value:
-    if _may_change(py, owner):
+    if may_change(py, owner):
         owner.items.reverse()
     return NONE
 
 
-@native("list", "sort")
-def sort(py: Python, owner: Collection, **options: Value) -> Value:
-    numbers = [item for item in owner.items if isinstance(item, int | float)]
-    is_plain = options.keys() <= {"reverse"} and isinstance(options.get("reverse", 0), int)
-    if _may_change(py, owner) and len(numbers) == len(owner.items) and is_plain:
-        owner.items = [*sorted(numbers, reverse=bool(options.get("reverse")))]
-    elif len(owner.items) > 1:
-        owner.items = [py.unknown(owner.items) for _ in owner.items]
-    return NONE
+def become(py: Python, owner: Value, result: Value) -> Value:
+    """Give a container the contents of another, as an operator such as `|=` does."""
+    assert isinstance(owner, Collection | Dictionary)
+    if type_name(result) != owner.kind or py.is_in_doubt(owner.born):
+        owner.forget()
+        (owner.items if isinstance(owner, Collection) else owner.strays).append(result)
+    else:
+        vars(owner).update(vars(result), born=owner.born)
+    return owner

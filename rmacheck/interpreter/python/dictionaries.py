@@ -52,8 +52,19 @@ def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **key
 
 
 @native("dict", "copy")
-def _copy_dictionary(py: Python, owner: Dictionary) -> Value:
+def _copy_dictionary(py: Python, owner: Dictionary) -> Dictionary:
     return Dictionary(py.heap.now(), dict(owner.entries), list(owner.strays), owner.is_exact, owner.factory)
+
+
+def merged(py: Python, left: Dictionary, right: Value) -> Steps[Value]:
+    yield from _update(py, result := _copy_dictionary(py, left), right)
+    return result
+
+
+@native("builtins.dict", "fromkeys")
+def _from_keys(py: Python, iterable: Value, value: Value = NONE) -> Steps[Value | None]:
+    keys = yield from iteration.listed(py, iterable)
+    return None if keys is None else dictionary_of(py, ((key, value) for key in keys))
 
 
 @native("dict", "__setitem__")

@@ -73,6 +73,13 @@ _TYPES = {
 _TYPES["q"] = _TYPES["longlong"] = DType("int64", "q", 8, "LONG_LONG")
 _TYPES["Q"] = _TYPES["ulonglong"] = DType("uint64", "Q", 8, "UNSIGNED_LONG_LONG")
 BOOL, BYTE, INT, FLOAT = (_TYPES[code] for code in "?Bld")
+_SIZED = {f"{sign}INT{bits}_T": f"{sign.lower()}int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
+_OTHER_DATATYPES = {"BYTE": "B", "AINT": "p", "DOUBLE_COMPLEX": "D", "COMPLEX": "F", **_SIZED}
+_BY_DATATYPE: dict[Value | None, DType] = {
+    constants.DATATYPES[name]: _TYPES[spelling]
+    for name, spelling in ({each.datatype or "": each.code for each in _TYPES.values()} | _OTHER_DATATYPES).items()
+}
+_C_TYPES = {f"c_{name}": name for name in _TYPES if len(name) > 2} | {"c_int": "i", "c_uint": "I", "c_float": "f"}
 SCALAR_TYPES = [name for name in _TYPES if len(name) > 3 or name == "int"]
 
 
@@ -122,7 +129,7 @@ def dtype_of(py: Python, description: Value, default: DType = FLOAT, *, is_align
         return default
     py.rank.insist_on(description)
     name = description.name.rpartition(".")[2] if isinstance(description, External) else description
-    if isinstance(name, str) and (known := _TYPES.get(name.lstrip("<=|"))):
+    if isinstance(name, str) and (known := _TYPES.get(_C_TYPES.get(name, name).lstrip("<=|"))):
         return known
     if isinstance(name, str) and (text := re.fullmatch(r"[<=|]?([SU])(\d+)", name)):
         width = 4 if text[1] == "U" else 1
@@ -130,6 +137,20 @@ def dtype_of(py: Python, description: Value, default: DType = FLOAT, *, is_align
     has_fields = isinstance(description, Collection | Dictionary) or (isinstance(name, str) and "," in name)
     record = _record(py, description, is_aligned) if has_fields else None
     return record or DType("", "", py.symbols.named(("itemsize", description), 1), None, () if has_fields else None)
+
+
+def are_equal(py: Python, left: Value, right: Value) -> Value | None:
+    """None unless one is a dtype, which equals all that describes it, or both are NumPy's names of scalar types."""
+    if not isinstance(left, DType) and not isinstance(right, DType) and not all(map(_is_scalar_class, (left, right))):
+        return None
+    if left is NONE or right is NONE:
+        return 0
+    ours, theirs = dtype_of(py, left), dtype_of(py, right)
+    return int(ours.name == theirs.name) if ours.name and theirs.name else 1 if left is right else py.either()
+
+
+def _is_scalar_class(value: Value) -> bool:
+    return isinstance(value, External) and value.name.startswith("numpy.") and value.name[6:] in SCALAR_TYPES
 
 
 @native("numpy", "dtype")
@@ -166,10 +187,11 @@ def _record(py: Python, description: Value, is_aligned: bool) -> DType | None:
 
 
 @native("mpi4py.util.dtlib", "to_numpy_dtype")
+@attribute("MPI.Datatype", "typechar typestr")
+@native("MPI.Datatype", "tocode")
 def _from_datatype(py: Python, datatype: Value) -> Value:
-    handle = getattr(datatype, "value", None)
-    found = (each for each in _TYPES.values() if each.datatype and constants.DATATYPES[each.datatype] == handle)
-    return next(found, None) or unknown_dtype(py)
+    """A dtype serves wherever its code does."""
+    return _BY_DATATYPE.get(getattr(datatype, "value", None)) or unknown_dtype(py)
 
 
 @attribute("dtype", "itemsize")
@@ -181,6 +203,39 @@ def _itemsize(py: Python, dtype: DType) -> Value:
 def _size_of_scalar(py: Python, value: Value) -> Value:
     """Of the plain numbers, only NumPy's own default type has one."""
     return (scalar_type(value) or INT).size
+
+
+@attribute("dtype", "type")
+def _scalar_class(py: Python, dtype: DType) -> Value:
+    return External(f"numpy.{dtype.name}") if dtype.name and dtype.code not in "qQ" else dtype
+
+
+@attribute("dtype", "str")
+def _type_string(py: Python, dtype: DType) -> Value:
+    return dtype
+
+
+@attribute("TypedInt TypedFloat", "dtype")
+def _type_of_scalar(py: Python, value: Value) -> Value | None:
+    return scalar_type(value)
+
+
+@attribute("dtype", "names")
+def _field_names(py: Python, dtype: DType) -> Value | None:
+    return py.tuple_of(*(each.name for each in dtype.fields)) if dtype.fields else NONE if dtype.name else None
+
+
+@attribute("dtype", "fields")
+def _fields(py: Python, dtype: DType) -> Value | None:
+    if not dtype.fields:
+        return NONE if dtype.name else None
+    rows = ((each.name, py.tuple_of(py.unknown() if each.shape else each.dtype, each.offset)) for each in dtype.fields)
+    return Dictionary(py.heap.now(), {name: (name, row) for name, row in rows})
+
+
+@native("ctypes", "sizeof")
+def _size_of(py: Python, kind: Value) -> Value:
+    return dtype_of(py, kind).size if isinstance(kind, External) else py.symbols.fresh(0)
 
 
 @attribute("dtype", "char")

@@ -14,7 +14,7 @@ from typing import Any
 
 from rmacheck.interpreter.python import arrays, containers, dtypes
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.objects import NONE, Collection, External
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Value
@@ -33,13 +33,15 @@ _NAMES = {
     "numpy": f"{_BY_SHAPE} {_BY_VALUE}",
     "ndarray": "argmax argmin argsort clip cumsum dot nonzero repeat searchsorted",
     "math": "cbrt gcd lcm log log10 pow trunc",
+    "bisect": "bisect bisect_left bisect_right",
+    "Series": "count index",
     "operator": "add floordiv mod mul sub",
     "itertools": "accumulate islice pairwise zip_longest",
     "str": "count endswith find isdigit lower lstrip partition rstrip split startswith strip upper",
     "int": "bit_length bit_count",
     "list": "count",
     "tuple": "count",
-    "builtins": "max min sorted",
+    "builtins": "max min",
 }
 _PURE = frozenset(f"{owner}.{name}" for owner, names in _NAMES.items() for name in names.split())
 _SHAPING = frozenset(_BY_SHAPE.split())
@@ -58,6 +60,9 @@ class _Operands:
         value = settled(value)
         if isinstance(value, Array):
             return self._array(value)
+        if isinstance(value, Series) and value.numbers is not None and not value.numbers[MOST_ITEMS:]:
+            self._count(len(value.numbers))
+            return value.numbers
         if isinstance(value, Collection) and value.is_exact and value.kind != "set":
             before, total, items = self.work, 0, []
             for item in value.items:
@@ -113,7 +118,7 @@ def fold(py: Python, function: str, arguments: Arguments) -> Value | None:
         named = {key: operands.real(each) for key, each in arguments.keywords.items()}
     except _NotPlainError:
         return None
-    has_arrays = any(isinstance(each, Array | Collection | str) for each in arguments.values())
+    has_arrays = any(isinstance(each, Array | Collection | Series | str) for each in arguments.values())
     is_shaped = name in _SHAPING or (name == "where" and len(given) == 3)
     may_grow = name in _GROWING and (has_arrays or is_numpy)
     power = getattr(given[0], "ndim", _MOST_AXES) if name == "pad" and given else 1  # it grows along every axis
@@ -122,7 +127,7 @@ def fold(py: Python, function: str, arguments: Arguments) -> Value | None:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            holder = given.pop(0) if owner in ("ndarray", "str", "int", "list", "tuple") else None
+            holder = given.pop(0) if owner in ("ndarray", "str", "int", "list", "tuple", "Series") else None
             result = getattr(importlib.import_module(owner) if holder is None else holder, name)(*given, **named)
             return _abstract(py, result, operands.has_items)
     except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError, _NotPlainError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, operators, picking
@@ -152,9 +153,16 @@ def _has_ellipsis(index: Value) -> bool:
 def put(py: Python, array: Array, index: Value, value: Value, text: str = "", source: str = "") -> None:
     at = _place(py, array, index)
     found = Array(array.kind, at, array.dtype, (), ()) if at else view(py, array, index)
-    if found and isinstance(value, Array) and (value.at, value.shape) == (found.at, found.shape):
+    if (
+        found
+        and isinstance(value, Array)
+        and (value.at, value.shape, value.strides) == (found.at, found.shape, found.strides)
+    ):
         return  # the last step of `a[i:j] += x`
     items = elementwise.items_of(py, value, source)
+    if found and array.kind in ("bytearray", "array") and _differ(found.shape, elementwise.shape_of(value)):
+        arrays.resize(py, array)
+        return
     if found:
         arrays.write(py, found, items, text)
         return
@@ -167,6 +175,10 @@ def put(py: Python, array: Array, index: Value, value: Value, text: str = "", so
         py.heap.forget_block(array.at.block)
 
 
+def _differ(ours: Sequence[Number], theirs: Sequence[Number] | None) -> bool:
+    return any(isinstance(a, int) and isinstance(b, int) and a != b for a, b in zip(ours, theirs or (), strict=False))
+
+
 @native(KINDS, "__iter__")
 def _iterate(py: Python, array: Array) -> Value:
     text = py.text()
@@ -175,6 +187,8 @@ def _iterate(py: Python, array: Array) -> Value:
         found = view(py, array, index)
         return py.unknown([array]) if found is None else found if found.shape else _item(py, found, text)
 
+    if not array.shape and array.dtype.fields:
+        return py.tuple_of(*(get(py, array, each.name, text) for each in array.dtype.fields))
     return iteration.computed(length(py, array), item, [array])
 
 

@@ -30,10 +30,25 @@ from rmacheck.interpreter.python.objects import (
     Series,
     Thrown,
 )
-from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, intrinsic, native
+from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, attribute, intrinsic, native
 from rmacheck.interpreter.symbols import settled, sole_unknown
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine, Number, product
+
+
+@dataclass(eq=False)
+class Cursor(Object):
+    """An iterator over a series."""
+
+    series: Series
+    born: int
+    position: int | None = 0  # None if it is not known
+
+    def holds(self) -> list[Value]:
+        return [self.series]
+
+    def forget(self) -> None:
+        self.position = None
 
 
 def computed(count: Number, item: Callable[[Number], Value], sources: Sequence[Value] = ()) -> Series:
@@ -48,6 +63,8 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
     match iterable:
         case Series():
             return iterable
+        case Cursor(position=int(taken)):
+            return Series(iterable.series.count - taken, lambda _: _take(py, iterable, py.unknown()), [iterable])
         case Collection(is_exact=True):
             items = containers.in_order(py, iterable)
             return computed(len(items), lambda index: containers.item_at(py, items, index), items)
@@ -187,7 +204,15 @@ def make_range(py: Python, first: Value, second: Value | None = None, step: Valu
         distance = stop - start if stride > 0 else start - stop
         count = arithmetic.binary(py.symbols, "//", distance + (abs(stride) - 1), abs(stride))
     known = max(count, 0) if isinstance(count, int) else operators.number_of(py, count)
-    return computed(known, lambda at: py.unknown() if (way := product(at, stride)) is None else start + way)
+    series = computed(known, lambda at: py.unknown() if (way := product(at, stride)) is None else start + way)
+    if isinstance(start, int) and isinstance(stop, int) and isinstance(stride, int) and stride:
+        series.numbers = range(start, stop, stride)
+    return series
+
+
+@attribute("Series", "start stop step")
+def _end_of_range(py: Python, series: Series) -> Value | None:
+    return None if series.numbers is None else int(getattr(series.numbers, py.native_name.removeprefix("Series.")))
 
 
 def _shortest(py: Python, counts: Sequence[Number]) -> Number:
@@ -199,6 +224,8 @@ def _shortest(py: Python, counts: Sequence[Number]) -> Number:
 def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Series]:
     parts: list[Series] = []
     for iterable in iterables:
+        if isinstance(iterable, Cursor) and iterables.count(iterable) > 1:
+            iterable.forget()
         if isinstance(iterable, generators.Coroutine):
             iterable = unseen.hand_over(py, [iterable], "a generator under `zip` or `map` is not followed")
         parts.append((yield from series_of(py, iterable)))
@@ -241,35 +268,47 @@ def _map(py: Python, function: Value, *iterables: Value) -> Steps[Series]:
 
 @native("builtins", "iter")
 def _iter(py: Python, iterable: Value) -> Steps[Value]:
-    """An iterator is the list of the items that it has left."""
-    return iterable if isinstance(iterable, generators.Coroutine) else (yield from gathered(py, "list", iterable))
+    if isinstance(iterable, Instance) and (method := attributes.special(iterable, "__iter__")):
+        return (yield from calls.apply(py, method))
+    if isinstance(iterable, generators.Coroutine | Cursor):
+        return iterable
+    return Cursor((yield from series_of(py, iterable)), py.heap.now())
 
 
 @native("builtins", "next")
 def _next(py: Python, iterator: Value, default: Value = NONE) -> Steps[Value | None]:
-    if isinstance(iterator, Collection):
+    if isinstance(iterator, Collection):  # a generator expression
         return default if iterator.is_exact and not iterator.items else containers.pop(py, iterator, 0)
+    if isinstance(iterator, Cursor):
+        return (yield from _take(py, iterator, default))
     method = attributes.special(iterator, "__next__")
     return (yield from calls.apply(py, method)) if method else None
 
 
-@native("itertools", "product")
-def _product(py: Python, *iterables: Value) -> Steps[Value | None]:
-    rows: list[tuple[Value, ...]] = [()]
-    for iterable in iterables:
-        items = yield from listed(py, iterable)
-        if items is None or len(rows) * len(items) > MOST_ITEMS:
-            return None
-        rows = [(*row, item) for row in rows for item in items]
-    return py.sequence("list", [py.tuple_of(*row) for row in rows])
+def _take(py: Python, cursor: Cursor, default: Value) -> Steps[Value]:
+    at, count = cursor.position, cursor.series.count
+    if at is None or py.is_in_doubt(cursor.born):
+        cursor.forget()
+        return py.unknown([cursor, default])
+    if isinstance(count, int) and at >= count:
+        return default
+    cursor.position = at + 1
+    return (yield from cursor.series.item(at))
 
 
-@native("itertools", "chain")
-def _chain(py: Python, *iterables: Value) -> Steps[Value]:
-    result = py.sequence("list", ())
-    for iterable in iterables:
-        yield from containers.extend(py, result, iterable)
-    return result
+@native("builtins", "filter")
+def _filter(py: Python, function: Value, iterable: Value) -> Steps[Value]:
+    """It is run at once, as a generator expression is."""
+    items = yield from listed(py, iterable)
+    if items is None:
+        return unseen.hand_over(py, [function, iterable], "it is given to `filter`")
+    kept = py.sequence("list", ())
+    for item in items:
+        answer = item if function is NONE else (yield from calls.apply(py, function, item))
+        truth = py.symbols.truth((yield from operators.truth(py, answer)))
+        kept.items += [item] * (truth is not False)
+        kept.is_exact &= truth is not None
+    return kept
 
 
 @native("functools", "reduce")

@@ -56,7 +56,7 @@ def _access(py: Python, function: str, arguments: Arguments, uses: dict[int | st
             unseen.hand_over(py, [given[key]], what)
             continue
         for value in parts(given[key]):
-            array = py.copies.get(value) if isinstance(value, Affine) else value
+            array = py.copies.get(value) or py.buffers.get(value) if isinstance(value, Affine) else value
             views = _items(py, array, use, given.get(use.by, NONE)) if isinstance(array, Array) else None
             for view in views or ():
                 if use.is_store:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rmacheck.api import constants
 from rmacheck.api.mpi4py import Method
 from rmacheck.api.signature import ArgumentType, CallSpec
 from rmacheck.interpreter.mpi.objects import Comm, Type
-from rmacheck.interpreter.python import arrays, buffers, handles, iteration, operators, unseen
+from rmacheck.interpreter.python import arrays, buffers, dtypes, handles, iteration, operators, unseen
 from rmacheck.interpreter.python.handles import Handle
 from rmacheck.interpreter.python.objects import NONE, Collection, exact_items
 from rmacheck.interpreter.python.runtime import Arguments, Python
+from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.ir.expressions import Unknown
 from rmacheck.ir.instructions import MpiArgument
@@ -122,11 +123,11 @@ def _memory(py: Python, call: Translation, role: str, value: Value) -> tuple[Val
                 py.heap.forget_block(each.at.block)
         unseen.forget(py, value)
         py.kept.append(value)
-        return (
-            py.symbols.named(("memory", value)) if isinstance(value, Affine) else py.unknown(),
-            py.symbols.fresh(0),
-            None,
-        )
+        address = py.symbols.named(("memory", value)) if isinstance(value, Affine) else py.unknown()
+        if (symbol := sole_unknown(value)) and symbol.is_input and (at := py.heap.pointer(address)):
+            flat = arrays.viewing(py, "ndarray", at, dtypes.unknown_dtype(py), [py.symbols.fresh(0)], NONE)
+            py.buffers.setdefault(value, replace(flat, has_shape=False))
+        return address, py.symbols.fresh(0), None
     block = array.at.block
     block.name = block.name or call.texts.get(role, "")
     call.buffers.append(array)

@@ -6,14 +6,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, folding, iteration, library_calls
+from rmacheck.interpreter.mpi.buffers import address_of
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.buffers import as_array
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
-from rmacheck.interpreter.python.objects import NONE, Collection, Series, exact_items
+from rmacheck.interpreter.python.objects import NONE, Collection, Series, exact_items, type_name
 from rmacheck.interpreter.python.operators import number_of, scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.model.events import View
+from rmacheck.model.memory import Memory
 from rmacheck.model.numbers import Affine, Number
 
 
@@ -23,7 +26,7 @@ def argument_text(py: Python, index: int | str = 0) -> str:
 
 def extents_of(py: Python, shape: Value) -> list[Number] | None:
     """A lone unknown is taken for a length, unless it is some other object's `shape`."""
-    if (items := exact_items(shape)) is not None:
+    if (items := arrays.read(py, shape) if isinstance(shape, Array) else exact_items(shape)) is not None:
         return [number_of(py, item) for item in items]
     py.rank.insist_on(shape)
     is_shape = isinstance(shape, Affine) and "shape" in py.origins.get(shape, (0, ""))[1]
@@ -43,9 +46,12 @@ def _register_filled(name: str, fill: Value | None) -> None:
         return new_array(py, extents_of(py, shape), dtype_of(py, dtype), order, fill)
 
     @native("numpy", f"{name}_like")
-    def make_like(py: Python, prototype: Value, dtype: Value = NONE) -> Value:
+    def make_like(
+        py: Python, prototype: Value, dtype: Value = NONE, order: Value = "K", *, shape: Value = NONE
+    ) -> Value:
         kind = dtype_of(py, dtype, _inferred(py, prototype))
-        return new_array(py, elementwise.shape_of(prototype), kind, arrays.order_of(prototype), fill)
+        extents = elementwise.shape_of(prototype) if shape is NONE else extents_of(py, shape)
+        return new_array(py, extents, kind, arrays.order_of(prototype) if order in ("K", "A") else order, fill)
 
 
 _register_filled("empty", None)
@@ -84,26 +90,49 @@ def _inferred(py: Python, value: Value) -> DType:
 
 @native("numpy", "array copy fromiter")
 def _array(py: Python, source: Value, /, dtype: Value = NONE, **options: Value) -> Steps[Value | None]:
-    text = argument_text(py)
+    text, order = argument_text(py), options.get("order", "K")
     if (copy := options.pop("copy", 1)) != 1:
-        return (yield from _as_array(py, source, dtype)) if copy in (0, NONE) and not options else None
+        is_plain = copy in (0, NONE) and options.keys() <= {"order"}
+        return (yield from _as_array(py, source, dtype, order)) if is_plain else None
     if isinstance(source, Series):
         source = yield from iteration.gathered(py, "list", source)
+    if type_name(source) == "bytes":
+        return None  # it is one string to NumPy
     kind = dtype_of(py, dtype, _inferred(py, source))
-    shape = None if "ndmin" in options else elementwise.shape_of(source)
-    array = arrays.allocate(py, "ndarray", kind, shape, options.get("order", arrays.order_of(source)))
+    shape, least = elementwise.shape_of(source), options.get("ndmin", 0)
+    shape = (*[1] * (least - len(shape)), *shape) if shape is not None and isinstance(least, int) else None
+    array = arrays.allocate(py, "ndarray", kind, shape, arrays.order_of(source) if order in ("K", "A") else order)
     arrays.write(py, array, elementwise.items_of(py, source, text))
     return array
 
 
 @native("numpy", "asarray asanyarray")
-def _as_array(py: Python, a: Value, dtype: Value = NONE) -> Steps[Value | None]:
-    if isinstance(a, Array) and not isinstance(dtype, Affine):
-        kind = dtype_of(py, dtype, a.dtype)
-        if (kind.name, kind.size) == (a.dtype.name, a.dtype.size):
-            return a if a.kind == "ndarray" else replace(a, kind="ndarray")
-        return arrays.copy_of(py, a, argument_text(py), kind, "ndarray") if kind.name and a.dtype.name else None
-    return (yield from _array(py, a, dtype)) if isinstance(a, Collection | Series | int | float) else None
+def _as_array(py: Python, a: Value, dtype: Value = NONE, order: Value = NONE) -> Steps[Value | None]:
+    if isinstance(a, Array):
+        return conformed(py, a, dtype, order)
+    if not isinstance(a, Collection | Series | int | float):
+        return None
+    return (yield from _array(py, a, dtype, order="F" if order == "F" else "C"))
+
+
+def conformed(py: Python, array: Array, dtype: Value, order: Value) -> Value | None:
+    """The array itself if it has that type and that order, and else a copy that has."""
+    kind, orders = dtype_of(py, dtype, array.dtype), order if order in ("C", "F") else ""
+    assert isinstance(orders, str)
+    is_same = (kind.name, kind.size) == (array.dtype.name, array.dtype.size)
+    if is_same and not isinstance(order, Affine) and (not orders or arrays.is_dense(py, array, orders)):
+        is_plain = array.kind == "ndarray" and not array.extension
+        return array if is_plain else replace(array, kind="ndarray", extension=None)
+    if (not is_same and kind.name and array.dtype.name) or (orders and has_gaps(py, array, orders)):
+        return arrays.copy_of(py, array, argument_text(py), kind, "ndarray", orders or "K")
+    return may_copy(py, array)
+
+
+def may_copy(py: Python, array: Array) -> Value:
+    """The result of the running native, which is either a view of the array or a copy of it."""
+    what = f"it is not known whether `{py.arguments.callee_text or py.native_name}` copies it"
+    arrays.touch_unseen(py, [array], what, may_store=False)
+    return py.unknown([array])
 
 
 def has_gaps(py: Python, array: Array, order: str) -> bool:
@@ -112,12 +141,19 @@ def has_gaps(py: Python, array: Array, order: str) -> bool:
     return not arrays.is_dense(py, array, order) and all(isinstance(n, int) or len(long_axes) == 1 for n in long_axes)
 
 
-@native("numpy", "ascontiguousarray")
+@native("numpy", "ascontiguousarray asfortranarray")
 def _contiguous(py: Python, a: Value, dtype: Value = NONE) -> Steps[Value | None]:
-    if isinstance(a, Array) and not arrays.is_dense(py, a, "C"):
-        kind = dtype_of(py, dtype, a.dtype)
-        return arrays.copy_of(py, a, argument_text(py), kind, order="C") if has_gaps(py, a, "C") else None
-    return (yield from _as_array(py, a, dtype))
+    return _as_array(py, a, dtype, "F" if py.native_name.endswith("fortranarray") else "C")
+
+
+@native("numpy", "require")
+def _require(py: Python, a: Value, dtype: Value = NONE, requirements: Value = NONE) -> Steps[Value | None]:
+    """Any array that is followed is aligned. Whether it is writable, or owns its memory, is not known."""
+    flags = [] if requirements is NONE else (yield from iteration.listed(py, requirements))
+    orders = {each[:1].upper() if isinstance(each, str) else "?" for each in flags or ()} - {"A"}
+    if flags is None or orders not in (set(), {"C"}, {"F"}):
+        return may_copy(py, a) if isinstance(a, Array) else None
+    return (yield from _as_array(py, a, dtype, *orders))
 
 
 @native("numpy", "arange")
@@ -150,7 +186,8 @@ def _identity(py: Python, order: Value, /, *, dtype: Value = NONE) -> Value:
 def _linspace(
     py: Python, start: Value, stop: Value, num: Value = 50, endpoint: Value = 1, dtype: Value = NONE
 ) -> Value:
-    array = new_array(py, [number_of(py, num)], dtype_of(py, dtype), "C", None)
+    shape = elementwise.broadcast([start, stop])
+    array = new_array(py, None if shape is None else [number_of(py, num), *shape], dtype_of(py, dtype), "C", None)
     if (
         isinstance(start, int)
         and isinstance(stop, int)
@@ -168,9 +205,18 @@ def _from_buffer(py: Python, buffer: Value, dtype: Value = NONE, count: Value = 
     if source is None:
         return None
     rest = arrays.divided(py, arrays.byte_count(py, source) - skipped, kind.size)
-    return arrays.viewing(
-        py, "ndarray", source.at + skipped, kind, [rest if count == -1 else number_of(py, count)], source
-    )
+    length = rest if count == -1 else number_of(py, count)
+    return _laid_over(py, source, arrays.viewing(py, "ndarray", source.at + skipped, kind, [length], source))
+
+
+def _laid_over(py: Python, buffer: Array, array: Array) -> Array:
+    """NumPy wants the array to fit the buffer, even where the next rank's segment lies behind that."""
+    block, summary = buffer.at.block, py.rank.summary
+    if block.is_from_mpi and (summary is None or summary.guard is None):
+        whole = replace(block.describe(), start=address_of(buffer.at), size=arrays.byte_count(py, buffer))
+        memory, size = Memory(address_of(array.at), whole), arrays.byte_count(py, array)
+        py.rank.emit(View(rank=py.rank.index, site=py.rank.site(), memory=memory, size=size))
+    return array
 
 
 @native("numpy", "ndarray")
@@ -184,46 +230,22 @@ def _ndarray(
         return None
     known = (py.symbols.fresh(1),) if extents is None else tuple(extents)
     strides = arrays.dense_strides(py, known, kind.size, order)
-    return Array("ndarray", source.at + number_of(py, offset), kind, known, strides, source, extents is not None)
+    at = source.at + number_of(py, offset)
+    return _laid_over(py, source, Array("ndarray", at, kind, known, strides, source, extents is not None))
 
 
 def _register_scalar(name: str) -> None:
     @native("numpy", name)
     def make(py: Python, value: Value = 0) -> Value | None:
-        if isinstance(value, Collection) or (isinstance(value, Array) and value.shape):
+        if isinstance(value, Array) and value.shape:
+            return conformed(py, value, name, NONE)
+        if isinstance(value, Collection):
             return None
         return dtypes.typed(scalar(py, value, argument_text(py)), dtype_of(py, name))
 
 
 for _name in dtypes.SCALAR_TYPES:
     _register_scalar(_name)
-
-
-def _elementwise(py: Python, operands: Sequence[Value], out: Value, is_fractional: bool) -> Value:
-    library_calls.access_arguments(py)
-    if out is not NONE:
-        return out
-    if not any(isinstance(each, Array) for each in operands):
-        folded = folding.fold(py, py.native_name, py.arguments)
-        return py.unknown() if folded is None else folded
-    shape = elementwise.broadcast(operands)
-    kind = elementwise.result_type(py, operands, is_fractional=is_fractional)
-    is_known = shape and "complex" not in kind.name
-    return new_array(py, shape, kind, arrays.order_of(*operands), None) if is_known else py.unknown()
-
-
-def _register_elementwise(unary: str, binary: str, is_fractional: bool) -> None:
-    @native("numpy", unary)
-    def of_one(py: Python, operand: Value, /, out: Value = NONE) -> Value:
-        return _elementwise(py, [operand], out, is_fractional)
-
-    @native("numpy", binary)
-    def of_two(py: Python, first: Value, second: Value, /, out: Value = NONE) -> Value:
-        return _elementwise(py, [first, second], out, is_fractional)
-
-
-_register_elementwise("abs absolute negative square floor ceil", "add subtract multiply maximum minimum", False)
-_register_elementwise("sqrt exp log sin cos tan tanh", "divide", True)
 
 
 @attribute("numpy math", "inf")

@@ -4,31 +4,61 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.interpreter.python import arrays, attributes, dtypes, elementwise, indexing, picking
+from rmacheck.interpreter.python import arrays, attributes, dtypes, elementwise, indexing, picking, subclasses
 from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.dtypes import dtype_of
-from rmacheck.interpreter.python.numpy import argument_text, extents_of, has_gaps, new_array
-from rmacheck.interpreter.python.objects import NONE, External
+from rmacheck.interpreter.python.numpy import argument_text, conformed, extents_of, has_gaps, may_copy, new_array
+from rmacheck.interpreter.python.objects import NONE, Class, External
 from rmacheck.interpreter.python.operators import scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Steps, Value
-from rmacheck.model.numbers import Affine
+from rmacheck.model.numbers import Affine, Number
 
 
-@native("ndarray numpy", "reshape ravel")
-def _reshape(py: Python, array: Value, *shape: Value) -> Value | None:
+@native("ndarray numpy", "ravel")
+def _ravel(py: Python, a: Value, order: Value = "C") -> Value | None:
+    if not isinstance(a, Array):
+        return None
+    order = arrays.order_of(a) if order in ("A", "K") and arrays.is_dense(py, a) else order
+    if order in ("C", "F") and has_gaps(py, a, str(order)):
+        return _flatten(py, a, order)
+    return _reshape(py, a, -1, order=order)
+
+
+@native("ndarray numpy", "reshape")
+def _reshape(
+    py: Python, array: Value, *lengths: Value, shape: Value = NONE, newshape: Value = NONE, order: Value = "C"
+) -> Value | None:
     if not isinstance(array, Array):
         return None
-    extents = extents_of(py, shape[0] if len(shape) == 1 else py.tuple_of(*shape or [-1]))
-    if not arrays.is_dense(py, array, "C"):
-        # `reshape` copies only where no strides can express the new shape.
-        return _flatten(py, array) if not shape and has_gaps(py, array, "C") else None
+    if lengths and isinstance(lengths[-1], str):
+        lengths, order = lengths[:-1], lengths[-1]
+    given = lengths[0] if len(lengths) == 1 else py.tuple_of(*lengths) if lengths else shape
+    extents = extents_of(py, given := newshape if given is NONE else given)
+    if order not in ("C", "F"):
+        return may_copy(py, array)
+    if (step := _even_stride(py, array, str(order))) is None:
+        # It copies only where no strides can express the new shape.
+        is_copied = extents is not None and len(extents) == 1 and has_gaps(py, array, str(order))
+        is_known = all(isinstance(each, int) for each in (*array.shape, *array.strides))
+        return _flatten(py, array, order) if is_copied and is_known else may_copy(py, array)
     total = arrays.times(py, *array.shape)
-    if extents is None or (len(shape) == 1 and sole_unknown(shape[0])):
-        return replace(arrays.viewing(py, "ndarray", array.at, array.dtype, [total], array), has_shape=False)
+    if extents is None or sole_unknown(given):
+        return Array("ndarray", array.at, array.dtype, (total,), (step,), array, has_shape=False)
     rest = arrays.divided(py, total, arrays.times(py, *(n for n in extents if n != -1)))
-    return arrays.viewing(py, "ndarray", array.at, array.dtype, [rest if n == -1 else n for n in extents], array)
+    known = tuple(rest if n == -1 else n for n in extents)
+    return Array("ndarray", array.at, array.dtype, known, arrays.dense_strides(py, known, step, order), array)
+
+
+def _even_stride(py: Python, array: Array, order: str) -> Number | None:
+    """The distance from each item to the next in that order, if it is known to be always the same."""
+    if arrays.is_dense(py, array, order):
+        return array.dtype.size
+    axes = [(n, stride) for n, stride in zip(array.shape, array.strides, strict=True) if n != 1]
+    lengths, strides = zip(*axes, strict=True)
+    step: Number = strides[0 if order == "F" else -1]
+    return step if arrays.dense_strides(py, lengths, step, order) == strides else None
 
 
 @native("ndarray", "shape=")
@@ -47,13 +77,25 @@ def _flatten(py: Python, array: Array, order: Value = "C") -> Value:
 
 @attribute("ndarray", "flat")
 def _flat(py: Python, array: Array) -> Value | None:
-    return array if len(array.shape) == 1 and array.has_shape else _reshape(py, array, -1)
+    if len(array.shape) == 1 and array.has_shape:
+        return array
+    return None if _even_stride(py, array, "C") is None else _reshape(py, array, -1)
 
 
-@native("ndarray memoryview", "view cast")
+@native("memoryview", "cast")
+def _cast(py: Python, array: Array, code: Value, shape: Value = NONE) -> Value | None:
+    kind = dtype_of(py, code)
+    extents = [arrays.divided(py, arrays.byte_count(py, array), kind.size)] if shape is NONE else extents_of(py, shape)
+    return None if extents is None else arrays.viewing(py, "memoryview", array.at, kind, extents, array)
+
+
+@native("ndarray", "view")
 def _view(py: Python, array: Array, dtype: Value = NONE) -> Value | None:
-    is_class = isinstance(dtype, External) and dtype.name in ("numpy.ndarray", "numpy.recarray")
-    kind = array.dtype if is_class else dtype_of(py, dtype, array.dtype)
+    if isinstance(dtype, Class):
+        return subclasses.as_class(py, array, dtype) if subclasses.is_array_class(dtype) else None
+    if dtype in (subclasses.NDARRAY, External("numpy.recarray")):
+        return replace(array, extension=None)
+    kind = dtype_of(py, dtype, array.dtype)
     if kind.size == array.dtype.size:
         return replace(array, dtype=kind)
     if not array.shape or not arrays.is_dense(py, array, "C"):
@@ -68,7 +110,11 @@ def _copy(py: Python, array: Array, order: Value = "C") -> Value:
 
 
 @native("ndarray", "astype")
-def _as_type(py: Python, array: Array, dtype: Value, order: Value = "K") -> Value:
+def _as_type(
+    py: Python, array: Array, dtype: Value, order: Value = "K", casting: Value = NONE, *, copy: Value = 1
+) -> Value | None:
+    if copy != 1:
+        return conformed(py, array, dtype, order) if copy == 0 else may_copy(py, array)
     return arrays.copy_of(py, array, argument_text(py), dtype_of(py, dtype), order=order)
 
 
@@ -80,15 +126,11 @@ def _set_type(py: Python, array: Array, dtype: Value) -> None:
 
 @native("ndarray", "resize")
 def _resize(py: Python, array: Array, *shape: Value, **options: Value) -> Value:
-    """Whether the memory moves is not known."""
-    py.kept.append(array.owner)
-    vars(array).update(
-        vars(new_array(py, extents_of(py, shape[0]) if len(shape) == 1 else None, array.dtype, "C", None))
-    )
+    arrays.resize(py, array, extents_of(py, shape[0]) if len(shape) == 1 else None)
     return NONE
 
 
-@native("ndarray", "fill")
+@native("ndarray", "fill flat=")
 @native("numpy", "copyto")
 def _fill(py: Python, array: Value, value: Value) -> Value:
     items = elementwise.items_of(py, value, argument_text(py, 1))
@@ -144,6 +186,12 @@ def _size(py: Python, array: Array) -> Value:
 @attribute("ndarray", "dtype")
 def _dtype(py: Python, array: Array) -> Value:
     return array.dtype
+
+
+@attribute("ndarray", "flags")
+def _flags(py: Python, array: Array) -> Value:
+    """Unlike any other attribute that is not known, it leads to no items."""
+    return py.unknown()
 
 
 @attribute("ndarray", "ctypes data")

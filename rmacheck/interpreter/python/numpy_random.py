@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from rmacheck.interpreter.python import dtypes
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, unseen
+from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.dtypes import dtype_of
-from rmacheck.interpreter.python.numpy import extents_of, new_array
+from rmacheck.interpreter.python.numpy import argument_text, extents_of, new_array
 from rmacheck.interpreter.python.objects import NONE, External
 from rmacheck.interpreter.python.operators import number_of
 from rmacheck.interpreter.python.runtime import Python, native
@@ -35,3 +36,11 @@ def _sample_between(py: Python, first: Value = 0, second: Value = 1, /, size: Va
 @native("numpy.random", "randint integers")
 def _sample_integers(py: Python, low: Value, high: Value = NONE, size: Value = NONE, dtype: Value = "l") -> Value:
     return _sample(py, size, dtype)
+
+
+@native("numpy.random", "permutation")
+def _permutation(py: Python, x: Value) -> Value | None:
+    if isinstance(x, Array):
+        arrays.touch(py, x, False, argument_text(py))
+        return new_array(py, elementwise.shape_of(x) or None, x.dtype if x.shape else dtypes.INT, "C", None)
+    return new_array(py, [x], dtypes.INT, "C", None) if isinstance(x, int) else unseen.new_memory(py)

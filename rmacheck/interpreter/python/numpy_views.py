@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
-from rmacheck.interpreter.python import dtypes, indexing, picking
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing, picking, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.numpy import extents_of
 from rmacheck.interpreter.python.objects import NONE, Slice, exact_items
@@ -144,6 +145,37 @@ def _register_part(name: str, position: int) -> None:
 
     attribute("ndarray", name)(native("numpy", name)(part))
 
+    @native("ndarray", f"{name}=")
+    def assign(py: Python, array: Array, value: Value) -> Value:
+        if isinstance(view := part(py, array), Array):
+            indexing.put(py, view, indexing.ELLIPSIS, value, py.arguments.callee_text)
+        else:
+            unseen.hand_over(py, [array], "the type of its items is not known")
+        return NONE
+
 
 _register_part("real", 0)
 _register_part("imag", 1)
+
+
+@native("numpy", "flipud fliplr")
+def _mirrored(py: Python, m: Value) -> Value | None:
+    return _flipped(py, m, int(py.native_name == "numpy.fliplr"))
+
+
+@native("numpy", "array_split split hsplit vsplit")
+def _split(py: Python, ary: Value, indices_or_sections: Value, axis: Value = 0) -> Value | None:
+    axes, cuts = _axes(ary) or [], indices_or_sections
+    along = _numbers(min(1, len(axes) - 1) if py.native_name == "numpy.hsplit" else axis, len(axes))
+    if not along or not isinstance(ary, Array):
+        return None
+    length = axes[along[0]][0]
+    if isinstance(cuts, int) and isinstance(length, int) and 0 < cuts <= arrays.MOST_KEPT:
+        inner: list[Value] | None = [at * (length // cuts) + min(at, length % cuts) for at in range(1, cuts)]
+    else:
+        inner = elementwise.items_of(py, cuts) if elementwise.shape_of(cuts) else None
+    if inner is None:
+        return None
+    before = [Slice(NONE, NONE, NONE)] * along[0]
+    parts = (py.tuple_of(*before, Slice(start, stop, NONE)) for start, stop in pairwise([NONE, *inner, NONE]))
+    return py.sequence("list", (indexing.view(py, ary, part) or py.unknown([ary]) for part in parts))

@@ -94,6 +94,7 @@ class Series(Object):
     count: Number
     item: Callable[[Number], Steps[Value]]
     sources: Sequence[Value] = ()
+    numbers: range | None = None  # if it is a range of known ends
 
     def holds(self) -> Iterable[Value]:
         return self.sources
@@ -107,6 +108,9 @@ class Slice(Object):
     start: Value
     stop: Value
     step: Value
+
+    def key(self) -> None:
+        return None
 
 
 @dataclass(eq=False, kw_only=True)

@@ -12,9 +12,20 @@ from rmacheck.interpreter.python import (
     dtypes,
     elementwise,
     handles,
+    library_calls,
+    records,
     unseen,
 )
-from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Instance, Object, Series
+from rmacheck.interpreter.python.objects import (
+    NONE,
+    Collection,
+    Dictionary,
+    External,
+    Instance,
+    Object,
+    Series,
+    type_name,
+)
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Pointer, Sampled, Steps, Value
@@ -84,6 +95,8 @@ def _unary(py: Python, operator: str, operand: Value) -> Value | None:
     if isinstance(operand, arrays.Array):
         return elementwise.combine(py, operator, [operand], py.texts)
     operand = py.plain(operand)
+    if operator == "~" and dtypes.scalar_type(operand) == dtypes.BOOL:
+        return dtypes.typed(int(not operand), dtypes.BOOL)
     if not isinstance(operand, int | float | Affine):
         return None
     return operand if operator == "+" else arithmetic.unary(py.symbols, operator, operand)
@@ -91,6 +104,8 @@ def _unary(py: Python, operator: str, operand: Value) -> Value | None:
 
 @intrinsic("update")
 def _update_quickly(py: Python, operator: str, left: Value, right: Value) -> Steps[Value] | Value:
+    if type(left) is Affine and type(left := unseen.as_used(py, left)) is Affine:
+        unseen.use_items(py, left, may_store=True)
     return _operate(py, operator, left, right) if type(left) in _NUMBERS else _update(py, operator, left, right)
 
 
@@ -99,7 +114,8 @@ def _update(py: Python, operator: str, left: Value, right: Value) -> Steps[Value
         return elementwise.update(py, operator, left, right)
     if method := attributes.special(left, f"__i{_METHODS[operator]}__"):
         return (yield from calls.apply(py, method, right))
-    return (yield from binary(py, operator, left, right))
+    result = yield from binary(py, operator, left, right)
+    return containers.become(py, left, result) if type_name(left) in ("list", "set", "dict") else result
 
 
 @intrinsic("binary")
@@ -126,6 +142,8 @@ def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]
     if operator in ("==", "!="):
         same = 0 if _meets_marker(py, left, right) else equal(py, left, right)
         return same if operator == "==" else negation(py, same)
+    if operator == "|" and isinstance(left, Dictionary):
+        return (yield from dictionaries.merged(py, left, right))
     if isinstance(left, Collection | str) or isinstance(right, Collection | str):
         return _on_sequences(py, operator, py.plain(left), py.plain(right))
     return on_numbers(py, operator, left, right)
@@ -160,6 +178,9 @@ def _on_sequences(py: Python, operator: str, left: Value, right: Value) -> Value
             return left + right
         case "|" | "&" | "-" | "^", Collection(kind="set"), Collection(kind="set"):
             return containers.combine_sets(py, operator, left, right)
+        case "%", str(), _:
+            _show(py, right)
+            return py.unknown()
         case "+", Collection(), Collection():
             is_exact = left.is_exact and right.is_exact and len(left.items) + len(right.items) <= MOST_ITEMS
             return py.sequence(left.kind, [*left.items, *right.items][: 2 * MOST_ITEMS], is_exact=is_exact)
@@ -189,6 +210,12 @@ def _in_order(py: Python, operator: str, left: list[Value], right: list[Value]) 
 def _identical(py: Python, left: Value, right: Value) -> Value:
     if left is right or (isinstance(left, External) and left == right):
         return 1
+    if (
+        isinstance(left, External | dtypes.DType)
+        and type(left) is type(right)
+        and (same := dtypes.are_equal(py, left, right)) is not None
+    ):
+        return same
     left, right = (each if isinstance(each, Affine) else py.plain(each) for each in (left, right))
     if isinstance(left, Affine) or isinstance(right, Affine):
         return _same_as_unknown(py, left, right)
@@ -223,6 +250,11 @@ def equal(py: Python, left: Value, right: Value) -> Value:
         return _same_as_unknown(py, left, right)
     if {type(left), type(right)} == {Sampled, str}:  # the input was a text after all
         return py.either()
+    if (same := dtypes.are_equal(py, left, right)) is not None:
+        return same
+    left, right = (records.as_compared(py, each) for each in (left, right))
+    if {type_name(left), type_name(right)} == {"list", "tuple"}:
+        return 0
     keys = containers.key_of(left), containers.key_of(right)
     if None in keys or isinstance(left, Dictionary | Series) or (isinstance(left, Collection) and left.kind == "set"):
         return 0 if left is NONE or right is NONE else py.either()
@@ -232,6 +264,10 @@ def equal(py: Python, left: Value, right: Value) -> Value:
 def contains(py: Python, container: Value, item: Value) -> Value:
     if isinstance(container, str) and isinstance(item, str):
         return int(item in container)
+    if isinstance(container, Series) and container.numbers is not None and isinstance(item, int):
+        return int(int(item) in container.numbers)
+    if isinstance(container, arrays.Array):
+        arrays.touch(py, container, False, py.text(1))
     if isinstance(container, Dictionary):
         container = dictionaries.keys(py, container)
     if not isinstance(container, Collection) or not container.is_exact:
@@ -244,8 +280,16 @@ def contains(py: Python, container: Value, item: Value) -> Value:
     return found
 
 
+def _show(py: Python, value: Value) -> None:
+    for each in library_calls.parts(value):
+        scalar(py, each)
+
+
 @intrinsic("format")
 def _format(py: Python, *parts: Value) -> Value | None:
     plain = [scalar(py, part) for part in parts]
+    for part in parts:
+        if isinstance(part, Collection | Dictionary):
+            _show(py, part)
     text = "".join(str(part) for part in plain if isinstance(part, int | str))
     return text if all(isinstance(part, int | str) for part in plain) and len(text) <= MOST_ITEMS else None

@@ -6,6 +6,8 @@ place that is not known either.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -37,14 +39,27 @@ def by_subscript(py: Python, array: Array, index: Value) -> list[Array] | None:
         lengths = array.shape[sum(widths[:at]) : sum(widths[: at + 1])]
         if is_advanced(part):
             columns[at] = _where(py, part, lengths) if at in masks else _indexes(py, part, lengths[0])
-    counts = {len(column) for column in columns.values()} - {1}
-    if len(columns) > 1 and any(len(elementwise.shape_of(parts[at]) or ()) != 1 for at in columns):
-        return None  # they broadcast to a grid
+    rows = _combined(columns, [elementwise.shape_of(parts[at]) for at in columns])
+    if rows is None:
+        return None
     views = []
-    for row in range(min(counts, default=1)):
-        chosen = [columns[at][row % len(columns[at])] if at in columns else [each] for at, each in enumerate(parts)]
+    for row in rows:
+        picked = dict(zip(columns, row, strict=True))
+        chosen = [picked.get(at, (each,)) for at, each in enumerate(parts)]
         views.append(indexing.view(py, array, py.tuple_of(*(each for part in chosen for each in part))))
     return None if None in views else [*filter(None, views)]
+
+
+def _combined(
+    columns: dict[int, list[tuple[Value, ...]]], shapes: list[tuple[Number, ...] | None]
+) -> Iterable[Sequence[tuple[Value, ...]]] | None:
+    """Vectors go side by side, and arrays that each have an axis of their own span a grid."""
+    if len(columns) < 2 or all(len(shape or ()) == 1 for shape in shapes):
+        count = min({len(column) for column in columns.values()} - {1}, default=1)
+        return ([column[row % len(column)] for column in columns.values()] for row in range(count))
+    long_axes = [at for shape in shapes for at, n in enumerate(reversed(shape or ())) if n != 1]
+    is_grid = all(shapes) and len(set(long_axes)) == len(long_axes)
+    return product(*columns.values()) if is_grid and math.prod(map(len, columns.values())) <= arrays.MOST_KEPT else None
 
 
 def by_mask(py: Python, array: Array, mask: Value) -> list[Array] | None:

@@ -35,6 +35,13 @@ from rmacheck.model.memory import Storage
 _SIZE = 8
 _DATATYPE = constants.DATATYPES["AINT"]
 _DEEPEST = 8
+_COPYING_HOOKS = ("__del__", "__getstate__", "__new__", "__reduce__", "__reduce_ex__", "__setstate__")
+
+
+def _is_data(instance: Instance) -> bool:
+    """Whether a copy has just its fields, with no code of the program's in between."""
+    cls = instance.cls
+    return (cls.is_tuple or cls.is_record) and not instance.is_open and not any(map(cls.find, _COPYING_HOOKS))
 
 
 def _copied(py: Python, value: Value, text: str = "", depth: int = 0) -> Value:
@@ -49,7 +56,7 @@ def _copied(py: Python, value: Value, text: str = "", depth: int = 0) -> Value:
     if isinstance(value, Dictionary) and value.is_exact and depth < _DEEPEST:
         entries = ((key, _copied(py, item, text, depth + 1)) for key, item in value.entries.values())
         return dictionaries.dictionary_of(py, entries)
-    if isinstance(value, Instance) and value.cls.is_tuple and not value.is_open and depth < _DEEPEST:
+    if isinstance(value, Instance) and _is_data(value) and depth < _DEEPEST:
         fields = {name: _copied(py, item, text, depth + 1) for name, item in value.attributes.items()}
         return Instance(cls=value.cls, born=py.heap.now(), attributes=fields)
     return py.unknown()

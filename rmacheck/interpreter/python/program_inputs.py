@@ -8,17 +8,17 @@ from __future__ import annotations
 import json
 import tomllib
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
-from rmacheck.interpreter.python import calls, dictionaries, unseen
-from rmacheck.interpreter.python.objects import NONE, Collection, External, Object, Partial
-from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
-from rmacheck.interpreter.values import Steps, Value
+from rmacheck.interpreter.python import dictionaries, unseen
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Object, exact_items
+from rmacheck.interpreter.python.runtime import Arguments, Python, native
+from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
 
 _COMMAND_LINE = "the command line"
+_SETTINGS = "the settings"
 _ARGV = External("sys.argv")
 _DEFAULTS: dict[str, Value] = {"store": NONE, "store_true": 0, "store_false": 1}  # by action
 _INTEGERS = External("builtins.int"), External("click.INT")
@@ -33,6 +33,7 @@ class Option(NamedTuple):
     name: str
     default: Value | None = None
     is_free: bool = True  # the program accepts any integer for it, as far as its declaration shows
+    parts: tuple[Option, ...] = ()  # one for each word, if it takes a fixed number
 
 
 def read(py: Python, unknown: Value, name: str, default: Value | None = None, is_free: bool = True) -> Value:
@@ -47,10 +48,38 @@ def read(py: Python, unknown: Value, name: str, default: Value | None = None, is
     return py.options[unknown]
 
 
+def is_command_line(py: Python, value: Value) -> bool:
+    return value == py.symbols.named(_COMMAND_LINE)
+
+
+def _given(py: Python, unknown: Value, option: Option) -> Value:
+    if option.parts and unknown not in py.options:
+        words = (_given(py, py.symbols.derived((unknown, at)), each) for at, each in enumerate(option.parts))
+        py.options[unknown] = py.sequence("list", words)
+    return read(py, unknown, option.name, option.default, option.is_free)
+
+
+def item_of(py: Python, document: Value, key: str, default: Value | None = None) -> Value:
+    if not is_command_line(py, document):
+        return unseen.load(py, document, f"[{key!r}]", default)
+    if key in py.declared or default is None:
+        return unseen.load(py, document, key)
+    return py.unknown([default])
+
+
+def spread_item(py: Python, arguments: Arguments, parameter: str, default: Value | None) -> Value:
+    """What a parameter gets from `*` and `**` arguments whose items are not known."""
+    source, *others = arguments.spread
+    is_document = isinstance(source, Affine) and (source in py.documents or is_command_line(py, source))
+    if others or not is_document or (isinstance(default, Object) and default is not NONE):
+        return py.unknown(arguments.spread)
+    return item_of(py, source, parameter, default)
+
+
 def part_of(py: Python, owner: Value, label: str, value: Value, default: Value | None = None) -> Value:
     """`value` was loaded from `owner`, as the attribute or the subscript `label`."""
-    if owner == py.symbols.named(_COMMAND_LINE):
-        return read(py, value, *py.declared.get(label, Option(f"--{label}")))
+    if is_command_line(py, owner):
+        return _given(py, value, py.declared.get(label, Option(f"--{label}")))
     name = "sys.argv" if owner == py.symbols.named(_ARGV) else py.documents.get(owner)
     if name is None or label in _PARTS | _READS | _LOOKUPS:
         return value
@@ -63,12 +92,12 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
     if method in ("add_argument", "add_option"):
         return _declare(py, *given, **arguments.keywords)
     if method == "parse_args":
-        return _parse_arguments(py, *given[:1])
+        return parse_arguments(py, *given[:1])
     if not isinstance(owner, Affine) or owner not in py.documents:
         return None
     if method in _LOOKUPS and given and isinstance(given[0], str):
-        keys = given if method != "get" else given[:1]
-        default = arguments.keywords.get("fallback", given[1] if len(given) > len(keys) else None)
+        keys = given[: 2 if py.documents[owner] == _SETTINGS else 1]  # a section, and its option
+        default = arguments.keywords.get("fallback", given[-1] if len(given) > len(keys) else None)
         return unseen.load(py, owner, "".join(f"[{key!r}]" for key in keys), default)
     if method in _READS:
         py.positions[owner] += 1
@@ -102,7 +131,7 @@ def _parser(py: Python, *operands: Value, **options: Value) -> Value:
     return External("argparse.parser")
 
 
-def _add_option(py: Python, names: tuple[Value, ...], options: dict[str, Value]) -> str:
+def add_option(py: Python, names: tuple[Value, ...], options: dict[str, Value]) -> str:
     """Returns the variable that it sets."""
     words = [each.partition("/")[0] for each in names if isinstance(each, str)] or [""]
     name = next((each for each in words if each.startswith("--")), words[0])
@@ -112,21 +141,27 @@ def _add_option(py: Python, names: tuple[Value, ...], options: dict[str, Value])
     is_optional = name.startswith("-") and not options.get("required")
     implied = _DEFAULTS.get(action) if isinstance(action, str) and is_optional else None
     default, kind = options.get("default", implied), options.get("type")
-    if isinstance(default, str) and kind is not None:  # which converts it
+    is_integer = kind in _INTEGERS and not _RESTRICTING & options.keys() - {"nargs"} and action == "store"
+    count, defaults = options.get("nargs"), exact_items(default or NONE) or []
+    parts: tuple[Option, ...] = ()
+    if is_integer and isinstance(count, int) and count > 1 and (not is_optional or len(defaults) == count):
+        parts = tuple(Option(f"{name}[{at}]", defaults[at] if is_optional else None) for at in range(count))
+    if isinstance(default, str) and kind not in (None, External("builtins.str")):  # which converts it
         default = int(default) if kind in _INTEGERS and default.isascii() and default.isdigit() else None
     if _RESTRICTING & options.keys() - {"choices"} or (
         not isinstance(default, int | float | str) and default is not NONE
     ):
         default = None
     is_free = (kind is None or kind in _INTEGERS) and not _RESTRICTING & options.keys()
-    earlier = py.declared.get(variable, Option(name, default))
-    py.declared[variable] = Option(name, default if earlier.default == default else None, is_free and earlier.is_free)
+    earlier = py.declared.get(variable, Option(name, default, parts=parts))
+    default, parts = (default, parts) if (earlier.default, earlier.parts) == (default, parts) else (None, ())
+    py.declared[variable] = Option(name, default, is_free and earlier.is_free, parts)
     return variable
 
 
 @native("argparse.parser", "add_argument")
 def _declare(py: Python, /, *names: Value, **options: Value) -> Value:
-    _add_option(py, names, options)
+    add_option(py, names, options)
     return NONE
 
 
@@ -135,59 +170,21 @@ def _set_defaults(py: Python, **values: Value) -> Value:
     """A function among them is called by code that is not followed."""
     for variable, value in values.items():
         default = value if isinstance(value, int | str) and variable in py.declared else None
-        py.declared[variable] = py.declared.get(variable, Option(variable, is_free=False))._replace(default=default)
+        py.declared[variable] = py.declared.get(variable, Option(variable, is_free=False))._replace(
+            default=default, parts=()
+        )
     return unseen.hand_over(py, list(values.values()), "it is a default of the command line")
 
 
 @native("argparse.parser", "parse_args")
-def _parse_arguments(py: Python, args: Value = NONE) -> Value:
+def parse_arguments(py: Python, args: Value = NONE) -> Value:
     """Words that the program writes out are no input."""
     return py.unknown() if isinstance(args, Collection) else py.symbols.named(_COMMAND_LINE)
 
 
 @native("argparse.parser", "parse_known_args")
 def _parse_known(py: Python, args: Value = NONE) -> Value:
-    return py.tuple_of(_parse_arguments(py, args), py.unknown())
-
-
-@dataclass(eq=False)
-class Command(Object):
-    """A function under the decorators of click."""
-
-    kind = "click.Command"
-
-    function: Value
-    variables: list[str] = field(default_factory=list)
-
-    def holds(self) -> list[Value]:
-        return [self.function]
-
-
-@native("click", "option argument command")
-def _decorator(py: Python, /, *names: Value, **options: Value) -> Value:
-    if names and isinstance(names[0], Object):
-        return _decorate(py, NONE, names[0])
-    variable = NONE if py.native_name == "click.command" else _add_option(py, names, options)
-    return Partial(External("click.decorate"), [variable])
-
-
-@native("click", "decorate")
-def _decorate(py: Python, variable: Value, function: Value) -> Value:
-    command = function if isinstance(function, Command) else Command(function)
-    command.variables += [variable] if isinstance(variable, str) else []
-    return command
-
-
-@native("click.Command", "__call__ main")
-def _run_command(py: Python, command: Command, **options: Value) -> Steps[Value]:
-    values = {each: unseen.load(py, _parse_arguments(py), each) for each in command.variables}
-    named = {variable.lower(): value for variable, value in values.items()}
-    return calls.call(py, command.function, Arguments(keywords=named))
-
-
-@attribute("click.Command", "callback")
-def _callback(py: Python, command: Command) -> Value:
-    return command.function
+    return py.tuple_of(parse_arguments(py, args), py.unknown())
 
 
 @native("builtins io", "open")
@@ -209,9 +206,19 @@ def _open(py: Python, file: Value = "", *rest: Value, mode: Value = "r", **optio
     return key
 
 
+@native("configparser", "ConfigParser RawConfigParser")
+def _settings(py: Python) -> Value:
+    py.positions[_SETTINGS] += 1
+    py.documents[document := py.symbols.shared((_SETTINGS, py.positions[_SETTINGS]), py.rank.index)] = _SETTINGS
+    return document
+
+
+@native("h5py", "File")
 @native("io", "BytesIO StringIO")
-def _in_memory(py: Python, *operands: Value) -> Value:
+def _other_file(py: Python, *operands: Value, **options: Value) -> Value:
     py.files.add(result := unseen.call_unknown(py, External("file.write"), Arguments(operands)))
+    if "comm" in options:  # then any use of it may order the ranks
+        return unseen.hand_over(py, [options["comm"]], "a file is opened on it")
     return result
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rmacheck.interpreter.python import attributes, calls, unseen
+from rmacheck.interpreter.python import attributes, calls, dictionaries, program_inputs, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -53,15 +53,20 @@ def _field(
     return Field(default, default_factory, init != 0)
 
 
+def _is_parameter(declared: Value | None) -> bool:
+    return not isinstance(declared, Field) or declared.is_parameter
+
+
 def initialize(py: Python, instance: Instance, arguments: Arguments) -> Steps[None]:
     declared = {name: instance.cls.find(name) for name in instance.cls.all_fields()}
-    parameters = [name for name, each in declared.items() if not isinstance(each, Field) or each.is_parameter]
+    parameters = [name for name, each in declared.items() if _is_parameter(each)]
     given = instance.attributes = dict(zip(parameters, arguments.positional, strict=False)) | dict(arguments.keywords)
     for name, field in declared.items():
         if name in given:
             continue
         if arguments.spread and name in parameters:
-            given[name] = py.unknown(arguments.spread)
+            default = field.default if isinstance(field, Field) else field
+            given[name] = program_inputs.spread_item(py, arguments, name, default)
         elif isinstance(field, Field) and field.factory is not None:
             given[name] = yield from calls.apply(py, field.factory)
         elif isinstance(field, Field):
@@ -84,15 +89,61 @@ def as_tuple(py: Python, record: Instance) -> Collection:
     return py.tuple_of(*(py.unknown([record]) if each is None or record.is_open else each for each in values))
 
 
+def as_compared(py: Python, value: Value) -> Value:
+    """A record equals another by its fields, of which a data class may leave some out."""
+    if not isinstance(value, Instance) or value.cls.find("__eq__"):
+        return value
+    if value.cls.is_tuple:
+        return as_tuple(py, value)
+    return py.tuple_of(py.unknown()) if any(each.is_record for each in value.cls.ancestry()) else value
+
+
 @native("types", "SimpleNamespace")
+@native("argparse", "Namespace")
 def _namespace(py: Python, /, **values: Value) -> Value:
     cls = Class(name="SimpleNamespace", bases=[], born=py.heap.now(), is_record=True)
     return Instance(cls=cls, born=py.heap.now(), attributes=values)
 
 
+def _fields(py: Python, record: Value) -> dict[str, Value] | None:
+    if not isinstance(record, Instance) or record.is_open:
+        return None
+    return dict(zip(record.cls.all_fields(), as_tuple(py, record).items, strict=True))
+
+
+@native("dataclasses", "replace")
+@native("NamedTuple", "_replace")
+def _replace(py: Python, record: Value, /, **changes: Value) -> Steps[Value]:
+    fields = _fields(py, record)
+    if fields is None or not isinstance(record, Instance):
+        return unseen.hand_over(py, [record, *changes.values()], "it is given to `replace`")
+    kept = {name: value for name, value in fields.items() if _is_parameter(record.cls.find(name))}
+    return (yield from calls.call(py, record.cls, Arguments(keywords=kept | changes)))
+
+
+@native("dataclasses", "asdict astuple")
+@native("NamedTuple", "_asdict")
+def _converted(py: Python, record: Value) -> Value:
+    """Those of `dataclasses` make deep copies, which for plain values is no different."""
+    fields = _fields(py, record)
+    is_deep = py.native_name.startswith("dataclasses.")
+    if fields is None or (is_deep and any(isinstance(each, Object) and each is not NONE for each in fields.values())):
+        return unseen.hand_over(py, [record], f"it is given to `{py.native_name}`")
+    if py.native_name.endswith("tuple"):
+        return py.tuple_of(*fields.values())
+    return dictionaries.dictionary_of(py, fields.items())
+
+
 @native("builtins", "vars")
 def _variables(py: Python, owner: Value) -> Value | None:
+    if program_inputs.is_command_line(py, owner):
+        return owner  # its items are its attributes
     return Variables(owner) if isinstance(owner, Instance) else None
+
+
+@native("__dict__", "__getitem__")
+def _variable(py: Python, variables: Variables, name: Value) -> Steps[Value] | None:
+    return attributes.get(py, variables.owner, name) if isinstance(name, str) and name else None
 
 
 @native("__dict__", "__setitem__")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial, reduce
 from itertools import accumulate
 
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing, library_calls, unseen
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, library_calls, unseen
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.objects import NONE, Slice, exact_items
+from rmacheck.interpreter.python.objects import NONE, exact_items
 from rmacheck.interpreter.python.operators import on_numbers
 from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.values import Value
@@ -53,9 +53,11 @@ def _register_reduction(names: str, operator: str, start: int | None) -> None:
         items = elementwise.items_of(py, a, py.arguments.texts.get(0, "")) if is_whole else None
         is_inexact = isinstance(a, Array) and not a.dtype.is_integer
         if operator and items is not None and not is_inexact and (items or start is not None):
-            return dtypes.untyped(
-                reduce(partial(on_numbers, py, operator), items, items[0] if start is None else start)
-            )
+            first = items[0] if start is None else start
+            total = reduce(partial(on_numbers, py, operator), map(dtypes.untyped, items), dtypes.untyped(first))
+            own = a.dtype if isinstance(a, Array) and start is None else dtypes.INT  # sums and products are widened
+            kind = dtypes.dtype_of(py, options.get("dtype", NONE), own)
+            return dtypes.typed(total, kind) if kind.is_integer else py.unknown()
         unknown = _read(py)
         return (None if rest or options else _along(py, a, axis)) or unknown
 
@@ -64,7 +66,7 @@ _register_reduction("sum", "+", 0)
 _register_reduction("prod", "*", 1)
 _register_reduction("min amin", "min", None)
 _register_reduction("max amax", "max", None)
-_register_reduction("mean", "", None)
+_register_reduction("mean median std var", "", None)
 
 
 @native("numpy ndarray", "all any")
@@ -111,16 +113,3 @@ def _append(py: Python, arr: Value, values: Value, axis: Value = NONE) -> Value:
     if axis is NONE and rows[0] and rows[1]:
         return _vector(py, rows[0] + rows[1])
     return _read(py)
-
-
-@native("numpy", "array_split split")
-def _split(py: Python, array: Value, sections: Value) -> Value | None:
-    if not (
-        isinstance(array, Array) and array.shape and isinstance(sections, int) and 0 < sections <= arrays.MOST_KEPT
-    ):
-        return None
-    if not isinstance(length := indexing.length(py, array), int):
-        return None
-    ends = [at * (length // sections) + min(at, length % sections) for at in range(sections + 1)]
-    views = (indexing.view(py, array, Slice(ends[at], ends[at + 1], NONE)) for at in range(sections))
-    return py.sequence("list", filter(None, views))

@@ -66,6 +66,7 @@ class Python:
         self.result_name = ""  # what the source assigns the result of the running call on a window to
         self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
         self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
+        self.buffers: dict[Value, Object] = {}  # the memory of each argument that has served as one
         self.options: dict[Value, Value] = {}  # what was read for each unknown that is an input
         self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
         self.declared: dict[str, Option] = {}  # those of the command line, by their variables

@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from rmacheck.interpreter.python import attributes, calls, containers, enumerations, indexing, records, unseen
+from rmacheck.interpreter.python import (
+    attributes,
+    calls,
+    containers,
+    elementwise,
+    enumerations,
+    indexing,
+    iteration,
+    program_inputs,
+    records,
+    unseen,
+)
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import (
     NONE,
@@ -38,7 +49,7 @@ def _name_of(index: Value) -> str:
 
 @intrinsic("getitem")
 def _get_quickly(py: Python, owner: Value, index: Value) -> Steps[Value | None] | Value:
-    if type(owner) is Array:
+    if type(owner) is Array or type(owner := unseen.as_used(py, owner)) is Array:
         return indexing.get(py, owner, index, py.text())
     return get_item(py, owner, index)
 
@@ -48,6 +59,10 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
         return (yield from calls.call(py, method, Arguments([index], texts={-1: py.text()})))
     if isinstance(owner, Series) and (at := as_number(index)) is not None:
         return (yield from owner.item(owner.count + at if isinstance(at, int) and at < 0 else at))
+    if isinstance(owner, Series) and owner.numbers is not None and isinstance(index, Slice):
+        part = containers.concrete(index)
+        taken = None if part is None else owner.numbers[part]
+        return None if taken is None else iteration.make_range(py, taken.start, taken.stop, taken.step)
     if isinstance(owner, Instance) and owner.cls.is_tuple:
         return containers.sequence_item(py, records.as_tuple(py, owner), index)
     if isinstance(owner, Class) and enumerations.is_enumeration(owner):
@@ -61,12 +76,14 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
     if isinstance(owner, External) and not owner.name.startswith(("sys.", "os.")):
         return owner  # a generic type
     py.rank.insist_on(owner)
+    if isinstance(index, str) and isinstance(owner, Affine):
+        return program_inputs.item_of(py, owner, index)
     return unseen.load(py, py.plain(owner), _name_of(index)) if isinstance(owner, Affine | External) else None
 
 
 @intrinsic("setitem")
 def _set_quickly(py: Python, owner: Value, index: Value, value: Value) -> Steps[None] | Value:
-    if type(owner) is Array:
+    if type(owner) is Array or type(owner := unseen.as_used(py, owner)) is Array:
         indexing.put(py, owner, index, value, py.text(), py.text(1))
         return NONE
     return _set_item(py, owner, index, value)
@@ -77,6 +94,9 @@ def _set_item(py: Python, owner: Value, index: Value, value: Value) -> Steps[Non
         yield from calls.call(py, method, Arguments([index, value], texts={-1: py.text(), 1: py.text(1)}))
     else:
         py.rank.insist_on(owner)
+        unseen.use_items(py, owner, may_store=True)
+        if isinstance(owner, Affine) and owner in py.files:
+            elementwise.items_of(py, value, py.text(1))
         if not (isinstance(owner, Affine) and owner in py.documents and isinstance(index, str)):
             unseen.forget(py, owner)
         unseen.store(py, owner, _name_of(index), value)

@@ -17,6 +17,8 @@ from rmacheck.model.numbers import Affine
 _REFERENCE_SIZE = 8
 # Libraries that neither keep what they are given, nor change it, nor call it.
 _PURE = ("builtins.", "logging.", "warnings.", "time.", "os.", "sys.", "json.", "re.", "typing.", "str.")
+_CHANGING = ("builtins.list.", "builtins.dict.", "builtins.set.", "builtins.bytearray.")  # but for these methods
+_INSPECTING = ("builtins.id", "sys.getsizeof", "sys.getrefcount")  # and these do not even read it
 # Methods of unknown objects that do no more than that.
 _REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format")
 _COPYING = ("astype", "flatten", "tobytes")
@@ -39,7 +41,31 @@ def load(py: Python, owner: Value, name: str, default: Value | None = None) -> V
     value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
     if isinstance(value, Affine):
         py.origins.setdefault(value, (owner, name))
+    if name.startswith("[") and (viewed := _viewed(owner)) and (symbol := sole_unknown(value)):
+        use_items(py, owner, may_store=False)
+        symbol.candidates = symbol.candidates or tuple(viewed)
     return program_inputs.part_of(py, owner, name, value, default) if sole_unknown(value) else value
+
+
+def as_used(py: Python, value: Value) -> Value:
+    """The array that an unknown has proved to be by serving as a buffer of RMA, or else the value itself."""
+    array = py.copies.get(value) or py.buffers.get(value) if type(value) is Affine else None
+    return array if isinstance(array, arrays.Array) and array.at.block.is_watched else value
+
+
+def _viewed(value: Value) -> list[arrays.Array]:
+    """The arrays that an unknown may be, or be a view of."""
+    symbol = sole_unknown(value)
+    return [each for each in symbol.candidates if isinstance(each, arrays.Array)] if symbol else []
+
+
+def use_items(py: Python, value: Value, *, may_store: bool) -> None:
+    """An unknown is read or changed in place, and with it any array that it may be a view of."""
+    if not (viewed := _viewed(value)):
+        return
+    arrays.touch_unseen(py, viewed, "a value that is not known may be a view of it", may_store=may_store)
+    for array in viewed if may_store else ():
+        py.heap.forget_block(array.at.block)
 
 
 def store(py: Python, owner: Value, name: str, value: Value) -> None:
@@ -84,9 +110,10 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     if isinstance(receiver, Handle) and receiver.kind != WIN and _is_local(receiver, method, arguments):
         return py.unknown()
     is_reporting = method.startswith(_REPORTING) and not method.startswith("assertRaises")
-    if is_reporting or (name.startswith(_PURE) and name not in NATIVES):
+    if is_reporting or (name.startswith(_PURE) and name not in NATIVES and not name.startswith(_CHANGING)):
         what = f"it is given to `{arguments.callee_text or name}`"
-        arrays.touch_unseen(py, arguments.values(), what, may_store=False)
+        if name not in _INSPECTING:
+            arrays.touch_unseen(py, library_calls.parts(*arguments.values()), what, may_store=False)
         return py.unknown(() if is_reporting else arguments.values())
     given = [receiver, *arguments.values(), *_entrusted_to(py, callee)]
     return hand_over(py, given, f"it is given to `{arguments.callee_text or name}`, whose code was not followed")
@@ -122,7 +149,7 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
         if isinstance(value, Affine):
             py.documents.pop(value, None)  # what it holds from now on may come from anywhere
     handles: list[Value] = [each for each in objects if isinstance(each, Handle) and each.kind in (COMM, WIN)]
-    calls_back = any(map(_communicates, objects))
+    calls_back = any(map(communicates, objects))
     result = call_unseen(
         py.rank, values, reason, may_use_any_window=calls_back, may_communicate=calls_back or bool(handles)
     )
@@ -144,11 +171,11 @@ def let_go(py: Python, objects: Iterable[Object]) -> None:
         py.given_away[id(each)] = each
 
 
-def _communicates(value: Value) -> bool:
+def communicates(value: Value) -> bool:
     if isinstance(value, Instance):
-        return any(_communicates(each) for cls in value.cls.ancestry() for each in cls.attributes.values())
+        return any(communicates(each) for cls in value.cls.ancestry() for each in cls.attributes.values())
     if isinstance(value, Wrapper):
-        return any(map(_communicates, value.first))
+        return any(map(communicates, value.first))
     return isinstance(value, Function) and value.signature.communicates
 
 
