@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Iterator
+
 from rmacheck.frontends.python.expressions import signature_of
 from rmacheck.frontends.python.harness import Harness, finish
 from rmacheck.frontends.python.mentions import Code
 from rmacheck.frontends.python.owners import owners
-from rmacheck.frontends.python.syntax import Callable, body_of, decorators_of
+from rmacheck.frontends.python.syntax import Callable, body_of, decorators_of, dotted, evaluated
 from rmacheck.frontends.python.tests import Tests
 from rmacheck.ir.expressions import Constant, Expression, FunctionName
 from rmacheck.ir.program import Function, Unit
@@ -30,7 +33,18 @@ def make_unit(harness: Harness) -> Unit:
 
 def _is_script(harness: Harness) -> bool:
     is_started = ("__name__",) in harness.top.paths or not harness.project.is_imported(harness.module)
-    return is_started and harness.reaches_rma([harness.top]) and harness.effects.reaches_rma(harness.module.tree.body)
+    if not (is_started and harness.reaches_rma([harness.top])):
+        return False
+    return harness.effects.reaches_rma([*harness.module.tree.body, *_dispatched(harness.module.tree)])
+
+
+def _dispatched(module: ast.Module) -> Iterator[ast.stmt]:
+    """The code of functions that a decorator gives to an object which the top level calls, such as commands."""
+    called = {dotted(node.func) for node in evaluated(module.body) if isinstance(node, ast.Call)}
+    for function in (each for each in module.body if isinstance(each, ast.FunctionDef)):
+        paths = (dotted(each.func if isinstance(each, ast.Call) else each) for each in function.decorator_list)
+        if any(len(path) > 1 and path[:-1] in called for path in paths):
+            yield from function.body
 
 
 def _script(harness: Harness) -> Function:

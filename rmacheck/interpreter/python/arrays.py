@@ -13,7 +13,7 @@ from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import WIDEST_CELL, Fill, unknown_fill
 from rmacheck.interpreter.python.dtypes import DType, typed, untyped, wrapped
 from rmacheck.interpreter.python.objects import NONE, Instance, Object
-from rmacheck.interpreter.python.runtime import Python
+from rmacheck.interpreter.python.runtime import Progression, Python
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.model.memory import Storage
@@ -158,9 +158,30 @@ def places(array: Array) -> list[Pointer] | None:
 
 def load(py: Python, at: Pointer, dtype: DType) -> Value:
     value = settled(py.heap.load(at, dtype.size)) if isinstance(dtype.size, int) else UNINITIALIZED
+    if type(value) is Affine and at.block in py.progressions and (known := progression(py, at, dtype, 1)):
+        value = known[0]
     is_number = isinstance(value, int | float | Affine | Pointer) and dtype.fields is None
     is_number &= not (isinstance(value, float) and dtype.is_integer)  # it was stored through a view of another type
     return typed(value, dtype) if is_number else py.unknown()
+
+
+def count_up(py: Python, array: Array, start: int, step: int) -> None:
+    """Fill a new vector of integers, which may be too long for a value in each cell."""
+    py.heap.cover(array.at.block, fill := unknown_fill())
+    py.progressions[array.at.block] = Progression(fill.key, array.dtype.size, start, step)
+
+
+def progression(py: Python, at: Pointer, dtype: DType, count: int) -> tuple[int, int] | None:
+    """The first of these adjacent items and the step to the next, if they still hold what they were counted up to."""
+    known, contents, offset = py.progressions.get(at.block), at.block.contents, at.offset
+    if known is None or at.block.is_watched or not dtype.is_integer or dtype.size != known.size:
+        return None
+    if not isinstance(offset, int) or not isinstance(size := dtype.size, int) or offset % size:
+        return None
+    fill = contents.fill_under(offset, offset + count * size)
+    if fill is None or fill.key is not known.key or contents.overlapping(offset, offset + count * size):
+        return None
+    return known.start + offset // size * known.step, known.step
 
 
 def read(py: Python, array: Array, text: str = "") -> list[Value] | None:

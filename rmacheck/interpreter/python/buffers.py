@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import struct
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from rmacheck.interpreter.python import arrays, dtypes, elementwise, handles, iteration, library_calls
 from rmacheck.interpreter.python.arrays import KINDS, Array
-from rmacheck.interpreter.python.objects import NONE
+from rmacheck.interpreter.python.objects import NONE, External, Object, Partial
 from rmacheck.interpreter.python.operators import number_of
 from rmacheck.interpreter.python.runtime import Python, attribute, intrinsic, native
 from rmacheck.interpreter.values import Steps, Value
@@ -88,6 +88,32 @@ def _packed_size(py: Python, layout: Value) -> Value:
 @native("struct", "pack")
 def _pack(py: Python, layout: Value, *values: Value) -> Value:
     return arrays.allocate(py, "bytes", dtypes.BYTE, [number_of(py, _packed_size(py, layout))])
+
+
+@dataclass(eq=False)
+class Layout(Object):
+    kind = "Struct"
+    text: Value
+
+
+@native("struct", "Struct")
+def _layout(py: Python, text: Value) -> Value:
+    return Layout(text)
+
+
+@attribute("Struct", "size")
+def _size_of_layout(py: Python, layout: Layout) -> Value:
+    return _packed_size(py, layout.text)
+
+
+@attribute("Struct", "pack pack_into unpack unpack_from")
+def _with_layout(py: Python, layout: Layout) -> Value:
+    return Partial(External(py.native_name.lower()), [layout.text])
+
+
+@native("int TypedInt", "to_bytes")
+def _bytes_of_number(py: Python, value: Value, length: Value = 1, byteorder: Value = NONE, signed: Value = 0) -> Value:
+    return arrays.allocate(py, "bytes", dtypes.BYTE, [number_of(py, length)])
 
 
 @native("struct", "pack_into")

@@ -47,7 +47,8 @@ def _length(py: Python, value: Value) -> Steps[Value]:
         return (yield from calls.apply(py, method))
     if value == External("sys.argv"):
         return program_inputs.argument_count(py)
-    if isinstance(value, Collection | Dictionary | Series | str):
+    is_listed = isinstance(value, Class) or (isinstance(value, Instance) and value.cls.is_tuple)
+    if is_listed or isinstance(value, Collection | Dictionary | Series | str):
         return (yield from iteration.series_of(py, value)).count
     return iteration.length_of_unknown(py, py.plain(value))
 

@@ -79,7 +79,20 @@ _BY_DATATYPE: dict[Value | None, DType] = {
     constants.DATATYPES[name]: _TYPES[spelling]
     for name, spelling in ({each.datatype or "": each.code for each in _TYPES.values()} | _OTHER_DATATYPES).items()
 }
-_C_TYPES = {f"c_{name}": name for name in _TYPES if len(name) > 2} | {"c_int": "i", "c_uint": "I", "c_float": "f"}
+_C_NAMES = (
+    "bool",
+    "byte",
+    "double",
+    "long",
+    "longdouble",
+    "longlong",
+    "short",
+    "ubyte",
+    "ulong",
+    "ulonglong",
+    "ushort",
+)
+C_TYPES = {f"c_{name}": name for name in (*_C_NAMES, *_SIZED.values())} | {"c_int": "i", "c_uint": "I", "c_float": "f"}
 SCALAR_TYPES = [name for name in _TYPES if len(name) > 3 or name == "int"]
 
 
@@ -129,7 +142,7 @@ def dtype_of(py: Python, description: Value, default: DType = FLOAT, *, is_align
         return default
     py.rank.insist_on(description)
     name = description.name.rpartition(".")[2] if isinstance(description, External) else description
-    if isinstance(name, str) and (known := _TYPES.get(_C_TYPES.get(name, name).lstrip("<=|"))):
+    if isinstance(name, str) and (known := _TYPES.get(C_TYPES.get(name, name).lstrip("<=|"))):
         return known
     if isinstance(name, str) and (text := re.fullmatch(r"[<=|]?([SU])(\d+)", name)):
         width = 4 if text[1] == "U" else 1
@@ -231,11 +244,6 @@ def _fields(py: Python, dtype: DType) -> Value | None:
         return NONE if dtype.name else None
     rows = ((each.name, py.tuple_of(py.unknown() if each.shape else each.dtype, each.offset)) for each in dtype.fields)
     return Dictionary(py.heap.now(), {name: (name, row) for name, row in rows})
-
-
-@native("ctypes", "sizeof")
-def _size_of(py: Python, kind: Value) -> Value:
-    return dtype_of(py, kind).size if isinstance(kind, External) else py.symbols.fresh(0)
 
 
 @attribute("dtype", "char")

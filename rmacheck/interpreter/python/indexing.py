@@ -134,15 +134,12 @@ def _gather(py: Python, array: Array, index: Value, text: str) -> Value:
         return py.unknown([array])
     is_mask = isinstance(index, Array) and index.dtype == dtypes.BOOL
     is_exact = type_name(index) != "tuple" and all(isinstance(each.at.offset, int) for each in views or ())
-    if not views or not is_exact or len(views[0].shape) > 1 or not (is_mask or _is_flat(index)):
+    is_exact &= is_mask or elementwise.shape_of(index) == (len(views or ()),)
+    if not views or not is_exact or len(views[0].shape) > 1:
         return arrays.allocate(py, "ndarray", array.dtype, None)
     result = arrays.allocate(py, "ndarray", array.dtype, [len(views), *views[0].shape])
     arrays.write(py, result, None if None in rows else [item for row in rows for item in row or ()])
     return result
-
-
-def _is_flat(index: Value) -> bool:
-    return len(elementwise.shape_of(index) or ()) == 1
 
 
 def _has_ellipsis(index: Value) -> bool:
@@ -169,10 +166,19 @@ def put(py: Python, array: Array, index: Value, value: Value, text: str = "", so
     views = picking.by_subscript(py, array, index) if _is_gathering(array, index) else None
     if views is None:
         arrays.touch_unseen(py, [array], _FANCY, may_store=True)
+    if views is None and not array.has_shape and _takes_first(index):
+        arrays.touch(py, replace(array, shape=(), strides=()), True, text)
     for each in views or ():
         arrays.write(py, each, items if items and len(items) == 1 else None, text)
     if views is None or not all(isinstance(each.at.offset, int) for each in views):
         py.heap.forget_block(array.at.block)
+
+
+def _takes_first(index: Value) -> bool:
+    """Whether the very first item is among those that it picks, whatever the shape."""
+    parts = (exact_items(index) or []) if type_name(index) == "tuple" else [index]
+    starts = (each.start if isinstance(each, Slice) and each.stop is each.step is NONE else each for each in parts)
+    return bool(parts) and all(each in (0, ELLIPSIS, NONE) for each in starts)
 
 
 def _differ(ours: Sequence[Number], theirs: Sequence[Number] | None) -> bool:

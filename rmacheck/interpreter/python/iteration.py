@@ -43,6 +43,7 @@ class Cursor(Object):
     series: Series
     born: int
     position: int | None = 0  # None if it is not known
+    is_endless: bool = False
 
     def holds(self) -> list[Value]:
         return [self.series]
@@ -294,6 +295,14 @@ def _take(py: Python, cursor: Cursor, default: Value) -> Steps[Value]:
         return default
     cursor.position = at + 1
     return (yield from cursor.series.item(at))
+
+
+@native("tqdm tqdm.auto", "tqdm")
+def _with_progress(py: Python, iterable: Value, *rest: Value, **options: Value) -> Steps[Value]:
+    """It gives the same items. A loop steps through a generator only where the source shows one."""
+    if isinstance(iterable, Series | Collection):
+        return (yield from series_of(py, iterable))
+    return unseen.hand_over(py, [iterable], "it is given to `tqdm`")
 
 
 @native("builtins", "filter")

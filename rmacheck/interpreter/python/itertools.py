@@ -7,7 +7,7 @@ import math
 
 from rmacheck.interpreter.python import containers, iteration, operators, unseen
 from rmacheck.interpreter.python.iteration import Cursor
-from rmacheck.interpreter.python.objects import NONE
+from rmacheck.interpreter.python.objects import NONE, Collection, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, native
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
@@ -40,6 +40,17 @@ def _selections(py: Python, iterable: Value, r: Value = NONE) -> Steps[Value | N
     return py.sequence("list", rows) if len(rows) < MOST_ITEMS else None
 
 
+@native("itertools", "islice")
+def _slice(py: Python, iterable: Value, stop: Value) -> Steps[Value]:
+    if isinstance(iterable, Cursor | Series | Collection) and isinstance(stop, int):
+        series = yield from iteration.series_of(py, iterable)
+        is_endless = isinstance(iterable, Cursor) and iterable.is_endless and iterable.position is not None
+        if is_endless or isinstance(series.count, int):
+            count = min(series.count, stop) if isinstance(series.count, int) else stop
+            return Series(count, series.item, [series])
+    return _not_followed(py, iterable)
+
+
 @native("itertools", "chain")
 def _chain(py: Python, *iterables: Value) -> Steps[Value]:
     result = py.sequence("list", ())
@@ -64,7 +75,7 @@ def _count(py: Python, start: Value = 0, step: Value = 1) -> Value:
     def item(at: Number) -> Value:
         return operators.on_numbers(py, "+", start, operators.on_numbers(py, "*", at, step))
 
-    return Cursor(iteration.computed(_endless(py), item), py.heap.now())
+    return Cursor(iteration.computed(_endless(py), item), py.heap.now(), is_endless=True)
 
 
 @native("itertools", "cycle")
@@ -76,10 +87,10 @@ def _cycle(py: Python, iterable: Value) -> Steps[Value]:
     def item(at: Number) -> Value:
         return containers.item_at(py, items, operators.on_numbers(py, "%", at, len(items)))
 
-    return Cursor(iteration.computed(_endless(py), item, items), py.heap.now())
+    return Cursor(iteration.computed(_endless(py), item, items), py.heap.now(), is_endless=True)
 
 
 @native("itertools", "repeat")
 def _repeat(py: Python, value: Value, times: Value = NONE) -> Value:
     count = _endless(py) if times is NONE else iteration.make_range(py, times).count
-    return Cursor(iteration.computed(count, lambda _: value, [value]), py.heap.now())
+    return Cursor(iteration.computed(count, lambda _: value, [value]), py.heap.now(), is_endless=times is NONE)

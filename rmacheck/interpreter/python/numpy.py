@@ -174,6 +174,8 @@ def _arange(py: Python, *ends: Value, dtype: Value = NONE) -> Steps[Value]:
     array = new_array(py, [series.count], kind, "C", None)
     if arrays.places(array):
         arrays.write(py, array, (yield from iteration.listed(py, series)))
+    elif (run := series.numbers) and all(dtypes.wrapped(n, kind) == n for n in (run[0], run[-1])):
+        arrays.count_up(py, array, run.start, run.step)
     return array
 
 

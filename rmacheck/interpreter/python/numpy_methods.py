@@ -8,7 +8,7 @@ from rmacheck.interpreter.python import arrays, attributes, dtypes, elementwise,
 from rmacheck.interpreter.python.arrays import KINDS, Array
 from rmacheck.interpreter.python.dtypes import dtype_of
 from rmacheck.interpreter.python.numpy import argument_text, conformed, extents_of, has_gaps, may_copy, new_array
-from rmacheck.interpreter.python.objects import NONE, Class, External
+from rmacheck.interpreter.python.objects import NONE, Class, Dictionary, External
 from rmacheck.interpreter.python.operators import scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.symbols import sole_unknown
@@ -186,6 +186,13 @@ def _size(py: Python, array: Array) -> Value:
 @attribute("ndarray", "dtype")
 def _dtype(py: Python, array: Array) -> Value:
     return array.dtype
+
+
+@attribute("ndarray", "__array_interface__")
+def _interface(py: Python, array: Array) -> Value:
+    known = Dictionary(py.heap.now(), is_exact=False)
+    known.entries["data"] = "data", py.tuple_of(array.at, py.either())
+    return known
 
 
 @attribute("ndarray", "flags")

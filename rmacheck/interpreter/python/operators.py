@@ -26,7 +26,7 @@ from rmacheck.interpreter.python.objects import (
     Series,
     type_name,
 )
-from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python, as_number, intrinsic
+from rmacheck.interpreter.python.runtime import MOST_ITEMS, NATIVES, Arguments, Python, as_number, intrinsic
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Pointer, Sampled, Steps, Value
 from rmacheck.ir.expressions import COMPARISONS
@@ -142,6 +142,8 @@ def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]
     if operator in ("==", "!="):
         same = 0 if _meets_marker(py, left, right) else equal(py, left, right)
         return same if operator == "==" else negation(py, same)
+    if isinstance(left, External) and (name := f"{left.name}.__{_METHODS[operator]}__") in NATIVES:
+        return (yield from calls.apply(py, External(name), right))
     if operator == "|" and isinstance(left, Dictionary):
         return (yield from dictionaries.merged(py, left, right))
     if isinstance(left, Collection | str) or isinstance(right, Collection | str):

@@ -13,7 +13,7 @@ from itertools import product
 
 from rmacheck.interpreter.python import arrays, dtypes, elementwise, indexing
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.objects import Collection, Series, exact_items, type_name
+from rmacheck.interpreter.python.objects import Collection, Series, Slice, exact_items, type_name
 from rmacheck.interpreter.python.runtime import Python
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine, Number, bounds
@@ -35,10 +35,13 @@ def by_subscript(py: Python, array: Array, index: Value) -> list[Array] | None:
     if sum(widths) > len(array.shape) or min(widths, default=0) < 0 or not all(x.has_shape for x in masks.values()):
         return None
     columns: dict[int, list[tuple[Value, ...]]] = {}
+    is_alone = sum(map(is_advanced, parts)) == 1
     for at, part in enumerate(parts):
         lengths = array.shape[sum(widths[:at]) : sum(widths[: at + 1])]
         if is_advanced(part):
-            columns[at] = _where(py, part, lengths) if at in masks else _indexes(py, part, lengths[0])
+            columns[at] = (
+                _where(py, part, lengths) if at in masks else _indexes(py, part, lengths[0], is_alone=is_alone)
+            )
     rows = _combined(columns, [elementwise.shape_of(parts[at]) for at in columns])
     if rows is None:
         return None
@@ -100,10 +103,23 @@ def _where(py: Python, mask: Value, lengths: tuple[Number, ...]) -> list[tuple[V
     return [place for place, truth in zip(places, truths, strict=True) if truth]
 
 
-def _indexes(py: Python, source: Value, length: Number, *, may_be_mask: bool = True) -> list[tuple[Value, ...]]:
+def _as_slice(py: Python, indexes: Value) -> Slice | None:
+    """The same items, if the indexes go up in even steps."""
+    match indexes:
+        case Array(shape=[int(count)], strides=[int(stride)], dtype=dtypes.DType(size=int(size))) if stride >= size:
+            known = arrays.progression(py, indexes.at, indexes.dtype, (count - 1) * stride // size + 1)
+            if known and known[0] >= 0 < known[1] and not stride % size:
+                step = known[1] * stride // size
+                return Slice(known[0], known[0] + count * step, step)
+    return None
+
+
+def _indexes(
+    py: Python, source: Value, length: Number, *, may_be_mask: bool = True, is_alone: bool = False
+) -> list[tuple[Value, ...]]:
     items = elementwise.items_of(py, source)
     if items is None or len(items) > arrays.MOST_KEPT:
-        return _any(py, (length,))
+        return [(run,)] if is_alone and (run := _as_slice(py, source)) else _any(py, (length,))
     # Truth values are 0 and 1 here.
     is_typed = isinstance(source, Array) and source.dtype.is_integer
     if may_be_mask and not is_typed and len(items) == length and all(x in (0, 1) or type(x) is Affine for x in items):

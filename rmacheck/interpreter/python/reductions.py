@@ -113,3 +113,12 @@ def _append(py: Python, arr: Value, values: Value, axis: Value = NONE) -> Value:
     if axis is NONE and rows[0] and rows[1]:
         return _vector(py, rows[0] + rows[1])
     return _read(py)
+
+
+@native("numpy", "histogram")
+def _histogram(py: Python, a: Value, bins: Value = 10, *rest: Value, **options: Value) -> Value:
+    unknown, shape = _read(py), elementwise.shape_of(bins)
+    count = bins if isinstance(bins, int) else shape[0] - 1 if shape else None
+    if count is None or len(rest) > 1 or options.keys() - {"range"}:
+        return unknown
+    return py.tuple_of(arrays.allocate(py, "ndarray", dtypes.INT, [count]), py.unknown([bins]))

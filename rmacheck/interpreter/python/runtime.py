@@ -8,8 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.library.registry import INTRINSICS
 from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Object
 from rmacheck.interpreter.signals import NeedsFork
@@ -49,6 +50,13 @@ class Arguments:
         return [*self.positional, *self.keywords.values(), *self.spread]
 
 
+class Progression(NamedTuple):
+    key: Hashable  # of the fill that stands for its items
+    size: Number  # of each
+    start: int
+    step: int
+
+
 class Python:
     def __init__(self, rank: Rank) -> None:
         self.rank = rank
@@ -67,6 +75,7 @@ class Python:
         self.origins: dict[Value, tuple[Value, str]] = {}  # the owner and name of each attribute that is unknown
         self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
         self.buffers: dict[Value, Object] = {}  # the memory of each argument that has served as one
+        self.progressions: dict[Block, Progression] = {}  # the long results of `arange`
         self.options: dict[Value, Value] = {}  # what was read for each unknown that is an input
         self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
         self.declared: dict[str, Option] = {}  # those of the command line, by their variables
