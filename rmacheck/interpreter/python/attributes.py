@@ -6,7 +6,17 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
-from rmacheck.interpreter.python import calls, enumerations, handles, indexing, modules, records, subclasses, unseen
+from rmacheck.interpreter.python import (
+    calls,
+    dtypes,
+    enumerations,
+    handles,
+    indexing,
+    modules,
+    records,
+    subclasses,
+    unseen,
+)
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import (
     NONE,
@@ -107,7 +117,7 @@ def _is_field(owner: Value, name: str) -> TypeGuard[Array]:
 
 
 def external(py: Python, name: str) -> Steps[Value]:
-    name = handles.canonical_name(name)
+    name = dtypes.ALIASES.get(name) or handles.canonical_name(name)
     if name in NATIVES and NATIVES[name].is_attribute and NATIVES[name].accepts(Arguments()):
         return (yield from NATIVES[name].run(py, Arguments()))
     return External(name)

@@ -93,7 +93,9 @@ def _register_fold(name: str, operator: str, empty: Value | None) -> None:
         else:
             items = list(operands)
         if items is None:
-            return py.unknown()
+            return (
+                unseen.product_of(py, operands[0]) if operator == "*" and len(operands) == 1 else None
+            ) or py.unknown()
         total = empty
         for item in items:
             if isinstance(item, arrays.Array) and operator in "+*" and total is not None:

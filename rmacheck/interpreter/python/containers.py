@@ -27,9 +27,14 @@ def key_of(value: Value) -> Hashable | None:
     value = settled(value)
     if isinstance(value, Collection):
         keys = tuple(map(key_of, value.items))
-        return keys if value.is_exact and None not in keys else None
-    if isinstance(value, Instance) and value.cls.find("__eq__"):
-        return None
+        return keys if value.is_exact and None not in keys and value.kind != "set" else None
+    if isinstance(value, Instance):
+        if value.cls.find("__eq__") or any(each.is_record for each in value.cls.ancestry()):
+            return None  # a data class may leave any field out of its comparison
+        if value.cls.is_tuple:
+            fields = (value.attributes.get(name, value.cls.find(name)) for name in value.cls.all_fields())
+            keys = tuple(None if each is None or value.is_open else key_of(each) for each in fields)
+            return None if None in keys else keys
     return value.key() if isinstance(value, Object) else value if isinstance(value, int | float | str) else None
 
 

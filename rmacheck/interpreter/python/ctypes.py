@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from rmacheck.interpreter.python import arrays, buffers, dtypes, indexing, unseen
+from rmacheck.interpreter.python import arrays, buffers, dtypes, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.numpy import argument_text, extents_of
 from rmacheck.interpreter.python.objects import NONE, External, Object
@@ -28,7 +28,7 @@ class ArrayType(Object):
 
 @native("ctypes", " ".join(dtypes.C_TYPES))
 def _number(py: Python, value: Value = 0) -> Value:
-    array = arrays.allocate(py, "array", dtypes.dtype_of(py, External(py.native_name)), [1])
+    array = arrays.allocate(py, "array", dtypes.dtype_of(py, External(py.native_name)), [])
     arrays.write(py, array, [value])
     return array
 
@@ -40,7 +40,7 @@ def _value(py: Python, number: Array) -> Value:
 
 @native("array", "value=")
 def _set_value(py: Python, number: Array, value: Value) -> Value:
-    indexing.put(py, number, 0, value, py.arguments.callee_text)
+    arrays.write(py, number, [value], py.arguments.callee_text)
     return NONE
 
 

@@ -94,6 +94,8 @@ _C_NAMES = (
 )
 C_TYPES = {f"c_{name}": name for name in (*_C_NAMES, *_SIZED.values())} | {"c_int": "i", "c_uint": "I", "c_float": "f"}
 SCALAR_TYPES = [name for name in _TYPES if len(name) > 3 or name == "int"]
+# NumPy has several names for most classes of scalars. Those of `long long` differ from the others of their size.
+ALIASES = {f"numpy.{name}": f"numpy.{_TYPES[name].name}" for name in SCALAR_TYPES if _TYPES[name].code not in "qQ"}
 
 
 class TypedInt(int):
@@ -153,17 +155,11 @@ def dtype_of(py: Python, description: Value, default: DType = FLOAT, *, is_align
 
 
 def are_equal(py: Python, left: Value, right: Value) -> Value | None:
-    """None unless one is a dtype, which equals all that describes it, or both are NumPy's names of scalar types."""
-    if not isinstance(left, DType) and not isinstance(right, DType) and not all(map(_is_scalar_class, (left, right))):
+    """None unless one is a dtype, which equals all that describes it."""
+    if not isinstance(left, DType) and not isinstance(right, DType):
         return None
-    if left is NONE or right is NONE:
-        return 0
     ours, theirs = dtype_of(py, left), dtype_of(py, right)
-    return int(ours.name == theirs.name) if ours.name and theirs.name else 1 if left is right else py.either()
-
-
-def _is_scalar_class(value: Value) -> bool:
-    return isinstance(value, External) and value.name.startswith("numpy.") and value.name[6:] in SCALAR_TYPES
+    return int(ours.name == theirs.name) if ours.name and theirs.name else py.either()
 
 
 @native("numpy", "dtype")
@@ -200,11 +196,14 @@ def _record(py: Python, description: Value, is_aligned: bool) -> DType | None:
 
 
 @native("mpi4py.util.dtlib", "to_numpy_dtype")
-@attribute("MPI.Datatype", "typechar typestr")
-@native("MPI.Datatype", "tocode")
-def _from_datatype(py: Python, datatype: Value) -> Value:
-    """A dtype serves wherever its code does."""
+def _from_datatype(py: Python, datatype: Value) -> DType:
     return _BY_DATATYPE.get(getattr(datatype, "value", None)) or unknown_dtype(py)
+
+
+@attribute("MPI.Datatype", "typechar")
+@native("MPI.Datatype", "tocode")
+def _code_of_datatype(py: Python, datatype: Value) -> Value | None:
+    return _from_datatype(py, datatype).code or None
 
 
 @attribute("dtype", "itemsize")
@@ -220,12 +219,15 @@ def _size_of_scalar(py: Python, value: Value) -> Value:
 
 @attribute("dtype", "type")
 def _scalar_class(py: Python, dtype: DType) -> Value:
-    return External(f"numpy.{dtype.name}") if dtype.name and dtype.code not in "qQ" else dtype
+    """Where it is not known, the dtype stands in for it, and so keeps its size."""
+    name = {"q": "longlong", "Q": "ulonglong"}.get(dtype.code, dtype.name)
+    return External(f"numpy.{name}") if name else dtype
 
 
 @attribute("dtype", "str")
-def _type_string(py: Python, dtype: DType) -> Value:
-    return dtype
+def _type_string(py: Python, dtype: DType) -> Value | None:
+    is_plain = dtype.name[:1] in ("i", "u", "f", "c")
+    return f"{'|' if dtype.size == 1 else '<'}{dtype.name[0]}{dtype.size}" if is_plain else None
 
 
 @attribute("TypedInt TypedFloat", "dtype")

@@ -25,6 +25,7 @@ from rmacheck.interpreter.python.objects import (
     Class,
     Collection,
     Dictionary,
+    External,
     Instance,
     Object,
     Series,
@@ -323,6 +324,9 @@ def _filter(py: Python, function: Value, iterable: Value) -> Steps[Value]:
 @native("functools", "reduce")
 def _reduce(py: Python, function: Value, iterable: Value, *initial: Value) -> Steps[Value]:
     items = yield from listed(py, iterable)
+    is_product = items is None and function == External("operator.mul") and initial in ((), (1,))
+    if is_product and (count := unseen.product_of(py, iterable)) is not None:
+        return count
     if items is None or not (initial or items):
         return unseen.hand_over(py, [function, iterable, *initial], "it is given to `reduce`")
     total, *rest = *initial, *items

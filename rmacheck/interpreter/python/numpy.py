@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rmacheck.interpreter.mpi.buffers import address_of
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.buffers import as_array
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
@@ -17,7 +17,7 @@ from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.events import View
 from rmacheck.model.memory import Memory
-from rmacheck.model.numbers import Affine, Number
+from rmacheck.model.numbers import Affine, Number, less
 
 
 def argument_text(py: Python, index: int | str = 0) -> str:
@@ -29,7 +29,7 @@ def extents_of(py: Python, shape: Value) -> list[Number] | None:
     if (items := arrays.read(py, shape) if isinstance(shape, Array) else exact_items(shape)) is not None:
         return [number_of(py, item) for item in items]
     py.rank.insist_on(shape)
-    is_shape = isinstance(shape, Affine) and "shape" in py.origins.get(shape, (0, ""))[1]
+    is_shape = isinstance(shape, Affine) and (shape in py.shapes or "shape" in py.origins.get(shape, (0, ""))[1])
     return [number_of(py, shape)] if isinstance(shape, int | Affine) and not is_shape else None
 
 
@@ -143,7 +143,10 @@ def has_gaps(py: Python, array: Array, order: str) -> bool:
 
 @native("numpy", "ascontiguousarray asfortranarray")
 def _contiguous(py: Python, a: Value, dtype: Value = NONE) -> Steps[Value | None]:
-    return _as_array(py, a, dtype, "F" if py.native_name.endswith("fortranarray") else "C")
+    array = yield from _as_array(py, a, dtype, "F" if py.native_name.endswith("fortranarray") else "C")
+    if isinstance(array, Array) and not array.shape:
+        return replace(array, shape=(1,), strides=(array.dtype.size,))
+    return array
 
 
 @native("numpy", "require")
@@ -213,12 +216,24 @@ def _from_buffer(py: Python, buffer: Value, dtype: Value = NONE, count: Value = 
 
 def _laid_over(py: Python, buffer: Array, array: Array) -> Array:
     """NumPy wants the array to fit the buffer, even where the next rank's segment lies behind that."""
-    block, summary = buffer.at.block, py.rank.summary
-    if block.is_from_mpi and (summary is None or summary.guard is None):
-        whole = replace(block.describe(), start=address_of(buffer.at), size=arrays.byte_count(py, buffer))
-        memory, size = Memory(address_of(array.at), whole), arrays.byte_count(py, array)
+    if not (block := buffer.at.block).is_from_mpi:
+        return array
+    room, size = _unless_empty(py, arrays.byte_count(py, buffer), arrays.byte_count(py, array))
+    is_omitted = py.rank.summary is not None and py.rank.summary.omitted is not None
+    if less(0, room) and less(room, size + (array.at.offset - buffer.at.offset)) and not is_omitted:
+        py.insist_on_path()
+        memory = Memory(address_of(array.at), replace(block.describe(), start=address_of(buffer.at), size=room))
         py.rank.emit(View(rank=py.rank.index, site=py.rank.site(), memory=memory, size=size))
     return array
+
+
+def _unless_empty(py: Python, room: Number, size: Number) -> tuple[Number, Number]:
+    """Two multiples of one count compare alike for every count but 0, which is not what the program is for."""
+    match room, size:
+        case Affine(terms=[(ours, given)], constant=0), Affine(terms=[(theirs, needed)], constant=0) if ours is theirs:
+            count = py.symbols.fresh(1) if ours.high > 0 else 0
+            return count * given, count * needed
+    return room, size
 
 
 @native("numpy", "ndarray")
@@ -230,7 +245,7 @@ def _ndarray(
         return new_array(py, extents, kind, order, None)
     if (source := as_array(py, buffer)) is None:
         return None
-    known = (py.symbols.fresh(1),) if extents is None else tuple(extents)
+    known = (unseen.product_of(py, shape) or py.symbols.fresh(1),) if extents is None else tuple(extents)
     strides = arrays.dense_strides(py, known, kind.size, order)
     at = source.at + number_of(py, offset)
     return _laid_over(py, source, Array("ndarray", at, kind, known, strides, source, extents is not None))

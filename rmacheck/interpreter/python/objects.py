@@ -102,6 +102,9 @@ class Series(Object):
     def truth(self) -> bool | None:
         return self.count > 0 if isinstance(self.count, int) else None
 
+    def key(self) -> Hashable | None:
+        return self.numbers
+
 
 @dataclass(eq=False)
 class Slice(Object):

@@ -13,7 +13,6 @@ from rmacheck.interpreter.python import (
     elementwise,
     handles,
     library_calls,
-    records,
     unseen,
 )
 from rmacheck.interpreter.python.objects import (
@@ -212,12 +211,6 @@ def _in_order(py: Python, operator: str, left: list[Value], right: list[Value]) 
 def _identical(py: Python, left: Value, right: Value) -> Value:
     if left is right or (isinstance(left, External) and left == right):
         return 1
-    if (
-        isinstance(left, External | dtypes.DType)
-        and type(left) is type(right)
-        and (same := dtypes.are_equal(py, left, right)) is not None
-    ):
-        return same
     left, right = (each if isinstance(each, Affine) else py.plain(each) for each in (left, right))
     if isinstance(left, Affine) or isinstance(right, Affine):
         return _same_as_unknown(py, left, right)
@@ -254,11 +247,10 @@ def equal(py: Python, left: Value, right: Value) -> Value:
         return py.either()
     if (same := dtypes.are_equal(py, left, right)) is not None:
         return same
-    left, right = (records.as_compared(py, each) for each in (left, right))
     if {type_name(left), type_name(right)} == {"list", "tuple"}:
         return 0
     keys = containers.key_of(left), containers.key_of(right)
-    if None in keys or isinstance(left, Dictionary | Series) or (isinstance(left, Collection) and left.kind == "set"):
+    if None in keys or isinstance(left, Dictionary):
         return 0 if left is NONE or right is NONE else py.either()
     return int(keys[0] == keys[1])
 

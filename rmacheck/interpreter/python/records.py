@@ -89,15 +89,6 @@ def as_tuple(py: Python, record: Instance) -> Collection:
     return py.tuple_of(*(py.unknown([record]) if each is None or record.is_open else each for each in values))
 
 
-def as_compared(py: Python, value: Value) -> Value:
-    """A record equals another by its fields, of which a data class may leave some out."""
-    if not isinstance(value, Instance) or value.cls.find("__eq__"):
-        return value
-    if value.cls.is_tuple:
-        return as_tuple(py, value)
-    return py.tuple_of(py.unknown()) if any(each.is_record for each in value.cls.ancestry()) else value
-
-
 @native("types", "SimpleNamespace")
 @native("argparse", "Namespace")
 def _namespace(py: Python, /, **values: Value) -> Value:

@@ -58,6 +58,8 @@ def _register_reduction(names: str, operator: str, start: int | None) -> None:
             own = a.dtype if isinstance(a, Array) and start is None else dtypes.INT  # sums and products are widened
             kind = dtypes.dtype_of(py, options.get("dtype", NONE), own)
             return dtypes.typed(total, kind) if kind.is_integer else py.unknown()
+        if operator == "*" and is_whole and (count := unseen.product_of(py, a)) is not None:
+            return count
         unknown = _read(py)
         return (None if rest or options else _along(py, a, axis)) or unknown
 

@@ -76,6 +76,7 @@ class Python:
         self.copies: dict[Value, Object] = {}  # the new array that an unknown is, should it serve as a buffer
         self.buffers: dict[Value, Object] = {}  # the memory of each argument that has served as one
         self.progressions: dict[Block, Progression] = {}  # the long results of `arange`
+        self.shapes: set[Value] = set()  # the unknowns whose items have been multiplied
         self.options: dict[Value, Value] = {}  # what was read for each unknown that is an input
         self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
         self.declared: dict[str, Option] = {}  # those of the command line, by their variables

@@ -12,7 +12,7 @@ from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intr
 from rmacheck.interpreter.symbols import sole_unknown, unknowns
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
-from rmacheck.model.numbers import Affine
+from rmacheck.model.numbers import Affine, Number
 
 _REFERENCE_SIZE = 8
 # Libraries that neither keep what they are given, nor change it, nor call it.
@@ -51,6 +51,17 @@ def as_used(py: Python, value: Value) -> Value:
     """The array that an unknown has proved to be by serving as a buffer of RMA, or else the value itself."""
     array = py.copies.get(value) or py.buffers.get(value) if type(value) is Affine else None
     return array if isinstance(array, arrays.Array) and array.at.block.is_watched else value
+
+
+def product_of(py: Python, factors: Value) -> Number | None:
+    """Of a sequence that comes from outside, which may be the shape of an array. It is the same each time."""
+    symbol = sole_unknown(factors)
+    if not isinstance(factors, Affine) or not symbol or symbol.candidates or factors in py.buffers:
+        return None
+    owner, name = py.origins.get(factors, (0, ""))
+    py.shapes.add(factors)
+    size = load(py, owner, "size") if name == "shape" and is_unknown(owner) else py.symbols.derived(("prod", factors))
+    return size if isinstance(size, int | Affine) else None
 
 
 def _viewed(value: Value) -> list[arrays.Array]:

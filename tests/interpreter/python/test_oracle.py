@@ -24,16 +24,21 @@ INTEGERS = """
     |int(np.array({l}, 'i1')[0] * np.int8(100))|int(np.array({l})[[0, -1]][1])|int((np.array({l}) > {n}).sum())
     |int(np.array({l}, 'f8')[0] / {k})|int(np.array({l}).astype('u1')[0])|int(np.array({l}).astype(bool)[0])
     |{v}.size|{v}.nbytes|{v}.ndim|{v}.shape[-1]|{v}.strides[0]|{v}.itemsize|len({v})|{v}.copy().strides[-1]
+    |int({v}.dtype == np.float64)|int({v}.dtype.type is np.intc)|int({l} == tuple({l}))|max({l}, key=abs)
+    |np.array({l}, 'i2').max().itemsize|int(np.arange({n}, 200, {k})[::-3][{k}])|{v}.astype('f4', copy=False).nbytes
 """
 LISTS = """
     [{n}, {n}, {n}]|list(range({k}))|[x * {k} for x in {l}]|({l} + {l})|({l} * 2)[1:]|{l}[::-2]|sorted({l})
     |list(reversed({l}))|[i + x for i, x in enumerate({l}, {k})]|[*{l}, {n}]|list(map(abs, {l}))
+    |list(filter(None, {l}))|sorted({l}, key=abs, reverse=True)|list(range(-9, 9)[{n}::{k}])
 """
 VIEWS = """
     {v}[1:]|{v}[::-1]|{v}[::2]|{v}[-2:]|{v}[1]|{v}[..., -1]|{v}[:, 1:3]|{v}[None]|{v}.T|{v}[3:0:-2]|{v}.reshape(-1)
     |{v}.ravel()|{v}.reshape(2, -1)|{v}.swapaxes(0, -1)|np.moveaxis({v}, 0, -1)|np.flip({v}, 0)|np.squeeze({v})
     |{v}.view('u1')|{v}.real|{v}.imag|{v}['b']|{v}.diagonal()|np.array_split({v}, 3)[1]|np.atleast_2d({v})
     |np.asarray({v})|np.ascontiguousarray({v})|{v}[[0, 1]]|np.expand_dims({v}, 1)
+    |np.asfortranarray({v})|{v}.ravel('K')|{v}.reshape(-1, order='F')|np.hsplit({v}, [1])[1]|np.flipud({v})
+    |np.require({v}, None, 'C')
 """
 FORMS = {"n": INTEGERS.split("|"), "l": LISTS.split("|"), "v": VIEWS.split("|")}
 HEAD = "from collections import defaultdict, deque\nimport numpy as np\nfrom mpi4py import MPI\n"
