@@ -11,7 +11,7 @@ from typing import TypeAlias
 from rmacheck.checks.registry import EventNote, Fault
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Event, Sync, WindowCreate, WindowEvent
-from rmacheck.model.findings import Finding, Route, Severity
+from rmacheck.model.findings import ALSO, Finding, Route, Severity
 from rmacheck.model.location import Location
 
 _Stack: TypeAlias = tuple[Location, ...]
@@ -77,7 +77,18 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     for finding in findings:
         by_place[finding.identity].append(finding)
     merged = [united(same) for alike in by_place.values() for same in _mistakes(alike, 0)]
-    return sorted(merged, key=lambda each: (each.location, each.rule, each.counterpart or each.location, each.routes))
+    merged.sort(key=lambda each: (each.location, each.rule, each.counterpart or each.location, each.routes))
+    return list(_without_further_places(merged))
+
+
+def _without_further_places(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """One run may first meet an operation at a place that another run lists after its own first."""
+    listed: set[Hashable] = set()
+    for each in findings:
+        cause = each.rule, each.severity, each.counterpart
+        if each.counterpart is None or (cause, each.location) not in listed:
+            listed.update((cause, note.location) for note in each.related if note.message.startswith(ALSO))
+            yield each
 
 
 def united(same: Sequence[Finding]) -> Finding:

@@ -52,11 +52,13 @@ class Calls:
 
 
 def suspects(brackets: Iterable[Bracket]) -> Iterator[Bracket]:
-    """One for each call that never has a partner in its own function."""
+    """One for each call that never has a partner in its own function, or not on one side of a branch."""
     for _, group in groupby(sorted(brackets), lambda each: (each.location, each.written_at, each.call)):
         fates = list(group)
         loose = [each for each in fates if each.pairing is Pairing.LOOSE]
-        if loose and not any(each.pairing is Pairing.TIGHT for each in fates):
+        if any(each.pairing is Pairing.TIGHT for each in fates):
+            loose = [each for each in loose if each.is_bypassed and each.call in (*_CLOSER_OF, *_CLOSER_OF.values())]
+        if loose:
             is_lent, is_lifelong = any(each.is_lent for each in fates), any(each.is_lifelong for each in fates)
             yield replace(max(loose, key=lambda each: each.has_operation), is_lent=is_lent, is_lifelong=is_lifelong)
 
@@ -107,7 +109,8 @@ def _nothing_to_end(call: Bracket) -> Finding:
     opener = _call(call, OPENER_OF[call.call])
     message = (
         f"{_call(call, call.call)} on {_window(call)} has no {opener} before it: "
-        "there is none in this function, and no other function leaves one open on this window"
+        f"there is none {'on one path of' if call.is_bypassed else 'in'} this function, "
+        "and no other function leaves one open on this window"
     )
     repair = f"call {opener} before the accesses that this call ends"
     return _found(call, _RULE_OF_CLOSER[call.call], message, "there is nothing to end", repair)
@@ -116,7 +119,8 @@ def _nothing_to_end(call: Bracket) -> Finding:
 def _never_ended(call: Bracket) -> Finding:
     closer = _call(call, _CLOSER_OF[call.call])
     message = (
-        f"the epoch of {_call(call, call.call)} on {_window(call)} is never ended: this function returns "
+        f"the epoch of {_call(call, call.call)} on {_window(call)} is never ended: "
+        f"{'one path of ' * call.is_bypassed}this function returns "
         f"with it open, and no {closer} on this window ends another function's"
     )
     repair = f"call {closer} after the epoch's last operation"
@@ -138,7 +142,7 @@ def _no_memory(call: Bracket) -> Finding:
 def _found(call: Bracket, rule: str, message: str, label: str, repair: str) -> Finding:
     """A function that only begins or ends an epoch may have its counterpart in a file that the scan lacks."""
     page = pages()[rule]
-    severity = page.severity if call.has_operation and call.call != "Put" else Severity.WARNING
+    severity = page.severity if call.has_operation and call.call != "Put" and not call.is_bypassed else Severity.WARNING
     return Finding(rule, severity, message, call.location, (), (), repair, page.fompi_code, label)
 
 

@@ -27,6 +27,7 @@ from rmacheck.graph.races import Race
 from rmacheck.graph.stalls import final_unanswered
 from rmacheck.graph.touches import Side, Touch
 from rmacheck.model.events import Access, Event, Operation, SymmetricCall, Sync, SyncKind, WindowCreate
+from rmacheck.model.findings import ALSO
 from rmacheck.model.memory import Address, Buffer
 
 _MOST_FURTHER_PLACES = 4
@@ -165,7 +166,7 @@ def _with_further(fault: Fault, race: Race, further: list[Race]) -> Fault:
     touches = {touch.event.site.location: touch for each in further for touch in (each.first, each.second)}
     for named in (race.first, race.second):
         touches.pop(named.event.site.location, None)
-    notes = [note(touch.event, f"also {'written' if touch.is_write else 'read'} here") for touch in touches.values()]
+    notes = [note(touch.event, f"{ALSO}{'written' if touch.is_write else 'read'} here") for touch in touches.values()]
     return replace(
         fault,
         related=(*fault.related, *notes[:_MOST_FURTHER_PLACES]),

@@ -15,7 +15,7 @@ from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.mpi.gaps import Omitted, omit_accesses
 from rmacheck.interpreter.quiet import can_pass_over, pass_over_loop
 from rmacheck.interpreter.signals import Exited
-from rmacheck.interpreter.symbols import is_forgotten, may_be_shared
+from rmacheck.interpreter.symbols import behind, is_forgotten, may_be_shared
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
 
@@ -32,7 +32,7 @@ class Summary:
     # Names the condition under which the running block runs. None if it surely does, though with unknown values.
     guard: Hashable
     follows_loops: bool = False  # it reads the command line, so what it stores is input and must not be forgotten
-    is_blind: bool = False  # one of its branches is about a forgotten value
+    is_blind: bool = False  # one of its branches is about a forgotten value, or an argument that each rank is given
 
 
 def living_sides(rank: Rank, branch: Branch) -> tuple[int, ...]:
@@ -101,6 +101,8 @@ def _depend(rank: Rank, summary: Summary, doubt: Doubt, branch: Branch, conditio
     """What is stored from here on may depend on this condition."""
     if is_forgotten(condition):
         doubt.forgets = summary.is_blind = True
+    elif doubt.trail is not None and not may_be_shared(condition):
+        summary.is_blind |= any(each.is_input and not each.is_uniform for each in behind([condition]))
     if doubt.trail is not None:
         doubt.trail = rank.symbols.named((doubt.trail, branch, condition)) if may_be_shared(condition) else None
 

@@ -326,7 +326,7 @@ class Access(Event):
     is_store: bool
     repeats: tuple[tuple[int, int], ...] = ()
     is_certain: bool = True  # False behind a branch that was neither known nor guessed
-    is_blind: bool = False  # that branch is about a forgotten value, and so may pick one rank
+    is_blind: bool = False  # that branch is about a value out of sight, and so may pick one rank
     is_atomic: bool = False  # an atomic of the language
     is_poll: bool = False  # a load that a loop repeats until its value changes
     steers: bool | None = None  # whether the loaded value decides a branch or loop

@@ -31,6 +31,7 @@ class Note:
 
 
 CALLED_FROM_HERE = "called from here"
+ALSO = "also "  # begins the note on a further place that the same repair mends
 ASSUMING = "assuming that "
 _MOST_ROUTES_SHOWN = 4
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from rmacheck.analysis.flow import flow_of
 from rmacheck.api.calls import CALLS
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.model.brackets import Bracket, Pairing
-from rmacheck.scan.exploration import Exploration
+from rmacheck.model.location import Location
+from rmacheck.scan.exploration import Attempt, Exploration
 
 _VARIABLE = re.compile(r"[\s&*(]*(\w+)\)?(?:\s*[(\[][^.%>]*)?")  # with subscripts, but without a field
 
@@ -32,9 +35,34 @@ def shown_brackets(exploration: Exploration) -> set[Bracket]:
     runs = [] if exploration.is_incomplete or entry.is_library else exploration.attempts
     made = [{(each.location, each.pairing) for each in attempt.brackets} for attempt in runs]
     certain = set.intersection(*made) if made else set()
+    bypassed = set() if exploration.is_incomplete else _bypassed(exploration.attempts)
     return {
-        replace(each, is_lent=_variable(each.window) in lent, is_certain=(each.location, each.pairing) in certain)
+        replace(
+            each,
+            is_lent=_variable(each.window) in lent,
+            is_certain=(each.location, each.pairing) in certain,
+            is_bypassed=each.location in bypassed,
+        )
         for each in brackets
+    }
+
+
+def _bypassed(attempts: Sequence[Attempt]) -> set[Location]:
+    """The calls whose partner depends on one guess alone. If they depend on another too, the two may go together."""
+    fates: dict[Hashable, dict[bool, list[dict[Location, Pairing]]]] = {}
+    for attempt in attempts:
+        worst = {each.location: each.pairing for each in sorted(attempt.brackets, key=lambda each: each.pairing)}
+        for guess in attempt.guesses.values():
+            if not (guess.is_blind or guess.has_callers or guess.ends_loop):
+                fates.setdefault(guess.key, {True: [], False: []})[guess.choice].append(worst)
+    return {
+        place
+        for sides in fates.values()
+        for one, other in permutations(sides.values())
+        for place in (one[0] if one else ())
+        if all(run.get(place) is Pairing.LOOSE for run in one)
+        and all(place in run for run in other)
+        and any(run[place] is Pairing.TIGHT for run in other)
     }
 
 

@@ -16,7 +16,6 @@ from rmacheck.interpreter.python.objects import NONE, Instance, Object
 from rmacheck.interpreter.python.runtime import Progression, Python
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
-from rmacheck.model.handles import Flavor
 from rmacheck.model.memory import Storage
 from rmacheck.model.numbers import Affine, Number
 
@@ -121,8 +120,6 @@ def touch(py: Python, array: Array, is_store: bool, text: str) -> None:
     if not array.at.block.is_watched or any(isinstance(n, int) and n <= 0 for n in array.shape):
         return
     at, size = array.at, array.dtype.size
-    if is_store and _may_be_elected(py, at.block):
-        py.insist_on_path()
     axes = []
     for n, stride in zip(array.shape, array.strides, strict=True):
         if isinstance(n, int) and isinstance(stride, int) and stride < 0:
@@ -135,14 +132,6 @@ def touch(py: Python, array: Array, is_store: bool, text: str) -> None:
     py.rank.access(at, size, is_store, text or at.block.name, repeats=tuple(repeats))
     if len(repeats) < len(axes):
         py.rank.access_unseen([at], "the shape of a view of it is not known", may_store=is_store)
-
-
-def _may_be_elected(py: Python, block: Block) -> bool:
-    """Whether what is not known may pick the one rank that writes shared memory. A summary would let all of them."""
-    doubt = py.heap.doubt
-    if doubt is None or doubt.trail is not None or py.rank.world.exposed.get(block) is not Flavor.SHARED:
-        return False
-    return py.rank.world.size is not None and bool(py.made_up or (doubt.forgets and doubt.branches))
 
 
 def _overlaps(stride: Number, size: Number) -> bool:
