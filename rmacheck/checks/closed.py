@@ -12,7 +12,7 @@ from itertools import groupby
 
 from rmacheck.catalogue.pages import pages
 from rmacheck.graph.brackets import OPENER_OF
-from rmacheck.model.brackets import Bracket, Pairing
+from rmacheck.model.brackets import Bracket, Pairing, unknown_bracket
 from rmacheck.model.findings import Finding, Severity
 from rmacheck.model.location import Location, Spelling
 
@@ -35,7 +35,7 @@ class Calls:
     """All that is known of the calls on some windows. `unseen` names those that no run has reached."""
 
     def __init__(self, brackets: Iterable[Bracket], unseen: Collection[str] = ()) -> None:
-        self._all = [*brackets, *(Bracket(_NOWHERE, _NOWHERE, name, Pairing.OTHER) for name in unseen)]
+        self._all = [*brackets, *(unknown_bracket(_NOWHERE, _NOWHERE, name) for name in unseen)]
         self._seen = {each.call for each in self._all}
         self._loose = {each.call for each in self._all if each.pairing is not Pairing.TIGHT}
 
@@ -45,6 +45,15 @@ class Calls:
     def has_loose(self, *calls: str) -> bool:
         """Whether one of these calls may have its partner in another function."""
         return not self._loose.isdisjoint(calls)
+
+    @property
+    def fences(self) -> list[Bracket]:
+        return [each for each in self._all if each.call == "Win_fence"]
+
+    def are_locked_without(self, creation: Bracket) -> bool:
+        """Whether each lasting lock follows another creation than this."""
+        own = (each for each in (creation, *self._all) if each.location == creation.location)
+        return self.are_lifelong("Win_lock_all") and not any(each.is_lifelong for each in own)
 
     def are_lifelong(self, *calls: str) -> bool:
         """Whether each of these that reaches beyond its function is next to its window's creation or free."""
@@ -60,7 +69,8 @@ def suspects(brackets: Iterable[Bracket]) -> Iterator[Bracket]:
             loose = [each for each in loose if each.is_bypassed and each.call in (*_CLOSER_OF, *_CLOSER_OF.values())]
         if loose:
             is_lent, is_lifelong = any(each.is_lent for each in fates), any(each.is_lifelong for each in fates)
-            yield replace(max(loose, key=lambda each: each.has_operation), is_lent=is_lent, is_lifelong=is_lifelong)
+            worst = max(loose, key=lambda each: (each.has_operation, each.looks_back + each.looks_ahead))
+            yield replace(worst, is_lent=is_lent, is_lifelong=is_lifelong)
 
 
 def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
@@ -71,7 +81,8 @@ def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
         return _never_freed(call)
     if call.call in CREATIONS:
         is_expected = calls.has_loose("Win_free") and calls.are_lifelong("Win_free")
-        return _never_locked(call) if is_expected and not calls.has_loose("Win_lock_all") else None
+        is_unlocked = not calls.has_loose("Win_lock_all") or calls.are_locked_without(call)
+        return _never_locked(call) if is_expected and is_unlocked else None
     if call.call == "Win_free":
         is_expected = calls.has_loose("Win_unlock_all") and calls.are_lifelong("Win_unlock_all", *CREATIONS)
         return _still_locked(call) if is_expected and calls.has_loose(*CREATIONS) and not call.is_lifelong else None
@@ -84,6 +95,11 @@ def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
         return None  # the closer speaks for the operations before it
     if not calls.has(*_ACCESS_OPENERS):
         return _no_epoch(call)
+    if not calls.has(*_ACCESS_OPENERS[1:]):
+        if call.looks_back and not any(fence.looks_ahead for fence in calls.fences):
+            return _never_opened(call)
+        if call.looks_ahead and not any(fence.looks_back for fence in calls.fences):
+            return _never_completed(call)
     return None if calls.has(*CREATIONS[:-1], "Win_attach", "Win_detach") else _no_memory(call)
 
 
@@ -131,6 +147,22 @@ def _no_epoch(call: Bracket) -> Finding:
     message = f"this operation on {_window(call)} has no access epoch: the project opens none on this window"
     repair = f"put the call between {_call(call, 'Win_lock')} and {_call(call, 'Win_unlock')} of its target"
     return _found(call, "no-sync", message, "no epoch is open to the target", repair)
+
+
+def _never_opened(call: Bracket) -> Finding:
+    fence = _call(call, "Win_fence")
+    message = (
+        f"the first operation on {_window(call)} has no access epoch: no {fence} of the project can open one before it"
+    )
+    return _found(call, "no-sync", message, "no epoch is open here", f"call {fence} on every rank before this call")
+
+
+def _never_completed(call: Bracket) -> Finding:
+    fence = _call(call, "Win_fence")
+    message = f"the last operation on {_window(call)} is never completed: no {fence} of the project can come after it"
+    return _found(
+        call, "epoch-not-closed", message, "this stays pending", f"call {fence} on every rank after this call"
+    )
 
 
 def _no_memory(call: Bracket) -> Finding:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
+from rmacheck.graph.window_matching import asserts
 from rmacheck.model.brackets import Bracket, Pairing
 from rmacheck.model.events import (
     Attach,
     Detach,
+    Escape,
     Finalize,
+    Gap,
     Operation,
     Sync,
     SyncKind,
@@ -18,7 +22,7 @@ from rmacheck.model.events import (
     WindowEvent,
     WindowFree,
 )
-from rmacheck.model.handles import Flavor
+from rmacheck.model.handles import Assertion, Flavor
 from rmacheck.model.run import Ending, Run, Stream
 
 _CREATE = "Win_create"
@@ -51,8 +55,8 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     open_calls: dict[str, list[WindowEvent]] = {name: [] for name in _OPENERS}
     operations: list[Operation] = []
     counts: dict[WindowEvent, int] = {}  # of the operations before each opener
-    fates: dict[tuple[object, Pairing, bool, bool], WindowEvent] = {}
-    lifelong = set(_lifelong(stream))
+    fates: dict[tuple[object, Pairing, bool, bool, tuple[bool, bool]], WindowEvent] = {}
+    lifelong, looks = set(_lifelong(stream)), dict(_looks(stream, is_fragment))
 
     def note(call: WindowEvent, pairing: Pairing, since: int = 0) -> None:
         # Where a window's handle can go is decided from the text, whichever run has shown its creation.
@@ -61,7 +65,8 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
                 return  # its own function's run tells
             pairing = Pairing.OTHER
         has_operation = pairing is Pairing.LOOSE and len(operations) > since
-        fates.setdefault(((call.site.location, call.site.written_at), pairing, has_operation, call in lifelong), call)
+        place = call.site.location, call.site.written_at
+        fates.setdefault((place, pairing, has_operation, call in lifelong, looks.get(call, (False, False))), call)
 
     for event in stream.events:
         if not isinstance(event, WindowEvent) or not (name := _name(event)):
@@ -84,25 +89,54 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     is_left_open = stream.ending in (Ending.RETURNED, Ending.FINISHED) and not is_judged
     for call in (call for calls in open_calls.values() for call in calls):
         note(call, Pairing.LOOSE if is_left_open else Pairing.OTHER, counts[call])
-    for (_, pairing, has_operation, is_lifelong), call in fates.items():
+    for (_, pairing, has_operation, is_lifelong, (back, ahead)), call in fates.items():
         site = call.site
         name = site.call if isinstance(call, WindowCreate) else _name(call)
         where = site.location, site.written_at or site.location
-        yield Bracket(*where, name, pairing, site.variable("win"), site.spelling.prefix, has_operation, is_lifelong)
+        bracket = Bracket(*where, name, pairing, site.variable("win"), site.spelling.prefix, has_operation, is_lifelong)
+        yield replace(bracket, looks_back=back, looks_ahead=ahead) if back or ahead else bracket
+
+
+def _looks(stream: Stream, is_fragment: bool) -> Iterator[tuple[WindowEvent, tuple[bool, bool]]]:
+    """A function that leaves operations behind its fence cannot make the last fence of all. Likewise for the first."""
+    is_whole = is_fragment and stream.ending is Ending.RETURNED
+    is_whole &= not any(type(x) is Escape or (type(x) is Gap and "Win_fence" in x.calls) for x in stream.events)
+    for life in _lives(stream, (_CREATE, "Put", "Win_fence")):
+        first, last = (_name(life[0]), _name(life[-1])) if is_whole else ("", "")
+        for at, call in enumerate(life):
+            if isinstance(call, Sync):
+                is_new = at == 1 and first == _CREATE
+                can_end = last != "Put" and not is_new and not asserts(call, Assertion.NOPRECEDE)
+                yield call, (can_end, first != "Put" and not asserts(call, Assertion.NOSUCCEED))
+            elif isinstance(call, Operation) and is_whole:
+                yield call, (at == 0, at == len(life) - 1)
+
+
+def _lives(stream: Stream, names: Collection[str]) -> Iterable[list[WindowEvent]]:
+    """The calls of these names on each window."""
+    lives: dict[object, list[WindowEvent]] = defaultdict(list)
+    for event in stream.events:
+        if isinstance(event, WindowEvent) and _name(event) in names:
+            lives[event.window.id if event.window.flavor else event.site.variable("win")].append(event)
+    return lives.values()
 
 
 def _lifelong(stream: Stream) -> Iterator[WindowEvent]:
     """Each creation with the `lock_all` that follows it, and each free with the `unlock_all` before it."""
-    lives: dict[object, list[WindowEvent]] = defaultdict(list)
-    for event in stream.events:
-        if isinstance(event, WindowEvent) and (name := _name(event)) in _LIFELONG:
-            life = lives[event.window.id if event.window.flavor else event.site.variable("win")]
-            if name == "Win_unlock_all" and life and _name(life[-1]) == "Win_lock_all" and _is_tight(life[-1], event):
+    for calls in _lives(stream, _LIFELONG):
+        life: list[WindowEvent] = []
+        for call in calls:
+            if (
+                _name(call) == "Win_unlock_all"
+                and life
+                and _name(life[-1]) == "Win_lock_all"
+                and _is_tight(life[-1], call)
+            ):
                 life.pop()
             else:
-                life.append(event)
-    pairs = (pair for life in lives.values() for pair in pairwise(life))
-    return (call for first, second in pairs if _LIFELONG[_name(first)] == _name(second) for call in (first, second))
+                life.append(call)
+        for first, second in pairwise(life):
+            yield from (first, second) if _LIFELONG[_name(first)] == _name(second) else ()
 
 
 def _is_tight(opener: WindowEvent, closer: WindowEvent) -> bool:

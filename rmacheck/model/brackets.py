@@ -29,3 +29,11 @@ class Bracket:
     is_lent: bool = False  # the handle is a parameter of its function
     is_certain: bool = False  # its function never returns without making the call
     is_bypassed: bool = False  # one side of a branch leaves out the partner that the other side makes
+    # An operation with no fence before or after it. Or a fence that may serve such an operation of another function.
+    looks_back: bool = False
+    looks_ahead: bool = False
+
+
+def unknown_bracket(location: Location, written_at: Location, call: str) -> Bracket:
+    """Of a call that no run has made, and that may have any partner."""
+    return Bracket(location, written_at, call, Pairing.OTHER, looks_back=True, looks_ahead=True)

@@ -10,7 +10,7 @@ from itertools import permutations
 from rmacheck.analysis.flow import flow_of
 from rmacheck.api.calls import CALLS
 from rmacheck.ir.instructions import MpiCall
-from rmacheck.model.brackets import Bracket, Pairing
+from rmacheck.model.brackets import Bracket, Pairing, unknown_bracket
 from rmacheck.model.location import Location
 from rmacheck.scan.exploration import Attempt, Exploration
 
@@ -28,7 +28,7 @@ def shown_brackets(exploration: Exploration) -> set[Bracket]:
     missed = (
         step for step in steps if isinstance(step, MpiCall) and CALLS[step.name].is_rma and step.location not in shown
     )
-    brackets |= {Bracket(step.location, step.written_at, CALLS[step.name].base, Pairing.OTHER) for step in missed}
+    brackets |= {unknown_bracket(step.location, step.written_at, CALLS[step.name].base) for step in missed}
     # A driver of rmacheck's own stands for the function that it names.
     functions = exploration.task.knowledge.calls.named_by(entry) if entry.is_library else [entry]
     lent = {variable.name.lower() for each in functions for variable in each.locals[: each.parameter_count]}

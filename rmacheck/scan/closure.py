@@ -85,6 +85,8 @@ class Closure:
         return self._families.handles_at(listing, call.written_at.line, call.call) if listing else ()
 
     def _in_family(self, call: Bracket, handle: Handle, family: Family) -> Finding | None:
+        if handle.callers and call.call in CREATIONS:  # what follows it in this caller is not known
+            call = replace(call, is_lifelong=True)
         if not closed_fault(call, self._calls_of(family, None)) or not self._families.is_all_in_sight(family):
             return None
         if handle.callers and handle.variable.name:
