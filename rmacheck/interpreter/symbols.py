@@ -224,7 +224,7 @@ class Symbols:
         return term
 
     def truth(self, value: Value) -> bool | None:
-        if type(value) is int or isinstance(value, int | float):
+        if isinstance(value, int | float):
             return bool(value)
         if isinstance(value, Affine):
             return self._holds("!=", value)

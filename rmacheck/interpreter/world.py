@@ -47,15 +47,18 @@ class Guess:
     ends_loop: bool = False  # it is about a test on which a loop ends
     is_blind: bool = False  # it is about a forgotten value, so only one side may be possible
     inputs: dict[Input, None] = field(default_factory=dict)  # those that it is about
+    subjects: set[int] = field(default_factory=set)  # the ids of all unknowns that it is about
     _holders: list[tuple[int, set[int]]] = field(default_factory=list)  # who made it, and who else has the value
 
     def note(self, rank: int, condition: Value) -> None:
-        self.inputs.update((symbol.input, None) for symbol in behind([condition]) if symbol.input)
+        symbols = list(behind([condition]))
+        self.inputs.update((symbol.input, None) for symbol in symbols if symbol.input)
+        self.subjects.update(symbol.id for symbol in symbols)
         self.is_blind |= is_forgotten(condition)
         if not may_be_shared(condition):
             self._holders.append((rank, set()))
         elif not is_uniform(condition):
-            self._holders += ((rank, symbol.holders) for symbol in behind([condition]) if symbol.holders)
+            self._holders += ((rank, symbol.holders) for symbol in symbols if symbol.holders)
 
     @property
     def private_to(self) -> set[int]:

@@ -9,7 +9,8 @@ from math import prod
 from rmacheck.model.numbers import Affine, Number, Symbol, less
 
 _DEEPEST = 8  # formulas share their parts, so deeper ones could take exponential time
-_LARGE = 2**10 * 3**2 * 5**3 * 7 * 11 * 13  # no rounding to a block size changes it
+_LARGE = 1 << 40
+_ROUNDING = 1 << 10  # an excess below this part of the room may be what a size that divides evenly avoids
 _MOST_PARTS, _MOST_TRIES = 40, 512
 
 
@@ -48,19 +49,22 @@ def exceeds(need: Number | None, room: Number | None) -> bool:
     leaves, others = _leaves(room), _leaves(need)
     if not all(leaves.values()) or not all(each in leaves or each.alternatives() for each in others):
         return False
-    has_room = False
+    rooms = []
     for tried in _tries(leaves | others):
         if (there := value_of(room, tried.get) or 0) > 0:
-            if (value_of(need, tried.get) or 0) <= there:
+            if (value_of(need, tried.get) or 0) <= there + there // _ROUNDING:
                 return False
-            has_room = True
-    return has_room
+            rooms.append(there)
+    # A room that stays small, as a remainder does, has sizes that were not tried.
+    is_chosen = all(each.alternatives() for each in leaves)
+    return bool(rooms) and (is_chosen or max(rooms) > _LARGE // _ROUNDING)
 
 
 def ratio(need: Number, room: Number) -> float | None:
     """Of the two for large unknowns, at its least."""
     pairs = [(value_of(need, x.get), value_of(room, x.get)) for x in _tries(_at_large(_leaves(room) | _leaves(need)))]
-    return min((wanted / there for wanted, there in pairs if wanted and there and there > 0), default=None)
+    least = min((wanted / there for wanted, there in pairs if wanted and there and there > 0), default=None)
+    return least if least and least < _ROUNDING else None  # or else it grows with them
 
 
 def may_be_left_empty(size: Number | None) -> bool:

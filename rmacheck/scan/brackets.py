@@ -9,6 +9,7 @@ from itertools import permutations
 
 from rmacheck.analysis.flow import flow_of
 from rmacheck.api.calls import CALLS
+from rmacheck.interpreter.world import Guess
 from rmacheck.ir.instructions import MpiCall
 from rmacheck.model.brackets import Bracket, Pairing, unknown_bracket
 from rmacheck.model.location import Location
@@ -53,8 +54,8 @@ def _bypassed(attempts: Sequence[Attempt]) -> set[Location]:
     for attempt in attempts:
         worst = {each.location: each.pairing for each in sorted(attempt.brackets, key=lambda each: each.pairing)}
         for guess in attempt.guesses.values():
-            if not (guess.is_blind or guess.has_callers or guess.ends_loop):
-                fates.setdefault(guess.key, {True: [], False: []})[guess.choice].append(worst)
+            sides = fates.setdefault(guess.key, {True: [], False: []})
+            sides[guess.choice].append(worst if _is_free(guess, attempt) else {})
     return {
         place
         for sides in fates.values()
@@ -64,6 +65,14 @@ def _bypassed(attempts: Sequence[Attempt]) -> set[Location]:
         and all(place in run for run in other)
         and any(run[place] is Pairing.TIGHT for run in other)
     }
+
+
+def _is_free(guess: Guess, attempt: Attempt) -> bool:
+    """Not what is left after the cases of a `switch`, nor a side with a call without source, which may not return."""
+    others = (each for each in attempt.guesses.values() if each is not guess)
+    is_own = not (guess.is_blind or guess.has_callers or guess.ends_loop)
+    is_seen = attempt.last_unseen_call < guess.positions[0]
+    return is_own and is_seen and all(each.subjects.isdisjoint(guess.subjects) for each in others)
 
 
 def _variable(handle: str) -> str | None:

@@ -125,7 +125,7 @@ class Closure:
 
     def _in_project(self, call: Bracket) -> Iterator[Finding]:
         """Where it is not known which calls the window can meet, those of all windows count."""
-        if call.is_lent or call.location.path not in self._named:
+        if call.is_lent or call.is_bypassed or call.location.path not in self._named:
             return
         variables = (each.variable for each in self._handles(call))
         if call.call in CREATIONS and all(map(self._families.may_be_handed_out, variables)):

@@ -20,7 +20,17 @@ from rmacheck.interpreter.world import Guess, OnRank, World
 from rmacheck.ir.program import Function
 from rmacheck.model.brackets import Bracket
 from rmacheck.model.coverage import Coverage
-from rmacheck.model.events import Event, Operation, Receive, Send, Sync, SyncKind, WindowCreate, WindowEvent
+from rmacheck.model.events import (
+    Event,
+    Operation,
+    Receive,
+    Send,
+    Sync,
+    SyncKind,
+    UnseenCommunication,
+    WindowCreate,
+    WindowEvent,
+)
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
 from rmacheck.model.numbers import Affine
@@ -61,6 +71,7 @@ class Attempt:
     entered: set[Location]
     skipped: set[Skipped]
     last_window_calls: dict[int, int]  # by rank, the position
+    last_unseen_call: int  # its position on the first rank, or -1
     has_failed: bool
     is_whole: bool  # every rank ran to its end
     names_missing_rank: bool  # so the program may be meant for more ranks
@@ -301,6 +312,7 @@ class Exploration:
             world.entered,
             world.skipped,
             {each.rank: at for x in run.streams for at, each in enumerate(x.events) if isinstance(each, WindowEvent)},
+            max((at for at, each in enumerate(run.streams[0].events) if type(each) is UnseenCommunication), default=-1),
             outcome.has_failed,
             all(stream.ending is not Ending.CUT for stream in run.streams),
             any(rank >= size for _, rank, size in named),

@@ -76,9 +76,7 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
         return replace(verdict, given=trial.given(relevant)) if verdict else None
     needed = _needed(exploration, witness, finding, guesses)
     if any(guess.is_blind and not _holds_all(guess, other, witness, finding) for guess, other in needed.items()):
-        guess, *more = needed
-        is_plain = exploration.size is None and not more and needed[guess] and _is_within_function(guess, finding)
-        return _assuming(finding, guess) if is_plain else None
+        return None
     # Ranks that guess alike about their own data may all win the one election, which no real run shows.
     # They do have to agree on a branch that decides whether they meet in a fence.
     free = [
@@ -101,18 +99,8 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     # Another needed guess may contradict the culprit, unless it merely leads there.
     if any(other and culprit.key in other.guesses for guess, other in needed.items() if guess is not culprit):
         return None
-    return _assuming(finding, culprit)
-
-
-def _assuming(finding: Finding, guess: Guess) -> Finding:
-    assumption = Note(guess.location, ASSUMING + guess.assumption)
+    assumption = Note(culprit.location, ASSUMING + culprit.assumption)
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
-
-
-def _is_within_function(guess: Guess, finding: Finding) -> bool:
-    """Whether one function holds the guess, the fault and its cause. It asks no record for what it has just done."""
-    is_of_epochs = pages()[finding.rule].check is Check.EPOCH and len(_places(finding)) > 1
-    return is_of_epochs and not guess.has_callers and all(len(stack) == 1 for stack in finding.stacks)
 
 
 def _loops_by_default(guess: Guess, witness: Attempt) -> bool:
@@ -176,9 +164,7 @@ def _holds_all(guess: Guess, other: Attempt | None, witness: Attempt, finding: F
     ):
         return True  # the other side gives up
     places = {finding.location, *(note.location for note in finding.related if note.message != CALLED_FROM_HERE)}
-    # How often a loop of operations runs is no record of an epoch.
-    is_own_cause = len(places) > 1 or (guess.ends_loop and finding.rule == "no-sync")
-    return places.isdisjoint(other.reached) and (is_own_cause or not witness.creations <= other.creations)
+    return places.isdisjoint(other.reached) and (len(places) > 1 or not witness.creations <= other.creations)
 
 
 def _before(witness: Attempt, finding: Finding) -> list[Guess]:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rmacheck.checks.arguments.bounds import Overrun, is_misshapen
 from rmacheck.checks.registry import Fault, note, rule, shared
 from rmacheck.checks.wording import call_at, quoted, window_name
 from rmacheck.graph.event_graph import EventGraph
 from rmacheck.model.events import Access, Event, View, WindowCreate, WindowFree
-from rmacheck.model.formulas import exceeds
+from rmacheck.model.formulas import exceeds, may_be_left_empty
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Site
-from rmacheck.model.memory import Address, Block, Storage
+from rmacheck.model.memory import Address, Block, Memory, Storage
 from rmacheck.model.numbers import less
 
 
@@ -35,7 +36,8 @@ def accesses_past_the_end(graph: EventGraph) -> Iterator[Fault]:
             action = f"the {'store to' if access.is_store else 'load of'} {quoted(access, 'access', 'memory')} reaches"
             yield _outside(graph, access, action, block, Overrun(low, high, block.size))
     for view in graph.events(View):
-        whole, room = view.memory.block, view.memory.room
+        memory = _with_owners_size(graph, view)
+        whole, room = memory.block, memory.room
         # A rank without memory of its own often lays the array all the same, and never uses it.
         if (
             whole
@@ -48,6 +50,15 @@ def accesses_past_the_end(graph: EventGraph) -> Iterator[Fault]:
             blamed.add(whole.made_at)
             overrun = Overrun(whole.size - room, whole.size - room + view.size, whole.size)
             yield _outside(graph, view, f"{quoted(view, 'access', 'the array')} is laid over", whole, overrun)
+
+
+def _with_owners_size(graph: EventGraph, view: View) -> Memory:
+    """Where other ranks bring nothing to a shared window, an array has to fit the segment of one that does."""
+    if (block := view.memory.block) is None or block.size is not None:
+        return view.memory
+    sizes = [each.size for each in graph.events(WindowCreate) if (each.rank, each.site) == (view.rank, block.made_at)]
+    is_known = len(sizes) == 1 and may_be_left_empty(sizes[0])
+    return replace(view.memory, block=replace(block, size=sizes[0])) if is_known else view.memory
 
 
 def _outside(graph: EventGraph, event: Event, action: str, block: Block, overrun: Overrun) -> Fault:

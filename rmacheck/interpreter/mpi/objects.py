@@ -50,7 +50,7 @@ class Win:
     comm: Comm | None = None
     own: Segment | None = None
     segments: list[Segment] | None = None  # by rank
-    has_one_owner: bool = False  # as far as a rank that is alone can tell: a branch leaves the others' segments empty
+    may_have_one_owner: bool = False  # to a rank that is alone: a branch leaves some segments empty
     made_at: Site | None = None
     returns_errors: bool = False
     is_freed: bool = False

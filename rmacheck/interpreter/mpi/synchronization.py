@@ -26,8 +26,8 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
     # Or else a later `if (locked >= 0)` could be guessed to be false.
     if event.kind is SyncKind.LOCK and isinstance(event.target, Affine):
         call.rank.symbols.assume(call.rank.symbols.compare(">=", event.target), True)
-    if event.kind in _COMPLETING_ONE and call.rank.world.size is None and isinstance(event.target, int):
-        _guess_other_targets(call, win, event.target)
+    if event.kind in _COMPLETING_ONE and call.rank.world.size is None and event.target == 0:
+        _guess_other_targets(call, win)
     call.check(event, win.returns_errors)
     if event.kind is SyncKind.TEST:
         event.flag = test_succeeds(call, win)
@@ -41,11 +41,11 @@ def synchronize(call: Invocation) -> Steps[Outputs]:
     return {"flag": int(event.flag)}
 
 
-def _guess_other_targets(call: Invocation, win: Win, completed: int) -> None:
-    """A function that is told its target may be told any, and not just the one that it names itself."""
-    symbols = call.rank.symbols
-    for target in win.in_flight:
-        if target in call.rank.arguments and isinstance(target, Affine) and equal(target, completed) is None:
-            wordings = f"the caller's target is rank {completed}", f"the caller's target is not rank {completed}"
-            is_other = call.rank.guess(("target", call.site.location), target, True, wordings)
-            symbols.assume(symbols.compare(">" if is_other else "==", target - completed), True)
+def _guess_other_targets(call: Invocation, win: Win) -> None:
+    """A function that is told its target may be told any, and not just rank 0. A loop may go on to the others."""
+    rank = call.rank
+    for target in () if rank.frame.flow.loops else win.in_flight:
+        if target in rank.arguments and isinstance(target, Affine) and equal(target, 0) is None:
+            wordings = "the caller's target is rank 0", "the caller's target is not rank 0"
+            is_other = rank.guess(("target", call.site.location), target, True, wordings)
+            rank.symbols.assume(rank.symbols.compare(">" if is_other else "==", target), True)

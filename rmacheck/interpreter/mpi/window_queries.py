@@ -103,8 +103,8 @@ def shared_query(call: Invocation) -> Outputs:
         if win.model.flavor is not Flavor.SHARED and isinstance(size, int):  # the library may have no way to map it
             size = call.rank.symbols.named("other windows can be mapped", 0, 1) * size
         return {"baseptr": segment.base, "size": size, "disp_unit": segment.disp_unit}
-    if win.has_one_owner and win.own and win.made_at and isinstance(own := win.own.base, Pointer):
-        return {"baseptr": allocate(call.rank, win.made_at, own.block.size, Flavor.SHARED)}
+    if win.may_have_one_owner and win.made_at:
+        return {"baseptr": allocate(call.rank, win.made_at, None, Flavor.SHARED)}
     base = call.rank.symbols.fresh(1)
     at = call.rank.heap.pointer(base)
     assert at is not None

@@ -63,8 +63,8 @@ def create(call: Invocation) -> Steps[Outputs]:
     if flavor in (Flavor.ALLOCATE, Flavor.SHARED):
         base = win.own.base
         assert isinstance(base, Pointer)
-        win.has_one_owner = flavor is Flavor.SHARED and win.segments is None and may_be_left_empty(size)
-        if flavor is Flavor.SHARED and (win.segments is None or info is None) and not win.has_one_owner:
+        win.may_have_one_owner = flavor is Flavor.SHARED and win.segments is None and may_be_left_empty(size)
+        if flavor is Flavor.SHARED and (win.segments is None or info is None):
             base.block.size = None  # another rank's segment may follow
         pointer = call.details.get("baseptr")
         event.memory = Memory(address_of(base), base.block.describe(), axes=pointer.axes if pointer else ())

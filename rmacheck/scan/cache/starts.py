@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
@@ -80,4 +81,4 @@ def _renewed(entry: list[Any], now: _Witnessed) -> list[Any] | None:
     places, fixed = lines_of(encoded, {path for path, _ in lines})
     if not places <= lines.keys() or any(lines.get(place, place[1]) != place[1] for place in fixed):
         return None
-    return now.entry(renumbered(encoded, lines))
+    return now.entry(renumbered(deepcopy(encoded), lines))

@@ -7,6 +7,8 @@ import pytest
 
 from rmacheck.scan.cache import starts
 from rmacheck.scan.driver import scan
+from rmacheck.scan.files import analyse_file
+from rmacheck.scan.languages import open_frontends
 from tests.scan.cache.test_places import edited
 from tests.support.command import write_files
 
@@ -86,3 +88,14 @@ def test_random_edits_of_a_library_never_change_a_report(project, options, start
         runs.add(len(started))
         text = edited(choose([text, library(file)]), [LIBRARIES[file][2]], choose)
     assert {1, 3} <= runs
+
+
+def test_a_kept_result_is_moved_once_however_often_it_is_recalled(project, options):
+    def starts_of(text, kept):
+        write_files(project, {"lib.c": text})
+        frontend, (path,) = next(open_frontends([str(project / "lib.c")], options))
+        return [analyse_file(frontend, path, options, kept.recall) for _ in range(2)]
+
+    starts_of(library("lib.c"), earlier := starts.KeptStarts({}))
+    first, second = starts_of("\n" + library("lib.c"), starts.KeptStarts(earlier.entries))
+    assert first == second
