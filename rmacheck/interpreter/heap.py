@@ -54,6 +54,7 @@ class Doubt:
     trail: Affine | None = None
     place: Hashable = None  # the code that is running
     forgets: bool = False  # it stands for any number of iterations, or depends on what was forgotten
+    has_range: bool = False  # a condition such as `rank < 2`, which may hold on several ranks
 
 
 class Heap:
@@ -300,7 +301,8 @@ class Heap:
         symbol.is_forgotten = doubt.forgets or is_forgotten(old) or is_forgotten(new)
         if len(candidates) < MOST_CANDIDATES and new not in candidates:
             candidates += (new,)
-        symbol.is_choice = bool(doubt.branches) and (not earlier or not earlier.candidates or earlier.is_choice)
+        is_complete = bool(doubt.branches) and (not earlier or not earlier.candidates or earlier.is_choice)
+        symbol.is_choice = is_complete and not doubt.has_range
         symbol.candidates = candidates
         for found, other in ((later, old), (earlier, new)):
             if found and found.input and doubt.outermost in found.input.doubts:

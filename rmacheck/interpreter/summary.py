@@ -15,7 +15,7 @@ from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.mpi.gaps import Omitted, omit_accesses
 from rmacheck.interpreter.quiet import can_pass_over, pass_over_loop
 from rmacheck.interpreter.signals import Exited
-from rmacheck.interpreter.symbols import behind, is_forgotten, may_be_shared
+from rmacheck.interpreter.symbols import EQUALITIES, behind, is_forgotten, may_be_shared, sole_unknown
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch, EnterRegion, Return, successors
 
@@ -99,6 +99,10 @@ def _expect_stores(rank: Rank, head: int, doubt: Doubt) -> None:
 
 def _depend(rank: Rank, summary: Summary, doubt: Doubt, branch: Branch, condition: Value) -> None:
     """What is stored from here on may depend on this condition."""
+    if tested := sole_unknown(condition):
+        doubt.has_range |= tested.connective is not None or (
+            tested.test is not None and tested.test[0] not in EQUALITIES
+        )
     if is_forgotten(condition):
         doubt.forgets = summary.is_blind = True
     elif doubt.trail is not None and not may_be_shared(condition):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rmacheck.interpreter.inputs import Input
 
 MOST_CANDIDATES = 8
+EQUALITIES = ("==", "!=")
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _SHARED = (int, float, str)
@@ -36,7 +37,7 @@ class Unknown(Symbol):
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
     candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
-    is_choice: bool = False  # no loop has a part in those, so none is missing
+    is_choice: bool = False  # flags or equalities choose among those, and no loop, so none is missing
     sources: tuple[Affine, ...] = ()  # it is computed from these
     formula: tuple[Hashable, ...] = ()  # an operator or function, and its operands
     chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known
@@ -51,7 +52,7 @@ class Unknown(Symbol):
         return function and (function, formula[1], formula[2])
 
     def alternatives(self) -> Sequence[Number]:
-        if self.test or self.connective:
+        if self.test and self.test[0] in EQUALITIES:
             return range(int(self.low), int(self.high) + 1)
         numbers = [each for each in self.candidates if isinstance(each, int | Affine)]
         return numbers if self.is_choice and len(numbers) == len(self.candidates) < MOST_CANDIDATES else ()

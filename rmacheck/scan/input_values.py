@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from rmacheck.interpreter.inputs import Input, Inputs
-from rmacheck.interpreter.symbols import Symbols, Unknown, behind, unknowns
+from rmacheck.interpreter.symbols import EQUALITIES, Symbols, Unknown, behind, unknowns
 from rmacheck.interpreter.values import Value
 from rmacheck.model.formulas import value_of
 from rmacheck.model.numbers import Affine
@@ -68,7 +68,7 @@ class Path:
     def _falls_through(self, of: Input, value: int) -> bool:
         """Whether the value is none of several that the program asks for by turns, which nobody is meant to give."""
         tests = (each for each in behind(condition for condition, _ in self._facts[of]) if each.test)
-        equalities = (each.test[1] for each in tests if each.test and each.test[0] in ("==", "!="))
+        equalities = (each.test[1] for each in tests if each.test and each.test[0] in EQUALITIES)
         cases = {each for each in equalities if len(each.terms) == 1 and unknowns(each)[0].input is of}
         return len(cases) > 1 and all(_value(case, {of: value}) != 0 for case in cases)
 
