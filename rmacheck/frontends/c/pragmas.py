@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from rmacheck.analysis.mentions import above
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.frontends.cpp.macros import Expansion, Macro, define
@@ -29,10 +30,7 @@ class Pragmas:
         if not any(_OPERATOR in source.text for source in tree.files.values()):
             return
         words = {name: set(NAME.findall(macro.body)) for name, macro in self.macros.items()}
-        fresh = {_OPERATOR}
-        while fresh:
-            self._names |= fresh
-            fresh = {name for name, used in words.items() if not used.isdisjoint(fresh)} - self._names
+        self._names = above([_OPERATOR], lambda fresh: (name for name, used in words.items() if used & fresh))
 
     @cached_property
     def macros(self) -> dict[str, Macro]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
+from rmacheck.analysis.mentions import above
 from rmacheck.frontends.extracts import KEPT, continued
 from rmacheck.frontends.python.mentions import Code
 from rmacheck.frontends.python.project import Project
@@ -89,12 +90,13 @@ class Dependencies:
 
     def importers(self, paths: Collection[str]) -> set[str]:
         """The files that import one of these, however indirectly. Only those that name it are parsed."""
-        found, fresh = set(paths), set(paths)
-        while fresh:
-            naming = (path for path in self._modules.keys.keys() - found if self._importable_from(path) & fresh)
-            fresh = {path for path in naming if not fresh.isdisjoint(self._imported_by(path))}
-            found |= fresh
-        return found.difference(paths)
+        others = self._modules.keys.keys() - paths
+
+        def importers_of(fresh: set[str]) -> set[str]:
+            naming = (path for path in others if self._importable_from(path) & fresh)
+            return {path for path in naming if not fresh.isdisjoint(self._imported_by(path))}
+
+        return above(paths, importers_of).difference(paths)
 
     def _imported_by(self, path: str) -> set[str]:
         if path not in self._imports:

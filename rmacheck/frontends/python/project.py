@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 
+from rmacheck.analysis.mentions import above, distances
 from rmacheck.frontends.python import sites
 from rmacheck.frontends.python.call_graph import CallGraph
 from rmacheck.frontends.python.context import Context
@@ -61,7 +62,9 @@ class Project:
     def too_far(self) -> set[str]:
         """Of those, the indirect importers from the distance at which they become too many."""
         near: set[str] = set()
-        for distance, paths in enumerate(self._importers(self._with_rma)):
+        found = distances(self._with_rma, self._importers)
+        for distance in sorted(set(found.values())):
+            paths = {path for path in found if found[path] == distance}
             callers = (near | paths) - self._with_rma
             size = sum(len(self.modules.text(path)) for path in callers)
             if distance > 1 and len(callers) > _MOST_CALLERS and size > _MOST_CALLERS_TEXT:
@@ -83,10 +86,7 @@ class Project:
         return self._effects[module]
 
     def _names_around(self, module: Module) -> Names:
-        paths, fresh = frozenset({module.path}), {module.path}
-        while fresh:
-            fresh = (self._imported_by(fresh) & self._near_mpi) - paths
-            paths |= fresh
+        paths = frozenset(above([module.path], lambda fresh: self._imported_by(fresh) & self._near_mpi))
         if paths not in self._names:
             imported = filter(None, map(self.modules.at, paths - {module.path}))
             self._names[paths] = Names([self.mentions(each) for each in (module, *imported)])
@@ -135,16 +135,11 @@ class Project:
         return paths
 
     def _with_importers(self, start: set[str]) -> set[str]:
-        return set().union(*self._importers(start))
+        return above(start, self._importers)
 
-    def _importers(self, start: set[str]) -> Iterator[set[str]]:
-        """These files, then those that import them, and so on."""
-        paths = fresh = start
-        while fresh:
-            yield fresh
-            names = set(map(self._name, fresh))
-            fresh = {path for path, words in self._imports.items() if words & names} - paths
-            paths = paths | fresh
+    def _importers(self, paths: set[str]) -> set[str]:
+        names = set(map(self._name, paths))
+        return {path for path, words in self._imports.items() if words & names}
 
     def scopes(self, key: str) -> Scopes | None:
         if key not in self._scopes:

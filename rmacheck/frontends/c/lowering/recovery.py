@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from rmacheck.analysis.mentions import above
 from rmacheck.api.spellings import find_call
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.lowering import calls, expressions, places
@@ -116,9 +117,11 @@ def vanished_from_macro(context: Context, block: Node) -> bool:
         or not _complaint(context, start, end.offset)
     ):
         return False
-    macros, words = context.symbols.pragmas.macros, set(NAME.findall(_code(context, start, end.offset)))
-    while fresh := {word for name in words & macros.keys() for word in NAME.findall(macros[name].body)} - words:
-        words |= fresh
+    macros = context.symbols.pragmas.macros
+    words = above(
+        NAME.findall(_code(context, start, end.offset)),
+        lambda fresh: (word for name in fresh & macros.keys() for word in NAME.findall(macros[name].body)),
+    )
     kept = {each.name for each in context.node.walk() if each.kind in (Kind.NAME, Kind.OVERLOADED_NAME)}
     return any(map(find_call, words - kept))
 
