@@ -239,9 +239,11 @@ def _dictionary(context: Context, node: ast.Dict) -> Expression:
 
 
 def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Expression:
-    """A generator expression is run at once, into a list."""
-    kind = "set" if isinstance(node, ast.SetComp) else "list"
-    result = context.intrinsic("dict") if isinstance(node, ast.DictComp) else _display(context, kind, ())
+    """A generator expression is run at once."""
+    if isinstance(node, ast.DictComp | ast.GeneratorExp):
+        result: Expression = context.intrinsic("dict" if isinstance(node, ast.DictComp) else "yielded")
+    else:
+        result = _display(context, "set" if isinstance(node, ast.SetComp) else "list", ())
 
     def nest(depth: int) -> None:
         if depth < len(node.generators):
@@ -274,7 +276,8 @@ def iterate(
     """A counted loop over the items by index, unless they come from a generator that has to be run step by step."""
     is_stepped = context.effects.is_communicating_generator(iterable)
     text = context.module.text(iterable)
-    loop_over(context, evaluate(context, iterable), body, exhausted, text, is_stepped)
+    is_range = isinstance(iterable, ast.Call) and isinstance(iterable.func, ast.Name) and iterable.func.id == "range"
+    loop_over(context, evaluate(context, iterable), body, exhausted, text, is_stepped, is_range)
 
 
 def loop_over(
@@ -284,14 +287,18 @@ def loop_over(
     exhausted: Callable[[], object] | None = None,
     text: str = "",
     is_stepped: bool = False,
+    has_fixed_count: bool = False,
 ) -> None:
     items = context.intrinsic("iterate", iterable, Constant(int(is_stepped)), texts=[text])
     context.write(index := context.new_variable(), Constant(0))
-    count = context.intrinsic("count", items)
+    count = context.intrinsic("count", items) if has_fixed_count else None
     head, first, following, done, after = context.new_blocks(5)
     context.enter(head)
     position = Load(index, DYNAMIC)
-    goes_on = context.intrinsic("advance", items, position) if is_stepped else Binary("<", position, count)
+    if is_stepped:
+        goes_on: Expression = context.intrinsic("advance", items, position)
+    else:
+        goes_on = Binary("<", position, count or context.intrinsic("count", items))
     context.builder.branch(context.location, goes_on, first, done, f"`{text}` has another item")
     context.builder.current = first
     with context.within(Loop(following, after)):

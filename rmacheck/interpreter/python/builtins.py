@@ -66,7 +66,7 @@ _register_collection("set", "set frozenset")
 
 def _unordered(py: Python, iterable: Value) -> Value:
     """For a use to which the order of a set does not matter."""
-    return replace(iterable, kind="list") if isinstance(iterable, Collection) else iterable
+    return replace(iterable, kind="list") if isinstance(iterable, Collection) and iterable.kind == "set" else iterable
 
 
 @native("builtins", "sorted")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rmacheck.interpreter.python import calls, containers, iteration
 from rmacheck.interpreter.python.objects import (
@@ -124,20 +124,39 @@ def _clear_dictionary(py: Python, owner: Dictionary) -> Value:
     return NONE
 
 
-def _view(py: Python, owner: Dictionary, items: Iterable[Value]) -> Collection:
-    return py.sequence("list", [*items, *owner.strays], is_exact=owner.is_exact)
+class View(Collection):
+    """The keys, values or items of a dictionary, as they are at each use."""
+
+    def __init__(self, owner: Dictionary, pick: Callable[[Value, Value], Value]) -> None:
+        self.kind, self.born = "list", owner.born
+        self._owner, self._pick = owner, pick
+        self._entries: list[tuple[Value, Value]] = []
+        self._picked: list[Value] = []
+
+    @property
+    def items(self) -> list[Value]:  # type: ignore[override]
+        if (entries := list(self._owner.entries.values())) != self._entries:
+            self._entries, self._picked = entries, [self._pick(*entry) for entry in entries]
+        return [*self._picked, *self._owner.strays]
+
+    @property
+    def is_exact(self) -> bool:  # type: ignore[override]
+        return self._owner.is_exact
+
+    def forget(self) -> None:
+        """Nothing can be changed through it."""
 
 
 @native("dict", "keys")
 def keys(py: Python, owner: Dictionary) -> Collection:
-    return _view(py, owner, (key for key, _ in owner.entries.values()))
+    return View(owner, lambda key, _: key)
 
 
 @native("dict", "values")
 def _values(py: Python, owner: Dictionary) -> Value:
-    return _view(py, owner, (value for _, value in owner.entries.values()))
+    return View(owner, lambda _, value: value)
 
 
 @native("dict", "items")
 def _items(py: Python, owner: Dictionary) -> Value:
-    return _view(py, owner, (py.tuple_of(*entry) for entry in owner.entries.values()))
+    return View(owner, py.tuple_of)

@@ -14,6 +14,7 @@ from typing import Any
 
 from rmacheck.interpreter.python import arrays, containers, dtypes
 from rmacheck.interpreter.python.arrays import Array
+from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.objects import NONE, Collection, External, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python
 from rmacheck.interpreter.symbols import settled
@@ -69,6 +70,8 @@ class _Operands:
                 self.work = 1
                 items.append(self.real(item))
                 total += self.work
+            if isinstance(value, Yielded):
+                value.forget()
             is_shape = value.kind == "tuple" and all(isinstance(each, int) for each in items)
             self.work = before * max(total, math.prod(max(abs(each), 1) for each in items) if is_shape else 1)
             return items if value.kind == "list" else tuple(items)

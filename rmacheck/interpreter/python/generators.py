@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rmacheck.interpreter.frames import Frame
-from rmacheck.interpreter.python import attributes, calls, containers, lifetimes, unseen
+from rmacheck.interpreter.python import attributes, calls, containers, cursors, lifetimes, unseen
 from rmacheck.interpreter.python.objects import NONE, External, Instance, Object, Partial, Thrown
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import GaveUp, NeedsFork
@@ -52,7 +52,7 @@ class _Suspension:
 
 
 def run_at_once(py: Python, steps: Steps[Value]) -> Steps[Value]:
-    py.sinks.append(items := py.sequence("list", ()))
+    py.sinks.append(items := cursors.yielded(py))
     try:
         yield from steps
     except GaveUp:  # it has no end

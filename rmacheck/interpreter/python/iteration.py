@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.python import (
@@ -11,6 +12,7 @@ from rmacheck.interpreter.python import (
     attributes,
     calls,
     containers,
+    cursors,
     dictionaries,
     enumerations,
     exceptions,
@@ -19,6 +21,7 @@ from rmacheck.interpreter.python import (
     records,
     unseen,
 )
+from rmacheck.interpreter.python.cursors import Cursor, Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
     STOP_ITERATION,
@@ -37,23 +40,9 @@ from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine, Number, product
 
 
-@dataclass(eq=False)
-class Cursor(Object):
-    """An iterator over a series."""
-
-    series: Series
-    born: int
-    position: int | None = 0  # None if it is not known
-    is_endless: bool = False
-
-    def holds(self) -> list[Value]:
-        return [self.series]
-
-    def forget(self) -> None:
-        self.position = None
-
-
-def computed(count: Number, item: Callable[[Number], Value], sources: Sequence[Value] = ()) -> Series:
+def computed(
+    count: Number | Callable[[], Number], item: Callable[[Number], Value], sources: Sequence[Value] = ()
+) -> Series:
     def steps(index: Number) -> Steps[Value]:
         yield from ()
         return item(index)
@@ -65,11 +54,14 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
     match iterable:
         case Series():
             return iterable
-        case Cursor(position=int(taken)):
-            return Series(iterable.series.count - taken, lambda _: _take(py, iterable, py.unknown()), [iterable])
+        case Cursor():
+            return cursors.rest_of(py, iterable)
+        case Yielded() if iterable.cursor or iterable.is_exact:
+            iterable.cursor = iterable.cursor or Cursor(_as_it_is(py, iterable), iterable.born)
+            iterable.is_exact = False
+            return cursors.rest_of(py, iterable.cursor)
         case Collection(is_exact=True):
-            items = containers.in_order(py, iterable)
-            return computed(len(items), lambda index: containers.item_at(py, items, index), items)
+            return _as_it_changes(py, iterable) if iterable.kind == "list" else _as_it_is(py, iterable)
         case Dictionary():
             return (yield from series_of(py, dictionaries.keys(py, iterable)))
         case Class() if enumerations.is_enumeration(iterable):
@@ -95,6 +87,24 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
     return computed(length_of_unknown(py, iterable), lambda _: py.unknown([iterable]), [iterable])
 
 
+def _as_it_is(py: Python, collection: Collection) -> Series:
+    items = containers.in_order(py, collection)
+    return computed(len(items), partial(containers.item_at, py, items), items)
+
+
+def _as_it_changes(py: Python, owner: Collection) -> Series:
+    unknown: list[Number] = []
+
+    def count() -> Number:
+        if owner.is_exact:
+            return len(owner.items)
+        if not unknown:
+            unknown.append(length_of_unknown(py, owner))
+        return unknown[0]
+
+    return computed(count, partial(containers.sequence_item, py, owner), [owner])
+
+
 def length_of_unknown(py: Python, value: Value) -> Number:
     if isinstance(value, Affine) and value not in py.shrinking:
         return py.symbols.derived(("len", value), 0)
@@ -102,10 +112,21 @@ def length_of_unknown(py: Python, value: Value) -> Number:
 
 
 def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
-    """The items, if it is known how many there are."""
+    """The items, if it is known how many there are. An iterator is left anywhere, since `any` may stop early."""
+    if isinstance(iterable, Yielded) and iterable.cursor:
+        iterable = iterable.cursor
     if isinstance(iterable, Collection):
-        return containers.in_order(py, iterable) if iterable.is_exact else None
-    series = yield from series_of(py, iterable)
+        items = containers.in_order(py, iterable) if iterable.is_exact else None
+        if isinstance(iterable, Yielded):
+            iterable.is_exact = False
+        return items
+    items = yield from _all_of(py, (yield from series_of(py, iterable)))
+    if isinstance(iterable, Cursor):
+        iterable.forget()
+    return items
+
+
+def _all_of(py: Python, series: Series) -> Steps[list[Value] | None]:
     count = settled(series.count)
     if not isinstance(count, int) or count > MOST_ITEMS:
         return None
@@ -186,7 +207,8 @@ def _item(py: Python, items: Value, index: Value) -> Steps[Value | None]:
 
 @intrinsic("unpack")
 def _unpack(py: Python, value: Value, count: int, star: int) -> Steps[Value]:
-    series = yield from series_of(py, value)
+    is_plain = type(value) is Collection and value.is_exact  # the targets may be its own items
+    series = _as_it_is(py, value) if isinstance(value, Collection) and is_plain else (yield from series_of(py, value))
     if star < 0:
         return series
     items = yield from listed(py, series)
@@ -223,22 +245,34 @@ def _shortest(py: Python, counts: Sequence[Number]) -> Number:
 
 
 @native("builtins", "zip")
-def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Series]:
+def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Cursor]:
+    return Cursor((yield from _rows(py, *iterables)), py.heap.now())
+
+
+def _rows(py: Python, *iterables: Value) -> Steps[Series]:
     parts: list[Series] = []
     for iterable in iterables:
-        if isinstance(iterable, Cursor) and iterables.count(iterable) > 1:
+        if isinstance(iterable, Cursor | Yielded) and iterables.count(iterable) > 1:
             iterable.forget()
         if isinstance(iterable, generators.Coroutine):
             iterable = unseen.hand_over(py, [iterable], "a generator under `zip` or `map` is not followed")
         parts.append((yield from series_of(py, iterable)))
 
+    def count() -> Number:
+        return _shortest(py, [part.count for part in parts])
+
+    # An iterator that comes before the shortest loses one more item.
+    longer = [each for part in parts[:-1] if part.count != count() for each in part.sources if isinstance(each, Cursor)]
+
     def item(index: Number) -> Steps[Value]:
         row = py.tuple_of()
         for part in parts:
             row.items.append((yield from part.item(index)))
+        for cursor in longer:
+            cursor.position = None
         return row
 
-    return Series(_shortest(py, [part.count for part in parts]), item, parts)
+    return Series(count, item, parts)
 
 
 @native("builtins", "enumerate")
@@ -247,61 +281,59 @@ def _enumerate(py: Python, iterable: Value, start: Value = 0) -> Steps[Value]:
         iterable.count = operators.number_of(py, start)
         return iterable
     series, first = (yield from series_of(py, iterable)), operators.number_of(py, start)
-    return (yield from _zip(py, computed(series.count, lambda index: first + index), series))
+    return (yield from _zip(py, computed(series.length, lambda index: first + index), series))
 
 
 @native("builtins", "reversed")
-def _reversed(py: Python, iterable: Value) -> Steps[Series]:
+def _reversed(py: Python, iterable: Value) -> Steps[Cursor]:
     series = yield from series_of(py, iterable)
-    return Series(series.count, lambda index: series.item(series.count - 1 - index), [series])
+    count = series.count
+
+    def unless_shortened() -> Number:
+        now = series.count
+        is_kept = now == count or (isinstance(now, int) and isinstance(count, int) and now > count)
+        return count if is_kept else length_of_unknown(py, iterable)
+
+    return Cursor(Series(unless_shortened, lambda index: series.item(count - 1 - index), [series]), py.heap.now())
 
 
 @native("builtins", "map")
-def _map(py: Python, function: Value, *iterables: Value) -> Steps[Series]:
-    rows = yield from _zip(py, *iterables)
+def _map(py: Python, function: Value, *iterables: Value) -> Steps[Cursor]:
+    rows = yield from _rows(py, *iterables)
 
     def item(index: Number) -> Steps[Value]:
         row = yield from rows.item(index)
         assert isinstance(row, Collection)
         return (yield from calls.apply(py, function, *row.items))
 
-    return Series(rows.count, item, [function, rows])
+    return Cursor(Series(rows.length, item, [function, rows]), py.heap.now())
 
 
 @native("builtins", "iter")
 def _iter(py: Python, iterable: Value) -> Steps[Value]:
     if isinstance(iterable, Instance) and (method := attributes.special(iterable, "__iter__")):
         return (yield from calls.apply(py, method))
-    if isinstance(iterable, generators.Coroutine | Cursor):
+    if isinstance(iterable, generators.Coroutine | Cursor | Yielded):
         return iterable
     return Cursor((yield from series_of(py, iterable)), py.heap.now())
 
 
 @native("builtins", "next")
 def _next(py: Python, iterator: Value, default: Value = NONE) -> Steps[Value | None]:
-    if isinstance(iterator, Collection):  # a generator expression
+    if isinstance(iterator, Yielded) and iterator.cursor:
+        iterator = iterator.cursor
+    if isinstance(iterator, Collection):
         return default if iterator.is_exact and not iterator.items else containers.pop(py, iterator, 0)
     if isinstance(iterator, Cursor):
-        return (yield from _take(py, iterator, default))
+        return (yield from cursors.take(py, iterator, default))
     method = attributes.special(iterator, "__next__")
     return (yield from calls.apply(py, method)) if method else None
-
-
-def _take(py: Python, cursor: Cursor, default: Value) -> Steps[Value]:
-    at, count = cursor.position, cursor.series.count
-    if at is None or py.is_in_doubt(cursor.born):
-        cursor.forget()
-        return py.unknown([cursor, default])
-    if isinstance(count, int) and at >= count:
-        return default
-    cursor.position = at + 1
-    return (yield from cursor.series.item(at))
 
 
 @native("tqdm tqdm.auto", "tqdm")
 def _with_progress(py: Python, iterable: Value, *rest: Value, **options: Value) -> Steps[Value]:
     """It gives the same items. A loop steps through a generator only where the source shows one."""
-    if isinstance(iterable, Series | Collection):
+    if isinstance(iterable, Series | Collection | Cursor):
         return (yield from series_of(py, iterable))
     return unseen.hand_over(py, [iterable], "it is given to `tqdm`")
 
@@ -312,7 +344,7 @@ def _filter(py: Python, function: Value, iterable: Value) -> Steps[Value]:
     items = yield from listed(py, iterable)
     if items is None:
         return unseen.hand_over(py, [function, iterable], "it is given to `filter`")
-    kept = py.sequence("list", ())
+    kept = cursors.yielded(py)
     for item in items:
         answer = item if function is NONE else (yield from calls.apply(py, function, item))
         truth = py.symbols.truth((yield from operators.truth(py, answer)))

@@ -6,7 +6,7 @@ import itertools
 import math
 
 from rmacheck.interpreter.python import containers, iteration, operators, unseen
-from rmacheck.interpreter.python.iteration import Cursor
+from rmacheck.interpreter.python.cursors import Cursor, yielded
 from rmacheck.interpreter.python.objects import NONE, Collection, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, native
 from rmacheck.interpreter.values import Steps, Value
@@ -27,7 +27,7 @@ def _product(py: Python, *iterables: Value, repeat: Value = 1) -> Steps[Value | 
         return None
     if math.prod(map(len, known)) ** repeat > MOST_ITEMS:
         return None
-    return py.sequence("list", itertools.starmap(py.tuple_of, itertools.product(*known, repeat=repeat)))
+    return yielded(py, *itertools.starmap(py.tuple_of, itertools.product(*known, repeat=repeat)))
 
 
 @native("itertools", "combinations permutations")
@@ -37,7 +37,7 @@ def _selections(py: Python, iterable: Value, r: Value = NONE) -> Steps[Value | N
     if items is None or not isinstance(count := len(items) if r is NONE else r, int) or not 0 <= count <= len(items):
         return None
     rows = [py.tuple_of(*row) for row in itertools.islice(select(items, count), MOST_ITEMS)]
-    return py.sequence("list", rows) if len(rows) < MOST_ITEMS else None
+    return yielded(py, *rows) if len(rows) < MOST_ITEMS else None
 
 
 @native("itertools", "islice")
@@ -47,13 +47,13 @@ def _slice(py: Python, iterable: Value, stop: Value) -> Steps[Value]:
         is_endless = isinstance(iterable, Cursor) and iterable.is_endless and iterable.position is not None
         if is_endless or isinstance(series.count, int):
             count = min(series.count, stop) if isinstance(series.count, int) else stop
-            return Series(count, series.item, [series])
+            return Cursor(Series(count, series.item, [series]), py.heap.now())
     return _not_followed(py, iterable)
 
 
 @native("itertools", "chain")
 def _chain(py: Python, *iterables: Value) -> Steps[Value]:
-    result = py.sequence("list", ())
+    result = yielded(py)
     for iterable in iterables:
         yield from containers.extend(py, result, iterable)
     return result

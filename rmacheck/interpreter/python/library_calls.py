@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rmacheck.api.arrays import Use, may_change, may_return_argument, uses_of
 from rmacheck.interpreter.python import arrays, folding, picking, unseen
 from rmacheck.interpreter.python.arrays import Array
+from rmacheck.interpreter.python.cursors import Cursor, Yielded
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Function, Instance, Partial, Series
 from rmacheck.interpreter.python.runtime import Arguments, Python
 from rmacheck.interpreter.symbols import is_forgotten, sole_unknown
@@ -28,6 +29,9 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     written = [given[key] for key, use in uses.items() if use.is_store]
     if not written and (folded := folding.fold(py, function, arguments)) is not None:
         return folded
+    for each in given.values():
+        if isinstance(each, Cursor | Yielded):
+            each.forget()
     if written or may_return_argument(function):
         return py.unknown(given.values())
     result = unseen.new_memory(py)
@@ -63,10 +67,20 @@ def _access(py: Python, function: str, arguments: Arguments, uses: dict[int | st
                     arrays.write(py, view, None, arguments.texts.get(key, ""))
                 else:
                     arrays.touch(py, view, False, arguments.texts.get(key, ""))
-            if views is None and isinstance(value, Array | Affine | Series):
+            if views is None and isinstance(value, Array | Affine | Series | Cursor):
                 arrays.touch_unseen(py, py.heap.reach([value]), what, may_store=use.is_store)
             if isinstance(array, Array) and (use.items != "all" if use.is_store else may_change(function, given)):
                 py.heap.forget_block(array.at.block)
+            if isinstance(array, Array) and key == 0 and _works_in_place(function, given):
+                arrays.touch_unseen(py, [array], what, may_store=True)
+                py.heap.forget_block(array.at.block)
+
+
+def _works_in_place(function: str, given: dict[int | str, Value]) -> bool:
+    """Whether it is told to change those items of its first argument that it sees fit."""
+    if function == "numpy.nan_to_num":
+        return given.get("copy", given.get(1, 1)) != 1
+    return any(str(key).startswith(("inplace", "overwrite")) and value != 0 for key, value in given.items())
 
 
 def _items(py: Python, array: Array, use: Use, picker: Value) -> list[Array] | None:

@@ -91,10 +91,14 @@ class Dictionary(Object):
 class Series(Object):
     """Items that are computed by index, as those of a range are."""
 
-    count: Number
+    length: Number | Callable[[], Number]  # a function, if it may change under a loop
     item: Callable[[Number], Steps[Value]]
     sources: Sequence[Value] = ()
     numbers: range | None = None  # if it is a range of known ends
+
+    @property
+    def count(self) -> Number:
+        return self.length() if callable(self.length) else self.length
 
     def holds(self) -> Iterable[Value]:
         return self.sources

@@ -15,6 +15,7 @@ from rmacheck.interpreter.python import (
     library_calls,
     unseen,
 )
+from rmacheck.interpreter.python.cursors import Cursor, Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
@@ -114,7 +115,8 @@ def _update(py: Python, operator: str, left: Value, right: Value) -> Steps[Value
     if method := attributes.special(left, f"__i{_METHODS[operator]}__"):
         return (yield from calls.apply(py, method, right))
     result = yield from binary(py, operator, left, right)
-    return containers.become(py, left, result) if type_name(left) in ("list", "set", "dict") else result
+    is_mutable = type_name(left) in ("list", "set", "dict") and not isinstance(left, dictionaries.View)
+    return containers.become(py, left, result) if is_mutable else result
 
 
 @intrinsic("binary")
@@ -247,6 +249,8 @@ def equal(py: Python, left: Value, right: Value) -> Value:
         return py.either()
     if (same := dtypes.are_equal(py, left, right)) is not None:
         return same
+    if isinstance(left, dictionaries.View | Yielded) or isinstance(right, dictionaries.View | Yielded):
+        return 0 if left is NONE or right is NONE else py.either()
     if {type_name(left), type_name(right)} == {"list", "tuple"}:
         return 0
     keys = containers.key_of(left), containers.key_of(right)
@@ -264,6 +268,8 @@ def contains(py: Python, container: Value, item: Value) -> Value:
         arrays.touch(py, container, False, py.text(1))
     if isinstance(container, Dictionary):
         container = dictionaries.keys(py, container)
+    if isinstance(container, Cursor | Yielded):
+        container.forget()
     if not isinstance(container, Collection) or not container.is_exact:
         key = containers.key_of(item) or item
         is_stable = isinstance(container, Affine | External | str) and not isinstance(key, Collection)

@@ -1,0 +1,61 @@
+"""Iterators and views that are used twice, or whose source changes, give what CPython's do."""
+
+import re
+
+import pytest
+
+from rmacheck.scan.driver import ScanOptions, scan
+
+HEAD = "import itertools\nfrom mpi4py import MPI\n"
+BIAS = 1000
+# Each leaves a number in `n`.
+KNOWN = [
+    "l = [1, 2]\nfor x in l:\n n += x\n if x == 1: l.append(5)",
+    "l = [1, 2, 3, 4]\nfor x in l:\n n += x\n l.remove(x)",
+    "l = [1, 2, 3]\nfor i, x in enumerate(l):\n l[2] = 7\n n += x",
+    "l = [1, 2]\nl[1], l[0] = l\nn = l[0]",
+    "it = iter([1, 2, 3, 4])\nfor x in it:\n n += x * next(it)",
+    "it = (x for x in [1, 2, 3, 4])\nfor x in it:\n n += x * next(it)",
+    "z = zip([1, 2], [3, 4])\nfor a, b in z: n += a\nfor a, b in z: n += b",
+    "z = enumerate([5, 6, 7])\nfor a, b in z: break\nfor a, b in z: n += b",
+    "g = (x for x in [1, 2])\nfor x in g: n += x\nfor x in g: n += x",
+    "def f():\n yield 1\n yield 2\ng = f()\nfor x in g: n += x\nn += sum(g)",
+    "g = itertools.product([1, 2], [3])\nfor a, b in g: n += a\nn += len(list(g))",
+    "m = map(abs, [1, 2, 3])\nnext(m)\nn = sum(m)",
+    "for i, (a, b) in enumerate(zip(range(900), range(1, 901))): n = i + b",
+    "d = {1: 2}\nk = d.keys()\nd[3] = 4\nn = len(k)",
+    "d = {1: 2}\nv = d.values()\nd[1] = 4\nn = sum(v)",
+    "d = {1: 2, 3: 4}\nfor k, v in d.items():\n d[3] = 9\n n += v",
+    "n = 1 if (x for x in []) else 2",
+]
+RIGHT_OR_UNKNOWN = [
+    "g = (x for x in [1, 2])\nn = sum(g) + sum(g)",
+    "z = zip([1, 2], [3, 4])\nn = len(list(z)) + len(list(z))",
+    "g = (x for x in [0, 1, 5])\nany(g)\nn = sum(g)",
+    "g = (x for x in [0, 1, 5])\n1 in g\nn = sum(g)",
+    "g = iter([0, 1, 5])\n1 in g\nn = sum(g)",
+    "g = (x for x in ['a', 'b'])\nn = len(''.join(g)) + len(''.join(g))",
+    "it = iter([1, 2, 3, 4])\nfor a, b in zip(it, [1]): pass\nn = next(it)",
+    "it = iter(range(900))\nfor x in it: n = next(it)",
+    "it = iter(range(5))\nfor a, b in zip(it, it): n += b",
+    "l = list(range(900))\nfor x in l:\n n = x\n l.pop()",
+    "l = [1, 2, 3]\nfor x in reversed(l):\n n += 1\n l.clear()",
+    "d = {1: 2}\nk = d.keys()\nk -= {1}\nn = len(k)",
+    "d = {1: 2}\nk = d.keys()\nk |= {5}\nn = len(k)",
+    "d = {1: 2}\nn = int(d.keys() == [1])",
+]
+
+
+def scanned(folder, body):
+    use = f"win = MPI.Win.Allocate(0)\nwin.Lock(0)\nwin.Put(bytearray(1), 0, {BIAS} + n)\nwin.Unlock(0)\nwin.Free()\n"
+    (folder / "a.py").write_text(f"{HEAD}n = 0\n{body}\n{use}")
+    report = scan([str(folder / "a.py")], ScanOptions(rules=frozenset({"out-of-bounds"}), ranks=1))
+    assert not report.skipped
+    return [int(match[1]) - BIAS for each in report.findings if (match := re.search(r"bytes (\d+) ", each.message))]
+
+
+@pytest.mark.parametrize("body", KNOWN + RIGHT_OR_UNKNOWN)
+def test_value_is_that_of_cpython(body, tmp_path):
+    names = {}
+    exec(f"import itertools\nn = 0\n{body}", names)
+    assert scanned(tmp_path, body) in ([[names["n"]]] if body in KNOWN else [[names["n"]], []])
