@@ -30,6 +30,7 @@ class Loop:
 class Handlers:
     block: int
     exception: Local
+    expects_misses: bool = False  # one of them is for a subscript that fails
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rmacheck.frontends.python import syntax
-from rmacheck.frontends.python.context import Cleanup, Context, Loop
+from rmacheck.frontends.python.context import Cleanup, Context, Handlers, Loop
 from rmacheck.frontends.python.scopes import Scope
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return
@@ -67,7 +67,9 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Attribute(value=owner, attr=name):
             return context.intrinsic("getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
-            return _operate(context, "getitem", [], [owner, index], [text(node)])
+            place = _used(context, owner), _used(context, index)
+            throw_if_missing(context, *place)
+            return context.intrinsic("getitem", *place, texts=[text(node)])
         case ast.Slice():
             return _operate(context, "slice", [], [node.lower, node.upper, node.step])
         case ast.Call():
@@ -264,7 +266,17 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         context.enter(after)
 
     nest(0)
+    if isinstance(node, ast.GeneratorExp) and node in context.assigned and _may_see_later_stores(context, node):
+        context.intrinsic("forget_yielded", result)
     return result
+
+
+def _may_see_later_stores(context: Context, node: ast.GeneratorExp) -> bool:
+    """Only its first iterable is really evaluated at once."""
+    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+    read = {each.id for each in set(names).difference(ast.walk(node.generators[0].iter))}
+    stores = (x for x in ast.walk(context.scope.node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
+    return any(each.id in read and each.lineno > node.lineno and each not in names for each in stores)
 
 
 def iterate(
@@ -330,6 +342,14 @@ def _call(context: Context, node: ast.Call) -> Expression:
     with context.when(context.intrinsic("has_raised", result)):
         context.throw(result)
     return result
+
+
+def throw_if_missing(context: Context, owner: Expression, index: Expression) -> None:
+    """Under a handler for that, a subscript serves to test for a key."""
+    if any(isinstance(each, Handlers) and each.expects_misses for each in context.enclosing):
+        error = context.intrinsic("lookup_error", owner, index)
+        with context.when(context.intrinsic("has_raised", error)):
+            context.throw(error)
 
 
 def _super(context: Context) -> Expression:

@@ -17,6 +17,7 @@ from rmacheck.frontends.python.expressions import (
     function_value,
     iterate,
     signature_of,
+    throw_if_missing,
 )
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
@@ -222,6 +223,7 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
             context.intrinsic("setattr", owner, name, updated(context.intrinsic("getattr", owner, name)))
         case ast.Subscript(value=inner, slice=index):
             place = evaluate(context, inner), evaluate(context, index)
+            throw_if_missing(context, *place)
             result = updated(context.intrinsic("getitem", *place, texts=texts))
             context.intrinsic("setitem", *place, result, texts=texts)
 
@@ -327,7 +329,9 @@ def _try_except(context: Context, node: ast.Try | ast.TryStar) -> None:
         _block(context, node.body)
         return
     first, after = context.new_blocks(2)
-    handlers = Handlers(first, context.new_variable())
+    named = (part for each in node.handlers if each.type for part in ast.walk(each.type) if isinstance(part, ast.Name))
+    expects_misses = any(name.id in ("KeyError", "IndexError", "LookupError") for name in named)
+    handlers = Handlers(first, context.new_variable(), expects_misses)
     if any(part in context.window_calls for part in evaluated(node.handlers)):
         with context.when(context.intrinsic("may_be_interrupted"), "an exception is raised"):
             context.write(handlers.exception, context.intrinsic("interrupt"))

@@ -89,7 +89,7 @@ def _register_fold(name: str, operator: str, empty: Value | None) -> None:
             items = arrays.read(py, operands[0], py.arguments.texts.get(0, ""))
         elif len(operands) == 1 or (operands and empty is not None):
             items = yield from iteration.listed(py, _unordered(py, operands[0]))
-            items = items and [*items, *operands[1:]]
+            items = None if items is None else [*items, *operands[1:]]
         else:
             items = list(operands)
         if items is None:

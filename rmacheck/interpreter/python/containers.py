@@ -27,7 +27,9 @@ def key_of(value: Value) -> Hashable | None:
     value = settled(value)
     if isinstance(value, Collection):
         keys = tuple(map(key_of, value.items))
-        return keys if value.is_exact and None not in keys and value.kind != "set" else None
+        if not value.is_exact or None in keys or value.kind == "set":
+            return None
+        return keys if value.kind == "tuple" else (list, *keys)
     if isinstance(value, Instance):
         if value.cls.find("__eq__") or any(each.is_record for each in value.cls.ancestry()):
             return None  # a data class may leave any field out of its comparison

@@ -50,6 +50,13 @@ def yielded(py: Python, *items: Value) -> Yielded:
     return Yielded("list", list(items), py.heap.now())
 
 
+@intrinsic("forget_yielded")
+def _forget_yielded(py: Python, items: Value) -> Value:
+    if isinstance(items, Yielded):
+        items.forget()
+    return items
+
+
 class _Pass:
     """Reads a cursor by index, so that a long loop can skip to its last item."""
 

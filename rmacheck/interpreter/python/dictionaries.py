@@ -89,12 +89,18 @@ def _item(py: Python, owner: Dictionary, key: Value) -> Steps[Value]:
     return _set_default(py, owner, key, (yield from calls.apply(py, owner.factory)))
 
 
+def lacks(owner: Dictionary, key: Value) -> bool:
+    """False if that is not known."""
+    known = containers.key_of(key)
+    return owner.is_exact and (not owner.entries or (known is not None and known not in owner.entries))
+
+
 @native("dict", "get")
 def _get(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
     known = containers.key_of(key)
     if known in owner.entries:
         return owner.entries[known][1]
-    if owner.is_exact and (known is not None or not owner.entries):
+    if lacks(owner, key):
         return NONE if default is None else default
     py.rank.insist_on(key)
     return py.unknown([owner, default or NONE])

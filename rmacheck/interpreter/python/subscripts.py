@@ -6,6 +6,7 @@ from rmacheck.interpreter.python import (
     attributes,
     calls,
     containers,
+    dictionaries,
     elementwise,
     enumerations,
     indexing,
@@ -18,10 +19,13 @@ from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
+    Dictionary,
     External,
     Instance,
     Series,
     Slice,
+    Thrown,
+    exact_items,
 )
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, as_number, attribute, intrinsic, native
 from rmacheck.interpreter.symbols import settled
@@ -52,6 +56,17 @@ def _get_quickly(py: Python, owner: Value, index: Value) -> Steps[Value | None] 
     if type(owner) is Array or type(owner := unseen.as_used(py, owner)) is Array:
         return indexing.get(py, owner, index, py.text())
     return get_item(py, owner, index)
+
+
+@intrinsic("lookup_error")
+def _lookup_error(py: Python, owner: Value, index: Value) -> Value:
+    """What a subscript is known to raise, or `None`."""
+    if isinstance(owner, Dictionary) and owner.factory is None and dictionaries.lacks(owner, index):
+        return Thrown(External("builtins.KeyError"))
+    items, at = exact_items(owner), settled(index)
+    if items is not None and isinstance(at, int) and not -len(items) <= at < len(items):
+        return Thrown(External("builtins.IndexError"))
+    return NONE
 
 
 def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:

@@ -1,4 +1,4 @@
-"""Iterators and views that are used twice, or whose source changes, give what CPython's do."""
+"""Iterators and views that are used twice or whose source changes, and failed look-ups, give what CPython's do."""
 
 import re
 
@@ -26,6 +26,11 @@ KNOWN = [
     "d = {1: 2}\nk = d.keys()\nd[3] = 4\nn = len(k)",
     "d = {1: 2}\nv = d.values()\nd[1] = 4\nn = sum(v)",
     "d = {1: 2, 3: 4}\nfor k, v in d.items():\n d[3] = 9\n n += v",
+    "n = sum([], 5)",
+    "d = {}\nfor k in 'aab':\n try: d[k] += 2\n except KeyError: d[k] = 1\nn = d['a']",
+    "try: n = [1][3]\nexcept LookupError: n = 2",
+    "try: n = {3: 4}[3]\nexcept KeyError: n = 2",
+    "n = int((1, [2]) == (1, (2,)))",
     "n = 1 if (x for x in []) else 2",
 ]
 RIGHT_OR_UNKNOWN = [
@@ -42,6 +47,7 @@ RIGHT_OR_UNKNOWN = [
     "l = [1, 2, 3]\nfor x in reversed(l):\n n += 1\n l.clear()",
     "d = {1: 2}\nk = d.keys()\nk -= {1}\nn = len(k)",
     "d = {1: 2}\nk = d.keys()\nk |= {5}\nn = len(k)",
+    "k = 1\ng = (x * k for x in [1, 2])\nk = 5\nn = sum(g)",
     "d = {1: 2}\nn = int(d.keys() == [1])",
 ]
 
