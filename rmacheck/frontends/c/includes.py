@@ -35,7 +35,7 @@ _STAND_INS = {
     "cstring ctime initializer_list limits new tuple type_traits typeinfo utility",
     "cxx/library.hpp": "algorithm array atomic chrono complex deque exception fstream functional iomanip ios iosfwd "
     "iostream istream iterator list map memory mutex numeric optional ostream queue random set span sstream stack "
-    "stdexcept string string_view thread unordered_map unordered_set vector",
+    "stdexcept string string_view thread unordered_map unordered_set valarray vector",
     "assert.h": "cassert",
 }
 _STAND_IN_FOR = {name: stand_in for stand_in, names in _STAND_INS.items() for name in names.split()}

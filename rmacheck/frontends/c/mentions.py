@@ -46,7 +46,7 @@ class Mentions:
 
     @cached_property
     def to_throw(self) -> frozenset[str]:
-        return _above({"throw"}, self._users)
+        return _above({"throw", "at"}, self._users)  # the text of our own headers is not searched
 
     @cached_property
     def _users(self) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Value
 
 
@@ -24,6 +25,13 @@ def throw(rank: Rank, call: LibraryCall) -> Value:
     if rank.summary is None:
         rank.stream.throws[rank.site()] = None
     return 0
+
+
+@model("__rmacheck_is_beyond", does=Behaviour.READS)
+def is_beyond(rank: Rank, call: LibraryCall) -> Value:
+    """Whether `at` is known to throw. An unknown index must not make the analysis guess."""
+    index, count = map(settled, call.arguments)
+    return int(isinstance(index, int) and isinstance(count, int) and not 0 <= index < count)
 
 
 @model("__rmacheck_catch", does=Behaviour.READS)

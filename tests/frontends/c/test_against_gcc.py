@@ -153,7 +153,7 @@ class Program:
         )
 
 
-def compare(path, compiler, text):
+def compare(path, compiler, text, least_known=0.95):
     path.write_text(text)
     binary = path.with_suffix("")
     subprocess.run([*compiler, "-w", "-fwrapv", "-fsigned-char", "-DCOMPILED", path, "-o", binary], check=True)
@@ -170,7 +170,7 @@ def compare(path, compiler, text):
         if value != expected[number] and f"test({number}," in line
     ]
     assert not wrong, "\n".join(wrong)
-    assert len(known) >= 0.95 * len(expected), sorted(expected.keys() - known.keys())
+    assert len(known) >= least_known * len(expected), sorted(expected.keys() - known.keys())
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -188,3 +188,55 @@ def test_cxx(seed, tmp_path):
         part()
     headers = "array deque iterator limits list map queue set stack stdexcept string unordered_map vector"
     compare(tmp_path / "generated.cpp", ["g++", "-std=c++17"], program.text(headers.split()))
+
+
+def program_of(top, *rows):
+    """Each row is some statements, and the expressions to show after them."""
+    program = Program(0)
+    program.top.append(top)
+    for statements, *shown in rows:
+        program.add(statements, *map(program.show, shown))
+    return program
+
+
+def test_bit_fields_are_cut(tmp_path):
+    program = program_of(
+        "enum E { A, B, C, D }; struct S { unsigned u : 3; int s : 4; enum E e : 2; unsigned long w : 40; };",
+        ("struct S a = {9, 9, D, 5};", "a.u", "a.s", "a.e", "a.w"),
+        ("struct S a; a.u = 7; a.u++; a.s = -8; a.s -= 1;", "a.u", "a.s", "a.u = 13", "a.u /= 2", "++a.s"),
+        ("struct S a = {0}; a.u--;", "a.u", "a.s"),
+    )
+    compare(tmp_path / "a.c", ["gcc"], program.text([]))
+
+
+def test_at_throws(tmp_path):
+    caught = "int n = 0; try {{ n = c.at({}); }} catch (const std::out_of_range &) {{ n = 77; }}"
+    kinds = ["std::vector<int> c{4, 5};", "std::array<int, 2> c{4, 5};", "std::map<int, int> c; c[1] = 5;"]
+    program = program_of("", *((kind + caught.format(at), "n") for kind in kinds for at in (1, 2, -1)))
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["array", "map", "stdexcept", "vector"]))
+
+
+def test_layouts_that_are_not_modelled_are_unknown(tmp_path):
+    program = program_of(
+        """struct A { int a = 1; }; struct B : virtual A { int b = 2; }; struct C : virtual A { int c = 3; };
+        struct D : B, C { int d = 4; }; struct Named { std::string name; int n; }; using M = std::map<int, int>;""",
+        ("D d; B &b = d; C &c = d; b.a = 5; c.a = 6;", "b.a", "b.b", "c.c", "d.d", "(char *)&c - (char *)&d"),
+        ("union { int all; struct { unsigned a : 4, b : 4; } f; } u; u.all = 0; u.f.b = 1;", "u.all"),
+        ("union { int all; struct { unsigned a : 4; }; } u; u.a = 1; u.all = 2;", "u.a"),
+        ("B b; b.b = 7; b.a = 8;", "b.b", "b.a"),
+        ("std::string s; Named n[2];", "sizeof s", "sizeof n", "sizeof(std::string)", "sizeof(Named)", "sizeof(M)"),
+        ("", "sizeof(std::map<int, int>)", "sizeof(std::pair<int, std::string>)"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["map", "string"]), least_known=0)
+
+
+def test_overriders_in_a_diamond_and_narrow_types(tmp_path):
+    program = program_of(
+        """struct I { virtual int f() { return 1; } virtual int g() { return 1; } };
+        struct J : virtual I { int j = 2; int g() { return j; } };
+        struct L : virtual I { int l = 3; int f() { return l; } };
+        struct M : J, L {}; enum class K : unsigned char { A = 200 };""",
+        ("M m; J &j = m; L &l = m; I &i = j;", "i.f()", "j.f()", "l.g()", "i.g()"),
+        ("K k = K::A; double d = 0.1; float f = d;", "(int)k", "f == d"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text([]))

@@ -47,7 +47,7 @@ def convert(value: Expression, source: CType, target: CType) -> Expression:
     if old.category in (Category.DYNAMIC, Category.AGGREGATE):
         return value
     if Category.FLOAT in (old.category, new.category):
-        return value if old.category is new.category else Convert(value, new)
+        return value if old.category is new.category and new.size > old.size else Convert(value, new)
     is_widening = new.size > old.size and (new.category is Category.INTEGER or old.category is Category.UNSIGNED)
     return value if is_widening or new.size >= LONG.size else Convert(value, new)
 

@@ -67,6 +67,7 @@ class Context:
         self.labels: dict[int, int] = {}
         self.directives: dict[int, list[Plan]] = {}  # OpenMP's, by the offset of what follows them
         self.shared_locals: set[Local] = set()  # those that the threads of the enclosing team have in common
+        self._fixed: dict[str, Expression] = {}
 
     def at(self, node: Node) -> Location:
         return node.start.location if node.start else self.location
@@ -93,6 +94,14 @@ class Context:
 
     def scratch(self, stored: Type) -> Local:
         return self.builder.add_local(Variable("", stored.size, self.location))
+
+    def fixed_unknown(self, spelling: str) -> Expression:
+        """What depends on a template's parameters, and so is the same throughout one call."""
+        if spelling not in self._fixed:
+            current, self.builder.current = self.builder.current, 0  # the entry, which comes before every use
+            self._fixed[spelling] = self.hold(Unknown())
+            self.builder.current = current
+        return self._fixed[spelling]
 
     def size_of(self, ctype: CType) -> Expression:
         if ctype.size is not None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements
+from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, stand_ins, statements
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, convert, times, truth
+from rmacheck.frontends.c.lowering.bit_fields import forget_overlaid, narrowed
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
@@ -59,20 +60,22 @@ def discard(context: Context, node: Node) -> None:
             context.hold(result)
 
 
-def branch(context: Context, node: Node, then: int, otherwise: int) -> None:
+def branch(context: Context, node: Node, then: int, otherwise: int, is_constexpr: bool = False) -> None:
     test = node.bare
     if test.kind == Kind.UNARY and test.operator == "!":
-        branch(context, test.operands[0], otherwise, then)
+        branch(context, test.operands[0], otherwise, then, is_constexpr)
     elif test.kind == Kind.BINARY and test.operator in ("&&", "||"):
         left, right = test.operands
         second = context.builder.new_block()
-        branch(context, left, *((second, otherwise) if test.operator == "&&" else (then, second)))
+        branch(context, left, *((second, otherwise) if test.operator == "&&" else (then, second)), is_constexpr)
         context.enter(second)
-        branch(context, right, then, otherwise)
+        branch(context, right, then, otherwise, is_constexpr)
     else:
         condition = full_value(context, test)
         if isinstance(condition, Constant):
             condition = truth(condition)
+        elif is_constexpr and (not test.type.size or Unknown() in ir.walk(condition)):
+            condition = context.fixed_unknown("".join(test.text.split()))
         context.builder.branch(context.at(test), condition, then, otherwise, context.text(test))
 
 
@@ -100,11 +103,11 @@ def modify(context: Context, node: Node, *, is_used: bool = True) -> Modificatio
     changed, *others = node.operands
     operator, stored = node.operator, places.declared_type(context, changed).ir
     operand = value(context, others[0]) if others else ONE
-    address = places.target(context, changed)
+    address = written = places.target(context, changed)
     location, text = context.at(changed), context.text(changed)
     if (operator != "=" or is_used) and not isinstance(address, ir.Global):
         address = context.hold(address)
-    old: Expression = Load(address, stored, text, location)
+    old = narrowed(Load(address, stored, text, location), changed)
     if is_used and operator.startswith("x"):
         old = context.hold(old)
     if operator == "=":
@@ -123,14 +126,15 @@ def modify(context: Context, node: Node, *, is_used: bool = True) -> Modificatio
     if is_used:
         new = context.hold(new)
     context.emit(Store(location, address, new, stored, text))
-    return Modification(address, old if operator.startswith("x") else new)
+    forget_overlaid(context, written, changed)
+    return Modification(address, old if operator.startswith("x") else narrowed(new, changed))
 
 
 def _read(context: Context, node: Node) -> Expression:
     ctype = places.declared_type(context, node)
     if ctype.is_array or ctype.is_function:
         return places.place(context, node)
-    return Load(places.target(context, node), ctype.ir, context.text(node), context.at(node))
+    return narrowed(Load(places.target(context, node), ctype.ir, context.text(node), context.at(node)), node)
 
 
 def _name(context: Context, node: Node) -> Expression:
@@ -160,6 +164,8 @@ def _literal(context: Context, node: Node) -> Expression:
 
 
 def _size(context: Context, node: Node) -> Expression:
+    if stand_ins.is_measured(context, node):
+        return Unknown()
     measured = node.children[0] if node.children else None
     if measured is not None and measured.type.size is not None:
         return _literal(context, node)

@@ -140,7 +140,7 @@ def _parts(context: Context, whole: _Part) -> tuple[int, Callable[[int], _Part]]
     if ctype.is_array:
         count = _MAX_LISTED_ITEMS if ctype.length is None else ctype.length
         return count, lambda index: _Part(places.step(context, address, Constant(index), ctype.target), ctype.target)
-    parts = [_Part(plus(address, base.offset), base.type) for base in context.classes.bases(ctype)]
+    parts = [_Part(places.base_address(address, base), base.type) for base in context.classes.bases(ctype)]
     fields = (field for field in ctype.fields if field.name or field.type.is_record)
     parts += (_Part(places.field_address(address, field), field.type, field) for field in fields)
     return len(parts), parts.__getitem__

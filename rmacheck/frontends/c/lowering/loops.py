@@ -145,7 +145,7 @@ def _items(
 
 def _method(context: Context, record: CType, name: str, count: int = 0) -> tuple[Node, int] | None:
     """With the offset of its class."""
-    owners = [(record, 0), *context.classes.ancestors(record)]
+    owners = [(record, 0), *((each, at) for each, at in context.classes.ancestors(record) if at is not None)]
     methods = ((each, offset) for owner, offset in owners for each in context.classes.methods(owner.declaration))
     fitting = [(each, at) for each, at in methods if each.name == name and len(each.arguments) == count and each.owner]
     return min(fitting, key=lambda pair: pair[0].holds("CXXMethod_isConst") != record.is_const, default=None)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rmacheck.frontends.c.lowering import calls, expressions, initializers, places, virtuals
-from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, plus, times
+from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.classes import is_generated, is_union
@@ -60,7 +60,9 @@ def construct_from(context: Context, address: Expression, ctype: CType, argument
 def construct_parts(context: Context, address: Expression, record: CType, written: Mapping[Node | None, Node]) -> None:
     """`written` has the initializers of a constructor, by the declaration of the field or base."""
     for base in context.classes.bases(record):
-        _construct_part(context, plus(address, base.offset), base.type, None, written.get(base.type.declaration))
+        _construct_part(
+            context, places.base_address(address, base), base.type, None, written.get(base.type.declaration)
+        )
     virtuals.install(context, address, record)
     declared = [each for each in record.declaration.children if each.kind == Kind.FIELD] if record.declaration else []
     for field in record.fields or declared:
@@ -155,7 +157,7 @@ def destroy_parts(context: Context, address: Expression, record: CType) -> None:
 
 
 def _parts(context: Context, address: Expression, record: CType) -> Iterator[tuple[Expression, CType]]:
-    yield from ((plus(address, base.offset), base.type) for base in context.classes.bases(record))
+    yield from ((places.base_address(address, base), base.type) for base in context.classes.bases(record))
     if not is_union(record):
         yield from ((places.field_address(address, field), field.type) for field in record.fields)
 

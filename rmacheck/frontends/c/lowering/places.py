@@ -6,6 +6,7 @@ from rmacheck.frontends.c.lowering import calls, expressions, initializers, lamb
 from rmacheck.frontends.c.lowering.arithmetic import plus, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.syntax import kinds
+from rmacheck.frontends.c.syntax.classes import Base
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
@@ -134,9 +135,14 @@ def cast_address(context: Context, address: Expression, source: CType, wanted: C
     """From a class to one of its bases, or back."""
     if source is wanted or not ((source.is_object and wanted.is_record) or (source.is_record and wanted.is_object)):
         return address
-    if (offset := context.classes.base_offset(source, wanted)) is None:
-        offset = -(context.classes.base_offset(wanted, source) or 0)
-    return plus(address, offset)
+    if base := context.classes.find_base(source, wanted):
+        return base_address(address, base)
+    base = context.classes.find_base(wanted, source)
+    return address if base is None else plus(address, Unknown() if base.offset is None else -base.offset)
+
+
+def base_address(record: Expression, base: Base) -> Expression:
+    return plus(record, Unknown() if base.offset is None else base.offset)
 
 
 def field_address(record: Expression, field: Node) -> Expression:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from rmacheck.frontends.c.lowering import (
@@ -22,6 +23,7 @@ from rmacheck.ir.expressions import Binary, Expression
 from rmacheck.ir.instructions import Opaque, Return
 
 _LABELS = (Kind.LABEL, Kind.CASE, Kind.DEFAULT)
+_IF_CONSTEXPR = re.compile(r"if\s+constexpr\b")
 
 
 def statement(context: Context, node: Node) -> None:
@@ -111,7 +113,7 @@ def _if(context: Context, node: Node) -> None:
         while rest is not None and rest.kind == Kind.IF and (rest is node or _is_plain_if(context, rest)):
             condition, then_part, *else_part = condition_of(context, rest.children)
             then, otherwise = context.blocks(2)
-            expressions.branch(context, condition, then, otherwise)
+            expressions.branch(context, condition, then, otherwise, _is_constexpr(rest, condition))
             context.enter(then)
             body(context, then_part)
             context.jump(after)
@@ -120,6 +122,12 @@ def _if(context: Context, node: Node) -> None:
         if rest is not None:
             body(context, rest)
         context.enter(after)
+
+
+def _is_constexpr(node: Node, condition: Node) -> bool:
+    """Not in a macro, where all conditions have the same text."""
+    is_written = node.start and _IF_CONSTEXPR.match(node.start.source.code, node.start.offset)
+    return bool(is_written and condition.text)
 
 
 def _is_plain_if(context: Context, node: Node) -> bool:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from rmacheck.frontends.c.lowering import objects
 from rmacheck.frontends.c.lowering.arithmetic import plus
 from rmacheck.frontends.c.lowering.context import Context
+from rmacheck.frontends.c.syntax.classes import Base
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
-from rmacheck.ir.expressions import LONG, POINTER, Binary, Constant, Expression, FunctionName, Load, Member
+from rmacheck.ir.expressions import LONG, POINTER, Binary, Constant, Expression, FunctionName, Load, Member, Unknown
 from rmacheck.ir.instructions import Call
 from rmacheck.ir.program import Variable
 
@@ -18,21 +19,30 @@ _DESTRUCTOR = "virtual ~"
 def install(context: Context, address: Expression, record: CType) -> None:
     if not record.is_record or not context.classes.is_polymorphic(record):
         return
-    methods = (each for each in context.classes.methods(record.declaration) if each.kind != Kind.DESTRUCTOR)
     functions = {
-        _key(each): context.symbols.function_name(each) for each in methods if each.holds("CXXMethod_isVirtual")
+        _key(each): (context.symbols.function_name(each), owner.offset)
+        for owner in _overriders(context, record)
+        for each in context.classes.methods(owner.type.declaration)
+        if each.kind != Kind.DESTRUCTOR and each.holds("CXXMethod_isVirtual")
     }
     if has_virtual_destructor(context, record):
-        functions[_DESTRUCTOR] = _destructor_name(context, record)
+        functions[_DESTRUCTOR] = _destructor_name(context, record), 0
     offsets = {
         0,
         *(base.offset for base in context.classes.ancestors(record) if context.classes.is_polymorphic(base.type)),
     }
-    for offset in sorted(offsets):
-        for key, function in functions.items():
+    for offset in sorted(each for each in offsets if each is not None):
+        for key, (function, start) in functions.items():
             slot = _slot(plus(address, offset), key)
             context.store(slot, FunctionName(function), POINTER)
-            context.store(plus(slot, POINTER.size), Constant(offset), LONG)
+            context.store(plus(slot, POINTER.size), Unknown() if start is None else Constant(offset - start), LONG)
+
+
+def _overriders(context: Context, record: CType) -> list[Base]:
+    """Each after its bases. In a diamond, one side's methods also override those that the other side inherits."""
+    classes = context.classes
+    inherited = classes.ancestors(record) if classes.has_diamond(record) else ()
+    return [*sorted(inherited, key=lambda base: len(list(classes.ancestors(base.type)))), Base(record, 0)]
 
 
 def look_up(context: Context, address: Expression, method: Node) -> tuple[Expression, Expression]:

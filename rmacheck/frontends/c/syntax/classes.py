@@ -20,7 +20,7 @@ _TEMPLATE_PARAMETERS = (Kind.TYPE_PARAMETER, Kind.VALUE_PARAMETER, Kind.TEMPLATE
 
 class Base(NamedTuple):
     type: CType
-    offset: int
+    offset: int | None  # None for a virtual base with data, whose place depends on the whole object
 
 
 def declarations_in(container: Node, is_wanted: Callable[[Node], bool]) -> Iterator[Node]:
@@ -81,39 +81,51 @@ class Classes:
         inherits = any(self.is_polymorphic(base.type) for base in self.bases(record))
         return inherits or any(method.holds("CXXMethod_isVirtual") for method in methods)
 
-    def base_offset(self, derived: CType, base: CType) -> int | None:
+    def find_base(self, derived: CType, base: CType) -> Base | None:
         if derived.declaration is base.declaration:
-            return 0
-        return next(
-            (each.offset for each in self.ancestors(derived) if each.type.declaration is base.declaration), None
-        )
+            return Base(base, 0)
+        return next((each for each in self.ancestors(derived) if each.type.declaration is base.declaration), None)
 
     def ancestors(self, record: CType) -> Iterator[Base]:
         for base in self.bases(record):
             yield base
-            yield from (Base(each.type, base.offset + each.offset) for each in self.ancestors(base.type))
+            for each in self.ancestors(base.type):
+                yield Base(each.type, None if base.offset is None or each.offset is None else base.offset + each.offset)
 
     def bases(self, record: CType) -> list[Base]:
         if record not in self._bases:
             self._bases[record] = []  # a broken class may name itself as its base
-            declaration = record.declaration
-            written = (
-                [child.type for child in _pattern(declaration).children if child.kind == Kind.BASE]
-                if declaration
-                else []
-            )
-            types = (each if each.is_record else self._substitute(each, record) for each in written)
-            self._bases[record] = self._lay_out([each for each in types if each and not each.is_unknown], record)
+            is_virtual = {
+                base: each.holds("isVirtualBase")
+                for each in _written_bases(record)
+                if (base := each.type if each.type.is_record else self._substitute(each.type, record))
+                and not base.is_unknown
+            }
+            self._bases[record] = self._lay_out(is_virtual, record)
         return self._bases[record]
 
-    def _lay_out(self, bases: list[CType], record: CType) -> list[Base]:
-        """As the Itanium ABI does: the first polymorphic base, or else the table pointer, comes first."""
-        primary = next((base for base in bases if self.is_polymorphic(base)), None)
-        end = self._data_size(primary) if primary else POINTER.size * self.is_polymorphic(record)
+    def has_diamond(self, record: CType) -> bool:
+        classes = (record, *(base.type for base in self.ancestors(record)))
+        shared = [base.type for each in classes for base in _written_bases(each) if base.holds("isVirtualBase")]
+        return len(set(shared)) < len(shared)
+
+    def _has_table(self, record: CType) -> bool:
+        inherits = any(self._has_table(base.type) for base in self.bases(record))
+        is_virtual = any(each.holds("isVirtualBase") for each in _written_bases(record))
+        return inherits or is_virtual or self.is_polymorphic(record)
+
+    def _has_data(self, record: CType) -> bool:
+        return bool(record.fields) or any(each.type.fields for each in self.ancestors(record))
+
+    def _lay_out(self, bases: dict[CType, bool], record: CType) -> list[Base]:
+        """As the Itanium ABI does: the first base with a table pointer, or else its own, comes first."""
+        apart = [base for base, is_virtual in bases.items() if is_virtual and self._has_data(base)]
+        primary = next((base for base in bases if base not in apart and self._has_table(base)), None)
+        end = self._data_size(primary) if primary else POINTER.size * self._has_table(record)
         placed = []
         for base in bases:
-            offset = 0
-            if base is not primary and (size := self._data_size(base)):
+            offset = None if base in apart else 0
+            if base is not primary and base not in apart and (size := self._data_size(base)):
                 offset = -(-end // base.alignment) * base.alignment
                 end = offset + size
             placed.append(Base(base, offset))
@@ -123,8 +135,8 @@ class Classes:
         if record.fields and not record.is_object:
             return record.size or 0
         ends = [(field.offset or 0) + (field.type.size or 0) for field in record.fields]
-        ends += (base.offset + self._data_size(base.type) for base in self.bases(record))
-        return max([*ends, POINTER.size * self.is_polymorphic(record)])
+        ends += (base.offset + self._data_size(base.type) for base in self.bases(record) if base.offset is not None)
+        return max([*ends, POINTER.size * self._has_table(record)])
 
     def _substitute(self, written: CType, instance: CType) -> CType | None:
         """The class that a base which depends on template parameters is in one instance."""
@@ -156,6 +168,11 @@ def is_generated(method: Node) -> bool:
 
 def is_union(record: CType) -> bool:
     return record.declaration is not None and record.declaration.kind == Kind.UNION
+
+
+def _written_bases(record: CType) -> list[Node]:
+    children = _pattern(record.declaration).children if record.declaration else []
+    return [child for child in children if child.kind == Kind.BASE]
 
 
 def _pattern(record: Node) -> Node:

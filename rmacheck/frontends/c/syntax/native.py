@@ -72,7 +72,7 @@ _PROTOTYPES: dict[tuple[Any, ...], str] = {
     "CXXMethod_isConst CXXMethod_isDefaulted CXXMethod_isDeleted CXXConstructor_isCopyConstructor "
     "CXXConstructor_isMoveConstructor CXXConstructor_isDefaultConstructor getCursorBinaryOperatorKind "
     "getCursorUnaryOperatorKind getCursorLinkage isCursorDefinition isInvalidDeclaration isVirtualBase "
-    "getCursorTLSKind getCXXAccessSpecifier",
+    "getCursorTLSKind getCXXAccessSpecifier getFieldDeclBitWidth",
     (c_longlong, Cursor): "Cursor_getOffsetOfField getEnumConstantDeclValue",
     (c_void_p, Cursor): "Cursor_Evaluate",
     (Cursor, Cursor): "Cursor_getVarDeclInitializer getCanonicalCursor getCursorDefinition getCursorReferenced "

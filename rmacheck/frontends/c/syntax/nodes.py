@@ -13,6 +13,7 @@ from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.native import clang, take_text
 from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.frontends.c.text import NAME, SourceText
+from rmacheck.ir.expressions import Category
 from rmacheck.model.location import Location
 
 if TYPE_CHECKING:
@@ -253,7 +254,15 @@ class Node:
 
     @property
     def enumerator_value(self) -> int | None:
-        return self.tree.believed(clang.getEnumConstantDeclValue(self.cursor))
+        number = clang.getEnumConstantDeclValue(self.cursor)
+        if number < 0 and self.type.ir.category is Category.UNSIGNED:
+            number %= 1 << 8 * self.type.ir.size
+        return self.tree.believed(number)
+
+    @cached
+    def bit_width(self) -> int | None:
+        """That of a bit-field, which is negative if it depends on a template parameter."""
+        return int(clang.getFieldDeclBitWidth(self.cursor)) if self.holds("Cursor_isBitField") else None
 
     @cached
     def offset(self) -> int | None:

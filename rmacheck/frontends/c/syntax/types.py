@@ -137,6 +137,12 @@ class CType:
     def alignment(self) -> int:
         return max(int(clang.Type_getAlignOf(self._handle)), 1) if self.size else 1
 
+    @property
+    def is_unsigned(self) -> bool:
+        if self.kind == TypeKind.ENUM and self.declaration:
+            return CType.of(clang.getEnumDeclIntegerType(self.declaration.cursor), self._tree).is_unsigned
+        return self.kind in kinds.UNSIGNED_TYPES
+
     @cached
     def ir(self) -> Type:
         """The type of a value, in which an array or a function is its address."""
@@ -148,7 +154,7 @@ class CType:
             return DYNAMIC
         if self.kind == TypeKind.ATOMIC:
             return self._derived("Type_getValueType").ir
-        if self.kind in kinds.UNSIGNED_TYPES:
+        if self.kind in kinds.UNSIGNED_TYPES or (self.size < INT.size and self.is_unsigned):
             return Type(Category.UNSIGNED, self.size)
         is_integer = self.kind in kinds.SIGNED_TYPES or self.kind == TypeKind.ENUM or self.is_handle
         return Type(Category.INTEGER if is_integer else Category.FLOAT, self.size)

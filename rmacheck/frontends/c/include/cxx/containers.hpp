@@ -1,6 +1,9 @@
 // Containers whose items lie in a row. Their iterators are pointers.
 #pragma once
 #include <cxx/algorithms.hpp>
+#include <cxx/text.hpp>
+
+bool __rmacheck_is_beyond(size_t index, size_t count);
 
 #define __RMACHECK_CONTIGUOUS(first, count) \
     __RMACHECK_ITEM_TYPES(T, T *, const T *) \
@@ -13,7 +16,6 @@
     const T *cend() const { return first + count; } \
     __RMACHECK_REVERSIBLE \
     constexpr T &operator[](size_t index) const { return (T &)first[index]; } \
-    T &at(size_t index) const { return (T &)first[index]; } \
     T &front() const { return (T &)first[0]; } \
     T &back() const { return (T &)first[count - 1]; }
 
@@ -27,6 +29,10 @@ template <class T> struct allocator {
 template <class T, size_t N> struct array {
     T items_[N ? N : 1];
     __RMACHECK_CONTIGUOUS(items_, N)
+    T &at(size_t index) const {
+        if (__rmacheck_is_beyond(index, N)) throw out_of_range();
+        return (T &)items_[index];
+    }
     void fill(const T &value) { std::fill_n(items_ + 0, N, value); }
     void swap(array &other) { std::swap(*this, other); }
 };
@@ -80,6 +86,10 @@ template <class T, class = allocator<T>> struct vector {
     }
 
     __RMACHECK_CONTIGUOUS(first_, size_)
+    T &at(size_t index) const {
+        if (__rmacheck_is_beyond(index, size_)) throw out_of_range();
+        return (T &)first_[index];
+    }
     size_t capacity() const { return capacity_; }
     bool operator==(const vector &) const, operator<(const vector &) const, operator>(const vector &) const;
     bool operator<=(const vector &) const, operator>=(const vector &) const;

@@ -88,6 +88,7 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
     V &at(const K &key) const {
         if constexpr (Kind <= 0) return begin()[key];
         else if (iterator found = lower_bound(key); has(found, key)) return found->second;
+        else if (!HasOwnOrder && __rmacheck_is_whole(found.at)) throw out_of_range();
         else return iterator{__rmacheck_any_node(ring_)}->second;
     }
     V &operator[](const K &key) {

@@ -147,3 +147,41 @@ template <class T = double> struct uniform_real_distribution {
 template <class T = double> struct normal_distribution : uniform_real_distribution<T> {
     explicit normal_distribution(T = 0, T = 1) {}
 };
+
+// valarray
+template <class T> struct valarray {
+    using value_type = T;
+    valarray() {}
+    explicit valarray(size_t count) { resize(count); }
+    valarray(const T &value, size_t count) { resize(count, value); }
+    valarray(const T *items, size_t count) { take(items, count); }
+    valarray(initializer_list<T> items) { take(items.begin(), items.size()); }
+    valarray(const valarray &other) { take(other.first_, other.size_); }
+    valarray(valarray &&other) { swap(other); }
+    ~valarray() { __rmacheck_free(first_); }
+    valarray &operator=(const valarray &other) { return take(other.first_, other.size_), *this; }
+    valarray &operator=(valarray &&other) { return valarray(std::move(other)).swap(*this), *this; }
+    valarray &operator=(const T &value) { return resize(size_, value), *this; }
+    T &operator[](size_t index) const { return first_[index]; }
+    size_t size() const { return size_; }
+    T *begin() const { return first_; }
+    T *end() const { return first_ + size_; }
+    void resize(size_t count, T value = T()) { make_room(count), std::fill_n(first_, count, value); }
+    void swap(valarray &other) { std::swap(first_, other.first_), std::swap(size_, other.size_); }
+    T sum() const, min() const, max() const;
+    valarray operator-() const;
+#define __RMACHECK_ELEMENTWISE(sign) \
+    template <class U> valarray &operator sign##=(const U &); \
+    template <class U> valarray operator sign(const U &) const; \
+    friend valarray operator sign(const T &left, const valarray &right) { return right sign left; }
+    __RMACHECK_ELEMENTWISE(+) __RMACHECK_ELEMENTWISE(-) __RMACHECK_ELEMENTWISE(*) __RMACHECK_ELEMENTWISE(/)
+private:
+    void make_room(size_t count) {
+        if (first_ != nullptr && count == size_) return;
+        __rmacheck_free(first_);
+        first_ = __rmacheck_allocate<T>(size_ = count);
+    }
+    void take(const T *items, size_t count) { make_room(count), std::copy(items, items + count, first_); }
+    T *first_ = nullptr;
+    size_t size_ = 0;
+};
