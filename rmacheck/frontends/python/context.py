@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from rmacheck.frontends.python.deferral import Deferral
@@ -13,6 +14,7 @@ from rmacheck.frontends.python.effects import Effects
 from rmacheck.frontends.python.modules import Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.syntax import parameters_of
+from rmacheck.frontends.python.truths import flags_in
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, FunctionName, Global, Load, Local, Temp
 from rmacheck.ir.instructions import Call, Stop, Store
@@ -30,7 +32,7 @@ class Loop:
 class Handlers:
     block: int
     exception: Local
-    expects_misses: bool = False  # one of them is for a subscript that fails
+    expected: frozenset[str] = frozenset()  # the names of the errors that they wait for
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +201,10 @@ class Context:
 
     def fail(self) -> None:
         self.builder.terminate(Stop(self.location, is_failure=True))
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        return frozenset(flags_in(self.scope.node))
 
     @property
     def sees_exceptions(self) -> bool:

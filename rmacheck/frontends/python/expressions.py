@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rmacheck.frontends.python import syntax
-from rmacheck.frontends.python.context import Cleanup, Context, Handlers, Loop
+from rmacheck.frontends.python.context import Cleanup, Context, Loop
+from rmacheck.frontends.python.failures import is_tried, throw_if_by_zero, throw_if_missing, throw_if_raised
 from rmacheck.frontends.python.scopes import Scope
+from rmacheck.frontends.python.truths import is_truth
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return
 
@@ -83,7 +85,9 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case (
             ast.BinOp(left=left, op=operator, right=right) | ast.Compare(left=left, ops=[operator], comparators=[right])
         ):
-            return _operate(context, "binary", [OPERATORS[type(operator)]], [left, right], [text(left), text(right)])
+            sign, sides = OPERATORS[type(operator)], (_used(context, left), _used(context, right))
+            throw_if_by_zero(context, sign, *sides)
+            return context.intrinsic("binary", sign, *sides, texts=[text(left), text(right)])
         case ast.Compare():
             return _chain(context, node)
         case ast.BoolOp():
@@ -103,7 +107,9 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
             return _comprehension(context, node)
         case ast.JoinedStr(values=parts):
             return _operate(context, "format", [], parts)
-        case ast.FormattedValue(value=value, format_spec=None, conversion=-1) | ast.Await(value=value):
+        case ast.FormattedValue(value=value, format_spec=None, conversion=-1) if not _shows_truth(context, value):
+            return evaluate(context, value)
+        case ast.Await(value=value):
             return evaluate(context, value)
         case ast.FormattedValue(value=value):
             return _operate(context, "format", [], [value, None])
@@ -266,8 +272,11 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         context.enter(after)
 
     nest(0)
-    if isinstance(node, ast.GeneratorExp) and node in context.assigned and _may_see_later_stores(context, node):
-        context.intrinsic("forget_yielded", result)
+    if isinstance(node, ast.GeneratorExp) and node in context.assigned:
+        if _may_see_later_stores(context, node):
+            context.intrinsic("forget_yielded", result)
+        elif isinstance(source := node.generators[0].iter, ast.Name):
+            context.intrinsic("drawn_from", result, evaluate(context, source))
     return result
 
 
@@ -328,6 +337,8 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
+        case ast.Name(id="str") if len(node.args) == 1 and _shows_truth(context, node.args[0]):
+            return _operate(context, "format", [], [node.args[0], None])
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
             callee: Expression = context.intrinsic(
                 "window_method", _used(context, owner), name, texts=[context.assigned.get(node, "")]
@@ -336,20 +347,16 @@ def _call(context: Context, node: ast.Call) -> Expression:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
     texts.insert(0, context.module.text(node.func))
-    if not (context.sees_exceptions and context.effects.may_raise(node.func)):
+    may_fail = is_tried(context, node)
+    if not (may_fail or (context.sees_exceptions and context.effects.may_raise(node.func))):
         return context.intrinsic("call", callee, shape, *values, texts=texts)
-    result = context.intrinsic("attempt", callee, shape, *values, texts=texts)
-    with context.when(context.intrinsic("has_raised", result)):
-        context.throw(result)
+    result = context.intrinsic("attempt_built_in" if may_fail else "attempt", callee, shape, *values, texts=texts)
+    throw_if_raised(context, result)
     return result
 
 
-def throw_if_missing(context: Context, owner: Expression, index: Expression) -> None:
-    """Under a handler for that, a subscript serves to test for a key."""
-    if any(isinstance(each, Handlers) and each.expects_misses for each in context.enclosing):
-        error = context.intrinsic("lookup_error", owner, index)
-        with context.when(context.intrinsic("has_raised", error)):
-            context.throw(error)
+def _shows_truth(context: Context, node: ast.expr) -> bool:
+    return node.id in context.flags if isinstance(node, ast.Name) else is_truth(node)
 
 
 def _super(context: Context) -> Expression:

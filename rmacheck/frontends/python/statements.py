@@ -17,8 +17,8 @@ from rmacheck.frontends.python.expressions import (
     function_value,
     iterate,
     signature_of,
-    throw_if_missing,
 )
+from rmacheck.frontends.python.failures import expected_by, throw_if_by_zero, throw_if_missing
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
@@ -210,7 +210,8 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
     texts = [context.module.text(node.target), context.module.text(node.value)]
 
     def updated(old: Expression) -> Expression:
-        return context.intrinsic("update", operator, old, evaluate(context, node.value), texts=texts)
+        throw_if_by_zero(context, operator, old, operand := evaluate(context, node.value))
+        return context.intrinsic("update", operator, old, operand, texts=texts)
 
     match node.target:
         case ast.Name(id=name) if name in context.scope.counters:
@@ -329,9 +330,7 @@ def _try_except(context: Context, node: ast.Try | ast.TryStar) -> None:
         _block(context, node.body)
         return
     first, after = context.new_blocks(2)
-    named = (part for each in node.handlers if each.type for part in ast.walk(each.type) if isinstance(part, ast.Name))
-    expects_misses = any(name.id in ("KeyError", "IndexError", "LookupError") for name in named)
-    handlers = Handlers(first, context.new_variable(), expects_misses)
+    handlers = Handlers(first, context.new_variable(), expected_by(node))
     if any(part in context.window_calls for part in evaluated(node.handlers)):
         with context.when(context.intrinsic("may_be_interrupted"), "an exception is raised"):
             context.write(handlers.exception, context.intrinsic("interrupt"))

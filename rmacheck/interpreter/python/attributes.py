@@ -159,6 +159,8 @@ def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:
         return Partial(External("rmacheck.construct"), [cls])
     if (found := cls.find(name, after=proxy.after)) is not None:
         return (yield from _bound(py, found, receiver if isinstance(receiver, Instance) else None, cls))
+    if name == "__setattr__":
+        return Partial(External("builtins.object.__setattr__"), [receiver])
     if name == "__new__" and subclasses.can_be_made(cls):
         return External("numpy.ndarray.__new__" if subclasses.is_array_class(cls) else "builtins.object.__new__")
     return External("rmacheck.nothing") if all(map(calls.is_inert, cls.foreign_bases())) else None
@@ -186,6 +188,12 @@ def special(value: Value, name: str) -> Value | None:
 
 @intrinsic("setattr")
 def put(py: Python, owner: Value, name: str, value: Value) -> Steps[Value]:
+    if isinstance(owner, Instance) and isinstance(hook := owner.cls.find("__setattr__"), Function):
+        return calls.apply(py, hook, owner, name, value)
+    return put_plainly(py, owner, name, value)
+
+
+def put_plainly(py: Python, owner: Value, name: str, value: Value) -> Steps[Value]:
     found = owner.cls.find(name) if isinstance(owner, Instance) else None
     if isinstance(owner, Class) and value is enumerations.AUTO:
         value = enumerations.next_value(owner, name)

@@ -224,7 +224,8 @@ def _has_attribute(py: Python, owner: Value, name: Value) -> Steps[Value]:
 @native("builtins.object", "__setattr__")
 def _set_attribute(py: Python, owner: Value, name: Value, value: Value) -> Steps[Value]:
     if isinstance(name, str):
-        return (yield from attributes.put(py, owner, name, value))
+        put = attributes.put if py.native_name == "builtins.setattr" else attributes.put_plainly
+        return (yield from put(py, owner, name, value))
     return unseen.hand_over(py, [owner, value], "it is stored under a name that is not known")
 
 

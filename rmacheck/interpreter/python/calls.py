@@ -7,6 +7,7 @@ from functools import cache
 
 from rmacheck.interpreter.python import (
     attributes,
+    cursors,
     dictionaries,
     exceptions,
     generators,
@@ -79,7 +80,7 @@ def _call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]
 
 
 @intrinsic("attempt")
-def _attempt(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
+def attempt_call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
     return attempt(py, _call(py, callee, shape, *values))
 
 
@@ -173,7 +174,7 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         maker = Partial(function, arguments.positional, arguments.keywords)
         return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
-        return (yield from generators.run_at_once(py, steps))
+        return cursors.drawn_from(py, (yield from generators.run_at_once(py, steps)), *values)
     result = yield from steps
     if isinstance(result, Thrown):
         exceptions.pass_on(py, result)

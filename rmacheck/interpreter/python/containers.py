@@ -166,9 +166,14 @@ def _queue(py: Python, iterable: Value | None = None) -> Steps[Value]:
     return py.sequence("list", ()) if iterable is None else (yield from iteration.gathered(py, "list", iterable))
 
 
+class _Fifo(Collection):
+    def truth(self) -> bool:
+        return True
+
+
 @native("queue", "Queue SimpleQueue")
 def _fifo(py: Python, maxsize: Value = 0) -> Value:
-    return py.sequence("list", ())
+    return _Fifo("list", [], py.heap.now())
 
 
 @native("list", "popleft get get_nowait")

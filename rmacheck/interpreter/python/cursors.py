@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rmacheck.interpreter.python.objects import Collection, Object, Series
+from rmacheck.interpreter.python.objects import Collection, Dictionary, Object, Series
 from rmacheck.interpreter.python.runtime import Python, intrinsic
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
@@ -32,6 +33,11 @@ class Yielded(Collection):
     """The items of an iterator that was run at once. They are a list until their first use."""
 
     cursor: Cursor | None = None
+    origins: Sequence[tuple[Collection | Dictionary, object]] = ()  # with what each held when it was run
+
+    def is_stale(self) -> bool:
+        """Whether the real one, which runs later, may see other data."""
+        return any(_contents(origin) != held for origin, held in self.origins)
 
     def holds(self) -> list[Value]:
         return [*self.items, self.cursor] if self.cursor else self.items
@@ -48,6 +54,18 @@ class Yielded(Collection):
 @intrinsic("yielded")
 def yielded(py: Python, *items: Value) -> Yielded:
     return Yielded("list", list(items), py.heap.now())
+
+
+def _contents(origin: Collection | Dictionary) -> object:
+    return origin.is_exact, origin.items.copy() if isinstance(origin, Collection) else origin.entries.copy()
+
+
+@intrinsic("drawn_from")
+def drawn_from(py: Python, items: Value, *sources: Value) -> Value:
+    if isinstance(items, Yielded):
+        kept = (each for each in sources if isinstance(each, Collection | Dictionary) and each.kind != "tuple")
+        items.origins = [(each, _contents(each)) for each in kept if not isinstance(each, Yielded)]
+    return items
 
 
 @intrinsic("forget_yielded")
@@ -95,16 +113,25 @@ class _Pass:
         return (yield from cursor.series.item(offset + index))
 
 
+def current(iterable: Value) -> Value:
+    """What gives its next items."""
+    if not isinstance(iterable, Yielded):
+        return iterable
+    if iterable.is_stale():
+        iterable.forget()
+    return iterable.cursor or iterable
+
+
 def rest_of(py: Python, cursor: Cursor) -> Series:
     reader = _Pass(py, cursor)
     return Series(reader.count, reader.item, [cursor])
 
 
-def take(py: Python, cursor: Cursor, default: Value) -> Steps[Value]:
+def take(py: Python, cursor: Cursor, default: Value | None) -> Steps[Value | None]:
     at, count = cursor.position, cursor.series.count
     if at is None or py.is_in_doubt(cursor.born):
         cursor.forget()
-        return py.unknown([cursor, default])
+        return py.unknown([cursor, default or 0])
     if isinstance(count, int) and at >= count:
         return default
     cursor.position, cursor.reader = at + 1, None

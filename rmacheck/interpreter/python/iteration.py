@@ -57,7 +57,7 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
         case Cursor():
             return cursors.rest_of(py, iterable)
         case Yielded() if iterable.cursor or iterable.is_exact:
-            iterable.cursor = iterable.cursor or Cursor(_as_it_is(py, iterable), iterable.born)
+            iterable.cursor = iterable.cursor or Cursor(_until_stale(py, iterable), iterable.born)
             iterable.is_exact = False
             return cursors.rest_of(py, iterable.cursor)
         case Collection(is_exact=True):
@@ -92,6 +92,20 @@ def _as_it_is(py: Python, collection: Collection) -> Series:
     return computed(len(items), partial(containers.item_at, py, items), items)
 
 
+def _until_stale(py: Python, items: Yielded) -> Series:
+    known = _as_it_is(py, items)
+    if not items.origins:
+        return known
+    unknown = py.symbols.fresh(0)
+
+    def item(index: Number) -> Steps[Value]:
+        if items.is_stale():
+            return py.unknown([known, *(origin for origin, _ in items.origins)])
+        return (yield from known.item(index))
+
+    return Series(lambda: unknown if items.is_stale() else known.count, item, [known])
+
+
 def _as_it_changes(py: Python, owner: Collection) -> Series:
     unknown: list[Number] = []
 
@@ -113,8 +127,7 @@ def length_of_unknown(py: Python, value: Value) -> Number:
 
 def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
     """The items, if it is known how many there are. An iterator is left anywhere, since `any` may stop early."""
-    if isinstance(iterable, Yielded) and iterable.cursor:
-        iterable = iterable.cursor
+    iterable = cursors.current(iterable)
     if isinstance(iterable, Collection):
         items = containers.in_order(py, iterable) if iterable.is_exact else None
         if isinstance(iterable, Yielded):
@@ -319,15 +332,19 @@ def _iter(py: Python, iterable: Value) -> Steps[Value]:
 
 
 @native("builtins", "next")
-def _next(py: Python, iterator: Value, default: Value = NONE) -> Steps[Value | None]:
-    if isinstance(iterator, Yielded) and iterator.cursor:
-        iterator = iterator.cursor
+def _next(py: Python, iterator: Value, default: Value | None = None) -> Steps[Value | None]:
+    if isinstance(iterator, generators.Coroutine):
+        return iterator.item if (yield from generators.resume(py, iterator)) else default
+    iterator = cursors.current(iterator)
     if isinstance(iterator, Collection):
         return default if iterator.is_exact and not iterator.items else containers.pop(py, iterator, 0)
     if isinstance(iterator, Cursor):
         return (yield from cursors.take(py, iterator, default))
     method = attributes.special(iterator, "__next__")
-    return (yield from calls.apply(py, method)) if method else None
+    if method is None or default is None:
+        return (yield from calls.apply(py, method)) if method else None
+    has_more = yield from _step(py, stepper := _Stepper(method))
+    return default if has_more == 0 else stepper.item
 
 
 @native("tqdm tqdm.auto", "tqdm")

@@ -6,7 +6,7 @@ import itertools
 import math
 
 from rmacheck.interpreter.python import containers, iteration, operators, unseen
-from rmacheck.interpreter.python.cursors import Cursor, yielded
+from rmacheck.interpreter.python.cursors import Cursor, drawn_from, yielded
 from rmacheck.interpreter.python.objects import NONE, Collection, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, native
 from rmacheck.interpreter.values import Steps, Value
@@ -56,7 +56,7 @@ def _chain(py: Python, *iterables: Value) -> Steps[Value]:
     result = yielded(py)
     for iterable in iterables:
         yield from containers.extend(py, result, iterable)
-    return result
+    return drawn_from(py, result, *iterables)
 
 
 @native("itertools.chain", "from_iterable")

@@ -12,6 +12,7 @@ from rmacheck.interpreter.python.objects import (
     Collection,
     Dictionary,
     External,
+    Function,
     Instance,
     Object,
     exact_items,
@@ -71,6 +72,11 @@ def initialize(py: Python, instance: Instance, arguments: Arguments) -> Steps[No
             given[name] = yield from calls.apply(py, field.factory)
         elif isinstance(field, Field):
             given[name] = py.unknown() if field.default is None else field.default
+    if instance.cls.is_record and isinstance(instance.cls.find("__setattr__"), Function):
+        instance.attributes = {}
+        for name in declared:
+            if (value := given.get(name, declared[name])) is not None:
+                yield from attributes.put(py, instance, name, value)
     if finisher := attributes.special(instance, "__post_init__"):
         yield from calls.apply(py, finisher)
 
@@ -140,7 +146,7 @@ def _variable(py: Python, variables: Variables, name: Value) -> Steps[Value] | N
 @native("__dict__", "__setitem__")
 def _set_variable(py: Python, variables: Variables, name: Value, value: Value) -> Steps[Value]:
     if isinstance(name, str):
-        return (yield from attributes.put(py, variables.owner, name, value))
+        return (yield from attributes.put_plainly(py, variables.owner, name, value))
     return unseen.hand_over(py, [variables, value], "it is stored under a name that is not known")
 
 

@@ -18,6 +18,8 @@ from rmacheck.interpreter.python.objects import (
 from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
 from rmacheck.interpreter.values import Steps, Value
 
+_LRU_SIZE = 128
+
 
 @attribute("sys", "version_info")
 def _version(py: Python) -> Value:
@@ -32,22 +34,38 @@ def _partial(py: Python, function: Value, /, *first: Value, **keywords: Value) -
 
 
 @native("functools", "cache lru_cache")
-def _cache(py: Python, function: Value = NONE, typed: Value = 0, *, maxsize: Value = NONE) -> Value:
-    """Results are remembered only where a second call could make a second window or communicator."""
-    if not isinstance(function, Function):
-        return function if isinstance(function, Partial) else External("functools.cache")
-    if not function.signature.communicates:
+def _cache(py: Python, function: Value = _LRU_SIZE, typed: Value = 0, *, maxsize: Value | None = None) -> Value:
+    if isinstance(function, Partial):
         return function
-    return Wrapper(External("rmacheck.recall"), [function, dictionaries.dictionary_of(py)])
+    if not isinstance(function, Function):
+        return Partial(External("functools.lru_cache"), [], {"maxsize": function if maxsize is None else maxsize})
+    if maxsize is None:
+        maxsize = NONE if py.native_name == "functools.cache" else _LRU_SIZE
+    return Wrapper(External("rmacheck.recall"), [function, dictionaries.dictionary_of(py), maxsize])
 
 
-@native("rmacheck", "recall")
-def _recall(py: Python, function: Value, results: Dictionary, /, *given: Value, **named: Value) -> Steps[Value]:
-    values = *given, *named.values()
-    key = *named, *(each if (known := containers.key_of(each)) is None else known for each in values)
-    if key not in results.entries:
-        results.entries[key] = NONE, (yield from calls.call(py, function, Arguments(given, named)))
-    return results.entries[key][1]
+@native("rmacheck", "recall", takes_any=True)
+def _recall(
+    py: Python, function: Function, results: Dictionary, most: Value, /, *given: Value, **named: Value
+) -> Steps[Value]:
+    arguments = Arguments(given, named, spread=py.arguments.spread)
+    key = *named, *(each if (known := containers.key_of(each)) is None else known for each in arguments.values())
+    entry = results.entries.get(key) or (NONE, (yield from calls.call(py, function, arguments)))
+    # A call that may not have happened is made again, unless that could make a second window or communicator.
+    if function.signature.communicates or not py.is_in_doubt(results.born):
+        results.entries.pop(key, None)
+        results.entries[key] = entry
+        if isinstance(most, int) and len(results.entries) > most:
+            del results.entries[next(iter(results.entries))]
+    return entry[1]
+
+
+@native("Wrapper", "cache_clear")
+def _clear_cache(py: Python, wrapper: Wrapper) -> Value:
+    for results in wrapper.first:
+        if isinstance(results, Dictionary):
+            results.entries.clear()
+    return NONE
 
 
 @native("functools", "singledispatch singledispatchmethod")

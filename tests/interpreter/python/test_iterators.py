@@ -6,8 +6,11 @@ import pytest
 
 from rmacheck.scan.driver import ScanOptions, scan
 
-HEAD = "import itertools\nfrom mpi4py import MPI\n"
+HEAD = "import dataclasses, functools, itertools, queue\n"
 BIAS = 1000
+ENDED = "class A:\n def __next__(self):\n  self.is_done = 1\n  raise StopIteration\n"
+HOOKED = "class A:\n def __setattr__(self, k, v): "
+LOGGED = "def f(x): l.append(x)\n"
 # Each leaves a number in `n`.
 KNOWN = [
     "l = [1, 2]\nfor x in l:\n n += x\n if x == 1: l.append(5)",
@@ -32,6 +35,28 @@ KNOWN = [
     "try: n = {3: 4}[3]\nexcept KeyError: n = 2",
     "n = int((1, [2]) == (1, (2,)))",
     "n = 1 if (x for x in []) else 2",
+    "it = iter([1, 2])\nwhile True:\n try: n += next(it)\n except StopIteration: break",
+    "try: next(x for x in [])\nexcept StopIteration: n = 2",
+    f"{ENDED}try: next(A())\nexcept StopIteration: n = 2",
+    f"{ENDED}n = next(A(), 3)",
+    "l = [1, 2]\ntry:\n while True: n += l.pop()\nexcept IndexError: n += 10",
+    "try: [1].pop(1)\nexcept IndexError: n = 2",
+    "try: {1: 2}.pop(3)\nexcept KeyError: n = 2",
+    "try: n = {1: 2}.pop(3, 4)\nexcept KeyError: n = 2",
+    "try: [1].index(3)\nexcept ValueError: n = 2",
+    "try: {1}.remove(3)\nexcept KeyError: n = 2",
+    "try: int('x')\nexcept: n = 2",
+    "try: n = int('7') // 2\nexcept (ValueError, ZeroDivisionError): n = 2",
+    "try: queue.Queue().get_nowait()\nexcept queue.Empty: n = 2",
+    "n = 1 if queue.Queue() else 2",
+    "k = 1\nn = len(str(k) + f'{k}')",
+    f"{HOOKED}super().__setattr__(k, 2 * v)\na = A()\na.x = 3\nn = a.x",
+    f"{HOOKED}object.__setattr__(self, k, 2 * v)\na = A()\nsetattr(a, 'x', 3)\nn = a.x",
+    f"@dataclasses.dataclass\n{HOOKED}self.__dict__[k] = 2 * v\n x: int\nn = A(3).x",
+    f"l = []\n@functools.cache\n{LOGGED}f(1), f(2), f(1)\nn = len(l)",
+    f"l = []\n@functools.lru_cache(maxsize=1)\n{LOGGED}f(1), f(1), f(2), f(1)\nn = len(l)",
+    f"l = []\n@functools.lru_cache()\n{LOGGED}f(1), f(1), f.cache_clear(), f(1)\nn = len(l)",
+    "l = [1, 2]\nfor x in itertools.chain(l, [3]): n += x",
 ]
 RIGHT_OR_UNKNOWN = [
     "g = (x for x in [1, 2])\nn = sum(g) + sum(g)",
@@ -49,12 +74,21 @@ RIGHT_OR_UNKNOWN = [
     "d = {1: 2}\nk = d.keys()\nk |= {5}\nn = len(k)",
     "k = 1\ng = (x * k for x in [1, 2])\nk = 5\nn = sum(g)",
     "d = {1: 2}\nn = int(d.keys() == [1])",
+    "try: 1 // n\nexcept ZeroDivisionError: n = 2",
+    "k = 1\ntry: k %= n\nexcept ZeroDivisionError: n = 2",
+    "n = len(str(True))",
+    "k = n == 0\nn = len(f'{k}')",
+    "def f(a, k=False): return str(k)\nn = len(f(1))",
+    "l = [1]\nc = itertools.chain(l, [3])\nl.append(5)\nn = sum(c)",
+    "l = [1, 2]\nfor x in itertools.chain(l, [3]):\n l[1] = 7\n n += x",
+    "l = [1]\ng = (x for x in l)\nl[0] = 5\nn = next(g)",
+    "def f(d): yield d[0]\nd = {0: 1}\ng = f(d)\nd[0] = 5\nfor x in g: n += x",
 ]
 
 
 def scanned(folder, body):
     use = f"win = MPI.Win.Allocate(0)\nwin.Lock(0)\nwin.Put(bytearray(1), 0, {BIAS} + n)\nwin.Unlock(0)\nwin.Free()\n"
-    (folder / "a.py").write_text(f"{HEAD}n = 0\n{body}\n{use}")
+    (folder / "a.py").write_text(f"from mpi4py import MPI\n{HEAD}n = 0\n{body}\n{use}")
     report = scan([str(folder / "a.py")], ScanOptions(rules=frozenset({"out-of-bounds"}), ranks=1))
     assert not report.skipped
     return [int(match[1]) - BIAS for each in report.findings if (match := re.search(r"bytes (\d+) ", each.message))]
@@ -63,5 +97,5 @@ def scanned(folder, body):
 @pytest.mark.parametrize("body", KNOWN + RIGHT_OR_UNKNOWN)
 def test_value_is_that_of_cpython(body, tmp_path):
     names = {}
-    exec(f"import itertools\nn = 0\n{body}", names)
+    exec(f"{HEAD}n = 0\n{body}", names)
     assert scanned(tmp_path, body) in ([[names["n"]]] if body in KNOWN else [[names["n"]], []])
