@@ -240,3 +240,34 @@ def test_overriders_in_a_diamond_and_narrow_types(tmp_path):
         ("K k = K::A; double d = 0.1; float f = d;", "(int)k", "f == d"),
     )
     compare(tmp_path / "a.cpp", ["g++"], program.text([]))
+
+
+def test_corners_of_initializers_and_containers(tmp_path):
+    program = program_of(
+        """struct P { int a, b; }; struct Q { int a = 4, b = 5; };
+        template <class T, class U> long second() { return sizeof(U) + sizeof(double); }
+        const long WIDE = 2 * sizeof(P);""",
+        ("P *p = new P[2]{1, 2, 3};", "p[0].a", "p[0].b", "p[1].a", "p[1].b"),
+        ("int n = 3; P *p = new P[n]{{1, 2}, 3};", "p[0].b", "p[1].a", "p[2].b"),
+        ("int n = 3; Q *q = new Q[n]{{1}};", "q[0].a", "q[2].a"),
+        ("Q *q = new Q[2]{1}; Q r[2] = {{2}};", "q[0].a", "q[0].b", "q[1].a", "r[0].a", "r[1].b"),
+        ("std::vector<int> v(0), w(v), x{1}; x.clear(); x.shrink_to_fit();", "!v.data()", "!w.data()", "!x.data()"),
+        ("std::vector<int> v(0); v.push_back(3);", "v[0]", "v.capacity()"),
+        ('std::string s = "abc", t = std::move(s), u; u = t + "d";', "t.size()", "u.size()"),
+        ("", "(long)(float)16777217", "sizeof(std::array<int, 0>)", "(second<std::string, long>())", "WIDE"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["array", "string", "vector"]), least_known=1)
+
+
+def test_what_stand_ins_cannot_tell_is_unknown(tmp_path):
+    program = program_of(
+        """template <class T> long size() { return sizeof(T); }
+        template <class T> struct Box { long size() { return sizeof(T); } };
+        const long ONE = sizeof(std::string), TWO = 2 * ONE; enum { SIZE = sizeof(std::string) };""",
+        ("Box<std::string> b; constexpr long n = sizeof(std::string);", "size<std::string>()", "b.size()", "n"),
+        ("", "ONE", "TWO", "SIZE"),
+        ('std::string s = "abc", t = std::move(s), u = "de"; t = std::move(u);', "s.size()", "u.size()"),
+        (r'std::string s = "a\0b"; char c[] = "a\0b";', "s.size()", "c[2]"),
+        ("std::vector<bool> v(3);", "v.capacity()"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["string", "vector"]), least_known=0)

@@ -41,7 +41,7 @@ def convert(value: Expression, source: CType, target: CType) -> Expression:
         return value
     if isinstance(value, Constant) and isinstance(value.value, int):
         if new.category is Category.FLOAT:
-            return Constant(float(value.value))
+            return Constant(float(value.value)) if new.size > 4 or abs(value.value) <= 1 << 24 else Convert(value, new)
         half = 1 << (8 * new.size - 1) if new.category is Category.INTEGER else 0
         return Constant((value.value + half) % (1 << 8 * new.size) - half)
     if old.category in (Category.DYNAMIC, Category.AGGREGATE):

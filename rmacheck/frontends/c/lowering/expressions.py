@@ -144,7 +144,7 @@ def _name(context: Context, node: Node) -> Expression:
     if declaration.kind == Kind.PARAMETER and (declaration.type.is_array or declaration.type.is_function):
         return Load(places.variable(context, declaration), ir.POINTER)
     if declaration.kind == Kind.ENUMERATOR:
-        if declaration.name == ANY_LINE:
+        if declaration.name == ANY_LINE or stand_ins.is_derived(context, declaration):
             return Unknown()
         known = declaration.enumerator_value
         return Load(ir.Global(declaration.name), ir.INT) if known is None else Constant(known)
@@ -153,6 +153,8 @@ def _name(context: Context, node: Node) -> Expression:
     if declaration.kind == Kind.VARIABLE and declaration.type.is_const and declaration not in context.variables:
         is_doubted = (node.tree.errors or node.tree.is_patched) and declaration.parent is node.tree.root
         number = None if is_doubted else node.constant
+        if number is not None and stand_ins.is_derived(context, declaration):
+            return Unknown()
         if number is not None and (node.type.is_handle or node.tree.believed(int(min(number, 1e18))) is not None):
             return Constant(number)
     return _read(context, node) if places.is_place(node) else Unknown()
@@ -316,7 +318,7 @@ _HANDLERS: dict[int, Callable[[Context, Node], Expression]] = {
     Kind.NAME: _name,
     Kind.MEMBER: _name,
     Kind.CALL: _call,
-    Kind.STRING: lambda context, node: Constant(node.string),
+    Kind.STRING: lambda context, node: Unknown() if "\0" in node.string else Constant(node.string),
     Kind.PARENTHESES: lambda context, node: value(context, node.operands[0]),
     Kind.UNARY: _unary,
     Kind.BINARY: _binary,

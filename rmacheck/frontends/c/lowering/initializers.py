@@ -76,7 +76,7 @@ def _initialize_aggregate(context: Context, address: Expression, ctype: CType, n
         _store_unknown(context, address, ctype, node)
     elif node.kind in _LISTS:
         _initialize_from_list(context, address, ctype, node, text)
-    elif node.kind == Kind.STRING:
+    elif node.kind == Kind.STRING and "\0" not in node.string:
         zero(context, address, ctype, text=text)
         context.builder.call(context.location, "strcpy", address, Constant(node.string))
     elif node.kind == Kind.LAMBDA:
@@ -168,7 +168,9 @@ def _fill(context: Context, whole: _Part, items: deque[_Item], text: str, *, is_
             _initialize_part(context, part, items.popleft().value, text)
         given.add(index)
         index += 1
-    if whole.type.is_object and not is_union(whole.type):
+    if whole.type.is_array and (item := whole.type.target).innermost.is_object and (whole.type.length or 0) > index:
+        objects.initialize_rest(context, whole.address, item, index, Constant(count))
+    elif whole.type.is_object and not is_union(whole.type):
         for part in (part_at(at) for at in range(count) if at not in given):
             objects.initialize_by_default(context, part.address, part.type, part.field)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rmacheck.frontends.c.lowering import calls, expressions, initializers, places, virtuals
-from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, times
+from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, plus, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.classes import is_generated, is_union
@@ -107,6 +107,12 @@ def initialize_by_default(context: Context, address: Expression, ctype: CType, f
         construct_parts(context, address, record, {})
 
 
+def initialize_rest(context: Context, address: Expression, item: CType, given: int, count: Expression) -> None:
+    """The items of an array that its list leaves out."""
+    with context.repeat(plus(count, -given)) as index:
+        initialize_by_default(context, places.step(context, address, plus(index, given), item), item)
+
+
 def copy(context: Context, address: Expression, source: Expression, ctype: CType, flavor: str) -> None:
     """Construct from another object. `flavor` is `Copy` or `Move`."""
     constructor = context.classes.constructor(ctype, flavor) or context.classes.constructor(ctype, "Copy")
@@ -196,6 +202,12 @@ def new(context: Context, node: Node) -> Expression:
         context.store(Member(address, _ARRAY_LENGTH, LONG.size), count, LONG)
         with context.repeat(count) as index:
             construct(context, places.step(context, address, index, item), item, initializer)
+    elif initializer.kind == Kind.INITIALIZER_LIST and initializer.type.length is not None and item.innermost.is_record:
+        initializers.zero(context, address, item, size)
+        initializers.initialize(context, address, initializer.type, initializer)
+        if item.innermost.is_object:
+            context.store(Member(address, _ARRAY_LENGTH, LONG.size), count, LONG)
+            initialize_rest(context, address, item, initializer.type.length, count)
     elif initializer.kind != Kind.CALL or node.text.endswith(")"):
         initializers.zero(context, address, item, size)
         for position, listed in enumerate(initializer.operands):

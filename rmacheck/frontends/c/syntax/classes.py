@@ -15,7 +15,6 @@ from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import POINTER
 
 _CONTAINERS = kinds.CLASSES | {Kind.NAMESPACE, Kind.LINKAGE_BLOCK, Kind.UNEXPOSED_DECLARATION, Kind.FRIEND}
-_TEMPLATE_PARAMETERS = (Kind.TYPE_PARAMETER, Kind.VALUE_PARAMETER, Kind.TEMPLATE_PARAMETER)
 
 
 class Base(NamedTuple):
@@ -142,7 +141,9 @@ class Classes:
         """The class that a base which depends on template parameters is in one instance."""
         if instance.declaration is None or not instance.is_record:
             return None
-        parameters = [each for each in _pattern(instance.declaration).children if each.kind in _TEMPLATE_PARAMETERS]
+        parameters = [
+            each for each in _pattern(instance.declaration).children if each.kind in kinds.TEMPLATE_PARAMETERS
+        ]
         actual = dict(zip((parameter.type for parameter in parameters), instance.template_arguments, strict=False))
         if written in actual:
             return actual[written] if actual[written].is_record else None

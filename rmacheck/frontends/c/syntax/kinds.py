@@ -124,3 +124,4 @@ ARRAY_TYPES = (112, 114, 115, 116)
 
 BINARY_OPERATORS = "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
 UNARY_OPERATORS = "? x++ x-- ++ -- & * + - ~ ! __real __imag __extension__ co_await"
+TEMPLATE_PARAMETERS = (Kind.TYPE_PARAMETER, Kind.VALUE_PARAMETER, Kind.TEMPLATE_PARAMETER)

@@ -72,7 +72,7 @@ _PROTOTYPES: dict[tuple[Any, ...], str] = {
     "CXXMethod_isConst CXXMethod_isDefaulted CXXMethod_isDeleted CXXConstructor_isCopyConstructor "
     "CXXConstructor_isMoveConstructor CXXConstructor_isDefaultConstructor getCursorBinaryOperatorKind "
     "getCursorUnaryOperatorKind getCursorLinkage isCursorDefinition isInvalidDeclaration isVirtualBase "
-    "getCursorTLSKind getCXXAccessSpecifier getFieldDeclBitWidth",
+    "getCursorTLSKind getCXXAccessSpecifier getFieldDeclBitWidth Cursor_getNumTemplateArguments",
     (c_longlong, Cursor): "Cursor_getOffsetOfField getEnumConstantDeclValue",
     (c_void_p, Cursor): "Cursor_Evaluate",
     (Cursor, Cursor): "Cursor_getVarDeclInitializer getCanonicalCursor getCursorDefinition getCursorReferenced "
@@ -81,6 +81,7 @@ _PROTOTYPES: dict[tuple[Any, ...], str] = {
     (c_uint, Cursor): "getNumOverloadedDecls",
     (String, Cursor): "getCursorSpelling getCursorUSR",
     (Type, Cursor): "getCursorType getEnumDeclIntegerType",
+    (Type, Cursor, c_uint): "Cursor_getTemplateArgumentType",
     (Range, Cursor): "getCursorExtent",
     (Place, Cursor): "getCursorLocation",
     (c_uint, Cursor, ChildVisitor, py_object): "visitChildren",

@@ -190,6 +190,12 @@ class Node:
             return [child for child in self.children if child.kind == Kind.PARAMETER]
         return [self.wrap(clang.Cursor_getArgument(self.cursor, index)) for index in range(count)]
 
+    @cached
+    def template_arguments(self) -> list[CType]:
+        """Those of an instance of a function or a class."""
+        indexes = range(clang.Cursor_getNumTemplateArguments(self.cursor))
+        return [CType.of(clang.Cursor_getTemplateArgumentType(self.cursor, index), self.tree) for index in indexes]
+
     def is_same(self, other: Node) -> bool:
         """Whether two nodes are one statement or expression."""
         return bool(self.cursor.item == other.cursor.item)

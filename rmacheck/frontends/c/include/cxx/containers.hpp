@@ -27,7 +27,7 @@ template <class T> struct allocator {
 };
 
 template <class T, size_t N> struct array {
-    T items_[N ? N : 1];
+    conditional_t<N != 0, T, char> items_[N ? N : 1];
     __RMACHECK_CONTIGUOUS(items_, N)
     T &at(size_t index) const {
         if (__rmacheck_is_beyond(index, N)) throw out_of_range();
@@ -90,7 +90,7 @@ template <class T, class = allocator<T>> struct vector {
         if (__rmacheck_is_beyond(index, size_)) throw out_of_range();
         return (T &)first_[index];
     }
-    size_t capacity() const { return capacity_; }
+    size_t capacity() const { return __is_same(T, bool) ? __rmacheck_any<size_t>() : capacity_; }
     bool operator==(const vector &) const, operator<(const vector &) const, operator>(const vector &) const;
     bool operator<=(const vector &) const, operator>=(const vector &) const;
 
@@ -186,7 +186,7 @@ private:
         else if (count > capacity_) move_to(std::max(count, 2 * size_));
     }
     void move_to(size_t capacity) {
-        T *moved = __rmacheck_allocate<T>(capacity);
+        T *moved = __rmacheck_is_beyond(0, capacity) ? nullptr : __rmacheck_allocate<T>(capacity);
         if (first_ != nullptr) {
             if constexpr (__is_trivially_copyable(T)) __rmacheck_relocate(moved, first_, size_ * sizeof(T));
             else for (size_t at = 0; at < size_; ++at) new (moved + at) T(std::move(first_[at])), first_[at].~T();

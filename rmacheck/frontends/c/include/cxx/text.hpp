@@ -18,6 +18,14 @@ struct string {
     static constexpr size_t npos = ~0UL;
     string() : text_("") {}
     string(const char *text) : text_(__rmacheck_snapshot(text)) {}
+    string(const string &) = default;
+    string(string &&other) : text_(other.text_) { other.text_ = __rmacheck_any<char *>(); }
+    string &operator=(const string &) = default;
+    string &operator=(string &&other) {
+        text_ = other.text_;
+        other.text_ = __rmacheck_any<char *>();
+        return *this;
+    }
     template <class A, class B> string(A, B) : text_(__rmacheck_any<char *>()) {}
     const char *c_str() const { return text_; }
     const char *data() const { return text_; }
