@@ -82,11 +82,11 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _without_further_places(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """One run may first meet an operation at a place that another run lists after its own first."""
+    """One run may first meet a pending buffer at a place that another run lists after its own first."""
     listed: set[Hashable] = set()
     for each in findings:
         cause = each.rule, each.severity, each.counterpart
-        if each.counterpart is None or (cause, each.location) not in listed:
+        if each.rule != "origin-race" or (cause, each.location) not in listed:
             listed.update((cause, note.location) for note in each.related if note.message.startswith(ALSO))
             yield each
 

@@ -108,7 +108,7 @@ def _looks(stream: Stream, is_fragment: bool) -> Iterator[tuple[WindowEvent, tup
                 is_new = at == 1 and first == _CREATE
                 can_end = last != "Put" and not is_new and not asserts(call, Assertion.NOPRECEDE)
                 yield call, (can_end, first != "Put" and not asserts(call, Assertion.NOSUCCEED))
-            elif isinstance(call, Operation) and is_whole:
+            elif isinstance(call, Operation) and is_whole and not call.notifies:  # its target may complete that
                 yield call, (at == 0, at == len(life) - 1)
 
 

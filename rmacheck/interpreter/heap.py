@@ -54,7 +54,7 @@ class Doubt:
     trail: Affine | None = None
     place: Hashable = None  # the code that is running
     forgets: bool = False  # it stands for any number of iterations, or depends on what was forgotten
-    has_range: bool = False  # a condition such as `rank < 2`, which may hold on several ranks
+    has_range: bool = False  # a condition such as `rank < 2`, which may leave several ranks with a size
 
 
 class Heap:
@@ -302,7 +302,7 @@ class Heap:
         if len(candidates) < MOST_CANDIDATES and new not in candidates:
             candidates += (new,)
         is_complete = bool(doubt.branches) and (not earlier or not earlier.candidates or earlier.is_choice)
-        symbol.is_choice = is_complete and not doubt.has_range
+        symbol.is_choice = is_complete and not (doubt.has_range and 0 in candidates)
         symbol.candidates = candidates
         for found, other in ((later, old), (earlier, new)):
             if found and found.input and doubt.outermost in found.input.doubts:

@@ -37,7 +37,7 @@ class Unknown(Symbol):
     test: tuple[str, Affine] | None = None  # it is the truth of comparing this term with zero
     connective: tuple[str, Value, Value] | None = None  # it is the `and` or the `or` of these
     candidates: tuple[Value, ...] = ()  # it is one of these, depending on branches that were summarized
-    is_choice: bool = False  # flags or equalities choose among those, and no loop, so none is missing
+    is_choice: bool = False  # no loop has a part in those, so none is missing
     sources: tuple[Affine, ...] = ()  # it is computed from these
     formula: tuple[Hashable, ...] = ()  # an operator or function, and its operands
     chosen_by: frozenset[Branch] = frozenset()  # guessing these branches would make it known

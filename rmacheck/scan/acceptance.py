@@ -32,7 +32,12 @@ def name_of(read: Input) -> str:
 
 
 def try_values(
-    exploration: Exploration, like: Attempt, wanted: Mapping[Input, Sequence[int]], iterations: int = 2
+    exploration: Exploration,
+    like: Attempt,
+    wanted: Mapping[Input, Sequence[int]],
+    iterations: int = 2,
+    *,
+    may_stray: bool = False,
 ) -> Trial | None:
     """Repeat a run with the first accepted values of those that are `wanted`.
 
@@ -57,7 +62,7 @@ def try_values(
     choices = {key: guess.choice for key, guess in like.guesses.items()}
 
     def run(candidates: Mapping[Input, Sequence[int]]) -> Trial | None:
-        if (values := path.solve(candidates)) is None:
+        if (values := path.solve(candidates, may_stray=may_stray)) is None:
             return None
         other = exploration.with_inputs({reading: values[each] for each in values for reading in each.readings})
         attempt = other.attempt(choices)

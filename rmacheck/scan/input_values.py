@@ -58,12 +58,15 @@ class Path:
 
     def limit(self, of: Input) -> int | None:
         """The largest value that the program's own checks accept, if they name one."""
-        checks = [fact for fact in self._facts[of] if fact in self._symbols.required]
+        checks = self._checks(of)
         for threshold in reversed(self.thresholds(of)):
             for value in (threshold, threshold - 1):
                 if _hold(checks, {of: value}) and not any(_hold(checks, {of: more}) for more in (value + 1, 2 * value)):
                     return value
         return None
+
+    def _checks(self, of: Input) -> list[tuple[Affine, bool]]:
+        return [fact for fact in self._facts[of] if fact in self._symbols.required]
 
     def _falls_through(self, of: Input, value: int) -> bool:
         """Whether the value is none of several that the program asks for by turns, which nobody is meant to give."""
@@ -72,11 +75,15 @@ class Path:
         cases = {each for each in equalities if len(each.terms) == 1 and unknowns(each)[0].input is of}
         return len(cases) > 1 and all(_value(case, {of: value}) != 0 for case in cases)
 
-    def solve(self, candidates: Mapping[Input, Sequence[int]]) -> Values | None:
-        """The first of each input's candidates that agrees with the path, and with the values before it."""
+    def solve(self, candidates: Mapping[Input, Sequence[int]], *, may_stray: bool = False) -> Values | None:
+        """The first of each input's candidates that agrees with the path, and with the values before it.
+
+        If it `may_stray`, one that only passes the program's checks will do, as the path may be impossible.
+        """
         values: dict[Input, int] = {}
         for each, numbers in candidates.items():
-            fitting = (number for number in numbers if _hold(self._facts[each], {**values, each: number}))
+            demands = (self._facts[each], *([self._checks(each)] if may_stray else ()))
+            fitting = (number for facts in demands for number in numbers if _hold(facts, {**values, each: number}))
             if (found := next(fitting, None)) is None:
                 return None
             values[each] = found

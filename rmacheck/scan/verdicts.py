@@ -47,7 +47,9 @@ def confirmed(exploration: Exploration, known: Collection[Hashable] = ()) -> Ite
 
 def clears(attempt: Attempt, finding: Finding, must_be_whole: bool = True) -> bool:
     """Whether a run went through the finding's places without the fault."""
-    has_passed = finding.identity[1] <= attempt.reached and not attempt.has_failed
+    # An epoch that is not opened says nothing of whether it is closed.
+    places = _own_places(finding) if finding.rule == "epoch-not-closed" else finding.identity[1]
+    has_passed = places <= attempt.reached and not attempt.has_failed
     return has_passed and (attempt.is_whole or not must_be_whole) and not attempt.shows(finding)
 
 
@@ -163,7 +165,7 @@ def _holds_all(guess: Guess, other: Attempt | None, witness: Attempt, finding: F
         and finding.location not in other.reached
     ):
         return True  # the other side gives up
-    places = {finding.location, *(note.location for note in finding.related if note.message != CALLED_FROM_HERE)}
+    places = _own_places(finding)
     return places.isdisjoint(other.reached) and (len(places) > 1 or not witness.creations <= other.creations)
 
 
@@ -210,3 +212,7 @@ def _needed(
 
 def _places(finding: Finding) -> set[Location]:
     return {finding.location, *(note.location for note in finding.related)}
+
+
+def _own_places(finding: Finding) -> set[Location]:
+    return {finding.location, *(note.location for note in finding.related if note.message != CALLED_FROM_HERE)}

@@ -117,7 +117,8 @@ class Witnesses:
             each: [own[each]] if own and each in own else [*numbers, size, *_OTHERS[:4], *path.thresholds(each), 1]
             for each in path.shaping
         }
-        trial = try_values(exploration, like, {each: [n for n in wanted[each] if n > 0] for each in wanted}, iterations)
+        positive = {each: [n for n in wanted[each] if n > 0] for each in wanted}
+        trial = try_values(exploration, like, positive, iterations, may_stray=True)
         if trial is None or trial.attempt.has_overflowed:
             return None
         self._trials.append(trial)

@@ -10,13 +10,13 @@ from rmacheck.checks.registry import Doubt, question
 from rmacheck.checks.undecided.wording import lacking, unknown
 from rmacheck.checks.wording import quoted
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Attach, Operation, View, WindowCreate
+from rmacheck.model.events import Access, Attach, Event, Operation, View, WindowCreate
 from rmacheck.model.findings import Check
 from rmacheck.model.formulas import exceeds
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Spelling
-from rmacheck.model.memory import NO_SPACE, Address
-from rmacheck.model.numbers import Number, less, product
+from rmacheck.model.memory import NO_SPACE, Address, Block
+from rmacheck.model.numbers import Affine, Number, less, product
 
 _WIDEST_NUMBER = 8  # bytes
 
@@ -49,15 +49,24 @@ def exposures_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
             )
 
 
-@question(Check.BOUNDS, View)
-def arrays_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
-    creations = {(each.rank, each.site): each for each in graph.events(WindowCreate)}
+@question(Check.BOUNDS, Access, View)
+def uses_of_memory_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
+    """One for each creation whose memory a load, a store or an array may overrun."""
+    creations = {each.site: each for each in graph.events(WindowCreate)}
+    for use, block, end in _ends(graph):
+        is_open = block.made_at in creations and less(block.size, end) is None and not exceeds(end, block.size)
+        if is_open and block.made_at and block.size is not None:
+            what = f"how far {quoted(use, 'access', 'an access')} reaches in its memory"
+            yield Doubt(creations.pop(block.made_at), lacking(what, end - block.size))
+
+
+def _ends(graph: EventGraph) -> Iterator[tuple[Event, Block, Number]]:
     for view in graph.events(View):
-        block, room = view.memory.block, view.memory.room
-        creation = creations.get((view.rank, block.made_at)) if block and block.made_at else None
-        if creation and room is not None and less(room, view.size) is None and not exceeds(view.size, room):
-            what = f"the size of {quoted(view, 'access', 'an array')}, which is laid over its memory,"
-            yield Doubt(creation, lacking(what, view.size - room))
+        if (block := view.memory.block) and view.memory.address:
+            yield view, block, view.memory.address.offset - block.start.offset + view.size
+    for access in graph.events(Access):
+        if (block := access.block) and isinstance(block.size, Affine):
+            yield access, block, access.address.offset - block.start.offset + access.size
 
 
 def _missing(graph: EventGraph, operation: Operation) -> str | None:

@@ -38,7 +38,12 @@ IN_C = {
         "bounds types",
         "count `k`",
     ),
-    "datatype": ("MPI_Datatype t = unseen_type();" + fenced(put(datatype="t")), "bounds types", "type `t`"),
+    "datatype": ("MPI_Datatype t = unseen_type();" + fenced(put(datatype="t")), "bounds", "type `t`"),
+    "datatype of the target alone": (
+        "MPI_Datatype t = unseen_type();" + fenced("MPI_Put(data, 1, MPI_INT, right, 0, 1, t, win);"),
+        "bounds types",
+        "type `t`",
+    ),
     "count of an operation that starts past the end": (
         INPUT + "if (k < 0 || k > 1) abort();" + fenced(put(count="k", disp="99")),
         "bounds",
@@ -74,7 +79,7 @@ IN_C = {
     "memory in unseen code": (fenced(put(), "unseen(cells);"), "races", "loads and stores of `cells`"),
     "buffer in unseen code": (fenced(put(), "unseen(data);"), "races", "loads and stores of `data`"),
     "memory in unseen code between epochs": (fenced(put()) + "unseen(cells);", "", ""),
-    "memory written to a file": (fenced(put(), "write(1, cells, 4);"), "races", "`write`"),
+    "memory sent to a socket": (fenced(put(), "send(1, cells, 4, 0);"), "races", "`send`"),
     "memory in a thread": (fenced(put(), "pthread_t t; pthread_create(&t, 0, 0, cells);"), "epoch races", "thread"),
     "pointer that may lead to the window": (
         INPUT + "int *p = data + 4; for (int i = 0; i < k; i++) p = cells;" + fenced(put(), "*p = 1;"),
