@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Hashable
 
 from rmacheck.interpreter.contents import Contents
-from rmacheck.interpreter.symbols import NEGATED, Symbols, settled, sole_unknown
+from rmacheck.interpreter.symbols import EQUALITIES, NEGATED, Symbols, settled, sole_unknown
 from rmacheck.interpreter.values import UNINITIALIZED, Callee, Foreign, Overflowed, Pointer, Value
 from rmacheck.ir.expressions import COMPARISONS, Category, Type
 from rmacheck.ir.operators import BOUNDED_OPERATORS, LARGEST_EXPONENT, rounded
@@ -32,9 +32,9 @@ def binary(symbols: Symbols, name: str, left: Value, right: Value, *, is_float: 
         return _on_pointers(symbols, name, left, right)
     if isinstance(left, int | Affine) and isinstance(right, int | Affine) and not is_float:
         return _symbolic(symbols, name, left, right)
-    if name in ("==", "!=") and (same := _are_same(left, right)) is not None:
+    if name in EQUALITIES and (same := _are_same(left, right)) is not None:
         return int(same == (name == "=="))
-    if name in ("==", "!="):
+    if name in EQUALITIES:
         for unknown, text in ((left, right), (right, left)):
             if isinstance(unknown, Affine) and isinstance(text, str):
                 # Texts are numbered, so that an unknown one is never guessed to equal two of them.
@@ -147,7 +147,7 @@ def _on_pointers(symbols: Symbols, name: str, left: Value, right: Value) -> Valu
     if name == "+" or (name == "-" and pointer is left):
         distance = other if isinstance(other, int | Affine) else symbols.fresh()
         return pointer + (distance if name == "+" else -distance)
-    if name in ("==", "!=") and isinstance(other, int):
+    if name in EQUALITIES and isinstance(other, int):
         return int(name == "!=")
     if name == "&" and isinstance(other, int) and other < 0:  # rounding down to an alignment
         return pointer + symbols.fresh(other + 1, 0)

@@ -36,7 +36,7 @@ def unknown_fill(start: float = -math.inf, end: float = math.inf, key: Hashable 
 
 
 def forgotten_fill(start: float = -math.inf, end: float = math.inf) -> Fill:
-    return Fill(start, end, None, 0, object(), 0, False, False, True)
+    return Fill(start, end, None, key=object(), is_forgotten=True)
 
 
 @dataclass(eq=False, slots=True)

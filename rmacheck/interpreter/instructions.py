@@ -72,8 +72,8 @@ def _set(rank: Rank, step: ins.Set) -> None:
 
 def _store(rank: Rank, step: ins.Store) -> None:
     value = evaluate(rank, step.value)
-    address = evaluate(rank, step.address)
-    if (at := address if type(address) is Pointer else rank.heap.pointer(address)) is None:
+    at = rank.heap.pointer(evaluate(rank, step.address))
+    if at is None:
         rank.heap.mislay([value])
         return
     if step.text and (at.block.is_watched or at.block.aliases or rank.strand.team):

@@ -204,7 +204,7 @@ class Symbols:
             return int(known)
         assert isinstance(difference, Affine)
         tested = sole_unknown(difference)
-        if tested and tested.test and operator in ("==", "!="):
+        if tested and tested.test and operator in EQUALITIES:
             return difference if operator == "!=" else self.compare(NEGATED[tested.test[0]], tested.test[1])
         term = self.derived((operator, difference), 0, 1)
         unknowns(term)[0].test = operator, difference
@@ -252,7 +252,7 @@ class Symbols:
                     ends = sign * (known.low + constant), sign * (known.high + constant)
                     low, high = max(low, min(ends)), min(high, max(ends))
                     excludes_zero = -constant in known.excluded
-        if operator in ("==", "!="):
+        if operator in EQUALITIES:
             is_zero = True if low == high == 0 else False if low > 0 or high < 0 or excludes_zero else None
             return None if is_zero is None else is_zero == (operator == "==")
         if operator in ("<", ">="):

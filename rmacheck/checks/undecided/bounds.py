@@ -54,8 +54,9 @@ def uses_of_memory_of_unknown_size(graph: EventGraph) -> Iterator[Doubt]:
     """One for each creation whose memory a load, a store or an array may overrun."""
     creations = {each.site: each for each in graph.events(WindowCreate)}
     for use, block, end in _ends(graph):
-        is_open = block.made_at in creations and less(block.size, end) is None and not exceeds(end, block.size)
-        if is_open and block.made_at and block.size is not None:
+        if block.size is None or block.made_at is None or block.made_at not in creations:
+            continue
+        if less(block.size, end) is None and not exceeds(end, block.size):
             what = f"how far {quoted(use, 'access', 'an access')} reaches in its memory"
             yield Doubt(creations.pop(block.made_at), lacking(what, end - block.size))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from rmacheck.frontends.python.context import Context, Handlers
+from rmacheck.frontends.python.syntax import last_name
 from rmacheck.ir.expressions import Expression
 
 _LOOKUP = frozenset({"KeyError", "IndexError", "LookupError"})
@@ -22,13 +23,9 @@ _ALL = _DIVISION.union(*_OF_CALLS.values())
 def expected_by(node: ast.Try | ast.TryStar) -> frozenset[str]:
     """A handler for everything counts only around one simple statement. Around more, it is a last resort."""
     parts = (part for each in node.handlers for part in ast.walk(each.type or ast.Name("Exception")))
-    names = frozenset(map(_last_name, parts))
+    names = frozenset(map(last_name, parts))
     is_test = len(node.body) == 1 and not hasattr(node.body[0], "body")
     return _ALL if is_test and names & {"Exception", "BaseException"} else names
-
-
-def _last_name(node: ast.AST) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def _expects(context: Context, errors: frozenset[str]) -> bool:
@@ -36,7 +33,7 @@ def _expects(context: Context, errors: frozenset[str]) -> bool:
 
 
 def is_tried(context: Context, call: ast.Call) -> bool:
-    errors = _OF_CALLS.get(_last_name(call.func))
+    errors = _OF_CALLS.get(last_name(call.func))
     return errors is not None and _expects(context, errors)
 
 

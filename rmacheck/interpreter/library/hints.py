@@ -25,7 +25,7 @@ def access_somewhere(rank: Rank, call: LibraryCall) -> Value:
 def access_all_reached(rank: Rank, call: LibraryCall) -> Value:
     """Takes a clause, 0 if the accesses only load, and the addresses from which their memory is reached."""
     what, may_store, *roots = call.arguments
-    rank.access_unseen(list(rank.heap.reach(roots)), str(what), may_store=may_store != 0)
+    rank.access_unseen(rank.heap.reach(roots), str(what), may_store=may_store != 0)
     return 0
 
 

@@ -117,8 +117,7 @@ def _as_array(py: Python, a: Value, dtype: Value = NONE, order: Value = NONE) ->
 
 def conformed(py: Python, array: Array, dtype: Value, order: Value) -> Value | None:
     """The array itself if it has that type and that order, and else a copy that has."""
-    kind, orders = dtype_of(py, dtype, array.dtype), order if order in ("C", "F") else ""
-    assert isinstance(orders, str)
+    kind, orders = dtype_of(py, dtype, array.dtype), str(order) if order in ("C", "F") else ""
     is_same = (kind.name, kind.size) == (array.dtype.name, array.dtype.size)
     if is_same and not isinstance(order, Affine) and (not orders or arrays.is_dense(py, array, orders)):
         is_plain = array.kind == "ndarray" and not array.extension
