@@ -46,7 +46,7 @@ def _load(rank: Rank, load: ex.Load) -> Value:
             if not block.aliases and not block.members:
                 if loaded.category is Category.POINTER:
                     rank.heap.pointer(value)
-                return value
+                return _from_caller(rank, value, load) if rank.world.is_client else value
     address = evaluate(rank, load.address)
     at = address if type(address) is Pointer else rank.heap.pointer(address)
     if at is None:
@@ -63,7 +63,12 @@ def _load(rank: Rank, load: ex.Load) -> Value:
     value = rank.heap.load(at, held[0] if held else loaded.size)
     if type(value) is Affine and loaded.category is Category.POINTER:
         rank.heap.pointer(value)  # so that, in a sum of unknowns, this one is known to be the address
-    return value
+    return _from_caller(rank, value, load) if rank.world.is_client else value
+
+
+def _from_caller(rank: Rank, value: Value, load: ex.Load) -> Value:
+    is_number = load.type.category in (Category.INTEGER, Category.UNSIGNED)
+    return rank.world.inputs.take_from_caller(rank, value, load.text) if is_number else value
 
 
 def _character(rank: Rank, address: Value, loaded: ex.Type) -> Value:

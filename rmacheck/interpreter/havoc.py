@@ -147,7 +147,7 @@ class Havoc:
     def _initialize(self, path: Path) -> None:
         """A global that nothing has used yet may start out pointing somewhere."""
         rank, name = self._rank, path.root
-        if isinstance(name, str) and name not in rank.globals and rank.world.size is not None:
+        if isinstance(name, str) and name not in rank.globals and rank.world.is_program:
             definition = rank.world.knowledge.program.variable(name)
             if definition and definition.initializer:
                 rank.global_block(name)

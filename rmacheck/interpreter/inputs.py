@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from rmacheck.interpreter.symbols import Unknown, behind, sole_unknown, unknowns
+from rmacheck.interpreter.symbols import Unknown, behind, settled, sole_unknown, unknowns
 from rmacheck.interpreter.values import GroupSize, Sampled, Value
 from rmacheck.ir.expressions import COMPARISONS
 from rmacheck.ir.operators import OPERATORS
@@ -29,6 +29,8 @@ class Reading(NamedTuple):
 
 
 ARGC = Reading((), 0)
+# Among the samples of a function's parameters: the factors for those of the first rank, and of the others.
+FIRST_RANK, OTHER_RANKS = Reading((), 1), Reading((), 2)
 
 
 @dataclass(eq=False, slots=True)
@@ -49,6 +51,8 @@ class Usage:
 
     taken: set[Reading] = field(default_factory=set)  # the samples that were read
     tests_for_one_rank: bool = False
+    has_asked_for_node: bool = False
+    use_begins: int | None = None  # among the events of the one rank that a made-up caller lets use an object
     # Calls without source before the first window. One such as `die` or `check(error)` may reject the input.
     sure_unseen_calls: set[tuple[Location, ...]] = field(default_factory=set)
     doubtful_unseen_calls: set[tuple[Location, ...]] = field(default_factory=set)
@@ -71,6 +75,21 @@ class Inputs:
         reading = Reading(path, self._counts[rank.index, path])
         self._counts[rank.index, path] += doubt is None
         return self._read(reading, unknown, name, default, doubt.outermost if doubt else None)
+
+    def take_from_caller(self, rank: Rank, value: Value, name: str) -> Value:
+        """What a made-up caller provides is each rank's own, but one input wherever the ranks first load it alike."""
+        symbol = sole_unknown(value)
+        if symbol and symbol.is_input and symbol.input is None and symbol.low != symbol.high:
+            path = tuple(rank.frame.path())
+            reading = Reading(path, self._counts[rank.index, path])
+            self._counts[rank.index, path] += 1
+            if reading in self.samples:
+                self.usage.taken.add(reading)
+                factor = self.samples.get(OTHER_RANKS if rank.index else FIRST_RANK, 1)
+                symbol.low = symbol.high = factor * self.samples[reading]
+            else:
+                symbol.input = self.unknown.setdefault(reading, Input([reading], name, is_stored=bool(name)))
+        return settled(value)
 
     def count_arguments(self, unknown: Value) -> Value:
         return self._read(ARGC, unknown, "argc", 1, None)

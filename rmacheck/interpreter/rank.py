@@ -169,7 +169,7 @@ class Rank:
 
     def _first_use(self, name: str) -> Block:
         definition = self.world.knowledge.program.variable(name)
-        is_known = definition is not None and (definition.is_constant or self.world.size is not None)
+        is_known = definition is not None and (definition.is_constant or self.world.is_program)
         fill: Fill = unknown_fill(is_input=True)
         if definition is not None and is_known:
             fill = ZERO_FILL if definition.is_zeroed else UNINITIALIZED_FILL

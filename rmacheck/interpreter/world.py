@@ -86,7 +86,7 @@ class World:
     has_operations: bool = False
     is_past_set_up: bool = False  # it has made an RMA call of a kind that no check of its inputs needs
     is_spread: bool = False  # each rank has a node of its own; otherwise all share one
-    has_asked_for_node: bool = False
+    is_client: bool = False  # the entry is a function, whose caller is made up and has set the globals to anything
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)
     block_ids: count[int] = field(default_factory=lambda: count(1))
@@ -97,3 +97,8 @@ class World:
     omitted: set[Location] = field(default_factory=set)  # those that were passed in iterations that were not run
     entered: set[Location] = field(default_factory=set)  # the functions that were called
     skipped: set[Skipped] = field(default_factory=set)
+
+    @property
+    def is_program(self) -> bool:
+        """Whether the run begins where the processes do."""
+        return self.size is not None and not self.is_client

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from rmacheck.ir.program import Function
+
+IS_USER = "rmacheck.is_user"  # the function by which a driver asks whether this rank makes the use of a life
 
 
 class Role(Enum):
@@ -46,6 +48,18 @@ class Life:
     is_alone: bool = True  # it runs as one rank among unknown others
     has_equal_inputs: bool = False  # all ranks are given the same arguments
 
+    @property
+    def methods(self) -> list[Method]:
+        return [*self.start, *filter(None, [self.use]), *self.end]
+
+
+class Proviso(NamedTuple):
+    """What a real caller may do that a made-up one has left out."""
+
+    only_errors_of: tuple[str, ...] | None = None  # the rules that count, where it may have skipped some set-up
+    stays_alone: bool = False  # it may have skipped what tells the ranks apart
+    is_partial: bool = False  # it knows only the functions of one file, and others can get at the window
+
 
 @dataclass(frozen=True, slots=True)
 class Owner:
@@ -55,6 +69,7 @@ class Owner:
     exposure: Exposure
     build: Callable[[Life], Function]
     can_run_on_all_ranks: bool = False  # the communicator that it is given can be made to hold them
+    is_partial: bool = False  # other files may have further methods
 
 
 @dataclass(frozen=True, eq=False, slots=True)

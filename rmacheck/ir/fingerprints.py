@@ -29,9 +29,8 @@ def fingerprint(value: object) -> Fingerprint:
     if not isinstance(value, Function):
         return _take(value)
     if (known := _OF_FUNCTIONS.get(value)) is None:
-        rules = value.only_errors_of and sorted(value.only_errors_of)  # a set's order differs between processes
-        parts = value.name, value.location, value.parameter_count, value.is_library, rules, value.locals, value.blocks
-        known = _OF_FUNCTIONS[value] = _take(parts)
+        parts = value.name, value.location, value.parameter_count, value.is_library, value.locals, value.blocks
+        known = _OF_FUNCTIONS[value] = _take((parts, value.proviso))
     return known
 
 

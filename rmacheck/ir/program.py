@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
-from rmacheck.ir.clients import Owner, Test
+from rmacheck.ir.clients import Owner, Proviso, Test
 from rmacheck.ir.instructions import Instruction, Terminator
 from rmacheck.ir.listing import Listing
 from rmacheck.model.findings import Skipped
@@ -43,7 +43,7 @@ class Function:
     locals: list[Variable]
     blocks: list[BasicBlock]
     is_library: bool = False  # rmacheck's own stand-in for a library: what it does is located at its caller
-    only_errors_of: frozenset[str] | None = None  # the rules that count in a made-up caller, which may skip some set-up
+    proviso: Proviso = Proviso()  # of a driver
 
     def instructions(self) -> Iterator[Instruction]:
         return (step for block in self.blocks for step in block.instructions)

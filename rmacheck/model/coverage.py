@@ -41,6 +41,7 @@ class Sight(IntEnum):
 
     FUNCTION = auto()  # a function on its own, which was given the window
     CREATION = auto()  # a function on its own, which made the window
+    CLIENT = auto()  # the same on all ranks, with a made-up caller
     PROGRAM = auto()
     WITNESS = auto()  # a program with numbers for the inputs that shape its windows
 

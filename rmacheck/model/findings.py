@@ -69,6 +69,7 @@ class Finding:
     depth: int = 0  # how many callers it takes to tell it from a call that is right
     detail: str = ""  # the values at fault, where another caller's would be another mistake
     given: tuple[tuple[str, int], ...] = ()  # the names and values of the inputs with which a run shows it
+    unless_called: Location | None = None  # it needs a made-up caller of the code here, and a real one may do better
     edits: tuple[Edit, ...] = ()  # what `help` says, if that was tried and is known as text
     evidence: object = field(default=None, compare=False, repr=False)  # its run, until a repair has been sought there
     witness: Witness | None = field(default=None, compare=False, repr=False)  # only where a picture is asked for

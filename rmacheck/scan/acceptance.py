@@ -50,7 +50,9 @@ def try_values(
         return None
     private = {each for guess in like.guesses.values() if guess.private_to for each in guess.inputs}
     others, bounds = {*private, *path.passed}, like.loop_bounds
-    steering = [each for each in path.tested if each not in others and not is_one_of_many(path, each)]
+    # Of a function's parameters, one that only steers may well be the number of the rank.
+    tested = () if exploration.task.is_client else path.tested
+    steering = [each for each in tested if each not in others and not is_one_of_many(path, each)]
     offered: dict[Input, Sequence[int]] = {
         each: [iterations, iterations + 1, iterations + 2] * (each in bounds) + _steering_values(path, each)
         for each in steering[:_MOST_INPUTS]

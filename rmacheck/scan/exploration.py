@@ -64,7 +64,7 @@ class Attempt:
     stacks: set[tuple[Location, ...]]  # the same, with their callers
     last_events: dict[tuple[int, tuple[Location, ...]], int]  # the position of each rank's last event at each
     fences: set[Location]
-    creations: set[Location]
+    creations: list[tuple[Location, ...]]  # with their callers
     steps: int
     analysed: set[Location]
     omitted: set[Location]
@@ -123,6 +123,8 @@ class Task(NamedTuple):
     witnesses: bool = False
     most_steps: float = math.inf  # of one run, whatever the budget allows
     is_only_caller: bool = False  # its file has no RMA call of its own
+    is_client: bool = False  # as in `World`
+    is_spread: bool = False
 
 
 class _Flip(NamedTuple):
@@ -305,7 +307,7 @@ class Exploration:
             if judgement.findings
             else {},
             {event.site.location for event in events if isinstance(event, Sync) and event.kind is SyncKind.FENCE},
-            {event.site.location for event in events if isinstance(event, WindowCreate)},
+            list(dict.fromkeys(event.site.stack for event in events if isinstance(event, WindowCreate))),
             world.steps,
             world.analysed,
             world.omitted,
@@ -331,6 +333,7 @@ class Exploration:
             limit = int(min(self.task.budget.for_run(self.size), self.task.most_steps))
             first_limit = limit if self._patience is None else self._patience - self.steps
             world = World(knowledge, self.size, choices, first_limit, limit)
+            world.is_client, world.is_spread = self.task.is_client, self.task.is_spread
             world.inputs = Inputs(self.samples, self._uses_defaults)
             world.window_memory.is_followed = self._follows_window_memory
             try:

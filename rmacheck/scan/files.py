@@ -103,7 +103,9 @@ class _Analysis:
         """Of the findings from `first` on, those that another way to build the unit lacks become undecided."""
         findings = self.result.findings
         for other, program in (read() for read in unit.other_readings if findings[first:]):
-            (control := _Analysis(self._written, self._options, self._recall)).run(with_drivers(other), program)
+            (control := _Analysis(self._written, self._options, self._recall)).run(
+                with_drivers(other, program), program
+            )
             shown = {finding.identity for finding in control.result.findings}
             for finding in (each for each in findings[first:] if each.identity not in shown):
                 findings.remove(finding)

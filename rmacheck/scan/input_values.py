@@ -35,6 +35,13 @@ class Path:
         found = inputs_behind(self._inputs.shapes)
         return [each for each in self.inputs if each in found]
 
+    @property
+    def has_switch(self) -> bool:
+        """Whether a size is computed from a comparison of an input, as in `n * (rank == 0)`."""
+        return bool(
+            inputs_behind(each.test[1] for each in behind(self._inputs.shapes, through_joins=True) if each.test)
+        )
+
     @cached_property
     def passed(self) -> list[Input]:
         """Those on which the arguments of its RMA calls depend."""

@@ -21,6 +21,7 @@ class FileResult:
     skipped: set[Skipped] = field(default_factory=set)
     coverage: Coverage = field(default_factory=Coverage)
     brackets: set[Bracket] = field(default_factory=set)
+    called: set[Location] = field(default_factory=set)  # places that a caller has led to, on its way to make a window
     sources: set[str] = field(default_factory=set)  # the files that it rests on, where the front end can tell
     programs: set[str] = field(default_factory=set)  # the analysed files that hold a main program
     steps: int = 0  # what its runs cost, in a measure that is the same on every machine
@@ -32,6 +33,7 @@ class FileResult:
         self.skipped |= other.skipped
         self.coverage.add(other.coverage)
         self.brackets |= other.brackets
+        self.called |= other.called
         self.sources |= other.sources
         self.programs |= other.programs
         self.steps += other.steps

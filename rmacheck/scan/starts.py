@@ -17,13 +17,14 @@ from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.brackets import shown_brackets
 from rmacheck.scan.budget import Budget
+from rmacheck.scan.clients import Client, is_worth_a_client, unless_called
 from rmacheck.scan.exploration import Exploration, Task
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import StartResult
 from rmacheck.scan.skeleton import skeleton_faults
 from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.witnesses import Witnesses
-from rmacheck.scan.world_sizes import across_sizes, explore_sizes, on_one_rank
+from rmacheck.scan.world_sizes import across_sizes, explore_sizes, on_one_rank, on_several_nodes
 
 _EVENTS_FOR_REPAIRS = 40_000  # that are judged for the findings of one start
 
@@ -68,6 +69,16 @@ class _Analysis:
         if not exploration.is_hopeless:
             known: set[Hashable] = {(rule, frozenset(stacks)) for rule, stacks in self._start.known}
             self._record([exploration], confirmed(exploration, known))
+            if self._options.ranks != 1 and is_worth_a_client(exploration):
+                self._run_client(Client(self._task(Scope.PROGRAM), exploration))
+
+    def _run_client(self, client: Client) -> None:
+        result = self.outcome.result
+        self._report(list(client.findings()))
+        result.coverage.add(client.coverage)
+        for exploration in client.explorations:
+            result.steps += exploration.steps
+            self._doubt(exploration, exploration.unconfirmed)
 
     def _task(self, scope: Scope) -> Task:
         start, options = self._start, self._options
@@ -97,33 +108,60 @@ class _Analysis:
         self.outcome.result.coverage.add(witnesses.coverage)
         if self._options.ranks is None:
             found += on_one_rank(explorations, found)
+        if spread := on_several_nodes(explorations, self.outcome.result.analysed):
+            found += self._only_on_several_nodes(spread, explorations)
         settled = {finding.identity for finding in found}
         for each in explorations:
             each.unconfirmed = {x: why for x, why in each.unconfirmed.items() if x.identity not in settled}
         return found
 
+    def _only_on_several_nodes(self, spread: Exploration, others: list[Exploration]) -> list[Finding]:
+        """Code that one node runs too may be meant for one."""
+        usual = {place for each in others for attempt in each.attempts for place in attempt.reached}
+        result, findings = self.outcome.result, []
+        result.analysed |= spread.analysed
+        result.steps += spread.steps
+        for attempt in spread.attempts:
+            for place, (sight, undecided) in attempt.coverage.places.items():
+                if place[1] not in usual:
+                    result.coverage.note(place, sight, undecided)
+        for finding in confirmed(spread, {key for each in others for x in each.attempts for key in x.findings}):
+            if not usual.issuperset((finding.location, *(note.location for note in finding.related))):
+                findings.append(replace(finding, message=f"{finding.message} (with each rank on its own node)"))
+        return findings
+
     def _record(self, explorations: list[Exploration], findings: Iterable[Finding]) -> None:
         result = self.outcome.result
-        if findings := self._counted(findings):
-            from rmacheck.advice.trials import advised  # a clean scan starts faster without it
-
-            findings = advised(findings, _EVENTS_FOR_REPAIRS)
-        result.findings += [replace(finding, message=finding.message + _given(finding)) for finding in findings]
+        findings = self._counted(findings)
+        if self._start.function.proviso.is_partial:
+            findings = [replace(unless_called(x, explorations[0]), severity=Severity.WARNING) for x in findings]
+        self._report(findings)
         for exploration in explorations:
             for attempt in exploration.attempts:
                 result.omitted |= attempt.omitted
                 result.skipped |= attempt.skipped
                 result.coverage.add(attempt.coverage)
+                result.called.update(place for stack in attempt.creations for place in stack[:-1])
             result.steps += exploration.steps
             result.brackets |= shown_brackets(exploration)
-            for finding in self._counted(exploration.unconfirmed):
-                reason = f"a fault ({finding.rule}) shows only if {exploration.unconfirmed[finding]}; {TRACE_IT}"
-                result.coverage.doubt(Undecided(finding.location, pages()[finding.rule].check, reason))
+            self._doubt(exploration, self._counted(exploration.unconfirmed))
             if exploration.is_incomplete:
                 result.skipped.add(Skipped(exploration.entry.location, "there are too many paths to follow them all"))
 
+    def _report(self, findings: list[Finding]) -> None:
+        if findings:
+            from rmacheck.advice.trials import advised  # a clean scan starts faster without it
+
+            findings = advised(findings, _EVENTS_FOR_REPAIRS)
+        self.outcome.result.findings += [replace(each, message=each.message + _given(each)) for each in findings]
+
+    def _doubt(self, exploration: Exploration, suspects: Iterable[Finding]) -> None:
+        for finding in suspects:
+            reason = f"a fault ({finding.rule}) shows only if {exploration.unconfirmed[finding]}; {TRACE_IT}"
+            self.outcome.result.coverage.doubt(Undecided(finding.location, pages()[finding.rule].check, reason))
+
     def _counted(self, findings: Iterable[Finding]) -> list[Finding]:
-        rules = self._start.function.only_errors_of
+        rules = self._start.function.proviso.only_errors_of
         return [each for each in findings if rules is None or (each.rule in rules and each.severity is Severity.ERROR)]
 
 

@@ -29,7 +29,10 @@ def survey(paths: Sequence[str], options: ScanOptions, tasks: Tasks) -> Report:
     for frontend, own in open_frontends(paths, options):
         work.add(frontend, own)
     total, seen = work.total, list(work.seen)
-    findings = [*total.findings, *work.closed_faults(paths)]
+    findings = [
+        *(each for each in total.findings if each.unless_called not in total.called),
+        *work.closed_faults(paths),
+    ]
     counted = [finding for finding in findings if not _paths_of(finding) <= options.excluded]
     report = Report(_merged(counted))
     account(report, seen, total, work.covered, options.has_project)

@@ -62,6 +62,10 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
+    if exploration.task.is_client:
+        # A made-up caller may break the rules for the arguments. But all ranks do have to meet in a creation.
+        needed = _needed(exploration, witness, finding, guesses)
+        return finding if all(other and not other.creations for other in needed.values()) else None
     is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
     if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
@@ -166,7 +170,8 @@ def _holds_all(guess: Guess, other: Attempt | None, witness: Attempt, finding: F
     ):
         return True  # the other side gives up
     places = _own_places(finding)
-    return places.isdisjoint(other.reached) and (len(places) > 1 or not witness.creations <= other.creations)
+    lacks_a_window = any(stack[0] not in other.reached for stack in witness.creations)
+    return places.isdisjoint(other.reached) and (len(places) > 1 or lacks_a_window)
 
 
 def _before(witness: Attempt, finding: Finding) -> list[Guess]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.interpreter.inputs import ARGC, Input
+from rmacheck.interpreter.inputs import ARGC, FIRST_RANK, OTHER_RANKS, Input
 from rmacheck.model.coverage import Coverage, Place, Sight
 from rmacheck.model.findings import Finding, Undecided
 from rmacheck.scan.acceptance import Trial, name_of, try_values
@@ -36,7 +36,10 @@ class Witnesses:
         self.coverage = Coverage()
 
     def findings(self) -> Iterator[Finding]:
-        for search in (self._with_defaults, self._at_limits, self._with_numbers):
+        is_client = self._explorations[0].task.is_client
+        for search in (
+            (self._with_numbers,) if is_client else (self._with_defaults, self._at_limits, self._with_numbers)
+        ):
             for finding in list(search()):
                 self._found.add(finding.location)
                 yield finding
@@ -139,6 +142,7 @@ class Witnesses:
         for suspect in suspects:
             shown = (each for each in self._trials if key_of(suspect) in each.attempt.findings)
             is_general = suspect in alive and len({tuple(each.values.get(x) for x in shaping) for each in shown}) > 1
+            is_general = is_general and _shows_if_uneven(suspect, trial)
             if (is_general or (has_defaults and suspect in alive)) and (
                 finding := weigh(trial.exploration, trial.attempt, suspect)
             ):
@@ -159,6 +163,8 @@ class Witnesses:
                 yield self._try(exploration, like, [rest], {each: own})
         for number in (exploration.size or _SMALL, *_OTHERS):
             yield self._try(exploration, like, [number])
+        for each in shaping if len(shaping) > 1 else ():
+            yield self._try(exploration, like, [_SMALL], {each: _OTHERS[-1]})
 
     def _decide(self, *rounds: Sequence[Attempt]) -> None:
         coverages = [Coverage() for _ in rounds]
@@ -182,6 +188,7 @@ def _covering(exploration: Exploration) -> Iterator[Attempt]:
         attempt
         for attempt in exploration.attempts
         if attempt.path and len(_shaping(attempt)) <= _MOST_SHAPING and not attempt.has_failed
+        if not (exploration.task.is_client and attempt.path.has_switch)
         if _shaping(attempt) or (attempt.omitted and attempt.loop_bounds)
     ]
     reached: set[Place] = set()
@@ -191,6 +198,16 @@ def _covering(exploration: Exploration) -> Iterator[Attempt]:
             return
         reached |= _open(best)
         yield best
+
+
+def _shows_if_uneven(suspect: Finding, trial: Trial) -> bool:
+    """The first rank may be meant to pass a function the size of all the data, and the others less or nothing."""
+    exploration = trial.exploration
+    if not exploration.task.is_client or trial.attempt.inputs.use_begins is not None:
+        return True
+    uneven = (exploration.with_inputs(factors) for factors in ({FIRST_RANK: _USUAL}, {OTHER_RANKS: 0}))
+    attempts = (each.attempt(trial.attempt.choices) for each in uneven)
+    return all(each and (each.has_failed or each.shows(suspect)) for each in attempts)
 
 
 def _shaping(attempt: Attempt) -> list[Input]:

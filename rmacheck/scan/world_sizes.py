@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 
 from rmacheck.catalogue.pages import pages
 from rmacheck.model.findings import Check, Finding, Severity
+from rmacheck.model.location import Location
 from rmacheck.scan.exploration import Exploration, key_of
 from rmacheck.scan.verdicts import clears, confirmed, weigh
 
@@ -106,6 +107,20 @@ def on_one_rank(explorations: list[Exploration], found: Iterable[Finding]) -> It
         is_own_error = suspect.severity is Severity.ERROR and not suspect.spans_ranks
         if is_new and is_own_error and (finding := weigh(alone, attempt, suspect)):
             yield replace(finding, message=f"{finding.message} (with 1 rank)")
+
+
+def on_several_nodes(explorations: list[Exploration], analysed: Collection[Location]) -> Exploration | None:
+    """The runs with a node for each rank, of a program that has RMA calls of its own for several nodes."""
+    first = explorations[0]
+    missed = first.task.wanted.difference(analysed)
+    if first.size == 1 or not missed or not any(each.inputs.has_asked_for_node for each in first.attempts):
+        return None
+    spread = Exploration(first.task._replace(wanted=missed, is_spread=True), first.size)
+    probe = spread.attempt({})
+    if probe is None or missed.isdisjoint(probe.analysed):
+        return None
+    spread.explore(is_repeat=True)
+    return spread if spread.suits_program else None
 
 
 def _sizes(explorations: list[Exploration]) -> str:

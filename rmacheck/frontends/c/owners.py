@@ -9,8 +9,8 @@ from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.text import NAME
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
-from rmacheck.ir.expressions import Unknown
 from rmacheck.ir.instructions import MpiCall
+from rmacheck.ir.lives import add_arguments, stages
 from rmacheck.ir.program import Function
 
 
@@ -54,17 +54,18 @@ class Class:
     def _build(self, life: Life) -> Function:
         """It is located at its last method, and so is not run where a program has reached that."""
         owner = self._node
-        stages = [self._methods[each] for each in (*life.start, *filter(None, [life.use]), *life.end)]
+        nodes = [self._methods[each] for each in life.methods]
 
         def emit_body(context: Context) -> None:
+            given = add_arguments(context.builder, sum(len(each.arguments) for each in nodes))
             this = context.declare(owner.name, owner.type)
-            for stage in stages:
+            for stage in map(self._methods.__getitem__, stages(context.builder, life)):
                 result = [context.declare("", stage.type.result)] if stage.type.result.is_object else []
-                arguments = (Unknown() for _ in stage.arguments)
+                arguments = (next(given) for _ in stage.arguments)
                 context.builder.call(context.location, self._symbols.function_name(stage), this, *result, *arguments)
 
         title = f"a use of {owner.name}::{life.use.name}" if life.use else f"the life of {owner.name}"
-        driver = self._program.function(self._symbols.generate(title, stages[-1].definition or stages[-1], emit_body))
+        driver = self._program.function(self._symbols.generate(title, nodes[-1].definition or nodes[-1], emit_body))
         assert driver is not None
         return driver
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from rmacheck.analysis.calls import CallGraph
 from rmacheck.frontends.c.linking import CProgram
 from rmacheck.frontends.c.owners import Class
+from rmacheck.frontends.c.structs import structs
 from rmacheck.frontends.c.symbols import Symbols
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.ir.program import Unit
@@ -30,6 +31,7 @@ def make_unit(
         for node in symbols.definitions
         if node.kind != Kind.VARIABLE and node.position and node.position.source.path in own
     }
+    nodes = {}
     for node in (each for each in distinct.values() if changed is None or each.name in changed or each.name == "main"):
         name = symbols.function_name(node)
         function = program.function(name) if node.name == "main" or program.may_reach_rma(name) else None
@@ -39,6 +41,7 @@ def make_unit(
             unit.programs.append(function)
         elif reach.has_rma(function):
             unit.entries.append(function)
+            nodes[function] = node
             if node.kind == Kind.DESTRUCTOR and node.owner:
                 unit.owners.append(Class(node.owner, symbols, program).as_owner())
     # One macro, as that of a test, may define several functions. The outermost runs the others.
@@ -46,5 +49,6 @@ def make_unit(
     unit.entries = [each for each in unit.entries if each not in inner]
     lambdas = filter(None, map(program.function, symbols.lambdas))
     unit.entries += (each for each in lambdas if each.location.path in own and reach.has_rma(each))
+    unit.owners += () if unit.programs else structs(nodes, symbols, program, reach)
     unit.has_main = bool(unit.programs)
     return unit

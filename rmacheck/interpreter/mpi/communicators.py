@@ -124,7 +124,7 @@ def split_by_color(call: Invocation) -> Steps[Outputs]:
 def split_by_node(call: Invocation) -> Steps[Outputs]:
     rank, color = call.rank, call.value("split_type")
     if color == MPI["COMM_TYPE_SHARED"]:
-        rank.world.has_asked_for_node = True
+        rank.world.inputs.usage.has_asked_for_node = True
         color = rank.index if rank.world.is_spread else 0
     elif color != MPI["UNDEFINED"]:
         color = rank.symbols.fresh()

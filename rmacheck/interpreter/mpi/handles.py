@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
 from rmacheck.api.constants import DATATYPES, HANDLES, MPI
 from rmacheck.interpreter.mpi.escapes import beware_of_aliases, escape_window
 from rmacheck.interpreter.mpi.invocation import Invocation
@@ -13,6 +16,9 @@ from rmacheck.model.events import InvalidWindowUse
 from rmacheck.model.handles import Communicator, HandleState, TypeUse, Window
 from rmacheck.model.location import Spelling
 from rmacheck.model.numbers import Affine
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
 
 _PREDEFINED_TYPES = {DATATYPES[name]: TypeUse(layout) for name, layout in PREDEFINED.items()}
 _COMMS = HANDLES["COMM"]
@@ -33,11 +39,20 @@ def comm_named(call: Invocation, handle: Value) -> Comm:
     elif handle == _COMMS["COMM_WORLD"] and world.size is not None:
         members = tuple(range(world.size))
         comm = Comm(Communicator(world.network.identity("world"), members, is_world=True), rank.index, world.size)
+    elif world.is_client and (symbol := sole_unknown(handle)) and symbol.is_input and not rank.mpi.was_given_all_ranks:
+        comm = of_all_ranks(rank, "given")
     else:
         comm = unknown_comm(call, is_world=handle == _COMMS["COMM_WORLD"])
     if isinstance(handle, int | Affine):
         rank.mpi.adopt(handle, comm)
     return comm
+
+
+def of_all_ranks(rank: Rank, key: Hashable) -> Comm:
+    """All ranks take part in a test or in the life of an object, so the first communicator given to it holds them."""
+    size = rank.world.size or 1
+    rank.mpi.was_given_all_ranks = True
+    return Comm(Communicator(rank.world.network.identity(key), tuple(range(size))), rank.index, size)
 
 
 def unknown_comm(call: Invocation, *, is_world: bool = False, is_inter: bool = False) -> Comm:

@@ -29,7 +29,7 @@ def tell_state(call: Invocation) -> Outputs:
     objects = call.rank.mpi
     if call.spec.base == "Finalized":
         return {"flag": int(objects.is_finalized)}
-    is_known = objects.is_initialized or (call.rank.world.size is not None and not objects.has_run_unseen_code)
+    is_known = objects.is_initialized or (call.rank.world.is_program and not objects.has_run_unseen_code)
     return {"flag": int(objects.is_initialized)} if is_known else {}
 
 

@@ -12,19 +12,18 @@ from rmacheck.api.calls import BRACKETS, CALLS
 from rmacheck.api.signature import Kind
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
 
-_EPOCH_RULES = frozenset({"epoch-not-closed", "lock-not-held", "no-sync", "sync-conflict"})
-_SIZE_RULES = frozenset({"out-of-bounds"})
+_EPOCH_RULES = ("epoch-not-closed", "lock-not-held", "no-sync", "sync-conflict")
+_SIZE_RULES = ("out-of-bounds",)
 _LOCKS = {"Win_lock": "Win_unlock", "Win_lock_all": "Win_unlock_all"}
 _PASSIVE = frozenset({*_LOCKS, *_LOCKS.values(), *(name for name in CALLS if name.startswith("Win_flush"))})
 _ACTIVE = frozenset({"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait", "Win_test", "Win_free"})
 
 
-def lives(owner: Owner) -> Iterator[tuple[Life, frozenset[str] | None]]:
+def lives(owner: Owner) -> Iterator[tuple[Life, tuple[str, ...] | None]]:
     """Each with the rules whose errors count in it, or None if all findings do."""
     if not (start := _start(owner)):
         return
-    # A method that creates the window later may need others before it, which would tell the ranks apart.
-    is_alone = not owner.can_run_on_all_ranks or any(each.role is Role.PUBLIC for each in start)
+    is_alone = not owner.can_run_on_all_ranks or is_made_late(start)
     end = _end(owner, start)
     others = [each for each in owner.methods if each not in (*start, *end)]
     public = [each for each in others if each.role is Role.PUBLIC and "Win_free" not in each.calls]
@@ -34,7 +33,7 @@ def lives(owner: Owner) -> Iterator[tuple[Life, frozenset[str] | None]]:
     chosen = [Life(start, end=end, is_alone=is_alone)] if end or not is_alone else []
     # A block that opens an epoch on an older window says nothing of which methods belong inside it.
     if is_stateless and not any(each.role is Role.ENTER and not _creates(each) for each in start):
-        chosen += (Life(start, each, is_alone=is_alone) for each in _uses(owner, public, others))
+        chosen += (Life(start, each, is_alone=is_alone) for each in _uses(owner, start, public, others))
     for life in chosen:
         # A destructor has to suit any state. Other methods may expect some that a step left out would have made.
         is_sure = not is_alone or any(each.role is Role.DESTRUCTOR for each in life.end)
@@ -42,6 +41,11 @@ def lives(owner: Owner) -> Iterator[tuple[Life, frozenset[str] | None]]:
     # Each rank has its own arguments, since they may tell it from the others. But sizes may well be the same.
     if not is_alone and any(each.has_inputs for each in start):
         yield from ((replace(life, has_equal_inputs=True), _SIZE_RULES) for life in chosen[1:] or chosen)
+
+
+def is_made_late(start: Sequence[Method]) -> bool:
+    """A method that creates the window later may need others before it, which would tell the ranks apart."""
+    return any(each.role is Role.PUBLIC for each in start)
 
 
 def _start(owner: Owner) -> list[Method]:
@@ -67,14 +71,17 @@ def _end(owner: Owner, start: Sequence[Method]) -> list[Method]:
     return freeing(Role.DESTRUCTOR)
 
 
-def _uses(owner: Owner, public: Sequence[Method], others: Sequence[Method]) -> list[Method]:
+def _uses(owner: Owner, start: Sequence[Method], public: Sequence[Method], others: Sequence[Method]) -> list[Method]:
     """The methods that one rank can call, and that find the epochs as the start left them."""
     public = [each for each in public if not each.is_helper or not each.calls.isdisjoint(_LOCKS)]
     if owner.exposure is Exposure.SEALED and all(map(_only_operates, others)):
         return [each for each in public if _calls_any(each, Kind.OPERATION)]
+    passive = [each for each in public if each.calls & _PASSIVE and not each.is_collective]
     if owner.exposure is Exposure.UNUSED:
-        return [each for each in public if each.calls & _PASSIVE and not each.is_collective]
-    return []
+        return passive
+    # Where a caller may open epochs, only those that need none from it.
+    is_locked = any("Win_lock_all" in each.calls and "Win_unlock_all" not in each.calls for each in start)
+    return [each for each in passive if is_locked == each.calls.isdisjoint(_LOCKS) and _calls_any(each, Kind.OPERATION)]
 
 
 def _leaves_no_epoch(method: Method) -> bool:

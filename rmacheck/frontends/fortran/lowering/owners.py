@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.fortran.lowering import designators, lifetimes
-from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.syntax.outline import Scope
 from rmacheck.frontends.fortran.syntax.text import squeezed, words
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
 from rmacheck.ir.instructions import MpiCall, Store
+from rmacheck.ir.lives import add_arguments, stages
 from rmacheck.ir.program import Function
 
 if TYPE_CHECKING:
@@ -120,20 +120,21 @@ class _Type:
     def _build(self, life: Life) -> Function:
         """It is located at its last method, and so is not run where a program has reached that."""
         program, name = self._program, self._definition.name
-        stages = [self._methods[each] for each in (*life.start, life.use, *life.end) if each in self._methods]
+        procedures = [self._methods[each] for each in life.methods if each in self._methods]
         context = Context(
-            program, stages[-1], f"a use of {name}%{life.use.name}" if life.use else f"the life of {name}"
+            program, procedures[-1], f"a use of {name}%{life.use.name}" if life.use else f"the life of {name}"
         )
+        given = add_arguments(context.builder, sum(len(each.dummies) for each in procedures))
         symbol = Symbol(name, self._module, self._definition.head, f"type({name})")
         context.addresses[symbol] = context.builder.add_local(program.variable_for(symbol))
         lifetimes.begin(context, place := designators.variable(context, symbol))
-        for stage in stages:
+        for stage in filter(None, map(self._methods.get, stages(context.builder, life))):
             own = self._objects[stage]
-            arguments = (place.address if dummy == own.key else UNKNOWN for dummy in stage.dummies)
+            arguments = (place.address if dummy == own.key else next(given) for dummy in stage.dummies)
             result = context.call(program.name_of(stage), *arguments)
             if own.has("result"):
                 context.emit(Store(context.location, place.address, result, place.type.ir))
-        return context.builder.finish((stages[-1].end or stages[-1].head).location, is_library=True)
+        return context.builder.finish((procedures[-1].end or procedures[-1].head).location, is_library=True)
 
 
 def _named_in(caller: Scope, names: Mapping[Scope, set[str]]) -> list[Scope]:
