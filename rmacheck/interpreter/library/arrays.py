@@ -12,7 +12,7 @@ from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Value
 
-MOST_ITEMS = 64  # of an array that is gone through
+MOST_SCANNED = 64  # of an array that is gone through
 
 _SEARCHES: dict[Value, Callable[[list[float], float], int]] = {
     "find": lambda items, wanted: [*items, wanted].index(wanted),
@@ -29,7 +29,7 @@ def items_at(rank: Rank, address: Value, size: Value, count: Value) -> list[Valu
     at, count = rank.heap.pointer(address), settled(count)
     if count == 0:
         return []
-    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > MOST_ITEMS:
+    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > MOST_SCANNED:
         return None
     items = [rank.heap.load(at + index * size, size) for index in range(count)]
     return None if UNINITIALIZED in items else items

@@ -8,10 +8,10 @@ from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled, sole_unknown
 from rmacheck.interpreter.values import Pointer, Value
 
-MOST_ITEMS = 32  # a larger container is data, whose items are left unknown
+MOST_NODES = 32  # a larger container is data, whose items are left unknown
 
 _NEXT, _KEY, _SECOND_KEY = 0, 16, 24  # as in `cxx/nodes.hpp`
-_MOST_REMEMBERED = 2 * MOST_ITEMS
+_MOST_REMEMBERED = 2 * MOST_NODES
 
 _Order = tuple[int, int | str, int]
 
@@ -25,7 +25,7 @@ def _ring(start: Value) -> list[Pointer]:
     """The nodes from this one on. Empty unless all are known."""
     nodes: list[Pointer] = []
     node: Value | None = start
-    while isinstance(node, Pointer) and node.offset == 0 and len(nodes) <= MOST_ITEMS:
+    while isinstance(node, Pointer) and node.offset == 0 and len(nodes) <= MOST_NODES:
         if nodes and node == start:
             return nodes
         if not isinstance(_field(node, _SECOND_KEY), int | str | Pointer):  # it is forgotten with the node's item
@@ -71,7 +71,7 @@ def can_change(rank: Rank, call: LibraryCall) -> Value:
     """Whether a node can be linked or unlinked at a place, and that surely happens."""
     nodes, doubt = _ring(call.arguments[0]), rank.heap.doubt
     is_sure = bool(nodes) and (doubt is None or nodes[0].block.born >= doubt.since)
-    return int(is_sure and call.arguments[1] in nodes and len(nodes) <= MOST_ITEMS)
+    return int(is_sure and call.arguments[1] in nodes and len(nodes) <= MOST_NODES)
 
 
 @model("__rmacheck_seek", does=Behaviour.SEARCHES)

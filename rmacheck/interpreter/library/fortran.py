@@ -10,7 +10,7 @@ from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.library import reading
-from rmacheck.interpreter.library.arrays import MOST_ITEMS, items_at
+from rmacheck.interpreter.library.arrays import MOST_SCANNED, items_at
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import is_uniform, may_be_shared, settled
@@ -193,7 +193,7 @@ def map_items(rank: Rank, call: LibraryCall) -> Value:
     """Each operand is an address with an item's size, or a scalar with 0."""
     operator, count, target, size, *operands = call.arguments
     at, count = rank.heap.pointer(target), settled(count)
-    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > MOST_ITEMS:
+    if at is None or not isinstance(size, int) or not isinstance(count, int) or count > MOST_SCANNED:
         return 0
     given = zip(operands[::2], operands[1::2], strict=True)
     left, right = (items_at(rank, each, width, count) if width else [each] * count for each, width in given)
