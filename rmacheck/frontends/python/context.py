@@ -33,6 +33,7 @@ class Handlers:
     block: int
     exception: Local
     expected: frozenset[str] = frozenset()  # the names of the errors that they wait for
+    awaited: frozenset[str] = frozenset()  # those that may also come from callees
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,7 @@ class Context:
         self.effects = effects
         self.deferral = deferral
         self.is_deferred = False  # the code runs later than it is written
+        self.awaited: frozenset[str] = frozenset()  # the built-in errors that its callers have handlers for
         self.window_calls = window_calls
         self.location = self.module.location(scope.node)
         self.builder = FunctionBuilder(scope.name, self.location)

@@ -6,9 +6,8 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from rmacheck.frontends.python import syntax
+from rmacheck.frontends.python import failures, syntax
 from rmacheck.frontends.python.context import Cleanup, Context, Loop
-from rmacheck.frontends.python.failures import is_tried, throw_if_by_zero, throw_if_missing, throw_if_raised
 from rmacheck.frontends.python.scopes import Scope
 from rmacheck.frontends.python.truths import is_truth
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
@@ -69,9 +68,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Attribute(value=owner, attr=name):
             return context.intrinsic("getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
-            place = _used(context, owner), _used(context, index)
-            throw_if_missing(context, *place)
-            return context.intrinsic("getitem", *place, texts=[text(node)])
+            return failures.subscript(context, _used(context, owner), _used(context, index), [text(node)])
         case ast.Slice():
             return _operate(context, "slice", [], [node.lower, node.upper, node.step])
         case ast.Call():
@@ -86,7 +83,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
             ast.BinOp(left=left, op=operator, right=right) | ast.Compare(left=left, ops=[operator], comparators=[right])
         ):
             sign, sides = OPERATORS[type(operator)], (_used(context, left), _used(context, right))
-            throw_if_by_zero(context, sign, *sides)
+            failures.throw_if_by_zero(context, sign, *sides)
             return context.intrinsic("binary", sign, *sides, texts=[text(left), text(right)])
         case ast.Compare():
             return _chain(context, node)
@@ -346,13 +343,7 @@ def _call(context: Context, node: ast.Call) -> Expression:
         case _:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
-    texts.insert(0, context.module.text(node.func))
-    may_fail = is_tried(context, node)
-    if not (may_fail or (context.sees_exceptions and context.effects.may_raise(node.func))):
-        return context.intrinsic("call", callee, shape, *values, texts=texts)
-    result = context.intrinsic("attempt_built_in" if may_fail else "attempt", callee, shape, *values, texts=texts)
-    throw_if_raised(context, result)
-    return result
+    return failures.call(context, node, [callee, shape, *values], [context.module.text(node.func), *texts])
 
 
 def _shows_truth(context: Context, node: ast.expr) -> bool:
@@ -376,10 +367,13 @@ def _is_suspended(context: Context, scope: Scope) -> bool:
 def _kind_of(context: Context, scope: Scope) -> str:
     if scope.is_generator:
         return "coroutine" if _is_suspended(context, scope) else "generator"
+    if "abstractmethod" in syntax.decorators_of(scope.node):
+        return "abstract"
     match syntax.body_of(scope.node):
-        case [ast.Raise()] | [ast.Expr(value=ast.Constant()), ast.Raise()] if scope.owner:
-            return "abstract"
-    return "abstract" if "abstractmethod" in syntax.decorators_of(scope.node) else "function"
+        case [ast.Raise(exc=error)] | [ast.Expr(value=ast.Constant()), ast.Raise(exc=error)] if scope.owner:
+            if (syntax.called_name(error) or syntax.last_name(error)) in ("NotImplementedError", "NotImplemented"):
+                return "unimplemented"
+    return "function"
 
 
 def signature_of(context: Context, node: syntax.Callable) -> str:

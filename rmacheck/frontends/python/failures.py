@@ -1,12 +1,18 @@
-"""Leads the errors of Python's own operations to the handlers that wait for them."""
+"""Leads the errors of Python's own operations to the handlers that wait for them.
+
+Only code under such a handler tests for an error. So a function that is called there is lowered once more, for the
+errors that its callers await.
+"""
 
 from __future__ import annotations
 
 import ast
+import builtins
+from collections.abc import Sequence
 
 from rmacheck.frontends.python.context import Context, Handlers
 from rmacheck.frontends.python.syntax import last_name
-from rmacheck.ir.expressions import Expression
+from rmacheck.ir.expressions import Constant, Expression
 
 _LOOKUP = frozenset({"KeyError", "IndexError", "LookupError"})
 _DIVISION = frozenset({"ZeroDivisionError", "ArithmeticError"})
@@ -18,37 +24,70 @@ _OF_CALLS = {
     "remove": _LOOKUP | {"ValueError"},
 }
 _ALL = _DIVISION.union(*_OF_CALLS.values())
+_AWAITABLE = _ALL | {"NotImplementedError"}
 
 
-def expected_by(node: ast.Try | ast.TryStar) -> frozenset[str]:
-    """A handler for everything counts only around one simple statement. Around more, it is a last resort."""
+def handlers_of(context: Context, node: ast.Try | ast.TryStar, block: int) -> Handlers:
+    """A handler for everything counts only around one simple statement. Around more, it is a last resort.
+
+    So it is to the callees of a statement that communicates, which may be the whole program.
+    """
     parts = (part for each in node.handlers for part in ast.walk(each.type or ast.Name("Exception")))
     names = frozenset(map(last_name, parts))
-    is_test = len(node.body) == 1 and not hasattr(node.body[0], "body")
-    return _ALL if is_test and names & {"Exception", "BaseException"} else names
+    expected = awaited = names & _AWAITABLE
+    if len(node.body) == 1 and not hasattr(node.body[0], "body") and names & {"Exception", "BaseException"}:
+        expected |= _ALL
+        awaited = awaited if context.effects.communicates(node.body) else expected
+    return Handlers(block, context.new_variable(), expected, awaited)
 
 
 def _expects(context: Context, errors: frozenset[str]) -> bool:
-    return any(isinstance(each, Handlers) and each.expected & errors for each in context.enclosing)
+    is_local = any(isinstance(each, Handlers) and each.expected & errors for each in context.enclosing)
+    return is_local or not errors.isdisjoint(context.awaited)
 
 
-def is_tried(context: Context, call: ast.Call) -> bool:
-    errors = _OF_CALLS.get(last_name(call.func))
-    return errors is not None and _expects(context, errors)
+def _awaited(context: Context) -> str:
+    """What callees are to test for."""
+    local = (each.awaited for each in context.enclosing if isinstance(each, Handlers))
+    return " ".join(sorted(context.awaited.union(*local)))
 
 
-def throw_if_raised(context: Context, result: Expression) -> None:
-    with context.when(context.intrinsic("has_raised", result)):
-        context.throw(result)
+def _is_built_in(context: Context, callee: ast.expr) -> bool:
+    if not isinstance(callee, ast.Name) or not hasattr(builtins, callee.id):
+        return False
+    return not context.scope.holder_of(callee.id) and callee.id not in context.scopes.globals
 
 
-def throw_if_missing(context: Context, owner: Expression, index: Expression) -> None:
-    """Under a handler for that, a subscript serves to test for a key."""
-    if _expects(context, _LOOKUP):
-        throw_if_raised(context, context.intrinsic("lookup_error", owner, index))
+def call(context: Context, node: ast.Call, operands: Sequence[Expression | str], texts: Sequence[str]) -> Expression:
+    awaited = _awaited(context)
+    if _expects(context, _OF_CALLS.get(last_name(node.func), frozenset())):
+        return _checked(context, context.intrinsic("attempt_built_in", awaited, *operands, texts=texts))
+    may_fail = awaited and node not in context.window_calls and not _is_built_in(context, node.func)
+    if may_fail or (context.sees_exceptions and context.effects.may_raise(node.func)):
+        return _checked(context, context.intrinsic("attempt", awaited, *operands, texts=texts))
+    return context.intrinsic("call", *operands, texts=texts)
+
+
+def subscript(
+    context: Context, owner: Expression, index: Expression, texts: Sequence[str] = (), *, deletes: bool = False
+) -> Expression:
+    """Under a handler for that, it serves to test for a key."""
+    if not _expects(context, _LOOKUP):
+        return context.intrinsic("delitem" if deletes else "getitem", owner, index, texts=texts)
+    operands = _awaited(context), Constant(int(deletes)), owner, index
+    return _checked(context, context.intrinsic("attempt_subscript", *operands, texts=texts))
 
 
 def throw_if_by_zero(context: Context, operator: str, left: Expression, right: Expression) -> None:
     if operator in ("/", "//", "%") and _expects(context, _DIVISION):
         with context.when(context.intrinsic("divides_by_zero", left, right), "the division fails"):
-            context.throw(context.load_name("ZeroDivisionError"))
+            _checked(context, context.intrinsic("division_error"))
+
+
+def _checked(context: Context, result: Expression) -> Expression:
+    if context.awaited and not context.sees_exceptions:
+        context.intrinsic("pass_error", result)  # with no branch, loops keep their shape
+    else:
+        with context.when(context.intrinsic("has_failed" if context.awaited else "has_raised", result)):
+            context.throw(result)
+    return result

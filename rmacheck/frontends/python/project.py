@@ -31,7 +31,10 @@ _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\
 
 
 class Project:
-    """Names are a module's key, a colon, and a qualified name within it."""
+    """Names are a module's key, a colon, and a qualified name within it.
+
+    After that, `<awaiting A B>` asks for the form of a function that tests for these errors.
+    """
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.modules = Modules(paths)
@@ -154,11 +157,14 @@ class Project:
     def function(self, name: str) -> Function | None:
         key, colon, _ = name.rpartition(":")
         scopes = self.scopes(key) if colon else None
-        scope = scopes.named(name.removesuffix("<footprint>")) if scopes else None
-        if scopes and scope and scope.name == name:
+        plain, _, errors = name.partition("<awaiting ")
+        scope = scopes.named(plain.removesuffix("<footprint>")) if scopes else None
+        if scopes and scope and scope.name == plain:
             self.used.add(scopes.mentions.of[scope.node].outermost)
             if name not in self._functions:
-                self._functions[name] = lower_function(self.context(scope, scopes))
+                context = self.context(scope, scopes)
+                context.awaited = frozenset(errors.removesuffix(">").split())
+                self._functions[name] = lower_function(context)
         elif scopes and scope and name not in self._functions:
             self._functions[name] = lower_footprint(self, scopes, scope)
         return self._functions.get(name)

@@ -18,7 +18,7 @@ from rmacheck.frontends.python.expressions import (
     iterate,
     signature_of,
 )
-from rmacheck.frontends.python.failures import expected_by, throw_if_by_zero, throw_if_missing
+from rmacheck.frontends.python.failures import handlers_of, subscript, throw_if_by_zero
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
@@ -224,8 +224,7 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
             context.intrinsic("setattr", owner, name, updated(context.intrinsic("getattr", owner, name)))
         case ast.Subscript(value=inner, slice=index):
             place = evaluate(context, inner), evaluate(context, index)
-            throw_if_missing(context, *place)
-            result = updated(context.intrinsic("getitem", *place, texts=texts))
+            result = updated(subscript(context, *place, texts))
             context.intrinsic("setitem", *place, result, texts=texts)
 
 
@@ -236,7 +235,7 @@ def _delete(context: Context, target: ast.expr) -> None:
         case ast.Attribute(value=owner, attr=name):
             context.intrinsic("delattr", evaluate(context, owner), name)
         case ast.Subscript(value=owner, slice=index):
-            context.intrinsic("delitem", evaluate(context, owner), evaluate(context, index))
+            subscript(context, evaluate(context, owner), evaluate(context, index), deletes=True)
         case ast.Tuple(elts=targets) | ast.List(elts=targets):
             for each in targets:
                 _delete(context, each)
@@ -330,7 +329,7 @@ def _try_except(context: Context, node: ast.Try | ast.TryStar) -> None:
         _block(context, node.body)
         return
     first, after = context.new_blocks(2)
-    handlers = Handlers(first, context.new_variable(), expected_by(node))
+    handlers = handlers_of(context, node, first)
     if any(part in context.window_calls for part in evaluated(node.handlers)):
         with context.when(context.intrinsic("may_be_interrupted"), "an exception is raised"):
             context.write(handlers.exception, context.intrinsic("interrupt"))

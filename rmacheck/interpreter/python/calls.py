@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from typing import TypeVar
 
 from rmacheck.interpreter.python import (
     attributes,
@@ -40,6 +41,8 @@ from rmacheck.model.numbers import Affine
 # Deriving from these gives an instance no state or behaviour that matters here.
 _INERT_BASES = ("builtins.object", "abc.", "typing.", "contextlib.")
 _INERT_SUFFIXES = ("TestCase", "Error", "Exception", "Warning", "StopIteration")
+
+_Result = TypeVar("_Result")
 
 
 class Raised(Interruption):
@@ -80,19 +83,25 @@ def _call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]
 
 
 @intrinsic("attempt")
-def attempt_call(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value]:
-    return attempt(py, _call(py, callee, shape, *values))
+def attempt_call(py: Python, awaited: str, callee: Value, shape: str, *values: Value) -> Steps[Value]:
+    return attempt(py, _call(py, callee, shape, *values), awaited)
 
 
-def attempt(py: Python, steps: Steps[Value]) -> Steps[Value]:
+def attempt(py: Python, steps: Steps[_Result], awaited: str = "") -> Steps[_Result | Thrown]:
     """Their result, or what they have thrown."""
     py.catchers.append(py.rank.summary)
+    outer = py.awaited.get(frame := py.rank.frame)
+    py.awaited[frame] = awaited
     try:
         return (yield from steps)
     except Raised as raised:
         return raised.thrown
     finally:
         py.catchers.pop()
+        if outer is None:
+            del py.awaited[frame]
+        else:
+            py.awaited[frame] = outer
 
 
 @intrinsic("decorate")
@@ -143,7 +152,7 @@ def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
         callee = callee.callee
     if isinstance(callee, Affine):
         py.rank.insist_on(callee)
-    if isinstance(callee, Function) and callee.signature.kind != "abstract":
+    if isinstance(callee, Function) and not _is_abstract(py, callee):
         return (yield from _run(py, callee, arguments))
     if isinstance(callee, Class):
         if callee.metaclass and (maker := callee.metaclass.find("__call__")):
@@ -158,6 +167,13 @@ def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
     return unseen.call_unknown(py, callee, arguments)
 
 
+def _is_abstract(py: Python, function: Function) -> bool:
+    """Whether it stands for a subclass's method, which is not known."""
+    if function.signature.kind == "unimplemented":
+        return "NotImplementedError" not in py.awaited.get(py.rank.frame, "")
+    return function.signature.kind == "abstract"
+
+
 def apply(py: Python, callee: Value, *positional: Value) -> Steps[Value]:
     return call(py, callee, Arguments(positional))
 
@@ -166,7 +182,11 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
     values = _bind(py, function, arguments)
     if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
         return result
-    code = py.rank.world.knowledge.program.function(function.name)
+    # What a generator raises comes out where it is used, not here.
+    awaited = py.awaited.get(py.rank.frame) if function.signature.kind == "function" else None
+    code = py.rank.world.knowledge.program.function(
+        f"{function.name}<awaiting {awaited}>" if awaited else function.name
+    )
     if code is None or values is None:
         return unseen.call_unknown(py, function, arguments)
     steps = py.rank.call(code, [*function.cells, *values])

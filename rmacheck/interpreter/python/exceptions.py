@@ -41,6 +41,23 @@ def _has_raised(py: Python, result: Value) -> Value:
     return int(isinstance(result, Thrown))
 
 
+@intrinsic("has_failed")
+def _has_failed(py: Python, result: Value) -> Value:
+    """For an error that a caller awaits. A summary would drop the path that leads there."""
+    if isinstance(result, Thrown):
+        py.insist_on_path()
+    return _has_raised(py, result)
+
+
+@intrinsic("pass_error")
+def _pass_error(py: Python, result: Value) -> Value:
+    if isinstance(result, Thrown):
+        if py.catchers[-1] is not py.rank.summary:
+            py.insist_on_path()
+        pass_on(py, result)
+    return result
+
+
 @intrinsic("may_be_interrupted")
 def _may_be_interrupted(py: Python) -> Value:
     """Only a function that is analysed on its own runs the handlers for exceptions that nothing is seen to raise."""

@@ -13,14 +13,14 @@ from rmacheck.model.numbers import Affine
 
 
 @intrinsic("attempt_built_in")
-def _attempt_built_in(py: Python, callee: Value, shape: str, *values: Value) -> Steps[Value] | Value:
+def _attempt_built_in(py: Python, awaited: str, callee: Value, shape: str, *values: Value) -> Steps[Value] | Value:
     function, first = (callee.callee, callee.first) if isinstance(callee, Partial) else (callee, ())
     if isinstance(function, External) and "=" not in shape and "*" not in shape:
         if function.name == "builtins.next" and len(values) == 1 and not first:
-            return calls.attempt_call(py, callee, "_ _", *values, Thrown(STOP_ITERATION))
+            return calls.attempt_call(py, awaited, callee, "_ _", *values, Thrown(STOP_ITERATION))
         if error := _error_of(py, function.name.rpartition(".")[2], [*map(settled, (*first, *values))]):
             return Thrown(External(error))
-    return calls.attempt_call(py, callee, shape, *values)
+    return calls.attempt_call(py, awaited, callee, shape, *values)
 
 
 def _error_of(py: Python, name: str, operands: Sequence[Value]) -> str | None:
@@ -54,3 +54,8 @@ def _is_number(text: str, kind: type[int | float]) -> bool:
 def _divides_by_zero(py: Python, left: Value, right: Value) -> Value:
     """It is never sure: NumPy's integers, which raise nothing, look like Python's here."""
     return py.either() if isinstance(left, int | float | Affine) and settled(right) == 0 else 0
+
+
+@intrinsic("division_error")
+def _division_error(py: Python) -> Value:
+    return Thrown(External("builtins.ZeroDivisionError"))

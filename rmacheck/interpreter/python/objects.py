@@ -189,7 +189,7 @@ class Module(Object):
 
 @dataclass(frozen=True, slots=True)
 class Signature:
-    kind: str  # `function`, `abstract`, `generator` (run at once) or `coroutine` (run item by item)
+    kind: str  # `function`, `abstract`, `unimplemented`, `generator` (run at once) or `coroutine` (run item by item)
     communicates: bool
     parameters: tuple[str, ...]  # in the order of the IR function's, the collecting ones with their stars
     positional: tuple[str, ...]

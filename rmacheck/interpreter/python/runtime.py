@@ -19,6 +19,7 @@ from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
 from rmacheck.model.numbers import Affine, Number
 
 if TYPE_CHECKING:
+    from rmacheck.interpreter.frames import Frame
     from rmacheck.interpreter.python.program_inputs import Option
     from rmacheck.interpreter.rank import Rank
     from rmacheck.interpreter.summary import Summary
@@ -85,6 +86,7 @@ class Python:
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
+        self.awaited: dict[Frame, str] = {}  # the built-in errors that each frame awaits of its running call
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
         self.is_closing = False  # the generator that was resumed last is to end where it waits
         self.at_exit: list[Value] = []

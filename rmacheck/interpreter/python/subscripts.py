@@ -58,15 +58,18 @@ def _get_quickly(py: Python, owner: Value, index: Value) -> Steps[Value | None] 
     return get_item(py, owner, index)
 
 
-@intrinsic("lookup_error")
-def _lookup_error(py: Python, owner: Value, index: Value) -> Value:
-    """What a subscript is known to raise, or `None`."""
-    if isinstance(owner, Dictionary) and owner.factory is None and dictionaries.lacks(owner, index):
+@intrinsic("attempt_subscript")
+def _attempt(py: Python, awaited: str, deletes: int, owner: Value, index: Value) -> Steps[Value | None] | Value:
+    if isinstance(owner, Dictionary) and (deletes or owner.factory is None) and dictionaries.lacks(owner, index):
         return Thrown(External("builtins.KeyError"))
     items, at = exact_items(owner), settled(index)
     if items is not None and isinstance(at, int) and not -len(items) <= at < len(items):
         return Thrown(External("builtins.IndexError"))
-    return NONE
+    if deletes:
+        return calls.attempt(py, _delete_item(py, owner, index), awaited)
+    if isinstance(owner, Instance):
+        return calls.attempt(py, get_item(py, owner, index), awaited)
+    return _get_quickly(py, owner, index)
 
 
 def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
