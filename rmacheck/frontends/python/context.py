@@ -6,7 +6,6 @@ import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TypeAlias
 
 from rmacheck.frontends.python.deferral import Deferral
@@ -14,7 +13,6 @@ from rmacheck.frontends.python.effects import Effects
 from rmacheck.frontends.python.modules import Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.syntax import parameters_of
-from rmacheck.frontends.python.truths import flags_in
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, FunctionName, Global, Load, Local, Temp
 from rmacheck.ir.instructions import Call, Stop, Store
@@ -203,10 +201,6 @@ class Context:
 
     def fail(self) -> None:
         self.builder.terminate(Stop(self.location, is_failure=True))
-
-    @cached_property
-    def flags(self) -> frozenset[str]:
-        return frozenset(flags_in(self.scope.node))
 
     @property
     def sees_exceptions(self) -> bool:

@@ -9,7 +9,6 @@ from functools import partial
 from rmacheck.frontends.python import failures, syntax
 from rmacheck.frontends.python.context import Cleanup, Context, Loop
 from rmacheck.frontends.python.scopes import Scope
-from rmacheck.frontends.python.truths import is_truth
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return
 
@@ -74,7 +73,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Call():
             return _call(context, node)
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return context.builder.hold(context.location, Unary("not", _truth(context, operand)))
+            return context.intrinsic("flag", Unary("not", _truth(context, operand)))
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
             return Constant(-number)
         case ast.UnaryOp(op=operator, operand=operand):
@@ -104,7 +103,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
             return _comprehension(context, node)
         case ast.JoinedStr(values=parts):
             return _operate(context, "format", [], parts)
-        case ast.FormattedValue(value=value, format_spec=None, conversion=-1) if not _shows_truth(context, value):
+        case ast.FormattedValue(value=value, format_spec=None, conversion=-1):
             return evaluate(context, value)
         case ast.Await(value=value):
             return evaluate(context, value)
@@ -139,7 +138,7 @@ def _operate(
 def _constant(context: Context, value: object) -> Expression:
     match value:
         case bool():
-            return Constant(int(value))
+            return context.intrinsic("flag", Constant(int(value)))
         case int() | float() | str():
             return Constant(value)
         case bytes():
@@ -212,7 +211,7 @@ def _chain(context: Context, node: ast.Compare) -> Expression:
         texts = [context.module.text(operand) for operand in operands[at : at + 2]]
         link = context.intrinsic("binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
         result = Binary("and", result, context.intrinsic("truth", link, texts=texts))
-    return context.builder.hold(context.location, result)
+    return context.intrinsic("flag", result)
 
 
 def _spread(
@@ -334,8 +333,6 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
-        case ast.Name(id="str") if len(node.args) == 1 and _shows_truth(context, node.args[0]):
-            return _operate(context, "format", [], [node.args[0], None])
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
             callee: Expression = context.intrinsic(
                 "window_method", _used(context, owner), name, texts=[context.assigned.get(node, "")]
@@ -344,10 +341,6 @@ def _call(context: Context, node: ast.Call) -> Expression:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
     return failures.call(context, node, [callee, shape, *values], [context.module.text(node.func), *texts])
-
-
-def _shows_truth(context: Context, node: ast.expr) -> bool:
-    return node.id in context.flags if isinstance(node, ast.Name) else is_truth(node)
 
 
 def _super(context: Context) -> Expression:

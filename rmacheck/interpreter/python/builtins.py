@@ -33,6 +33,7 @@ from rmacheck.interpreter.python.objects import (
     Instance,
     Object,
     Series,
+    as_flag,
     exact_items,
     type_name,
 )
@@ -103,7 +104,7 @@ def _register_fold(name: str, operator: str, empty: Value | None) -> None:
                 continue
             value = (yield from operators.truth(py, item)) if operator in ("and", "or") else operators.scalar(py, item)
             total = value if total is None else operators.on_numbers(py, operator, total, value)
-        return total
+        return as_flag(total) if total is not None and operator in ("and", "or") else total
 
 
 _register_fold("sum", "+", 0)
@@ -138,7 +139,7 @@ _register_numeric("operator", "index", int)
 
 @native("builtins", "bool")
 def _bool(py: Python, value: Value) -> Steps[Value]:
-    return arithmetic.binary(py.symbols, "!=", (yield from operators.truth(py, value)), 0)
+    return as_flag(arithmetic.binary(py.symbols, "!=", (yield from operators.truth(py, value)), 0))
 
 
 @native("builtins", "divmod")
@@ -167,7 +168,8 @@ def _join(py: Python, separator: str, iterable: Value) -> Steps[Value]:
 
 @native("builtins", "str")
 def _string(py: Python, value: Value) -> Value:
-    return str(value) if isinstance(value, int | str) else _show(py, value)
+    text = operators.text_of(value)
+    return _show(py, value) if text is None else text
 
 
 @native("builtins", "isinstance")
@@ -175,7 +177,7 @@ def _is_instance(py: Python, value: Value, classes: Value) -> Value:
     if isinstance(value, Affine):
         return py.symbols.derived(("isinstance", value, containers.key_of(classes)), 0, 1)
     answers = [_is_of(value, each) for each in exact_items(classes) or [classes]]
-    return 1 if True in answers else py.either() if None in answers else 0
+    return True if True in answers else py.either() if None in answers else False
 
 
 def _is_of(value: Value, cls: Value) -> bool | None:
@@ -215,9 +217,9 @@ def _has_attribute(py: Python, owner: Value, name: Value) -> Steps[Value]:
     if not isinstance(name, str) or not isinstance(owner, Object | Affine):
         return py.either()
     if not isinstance(owner, External) and (yield from attributes.find(py, owner, name)) is not None:
-        return 1
+        return True
     is_closed = owner is NONE or (isinstance(owner, Instance) and not owner.is_open)
-    return 0 if is_closed else py.symbols.named(("hasattr", owner, name), 0, 1)
+    return False if is_closed else py.symbols.named(("hasattr", owner, name), 0, 1)
 
 
 @native("builtins", "setattr")

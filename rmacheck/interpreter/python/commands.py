@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from rmacheck.interpreter.python import calls, unseen
-from rmacheck.interpreter.python.objects import NONE, External, Function, Object, Partial
+from rmacheck.interpreter.python.objects import NONE, External, Flag, Function, Object, Partial
 from rmacheck.interpreter.python.program_inputs import add_option, parse_arguments
 from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
 from rmacheck.interpreter.values import Steps, Value
@@ -93,7 +93,9 @@ def _typed(py: Python, function: Value) -> Value:
     for name in function.signature.parameters:
         default = function.defaults.get(name)
         options: dict[str, Value] = {"required": 1} if default is None else {"default": default}
-        options |= {} if type(default) is int else {"type": External("builtins.str")}  # its annotation is not read
+        options |= (
+            {} if type(default) in (int, Flag) else {"type": External("builtins.str")}
+        )  # its annotation is not read
         variables.append(add_option(py, (f"--{name}",), options))
     return Command(function, variables)
 

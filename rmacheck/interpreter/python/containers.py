@@ -184,7 +184,7 @@ def _pop_first(py: Python, owner: Collection, block: Value = 1, timeout: Value =
 @native("list", "empty qsize")
 def _fill_level(py: Python, owner: Collection) -> Value:
     if py.native_name == "list.empty":
-        return int(not owner.items) if owner.is_exact else py.either()
+        return not owner.items if owner.is_exact else py.either()
     return len(owner.items) if owner.is_exact else py.symbols.fresh(0)
 
 

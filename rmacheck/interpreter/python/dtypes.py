@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rmacheck.api import constants
-from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Object, exact_items
+from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, External, Flag, Object, exact_items
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.values import Value
 from rmacheck.model.basic_types import BASIC_TYPES
@@ -126,7 +126,9 @@ def wrapped(value: int, dtype: DType) -> int:
 
 
 def untyped(value: Value) -> Value:
-    return int(value) if isinstance(value, TypedInt) else float(value) if isinstance(value, TypedFloat) else value
+    return (
+        int(value) if isinstance(value, TypedInt | Flag) else float(value) if isinstance(value, TypedFloat) else value
+    )
 
 
 def scalar_type(value: Value) -> DType | None:

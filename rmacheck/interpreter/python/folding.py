@@ -15,7 +15,7 @@ from typing import Any
 from rmacheck.interpreter.python import arrays, containers, dtypes
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.cursors import Yielded
-from rmacheck.interpreter.python.objects import NONE, Collection, External, Series
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Series, as_flag
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Arguments, Python
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Value
@@ -151,5 +151,5 @@ def _abstract(py: Python, result: Any, has_items: bool) -> Value:
         if items and not result.ndim:
             return dtypes.typed(items[0], dtype)
     elif isinstance(result, int | float | str | None):
-        return NONE if result is None else int(result) if isinstance(result, int) else result
+        return NONE if result is None else as_flag(result) if isinstance(result, bool) else result
     raise _NotPlainError

@@ -178,12 +178,12 @@ def _tag(py: Python, status: Status) -> Value | None:
 
 @native("MPI", "Is_initialized")
 def _is_initialized(py: Python) -> Value:
-    return 1
+    return True
 
 
 @native("MPI", "Is_finalized")
 def _is_finalized(py: Python) -> Value:
-    return int(py.rank.mpi.is_finalized)
+    return py.rank.mpi.is_finalized
 
 
 @native("MPI", "Get_processor_name")

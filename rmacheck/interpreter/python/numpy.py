@@ -11,7 +11,7 @@ from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, 
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.buffers import as_array
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
-from rmacheck.interpreter.python.objects import NONE, Collection, Series, exact_items, type_name
+from rmacheck.interpreter.python.objects import NONE, Collection, Flag, Series, exact_items, type_name
 from rmacheck.interpreter.python.operators import number_of, scalar
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
@@ -76,12 +76,17 @@ def _inferred(py: Python, value: Value) -> DType:
         return known
     if isinstance(value, float | Pointer) or (isinstance(value, int) and value not in (0, 1)):
         return dtypes.FLOAT if isinstance(value, float) else dtypes.INT
-    # Truth values are 0 and 1 here, so those alone do not tell.
-    texts = value.texts if isinstance(value, Collection) and all(type(item) is int for item in value.items) else ()
-    if any(map(str.isdigit, texts)) or (texts and {"True", "False"}.issuperset(texts)):
-        return dtypes.INT if any(map(str.isdigit, texts)) else dtypes.BOOL
-    types = {_inferred(py, item) for item in exact_items(value) or () if item not in (0, 1) or type(item) is not int}
-    if any(map(dtypes.scalar_type, items := exact_items(value) or ())) and int in map(type, items):
+    if isinstance(value, Flag):
+        return dtypes.BOOL
+    # Some calls give a truth value as a plain 0 or 1, so those alone do not tell.
+    items = exact_items(value) or ()
+    texts = value.texts if isinstance(value, Collection) and all(type(x) in (int, Flag) for x in value.items) else ()
+    if any(map(str.isdigit, texts)):
+        return dtypes.INT
+    types = {_inferred(py, item) for item in items if item not in (0, 1) or type(item) is not int}
+    if types == {dtypes.BOOL} and Flag in map(type, items) and int in map(type, items):
+        return dtypes.unknown_dtype(py)
+    if any(map(dtypes.scalar_type, items)) and int in map(type, items):
         types.add(dtypes.INT)
     if types == {dtypes.INT, dtypes.FLOAT}:
         return dtypes.FLOAT

@@ -34,6 +34,20 @@ class _None(Object):
 NONE: Object = _None()
 
 
+class Flag(int):
+    """`True` or `False`. It is printed as a number, as it is in a message about an MPI call's argument."""
+
+    kind = "int"
+
+
+FLAGS = Flag(0), Flag(1)
+
+
+def as_flag(value: Value) -> Value:
+    """For the result of a test, which may not be known."""
+    return FLAGS[value] if isinstance(value, int) and value in (0, 1) and type(value) in (int, bool) else value
+
+
 @dataclass(frozen=True)
 class External(Object):
     """Something outside the project, by its dotted name: a module, a function, a class or a constant."""

@@ -21,13 +21,15 @@ from rmacheck.interpreter.python.objects import (
     Collection,
     Dictionary,
     External,
+    Flag,
     Instance,
     Object,
     Series,
+    as_flag,
     type_name,
 )
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, NATIVES, Arguments, Python, as_number, intrinsic
-from rmacheck.interpreter.symbols import sole_unknown
+from rmacheck.interpreter.symbols import settled, sole_unknown
 from rmacheck.interpreter.values import Pointer, Sampled, Steps, Value
 from rmacheck.ir.expressions import COMPARISONS
 from rmacheck.model.numbers import Affine, Number
@@ -55,6 +57,7 @@ _METHODS = {
 }
 # With these, which most steps are, no rule of Python's own applies.
 _NUMBERS, _ARITHMETIC = (int, float, Affine), frozenset({"+", "-", "*", "//", "<", "<=", ">", ">="})
+_TESTS = COMPARISONS | {"is", "is not", "in", "not in"}
 
 
 def scalar(py: Python, value: Value, text: str = "") -> Value:
@@ -70,7 +73,7 @@ def number_of(py: Python, value: Value) -> Number:
 
 @intrinsic("truth")
 def _truth_quickly(py: Python, value: Value) -> Steps[Value] | Value:
-    return int(value != 0) if type(value) is int else truth(py, value)
+    return int(value != 0) if type(value) is int or type(value) is Flag else truth(py, value)
 
 
 def truth(py: Python, value: Value) -> Steps[Value]:
@@ -86,6 +89,11 @@ def truth(py: Python, value: Value) -> Steps[Value]:
     return int(known) if known is not None else value if isinstance(value, Affine) else py.either()
 
 
+@intrinsic("flag")
+def _flag(py: Python, condition: Value) -> Value:
+    return as_flag(condition)
+
+
 def negation(py: Python, condition: Value) -> Value:
     return arithmetic.unary(py.symbols, "not", condition)
 
@@ -99,6 +107,7 @@ def _unary(py: Python, operator: str, operand: Value) -> Value | None:
         return dtypes.typed(int(not operand), dtypes.BOOL)
     if not isinstance(operand, int | float | Affine):
         return None
+    operand = int(operand) if isinstance(operand, Flag) else operand
     return operand if operator == "+" else arithmetic.unary(py.symbols, operator, operand)
 
 
@@ -122,11 +131,18 @@ def _update(py: Python, operator: str, left: Value, right: Value) -> Steps[Value
 @intrinsic("binary")
 def _operate(py: Python, operator: str, left: Value, right: Value) -> Steps[Value] | Value:
     if type(left) in _NUMBERS and type(right) in _NUMBERS and operator in _ARITHMETIC:
-        return arithmetic.binary(py.symbols, operator, left, right, is_float=float in (type(left), type(right)))
+        result = arithmetic.binary(py.symbols, operator, left, right, is_float=float in (type(left), type(right)))
+        return as_flag(result) if operator in COMPARISONS else result
     return binary(py, operator, left, right)
 
 
 def binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]:
+    result = yield from _binary(py, operator, left, right)
+    is_logical = operator in ("&", "|", "^") and isinstance(left, Flag) and isinstance(right, Flag)
+    return as_flag(result) if is_logical or operator in _TESTS else result
+
+
+def _binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value]:
     if operator in ("is not", "not in"):
         return negation(py, (yield from binary(py, operator.replace("not", "").strip(), left, right)))
     if operator == "is":
@@ -285,11 +301,20 @@ def _show(py: Python, value: Value) -> None:
         scalar(py, each)
 
 
+def text_of(value: Value) -> str | None:
+    """What `str` gives, if that is known."""
+    if isinstance(value, Flag) or dtypes.scalar_type(value) == dtypes.BOOL:
+        return str(bool(value))
+    is_vague = isinstance(value, Affine | Sampled)  # it has come to be a number, but may be a truth value
+    value = settled(value)
+    return str(value) if isinstance(value, int | str) and not (is_vague and value in (0, 1)) else None
+
+
 @intrinsic("format")
 def _format(py: Python, *parts: Value) -> Value | None:
-    plain = [scalar(py, part) for part in parts]
+    texts = [text_of(part if isinstance(part, Affine) else scalar(py, part)) for part in parts]
     for part in parts:
         if isinstance(part, Collection | Dictionary):
             _show(py, part)
-    text = "".join(str(part) for part in plain if isinstance(part, int | str))
-    return text if all(isinstance(part, int | str) for part in plain) and len(text) <= MOST_ITEMS else None
+    text = "".join(filter(None, texts))
+    return text if None not in texts and len(text) <= MOST_ITEMS else None

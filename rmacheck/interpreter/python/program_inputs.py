@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.python import dictionaries, unseen
-from rmacheck.interpreter.python.objects import NONE, Collection, External, Object, exact_items
+from rmacheck.interpreter.python.objects import FLAGS, NONE, Collection, External, Object, exact_items
 from rmacheck.interpreter.python.runtime import Arguments, Python, native
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
@@ -20,7 +20,7 @@ from rmacheck.model.numbers import Affine
 _COMMAND_LINE = "the command line"
 _SETTINGS = "the settings"
 _ARGV = External("sys.argv")
-_DEFAULTS: dict[str, Value] = {"store": NONE, "store_true": 0, "store_false": 1}  # by action
+_DEFAULTS: dict[str, Value] = {"store": NONE, "store_true": FLAGS[0], "store_false": FLAGS[1]}  # by action
 _INTEGERS = External("builtins.int"), External("click.INT")
 _RESTRICTING = frozenset(("choices", "nargs", "multiple", "callback", "flag_value", "const", "count"))
 # Methods of a document. The first give the same each time, the second move on through a file.

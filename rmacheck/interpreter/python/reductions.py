@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from rmacheck.interpreter.python import arrays, dtypes, elementwise, library_calls, unseen
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.objects import NONE, exact_items
+from rmacheck.interpreter.python.objects import NONE, as_flag, exact_items
 from rmacheck.interpreter.python.operators import on_numbers
 from rmacheck.interpreter.python.runtime import Python, native
 from rmacheck.interpreter.values import Value
@@ -77,7 +77,7 @@ def _connect(py: Python, a: Value) -> Value:
     items = elementwise.items_of(py, a, py.arguments.texts.get(0, "")) if is_few else None
     operator = "and" if py.native_name.endswith("all") else "or"
     start: Value = int(operator == "and")
-    return _read(py) if items is None else reduce(partial(py.symbols.connect, operator), items, start)
+    return _read(py) if items is None else as_flag(reduce(partial(py.symbols.connect, operator), items, start))
 
 
 @native("numpy ndarray", "cumsum")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.library.registry import INTRINSICS
-from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Object
+from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Object, as_flag
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
@@ -193,7 +193,7 @@ class Native:
             result = yield from result
         if result is None:
             return py.unknown(arguments.values())
-        value: Value = int(result) if isinstance(result, bool) else result
+        value: Value = as_flag(result) if isinstance(result, bool) else result
         return value
 
 
