@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from rmacheck.frontends.python.deferral import Deferral
@@ -201,6 +202,15 @@ class Context:
 
     def fail(self) -> None:
         self.builder.terminate(Stop(self.location, is_failure=True))
+
+    @cached_property
+    def stores(self) -> dict[str, list[ast.Name]]:
+        """Those to each name anywhere within the scope, the last line first."""
+        found: dict[str, list[ast.Name]] = {}
+        names = (x for x in ast.walk(self.scope.node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
+        for each in sorted(names, key=lambda name: -name.lineno):
+            found.setdefault(each.id, []).append(each)
+        return found
 
     @property
     def sees_exceptions(self) -> bool:

@@ -278,10 +278,10 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
 
 def _may_see_later_stores(context: Context, node: ast.GeneratorExp) -> bool:
     """Only its first iterable is really evaluated at once."""
-    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
-    read = {each.id for each in set(names).difference(ast.walk(node.generators[0].iter))}
-    stores = (x for x in ast.walk(context.scope.node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
-    return any(each.id in read and each.lineno > node.lineno and each not in names for each in stores)
+    names = {each for each in ast.walk(node) if isinstance(each, ast.Name)}
+    read = {each.id for each in names.difference(ast.walk(node.generators[0].iter))}
+    latest = (next((each for each in context.stores.get(name, ()) if each not in names), node) for name in read)
+    return any(each.lineno > node.lineno for each in latest)
 
 
 def iterate(
