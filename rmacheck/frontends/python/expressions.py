@@ -268,12 +268,19 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         context.enter(after)
 
     nest(0)
-    if isinstance(node, ast.GeneratorExp) and node in context.assigned:
-        if _may_see_later_stores(context, node):
+    if isinstance(node, ast.GeneratorExp) and node not in context.consumed:
+        if node in context.assigned and _may_see_later_stores(context, node):
             context.intrinsic("forget_yielded", result)
-        elif isinstance(source := node.generators[0].iter, ast.Name):
-            context.intrinsic("drawn_from", result, evaluate(context, source))
+        else:
+            context.intrinsic("drawn_from", result, *map(context.load_name, _containers_in(node)))
     return result
+
+
+def _containers_in(node: ast.GeneratorExp) -> list[str]:
+    """The variables whose items it reads. Its own have a dot."""
+    indexed = (each.value for each in syntax.evaluated([node]) if isinstance(each, ast.Subscript))
+    sources = (*(loop.iter for loop in node.generators), *indexed)
+    return sorted({each.id for each in sources if isinstance(each, ast.Name) and "." not in each.id})
 
 
 def _may_see_later_stores(context: Context, node: ast.GeneratorExp) -> bool:
@@ -333,8 +340,11 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
+        case ast.Name(id="all" | "any" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
+            context.consumed.update(node.args)
+            callee = evaluate(context, node.func)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
-            callee: Expression = context.intrinsic(
+            callee = context.intrinsic(
                 "window_method", _used(context, owner), name, texts=[context.assigned.get(node, "")]
             )
         case _:

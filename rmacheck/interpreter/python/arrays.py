@@ -155,6 +155,7 @@ def places(array: Array) -> list[Pointer] | None:
 
 
 def load(py: Python, at: Pointer, dtype: DType) -> Value:
+    py.note_read(at.block)
     value = settled(py.heap.load(at, dtype.size)) if isinstance(dtype.size, int) else UNINITIALIZED
     if type(value) is Affine and at.block in py.progressions and (known := progression(py, at, dtype, 1)):
         value = known[0]

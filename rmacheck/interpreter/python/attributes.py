@@ -42,6 +42,7 @@ _WHOLE_ARRAY_METHODS = frozenset(("all", "any", "astype", "copy", "fill", "max",
 @intrinsic("getattr")
 def _get_quickly(py: Python, owner: Value, name: str) -> Steps[Value] | Value:
     if type(owner) is Instance and name in owner.attributes:
+        py.note_read((owner, name))
         return owner.attributes[name]
     return get(py, owner, name)
 
@@ -85,6 +86,8 @@ def _may_be_instance(value: Value) -> bool:
 
 def find(py: Python, owner: Value, name: str) -> Steps[Value | None]:
     """None if the object is not known to have the attribute."""
+    if isinstance(owner, Namespace):
+        py.note_read((owner, name))
     match owner:
         case Instance():
             return (yield from _of_instance(py, owner, name))

@@ -194,7 +194,7 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         maker = Partial(function, arguments.positional, arguments.keywords)
         return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
-        return cursors.drawn_from(py, (yield from generators.run_at_once(py, steps)), *values)
+        return cursors.drawn_from(py, (yield from generators.run_at_once(py, steps)), *function.cells, *values)
     result = yield from steps
     if isinstance(result, Thrown):
         exceptions.pass_on(py, result)

@@ -93,9 +93,8 @@ def _typed(py: Python, function: Value) -> Value:
     for name in function.signature.parameters:
         default = function.defaults.get(name)
         options: dict[str, Value] = {"required": 1} if default is None else {"default": default}
-        options |= (
-            {} if type(default) in (int, Flag) else {"type": External("builtins.str")}
-        )  # its annotation is not read
+        if type(default) not in (int, Flag):  # its annotation is not read
+            options["type"] = External("builtins.str")
         variables.append(add_option(py, (f"--{name}",), options))
     return Command(function, variables)
 

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
-from rmacheck.interpreter.python.objects import Collection, Dictionary, Object, Series
-from rmacheck.interpreter.python.runtime import Python, intrinsic
-from rmacheck.interpreter.values import Steps, Value
+from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.python.objects import Class, Collection, Dictionary, Instance, Object, Series
+from rmacheck.interpreter.python.runtime import Python, Source, intrinsic
+from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.numbers import Number
+
+_Origin: TypeAlias = Source | Collection | Dictionary
 
 
 @dataclass(eq=False)
@@ -33,11 +37,15 @@ class Yielded(Collection):
     """The items of an iterator that was run at once. They are a list until their first use."""
 
     cursor: Cursor | None = None
-    origins: Sequence[tuple[Collection | Dictionary, object]] = ()  # with what each held when it was run
+    origins: Sequence[tuple[_Origin, object]] = ()  # with what each held when it was run
 
     def is_stale(self) -> bool:
         """Whether the real one, which runs later, may see other data."""
         return any(_contents(origin) != held for origin, held in self.origins)
+
+    def may_give(self) -> list[Value]:
+        """What it may draw on once it is stale."""
+        return [value for origin, _ in self.origins for value in _held_by(origin)]
 
     def holds(self) -> list[Value]:
         return [*self.items, self.cursor] if self.cursor else self.items
@@ -56,15 +64,41 @@ def yielded(py: Python, *items: Value) -> Yielded:
     return Yielded("list", list(items), py.heap.now())
 
 
-def _contents(origin: Collection | Dictionary) -> object:
+def _contents(origin: _Origin) -> object:
+    if isinstance(origin, tuple):
+        return _held_by(origin)
+    if isinstance(origin, Block):
+        return origin.contents.fills.copy(), origin.contents.cells.copy()
     return origin.is_exact, origin.items.copy() if isinstance(origin, Collection) else origin.entries.copy()
+
+
+def _held_by(origin: _Origin) -> list[Value]:
+    if isinstance(origin, Block):
+        return list(origin.contents.values())
+    if not isinstance(origin, tuple):
+        return list(origin.holds())
+    owner, name = origin
+    cls = owner.cls if isinstance(owner, Instance) else owner
+    value = owner.attributes.get(name, cls.find(name) if isinstance(cls, Class) else None)
+    return [] if value is None else [value]
 
 
 @intrinsic("drawn_from")
 def drawn_from(py: Python, items: Value, *sources: Value) -> Value:
-    if isinstance(items, Yielded):
-        kept = (each for each in sources if isinstance(each, Collection | Dictionary) and each.kind != "tuple")
-        items.origins = [(each, _contents(each)) for each in kept if not isinstance(each, Yielded)]
+    """Note what it rests on: these, the attributes and arrays that were read while it ran, and the containers in both."""
+    if not isinstance(items, Yielded):
+        return items
+    read = py.read_since(items.born)
+    origins: dict[_Origin, object] = {each: _contents(each) for each in read}
+    pending = [*sources, *(value for each in read for value in _held_by(each))]
+    for value in pending:
+        origin = value.block if isinstance(value, Pointer) else value
+        if isinstance(origin, Yielded):
+            origins.update(origin.origins)
+        elif isinstance(origin, Block | Collection | Dictionary) and origin not in origins:
+            origins[origin] = _contents(origin)
+            pending += _held_by(origin)
+    items.origins = [each for each in origins.items() if getattr(each[0], "kind", "") != "tuple"]
     return items
 
 

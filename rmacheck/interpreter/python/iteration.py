@@ -96,11 +96,12 @@ def _until_stale(py: Python, items: Yielded) -> Series:
     known = _as_it_is(py, items)
     if not items.origins:
         return known
-    unknown = py.symbols.fresh(0)
+    symbol, unknown = py.symbols.new(0)
+    symbol.is_forgotten = True
 
     def item(index: Number) -> Steps[Value]:
         if items.is_stale():
-            return py.unknown([known, *(origin for origin, _ in items.origins)])
+            return py.unknown([known, *items.may_give()])
         return (yield from known.item(index))
 
     return Series(lambda: unknown if items.is_stale() else known.count, item, [known])
@@ -367,7 +368,7 @@ def _filter(py: Python, function: Value, iterable: Value) -> Steps[Value]:
         truth = py.symbols.truth((yield from operators.truth(py, answer)))
         kept.items += [item] * (truth is not False)
         kept.is_exact &= truth is not None
-    return kept
+    return cursors.drawn_from(py, kept, iterable)
 
 
 @native("functools", "reduce")

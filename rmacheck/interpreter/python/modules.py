@@ -111,6 +111,7 @@ def variable(py: Python, module: Module, name: str) -> Steps[Value | None]:
     if not module.has_started:
         yield from import_module(py, module.path)
     if (place := _place(py, module, name)) and (value := _read(py, place)) is not None:
+        py.note_read(place.block)
         return value
     inner = f"{module.path}/{name}".lstrip("/")
     if py.rank.world.knowledge.program.function(f"{inner}:<module>"):

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.library.registry import INTRINSICS
-from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Object, as_flag
+from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Namespace, Object, as_flag
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from rmacheck.interpreter.summary import Summary
 
 MOST_ITEMS = 4096  # a longer sequence is not kept item by item
+
+Source: TypeAlias = tuple[Namespace, str] | Block  # an attribute, or the memory of a variable or an array
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -88,6 +91,7 @@ class Python:
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
         self.awaited: dict[Frame, str] = {}  # the built-in errors that each frame awaits of its running call
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
+        self.reads: dict[Source, int] = {}  # when each was last read, in that order
         self.is_closing = False  # the generator that was resumed last is to end where it waits
         self.at_exit: list[Value] = []
         self.cleanups: list[Value] = []  # those of the running test
@@ -122,6 +126,13 @@ class Python:
 
     def tuple_of(self, *items: Value) -> Collection:
         return self.sequence("tuple", items)
+
+    def note_read(self, source: Source) -> None:
+        self.reads.pop(source, None)
+        self.reads[source] = self.heap.now()
+
+    def read_since(self, time: int) -> list[Source]:
+        return list(takewhile(lambda source: self.reads[source] > time, reversed(self.reads)))
 
     def is_in_doubt(self, born: int) -> bool:
         """Whether a change to an object of this age may or may not really happen."""

@@ -38,6 +38,8 @@ def load(py: Python, owner: Value, name: str, default: Value | None = None) -> V
     if isinstance(owner, Affine) and owner in py.copies:
         py.kept.append(py.copies[owner])  # the result may be a view
     place = _place(py, owner, name)
+    if place:
+        py.note_read(place.block)
     value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
     if isinstance(value, Affine):
         py.origins.setdefault(value, (owner, name))

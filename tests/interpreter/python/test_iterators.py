@@ -11,6 +11,9 @@ BIAS = 1000
 ENDED = "class A:\n def __next__(self):\n  self.is_done = 1\n  raise StopIteration\n"
 HOOKED = "class A:\n def __setattr__(self, k, v): "
 LOGGED = "def f(x): l.append(x)\n"
+LOOKS_UP = "def f(d, k): return d[k]\n"
+PLAN = "class A:\n k = 1\n def f(self):\n  for x in 1, 2: yield x * self.k\na = A()\n"
+HOLDER = "class A: pass\na = A()\n"
 # Each leaves a number in `n`.
 KNOWN = [
     "l = [1, 2]\nfor x in l:\n n += x\n if x == 1: l.append(5)",
@@ -57,6 +60,34 @@ KNOWN = [
     f"l = []\n@functools.lru_cache(maxsize=1)\n{LOGGED}f(1), f(1), f(2), f(1)\nn = len(l)",
     f"l = []\n@functools.lru_cache()\n{LOGGED}f(1), f(1), f.cache_clear(), f(1)\nn = len(l)",
     "l = [1, 2]\nfor x in itertools.chain(l, [3]): n += x",
+    f"{LOOKS_UP}try: f({{}}, 1)\nexcept KeyError: n = 2",
+    f"{LOOKS_UP}try: n = f([5], 0)\nexcept IndexError: n = 2",
+    f"{LOOKS_UP}def g(): f([], 0)\ntry: g()\nexcept Exception: n = 2",
+    f"{LOOKS_UP}def g():\n try: f([], 0)\n except ValueError: return 1\ntry: n = g()\nexcept IndexError: n = 2",
+    f"{LOOKS_UP}for k in range(3):\n try: n += f([5, 6], k)\n except IndexError: n += 100",
+    f"{LOOKS_UP}for k in range(900):\n try: f({{}}, k)\n except KeyError: n = 3",
+    "l = []\ndef f():\n try: l.pop()\n finally: l.append(4)\ntry: f()\nexcept IndexError: n = l[0]",
+    "class A:\n def __enter__(s): pass\n def __exit__(s, *e): s.k = 4\na = A()\n"
+    "def f():\n with a: int('x')\ntry: f()\nexcept ValueError: n = a.k",
+    "class A:\n def __getitem__(s, k): return [1][k]\ntry: A()[1]\nexcept IndexError: n = 2",
+    "class A:\n def __getitem__(s, k): raise KeyError(k)\ntry: A()[1]\nexcept KeyError: n = 2",
+    "class A:\n def __init__(s, d): d[1] += 1\ntry: A({})\nexcept KeyError: n = 2",
+    "def f(it): next(it)\ntry: f(iter([]))\nexcept StopIteration: n = 2",
+    "def f(d): del d[1]\ntry: f({})\nexcept KeyError: n = 2",
+    "class A:\n def f(s): raise OSError\ntry: A().f()\nexcept OSError: n = 2",
+    "class A:\n def f(s): raise NotImplementedError\ntry: A().f()\nexcept NotImplementedError: n = 2",
+    "n = len(str(True))",
+    "k = n == 0\nn = len(f'{k}')",
+    "def f(a, k=False): return str(k)\nn = len(f(1))",
+    f"{HOLDER}a.k = not n\nn = len(f'{{a.k}}{{int(a.k)}}{{+a.k}}{{a.k + 0}}')",
+    f"{HOLDER}a.k = [0 < n < 2, any([n]), bool(n), 'a'.isdigit(), True & False]\nn = sum(len(str(x)) for x in a.k)",
+    "k = n or False\nj = n < 0 or 1\nn = len(f'{k}{j}')",
+    "import numpy\nk = numpy.zeros(1, int)\nk[0] = True\nn = len(str(k[0]) + str(numpy.ones(1, bool)[0]))",
+    "n = int(isinstance(True, int)) + True.bit_length()",
+    f"{PLAN}g = a.f()\na.j = 5\nn = sum(g)",
+    f"{PLAN}a.j = 0\nfor x in a.f(): a.j += x\nn = a.j",
+    "import numpy\nl = [numpy.ones(1), numpy.ones(2)]\nfor v in (x for x in l):\n v[0] = 0\n n += len(v)",
+    "import numpy\nk = n == 0\nn = numpy.array([k, False]).nbytes + numpy.array([k, 2]).nbytes",
 ]
 RIGHT_OR_UNKNOWN = [
     "g = (x for x in [1, 2])\nn = sum(g) + sum(g)",
@@ -76,13 +107,24 @@ RIGHT_OR_UNKNOWN = [
     "d = {1: 2}\nn = int(d.keys() == [1])",
     "try: 1 // n\nexcept ZeroDivisionError: n = 2",
     "k = 1\ntry: k %= n\nexcept ZeroDivisionError: n = 2",
-    "n = len(str(True))",
-    "k = n == 0\nn = len(f'{k}')",
-    "def f(a, k=False): return str(k)\nn = len(f(1))",
     "l = [1]\nc = itertools.chain(l, [3])\nl.append(5)\nn = sum(c)",
     "l = [1, 2]\nfor x in itertools.chain(l, [3]):\n l[1] = 7\n n += x",
     "l = [1]\ng = (x for x in l)\nl[0] = 5\nn = next(g)",
     "def f(d): yield d[0]\nd = {0: 1}\ng = f(d)\nd[0] = 5\nfor x in g: n += x",
+    "def f(k): return 1 // k\ntry: f(0)\nexcept ZeroDivisionError: n = 2",
+    f"{HOLDER}a.k = True\nn = len(format(a.k) + '{{}}'.format(a.k) + '%s' % a.k)",
+    f"{PLAN}g = a.f()\na.k = 5\nn = sum(g)",
+    f"{PLAN}g = a.f()\nA.k = 5\nn = sum(g)",
+    f"{PLAN}for x in a.f():\n a.k = 5\n n += x",
+    f"{PLAN}g = (x for x in a.f())\na.k = 5\nn = sum(g)",
+    f"{PLAN}h = a.f()\ng = (x for x in h)\na.k = 5\nn = sum(g)",
+    f"{PLAN}def f(): return (x * a.k for x in [1])\ng = f()\na.k = 5\nn = sum(g)",
+    f"{PLAN}g = filter(lambda x: x > a.k, [2, 7])\na.k = 5\nn = sum(g)",
+    f"{HOLDER}a.l = [1]\ng = (x for x in a.l)\na.l.append(5)\nn = sum(g)",
+    f"{HOLDER}a.d = {{0: [1]}}\ng = (a.d[x][0] for x in [0])\na.d[0][0] = 5\nn = sum(g)",
+    f"import numpy\n{HOLDER}a.v = numpy.ones(1, int)\ng = (a.v[x] for x in [0])\na.v[0] = 5\nn = sum(g)",
+    "l = [1]\ng = (l[x] for x in [0])\nl[0] = 5\nn = sum(g)",
+    "def f():\n k = 1\n def g(): yield k\n h = g()\n k = 5\n return sum(h)\nn = f()",
 ]
 
 
