@@ -85,7 +85,7 @@ def _held_by(origin: _Origin) -> list[Value]:
 
 @intrinsic("drawn_from")
 def drawn_from(py: Python, items: Value, *sources: Value) -> Value:
-    """Note what it rests on: these, the attributes and arrays that were read while it ran, and the containers in both."""
+    """Note what it rests on: these, the attributes and arrays that it read, and the containers in them."""
     if not isinstance(items, Yielded):
         return items
     read = py.read_since(items.born)

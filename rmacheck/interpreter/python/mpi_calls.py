@@ -17,7 +17,7 @@ from rmacheck.interpreter.mpi.perform import perform
 from rmacheck.interpreter.python import arrays, handles, mpi_arguments, unseen
 from rmacheck.interpreter.python.handles import Handle
 from rmacheck.interpreter.python.mpi_arguments import Translation
-from rmacheck.interpreter.python.objects import NONE, Collection, Namespace
+from rmacheck.interpreter.python.objects import FLAGS, NONE, Collection, Namespace, as_flag
 from rmacheck.interpreter.python.runtime import Arguments, Python, attribute, native
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.events import Drop, HandleLost, MemoryLost, RequestDropped
@@ -97,7 +97,7 @@ def _single(py: Python, outputs: Outputs, role: str) -> Value:
 def wrap(py: Python, parameter: Parameter, outputs: Outputs, call: Translation) -> Value:
     value, name = _single(py, outputs, parameter.role), parameter.type.name.capitalize()
     if name not in handles.CLASSES:
-        return value
+        return as_flag(value) if parameter.type is ArgumentType.LOGICAL else value
     handle = Handle(f"MPI.{name}", value, py.heap.now(), held=list(call.buffers))
     if name == "Win" or (name == "Request" and "win" in call.given):
         py.mortals[handle] = partial(_lose, py, handle, value)
@@ -204,7 +204,7 @@ _RESULTS: dict[str, _Result] = {
     "Win_get_attr": _attribute_value,
     "Win_get_name": lambda py, *_: py.unknown(),
     "Type_commit": lambda py, datatype, *_: datatype,
-    **dict.fromkeys(("Wait", "Waitall", "Win_wait"), lambda *_: 1),
+    **dict.fromkeys(("Wait", "Waitall", "Win_wait"), lambda *_: FLAGS[1]),
     **dict.fromkeys(("Pack", "Unpack", "Pack_external", "Unpack_external"), _new_position),
     **dict.fromkeys(
         ("Waitsome", "Testsome", "Request_get_status_some"),
