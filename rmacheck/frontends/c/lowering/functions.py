@@ -15,10 +15,12 @@ from rmacheck.ir.expressions import POINTER, Expression, Global, Load, Unknown
 from rmacheck.ir.instructions import Return, Set
 from rmacheck.ir.program import Variable
 
+_TEST_RUNNER = "__rmacheck_run"  # of our `gtest.h`. It stands where its caller does, at the user's macro
+
 
 def emit_function(context: Context) -> None:
     node = context.node
-    context.is_library |= is_generated(node)
+    context.is_library |= is_generated(node) or node.name == _TEST_RUNNER
     _take_parameters(context)
     if node.body is None:
         return

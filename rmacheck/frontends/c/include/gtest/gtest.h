@@ -22,9 +22,9 @@ int RUN_ALL_TESTS();
     struct test : fixture { \
         using TestFixture = fixture; \
         members void TestBody(); \
-        void __run() { this->SetUp(), TestBody(), this->TearDown(); } \
+        void __rmacheck_run() { this->SetUp(), TestBody(), this->TearDown(); } \
     }; \
-    void test##_run() { test().__run(); } \
+    void test##_run() { test().__rmacheck_run(); } \
     void test::TestBody()
 #define TEST(suite, name) __RMACHECK_TEST(suite##_##name, ::testing::Test, )
 #define TEST_F(suite, name) __RMACHECK_TEST(suite##_##name, suite, )
