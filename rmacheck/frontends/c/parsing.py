@@ -6,6 +6,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -16,9 +17,12 @@ from rmacheck.frontends.c.includes import (
     OWN_HEADERS,
     Inclusion,
     Inclusions,
+    is_own,
 )
 from rmacheck.frontends.c.index import ProjectIndex, is_header
 from rmacheck.frontends.c.repair import broken_aliases, declare_missing, missing_names
+from rmacheck.frontends.c.stand_ins import has_unknown_bound
+from rmacheck.frontends.c.syntax.classes import Classes
 from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.syntax.tree import Tree
 from rmacheck.frontends.c.text import SourceText
@@ -92,6 +96,8 @@ class Parser:
             self._repairs[key] = repairs
         best.libraries = {dialect.name for dialect in inclusion.dialects}
         best.is_patched, best.made_up_uses = bool(repairs.declarations or repairs.texts), repairs.uses
+        if best.is_cxx and any("sizeof" in source.words and not is_own(source) for source in best.files.values()):
+            best.has_unknown_bound = partial(has_unknown_bound, Classes(best))
         best.empty_includes = [
             (source, offset, why)
             for source, offset, why in inclusion.empty_includes()

@@ -259,6 +259,30 @@ def test_corners_of_initializers_and_containers(tmp_path):
     compare(tmp_path / "a.cpp", ["g++"], program.text(["array", "string", "vector"]), least_known=1)
 
 
+def test_bounds_that_rest_on_a_stand_in_are_unknown(tmp_path):
+    program = program_of(
+        """using M = std::map<int, int>; const long ONE = sizeof(M); typedef char Raw[ONE]; char global[2 * ONE];
+        struct Slot { char raw[sizeof(M)]; int n; }; const long SLOT = sizeof(Slot), RAW = sizeof global;
+        template <class T> struct Box { char raw[sizeof(T)]; }; using Alias = char[sizeof(M)];
+        template <class T> long size() { char raw[sizeof(T)]; return sizeof raw; }""",
+        ("char a[sizeof(M)] = {}; Raw b; Alias c;", "sizeof a", "sizeof(b)", "sizeof c", "sizeof(Raw)", "a[20]"),
+        ("Slot s; Box<M> b;", "sizeof s", "sizeof s.raw", "(char *)&s.n - s.raw", "sizeof b.raw", "sizeof b"),
+        ("char a[2][ONE];", "sizeof a", "sizeof a[0]", "a[1] - a[0]"),
+        ("char a[ONE]; long n = 0; for (char &c : a) n++;", "n"),
+        ("", "sizeof global", "SLOT", "RAW", "size<M>()", "sizeof(char[sizeof(M)])", "offsetof(Slot, n)"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["cstddef", "map"]), least_known=0)
+
+
+def test_other_bounds_beside_them_are_known(tmp_path):
+    program = program_of(
+        "using M = std::map<int, int>; struct Slot { int n[2]; char raw[sizeof(M)]; };",
+        ("char a[sizeof(M)], b[8], c[sizeof(M *)]; a[1] = 3;", "sizeof b", "sizeof c", "a[1]"),
+        ("long a[1] = {sizeof(M)}; Slot s; s.n[1] = 4;", "sizeof a", "sizeof s.n", "s.n[1]"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["map"]), least_known=1)
+
+
 def test_what_stand_ins_cannot_tell_is_unknown(tmp_path):
     program = program_of(
         """template <class T> long size() { return sizeof(T); }

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, times
 from rmacheck.frontends.c.lowering.elements import element_of
+from rmacheck.frontends.c.stand_ins import Use
 from rmacheck.frontends.c.syntax.kinds import TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
@@ -68,6 +69,10 @@ class Context:
         self.directives: dict[int, list[Plan]] = {}  # OpenMP's, by the offset of what follows them
         self.shared_locals: set[Local] = set()  # those that the threads of the enclosing team have in common
         self._fixed: dict[str, Expression] = {}
+
+    @property
+    def use(self) -> Use:
+        return Use(self.classes, self.node, self.is_library)
 
     def at(self, node: Node) -> Location:
         return node.start.location if node.start else self.location

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, stand_ins, statements
+from rmacheck.frontends.c import stand_ins
+from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, convert, times, truth
 from rmacheck.frontends.c.lowering.bit_fields import forget_overlaid, narrowed
 from rmacheck.frontends.c.lowering.context import Context
@@ -144,7 +145,7 @@ def _name(context: Context, node: Node) -> Expression:
     if declaration.kind == Kind.PARAMETER and (declaration.type.is_array or declaration.type.is_function):
         return Load(places.variable(context, declaration), ir.POINTER)
     if declaration.kind == Kind.ENUMERATOR:
-        if declaration.name == ANY_LINE or stand_ins.is_derived(context, declaration):
+        if declaration.name == ANY_LINE or stand_ins.is_derived(context.use, declaration):
             return Unknown()
         known = declaration.enumerator_value
         return Load(ir.Global(declaration.name), ir.INT) if known is None else Constant(known)
@@ -153,7 +154,7 @@ def _name(context: Context, node: Node) -> Expression:
     if declaration.kind == Kind.VARIABLE and declaration.type.is_const and declaration not in context.variables:
         is_doubted = (node.tree.errors or node.tree.is_patched) and declaration.parent is node.tree.root
         number = None if is_doubted else node.constant
-        if number is not None and stand_ins.is_derived(context, declaration):
+        if number is not None and stand_ins.is_derived(context.use, declaration):
             return Unknown()
         if number is not None and (node.type.is_handle or node.tree.believed(int(min(number, 1e18))) is not None):
             return Constant(number)
@@ -166,7 +167,7 @@ def _literal(context: Context, node: Node) -> Expression:
 
 
 def _size(context: Context, node: Node) -> Expression:
-    if stand_ins.is_measured(context, node):
+    if stand_ins.is_measured(context.use, node):
         return Unknown()
     measured = node.children[0] if node.children else None
     if measured is not None and measured.type.size is not None:

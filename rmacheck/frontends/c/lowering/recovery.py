@@ -43,7 +43,7 @@ def unexposed(context: Context, node: Node) -> Expression:
     if operands and _is_callee(operands[0], node):
         return calls.call_of(context, node, operands[0].bare, operands[1:])
     if (number := node.constant) is not None:  # such as `offsetof`
-        is_made_up = node.tree.is_patched and any(each.type.has_unknown_part for each in node.children)
+        is_made_up = any(each.type.has_unknown_part for each in node.children)
         return Unknown() if is_made_up else Constant(number)
     if operands:
         may_write = node.type.size is not None or _WRITING_OPERATOR.search(node.text)

@@ -95,7 +95,18 @@ class Node:
 
     @cached
     def type(self) -> CType:
-        return CType.of(clang.getCursorType(self.cursor), self.tree)
+        ctype = CType.of(clang.getCursorType(self.cursor), self.tree)
+        if self.tree.has_unknown_bound is None or not ctype.has_bounds:
+            return ctype
+        if self.kind < _FIRST_USE:
+            return ctype.doubted() if self.tree.has_unknown_bound(self) else ctype
+        if self.kind in (Kind.NAME, Kind.MEMBER, Kind.TYPE_NAME) and self.referenced:
+            declared = self.referenced.type
+        elif self.kind == Kind.SUBSCRIPT and self.operands:
+            declared = self.operands[0].bare.type.target
+        else:
+            declared = ctype if self.bare is self else self.bare.type
+        return ctype if not declared.is_doubted else declared if declared.kind == ctype.kind else ctype.doubted()
 
     # Places
 

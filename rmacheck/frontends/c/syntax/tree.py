@@ -64,6 +64,7 @@ class Tree:
         self.declarations: dict[int, Node] = {}
         self.libraries: set[str] = set()  # those with names of their own that are declared
         self.is_patched = False  # something was made up for this parse
+        self.has_unknown_bound: Callable[[Node], bool] | None = None  # of a declared array, if any may have one
         self.made_up_uses: list[tuple[str, Position]] = []  # of the missing names that were declared for this parse
         self.empty_includes: list[tuple[SourceText, int, str]] = []  # each with why nothing was read for it
         self._open_text = open_text

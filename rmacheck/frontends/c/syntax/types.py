@@ -27,7 +27,8 @@ _COLLECT_FIELD = native.FieldVisitor(native.collect)
 class CType:
     """A canonical type. libclang shows an array parameter with its written type, although it is a pointer."""
 
-    def __init__(self, handle: native.Type, tree: Tree) -> None:
+    def __init__(self, handle: native.Type, tree: Tree, *, is_doubted: bool = False) -> None:
+        self.is_doubted = is_doubted  # clang's numbers for its bounds may be wrong
         self._handle = handle
         self._tree = tree
         self.kind: int = handle.kind
@@ -44,6 +45,15 @@ class CType:
             known = tree.types[handle.identity] = tree.types.setdefault(canonical.identity, CType(canonical, tree))
         return known
 
+    def doubted(self) -> CType:
+        """A type of its own, since other arrays may really have these bounds."""
+        return CType(self._handle, self._tree, is_doubted=True) if self.has_bounds else self
+
+    @cached
+    def has_bounds(self) -> bool:
+        """Whether it is an array of fixed length, or points to one."""
+        return (self.target if self.kind == TypeKind.POINTER else self).kind == TypeKind.FIXED_ARRAY
+
     def _derived(self, function: str, *arguments: int) -> CType:
         return CType.of(getattr(clang, function)(self._handle, *arguments), self._tree)
 
@@ -57,12 +67,13 @@ class CType:
 
     @cached
     def unqualified(self) -> CType:
-        return self._derived("getUnqualifiedType") if self.kind else self
+        return self._derived("getUnqualifiedType") if self.kind and not self.is_doubted else self
 
     @cached
     def target(self) -> CType:
         """What a pointer or reference points to, or what an array holds."""
-        return self._derived("getElementType" if self.is_array else "getPointeeType")
+        target = self._derived("getElementType" if self.is_array else "getPointeeType")
+        return target.doubted() if self.is_doubted else target
 
     @property
     def innermost(self) -> CType:
@@ -70,7 +81,8 @@ class CType:
 
     @property
     def length(self) -> int | None:
-        return self._tree.believed(clang.getArraySize(self._handle)) if self.kind == TypeKind.FIXED_ARRAY else None
+        is_fixed = self.kind == TypeKind.FIXED_ARRAY and not self.is_doubted
+        return self._tree.believed(clang.getArraySize(self._handle)) if is_fixed else None
 
     @cached
     def result(self) -> CType:
@@ -110,7 +122,8 @@ class CType:
         """Whether it is or holds a type whose size is made up."""
         if self.is_array:
             return self.target.has_unknown_part or (self.kind == TypeKind.FIXED_ARRAY and self.length is None)
-        return self.is_unknown or (self._tree.is_patched and any(each.type.has_unknown_part for each in self.fields))
+        may_hold_one = self._tree.is_patched or self._tree.has_unknown_bound is not None
+        return self.is_unknown or (may_hold_one and any(each.type.has_unknown_part for each in self.fields))
 
     @cached
     def is_object(self) -> bool:
