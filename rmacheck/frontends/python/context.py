@@ -14,7 +14,6 @@ from rmacheck.frontends.python.effects import Effects
 from rmacheck.frontends.python.modules import Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.syntax import parameters_of
-from rmacheck.frontends.python.truths import flags_in
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, FunctionName, Global, Load, Local, Temp
 from rmacheck.ir.instructions import Call, Stop, Store
@@ -33,6 +32,7 @@ class Handlers:
     block: int
     exception: Local
     expected: frozenset[str] = frozenset()  # the names of the errors that they wait for
+    awaited: frozenset[str] = frozenset()  # those that may also come from callees
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +70,13 @@ class Context:
         self.effects = effects
         self.deferral = deferral
         self.is_deferred = False  # the code runs later than it is written
+        self.awaited: frozenset[str] = frozenset()  # the built-in errors that its callers have handlers for
         self.window_calls = window_calls
         self.location = self.module.location(scope.node)
         self.builder = FunctionBuilder(scope.name, self.location)
         self.enclosing: list[Enclosing] = []
         self.assigned: dict[ast.expr, str] = {}  # the text of the target that a value is assigned to
+        self.consumed: set[ast.expr] = set()  # the arguments that a built-in function goes through at once
         self.class_body: ClassBody | None = None
         self.handled: Expression | None = None  # the exception that a bare `raise` raises again
         self._addresses: dict[str, Expression] = {
@@ -203,8 +205,13 @@ class Context:
         self.builder.terminate(Stop(self.location, is_failure=True))
 
     @cached_property
-    def flags(self) -> frozenset[str]:
-        return frozenset(flags_in(self.scope.node))
+    def stores(self) -> dict[str, list[ast.Name]]:
+        """Those to each name anywhere within the scope, the last line first."""
+        found: dict[str, list[ast.Name]] = {}
+        names = (x for x in ast.walk(self.scope.node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
+        for each in sorted(names, key=lambda name: -name.lineno):
+            found.setdefault(each.id, []).append(each)
+        return found
 
     @property
     def sees_exceptions(self) -> bool:

@@ -6,11 +6,9 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from rmacheck.frontends.python import syntax
+from rmacheck.frontends.python import failures, syntax
 from rmacheck.frontends.python.context import Cleanup, Context, Loop
-from rmacheck.frontends.python.failures import is_tried, throw_if_by_zero, throw_if_missing, throw_if_raised
 from rmacheck.frontends.python.scopes import Scope
-from rmacheck.frontends.python.truths import is_truth
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return
 
@@ -69,15 +67,13 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Attribute(value=owner, attr=name):
             return context.intrinsic("getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
-            place = _used(context, owner), _used(context, index)
-            throw_if_missing(context, *place)
-            return context.intrinsic("getitem", *place, texts=[text(node)])
+            return failures.subscript(context, _used(context, owner), _used(context, index), [text(node)])
         case ast.Slice():
             return _operate(context, "slice", [], [node.lower, node.upper, node.step])
         case ast.Call():
             return _call(context, node)
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return context.builder.hold(context.location, Unary("not", _truth(context, operand)))
+            return context.intrinsic("flag", Unary("not", _truth(context, operand)))
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
             return Constant(-number)
         case ast.UnaryOp(op=operator, operand=operand):
@@ -86,7 +82,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
             ast.BinOp(left=left, op=operator, right=right) | ast.Compare(left=left, ops=[operator], comparators=[right])
         ):
             sign, sides = OPERATORS[type(operator)], (_used(context, left), _used(context, right))
-            throw_if_by_zero(context, sign, *sides)
+            failures.throw_if_by_zero(context, sign, *sides)
             return context.intrinsic("binary", sign, *sides, texts=[text(left), text(right)])
         case ast.Compare():
             return _chain(context, node)
@@ -107,7 +103,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
             return _comprehension(context, node)
         case ast.JoinedStr(values=parts):
             return _operate(context, "format", [], parts)
-        case ast.FormattedValue(value=value, format_spec=None, conversion=-1) if not _shows_truth(context, value):
+        case ast.FormattedValue(value=value, format_spec=None, conversion=-1):
             return evaluate(context, value)
         case ast.Await(value=value):
             return evaluate(context, value)
@@ -142,7 +138,7 @@ def _operate(
 def _constant(context: Context, value: object) -> Expression:
     match value:
         case bool():
-            return Constant(int(value))
+            return context.intrinsic("flag", Constant(int(value)))
         case int() | float() | str():
             return Constant(value)
         case bytes():
@@ -215,7 +211,7 @@ def _chain(context: Context, node: ast.Compare) -> Expression:
         texts = [context.module.text(operand) for operand in operands[at : at + 2]]
         link = context.intrinsic("binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
         result = Binary("and", result, context.intrinsic("truth", link, texts=texts))
-    return context.builder.hold(context.location, result)
+    return context.intrinsic("flag", result)
 
 
 def _spread(
@@ -272,20 +268,27 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         context.enter(after)
 
     nest(0)
-    if isinstance(node, ast.GeneratorExp) and node in context.assigned:
-        if _may_see_later_stores(context, node):
+    if isinstance(node, ast.GeneratorExp) and node not in context.consumed:
+        if node in context.assigned and _may_see_later_stores(context, node):
             context.intrinsic("forget_yielded", result)
-        elif isinstance(source := node.generators[0].iter, ast.Name):
-            context.intrinsic("drawn_from", result, evaluate(context, source))
+        else:
+            context.intrinsic("drawn_from", result, *map(context.load_name, _containers_in(node)))
     return result
+
+
+def _containers_in(node: ast.GeneratorExp) -> list[str]:
+    """The variables whose items it reads. Its own have a dot."""
+    indexed = (each.value for each in syntax.evaluated([node]) if isinstance(each, ast.Subscript))
+    sources = (*(loop.iter for loop in node.generators), *indexed)
+    return sorted({each.id for each in sources if isinstance(each, ast.Name) and "." not in each.id})
 
 
 def _may_see_later_stores(context: Context, node: ast.GeneratorExp) -> bool:
     """Only its first iterable is really evaluated at once."""
-    names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
-    read = {each.id for each in set(names).difference(ast.walk(node.generators[0].iter))}
-    stores = (x for x in ast.walk(context.scope.node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
-    return any(each.id in read and each.lineno > node.lineno and each not in names for each in stores)
+    names = {each for each in ast.walk(node) if isinstance(each, ast.Name)}
+    read = {each.id for each in names.difference(ast.walk(node.generators[0].iter))}
+    latest = (next((each for each in context.stores.get(name, ()) if each not in names), node) for name in read)
+    return any(each.lineno > node.lineno for each in latest)
 
 
 def iterate(
@@ -337,26 +340,17 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
-        case ast.Name(id="str") if len(node.args) == 1 and _shows_truth(context, node.args[0]):
-            return _operate(context, "format", [], [node.args[0], None])
+        case ast.Name(id="all" | "any" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
+            context.consumed.update(node.args)
+            callee = evaluate(context, node.func)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
-            callee: Expression = context.intrinsic(
+            callee = context.intrinsic(
                 "window_method", _used(context, owner), name, texts=[context.assigned.get(node, "")]
             )
         case _:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
-    texts.insert(0, context.module.text(node.func))
-    may_fail = is_tried(context, node)
-    if not (may_fail or (context.sees_exceptions and context.effects.may_raise(node.func))):
-        return context.intrinsic("call", callee, shape, *values, texts=texts)
-    result = context.intrinsic("attempt_built_in" if may_fail else "attempt", callee, shape, *values, texts=texts)
-    throw_if_raised(context, result)
-    return result
-
-
-def _shows_truth(context: Context, node: ast.expr) -> bool:
-    return node.id in context.flags if isinstance(node, ast.Name) else is_truth(node)
+    return failures.call(context, node, [callee, shape, *values], [context.module.text(node.func), *texts])
 
 
 def _super(context: Context) -> Expression:
@@ -376,10 +370,13 @@ def _is_suspended(context: Context, scope: Scope) -> bool:
 def _kind_of(context: Context, scope: Scope) -> str:
     if scope.is_generator:
         return "coroutine" if _is_suspended(context, scope) else "generator"
+    if "abstractmethod" in syntax.decorators_of(scope.node):
+        return "abstract"
     match syntax.body_of(scope.node):
-        case [ast.Raise()] | [ast.Expr(value=ast.Constant()), ast.Raise()] if scope.owner:
-            return "abstract"
-    return "abstract" if "abstractmethod" in syntax.decorators_of(scope.node) else "function"
+        case [ast.Raise(exc=error)] | [ast.Expr(value=ast.Constant()), ast.Raise(exc=error)] if scope.owner:
+            if (syntax.called_name(error) or syntax.last_name(error)) in ("NotImplementedError", "NotImplemented"):
+                return "unimplemented"
+    return "function"
 
 
 def signature_of(context: Context, node: syntax.Callable) -> str:
