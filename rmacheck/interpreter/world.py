@@ -46,6 +46,7 @@ class Guess:
     rank: int = 0  # that first one
     ends_loop: bool = False  # it is about a test on which a loop ends
     is_blind: bool = False  # it is about a forgotten value, so only one side may be possible
+    is_up_to_caller: bool = False  # it is about what a made-up caller gives each rank, which may be its number
     inputs: dict[Input, None] = field(default_factory=dict)  # those that it is about
     subjects: set[int] = field(default_factory=set)  # the ids of all unknowns that it is about
     _holders: list[tuple[int, set[int]]] = field(default_factory=list)  # who made it, and who else has the value
@@ -55,6 +56,7 @@ class Guess:
         self.inputs.update((symbol.input, None) for symbol in symbols if symbol.input)
         self.subjects.update(symbol.id for symbol in symbols)
         self.is_blind |= is_forgotten(condition)
+        self.is_up_to_caller |= any(symbol.is_input and not symbol.is_uniform for symbol in symbols)
         if not may_be_shared(condition):
             self._holders.append((rank, set()))
         elif not is_uniform(condition):

@@ -43,7 +43,7 @@ class Function:
     locals: list[Variable]
     blocks: list[BasicBlock]
     is_library: bool = False  # rmacheck's own stand-in for a library: what it does is located at its caller
-    proviso: Proviso = Proviso()  # of a driver
+    proviso: Proviso = field(default_factory=Proviso)  # of a driver
 
     def instructions(self) -> Iterator[Instruction]:
         return (step for block in self.blocks for step in block.instructions)
@@ -59,6 +59,7 @@ class GlobalVariable:
     is_constant: bool = False
     is_shared: bool = False  # code without source can name it, as when a header declares it
     is_per_thread: bool = False
+    is_external: bool = False  # other files can name it, if they declare it themselves
 
 
 @dataclass(slots=True)

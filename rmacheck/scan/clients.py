@@ -30,9 +30,9 @@ def is_worth_a_client(alone: Exploration) -> bool:
 
 
 def unless_called(finding: Finding, life: Exploration) -> Finding:
-    """It is dropped if the project has a caller of its own for the function with which the life begins."""
+    """A warning, which is dropped if the project has a caller for the function with which the life begins."""
     stacks = (stack for attempt in life.attempts for stack in attempt.creations)
-    return replace(finding, unless_called=next((stack[-1] for stack in stacks), None))
+    return replace(finding, severity=Severity.WARNING, unless_called=next((stack[-1] for stack in stacks), None))
 
 
 class Client:

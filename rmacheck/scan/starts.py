@@ -134,7 +134,7 @@ class _Analysis:
         result = self.outcome.result
         findings = self._counted(findings)
         if self._start.function.proviso.is_partial:
-            findings = [replace(unless_called(x, explorations[0]), severity=Severity.WARNING) for x in findings]
+            findings = [unless_called(each, explorations[0]) for each in findings]
         self._report(findings)
         for exploration in explorations:
             for attempt in exploration.attempts:

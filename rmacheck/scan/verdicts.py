@@ -63,9 +63,11 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
     if exploration.task.is_client:
-        # A made-up caller may break the rules for the arguments. But all ranks do have to meet in a creation.
-        needed = _needed(exploration, witness, finding, guesses)
-        return finding if all(other and not other.creations for other in needed.values()) else None
+        return finding if _holds_for_any_caller(exploration, witness, finding, guesses) else None
+    if finding.rule == "out-of-bounds" and exploration.size:
+        callers = [guess for guess in guesses if guess.is_up_to_caller]
+        if not _holds_for_any_caller(exploration, witness, finding, callers):
+            return None
     is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
     if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
@@ -107,6 +109,13 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
         return None
     assumption = Note(culprit.location, ASSUMING + culprit.assumption)
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
+
+
+def _holds_for_any_caller(
+    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
+) -> bool:
+    """A made-up one may break the rules for the arguments. But all ranks do have to meet in a creation."""
+    return all(other and not other.creations for other in _needed(exploration, witness, finding, guesses).values())
 
 
 def _loops_by_default(guess: Guess, witness: Attempt) -> bool:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 from rmacheck.api import constants
 from rmacheck.api.mpi4py import METHODS, PICKLING, WINDOW_ONLY
-from rmacheck.interpreter.mpi.objects import Comm, Win
+from rmacheck.interpreter.mpi.handles import of_all_ranks
+from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.python import arrays, dtypes
 from rmacheck.interpreter.python.objects import NONE, Object
 from rmacheck.interpreter.python.runtime import Python, attribute, native
 from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Pointer, Value
-from rmacheck.model.handles import Communicator
 from rmacheck.model.numbers import Affine
 
 CLASSES = ("Win", "Comm", "Group", "Datatype", "Op", "Info", "Request", "Message", "Errhandler")
@@ -116,11 +116,9 @@ def adopt(py: Python, unknown: Value, kind: str) -> Handle:
     symbol, size = sole_unknown(unknown), py.rank.world.size
     handle = Handle(kind, unknown if symbol else py.unknown([unknown]))
     py.shared[handle.value] = handle
-    # All ranks take part in a test or in the life of an object, so the first communicator given to it holds them all.
-    if kind == COMM and py.mode in ("life", "test") and size and symbol and symbol.is_input and COMM not in py.shared:
-        model = Communicator(py.rank.world.network.identity(_provenance(py, unknown)), tuple(range(size)))
-        py.rank.mpi.adopt(unknown, Comm(model, py.rank.index, size))
-        py.shared[COMM] = handle
+    is_given = py.mode in ("life", "test") and size and symbol and symbol.is_input
+    if kind == COMM and is_given and not py.rank.mpi.was_given_all_ranks:
+        py.rank.mpi.adopt(unknown, of_all_ranks(py.rank, _provenance(py, unknown)))
     return handle
 
 

@@ -39,9 +39,8 @@ def modules(unit: Unit, program: Program) -> Iterator[Owner]:
                 if method.role is Role.CONSTRUCTOR or ("Win_free" in method.calls and not entry.parameter_count)
             }
         variable = program.variable(handle) if handle else None
-        yield Owner(
-            list(methods), Exposure.OPEN, partial(_build, methods), is_partial=not variable or variable.is_shared
-        )
+        is_partial = not variable or variable.is_shared or variable.is_external
+        yield Owner(list(methods), Exposure.OPEN, partial(_build, methods), is_partial=is_partial)
 
 
 def _creates(step: MpiCall) -> bool:
