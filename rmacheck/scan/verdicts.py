@@ -115,7 +115,14 @@ def _holds_for_any_caller(
     exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
 ) -> bool:
     """A made-up one may break the rules for the arguments. But all ranks do have to meet in a creation."""
-    return all(other and not other.creations for other in _needed(exploration, witness, finding, guesses).values())
+    needed = _needed(exploration, witness, finding, guesses)
+    return all(other and not other.creations and _must_agree(exploration, witness, x) for x, other in needed.items())
+
+
+def _must_agree(exploration: Exploration, witness: Attempt, guess: Guess) -> bool:
+    """Whether a rank that goes the other way by itself leaves the others alone with their window."""
+    mixed = exploration.with_inputs({}).attempt({**witness.choices, OnRank(guess.key, 0): not guess.choice})
+    return mixed is not None and 0 not in mixed.last_window_calls
 
 
 def _loops_by_default(guess: Guess, witness: Attempt) -> bool:
