@@ -12,7 +12,7 @@ from rmacheck.frontends.c.includes import Inclusion, is_own
 from rmacheck.frontends.c.syntax.nodes import Position
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.frontends.cpp.conditions import ALWAYS, Condition
-from rmacheck.frontends.cpp.configurations import Defines, is_impossible, solutions
+from rmacheck.frontends.cpp.configurations import Defines, is_impossible, passes, solutions
 from rmacheck.model.findings import Skipped
 
 if TYPE_CHECKING:
@@ -69,6 +69,12 @@ def configure(
     if len(found) > 1 and not any(_is_active(plain, *site) for site in _sites(plain)):
         del found[0]  # it has no RMA call at all
     return [each for each in found if not _is_refused(each[1])] or found, left_out
+
+
+def macros_to_include(inclusion: Inclusion, path: str, given: Mapping[str, str]) -> Defines:
+    """Those without which `#if` leaves out the inclusion of a header."""
+    guard = inclusion.conditions.at(inclusion.files[path], 0) if path in inclusion.files else ALWAYS
+    return {} if passes(guard, {**_BUILT_IN, **given}) else _satisfy(guard, given) or {}
 
 
 def _choices(

@@ -105,7 +105,8 @@ class CFrontend:
         from rmacheck.frontends.c.units import make_unit
 
         project, parts = self._project, self.parts(path)
-        root, plain = self._root(path, flags)
+        root, needed, plain = self._root(path, flags)
+        flags, telling = flags.over(CompilerFlags(defines=needed)), telling | needed
         parse = partial(project.parser.parse, root, flags, wanted=path if root != path else "")
         configurations, left_out = configure(plain, parse, self._inclusions.of(root, flags), flags.defines, parts)
         if len(self._hosts.flags(path)) == 1:  # else another command may switch them on
@@ -120,18 +121,21 @@ class CFrontend:
             yield unit, program
             self.skipped += (*gaps_in(symbols), *symbols.unread)
 
-    def _root(self, path: str, flags: CompilerFlags) -> tuple[str, Tree]:
-        """The file to parse, which for one that does not stand by itself is its includer."""
+    def _root(self, path: str, flags: CompilerFlags) -> tuple[str, dict[str, str], Tree]:
+        """The file to parse and its further macros. For one that does not stand by itself, that is its includer."""
+        from rmacheck.frontends.c.configurations import macros_to_include
+
         project = self._project
         alone = project.parser.parse(path, flags, {})
         if missing := alone.missing_names:
             project.asked.add(("includer", path, *sorted(missing)))
             if host := self._hosts.includer(path, missing):
                 project.asked.add(("unit", host))
-                hosted = project.parser.parse(host, flags, {}, path)
+                needed = macros_to_include(self._inclusions.of(host, flags), path, flags.defines)
+                hosted = project.parser.parse(host, flags.over(CompilerFlags(defines=needed)), {}, path)
                 if hosted.has_read(hosted.main) and hosted.missing_names < missing:
-                    return host, hosted
-        return path, alone
+                    return host, needed, hosted
+        return path, {}, alone
 
     def questions(self, path: str) -> Collection[Question] | None:
         return self._project.asked if self.sources_used(path) else None

@@ -5,6 +5,11 @@
 
 enum { __line__ = 1 }; /* stands for __LINE__ in a message, and is lowered as unknown */
 
+/* In a template, libclang does not tell a function's own name from an error. */
+#define __func__ ((const char *)__rmacheck_function)
+#define __FUNCTION__ __func__
+#define __PRETTY_FUNCTION__ __func__
+
 /* CUDA and HIP are read as C++. */
 #define __host__
 #define __device__
@@ -60,6 +65,7 @@ typedef void *__rmacheck_callback;
 typedef __rmacheck_unknown $; /* short enough to be written over any type */
 
 __RMACHECK_BEGIN_C
+extern const char __rmacheck_function[];
 long __rmacheck_atomic(const volatile void *, ...);
 void __rmacheck_synchronize(const volatile void *);
 __RMACHECK_END_C

@@ -22,7 +22,7 @@ from rmacheck.frontends.c.syntax.classes import is_generated
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
-from rmacheck.ir.expressions import Expression, FunctionName, Load, Unknown
+from rmacheck.ir.expressions import COMPARISONS, Binary, Expression, FunctionName, Load, Unknown
 from rmacheck.ir.instructions import Call, Opaque, Stop, Store
 
 _NEVER_RETURNS = re.compile("noreturn", re.IGNORECASE)
@@ -226,6 +226,10 @@ def _call_unresolved(context: Context, node: Node, callee: Node, name: str, argu
         return call_unseen(context, f"std::{name}" if is_standard else f".{name}", arguments, address)
     if (overloaded := _overloaded(callee)) is None:
         return call_unseen(context, f"{callee.text}()", arguments, recovery.reach(context, callee))
+    # In a template, clang leaves a comparison open if any class has overloaded it, even that of a status with 0.
+    if (sign := name.removeprefix("operator")) in COMPARISONS and any(each.constant is not None for each in arguments):
+        first, second = (expressions.value(context, each) for each in arguments)
+        return Binary(sign, first, second, arguments[0].type.ir)
     if name in context.symbols.communicating_names:
         context.emit(Opaque(context.at(node), f"the call of `{name}` cannot be resolved", may_call_mpi=True))
     if name.startswith("MPI"):

@@ -19,7 +19,9 @@ from rmacheck.ir.instructions import Opaque, Return, Stop
 from rmacheck.model.findings import Skipped
 
 _WRITING_OPERATOR = re.compile(r"(?<![=!<>])=(?!=)|>>|<<|\+\+|--|[\w)\]]\s*[(\[]")
+_COMPUTING_OPERATOR = re.compile(r"\s*(?:[-+*/%<>]|[=!<>]=)\s*")
 _MEMBER = re.compile(r"(?:\.|->)\s*(?:\w+|operator\s*[^\w\s]{1,3})$")
+_NAMING = Kind.NAME, Kind.MEMBER, Kind.OVERLOADED_NAME, Kind.TYPE_NAME
 _LEAVES = re.compile(r"[\s;]*(return|throw)\b")
 
 
@@ -46,12 +48,20 @@ def unexposed(context: Context, node: Node) -> Expression:
         is_made_up = any(each.type.has_unknown_part for each in node.children)
         return Unknown() if is_made_up else Constant(number)
     if operands:
-        may_write = node.type.size is not None or _WRITING_OPERATOR.search(node.text)
+        is_call = node.type.size is not None or _WRITING_OPERATOR.search(node.text)
+        may_write = is_call and not _only_computes(operands)
         values = [reach(context, each) if may_write else expressions.value(context, each) for each in operands]
         context.builder.call(context.at(node), "?", *(values if may_write else ()))
     elif node.start and node.end and node.tree.errors:
         lost(context, node.start, node.end.offset)
     return Unknown()
+
+
+def _only_computes(operands: Sequence[Node]) -> bool:
+    end, start = operands[0].end, operands[-1].start
+    if len(operands) != 2 or end is None or start is None or end.source is not start.source:
+        return False
+    return bool(_COMPUTING_OPERATOR.fullmatch(end.source.code, end.offset, start.offset))
 
 
 def beware_of_macro(context: Context, function: Node, arguments: Sequence[Node]) -> None:
@@ -102,7 +112,7 @@ def within(context: Context, node: Node) -> None:
         return
     is_invalid = node.kind == Kind.DECLARATIONS and any(each.holds("isInvalidDeclaration") for each in node.children)
     if is_invalid or _complaint(context, node.start, node.end.offset):
-        kept = {each.name for each in node.walk() if each.kind in (Kind.NAME, Kind.OVERLOADED_NAME, Kind.TYPE_NAME)}
+        kept = {each.name for each in node.walk() if each.kind in _NAMING}
         words = set(NAME.findall(_code(context, node.start, node.end.offset)))
         if node.kind == Kind.DECLARATIONS or any(find_call(word) for word in words - kept):
             lost(context, node.start, node.end.offset, frozenset(kept))
