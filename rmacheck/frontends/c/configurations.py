@@ -72,9 +72,16 @@ def configure(
 
 
 def macros_to_include(inclusion: Inclusion, path: str, given: Mapping[str, str]) -> Defines:
-    """Those without which `#if` leaves out the inclusion of a header."""
-    guard = inclusion.conditions.at(inclusion.files[path], 0) if path in inclusion.files else ALWAYS
-    return {} if passes(guard, {**_BUILT_IN, **given}) else _satisfy(guard, given) or {}
+    """Those without which `#if` leaves out the inclusion of a file, or that of MPI's header.
+
+    Without MPI's header, a project may put stubs for one process in place of its collectives.
+    """
+    own = [inclusion.conditions.at(inclusion.files[path], 0)] if path in inclusion.files else []
+    needed: Defines = {}
+    for guards in (own, [] if inclusion.dialects else [inclusion.conditions.at(*each) for each in inclusion.of_mpi()]):
+        if not any(passes(guard, {**_BUILT_IN, **given, **needed}) for guard in guards):
+            needed |= next(filter(None, (_satisfy(guard, {**given, **needed}) for guard in guards)), {})
+    return needed
 
 
 def _choices(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.c.hosts import Hosts
@@ -106,17 +106,20 @@ class CFrontend:
 
         project, parts = self._project, self.parts(path)
         root, needed, plain = self._root(path, flags)
-        flags, telling = flags.over(CompilerFlags(defines=needed)), telling | needed
-        parse = partial(project.parser.parse, root, flags, wanted=path if root != path else "")
-        configurations, left_out = configure(plain, parse, self._inclusions.of(root, flags), flags.defines, parts)
+
+        def parse(defines: Mapping[str, str]) -> Tree:
+            return project.parser.parse(root, flags, {**needed, **defines}, path if root != path else "")
+
+        given = {**needed, **flags.defines}
+        configurations, left_out = configure(plain, parse, self._inclusions.of(root, flags), given, parts)
         if len(self._hosts.flags(path)) == 1:  # else another command may switch them on
             self.skipped += left_out
         for number, (defines, tree) in enumerate(configurations):
             symbols = Symbols(tree, project.names, self._index)
-            program = CProgram(project, symbols, flags, defines)
+            program = CProgram(project, symbols, flags, needed | defines)
             earlier = [each for _, each in configurations[:number] if not tree.is_cxx]
             changed = symbols.mentions.to_sites(switched_sites(tree, earlier)) if earlier else None
-            unit = make_unit(symbols, program, spelled(telling | defines), parts, changed)
+            unit = make_unit(symbols, program, spelled(telling | needed | defines), parts, changed)
             unit.is_variant = number > 0
             yield unit, program
             self.skipped += (*gaps_in(symbols), *symbols.unread)
@@ -125,17 +128,19 @@ class CFrontend:
         """The file to parse and its further macros. For one that does not stand by itself, that is its includer."""
         from rmacheck.frontends.c.configurations import macros_to_include
 
-        project = self._project
-        alone = project.parser.parse(path, flags, {})
+        def parse(root: str) -> tuple[dict[str, str], Tree]:
+            needed = macros_to_include(self._inclusions.of(root, flags), path, flags.defines)
+            return needed, self._project.parser.parse(root, flags, needed, path if root != path else "")
+
+        own, alone = parse(path)
         if missing := alone.missing_names:
-            project.asked.add(("includer", path, *sorted(missing)))
+            self._project.asked.add(("includer", path, *sorted(missing)))
             if host := self._hosts.includer(path, missing):
-                project.asked.add(("unit", host))
-                needed = macros_to_include(self._inclusions.of(host, flags), path, flags.defines)
-                hosted = project.parser.parse(host, flags.over(CompilerFlags(defines=needed)), {}, path)
+                self._project.asked.add(("unit", host))
+                needed, hosted = parse(host)
                 if hosted.has_read(hosted.main) and hosted.missing_names < missing:
                     return host, needed, hosted
-        return path, {}, alone
+        return path, own, alone
 
     def questions(self, path: str) -> Collection[Question] | None:
         return self._project.asked if self.sources_used(path) else None

@@ -73,6 +73,13 @@ class Inclusion:
                 if line.word == "include" and name in source.text[line.start : line.end]:
                     yield source, source.text.index("#", line.start), f"`{name}` {why}"
 
+    def of_mpi(self) -> Iterator[tuple[SourceText, int]]:
+        """Where MPI's header is included."""
+        for source in self.files.values():
+            if any(each.name in _MPI_HEADERS for each in source.includes):
+                included = ((line, source.included_by(line)) for line in source.directives)
+                yield from ((source, line.start) for line, each in included if each and each.name in _MPI_HEADERS)
+
     def make_up(self, path: str, text: str) -> None:
         self.made_up.setdefault(path, SourceText(path, text))
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from rmacheck.analysis.mentions import above
 from rmacheck.api.dialects.known import BY_NAME
@@ -44,6 +44,7 @@ class ProjectIndex:
         self._libraries: dict[str, bool] = {}
         self._definitions: dict[str, list[Definition]] = {}
         self._includers: dict[str, list[SourceText]] = {}
+        self._declared_in = cache(declared_in)
         self._included: dict[str, set[str]] = {}  # the names of the files that each one includes, however indirectly
 
     def text(self, path: str) -> SourceText:
@@ -174,13 +175,18 @@ class ProjectIndex:
                 yield from ((name, home) for name in each.used_as for home in self._homes(name, each, source))
 
     def _homes(self, name: str, definition: Definition, source: SourceText) -> list[str | None]:
-        """The files of which a user must include one. A method is used through the header of its class."""
+        """The files of which a user must include one. In C++ that is the header of its class or namespace."""
         if not definition.is_exported or is_header(source.path):
             return [os.path.basename(source.path)]
-        if name not in definition.owners:
+        is_method = name in definition.owners
+        if not is_method and "namespace" not in source.words:
             return [None]
         headers = self.readable(path for each in self._included_by(source) for path in self._by_file_name[each])
-        homes = (x for x in headers if name in x.words and any(name in each.used_as for each in self._defined_in(x)))
+        headers = (each for each in headers if name in each.words)
+        if not is_method:
+            declaring = (each for each in headers if each is not source and name in self._declared_in(each))
+            return [os.path.basename(each.path) for each in declaring] or [None]
+        homes = (x for x in headers if any(name in each.used_as for each in self._defined_in(x)))
         return [os.path.basename(each.path) for each in homes]
 
     def _visible(self, names: set[_Scoped], source: SourceText) -> set[str]:

@@ -10,7 +10,8 @@ from rmacheck.frontends.c.text import NAME
 _PUNCTUATION = re.compile(r"[{};]")
 _TRANSPARENT = re.compile(r'(?:\bnamespace\b[\w\s:]*|\bextern\s*"\s*"\s*)$')
 CLASS = re.compile(r"\b(?:class|struct|union)\s+(?:\w+\s+)*?(\w+)\s*(?:<[^{]*>\s*)?(?:final\s*)?(?::(?!:)[^{]*)?$")
-_FUNCTION = re.compile(r"(?:\b(\w+)\s*(?:<[^(){};]*>\s*)?::\s*~?)?\b(\w+)\s*(?:(?<=operator)[^(]+)?\(")
+_TEMPLATE_ARGUMENTS = r"<(?:[^(){};<>]|<(?:[^(){};<>]|<[^(){};<>]*>)*>)*>"
+_FUNCTION = re.compile(rf"(?:\b(\w+)\s*(?:{_TEMPLATE_ARGUMENTS}\s*)?::\s*~?)?\b(\w+)\s*(?:(?<=operator)[^(]+)?\(")
 INITIALIZER_LIST = re.compile(r"\)[\w\s]*:(?!:)")
 _BRACED_MEMBER = re.compile(r"\{(?:[^{};]|\{[^{};]*\})*\}(?=\s*[,{])")
 _NOT_FUNCTIONS = frozenset(NAME.findall("__attribute__ decltype for if noexcept requires sizeof template throw void"))
