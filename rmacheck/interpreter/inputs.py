@@ -29,8 +29,8 @@ class Reading(NamedTuple):
 
 
 ARGC = Reading((), 0)
-# Among the samples of a function's parameters: the factors for those of the first rank, and of the others.
-FIRST_RANK, OTHER_RANKS = Reading((), 1), Reading((), 2)
+# Among the samples of a function's parameters: the factors for those of the first rank, of the last, and of the others.
+FIRST_RANK, LAST_RANK, OTHER_RANKS = Reading((), 1), Reading((), 2), Reading((), 3)
 
 
 @dataclass(eq=False, slots=True)
@@ -52,6 +52,8 @@ class Usage:
     taken: set[Reading] = field(default_factory=set)  # the samples that were read
     tests_for_one_rank: bool = False
     has_asked_for_node: bool = False
+    has_asked_for_rank: bool = False
+    is_life: bool = False  # a made-up caller has made several calls
     use_begins: int | None = None  # among the events of the one rank that a made-up caller lets use an object
     # Calls without source before the first window. One such as `die` or `check(error)` may reject the input.
     sure_unseen_calls: set[tuple[Location, ...]] = field(default_factory=set)
@@ -85,7 +87,8 @@ class Inputs:
             self._counts[rank.index, path] += 1
             if reading in self.samples:
                 self.usage.taken.add(reading)
-                factor = self.samples.get(OTHER_RANKS if rank.index else FIRST_RANK, 1)
+                own = FIRST_RANK if rank.index == 0 else LAST_RANK if rank.index + 1 == rank.world.size else OTHER_RANKS
+                factor = self.samples.get(own, self.samples.get(OTHER_RANKS, 1))
                 symbol.low = symbol.high = factor * self.samples[reading]
             else:
                 symbol.input = self.unknown.setdefault(reading, Input([reading], name, is_stored=bool(name)))

@@ -19,7 +19,7 @@ from rmacheck.interpreter.threads import await_threads
 from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import Callee, Pointer, Steps, Value
 from rmacheck.ir import instructions as ins
-from rmacheck.ir.expressions import Category, Constant, FunctionName
+from rmacheck.ir.expressions import Category, Constant, Expression, FunctionName, Load, Temp, walk
 from rmacheck.ir.program import BasicBlock
 from rmacheck.model.memory import Storage
 from rmacheck.model.numbers import Affine, Number
@@ -82,7 +82,13 @@ def _store(rank: Rank, step: ins.Store) -> None:
         name_input(value, variable)
     if at.block.members and step.type.category is Category.DYNAMIC:
         rank.heap.forget(at, step.type.size)
+    if rank.world.is_client and type(value) is int and abs(value) <= 1 and _is_literal(step.value):
+        rank.first_values.add((at.block, at.offset, value))
     rank.heap.assign(at, step.type.size, value)
+
+
+def _is_literal(value: Expression) -> bool:
+    return not any(isinstance(part, Load | Temp) for part in walk(value))
 
 
 def _touch(rank: Rank, step: ins.Touch) -> None:

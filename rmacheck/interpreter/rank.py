@@ -54,6 +54,7 @@ class Rank:
         self.strand = Strand()
         self.summary: Summary | None = None  # set while code runs that may or may not really run
         self.globals: dict[str, Block] = {}
+        self.first_values: set[tuple[Block, Number, int]] = set()  # under a made-up caller: stores of -1, 0 or 1
         self.shared_globals: list[Block] = []  # those that code without source can name
         self.runtimes: dict[type, object] = {}  # a language runtime keeps its own state here, under its class
         self.steps = 0

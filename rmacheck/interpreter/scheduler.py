@@ -12,17 +12,7 @@ from rmacheck.interpreter.signals import Exited, GaveUp
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.interpreter.world import World
 from rmacheck.ir.program import Function
-from rmacheck.model.events import (
-    Collective,
-    Event,
-    Receive,
-    Send,
-    Sync,
-    SyncKind,
-    UnseenCommunication,
-    WindowCreate,
-    WindowFree,
-)
+from rmacheck.model.events import WindowCreate
 from rmacheck.model.findings import Skipped
 from rmacheck.model.handles import Flavor
 from rmacheck.model.run import Ending, Run
@@ -39,10 +29,11 @@ class Outcome:
 def execute(world: World, entry: Function) -> Outcome:
     """Raises `NeedsFork` if the run has to start again."""
     outcome = _run(world, entry)
-    if world.inputs.usage.has_asked_for_node and not world.is_spread and (creations := _shared_by_all(outcome.run)):
+    has_assumed_one_node = world.inputs.usage.has_asked_for_node and not world.ranks_per_node
+    if has_assumed_one_node and (creations := _shared_by_all(outcome.run)):
         # A program that has checked that it is on one node does not come to the same call on several.
         spread = World(world.knowledge, world.size, world.choices, world.step_limit, world.step_limit_with_rma)
-        spread.is_spread, spread.is_client = True, world.is_client
+        spread.ranks_per_node, spread.is_client = 1, world.is_client
         unchecked = {creation.site for creation in _shared_by_all(_run(spread, entry).run)} if world.size else ()
         for creation in creations:
             creation.knows_its_node = creation.site not in unchecked
@@ -73,14 +64,7 @@ def _run(world: World, entry: Function) -> Outcome:
             except Exited:
                 has_failed = True
                 break
-    if (first := world.inputs.usage.use_begins) is not None:
-        has_failed |= any(map(_needs_other_ranks, ranks[-1].stream.events[first:]))
     return Outcome(Run([rank.stream for rank in ranks], is_fragment=world.size is None), has_failed)
-
-
-def _needs_other_ranks(event: Event) -> bool:
-    is_active = isinstance(event, Sync) and event.kind in (SyncKind.FENCE, SyncKind.START, SyncKind.POST)
-    return is_active or isinstance(event, Collective | Send | Receive | UnseenCommunication | WindowCreate | WindowFree)
 
 
 def _live(rank: Rank, entry: Function) -> Steps[None]:

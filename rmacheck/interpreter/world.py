@@ -87,7 +87,7 @@ class World:
     window_memory: WindowMemory = field(default_factory=WindowMemory)
     has_operations: bool = False
     is_past_set_up: bool = False  # it has made an RMA call of a kind that no check of its inputs needs
-    is_spread: bool = False  # each rank has a node of its own; otherwise all share one
+    ranks_per_node: int | None = None  # None if all share one node
     is_client: bool = False  # the entry is a function, whose caller is made up and has set the globals to anything
     inputs: Inputs = field(default_factory=Inputs)
     symbols: Symbols = field(default_factory=Symbols)

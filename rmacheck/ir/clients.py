@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from rmacheck.ir.program import Function
 
-IS_USER = "rmacheck.is_user"  # the function by which a driver asks whether this rank makes the use of a life
+# The functions that drivers call.
+IS_USER = "rmacheck.is_user"  # whether this rank makes the use of a life
+BETWEEN_CALLS = "rmacheck.between_calls"  # stands for all else that a real caller may do
 
 
 class Role(Enum):
@@ -38,15 +40,17 @@ class Exposure(Enum):
     SEALED = auto()  # nobody can
     UNUSED = auto()  # the language hides nothing, but no code in sight does
     OPEN = auto()
+    UNKNOWN = auto()  # the language has no methods, so some may be missing
 
 
 @dataclass(frozen=True, slots=True)
 class Life:
     start: Sequence[Method]
-    use: Method | None = None  # one rank calls it
+    use: Method | None = None
     end: Sequence[Method] = ()  # after these, the object is gone
     is_alone: bool = True  # it runs as one rank among unknown others
     has_equal_inputs: bool = False  # all ranks are given the same arguments
+    is_used_by_all: bool = False  # and not by one rank
 
     @property
     def methods(self) -> list[Method]:
@@ -57,8 +61,13 @@ class Proviso(NamedTuple):
     """What a real caller may do that a made-up one has left out."""
 
     only_errors_of: tuple[str, ...] | None = None  # the rules that count, where it may have skipped some set-up
-    stays_alone: bool = False  # it may have skipped what tells the ranks apart
-    is_partial: bool = False  # it knows only the functions of one file, and others can get at the window
+    stays_alone: bool = False  # its ranks may create the window in different ways
+    start: str = ""  # names the first calls of a life, which others share
+
+    @property
+    def needs_all_ranks(self) -> bool:
+        """Whether one rank among unknown others has nothing to show."""
+        return self.only_errors_of == ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +78,6 @@ class Owner:
     exposure: Exposure
     build: Callable[[Life], Function]
     can_run_on_all_ranks: bool = False  # the communicator that it is given can be made to hold them
-    is_partial: bool = False  # other files may have further methods
 
 
 @dataclass(frozen=True, eq=False, slots=True)

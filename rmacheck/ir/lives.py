@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rmacheck.ir.builder import FunctionBuilder
-from rmacheck.ir.clients import IS_USER, Life, Method
+from rmacheck.ir.clients import BETWEEN_CALLS, IS_USER, Life, Method
 from rmacheck.ir.expressions import DYNAMIC, Expression, Load
 from rmacheck.ir.program import Variable
 
@@ -17,9 +17,13 @@ def add_arguments(builder: FunctionBuilder, count: int) -> Iterator[Expression]:
 
 
 def stages(builder: FunctionBuilder, life: Life) -> Iterator[Method]:
-    """What is emitted for the use runs on one rank."""
-    yield from life.start
-    if life.use:
+    """The caller emits the call of each where it is given."""
+    for method in life.start:
+        yield method
+        builder.call(builder.location, BETWEEN_CALLS)
+    if life.use and life.is_used_by_all:
+        yield life.use
+    elif life.use:
         use, after = builder.new_block(), builder.new_block()
         builder.branch(builder.location, builder.call(builder.location, IS_USER), use, after)
         builder.current = use

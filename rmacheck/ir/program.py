@@ -59,7 +59,6 @@ class GlobalVariable:
     is_constant: bool = False
     is_shared: bool = False  # code without source can name it, as when a header declares it
     is_per_thread: bool = False
-    is_external: bool = False  # other files can name it, if they declare it themselves
 
 
 @dataclass(slots=True)

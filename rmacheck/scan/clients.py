@@ -2,79 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from rmacheck.model.coverage import Coverage, Sight
 from rmacheck.model.findings import Finding, Severity
+from rmacheck.model.location import Location
 from rmacheck.scan.budget import Share
-from rmacheck.scan.exploration import Exploration, Task
+from rmacheck.scan.exploration import Attempt, Exploration, Task
 from rmacheck.scan.witnesses import Witnesses
 from rmacheck.scan.world_sizes import across_sizes
 
 # The faults that take several ranks to show, and that no later call can make right.
 _RULES = frozenset({"bad-assertion", "collective-mismatch", "deadlock", "out-of-bounds", "window-race"})
-_SIZES = (2, 3, 4)
+_SIZES = (3, 2, 4)  # with three, a neighbour is told from a root
 
 
 def is_worth_a_client(alone: Exploration) -> bool:
     """On all ranks, a long function with unknown arguments is mostly guesses."""
     first = alone.attempts[0]
     is_short = first.steps <= alone.task.budget.steps_for(Share.CLIENT)
-    return (
-        bool(first.creations)
-        and first.is_whole
-        and is_short
-        and not (first.has_failed or alone.entry.proviso.stays_alone)
-    )
-
-
-def unless_called(finding: Finding, life: Exploration) -> Finding:
-    """A warning, which is dropped if the project has a caller for the function with which the life begins."""
-    stacks = (stack for attempt in life.attempts for stack in attempt.creations)
-    return replace(finding, severity=Severity.WARNING, unless_called=next((stack[-1] for stack in stacks), None))
+    return bool(first.creations) and first.is_whole and is_short and not first.has_failed
 
 
 class Client:
-    """`alone` is what the function has shown as one rank among unknown others."""
+    """`known` are the places of the faults that one rank has shown by itself."""
 
-    def __init__(self, task: Task, alone: Exploration) -> None:
-        self._task, self._alone = task._replace(is_client=True, wanted=frozenset(), is_only_caller=False), alone
-        self._known = {found.location for attempt in alone.attempts for found in attempt.findings.values()}
+    def __init__(self, task: Task, known: Collection[Location]) -> None:
+        self._task, self._known = task._replace(is_client=True, wanted=frozenset(), is_only_caller=False), known
+        self._doubted: set[Location] = set()  # where a run has shown a fault that a real caller may avoid
         self.explorations: list[Exploration] = []
         self.coverage = Coverage()
 
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether the first run of a life has ended before its window was ready."""
+        first = self.explorations[0].attempts[0]
+        return not (first.creations and first.inputs.is_life)
+
     def findings(self) -> Iterator[Finding]:
+        """Each is dropped later if the project has a caller of its own, since that knows better."""
         for size in _SIZES:
-            self.explorations.append(exploration := Exploration(self._task, size))
-            exploration.explore(is_repeat=True)
-            for attempt in exploration.attempts:
-                attempt.findings = {key: each for key, each in attempt.findings.items() if self._counts(each)}
-            # More ranks are needed only to learn whether a fault is one of too few.
-            if not exploration.attempts[0].names_missing_rank and not any(x.findings for x in exploration.attempts):
+            exploration = self._explore(size)
+            first = exploration.attempts[0]
+            # Other sizes are needed only to learn whether a fault is one of the wrong number of ranks.
+            is_clean = not first.names_missing_rank and not any(each.findings for each in exploration.attempts)
+            if is_clean or not (first.is_whole or first.has_failed):
                 break
-        if not (fitting := [each for each in self.explorations if each.suits_program]):
+        if not (fitting := sorted((x for x in self.explorations if x.suits_program), key=lambda x: x.size or 0)):
             return
         found = list(across_sizes(fitting))
         witnesses = Witnesses(fitting, found)
         found += witnesses.findings()
         self._account(fitting, witnesses.coverage)
-        for finding in filter(self._counts, found):
-            # A real caller may synchronize between the creation of an object and its use.
-            is_up_to_caller = finding.rule == "window-race" and fitting[0].attempts[0].inputs.use_begins is not None
-            yield unless_called(finding, self._alone) if is_up_to_caller else finding
+        attempts = [attempt for each in fitting for attempt in each.attempts]
+        start = next((stack[-1] for attempt in attempts for stack in attempt.creations), None)
+        yield from (replace(each, unless_called=start) for each in found if self._counts(each, attempts[0]))
 
-    def _counts(self, finding: Finding) -> bool:
-        return finding.rule in _RULES and finding.severity is Severity.ERROR and finding.location not in self._known
+    def _explore(self, size: int) -> Exploration:
+        most_steps = 2 * size * self._task.budget.steps_for(Share.CLIENT)
+        self.explorations.append(exploration := Exploration(self._task._replace(most_steps=most_steps), size))
+        for attempt, _ in exploration.runs(is_repeat=True):
+            left_out = [each for each in attempt.findings.values() if not self._counts(each, attempt)]
+            self._doubted.update(place for each in left_out for stack in each.stacks for place in stack[:1])
+            attempt.findings = {key: each for key, each in attempt.findings.items() if each not in left_out}
+            if not (attempt.is_whole or attempt.has_failed):
+                break
+        return exploration
+
+    def _counts(self, finding: Finding, attempt: Attempt) -> bool:
+        if finding.rule not in _RULES or finding.severity is not Severity.ERROR or finding.location in self._known:
+            return False
+        # A function that does the same on all ranks may be meant for one of them, and so may a method.
+        is_one_role = not attempt.inputs.has_asked_for_rank or (attempt.inputs.is_life and len(finding.stacks) == 1)
+        return finding.rule == "out-of-bounds" or not is_one_role
 
     def _account(self, fitting: list[Exploration], with_numbers: Coverage) -> None:
-        """Of the calls on windows that the function makes itself. A program's verdict comes before this one."""
-        own, seen = Coverage(), Coverage()
-        for attempt in self._alone.attempts:
-            own.add(attempt.coverage)
+        """What it leaves open keeps the reason that it has without a caller."""
+        seen = Coverage()
         for each in (*(attempt.coverage for x in fitting for attempt in x.attempts), with_numbers):
             seen.add(each)
         for place, (_, undecided) in seen.places.items():
-            if place in own.places and own.places[place][0] is Sight.CREATION:
-                self.coverage.note(place, Sight.CLIENT, undecided)
+            if not undecided and place[1] not in self._doubted:
+                self.coverage.note(place, Sight.CLIENT)
         self.coverage.suspects = seen.suspects

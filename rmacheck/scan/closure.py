@@ -127,9 +127,11 @@ class Closure:
         """Where it is not known which calls the window can meet, those of all windows count."""
         if call.is_lent or call.is_bypassed or call.location.path not in self._named:
             return
-        variables = (each.variable for each in self._handles(call))
+        variables = [each.variable for each in self._handles(call)]
         if call.call in CREATIONS and all(map(self._families.may_be_handed_out, variables)):
             return
+        if any(not each.home and self._families.may_be_handed_out(each) for each in variables):
+            return  # a caller that is given a global's handle may open and end its epochs
         # More facts only rule out more, but for the want of a creation.
         if closed_fault(call, self._known_calls):
             whole = self._results(None)

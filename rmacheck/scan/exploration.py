@@ -10,7 +10,7 @@ from itertools import combinations, islice
 from typing import NamedTuple, TypeAlias
 
 from rmacheck.analysis.knowledge import Knowledge
-from rmacheck.checks.engine import judge
+from rmacheck.checks.engine import Judgement, judge
 from rmacheck.graph.brackets import brackets_of
 from rmacheck.interpreter.inputs import Input, Inputs, Reading, Usage
 from rmacheck.interpreter.scheduler import Outcome, execute
@@ -37,6 +37,7 @@ from rmacheck.model.numbers import Affine
 from rmacheck.model.run import Ending, Run
 from rmacheck.scan.budget import Budget, Share
 from rmacheck.scan.input_values import Path
+from rmacheck.scan.roles import is_miscast
 
 _STEPS_PER_EVENT = 4  # what judging an event costs
 _STEPS_PER_RUN = 100
@@ -124,7 +125,7 @@ class Task(NamedTuple):
     most_steps: float = math.inf  # of one run, whatever the budget allows
     is_only_caller: bool = False  # its file has no RMA call of its own
     is_client: bool = False  # as in `World`
-    is_spread: bool = False
+    ranks_per_node: int | None = None
 
 
 class _Flip(NamedTuple):
@@ -294,7 +295,8 @@ class Exploration:
         alone = world.self_communicators
         inputs, arguments = world.inputs, list(_unknown_arguments(events)) if self.size else []
         named = list(_named_ranks(events))
-        judgement = judge(run, self.task.rules, self.task.witnesses)
+        is_void = is_miscast(world, run)
+        judgement = Judgement([], Coverage()) if is_void else judge(run, self.task.rules, self.task.witnesses)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
             world.guesses,
@@ -333,7 +335,7 @@ class Exploration:
             limit = int(min(self.task.budget.for_run(self.size), self.task.most_steps))
             first_limit = limit if self._patience is None else self._patience - self.steps
             world = World(knowledge, self.size, choices, first_limit, limit)
-            world.is_client, world.is_spread = self.task.is_client, self.task.is_spread
+            world.is_client, world.ranks_per_node = self.task.is_client, self.task.ranks_per_node
             world.inputs = Inputs(self.samples, self._uses_defaults)
             world.window_memory.is_followed = self._follows_window_memory
             try:

@@ -76,11 +76,18 @@ class _Analysis:
             with self.guarded(function.location):
                 entered |= self._analyse(unit, program, function, is_program=True).entered
         hopes, calls = _MOST_FRUITLESS_ENTRIES, CallGraph(program)
+        too_long: set[str] = set()  # the starts of lives that never get to a window
         for function in self._entries(unit, entered):
-            if self._is_repeat(function, calls) and unit.is_variant:
+            proviso = function.proviso
+            if (self._is_repeat(function, calls) and unit.is_variant) or (
+                proviso.needs_all_ranks and proviso.start in too_long
+            ):
                 continue
             with self.guarded(function.location):
-                if self._analyse(unit, program, function, is_program=False).is_hopeless:
+                is_hopeless = self._analyse(unit, program, function, is_program=False).is_hopeless
+                if is_hopeless and proviso.needs_all_ranks:
+                    too_long.add(proviso.start)
+                elif is_hopeless:
                     self.result.skipped.add(Skipped(function.location, _TOO_FAR if hopes > 1 else _ALL_TOO_FAR))
                     if not (hopes := hopes - 1):
                         break

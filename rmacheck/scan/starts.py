@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,14 +17,14 @@ from rmacheck.model.findings import Finding, Severity, Skipped, Undecided
 from rmacheck.model.location import Location
 from rmacheck.scan.brackets import shown_brackets
 from rmacheck.scan.budget import Budget
-from rmacheck.scan.clients import Client, is_worth_a_client, unless_called
+from rmacheck.scan.clients import Client, is_worth_a_client
 from rmacheck.scan.exploration import Exploration, Task
 from rmacheck.scan.options import ScanOptions
 from rmacheck.scan.results import StartResult
 from rmacheck.scan.skeleton import skeleton_faults
 from rmacheck.scan.verdicts import confirmed
 from rmacheck.scan.witnesses import Witnesses
-from rmacheck.scan.world_sizes import across_sizes, explore_sizes, on_one_rank, on_several_nodes
+from rmacheck.scan.world_sizes import across_sizes, also_with_full_nodes, explore_sizes, on_one_rank, on_several_nodes
 
 _EVENTS_FOR_REPAIRS = 40_000  # that are judged for the findings of one start
 
@@ -64,21 +64,27 @@ class _Analysis:
         self.outcome.entered.update(*(attempt.entered for each in explorations for attempt in each.attempts))
 
     def run_alone(self) -> None:
+        proviso = self._start.function.proviso
+        may_have_client = self._options.ranks != 1 and not proviso.stays_alone
+        if proviso.needs_all_ranks:
+            self.outcome.is_hopeless = may_have_client and self._run_client(()).is_hopeless
+            return
         exploration = self._explore(self._task(Scope.FUNCTION), None)
         self.outcome.is_hopeless = exploration.is_hopeless
         if not exploration.is_hopeless:
             known: set[Hashable] = {(rule, frozenset(stacks)) for rule, stacks in self._start.known}
             self._record([exploration], confirmed(exploration, known))
-            if self._options.ranks != 1 and is_worth_a_client(exploration):
-                self._run_client(Client(self._task(Scope.PROGRAM), exploration))
+            if may_have_client and is_worth_a_client(exploration):
+                self._run_client({x.location for attempt in exploration.attempts for x in attempt.findings.values()})
 
-    def _run_client(self, client: Client) -> None:
-        result = self.outcome.result
+    def _run_client(self, known: Collection[Location]) -> Client:
+        client, result = Client(self._task(Scope.PROGRAM), known), self.outcome.result
         self._report(list(client.findings()))
         result.coverage.add(client.coverage)
         for exploration in client.explorations:
             result.steps += exploration.steps
             self._doubt(exploration, exploration.unconfirmed)
+        return client
 
     def _task(self, scope: Scope) -> Task:
         start, options = self._start, self._options
@@ -118,24 +124,20 @@ class _Analysis:
     def _only_on_several_nodes(self, spread: Exploration, others: list[Exploration]) -> list[Finding]:
         """Code that one node runs too may be meant for one."""
         usual = {place for each in others for attempt in each.attempts for place in attempt.reached}
-        result, findings = self.outcome.result, []
+        result = self.outcome.result
         result.analysed |= spread.analysed
         result.steps += spread.steps
         for attempt in spread.attempts:
             for place, (sight, undecided) in attempt.coverage.places.items():
                 if place[1] not in usual:
                     result.coverage.note(place, sight, undecided)
-        for finding in confirmed(spread, {key for each in others for x in each.attempts for key in x.findings}):
-            if not usual.issuperset((finding.location, *(note.location for note in finding.related))):
-                findings.append(replace(finding, message=f"{finding.message} (with each rank on its own node)"))
-        return findings
+        found = confirmed(spread, {key for each in others for x in each.attempts for key in x.findings})
+        own = [each for each in found if not usual.issuperset((each.location, *(x.location for x in each.related)))]
+        return [replace(x, message=f"{x.message} (on several nodes)") for x in also_with_full_nodes(spread, own)]
 
     def _record(self, explorations: list[Exploration], findings: Iterable[Finding]) -> None:
         result = self.outcome.result
-        findings = self._counted(findings)
-        if self._start.function.proviso.is_partial:
-            findings = [unless_called(each, explorations[0]) for each in findings]
-        self._report(findings)
+        self._report(self._counted(findings))
         for exploration in explorations:
             for attempt in exploration.attempts:
                 result.omitted |= attempt.omitted

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.interpreter.inputs import ARGC, FIRST_RANK, OTHER_RANKS, Input
+from rmacheck.interpreter.inputs import ARGC, FIRST_RANK, LAST_RANK, OTHER_RANKS, Input
 from rmacheck.model.coverage import Coverage, Place, Sight
 from rmacheck.model.findings import Finding, Undecided
 from rmacheck.scan.acceptance import Trial, name_of, try_values
@@ -23,7 +23,7 @@ _ODD = 1001
 _UNROUND = 18  # where the odd one is rejected
 _SMALL = 2  # as the width of a halo is
 # A program may want an odd number, a power of two, a square, or a multiple of its block size.
-_OTHERS = (12, 480, 2**10 + 1, 2**12, 24_000, 63 * 2**10 * 125)
+_OTHERS = (12, 480, 2**10 + 1, 2**12, 24_000, 63 * 2**10 * 125, 2**27)
 
 
 class Witnesses:
@@ -152,8 +152,9 @@ class Witnesses:
 
     def _is_cleared(self, suspect: Finding, trial: Trial) -> bool:
         """By other numbers on the same path."""
-        same = (each for each in self._trials if each.attempt.choices == trial.attempt.choices)
-        return any(clears(each.attempt, suspect, must_be_whole=trial.attempt.is_whole) for each in same)
+        judged = (each.attempt for each in self._trials if each.attempt.coverage.places)
+        same = (each for each in judged if each.choices == trial.attempt.choices)
+        return any(clears(each, suspect, must_be_whole=trial.attempt.is_whole) for each in same)
 
     def _other_numbers(self, exploration: Exploration, like: Attempt) -> Iterator[Trial | None]:
         shaping = _shaping(like)
@@ -164,7 +165,7 @@ class Witnesses:
         for number in (exploration.size or _SMALL, *_OTHERS):
             yield self._try(exploration, like, [number])
         for each in shaping if len(shaping) > 1 else ():
-            yield self._try(exploration, like, [_SMALL], {each: _OTHERS[-1]})
+            yield self._try(exploration, like, [_SMALL], {each: _OTHERS[-2]})
 
     def _decide(self, *rounds: Sequence[Attempt]) -> None:
         coverages = [Coverage() for _ in rounds]
@@ -201,13 +202,15 @@ def _covering(exploration: Exploration) -> Iterator[Attempt]:
 
 
 def _shows_if_uneven(suspect: Finding, trial: Trial) -> bool:
-    """The first rank may be meant to pass a function the size of all the data, and the others less or nothing."""
-    exploration = trial.exploration
-    if not exploration.task.is_client or trial.attempt.inputs.use_begins is not None:
+    """One rank may be meant to pass a function the size of all the data, and the others less or nothing."""
+    exploration, attempt = trial.exploration, trial.attempt
+    if not exploration.task.is_client:
         return True
-    uneven = (exploration.with_inputs(factors) for factors in ({FIRST_RANK: _USUAL}, {OTHER_RANKS: 0}))
-    attempts = (each.attempt(trial.attempt.choices) for each in uneven)
-    return all(each and (each.has_failed or each.shows(suspect)) for each in attempts)
+    targets = {target for _, place, target in attempt.partners if place == suspect.location}
+    roots = [each for each, rank in ((FIRST_RANK, 0), (LAST_RANK, (exploration.size or 0) - 1)) if targets == {rank}]
+    uneven = [{each: _USUAL} for each in roots] + [{FIRST_RANK: 1, OTHER_RANKS: 0}] * (suspect.rule not in _OF_SIZES)
+    others = (exploration.with_inputs(each).attempt(attempt.choices) for each in uneven)
+    return all(each and (each.has_failed or each.shows(suspect)) for each in others)
 
 
 def _shaping(attempt: Attempt) -> list[Input]:

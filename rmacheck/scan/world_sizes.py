@@ -115,12 +115,21 @@ def on_several_nodes(explorations: list[Exploration], analysed: Collection[Locat
     missed = first.task.wanted.difference(analysed)
     if first.size == 1 or not missed or not any(each.inputs.has_asked_for_node for each in first.attempts):
         return None
-    spread = Exploration(first.task._replace(wanted=missed, is_spread=True), first.size)
+    spread = Exploration(first.task._replace(wanted=missed, ranks_per_node=1), first.size)
     probe = spread.attempt({})
     if probe is None or missed.isdisjoint(probe.analysed):
         return None
     spread.explore(is_repeat=True)
     return spread if spread.suits_program else None
+
+
+def also_with_full_nodes(spread: Exploration, findings: list[Finding]) -> list[Finding]:
+    """Those that stay with two ranks on each of two nodes, since a program may count on more than one."""
+    if not findings:
+        return []
+    full = Exploration(spread.task._replace(ranks_per_node=2), _LARGER)
+    full.explore(is_repeat=True)
+    return [each for each in findings if any(attempt.shows(each) for attempt in full.attempts)]
 
 
 def _sizes(explorations: list[Exploration]) -> str:

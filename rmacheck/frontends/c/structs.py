@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rmacheck.analysis.calls import CallGraph
 from rmacheck.api.calls import CALLS
 from rmacheck.api.signature import Kind as CallKind
-from rmacheck.frontends.c.index import is_header
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.symbols import Symbols
 from rmacheck.frontends.c.syntax.nodes import Node
@@ -47,10 +46,8 @@ def structs(
             role = Role.CONSTRUCTOR if is_constructor else Role.PUBLIC if is_given and not creates else Role.PRIVATE
             method = Method(node.name, role if node.is_external else Role.PRIVATE, calls, is_helper=function in helpers)
             methods[subjects[0].record][method] = subjects[0]
-    for record, own in methods.items():
-        place = record.declaration.position if record.declaration else None
-        is_private = place is not None and place.source is symbols.tree.main and not is_header(place.source.path)
-        yield Owner(list(own), Exposure.OPEN, partial(_build, own, symbols, program), is_partial=not is_private)
+    for own in methods.values():
+        yield Owner(list(own), Exposure.UNKNOWN, partial(_build, own, symbols, program))
 
 
 def _subjects(function: Node) -> Iterator[_Subject]:

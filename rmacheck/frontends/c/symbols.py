@@ -205,7 +205,6 @@ class Symbols:
             self._lower(node.name, node, functions.emit_initializer) if is_initialized else None,
             is_constant=is_initialized and (ctype.is_const or ctype.innermost.is_const),
             is_shared=node.is_external and node.first_declaration is not node,
-            is_external=node.is_external,
             is_per_thread=node.holds("getCursorTLSKind") or node.name in self._threadprivate_names,
         )
 

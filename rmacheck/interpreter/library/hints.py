@@ -7,7 +7,6 @@ from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.mpi.buffers import address_of
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.values import Pointer, Value
-from rmacheck.ir.clients import IS_USER
 from rmacheck.model.events import View
 from rmacheck.model.memory import Memory
 from rmacheck.model.numbers import Affine
@@ -39,11 +38,3 @@ def lay_array(rank: Rank, call: LibraryCall) -> Value:
         site, memory = rank.site(texts={"access": str(name)}), Memory(address_of(at), at.block.describe())
         rank.emit(View(rank=rank.index, site=site, memory=memory, size=size))
     return 0
-
-
-@model(IS_USER)
-def is_user(rank: Rank, call: LibraryCall) -> Value:
-    """Whether this is the one rank that a made-up caller lets use an object. The first is too often special."""
-    if rank.index + 1 == rank.world.size:
-        rank.world.inputs.usage.use_begins = len(rank.stream.events)
-    return int(rank.index + 1 == (rank.world.size or 1))

@@ -19,6 +19,7 @@ from rmacheck.model.location import Spelling
 @models("Comm_rank", "Comm_size", "Comm_test_inter")
 def describe(call: Invocation) -> Outputs:
     comm = comm_of(call)
+    call.rank.world.inputs.usage.has_asked_for_rank |= call.spec.base == "Comm_rank"
     is_known = comm.model.members is not None or comm.model.is_inter or comm.model.is_world
     size = GroupSize(comm.size) if isinstance(comm.size, int) and comm.size == call.rank.world.size else comm.size
     return {"rank": comm.rank, "size": size} | ({"flag": int(comm.model.is_inter)} if is_known else {})
@@ -125,7 +126,7 @@ def split_by_node(call: Invocation) -> Steps[Outputs]:
     rank, color = call.rank, call.value("split_type")
     if color == MPI["COMM_TYPE_SHARED"]:
         rank.world.inputs.usage.has_asked_for_node = True
-        color = rank.index if rank.world.is_spread else 0
+        color = rank.index // rank.world.ranks_per_node if rank.world.ranks_per_node else 0
     elif color != MPI["UNDEFINED"]:
         color = rank.symbols.fresh()
     return split(call, comm_of(call), color, call.value("key"))

@@ -36,10 +36,9 @@ def comm_named(call: Invocation, handle: Value) -> Comm:
     if handle == _COMMS["COMM_SELF"]:
         comm = Comm(Communicator(world.network.identity(("self", rank.index)), (rank.index,)), 0, 1)
         world.self_communicators.add(comm.model.id)
-    elif handle == _COMMS["COMM_WORLD"] and world.size is not None:
-        members = tuple(range(world.size))
-        comm = Comm(Communicator(world.network.identity("world"), members, is_world=True), rank.index, world.size)
-    elif world.is_client and (symbol := sole_unknown(handle)) and symbol.is_input and not rank.mpi.was_given_all_ranks:
+    elif handle == _COMMS["COMM_WORLD"] and world.size is not None and not (world.is_client and rank.mpi.has_all_ranks):
+        comm = of_all_ranks(rank, "world", is_world=True)
+    elif world.is_client and isinstance(handle, Affine) and not rank.mpi.has_all_ranks:
         comm = of_all_ranks(rank, "given")
     else:
         comm = unknown_comm(call, is_world=handle == _COMMS["COMM_WORLD"])
@@ -48,11 +47,11 @@ def comm_named(call: Invocation, handle: Value) -> Comm:
     return comm
 
 
-def of_all_ranks(rank: Rank, key: Hashable) -> Comm:
-    """All ranks take part in a test or in the life of an object, so the first communicator given to it holds them."""
+def of_all_ranks(rank: Rank, key: Hashable, *, is_world: bool = False) -> Comm:
+    """Under a made-up caller, that is the first communicator in use. How others relate to it is not known."""
     size = rank.world.size or 1
-    rank.mpi.was_given_all_ranks = True
-    return Comm(Communicator(rank.world.network.identity(key), tuple(range(size))), rank.index, size)
+    rank.mpi.has_all_ranks |= rank.world.is_client or not is_world
+    return Comm(Communicator(rank.world.network.identity(key), tuple(range(size)), is_world), rank.index, size)
 
 
 def unknown_comm(call: Invocation, *, is_world: bool = False, is_inter: bool = False) -> Comm:

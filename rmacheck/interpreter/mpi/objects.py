@@ -116,7 +116,7 @@ class Objects:
         self.failed_tests: set[Hashable] = set()
         self.has_run_unseen_code = False
         self.has_delete_callbacks = False  # of attributes, by which libraries clean up in `Finalize`
-        self.was_given_all_ranks = False  # in a communicator from a made-up caller
+        self.has_all_ranks = False  # in a communicator, by the will of a made-up caller
         self.is_initialized = False
         self.is_finalized = False
         self._tables: defaultdict[type, dict[Value, Any]] = defaultdict(dict)

@@ -117,7 +117,7 @@ def adopt(py: Python, unknown: Value, kind: str) -> Handle:
     handle = Handle(kind, unknown if symbol else py.unknown([unknown]))
     py.shared[handle.value] = handle
     is_given = py.mode in ("life", "test") and size and symbol and symbol.is_input
-    if kind == COMM and is_given and not py.rank.mpi.was_given_all_ranks:
+    if kind == COMM and is_given and not py.rank.mpi.has_all_ranks:
         py.rank.mpi.adopt(unknown, of_all_ranks(py.rank, _provenance(py, unknown)))
     return handle
 

@@ -18,6 +18,7 @@ _REFERENCE_SIZE = 8
 @intrinsic("begin")
 def _begin(py: Python, mode: str, key: str) -> Steps[Value]:
     py.mode, py.main = mode, key
+    py.rank.world.inputs.usage.is_life = mode == "life"
     py.rank.mpi.is_initialized = True  # importing mpi4py does that
     return (yield from modules.import_module(py, key))
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rmacheck.ir.clients import Proviso
 from rmacheck.ir.program import Frontend, Program, Unit
-from rmacheck.scan.drivers.lives import is_made_late, lives
+from rmacheck.scan.drivers.lives import lives
 from rmacheck.scan.drivers.modules import modules
 from rmacheck.scan.drivers.trials import trials
 
@@ -20,8 +19,8 @@ def with_drivers(unit: Unit, program: Program) -> Unit:
     programs = [*unit.programs, *(test.build(trial) for test, trial in trials(unit.tests))]
     entries = list(unit.entries)
     for owner in (*unit.owners, *modules(unit, program)):
-        for life, rules in lives(owner):
+        for life, proviso in lives(owner):
             driver = owner.build(life)
-            driver.proviso = Proviso(rules, is_made_late(life.start), owner.is_partial)
+            driver.proviso = proviso
             (entries if life.is_alone else programs).append(driver)
     return replace(unit, programs=programs, entries=entries)

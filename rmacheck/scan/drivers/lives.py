@@ -1,6 +1,6 @@
 """The most general client of a type that owns a window: create it, use it in each way, destroy it.
 
-A sequence is made only if the type leaves no doubt that a caller may make it.
+Its epochs are judged only if the type leaves no doubt that a caller may make that sequence.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from rmacheck.api.calls import BRACKETS, CALLS
 from rmacheck.api.signature import Kind
-from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
+from rmacheck.ir.clients import Exposure, Life, Method, Owner, Proviso, Role
 
 _EPOCH_RULES = ("epoch-not-closed", "lock-not-held", "no-sync", "sync-conflict")
 _SIZE_RULES = ("out-of-bounds",)
@@ -19,11 +19,31 @@ _PASSIVE = frozenset({*_LOCKS, *_LOCKS.values(), *(name for name in CALLS if nam
 _ACTIVE = frozenset({"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait", "Win_test", "Win_free"})
 
 
-def lives(owner: Owner) -> Iterator[tuple[Life, tuple[str, ...] | None]]:
-    """Each with the rules whose errors count in it, or None if all findings do."""
+def lives(owner: Owner) -> Iterator[tuple[Life, Proviso]]:
     if not (start := _start(owner)):
         return
-    is_alone = not owner.can_run_on_all_ranks or is_made_late(start)
+    creators = [each for each in owner.methods if _creates(each) and not each.is_helper]
+    proviso = Proviso(stays_alone=len(creators) > 1, start=" ".join(each.name for each in start))
+    certain = [] if owner.exposure is Exposure.UNKNOWN else list(_certain_lives(owner, start))
+    yield from ((life, proviso._replace(only_errors_of=rules)) for life, rules in certain)
+    if not (owner.can_run_on_all_ranks or proviso.stays_alone):
+        made = {life.use for life, _ in certain}
+        yield from ((x, proviso._replace(only_errors_of=())) for x in _likely_lives(owner, start) if x.use not in made)
+
+
+def _likely_lives(owner: Owner, start: Sequence[Method]) -> Iterator[Life]:
+    """They may lack an epoch that a caller has to open, which does not change where an operation goes."""
+    if end := _end(owner, start):
+        yield Life(start, end=end)
+    for each in _in_role(owner, Role.PUBLIC):
+        if _calls_any(each, Kind.OPERATION) and not (each.is_helper or _creates(each) or "Win_free" in each.calls):
+            yield Life(start, each, is_used_by_all=not each.calls.isdisjoint(_ACTIVE))
+
+
+def _certain_lives(owner: Owner, start: Sequence[Method]) -> Iterator[tuple[Life, tuple[str, ...] | None]]:
+    """Each with the rules whose errors count in it, or None if all findings do."""
+    # A method that creates the window later may need others before it, which would tell the ranks apart.
+    is_alone = not owner.can_run_on_all_ranks or any(each.role is Role.PUBLIC for each in start)
     end = _end(owner, start)
     others = [each for each in owner.methods if each not in (*start, *end)]
     public = [each for each in others if each.role is Role.PUBLIC and "Win_free" not in each.calls]
@@ -33,7 +53,7 @@ def lives(owner: Owner) -> Iterator[tuple[Life, tuple[str, ...] | None]]:
     chosen = [Life(start, end=end, is_alone=is_alone)] if end or not is_alone else []
     # A block that opens an epoch on an older window says nothing of which methods belong inside it.
     if is_stateless and not any(each.role is Role.ENTER and not _creates(each) for each in start):
-        chosen += (Life(start, each, is_alone=is_alone) for each in _uses(owner, start, public, others))
+        chosen += (Life(start, each, is_alone=is_alone) for each in _uses(owner, public, others))
     for life in chosen:
         # A destructor has to suit any state. Other methods may expect some that a step left out would have made.
         is_sure = not is_alone or any(each.role is Role.DESTRUCTOR for each in life.end)
@@ -41,11 +61,6 @@ def lives(owner: Owner) -> Iterator[tuple[Life, tuple[str, ...] | None]]:
     # Each rank has its own arguments, since they may tell it from the others. But sizes may well be the same.
     if not is_alone and any(each.has_inputs for each in start):
         yield from ((replace(life, has_equal_inputs=True), _SIZE_RULES) for life in chosen[1:] or chosen)
-
-
-def is_made_late(start: Sequence[Method]) -> bool:
-    """A method that creates the window later may need others before it, which would tell the ranks apart."""
-    return any(each.role is Role.PUBLIC for each in start)
 
 
 def _start(owner: Owner) -> list[Method]:
@@ -71,17 +86,14 @@ def _end(owner: Owner, start: Sequence[Method]) -> list[Method]:
     return freeing(Role.DESTRUCTOR)
 
 
-def _uses(owner: Owner, start: Sequence[Method], public: Sequence[Method], others: Sequence[Method]) -> list[Method]:
+def _uses(owner: Owner, public: Sequence[Method], others: Sequence[Method]) -> list[Method]:
     """The methods that one rank can call, and that find the epochs as the start left them."""
     public = [each for each in public if not each.is_helper or not each.calls.isdisjoint(_LOCKS)]
     if owner.exposure is Exposure.SEALED and all(map(_only_operates, others)):
         return [each for each in public if _calls_any(each, Kind.OPERATION)]
-    passive = [each for each in public if each.calls & _PASSIVE and not each.is_collective]
     if owner.exposure is Exposure.UNUSED:
-        return passive
-    # Where a caller may open epochs, only those that need none from it.
-    is_locked = any("Win_lock_all" in each.calls and "Win_unlock_all" not in each.calls for each in start)
-    return [each for each in passive if is_locked == each.calls.isdisjoint(_LOCKS) and _calls_any(each, Kind.OPERATION)]
+        return [each for each in public if each.calls & _PASSIVE and not each.is_collective]
+    return []
 
 
 def _leaves_no_epoch(method: Method) -> bool:

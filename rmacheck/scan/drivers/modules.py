@@ -38,9 +38,7 @@ def modules(unit: Unit, program: Program) -> Iterator[Owner]:
                 for method, entry in methods.items()
                 if method.role is Role.CONSTRUCTOR or ("Win_free" in method.calls and not entry.parameter_count)
             }
-        variable = program.variable(handle) if handle else None
-        is_partial = not variable or variable.is_shared or variable.is_external
-        yield Owner(list(methods), Exposure.OPEN, partial(_build, methods), is_partial=is_partial)
+        yield Owner(list(methods), Exposure.UNKNOWN, partial(_build, methods))
 
 
 def _creates(step: MpiCall) -> bool:
