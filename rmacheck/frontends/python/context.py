@@ -33,6 +33,7 @@ class Handlers:
     exception: Local
     expected: frozenset[str] = frozenset()  # the names of the errors that they wait for
     awaited: frozenset[str] = frozenset()  # those that may also come from callees
+    is_except: bool = False  # else the exit of a `with`
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ class Context:
         self.deferral = deferral
         self.is_deferred = False  # the code runs later than it is written
         self.awaited: frozenset[str] = frozenset()  # the built-in errors that its callers have handlers for
+        self.is_ahead = False  # it runs for a generator, earlier than it is written
         self.window_calls = window_calls
         self.location = self.module.location(scope.node)
         self.builder = FunctionBuilder(scope.name, self.location)
@@ -116,6 +118,8 @@ class Context:
             return self.intrinsic("class_variable", self.class_body.value, name)
         if self.is_deferred and name in self.scopes.globals:
             return self.intrinsic("original", self.intrinsic("module", self.module.key), name)
+        if self.is_ahead and not self.scope.holder_of(name) and name in self.scopes.globals:
+            self.intrinsic("note_read", f"{self.module.key}:{name}")
         if self.scope.holder_of(name) or name in self.scopes.globals:
             return self.read(self.address_of(name))
         return self.intrinsic("lookup", self.module.key, name)

@@ -12,7 +12,7 @@ from functools import cached_property
 from rmacheck.analysis.mentions import above, listed_in
 from rmacheck.api.mpi4py import ALIASES, METHODS, PICKLING
 from rmacheck.api.signature import Kind
-from rmacheck.frontends.python.mentions import Code, Mentions, is_generator, names_of
+from rmacheck.frontends.python.mentions import Code, Mentions, is_generator, names_of, runs_unnamed
 from rmacheck.frontends.python.syntax import evaluated, last_name
 
 COMMUNICATING = {
@@ -47,6 +47,11 @@ class Names:
         return self._closure(self._of(lambda code: code.has_raise))
 
     @cached_property
+    def has_unnamed_raise(self) -> bool:
+        """Whether code may raise that an operator or a loop runs."""
+        return not self.raising.isdisjoint(self._of(runs_unnamed))
+
+    @cached_property
     def generators(self) -> set[str]:
         """Those that communicate."""
         return (names := self._of(is_generator)) and names & self.communicating
@@ -79,6 +84,11 @@ class Effects:
 
     def may_raise(self, callee: ast.expr) -> bool:
         return self._mentions(callee, self._names.raising)
+
+    def may_raise_unnamed(self, attribute: str) -> bool:
+        """For the use of an attribute, or with none for any other operation."""
+        hooks = f".{attribute}", ".__getattr__", ".__setattr__"
+        return not self._names.raising.isdisjoint(hooks) if attribute else self._names.has_unnamed_raise
 
     def is_communicating_generator(self, node: ast.expr) -> bool:
         """Or whether it may be an object whose `__iter__` is one, or whose `__next__` communicates."""

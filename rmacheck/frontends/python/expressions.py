@@ -65,7 +65,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Name(id=name):
             return context.load_name(name)
         case ast.Attribute(value=owner, attr=name):
-            return context.intrinsic("getattr", _used(context, owner), name, texts=[text(node)])
+            return failures.operation(context, "getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
             return failures.subscript(context, _used(context, owner), _used(context, index), [text(node)])
         case ast.Slice():
@@ -83,7 +83,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         ):
             sign, sides = OPERATORS[type(operator)], (_used(context, left), _used(context, right))
             failures.throw_if_by_zero(context, sign, *sides)
-            return context.intrinsic("binary", sign, *sides, texts=[text(left), text(right)])
+            return failures.operation(context, "binary", sign, *sides, texts=[text(left), text(right)])
         case ast.Compare():
             return _chain(context, node)
         case ast.BoolOp():
@@ -158,7 +158,7 @@ def _truth(context: Context, node: ast.expr) -> Expression:
             # The shape by which the interpreter knows a counted loop.
             limit = context.intrinsic("number", evaluate(context, bound))
             return Binary(OPERATORS[type(operator)], Load(context.address_of(name), DYNAMIC), limit)
-    return context.intrinsic("truth", _used(context, node), texts=[context.module.text(node)])
+    return failures.operation(context, "truth", _used(context, node), texts=[context.module.text(node)])
 
 
 def branch(context: Context, test: ast.expr, then: int, otherwise: int) -> None:
@@ -196,7 +196,9 @@ def _short_circuit(context: Context, node: ast.BoolOp) -> Expression:
         (rest,) = context.new_blocks(1)
         then, otherwise = (rest, after) if isinstance(node.op, ast.And) else (after, rest)
         text = context.module.text(operand)
-        context.builder.branch(context.location, context.intrinsic("truth", value, texts=[text]), then, otherwise, text)
+        context.builder.branch(
+            context.location, failures.operation(context, "truth", value, texts=[text]), then, otherwise, text
+        )
         context.builder.current = rest
     context.write(result, evaluate(context, node.values[-1]))
     context.enter(after)
@@ -209,7 +211,7 @@ def _chain(context: Context, node: ast.Compare) -> Expression:
     result: Expression = Constant(1)
     for at, operator in enumerate(node.ops):
         texts = [context.module.text(operand) for operand in operands[at : at + 2]]
-        link = context.intrinsic("binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
+        link = failures.operation(context, "binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
         result = Binary("and", result, context.intrinsic("truth", link, texts=texts))
     return context.intrinsic("flag", result)
 
@@ -227,7 +229,8 @@ def _spread(
 
 def _display(context: Context, kind: str, items: Sequence[ast.expr]) -> Expression:
     shape, values, texts = _spread(context, items)
-    return context.intrinsic("display", kind, shape, *values, texts=texts)
+    emit = partial(failures.operation, context) if "*" in shape else context.intrinsic
+    return emit("display", kind, shape, *values, texts=texts)
 
 
 def _dictionary(context: Context, node: ast.Dict) -> Expression:
@@ -236,9 +239,11 @@ def _dictionary(context: Context, node: ast.Dict) -> Expression:
     result = _operate(context, "dict", [], [part for entry in entries[:plain] for part in entry])
     for key, value in entries[plain:]:
         if key is None:
-            context.intrinsic("call", context.intrinsic("getattr", result, "update"), "_", evaluate(context, value))
+            context.intrinsic(
+                "call", failures.operation(context, "getattr", result, "update"), "_", evaluate(context, value)
+            )
         else:
-            context.intrinsic("setitem", result, evaluate(context, key), evaluate(context, value))
+            failures.operation(context, "setitem", result, evaluate(context, key), evaluate(context, value))
     return result
 
 
@@ -253,7 +258,7 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         if depth < len(node.generators):
             iterate(context, node.generators[depth].iter, partial(step, depth))
         elif isinstance(node, ast.DictComp):
-            context.intrinsic("setitem", result, evaluate(context, node.key), evaluate(context, node.value))
+            failures.operation(context, "setitem", result, evaluate(context, node.key), evaluate(context, node.value))
         else:
             context.intrinsic("append", result, evaluate(context, node.elt))
 
@@ -267,8 +272,11 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         nest(depth + 1)
         context.enter(after)
 
+    is_ahead = isinstance(node, ast.GeneratorExp) and node not in context.consumed
+    outer, context.is_ahead = context.is_ahead, context.is_ahead or is_ahead
     nest(0)
-    if isinstance(node, ast.GeneratorExp) and node not in context.consumed:
+    context.is_ahead = outer
+    if isinstance(node, ast.GeneratorExp) and is_ahead:
         if node in context.assigned and _may_see_later_stores(context, node):
             context.intrinsic("forget_yielded", result)
         else:
@@ -313,20 +321,20 @@ def loop_over(
     is_stepped: bool = False,
     has_fixed_count: bool = False,
 ) -> None:
-    items = context.intrinsic("iterate", iterable, Constant(int(is_stepped)), texts=[text])
+    items = failures.operation(context, "iterate", iterable, Constant(int(is_stepped)), texts=[text])
     context.write(index := context.new_variable(), Constant(0))
     count = context.intrinsic("count", items) if has_fixed_count else None
     head, first, following, done, after = context.new_blocks(5)
     context.enter(head)
     position = Load(index, DYNAMIC)
     if is_stepped:
-        goes_on: Expression = context.intrinsic("advance", items, position)
+        goes_on: Expression = failures.operation(context, "advance", items, position)
     else:
         goes_on = Binary("<", position, count or context.intrinsic("count", items))
     context.builder.branch(context.location, goes_on, first, done, f"`{text}` has another item")
     context.builder.current = first
     with context.within(Loop(following, after)):
-        body(context.intrinsic("item", items, Load(index, DYNAMIC), texts=[text]))
+        body(failures.operation(context, "item", items, Load(index, DYNAMIC), texts=[text]))
     context.enter(following)
     context.write(index, Binary("+", Load(index, DYNAMIC), Constant(1)))
     context.jump(head)
@@ -408,15 +416,17 @@ def assign(context: Context, target: ast.expr, value: Expression, text: str = ""
         case ast.Name(id=name):
             context.store_name(name, value)
         case ast.Attribute(value=owner, attr=name):
-            context.intrinsic("setattr", _used(context, owner), name, value, texts=[context.module.text(target)])
+            failures.operation(
+                context, "setattr", _used(context, owner), name, value, texts=[context.module.text(target)]
+            )
         case ast.Subscript(value=owner, slice=index):
             operands = evaluate(context, owner), evaluate(context, index)
             with context.at(target):
-                context.intrinsic("setitem", *operands, value, texts=[context.module.text(target), text])
+                failures.operation(context, "setitem", *operands, value, texts=[context.module.text(target), text])
         case ast.Tuple(elts=targets) | ast.List(elts=targets):
             star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), -1)
-            items = context.intrinsic("unpack", value, Constant(len(targets)), Constant(star))
+            items = failures.operation(context, "unpack", value, Constant(len(targets)), Constant(star))
             for at, each in enumerate(targets):
-                assign(context, each, context.intrinsic("item", items, Constant(at)))
+                assign(context, each, failures.operation(context, "item", items, Constant(at)))
         case ast.Starred(value=inner):
             assign(context, inner, value)

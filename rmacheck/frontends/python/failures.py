@@ -7,7 +7,6 @@ errors that its callers await.
 from __future__ import annotations
 
 import ast
-import builtins
 from collections.abc import Sequence
 
 from rmacheck.frontends.python.context import Context, Handlers
@@ -25,6 +24,12 @@ _OF_CALLS = {
 }
 _ALL = _DIVISION.union(*_OF_CALLS.values())
 _AWAITABLE = _ALL | {"NotImplementedError"}
+_AHEAD = "*"  # what a generator that is run at once awaits
+
+
+def await_errors(context: Context, errors: Sequence[str]) -> None:
+    context.is_ahead = _AHEAD in errors
+    context.awaited = frozenset(errors) | (_ALL if context.is_ahead else frozenset())
 
 
 def handlers_of(context: Context, node: ast.Try | ast.TryStar, block: int) -> Handlers:
@@ -38,7 +43,7 @@ def handlers_of(context: Context, node: ast.Try | ast.TryStar, block: int) -> Ha
     if len(node.body) == 1 and not hasattr(node.body[0], "body") and names & {"Exception", "BaseException"}:
         expected |= _ALL
         awaited = awaited if context.effects.communicates(node.body) else expected
-    return Handlers(block, context.new_variable(), expected, awaited)
+    return Handlers(block, context.new_variable(), expected, awaited, is_except=True)
 
 
 def _expects(context: Context, errors: frozenset[str]) -> bool:
@@ -49,23 +54,30 @@ def _expects(context: Context, errors: frozenset[str]) -> bool:
 def _awaited(context: Context) -> str:
     """What callees are to test for."""
     local = (each.awaited for each in context.enclosing if isinstance(each, Handlers))
-    return " ".join(sorted(context.awaited.union(*local)))
-
-
-def _is_built_in(context: Context, callee: ast.expr) -> bool:
-    if not isinstance(callee, ast.Name) or not hasattr(builtins, callee.id):
-        return False
-    return not context.scope.holder_of(callee.id) and callee.id not in context.scopes.globals
+    return " ".join(sorted(context.awaited.union(*local, [_AHEAD] * context.is_ahead)))
 
 
 def call(context: Context, node: ast.Call, operands: Sequence[Expression | str], texts: Sequence[str]) -> Expression:
     awaited = _awaited(context)
     if _expects(context, _OF_CALLS.get(last_name(node.func), frozenset())):
         return _checked(context, context.intrinsic("attempt_built_in", awaited, *operands, texts=texts))
-    may_fail = awaited and node not in context.window_calls and not _is_built_in(context, node.func)
-    if may_fail or (context.sees_exceptions and context.effects.may_raise(node.func)):
+    if context.sees_exceptions and context.effects.may_raise(node.func):
         return _checked(context, context.intrinsic("attempt", awaited, *operands, texts=texts))
-    return context.intrinsic("call", *operands, texts=texts)
+    if node in context.window_calls:
+        return context.intrinsic("call", *operands, texts=texts)
+    return operation(context, "call", *operands, texts=texts)
+
+
+def operation(context: Context, name: str, *operands: Expression | str, texts: Sequence[str] = ()) -> Expression:
+    """An intrinsic that may run the program's code without naming it, such as a property or an operator's method."""
+    awaited = _awaited(context)
+    is_caught = any(isinstance(each, Handlers) and each.is_except for each in context.enclosing)
+    attribute = operands[1] if name in ("getattr", "setattr") else ""
+    if not awaited and not (is_caught and context.effects.may_raise_unnamed(str(attribute))):
+        return context.intrinsic(name, *operands, texts=texts)
+    catches = Constant(int(context.sees_exceptions))
+    result = context.intrinsic("operate", awaited, catches, name, *operands, texts=texts)
+    return _checked(context, result) if context.sees_exceptions else result
 
 
 def subscript(
@@ -73,7 +85,7 @@ def subscript(
 ) -> Expression:
     """Under a handler for that, it serves to test for a key."""
     if not _expects(context, _LOOKUP):
-        return context.intrinsic("delitem" if deletes else "getitem", owner, index, texts=texts)
+        return operation(context, "delitem" if deletes else "getitem", owner, index, texts=texts)
     operands = _awaited(context), Constant(int(deletes)), owner, index
     return _checked(context, context.intrinsic("attempt_subscript", *operands, texts=texts))
 

@@ -249,3 +249,9 @@ def names_of(code: Code) -> tuple[str, ...]:
 
 def is_generator(code: Code) -> bool:
     return code.name == "__next__" or (code.has_yield and "contextmanager" not in decorators_of(code.node))
+
+
+def runs_unnamed(code: Code) -> bool:
+    return is_generator(code) or (
+        code.name.startswith("__") and code.name.endswith("__") and code.name not in _IMPLICIT
+    )

@@ -14,6 +14,7 @@ from rmacheck.frontends.python.call_graph import CallGraph
 from rmacheck.frontends.python.context import Context
 from rmacheck.frontends.python.deferral import Deferral
 from rmacheck.frontends.python.effects import Effects, Names
+from rmacheck.frontends.python.failures import await_errors
 from rmacheck.frontends.python.footprints import lower_footprint
 from rmacheck.frontends.python.mentions import Code, Mentions
 from rmacheck.frontends.python.modules import Module, Modules
@@ -163,7 +164,7 @@ class Project:
             self.used.add(scopes.mentions.of[scope.node].outermost)
             if name not in self._functions:
                 context = self.context(scope, scopes)
-                context.awaited = frozenset(errors.removesuffix(">").split())
+                await_errors(context, errors.removesuffix(">").split())
                 self._functions[name] = lower_function(context)
         elif scopes and scope and name not in self._functions:
             self._functions[name] = lower_footprint(self, scopes, scope)

@@ -18,7 +18,7 @@ from rmacheck.frontends.python.expressions import (
     iterate,
     signature_of,
 )
-from rmacheck.frontends.python.failures import handlers_of, subscript, throw_if_by_zero
+from rmacheck.frontends.python.failures import handlers_of, operation, subscript, throw_if_by_zero
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
@@ -211,7 +211,7 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
 
     def updated(old: Expression) -> Expression:
         throw_if_by_zero(context, operator, old, operand := evaluate(context, node.value))
-        return context.intrinsic("update", operator, old, operand, texts=texts)
+        return operation(context, "update", operator, old, operand, texts=texts)
 
     match node.target:
         case ast.Name(id=name) if name in context.scope.counters:
@@ -221,11 +221,11 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
             context.store_name(name, updated(context.load_name(name)))
         case ast.Attribute(value=inner, attr=name):
             owner = evaluate(context, inner)
-            context.intrinsic("setattr", owner, name, updated(context.intrinsic("getattr", owner, name)))
+            operation(context, "setattr", owner, name, updated(operation(context, "getattr", owner, name)))
         case ast.Subscript(value=inner, slice=index):
             place = evaluate(context, inner), evaluate(context, index)
             result = updated(subscript(context, *place, texts))
-            context.intrinsic("setitem", *place, result, texts=texts)
+            operation(context, "setitem", *place, result, texts=texts)
 
 
 def _delete(context: Context, target: ast.expr) -> None:
@@ -275,7 +275,7 @@ def _with(context: Context, items: Sequence[ast.withitem], body: Sequence[ast.st
         return
     item = items[0]
     manager = evaluate(context, item.context_expr)
-    entered = context.intrinsic("enter", manager)
+    entered = operation(context, "enter", manager)
     if item.optional_vars:
         assign(context, item.optional_vars, entered)
 

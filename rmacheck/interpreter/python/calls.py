@@ -7,8 +7,8 @@ from functools import cache
 from typing import TypeVar
 
 from rmacheck.interpreter.python import (
+    ahead,
     attributes,
-    cursors,
     dictionaries,
     exceptions,
     generators,
@@ -90,14 +90,21 @@ def attempt_call(py: Python, awaited: str, callee: Value, shape: str, *values: V
 def attempt(py: Python, steps: Steps[_Result], awaited: str = "") -> Steps[_Result | Thrown]:
     """Their result, or what they have thrown."""
     py.catchers.append(py.rank.summary)
-    outer = py.awaited.get(frame := py.rank.frame)
-    py.awaited[frame] = awaited
     try:
-        return (yield from steps)
+        return (yield from awaiting(py, steps, awaited))
     except Raised as raised:
         return raised.thrown
     finally:
         py.catchers.pop()
+
+
+def awaiting(py: Python, steps: Steps[_Result], awaited: str) -> Steps[_Result]:
+    """The functions that they call test for these errors."""
+    outer = py.awaited.get(frame := py.rank.frame)
+    py.awaited[frame] = awaited
+    try:
+        return (yield from steps)
+    finally:
         if outer is None:
             del py.awaited[frame]
         else:
@@ -182,8 +189,7 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
     values = _bind(py, function, arguments)
     if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
         return result
-    # What a generator raises comes out where it is used, not here.
-    awaited = py.awaited.get(py.rank.frame) if function.signature.kind == "function" else None
+    awaited = ahead.AWAITED if function.signature.kind == "generator" else py.awaited.get(py.rank.frame)
     code = py.rank.world.knowledge.program.function(
         f"{function.name}<awaiting {awaited}>" if awaited else function.name
     )
@@ -194,7 +200,7 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         maker = Partial(function, arguments.positional, arguments.keywords)
         return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
-        return cursors.drawn_from(py, (yield from generators.run_at_once(py, steps)), *function.cells, *values)
+        return (yield from ahead.run(py, steps, [*function.cells, *values]))
     result = yield from steps
     if isinstance(result, Thrown):
         exceptions.pass_on(py, result)

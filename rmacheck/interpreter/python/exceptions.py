@@ -52,7 +52,7 @@ def _has_failed(py: Python, result: Value) -> Value:
 @intrinsic("pass_error")
 def _pass_error(py: Python, result: Value) -> Value:
     if isinstance(result, Thrown):
-        if py.catchers[-1] is not py.rank.summary:
+        if py.catchers and py.catchers[-1] is not py.rank.summary:
             py.insist_on_path()
         pass_on(py, result)
     return result

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
+from rmacheck.interpreter.library.registry import INTRINSICS
 from rmacheck.interpreter.python import calls, dictionaries, operators
 from rmacheck.interpreter.python.objects import STOP_ITERATION, Collection, Dictionary, External, Partial, Thrown
 from rmacheck.interpreter.python.runtime import Python, intrinsic
@@ -21,6 +22,15 @@ def _attempt_built_in(py: Python, awaited: str, callee: Value, shape: str, *valu
         if error := _error_of(py, function.name.rpartition(".")[2], [*map(settled, (*first, *values))]):
             return Thrown(External(error))
     return calls.attempt_call(py, awaited, callee, shape, *values)
+
+
+@intrinsic("operate")
+def _operate(py: Python, awaited: str, catches: int, name: str, *operands: Value) -> Steps[Value] | Value:
+    """Another intrinsic, which may run a property, an operator's method or a generator."""
+    result = INTRINSICS[f"py.{name}"](py.rank, py.texts, operands)
+    if not isinstance(result, Generator):
+        return result
+    return calls.attempt(py, result, awaited) if catches else calls.awaiting(py, result, awaited)
 
 
 def _error_of(py: Python, name: str, operands: Sequence[Value]) -> str | None:

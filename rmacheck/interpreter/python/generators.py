@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rmacheck.interpreter.frames import Frame
-from rmacheck.interpreter.python import attributes, calls, containers, cursors, lifetimes, unseen
+from rmacheck.interpreter.python import attributes, calls, containers, lifetimes, unseen
 from rmacheck.interpreter.python.objects import NONE, External, Instance, Object, Partial, Thrown
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
-from rmacheck.interpreter.signals import GaveUp, NeedsFork
+from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
 
@@ -49,18 +49,6 @@ class _Suspension:
 
     def __call__(self) -> bool:
         return True
-
-
-def run_at_once(py: Python, steps: Steps[Value]) -> Steps[Value]:
-    py.sinks.append(items := cursors.yielded(py))
-    try:
-        yield from steps
-    except GaveUp:  # it has no end
-        items.is_exact = False
-    finally:
-        py.sinks.pop()
-        py.lifelines.clear()
-    return items
 
 
 @intrinsic("yield")

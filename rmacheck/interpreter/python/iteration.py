@@ -94,7 +94,7 @@ def _as_it_is(py: Python, collection: Collection) -> Series:
 
 def _until_stale(py: Python, items: Yielded) -> Series:
     known = _as_it_is(py, items)
-    if not items.origins:
+    if not items.origins and not items.on_use:
         return known
     symbol, unknown = py.symbols.new(0)
     symbol.is_forgotten = True

@@ -91,6 +91,7 @@ class Python:
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
         self.awaited: dict[Frame, str] = {}  # the built-in errors that each frame awaits of its running call
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
+        self.doubtful_stores: list[Hashable] | None = None  # the places that the running generator has stored to
         self.reads: dict[Source, int] = {}  # when each was last read, in that order
         self.is_closing = False  # the generator that was resumed last is to end where it waits
         self.at_exit: list[Value] = []
@@ -145,7 +146,11 @@ class Python:
 
     def replacing(self, old: Value | None, new: Value, born: int, home: Hashable) -> Value:
         """What a place in an object holds after a store."""
-        return self.heap.join(old, new, home) if old is not None and self.is_in_doubt(born) else new
+        if not self.is_in_doubt(born):
+            return new
+        if self.doubtful_stores is not None:
+            self.doubtful_stores.append(home)
+        return new if old is None else self.heap.join(old, new, home)
 
     def text(self, index: int = 0) -> str:
         return self.texts[index] if index < len(self.texts) else ""

@@ -67,7 +67,7 @@ def _attempt(py: Python, awaited: str, deletes: int, owner: Value, index: Value)
         return Thrown(External("builtins.IndexError"))
     if deletes:
         return calls.attempt(py, _delete_item(py, owner, index), awaited)
-    if isinstance(owner, Instance):
+    if isinstance(owner, Instance | Dictionary):
         return calls.attempt(py, get_item(py, owner, index), awaited)
     return _get_quickly(py, owner, index)
 

@@ -13,6 +13,8 @@ HOOKED = "class A:\n def __setattr__(self, k, v): "
 LOGGED = "def f(x): l.append(x)\n"
 LOOKS_UP = "def f(d, k): return d[k]\n"
 PLAN = "class A:\n k = 1\n def f(self):\n  for x in 1, 2: yield x * self.k\na = A()\n"
+FAILING = "def f(l):\n for k in range(3): yield l[k]\ng = f([5, 6])\n"
+STORING = "class A:\n k = 0\n def f(self):\n  for self.k in 1, 2: yield\na = A()\n"
 HOLDER = "class A: pass\na = A()\n"
 # Each leaves a number in `n`.
 KNOWN = [
@@ -76,6 +78,25 @@ KNOWN = [
     "def f(d): del d[1]\ntry: f({})\nexcept KeyError: n = 2",
     "class A:\n def f(s): raise OSError\ntry: A().f()\nexcept OSError: n = 2",
     "class A:\n def f(s): raise NotImplementedError\ntry: A().f()\nexcept NotImplementedError: n = 2",
+    "class A:\n @property\n def p(s): return {}[1]\ntry: A().p\nexcept KeyError: n = 2",
+    "class A:\n @property\n def p(s): return {1: 5}[1]\ntry: n = A().p\nexcept KeyError: n = 2",
+    "class A:\n @property\n def p(s): raise OSError\ntry: A().p\nexcept OSError: n = 2",
+    "class A:\n @property\n def p(s): return [][0]\ndef f(): A().p\ntry: f()\nexcept IndexError: n = 2",
+    f"{HOOKED}int(v)\ntry: A().k = 'x'\nexcept ValueError: n = 2",
+    "class A:\n def __add__(s, k): return [1][k]\ntry: A() + 1\nexcept IndexError: n = 2",
+    "class A:\n def __iadd__(s, k): raise OSError\na = A()\ntry: a += 1\nexcept OSError: n = 2",
+    "class A:\n def __len__(s): return {}[1]\ntry: len(A())\nexcept KeyError: n = 2",
+    "class A:\n def __bool__(s): return {}[1]\ntry: n = 1 if A() else 3\nexcept KeyError: n = 2",
+    "class A:\n def __setitem__(s, k, v): [].pop()\ntry: A()[0] = 1\nexcept IndexError: n = 2",
+    "class A:\n def __enter__(s): {}[1]\n def __exit__(s, *e): pass\ntry:\n with A(): n = 1\nexcept KeyError: n = 2",
+    "try: list(map(lambda k: [1][k], [0, 1]))\nexcept IndexError: n = 2",
+    f"{FAILING}try:\n for x in g: n += x\nexcept IndexError: n += 100",
+    f"{FAILING}try: n = sum(g)\nexcept IndexError: n = 2",
+    f"{FAILING}try: n = next(g) + next(g)\nexcept IndexError: n = 2",
+    f"{FAILING}try: next(g), next(g), next(g)\nexcept IndexError: n = 2",
+    "def f():\n yield 4\n raise OSError\ng = f()\ntry:\n for x in g: n += x\nexcept OSError: n += 100",
+    "k = 1\ndef f(): yield k\ng = f()\nj = 5\nn = sum(g)",
+    "def f():\n l = []\n for x in 1, 2:\n  l.append(x)\n  yield len(l)\nn = sum(f())",
     "n = len(str(True))",
     "k = n == 0\nn = len(f'{k}')",
     "def f(a, k=False): return str(k)\nn = len(f(1))",
@@ -123,6 +144,19 @@ RIGHT_OR_UNKNOWN = [
     f"{HOLDER}a.l = [1]\ng = (x for x in a.l)\na.l.append(5)\nn = sum(g)",
     f"{HOLDER}a.d = {{0: [1]}}\ng = (a.d[x][0] for x in [0])\na.d[0][0] = 5\nn = sum(g)",
     f"import numpy\n{HOLDER}a.v = numpy.ones(1, int)\ng = (a.v[x] for x in [0])\na.v[0] = 5\nn = sum(g)",
+    f"{STORING}g = a.f()\nn = a.k",
+    f"{STORING}for x in a.f(): n += a.k",
+    f"{STORING}g = a.f()\na.k = 7\nlist(g)\nn = a.k",
+    f"{STORING}for x in a.f():\n n += a.k\n a.k = 7",
+    "l = []\ndef f():\n l.append(1)\n yield\ng = f()\nn = len(l)",
+    "d = {0: 1}\ndef f():\n d[0] = 2\n yield\ng = f()\nd[0] = 3\nnext(g)\nn = d[0]",
+    "def f():\n global n\n n = 1\n yield\n n = 2\nnext(f())",
+    "def f():\n global n\n n = 1\n yield\ng = f()\nn = 5\nnext(g)",
+    "k = 1\ndef f(): yield k\ng = f()\nk = 5\nn = sum(g)",
+    "k = 1\ndef h(): return k\ndef f(): yield h()\ng = f()\nk = 5\nn = sum(g)",
+    "k = 1\ndef h(): return k\ng = (h() for x in [1])\nk = 5\nn = sum(g)",
+    "k = 1\ndef f(): return (k for x in [1])\ng = f()\nk = 5\nn = sum(g)",
+    "l = [1]\ndef f(): yield l[0]\ng = f()\nl[0] = 5\nn = sum(g)",
     "l = [1]\ng = (l[x] for x in [0])\nl[0] = 5\nn = sum(g)",
     "def f():\n k = 1\n def g(): yield k\n h = g()\n k = 5\n return sum(h)\nn = f()",
 ]

@@ -1,0 +1,67 @@
+"""Runs a generator that cannot communicate at once. All it does besides yielding belongs to the time of its use."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.heap import Doubt
+from rmacheck.interpreter.python import calls, cursors, exceptions, iteration
+from rmacheck.interpreter.python.objects import Collection, Dictionary, Namespace, Series, Thrown
+from rmacheck.interpreter.python.runtime import Python
+from rmacheck.interpreter.signals import GaveUp
+from rmacheck.interpreter.values import Steps, Value
+from rmacheck.model.numbers import Number
+
+AWAITED = "*"  # every error, since it is not yet known which handlers there will be
+
+
+def run(py: Python, steps: Steps[Value], sources: Sequence[Value]) -> Steps[Value]:
+    outer, outer_stores = py.heap.doubt, py.doubtful_stores
+    doubt = py.heap.doubt = replace(outer or Doubt(0), since=py.heap.now(), branches=frozenset(), forgets=True)
+    first_change = len(doubt.changes)
+    stores = py.doubtful_stores = []
+    py.sinks.append(items := cursors.yielded(py))
+    ending: Value | None = None
+    try:
+        ending = yield from calls.attempt(py, steps)
+    except GaveUp:  # it has no end
+        items.is_exact = False
+    finally:
+        py.sinks.pop()
+        py.lifelines.clear()
+        py.heap.doubt, py.doubtful_stores = outer, outer_stores
+    cursors.drawn_from(py, items, *sources)
+    if changed := [*dict.fromkeys([*stores, *doubt.changes[first_change:]])]:
+        items.on_use.append(lambda: _forget(py, changed, items.born))
+    return (yield from _failing(py, items, ending)) if isinstance(ending, Thrown) else items
+
+
+def _forget(py: Python, places: Sequence[Hashable], born: int) -> None:
+    """Any use may be the one that stores to these."""
+    for place in places:
+        match place:
+            case Block() if place.born < born:
+                py.heap.forget_block(place, spare_references=True)
+            case Namespace() as owner, str(name) if owner.born < born and name in owner.attributes:
+                owner.attributes[name] = py.unknown([owner.attributes[name]])
+            case Dictionary() as owner, key if owner.born < born and key in owner.entries:
+                owner.entries[key] = owner.entries[key][0], py.unknown([owner.entries[key][1]])
+            case Collection() as owner, _ if owner.born < born:
+                owner.forget()
+
+
+def _failing(py: Python, items: cursors.Yielded, error: Thrown) -> Steps[Value]:
+    """The error comes in place of one more item."""
+    if not items.is_exact:
+        exceptions.pass_on(py, error)
+    last = len(items.items)
+    series = yield from iteration.series_of(py, items)
+
+    def item(index: Number) -> Steps[Value]:
+        if index == last and not items.is_stale():
+            exceptions.pass_on(py, error)
+        return (yield from series.item(index))
+
+    return cursors.Cursor(Series(lambda: series.count + 1, item, [series]), items.born)
