@@ -12,10 +12,11 @@ if TYPE_CHECKING:
 
     Key = int | str  # an argument's position or keyword
 
-# A method goes by its type, and has its object as the first argument. Those of NumPy's generators are `numpy.random`'s.
+# A method goes by its type, and has its object as the first argument. Those of NumPy's generators are `numpy.random`'s,
+# and those of what SciPy returns, such as a sparse matrix or a spline, are `scipy.object`'s.
 _MODULES = """numpy ndarray math statistics copy pickle hashlib zlib gzip bz2 lzma base64 binascii matplotlib.pyplot
     scipy.fft scipy.fftpack scipy.integrate scipy.io scipy.linalg scipy.ndimage scipy.signal scipy.spatial.distance
-    scipy.special file"""
+    scipy.sparse.linalg scipy.special scipy.object file"""
 _PREFIXES = tuple(f"{module}." for module in _MODULES.split())
 
 # Classes and the like, whose results may use the array at any later time.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from rmacheck.frontends.python import failures, syntax
@@ -77,7 +78,9 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
             return Constant(-number)
         case ast.UnaryOp(op=operator, operand=operand):
-            return _operate(context, "unary", [OPERATORS[type(operator)]], [operand], [text(operand)])
+            return failures.operation(
+                context, "unary", OPERATORS[type(operator)], _used(context, operand), texts=[text(operand)]
+            )
         case (
             ast.BinOp(left=left, op=operator, right=right) | ast.Compare(left=left, ops=[operator], comparators=[right])
         ):
@@ -119,13 +122,15 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
 
 
 def _yield(context: Context, item: Expression) -> Expression:
-    """A generator that is closed while it waits here runs its `finally` and leaves its `with`."""
-    can_clean_up = any(isinstance(each, Cleanup) for each in context.enclosing)
+    """A generator that is closed here runs its `finally` and leaves its `with`. A manager may raise here."""
+    can_clean_up = context.sees_exceptions
     sent = context.intrinsic("yield", item, Constant(int(can_clean_up)))
     if can_clean_up:
         with context.when(context.intrinsic("is_closed")):
             context.unwind()
             context.builder.terminate(Return(context.location, context.none()))
+        with context.when(context.intrinsic("has_raised", thrown := context.intrinsic("thrown_in"))):
+            context.throw(thrown)
     return sent
 
 
@@ -273,15 +278,28 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         context.enter(after)
 
     is_ahead = isinstance(node, ast.GeneratorExp) and node not in context.consumed
-    outer, context.is_ahead = context.is_ahead, context.is_ahead or is_ahead
-    nest(0)
-    context.is_ahead = outer
+    with _running_ahead(context, result) if is_ahead else nullcontext():
+        nest(0)
     if isinstance(node, ast.GeneratorExp) and is_ahead:
         if node in context.assigned and _may_see_later_stores(context, node):
             context.intrinsic("forget_yielded", result)
         else:
             context.intrinsic("drawn_from", result, *map(context.load_name, _containers_in(node)))
     return result
+
+
+@contextmanager
+def _running_ahead(context: Context, items: Expression) -> Iterator[None]:
+    start = context.intrinsic("run_ahead", items)
+    outer, context.is_ahead = context.is_ahead, True
+
+    def catch_up() -> None:
+        context.intrinsic("catch_up", start)
+
+    with context.within(Cleanup(catch_up)) if context.sees_exceptions else nullcontext():
+        yield
+    catch_up()
+    context.is_ahead = outer
 
 
 def _containers_in(node: ast.GeneratorExp) -> list[str]:
@@ -321,16 +339,16 @@ def loop_over(
     is_stepped: bool = False,
     has_fixed_count: bool = False,
 ) -> None:
-    items = failures.operation(context, "iterate", iterable, Constant(int(is_stepped)), texts=[text])
+    items = failures.operation(context, "iterate", iterable, texts=[text])
     context.write(index := context.new_variable(), Constant(0))
-    count = context.intrinsic("count", items) if has_fixed_count else None
+    count = context.intrinsic("count", items, Constant(0)) if has_fixed_count else None
     head, first, following, done, after = context.new_blocks(5)
     context.enter(head)
     position = Load(index, DYNAMIC)
     if is_stepped:
         goes_on: Expression = failures.operation(context, "advance", items, position)
     else:
-        goes_on = Binary("<", position, count or context.intrinsic("count", items))
+        goes_on = Binary("<", position, count or context.intrinsic("count", items, position))
     context.builder.branch(context.location, goes_on, first, done, f"`{text}` has another item")
     context.builder.current = first
     with context.within(Loop(following, after)):
@@ -348,7 +366,7 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
-        case ast.Name(id="all" | "any" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
+        case ast.Name(id="list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
             context.consumed.update(node.args)
             callee = evaluate(context, node.func)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:

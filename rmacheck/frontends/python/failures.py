@@ -17,13 +17,13 @@ _LOOKUP = frozenset({"KeyError", "IndexError", "LookupError"})
 _DIVISION = frozenset({"ZeroDivisionError", "ArithmeticError"})
 _OF_CALLS = {
     **dict.fromkeys(("pop", "popleft"), _LOOKUP),
-    **dict.fromkeys(("float", "index", "int"), frozenset({"ValueError"})),
+    **dict.fromkeys(("float", "index", "int", "max", "min"), frozenset({"ValueError"})),
     "get_nowait": frozenset({"Empty"}),
     "next": frozenset({"StopIteration"}),
     "remove": _LOOKUP | {"ValueError"},
 }
 _ALL = _DIVISION.union(*_OF_CALLS.values())
-_AWAITABLE = _ALL | {"NotImplementedError"}
+_AWAITABLE = _ALL | {"AttributeError", "NotImplementedError", "TypeError"}
 _AHEAD = "*"  # what a generator that is run at once awaits
 
 
@@ -75,6 +75,8 @@ def operation(context: Context, name: str, *operands: Expression | str, texts: S
     attribute = operands[1] if name in ("getattr", "setattr") else ""
     if not awaited and not (is_caught and context.effects.may_raise_unnamed(str(attribute))):
         return context.intrinsic(name, *operands, texts=texts)
+    if name == "getattr" and "AttributeError" in awaited:
+        name = "require_attribute"
     catches = Constant(int(context.sees_exceptions))
     result = context.intrinsic("operate", awaited, catches, name, *operands, texts=texts)
     return _checked(context, result) if context.sees_exceptions else result

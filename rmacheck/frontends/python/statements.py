@@ -199,7 +199,7 @@ def _end_process(context: Context, call: ast.Call) -> None:
 
 
 def _annotated(context: Context, node: ast.AnnAssign) -> None:
-    if context.class_body:
+    if context.class_body and not {"ClassVar", "KW_ONLY"} & set(map(last_name, ast.walk(node.annotation))):
         context.intrinsic("field", context.class_body.value, last_name(node.target))
     if node.value:
         assign(context, node.target, evaluate(context, node.value))
@@ -274,6 +274,13 @@ def _with(context: Context, items: Sequence[ast.withitem], body: Sequence[ast.st
         _block(context, body)
         return
     item = items[0]
+    if isinstance(call := item.context_expr, ast.Call) and called_name(call) == "suppress" and not item.optional_vars:
+        ignoring = ast.ExceptHandler(ast.copy_location(ast.Tuple(call.args, ast.Load()), call), None, [])
+        inner: list[ast.stmt] = (
+            [ast.copy_location(ast.With(list(items[1:]), list(body)), call)] if items[1:] else list(body)
+        )
+        _try_except(context, ast.Try(inner, [ignoring], [], []))
+        return
     manager = evaluate(context, item.context_expr)
     entered = operation(context, "enter", manager)
     if item.optional_vars:
@@ -377,6 +384,15 @@ def _matches(context: Context, pattern: ast.pattern, subject: Expression) -> Exp
         case ast.MatchOr(patterns=[first, *rest]):
             others = _matches(context, ast.MatchOr(rest), subject) if rest else Constant(0)
             return Binary("or", _matches(context, first, subject), others)
+        case ast.MatchSequence(patterns=parts) if not any(isinstance(each, ast.MatchStar) for each in parts):
+            context.write(result := context.new_variable(), Constant(0))
+            fits: Expression = context.intrinsic("is_sequence", subject, Constant(len(parts)))
+            with context.when(fits, "the case has that many items"):
+                for at, part in enumerate(parts):
+                    item = context.intrinsic("getitem", subject, Constant(at))
+                    fits = Binary("and", fits, _matches(context, part, item))
+                context.write(result, fits)
+            return context.read(result)
         case ast.MatchAs(pattern=inner, name=name):
             if name:
                 context.store_name(name, subject)

@@ -129,7 +129,7 @@ class Tests:
                     context, values, lambda item: choose(rest, {**rows, table: item}), text=", ".join(table.names)
                 )
             else:
-                items = context.intrinsic("iterate", values, Constant(0))
+                items = context.intrinsic("iterate", values)
                 choose(rest, {**rows, table: context.intrinsic("item", items, Constant(row))})
 
         choose(list(trial.rows), {})

@@ -1,15 +1,15 @@
-"""Runs a generator that cannot communicate at once. All it does besides yielding belongs to the time of its use."""
+"""Runs an iterator that cannot communicate at once. All it does besides yielding belongs to the time of its use."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.python import calls, cursors, exceptions, iteration
-from rmacheck.interpreter.python.objects import Collection, Dictionary, Namespace, Series, Thrown
-from rmacheck.interpreter.python.runtime import Python
+from rmacheck.interpreter.python.objects import Collection, Dictionary, Namespace, Object, Series, Thrown
+from rmacheck.interpreter.python.runtime import Python, intrinsic
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
@@ -17,12 +17,42 @@ from rmacheck.model.numbers import Number
 AWAITED = "*"  # every error, since it is not yet known which handlers there will be
 
 
+@dataclass(eq=False)
+class Start(Object):
+    """How things stood when an iterator began to run."""
+
+    items: cursors.Yielded
+    outer: int
+    stores: int
+    overwritten: int
+
+
+@intrinsic("run_ahead")
+def begin(py: Python, items: cursors.Yielded) -> Start:
+    """From here on, each change to an older object may or may not have happened."""
+    start = Start(items, py.ahead_since, len(py.early_stores), len(py.heap.overwritten))
+    py.ahead_since = items.born
+    return start
+
+
+@intrinsic("catch_up")
+def end(py: Python, start: Value, changes: Sequence[Block] = ()) -> Value:
+    if isinstance(start, Start):
+        py.ahead_since, born = start.outer, start.items.born
+        blocks = (*changes, *(block for block, *_ in py.heap.overwritten[start.overwritten :]))
+        own = set(py.rank.frame.locals)  # such as the variables of a generator expression
+        older = (block for block in blocks if block.id and block.born < born and block not in own)
+        if changed := [*dict.fromkeys([*py.early_stores[start.stores :], *older])]:
+            _forget(py, changed, born)
+            start.items.on_use.append(lambda: _forget(py, changed, born))
+    return 0
+
+
 def run(py: Python, steps: Steps[Value], sources: Sequence[Value]) -> Steps[Value]:
-    outer, outer_stores = py.heap.doubt, py.doubtful_stores
+    outer = py.heap.doubt
     doubt = py.heap.doubt = replace(outer or Doubt(0), since=py.heap.now(), branches=frozenset(), forgets=True)
-    first_change = len(doubt.changes)
-    stores = py.doubtful_stores = []
     py.sinks.append(items := cursors.yielded(py))
+    start, first_change = begin(py, items), len(doubt.changes)
     ending: Value | None = None
     try:
         ending = yield from calls.attempt(py, steps)
@@ -31,10 +61,9 @@ def run(py: Python, steps: Steps[Value], sources: Sequence[Value]) -> Steps[Valu
     finally:
         py.sinks.pop()
         py.lifelines.clear()
-        py.heap.doubt, py.doubtful_stores = outer, outer_stores
+        py.heap.doubt, py.ahead_since = outer, start.outer
+    end(py, start, doubt.changes[first_change:])
     cursors.drawn_from(py, items, *sources)
-    if changed := [*dict.fromkeys([*stores, *doubt.changes[first_change:]])]:
-        items.on_use.append(lambda: _forget(py, changed, items.born))
     return (yield from _failing(py, items, ending)) if isinstance(ending, Thrown) else items
 
 
@@ -42,7 +71,7 @@ def _forget(py: Python, places: Sequence[Hashable], born: int) -> None:
     """Any use may be the one that stores to these."""
     for place in places:
         match place:
-            case Block() if place.born < born:
+            case Block():
                 py.heap.forget_block(place, spare_references=True)
             case Namespace() as owner, str(name) if owner.born < born and name in owner.attributes:
                 owner.attributes[name] = py.unknown([owner.attributes[name]])

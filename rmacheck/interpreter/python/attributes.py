@@ -202,6 +202,8 @@ def put_plainly(py: Python, owner: Value, name: str, value: Value) -> Steps[Valu
         value = enumerations.next_value(owner, name)
     if isinstance(found, Descriptor) and found.setter:
         yield from calls.apply(py, found.setter, owner, value)
+    elif isinstance(found, Instance) and (hook := special(found, "__set__")):
+        yield from calls.apply(py, hook, owner, value)
     elif isinstance(owner, Namespace):
         old = owner.attributes.get(name, py.unknown() if owner.is_open else found)
         owner.attributes[name] = py.replacing(old, value, owner.born, (owner, name))

@@ -19,6 +19,7 @@ from rmacheck.interpreter.python import (
     operators,
     ordering,
     program_inputs,
+    steppers,
     subclasses,
     subscripts,
     unseen,
@@ -80,6 +81,8 @@ def _sorted(py: Python, iterable: Value, *, key: Value = NONE, reverse: Value = 
 def _register_fold(name: str, operator: str, empty: Value | None) -> None:
     @native("builtins math", name)
     def fold(py: Python, *operands: Value, key: Value = NONE) -> Steps[Value | None]:
+        if operator in ("and", "or") and any(steppers.runs_code(py, each) for each in operands):
+            return unseen.hand_over(py, operands, f"it is not known where `{name}` stops")
         if key is not NONE:
             whole = operands[0] if len(operands) == 1 else py.tuple_of(*operands)
             ranked = yield from _sorted(py, whole, key=key, reverse=int(name == "max"))
@@ -184,7 +187,7 @@ def _is_of(value: Value, cls: Value) -> bool | None:
     if isinstance(cls, Class):
         if isinstance(value, arrays.Array) and subclasses.NDARRAY in cls.foreign_bases():
             return None  # its copies are of the class too
-        return isinstance(value, Instance) and cls in value.cls.ancestry()
+        return isinstance(value, Instance) and any(cls.is_same(each) for each in value.cls.ancestry())
     if not isinstance(cls, External) or isinstance(value, Instance | External | Series | Pointer):
         return None
     name = cls.name.removeprefix("builtins.").removeprefix("numpy.").removeprefix("array.")

@@ -90,9 +90,11 @@ def attempt_call(py: Python, awaited: str, callee: Value, shape: str, *values: V
 def attempt(py: Python, steps: Steps[_Result], awaited: str = "") -> Steps[_Result | Thrown]:
     """Their result, or what they have thrown."""
     py.catchers.append(py.rank.summary)
+    ahead_since = py.ahead_since
     try:
         return (yield from awaiting(py, steps, awaited))
     except Raised as raised:
+        py.ahead_since = ahead_since
         return raised.thrown
     finally:
         py.catchers.pop()
@@ -145,8 +147,12 @@ def spread(py: Python, shape: str, values: Sequence[Value], texts: Sequence[str]
             keywords[word[:-1]], places[word[:-1]] = value, text
         elif word == "*" and not unknown and (items := (yield from iteration.listed(py, value))) is not None:
             positional += items
-        elif word == "**" and isinstance(value, Dictionary) and value.is_exact:
+        elif word == "**" and isinstance(value, Dictionary):
             keywords |= {str(key): item for key, item in value.entries.values()}
+            is_settings = (
+                len(value.strays) == 1 and isinstance(rest := value.strays[0], Affine) and rest in py.documents
+            )
+            unknown += () if value.is_exact else value.strays if is_settings else [value]
         else:
             unknown.append(value)
     return Arguments(positional, keywords, places, spread=unknown)

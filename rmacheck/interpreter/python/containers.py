@@ -75,6 +75,14 @@ def _display(py: Python, kind: str, shape: str, *values: Value) -> Steps[Value]:
     return collection
 
 
+@intrinsic("is_sequence")
+def _is_sequence(py: Python, value: Value, length: int) -> Value:
+    """For a pattern of `match`."""
+    if type(value) is Collection and value.is_exact:
+        return int(value.kind != "set" and len(value.items) == length)
+    return 0 if isinstance(value, int | float | str) or value is NONE else py.either()
+
+
 def concrete(part: Slice) -> slice | None:
     ends = [None if end is NONE else settled(end) for end in (part.start, part.stop, part.step)]
     return slice(*ends) if all(isinstance(end, int | None) for end in ends) and ends[2] != 0 else None
@@ -82,7 +90,9 @@ def concrete(part: Slice) -> slice | None:
 
 def may_change(py: Python, collection: Collection) -> bool:
     """Whether its items are known, and will be after a change."""
-    collection.is_exact &= not py.is_in_doubt(collection.born) and len(collection.items) < MOST_ITEMS
+    if collection.is_exact and (py.is_in_doubt(collection.born) or len(collection.items) >= MOST_ITEMS):
+        collection.is_exact = False
+        py.note_change(collection.born)
     return collection.is_exact
 
 
@@ -123,6 +133,8 @@ def append(py: Python, owner: Value, item: Value) -> Value:
         if is_new != 0:
             owner.is_exact = may_change(py, owner) and is_new == 1
             owner.items.append(item)
+        if owner.most and owner.is_exact:
+            del owner.items[: -owner.most]
     return NONE
 
 
@@ -139,6 +151,8 @@ def extend(py: Python, owner: Collection, iterable: Value) -> Steps[Value]:
 def _insert(py: Python, owner: Collection, index: Value, item: Value) -> Value:
     owner.is_exact = may_change(py, owner) and isinstance(index, int)
     owner.items.insert(index if isinstance(index, int) else 0, item)
+    if owner.most and owner.is_exact:
+        del owner.items[owner.most :]
     return NONE
 
 
@@ -161,9 +175,20 @@ def pop(py: Python, owner: Collection, index: Value = -1) -> Value:
 
 
 @native("collections", "deque")
-def _queue(py: Python, iterable: Value | None = None) -> Steps[Value]:
-    """It is kept as a list. One with `maxlen` drops items by itself, and is not modelled."""
-    return py.sequence("list", ()) if iterable is None else (yield from iteration.gathered(py, "list", iterable))
+def _queue(py: Python, iterable: Value | None = None, maxlen: Value = NONE) -> Steps[Value]:
+    """It is kept as a list."""
+    most = known if isinstance(known := settled(maxlen), int) else None if maxlen is NONE else 0
+    queue = Collection("list", [], py.heap.now(), is_exact=most != 0, most=most)
+    return queue if iterable is None else (yield from extend(py, queue, iterable))
+
+
+@native("list", "rotate")
+def _rotate(py: Python, owner: Collection, n: Value = 1) -> Value:
+    owner.is_exact = may_change(py, owner) and isinstance(n, int)
+    if isinstance(n, int) and owner.items:
+        cut = -n % len(owner.items)
+        owner.items = owner.items[cut:] + owner.items[:cut]
+    return NONE
 
 
 class _Fifo(Collection):
@@ -208,14 +233,14 @@ def _index(py: Python, owner: Collection, item: Value) -> Value:
 
 @native("list set", "clear")
 def _clear(py: Python, owner: Collection) -> Value:
-    owner.is_exact = not py.is_in_doubt(owner.born)
+    owner.is_exact = not py.is_in_doubt(owner.born) and owner.most != 0
     owner.items = [] if owner.is_exact else owner.items
     return NONE
 
 
 @native("list set", "copy")
 def _copy(py: Python, owner: Collection) -> Value:
-    return py.sequence(owner.kind, owner.items, is_exact=owner.is_exact)
+    return Collection(owner.kind, list(owner.items), py.heap.now(), is_exact=owner.is_exact, most=owner.most)
 
 
 def combine_sets(py: Python, operator: str, left: Collection, right: Collection) -> Collection:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from rmacheck.interpreter.python import calls, containers, iteration
+from rmacheck.interpreter.python import calls, containers, iteration, program_inputs
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
     Dictionary,
+    Object,
     exact_items,
 )
 from rmacheck.interpreter.python.runtime import Python, intrinsic, native
 from rmacheck.interpreter.values import Steps, Value
+from rmacheck.model.numbers import Affine
 
 
 @intrinsic("dict")
@@ -41,7 +43,11 @@ def _with_defaults(py: Python, factory: Value) -> Value:
 
 @native("dict", "update")
 def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **keywords: Value) -> Steps[Value]:
-    if source is not None:
+    if isinstance(source, Affine):
+        py.rank.insist_on(source)
+    if isinstance(source, Affine) and source in py.documents:
+        _override(py, owner, source)
+    elif source is not None:
         pairs = yield from iteration.listed(py, _items(py, source) if isinstance(source, Dictionary) else source)
         for pair in [source] if pairs is None else pairs:
             parts = None if pairs is None else exact_items(pair)
@@ -49,6 +55,15 @@ def _update(py: Python, owner: Dictionary, source: Value | None = None, /, **key
     for name, value in keywords.items():
         _put(py, owner, name, value)
     return NONE
+
+
+def _override(py: Python, owner: Dictionary, document: Value) -> None:
+    """What it holds so far are the defaults of these settings."""
+    for key, value in list(owner.entries.values()):
+        is_plain = isinstance(key, str) and (value is NONE or not isinstance(value, Object))
+        _put(py, owner, key, program_inputs.item_of(py, document, str(key), value) if is_plain else py.unknown([value]))
+    owner.is_exact = False
+    owner.strays.append(document)
 
 
 @native("dict", "copy")
@@ -120,6 +135,21 @@ def _pop_entry(py: Python, owner: Dictionary, key: Value, default: Value | None 
         owner.forget()
     owner.entries.pop(containers.key_of(key), None)
     return value
+
+
+@native("dict", "popitem")
+def _pop_end(py: Python, owner: Dictionary, last: Value = 1) -> Value:
+    if not owner.is_exact or not owner.entries or not isinstance(last, int):
+        owner.forget()
+        return py.unknown([owner])
+    key = list(owner.entries.values())[-1 if last else 0][0]
+    return py.tuple_of(key, _pop_entry(py, owner, key))
+
+
+@native("dict", "move_to_end")
+def _move_to_end(py: Python, owner: Dictionary, key: Value) -> Value:
+    _put(py, owner, key, _pop_entry(py, owner, key))
+    return NONE
 
 
 @native("dict", "clear")

@@ -13,7 +13,6 @@ from rmacheck.interpreter.python.objects import NONE, External, Instance, Object
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.values import Steps, Value
-from rmacheck.model.numbers import Number
 
 if TYPE_CHECKING:
     from rmacheck.interpreter.summary import Summary
@@ -29,11 +28,10 @@ class Coroutine(Object):
     arguments: Sequence[Value]
     born: int
     maker: Value  # a call of this gives another like it
-    count: Number | None = None  # under `enumerate`, the number of its next item
     frame: Frame | None = None  # while it is suspended
     item: Value = NONE
     is_done: bool = False
-    can_clean_up: bool = False  # it waits inside a `with`, or a `try` with `finally`
+    can_clean_up: bool = False  # it waits inside a `with` or a `try`
 
     def holds(self) -> Iterable[Value]:
         return [self.item, *(lifetimes.held_by(self.frame) if self.frame else () if self.is_done else self.arguments)]
@@ -57,6 +55,12 @@ def _yield(py: Python, item: Value, can_clean_up: int) -> Steps[None]:
         containers.append(py, sink, item)
     elif py.sinks:
         yield _Suspension(item, py.rank.summary, bool(can_clean_up))
+
+
+@intrinsic("thrown_in")
+def _thrown_in(py: Python) -> Value:
+    thrown, py.thrown_in = py.thrown_in, NONE
+    return thrown
 
 
 @intrinsic("is_closed")
@@ -84,11 +88,10 @@ def resume(py: Python, coroutine: Coroutine) -> Steps[bool]:
         while not isinstance(waited, _Suspension) or waited.summary is not summary:
             if isinstance(waited, _Suspension) and waited.summary and waited.summary.omitted is None:
                 raise NeedsFork(waited.summary.branches)
+            py.skips += isinstance(waited, _Suspension)
             waited = coroutine.steps.send(isinstance(waited, _Suspension) or (yield waited))
         coroutine.frame, coroutine.item, coroutine.is_done = rank.frame, waited.item, False
         coroutine.can_clean_up = waited.can_clean_up
-        if coroutine.count is not None:
-            coroutine.item, coroutine.count = py.tuple_of(coroutine.count, waited.item), coroutine.count + 1
     except StopIteration:
         coroutine.frame = None
     finally:
@@ -196,10 +199,21 @@ def _leave(py: Python, manager: Value) -> Steps[Value]:
 @intrinsic("leave_with")
 def _leave_with(py: Python, manager: Value, exception: Value) -> Steps[Value]:
     """Whether the manager is known to swallow the exception."""
+    if isinstance(manager, Coroutine):
+        return (yield from _throw(py, manager, exception))
     raised = exception.exception if isinstance(exception, Thrown) else exception
     kind = raised.cls if isinstance(raised, Instance) else raised
     result = yield from _manage(py, manager, "__exit__", kind, raised, py.unknown())
     return int(isinstance(manager, Instance) and isinstance(result, int) and result != 0)
+
+
+def _throw(py: Python, coroutine: Coroutine, exception: Value) -> Steps[int]:
+    """Raise it where the generator waits. Returns whether that has handled it."""
+    if coroutine.is_done or not coroutine.can_clean_up:
+        coroutine.is_done = True
+        return 0
+    py.thrown_in = exception if isinstance(exception, Thrown) else Thrown(exception)
+    return int(not isinstance((yield from calls.attempt(py, resume(py, coroutine))), Thrown))
 
 
 @native("rmacheck", "within", takes_any=True)
@@ -212,9 +226,10 @@ def _within(py: Python, manager: Value, function: Value, /, *positional: Value, 
     py.kept.append(manager)
     try:
         result = yield from calls.call(py, function, arguments)
-    except calls.Raised:
-        yield from _leave(py, manager)
-        raise
+    except calls.Raised as raised:
+        if not (yield from _leave_with(py, manager, raised.thrown)):
+            raise
+        return NONE
     py.kept.append(result)
     yield from _leave(py, manager)
     return result

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.python import (
+    ahead,
     arrays,
     attributes,
     calls,
@@ -16,9 +16,9 @@ from rmacheck.interpreter.python import (
     dictionaries,
     enumerations,
     exceptions,
-    generators,
     operators,
     records,
+    steppers,
     unseen,
 )
 from rmacheck.interpreter.python.cursors import Cursor, Yielded
@@ -30,12 +30,12 @@ from rmacheck.interpreter.python.objects import (
     Dictionary,
     External,
     Instance,
-    Object,
     Series,
     Thrown,
 )
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, as_number, attribute, intrinsic, native
-from rmacheck.interpreter.symbols import settled, sole_unknown
+from rmacheck.interpreter.python.steppers import Stepper
+from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Affine, Number, product
 
@@ -68,21 +68,18 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             return (yield from series_of(py, py.tuple_of(*dict.fromkeys(enumerations.members(iterable).values()))))
         case str():
             return (yield from series_of(py, py.tuple_of(*iterable)))
-        case generators.Coroutine():
-            drained = py.sequence("list", ())
-            py.kept.append(drained)
-            while len(drained.items) < MOST_ITEMS and (yield from generators.resume(py, iterable)):
-                drained.items.append(iterable.item)
-            return (yield from series_of(py, drained))
         case Affine():
             return computed(
                 length_of_unknown(py, iterable), lambda at: unseen.load(py, iterable, f"[{at}]"), [iterable]
             )
     if isinstance(iterable, Instance) and iterable.cls.is_tuple:
         return (yield from series_of(py, records.as_tuple(py, iterable)))
-    if isinstance(iterable, Instance) and iterable.cls.find("__next__"):
-        unseen.hand_over(py, [iterable], "this iterator is not followed here")
-    elif method := attributes.special(iterable, "__iter__"):
+    source = yield from steppers.of(py, iterable)
+    if isinstance(source, Stepper):
+        return (yield from steppers.drained(py, source))
+    if source is not iterable:
+        return (yield from series_of(py, source))
+    if not isinstance(iterable, Instance) and (method := attributes.special(iterable, "__iter__")):
         return (yield from series_of(py, (yield from calls.apply(py, method))))
     return computed(length_of_unknown(py, iterable), lambda _: py.unknown([iterable]), [iterable])
 
@@ -160,60 +157,33 @@ def gathered(py: Python, kind: str, iterable: Value) -> Steps[Collection]:
     return containers.collection_of(py, kind, items)
 
 
-@dataclass(eq=False)
-class _Stepper(Object):
-    """An iterator that is written as a class, under a loop."""
-
-    method: Value
-    item: Value = NONE
-
-    def holds(self) -> list[Value]:
-        return [self.method, self.item]
-
-
-def _step(py: Python, stepper: _Stepper) -> Steps[Value]:
-    """Whether it has another item."""
-    item = yield from calls.attempt(py, calls.apply(py, stepper.method))
-    if isinstance(item, Thrown):
-        return 0 if item.exception == STOP_ITERATION else exceptions.pass_on(py, item)
-    symbol = sole_unknown(item)
-    may_end = symbol and any(isinstance(each, Thrown) for each in symbol.candidates)
-    stepper.item = item
-    return py.symbols.fresh(0, 1) if may_end else 1
-
-
 @intrinsic("iterate")
-def _iterate(py: Python, iterable: Value, is_stepped: int) -> Steps[Value]:
-    is_iterator = isinstance(iterable, Instance) and iterable.cls.find("__next__")
-    if (is_stepped or not is_iterator) and isinstance(iterable, Instance):
-        method = attributes.special(iterable, "__iter__")
-        iterable = (yield from calls.apply(py, method)) if method else iterable
-    if is_stepped and isinstance(iterable, Instance) and (method := attributes.special(iterable, "__next__")):
-        return _Stepper(method)
-    if isinstance(iterable, generators.Coroutine):
-        if is_stepped:
-            return iterable
-        iterable = unseen.hand_over(py, [iterable], "the generator that this loop runs is not followed")
-    return (yield from series_of(py, iterable))
+def _iterate(py: Python, iterable: Value) -> Steps[Stepper | Series]:
+    source = yield from steppers.of(py, iterable)
+    return source if isinstance(source, Stepper) else (yield from series_of(py, source))
 
 
 @intrinsic("count")
-def _count(py: Python, items: Value) -> Value | None:
+def _count(py: Python, items: Value, index: Value) -> Steps[Value] | Value | None:
+    if isinstance(items, Stepper):
+        return _count_so_far(py, items, index)
     return items.count if isinstance(items, Series) else None
 
 
+def _count_so_far(py: Python, stepper: Stepper, index: Value) -> Steps[Value]:
+    return arithmetic.binary(py.symbols, "+", index, (yield from steppers.step_in_loop(py, stepper)))
+
+
 @intrinsic("advance")
-def _advance(py: Python, items: Value, index: Value) -> Steps[Value | None]:
-    if isinstance(items, generators.Coroutine):
-        return int((yield from generators.resume(py, items)))
-    if isinstance(items, _Stepper):
-        return (yield from _step(py, items))
+def _advance(py: Python, items: Value, index: Value) -> Steps[Value] | Value | None:
+    if isinstance(items, Stepper):
+        return steppers.step_in_loop(py, items)
     return arithmetic.binary(py.symbols, "<", index, items.count) if isinstance(items, Series) else None
 
 
 @intrinsic("item")
 def _item(py: Python, items: Value, index: Value) -> Steps[Value | None]:
-    if isinstance(items, generators.Coroutine | _Stepper):
+    if isinstance(items, Stepper):
         return items.item
     at = as_number(index)
     return (yield from items.item(at)) if isinstance(items, Series) and at is not None else None
@@ -233,6 +203,8 @@ def _unpack(py: Python, value: Value, count: int, star: int) -> Steps[Value]:
 
 
 @native("builtins", "range")
+@native("numba", "prange")
+@native("tqdm tqdm.auto", "trange")
 def make_range(py: Python, first: Value, second: Value | None = None, step: Value = 1) -> Series:
     start, stop, stride = (
         operators.number_of(py, each) for each in ((0, first, 1) if second is None else (first, second, step))
@@ -259,19 +231,28 @@ def _shortest(py: Python, counts: Sequence[Number]) -> Number:
 
 
 @native("builtins", "zip")
-def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Cursor]:
-    return Cursor((yield from _rows(py, *iterables)), py.heap.now())
+def _zip(py: Python, *iterables: Value, strict: Value = 0) -> Steps[Value]:
+    return _combined(py, (yield from _parts(py, iterables)))
 
 
-def _rows(py: Python, *iterables: Value) -> Steps[Series]:
-    parts: list[Series] = []
+def _parts(py: Python, iterables: Sequence[Value]) -> Steps[list[Stepper | Series]]:
+    parts = []
     for iterable in iterables:
         if isinstance(iterable, Cursor | Yielded) and iterables.count(iterable) > 1:
             iterable.forget()
-        if isinstance(iterable, generators.Coroutine):
-            iterable = unseen.hand_over(py, [iterable], "a generator under `zip` or `map` is not followed")
-        parts.append((yield from series_of(py, iterable)))
+        parts.append((yield from _iterate(py, iterable)))
+    return parts
 
+
+def _combined(py: Python, parts: list[Stepper | Series], function: Value | None = None) -> Value:
+    """Rows with one item of each part, or what a function makes of those."""
+    series = [each for each in parts if isinstance(each, Series)]
+    if len(series) < len(parts):
+        return steppers.combined(py, parts, function)
+    return Cursor(_rows(py, series, function), py.heap.now())
+
+
+def _rows(py: Python, parts: list[Series], function: Value | None) -> Series:
     def count() -> Number:
         return _shortest(py, [part.count for part in parts])
 
@@ -284,18 +265,16 @@ def _rows(py: Python, *iterables: Value) -> Steps[Series]:
             row.items.append((yield from part.item(index)))
         for cursor in longer:
             cursor.position = None
-        return row
+        return row if function is None else (yield from calls.apply(py, function, *row.items))
 
-    return Series(count, item, parts)
+    return Series(count, item, [*parts, function or NONE])
 
 
 @native("builtins", "enumerate")
 def _enumerate(py: Python, iterable: Value, start: Value = 0) -> Steps[Value]:
-    if isinstance(iterable, generators.Coroutine) and iterable.count is None:
-        iterable.count = operators.number_of(py, start)
-        return iterable
-    series, first = (yield from series_of(py, iterable)), operators.number_of(py, start)
-    return (yield from _zip(py, computed(series.length, lambda index: first + index), series))
+    source, first = (yield from _iterate(py, iterable)), operators.number_of(py, start)
+    length = source.length if isinstance(source, Series) else py.symbols.fresh(0)
+    return _combined(py, [computed(length, lambda index: first + index), source])
 
 
 @native("builtins", "reversed")
@@ -312,62 +291,57 @@ def _reversed(py: Python, iterable: Value) -> Steps[Cursor]:
 
 
 @native("builtins", "map")
-def _map(py: Python, function: Value, *iterables: Value) -> Steps[Cursor]:
-    rows = yield from _rows(py, *iterables)
-
-    def item(index: Number) -> Steps[Value]:
-        row = yield from rows.item(index)
-        assert isinstance(row, Collection)
-        return (yield from calls.apply(py, function, *row.items))
-
-    return Cursor(Series(rows.length, item, [function, rows]), py.heap.now())
+def _map(py: Python, function: Value, *iterables: Value) -> Steps[Value]:
+    return _combined(py, (yield from _parts(py, iterables)), function)
 
 
 @native("builtins", "iter")
-def _iter(py: Python, iterable: Value) -> Steps[Value]:
+def _iter(py: Python, iterable: Value, sentinel: Value | None = None) -> Steps[Value]:
+    if sentinel is not None:
+        return steppers.until(py, iterable, sentinel)
     if isinstance(iterable, Instance) and (method := attributes.special(iterable, "__iter__")):
         return (yield from calls.apply(py, method))
-    if isinstance(iterable, generators.Coroutine | Cursor | Yielded):
+    if isinstance(iterable, Cursor | Yielded) or steppers.around(py, iterable):
         return iterable
-    return Cursor((yield from series_of(py, iterable)), py.heap.now())
+    source = yield from _iterate(py, iterable)
+    return source if isinstance(source, Stepper) else Cursor(source, py.heap.now())
 
 
 @native("builtins", "next")
 def _next(py: Python, iterator: Value, default: Value | None = None) -> Steps[Value | None]:
-    if isinstance(iterator, generators.Coroutine):
-        return iterator.item if (yield from generators.resume(py, iterator)) else default
     iterator = cursors.current(iterator)
     if isinstance(iterator, Collection):
         return default if iterator.is_exact and not iterator.items else containers.pop(py, iterator, 0)
     if isinstance(iterator, Cursor):
         return (yield from cursors.take(py, iterator, default))
-    method = attributes.special(iterator, "__next__")
-    if method is None or default is None:
-        return (yield from calls.apply(py, method)) if method else None
-    has_more = yield from _step(py, stepper := _Stepper(method))
-    return default if has_more == 0 else stepper.item
+    if (stepper := steppers.around(py, iterator)) is None:
+        return None
+    if (yield from steppers.step(py, stepper)) != 0:
+        return stepper.item
+    return exceptions.pass_on(py, Thrown(STOP_ITERATION)) if default is None and py.catchers else default
 
 
 @native("tqdm tqdm.auto", "tqdm")
 def _with_progress(py: Python, iterable: Value, *rest: Value, **options: Value) -> Steps[Value]:
-    """It gives the same items. A loop steps through a generator only where the source shows one."""
-    if isinstance(iterable, Series | Collection | Cursor):
-        return (yield from series_of(py, iterable))
+    """It gives the same items."""
+    if isinstance(iterable, Series | Collection | Cursor) or steppers.around(py, iterable):
+        return (yield from _iterate(py, iterable))
     return unseen.hand_over(py, [iterable], "it is given to `tqdm`")
 
 
 @native("builtins", "filter")
 def _filter(py: Python, function: Value, iterable: Value) -> Steps[Value]:
     """It is run at once, as a generator expression is."""
-    items = yield from listed(py, iterable)
+    items = None if steppers.runs_code(py, iterable) else (yield from listed(py, iterable))
     if items is None:
         return unseen.hand_over(py, [function, iterable], "it is given to `filter`")
-    kept = cursors.yielded(py)
+    start = ahead.begin(py, kept := cursors.yielded(py))
     for item in items:
         answer = item if function is NONE else (yield from calls.apply(py, function, item))
         truth = py.symbols.truth((yield from operators.truth(py, answer)))
         kept.items += [item] * (truth is not False)
         kept.is_exact &= truth is not None
+    ahead.end(py, start)
     return cursors.drawn_from(py, kept, iterable)
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 
-from rmacheck.interpreter.python import containers, iteration, operators, unseen
+from rmacheck.interpreter.python import containers, iteration, operators, steppers, unseen
 from rmacheck.interpreter.python.cursors import Cursor, drawn_from, yielded
-from rmacheck.interpreter.python.objects import NONE, Collection, Series
+from rmacheck.interpreter.python.objects import NONE, Collection, External, Series
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python, native
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
@@ -42,6 +42,8 @@ def _selections(py: Python, iterable: Value, r: Value = NONE) -> Steps[Value | N
 
 @native("itertools", "islice")
 def _slice(py: Python, iterable: Value, stop: Value) -> Steps[Value]:
+    if isinstance(stop, int) and (stepper := steppers.around(py, iterable)):
+        return steppers.combined(py, [iteration.make_range(py, stop), stepper], External("rmacheck.second"))
     if isinstance(iterable, Cursor | Series | Collection) and isinstance(stop, int):
         series = yield from iteration.series_of(py, iterable)
         is_endless = isinstance(iterable, Cursor) and iterable.is_endless and iterable.position is not None
@@ -51,8 +53,15 @@ def _slice(py: Python, iterable: Value, stop: Value) -> Steps[Value]:
     return _not_followed(py, iterable)
 
 
+@native("rmacheck", "second")
+def _second(py: Python, first: Value, second: Value) -> Value:
+    return second
+
+
 @native("itertools", "chain")
 def _chain(py: Python, *iterables: Value) -> Steps[Value]:
+    if any(steppers.runs_code(py, each) for each in iterables):
+        return _not_followed(py, *iterables)
     result = yielded(py)
     for iterable in iterables:
         yield from containers.extend(py, result, iterable)
@@ -80,7 +89,7 @@ def _count(py: Python, start: Value = 0, step: Value = 1) -> Value:
 
 @native("itertools", "cycle")
 def _cycle(py: Python, iterable: Value) -> Steps[Value]:
-    items = yield from iteration.listed(py, iterable)
+    items = None if steppers.runs_code(py, iterable) else (yield from iteration.listed(py, iterable))
     if not items:
         return _not_followed(py, iterable)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rmacheck.api.arrays import Use, may_change, may_return_argument, uses_of
 from rmacheck.interpreter.python import arrays, folding, picking, unseen
@@ -21,7 +21,7 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     """For a function without a model. None if it is not one of those, or if it may run the program's own code."""
     given = dict(arguments.items())
     uses = None if arguments.spread else uses_of(function, given)
-    if uses is None or any(isinstance(each, Function | Partial | Instance) for each in parts(*given.values())):
+    if uses is None or may_call_back(given.values()):
         return None
     _access(py, function, arguments, uses)
     if given.get("out", NONE) is not NONE:
@@ -38,6 +38,10 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     if (symbol := sole_unknown(result)) and any(_holds_data(py, each) for each in parts(*given.values())):
         symbol.is_forgotten = False
     return result
+
+
+def may_call_back(values: Iterable[Value]) -> bool:
+    return any(isinstance(each, Function | Partial | Instance) for each in parts(*values))
 
 
 def _holds_data(py: Python, value: Value) -> bool:

@@ -67,6 +67,7 @@ class Collection(Object):
     born: int
     texts: Sequence[str] = ()  # of the items, if it was written out
     is_exact: bool = True
+    most: int | None = None  # the `maxlen` of a deque; 0 if that is not known
 
     def holds(self) -> Iterable[Value]:
         return self.items
@@ -156,6 +157,10 @@ class Class(Namespace):
     @property
     def is_tuple(self) -> bool:
         return External("typing.NamedTuple") in self.foreign_bases()
+
+    def is_same(self, other: Class) -> bool:
+        """Each rank has its own, and a record that was sent may keep the sender's."""
+        return self is other or (self.name == other.name and self.fields == other.fields != [])
 
     def all_fields(self) -> list[str]:
         return list(dict.fromkeys(name for each in reversed(self.ancestry()) for name in each.fields))

@@ -13,6 +13,7 @@ from rmacheck.interpreter.python import (
     elementwise,
     handles,
     library_calls,
+    steppers,
     unseen,
 )
 from rmacheck.interpreter.python.cursors import Cursor, Yielded
@@ -55,6 +56,7 @@ _METHODS = {
     ">": "gt",
     ">=": "ge",
 }
+_UNARY_METHODS = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 # With these, which most steps are, no rule of Python's own applies.
 _NUMBERS, _ARITHMETIC = (int, float, Affine), frozenset({"+", "-", "*", "//", "<", "<=", ">", ">="})
 _TESTS = COMPARISONS | {"is", "is not", "in", "not in"}
@@ -99,7 +101,9 @@ def negation(py: Python, condition: Value) -> Value:
 
 
 @intrinsic("unary")
-def _unary(py: Python, operator: str, operand: Value) -> Value | None:
+def _unary(py: Python, operator: str, operand: Value) -> Steps[Value] | Value | None:
+    if isinstance(operand, Instance) and (method := attributes.special(operand, _UNARY_METHODS[operator])):
+        return calls.apply(py, method)
     if isinstance(operand, arrays.Array):
         return elementwise.combine(py, operator, [operand], py.texts)
     operand = py.plain(operand)
@@ -154,6 +158,8 @@ def _binary(py: Python, operator: str, left: Value, right: Value) -> Steps[Value
     for owner, prefix, other in ((left, "", right), (right, "r", left)):
         if isinstance(owner, Instance) and (method := attributes.special(owner, f"__{prefix}{_METHODS[operator]}__")):
             return (yield from calls.apply(py, method, other))
+    if operator == "!=" and isinstance(left, Instance) and left.cls.find("__eq__"):
+        return negation(py, (yield from truth(py, (yield from binary(py, "==", left, right)))))
     if isinstance(left, arrays.Array) or isinstance(right, arrays.Array):
         return elementwise.combine(py, operator, [left, right], py.texts)
     if operator in ("==", "!="):
@@ -284,6 +290,8 @@ def contains(py: Python, container: Value, item: Value) -> Value:
         arrays.touch(py, container, False, py.text(1))
     if isinstance(container, Dictionary):
         container = dictionaries.keys(py, container)
+    if steppers.around(py, container):
+        unseen.hand_over(py, [container], "it is not known where `in` stops")
     if isinstance(container, Cursor | Yielded):
         container.forget()
     if not isinstance(container, Collection) or not container.is_exact:

@@ -6,26 +6,16 @@ from rmacheck.api import constants
 from rmacheck.api.mpi4py import PICKLING
 from rmacheck.interpreter.contents import unknown_fill
 from rmacheck.interpreter.python import (
-    arrays,
-    calls,
-    dictionaries,
-    dtypes,
     iteration,
-    library_calls,
     mpi_arguments,
     mpi_calls,
     unseen,
 )
+from rmacheck.interpreter.python.copying import copied
 from rmacheck.interpreter.python.handles import COMM, REQUEST, Handle
 from rmacheck.interpreter.python.objects import (
     NONE,
-    Collection,
-    Dictionary,
-    External,
-    Instance,
-    Object,
     exact_items,
-    type_name,
 )
 from rmacheck.interpreter.python.runtime import Arguments, Python, native
 from rmacheck.interpreter.values import Pointer, Steps, Value
@@ -34,46 +24,6 @@ from rmacheck.model.memory import Storage
 # Each object travels as one address-sized item.
 _SIZE = 8
 _DATATYPE = constants.DATATYPES["AINT"]
-_DEEPEST = 8
-_COPYING_HOOKS = ("__del__", "__getstate__", "__new__", "__reduce__", "__reduce_ex__", "__setstate__")
-
-
-def _is_data(instance: Instance) -> bool:
-    """Whether a copy has just its fields, with no code of the program's in between."""
-    cls = instance.cls
-    return (cls.is_tuple or cls.is_record) and not instance.is_open and not any(map(cls.find, _COPYING_HOOKS))
-
-
-def _copied(py: Python, value: Value, text: str = "", depth: int = 0) -> Value:
-    if not isinstance(value, Object) or value is NONE or isinstance(value, External | dtypes.DType):
-        return value
-    if isinstance(value, arrays.Array):
-        return arrays.copy_of(py, value, text)
-    if isinstance(value, Collection) and depth < _DEEPEST:
-        py.rank.world.steps += len(value.items)
-        items = [_copied(py, item, text, depth + 1) for item in value.items[: arrays.MOST_KEPT]]
-        return py.sequence(value.kind, items, is_exact=value.is_exact and len(items) == len(value.items))
-    if isinstance(value, Dictionary) and value.is_exact and depth < _DEEPEST:
-        entries = ((key, _copied(py, item, text, depth + 1)) for key, item in value.entries.values())
-        return dictionaries.dictionary_of(py, entries)
-    if isinstance(value, Instance) and _is_data(value) and depth < _DEEPEST:
-        fields = {name: _copied(py, item, text, depth + 1) for name, item in value.attributes.items()}
-        return Instance(cls=value.cls, born=py.heap.now(), attributes=fields)
-    return py.unknown()
-
-
-@native("copy", "deepcopy")
-def _deep_copy(py: Python, x: Value) -> Value:
-    if all(isinstance(each, arrays.Array) or not isinstance(each, Object) for each in library_calls.parts(x)):
-        return _copied(py, x, py.arguments.texts.get(0, ""))
-    return unseen.hand_over(py, [x], "it is given to `deepcopy`")
-
-
-@native("copy", "copy")
-def _shallow_copy(py: Python, x: Value) -> Steps[Value]:
-    if type_name(x) in ("ndarray", "bytearray", "list", "set", "dict"):
-        return (yield from calls.apply(py, External(f"{type_name(x)}.copy"), x))
-    return unseen.hand_over(py, [x], "it is given to `copy`")
 
 
 def _cells(py: Python, values: list[Value]) -> Pointer:
@@ -84,7 +34,7 @@ def _cells(py: Python, values: list[Value]) -> Pointer:
 
 
 def _received(py: Python, at: Pointer, index: int = 0) -> Value:
-    return _copied(py, py.heap.load(at + index * _SIZE, _SIZE))
+    return copied(py, py.heap.load(at + index * _SIZE, _SIZE), is_received=True)
 
 
 def _communicate(py: Python, name: str, arguments: Arguments) -> Steps[Value]:
@@ -104,7 +54,7 @@ def _communicate(py: Python, name: str, arguments: Arguments) -> Steps[Value]:
     if name in ("scatter", "alltoall"):
         sent = (yield from iteration.listed(py, call.given["obj"])) if is_root else None
     is_read = is_root or name not in ("bcast", "scatter")
-    outgoing = _cells(py, [_copied(py, each, call.texts.get("obj", "")) for each in sent or () if is_read])
+    outgoing = _cells(py, [copied(py, each, call.texts.get("obj", "")) for each in sent or () if is_read])
     incoming = outgoing if name == "bcast" else _cells(py, [])
     call.inputs |= {"sendbuf": outgoing, "recvbuf": incoming, "buffer": incoming}
     call.inputs |= dict.fromkeys(("count", "sendcount", "recvcount"), 1)

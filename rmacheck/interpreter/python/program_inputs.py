@@ -26,7 +26,7 @@ _RESTRICTING = frozenset(("choices", "nargs", "multiple", "callback", "flag_valu
 # Methods of a document. The first give the same each time, the second move on through a file.
 _PARTS = frozenset(("strip", "rstrip", "lstrip", "lower", "split", "splitlines", "decode", "read_text", "open", "copy"))
 _READS = frozenset(("read", "readline", "readlines"))
-_LOOKUPS = frozenset(("get", "getint", "getboolean"))
+_LOOKUPS = frozenset(("get", "getint", "getboolean", "setdefault"))
 
 
 class Option(NamedTuple):
@@ -95,6 +95,8 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
         return parse_arguments(py, *given[:1])
     if not isinstance(owner, Affine) or owner not in py.documents:
         return None
+    if method == "setdefault" and any(isinstance(each, Object) for each in given):
+        return None
     if method in _LOOKUPS and given and isinstance(given[0], str):
         keys = given[: 2 if py.documents[owner] == _SETTINGS else 1]  # a section, and its option
         default = arguments.keywords.get("fallback", given[-1] if len(given) > len(keys) else None)
@@ -109,6 +111,14 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
 
 def argument_count(py: Python) -> Value:
     return py.rank.world.inputs.count_arguments(py.symbols.named(("len", _ARGV), 1))
+
+
+def is_missing(py: Python, owner: External, index: Value) -> bool:
+    """Whether this run leaves out an argument or a variable of the environment that the program can do without."""
+    if owner == _ARGV and isinstance(index, int):
+        return isinstance(count := argument_count(py), int) and index >= count
+    is_optional = owner.name == "os.environ" and isinstance(index, str) and not SET_FOR_EACH_RANK.search(index)
+    return is_optional and _is_set(py, index) == 0
 
 
 @native("os", "getenv")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rmacheck.interpreter.python import attributes, calls, dictionaries, program_inputs, unseen
+from rmacheck.interpreter.python import attributes, calls, copying, dictionaries, program_inputs, unseen
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -19,6 +19,7 @@ from rmacheck.interpreter.python.objects import (
 )
 from rmacheck.interpreter.python.runtime import Arguments, Python, native
 from rmacheck.interpreter.values import Steps, Value
+from rmacheck.model.numbers import Affine
 
 
 @dataclass(eq=False)
@@ -26,6 +27,7 @@ class Field(Object):
     default: Value | None
     factory: Value | None
     is_parameter: bool
+    is_keyword: bool
 
 
 @dataclass(eq=False)
@@ -51,7 +53,7 @@ def _data_class(py: Python, cls: Value = NONE, **options: Value) -> Value:
 def _field(
     py: Python, *, default: Value | None = None, default_factory: Value | None = None, init: Value = 1, **options: Value
 ) -> Value:
-    return Field(default, default_factory, init != 0)
+    return Field(default, default_factory, init != 0, options.get("kw_only", 0) != 0)
 
 
 def _is_parameter(declared: Value | None) -> bool:
@@ -61,6 +63,7 @@ def _is_parameter(declared: Value | None) -> bool:
 def initialize(py: Python, instance: Instance, arguments: Arguments) -> Steps[None]:
     declared = {name: instance.cls.find(name) for name in instance.cls.all_fields()}
     parameters = [name for name, each in declared.items() if _is_parameter(each)]
+    parameters.sort(key=lambda name: isinstance(each := declared[name], Field) and each.is_keyword)
     given = instance.attributes = dict(zip(parameters, arguments.positional, strict=False)) | dict(arguments.keywords)
     for name, field in declared.items():
         if name in given:
@@ -95,11 +98,30 @@ def as_tuple(py: Python, record: Instance) -> Collection:
     return py.tuple_of(*(py.unknown([record]) if each is None or record.is_open else each for each in values))
 
 
-@native("types", "SimpleNamespace")
-@native("argparse", "Namespace")
-def _namespace(py: Python, /, **values: Value) -> Value:
-    cls = Class(name="SimpleNamespace", bases=[], born=py.heap.now(), is_record=True)
-    return Instance(cls=cls, born=py.heap.now(), attributes=values)
+@native("dataclasses", "fields")
+def _declared(py: Python, record: Value) -> Value | None:
+    cls = record.cls if isinstance(record, Instance) else record
+    if not isinstance(cls, Class) or not all(map(calls.is_inert, cls.foreign_bases())):
+        return None
+    fields = py.tuple_of()
+    for name in cls.all_fields():
+        default = found.default if isinstance(found := cls.find(name), Field) else found
+        known = {"name": name, "default": External("dataclasses.MISSING") if default is None else default}
+        fields.items.append(Instance(cls=_plain_class(py), born=py.heap.now(), attributes=known, is_open=True))
+    return fields
+
+
+def _plain_class(py: Python) -> Class:
+    return Class(name="SimpleNamespace", bases=[], born=py.heap.now(), is_record=True)
+
+
+@native("types", "SimpleNamespace", takes_any=True)
+@native("argparse", "Namespace", takes_any=True)
+def _namespace(py: Python, /, *sources: Value, **values: Value) -> Value:
+    others = [*sources, *py.arguments.spread]
+    if len(others) == 1 and not values and isinstance(others[0], Affine) and others[0] in py.documents:
+        return others[0]  # its attributes are inputs, as its items are
+    return Instance(cls=_plain_class(py), born=py.heap.now(), attributes=values, strays=others, is_open=bool(others))
 
 
 def _fields(py: Python, record: Value) -> dict[str, Value] | None:
@@ -121,10 +143,13 @@ def _replace(py: Python, record: Value, /, **changes: Value) -> Steps[Value]:
 @native("dataclasses", "asdict astuple")
 @native("NamedTuple", "_asdict")
 def _converted(py: Python, record: Value) -> Value:
-    """Those of `dataclasses` make deep copies, which for plain values is no different."""
+    """Those of `dataclasses` make deep copies, and convert the records within too."""
     fields = _fields(py, record)
-    is_deep = py.native_name.startswith("dataclasses.")
-    if fields is None or (is_deep and any(isinstance(each, Object) and each is not NONE for each in fields.values())):
+    if fields is not None and py.native_name.startswith("dataclasses."):
+        is_flat = not any(isinstance(each, Instance) for each in py.heap.reach(fields.values()))
+        is_known = is_flat and copying.can_copy(py, record)
+        fields = {name: copying.copied(py, each) for name, each in fields.items()} if is_known else None
+    if fields is None:
         return unseen.hand_over(py, [record], f"it is given to `{py.native_name}`")
     if py.native_name.endswith("tuple"):
         return py.tuple_of(*fields.values())

@@ -12,8 +12,9 @@ from types import GeneratorType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.contents import Contents
 from rmacheck.interpreter.library.registry import INTRINSICS
-from rmacheck.interpreter.python.objects import Class, Collection, External, Module, Namespace, Object, as_flag
+from rmacheck.interpreter.python.objects import NONE, Class, Collection, External, Module, Namespace, Object, as_flag
 from rmacheck.interpreter.signals import NeedsFork
 from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
@@ -85,14 +86,18 @@ class Python:
         self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
         self.declared: dict[str, Option] = {}  # those of the command line, by their variables
         self.files: set[Value] = set()  # the unknowns that are files
+        self.of_scipy: set[Value] = set()  # those that SciPy has returned, and that hold no code of the program
         self.positions: Counter[Value] = Counter()  # how often each has been read, or a handle copied
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
         self.awaited: dict[Frame, str] = {}  # the built-in errors that each frame awaits of its running call
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
-        self.doubtful_stores: list[Hashable] | None = None  # the places that the running generator has stored to
+        self.ahead_since = 0  # when the iterator began that is being run ahead of its use
+        self.early_stores: list[Hashable] = []  # the places in older objects that such code has stored to
         self.reads: dict[Source, int] = {}  # when each was last read, in that order
+        self.skips = 0  # how often a generator has passed over the middle of a long loop, and its items
+        self.thrown_in: Value = NONE  # what the generator that was resumed last is to raise where it waits
         self.is_closing = False  # the generator that was resumed last is to end where it waits
         self.at_exit: list[Value] = []
         self.cleanups: list[Value] = []  # those of the running test
@@ -137,7 +142,12 @@ class Python:
 
     def is_in_doubt(self, born: int) -> bool:
         """Whether a change to an object of this age may or may not really happen."""
-        return self.heap.doubt is not None and born < self.heap.doubt.since
+        return born < self.ahead_since or (self.heap.doubt is not None and born < self.heap.doubt.since)
+
+    def note_change(self, born: int) -> None:
+        """An object has become less known, so the summary of a loop needs another pass."""
+        if self.heap.doubt is not None:
+            self.heap.doubt.changes.append(Block(0, born, Contents([])))
 
     def insist_on_path(self) -> None:
         """Start the run again if it is in doubt whether this code runs, so that the branches to it are guessed."""
@@ -148,9 +158,14 @@ class Python:
         """What a place in an object holds after a store."""
         if not self.is_in_doubt(born):
             return new
-        if self.doubtful_stores is not None:
-            self.doubtful_stores.append(home)
-        return new if old is None else self.heap.join(old, new, home)
+        if self.ahead_since:
+            self.early_stores.append(home)
+        if old is None:
+            return new
+        joined = self.unknown([old, new]) if self.heap.doubt is None else self.heap.join(old, new, home)
+        if isinstance(joined, Affine) and not isinstance(old, Affine):
+            self.note_change(born)
+        return joined
 
     def text(self, index: int = 0) -> str:
         return self.texts[index] if index < len(self.texts) else ""

@@ -6,9 +6,11 @@ from rmacheck.interpreter.python import (
     calls,
     containers,
     dictionaries,
+    subscripts,
 )
 from rmacheck.interpreter.python.objects import (
     NONE,
+    Collection,
     Dictionary,
     External,
     Function,
@@ -31,6 +33,25 @@ def _version(py: Python) -> Value:
 @native("functools", "partial")
 def _partial(py: Python, function: Value, /, *first: Value, **keywords: Value) -> Value:
     return Partial(function, first, keywords)
+
+
+@native("operator", "attrgetter itemgetter")
+def _getter(py: Python, key: Value, /, *more: Value) -> Value:
+    return Partial(External("rmacheck.pick"), [py.native_name.removeprefix("operator."), py.tuple_of(key, *more)])
+
+
+@native("rmacheck", "pick")
+def _pick(py: Python, kind: str, keys: Collection, owner: Value) -> Steps[Value]:
+    picked = py.tuple_of()
+    for key in keys.items:
+        if kind == "itemgetter":
+            item = yield from subscripts.get_item(py, owner, key)
+        else:
+            item = owner
+            for name in key.split(".") if isinstance(key, str) else [key]:
+                item = yield from calls.apply(py, External("builtins.getattr"), item, name)
+        picked.items.append(py.unknown([owner]) if item is None else item)
+    return picked if len(picked.items) > 1 else picked.items[0]
 
 
 @native("functools", "cache lru_cache")

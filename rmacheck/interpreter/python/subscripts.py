@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import takewhile
+
 from rmacheck.interpreter.python import (
     attributes,
     calls,
@@ -26,6 +29,7 @@ from rmacheck.interpreter.python.objects import (
     Slice,
     Thrown,
     exact_items,
+    type_name,
 )
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, as_number, attribute, intrinsic, native
 from rmacheck.interpreter.symbols import settled
@@ -62,14 +66,27 @@ def _get_quickly(py: Python, owner: Value, index: Value) -> Steps[Value | None] 
 def _attempt(py: Python, awaited: str, deletes: int, owner: Value, index: Value) -> Steps[Value | None] | Value:
     if isinstance(owner, Dictionary) and (deletes or owner.factory is None) and dictionaries.lacks(owner, index):
         return Thrown(External("builtins.KeyError"))
-    items, at = exact_items(owner), settled(index)
-    if items is not None and isinstance(at, int) and not -len(items) <= at < len(items):
+    if isinstance(owner, External) and program_inputs.is_missing(py, owner, index):
+        return Thrown(External("builtins.KeyError" if isinstance(index, str) else "builtins.IndexError"))
+    if (owner is NONE or type(owner) in (int, float)) and "TypeError" in awaited:
+        return Thrown(External("builtins.TypeError"))
+    parts = (exact_items(index) or []) if isinstance(owner, Array) and type_name(index) == "tuple" else [index]
+    places = takewhile(lambda at: isinstance(at, int), map(settled, parts))
+    pairs = zip(places, _extents(owner), strict=False)
+    if any(isinstance(n, int) and isinstance(at, int) and not -n <= at < n for at, n in pairs):
         return Thrown(External("builtins.IndexError"))
     if deletes:
         return calls.attempt(py, _delete_item(py, owner, index), awaited)
     if isinstance(owner, Instance | Dictionary):
         return calls.attempt(py, get_item(py, owner, index), awaited)
     return _get_quickly(py, owner, index)
+
+
+def _extents(owner: Value) -> Sequence[Value]:
+    if isinstance(owner, Array):
+        return owner.shape if owner.has_shape else ()
+    items = owner if isinstance(owner, str) else exact_items(owner)
+    return [owner.count] if isinstance(owner, Series) else () if items is None else [len(items)]
 
 
 def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:

@@ -21,6 +21,8 @@ _CHANGING = ("builtins.list.", "builtins.dict.", "builtins.set.", "builtins.byte
 _INSPECTING = ("builtins.id", "sys.getsizeof", "sys.getrefcount")  # and these do not even read it
 # Methods of unknown objects that do no more than that.
 _REPORTING = ("assert", "debug", "info", "warn", "error", "write", "flush", "format")
+# These apply an object of SciPy to data, as a call of it does. Its other methods may be those of an array.
+_APPLYING = ("", "dot", "matvec", "rmatvec", "multiply", "solve", "query", "query_ball_point", "ev", "pdf", "cdf")
 _COPYING = ("astype", "flatten", "tobytes")
 
 
@@ -96,6 +98,19 @@ def forget(py: Python, owner: Value) -> None:
 
 
 def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
+    result = _call_unknown(py, callee, arguments)
+    is_scipy = (isinstance(callee, External) and callee.name.startswith("scipy.")) or _is_of_scipy(py, callee)
+    if is_scipy and not library_calls.may_call_back(arguments.values()):
+        py.of_scipy.add(result)
+    return result
+
+
+def _is_of_scipy(py: Python, callee: Value) -> bool:
+    """Whether it is a result of SciPy, or a method of one."""
+    return isinstance(callee, Affine) and (callee in py.of_scipy or py.origins.get(callee, (0, ""))[0] in py.of_scipy)
+
+
+def _call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     receiver, method = py.origins.get(callee, (callee, "")) if isinstance(callee, Affine) else (callee, "")
     name = callee.name if isinstance(callee, External) else ""
     if method.startswith(("pop", "remove", "clear")):
@@ -110,6 +125,8 @@ def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     if method and not isinstance(receiver, Pointer):
         name = f"{'file' if isinstance(receiver, Affine) and receiver in py.files else type_name(receiver)}.{method}"
     whole = arguments.after(receiver) if method else arguments
+    if method in _APPLYING and _is_of_scipy(py, callee):
+        name = "scipy.object.apply"
     if (result := library_calls.call(py, name, whole)) is not None:
         return result
     if not name.startswith(("numpy.", "ndarray.")) and (result := folding.fold(py, name, whole)) is not None:

@@ -15,6 +15,14 @@ LOOKS_UP = "def f(d, k): return d[k]\n"
 PLAN = "class A:\n k = 1\n def f(self):\n  for x in 1, 2: yield x * self.k\na = A()\n"
 FAILING = "def f(l):\n for k in range(3): yield l[k]\ng = f([5, 6])\n"
 STORING = "class A:\n k = 0\n def f(self):\n  for self.k in 1, 2: yield\na = A()\n"
+DOWN = (
+    "class A:\n def __init__(s, k): s.k = k\n def __iter__(s): return s\n"
+    " def __next__(s):\n  if not s.k: raise StopIteration\n  s.k -= 1\n  return s.k\n"
+)
+MANAGER = (
+    "import contextlib\nl = []\n@contextlib.contextmanager\n"
+    "def m():\n try: yield\n except OSError: l.append(1)\n else: l.append(2)\n"
+)
 HOLDER = "class A: pass\na = A()\n"
 # Each leaves a number in `n`.
 KNOWN = [
@@ -97,6 +105,50 @@ KNOWN = [
     "def f():\n yield 4\n raise OSError\ng = f()\ntry:\n for x in g: n += x\nexcept OSError: n += 100",
     "k = 1\ndef f(): yield k\ng = f()\nj = 5\nn = sum(g)",
     "def f():\n l = []\n for x in 1, 2:\n  l.append(x)\n  yield len(l)\nn = sum(f())",
+    f"{HOLDER}try: a.k\nexcept AttributeError: n = 2",
+    f"{HOLDER}a.k = 0\ntry: n = a.k + 1\nexcept AttributeError: n = 2",
+    "import contextlib\nwith contextlib.suppress(KeyError):\n n = 1\n {}[1]\n n = 2",
+    "import numpy\ntry: numpy.ones((2, 3))[1, 3]\nexcept IndexError: n = 2",
+    "import numpy\ntry: numpy.ones((2, 3))[None, 1, 2]\nexcept IndexError: n = 2",
+    "try: 'ab'[2]\nexcept IndexError: n = 2",
+    f"{MANAGER}with m(): pass\nn = l[0]",
+    f"{MANAGER}with m(): raise OSError\nn = l[0]",
+    f"{MANAGER}try:\n with m(): raise KeyError\nexcept KeyError: n = 7 + len(l)",
+    f"{DOWN}for x in A(3): n += x",
+    f"{DOWN}a = A(3)\nfor i, x in enumerate(a, 1): n += i * a.k",
+    f"{DOWN}a = A(5)\nfor x, y in zip([1, 2], a): n += x * y\nn += 100 * a.k",
+    f"{DOWN}a = A(5)\nfor x, y in zip(a, [1, 2]): n += x * y\nn += 100 * a.k",
+    f"{DOWN}a = A(4)\nfor x, y in zip(a, a): n += x * y",
+    f"{DOWN}n = sum(map(abs, A(4))) + len(list(A(2)))",
+    f"{DOWN}a = A(5)\nn = sum(itertools.islice(a, 2)) + 100 * a.k",
+    f"{DOWN}a = A(5)\nfor x in a:\n if x == 3: break\nn = next(a)",
+    "class A:\n def __getitem__(s, k): return [4, 5][k]\nfor x in A(): n += x",
+    "l = [0, 1, 2]\nfor x in iter(l.pop, 0): n += x",
+    "import collections\nq = collections.deque([1, 2, 3], 2)\nq.append(4)\nq.appendleft(5)\nn = 10 * q[0] + q[1]",
+    "import collections\nq = collections.deque([1, 2, 3])\nq.rotate(-1)\nn = q[0]",
+    "import collections\nd = collections.OrderedDict(a=1, b=2)\nd.move_to_end('a')\nn = d.popitem(last=False)[1]",
+    "import operator\nn = operator.itemgetter(1, 0)([3, 4])[0] + operator.attrgetter('start')(range(2, 5))",
+    "match (1, [2, 3]):\n case (a,): n = 1\n case (2, b): n = 2\n case (1, [a, b]): n = a * b",
+    f"import copy\n{HOLDER}a.l = a.m = [1]\nb = copy.deepcopy(a)\nb.l.append(2)\nn = 10 * len(b.m) + len(a.l)",
+    f"import copy\n{HOLDER}a.l = [1]\nb = copy.copy(a)\nb.l.append(2)\nb.l = 0\nn = len(a.l)",
+    "@dataclasses.dataclass\nclass A:\n x: int = 3\n y: int = 4\nn = sum(f.default for f in dataclasses.fields(A))",
+    "try: len(5)\nexcept TypeError: n = 2",
+    "try: n = len([5])\nexcept TypeError: n = 2",
+    "try: a, b = 5\nexcept TypeError: n = 2",
+    "try: int(None)\nexcept (TypeError, ValueError): n = 2",
+    "try: a, b = 1, 2, 3\nexcept ValueError: n = 2",
+    "try: max([])\nexcept ValueError: n = 2",
+    "try: [][0] = 1\nexcept IndexError: n = 2",
+    "try: [1].shape\nexcept AttributeError: n = 2",
+    "try: [1].count\nexcept AttributeError: n = 2",
+    "class A(Exception): pass\ntry: A().args\nexcept AttributeError: n = 2",
+    "class A:\n def __neg__(s): return 4\nn = -A()",
+    "class A:\n def __eq__(s, o): return True\nn = 2 if A() != 1 else 3",
+    "class D:\n def __set__(s, o, v): o.j = 2 * v\nclass A:\n k = D()\na = A()\na.k = 2\nn = a.j",
+    "import typing\n@dataclasses.dataclass\nclass A:\n c: typing.ClassVar[int] = 9\n x: int = 1\nn = A(5).x",
+    "@dataclasses.dataclass\nclass A:\n c: int = dataclasses.field(default=9, kw_only=True)\n x: int = 1\nn = A(5).x",
+    f"{HOLDER}a.k = 900\nwhile a.k: a.k -= 1\nn = 3",
+    "l = list(range(900))\nwhile l: l.pop()\nn = 3",
     "n = len(str(True))",
     "k = n == 0\nn = len(f'{k}')",
     "def f(a, k=False): return str(k)\nn = len(f(1))",
@@ -157,6 +209,17 @@ RIGHT_OR_UNKNOWN = [
     "k = 1\ndef h(): return k\ng = (h() for x in [1])\nk = 5\nn = sum(g)",
     "k = 1\ndef f(): return (k for x in [1])\ng = f()\nk = 5\nn = sum(g)",
     "l = [1]\ndef f(): yield l[0]\ng = f()\nl[0] = 5\nn = sum(g)",
+    f"{DOWN}for x in A(300): n += 1",
+    f"{DOWN}for i, x in enumerate(A(300)): n = i",
+    f"{DOWN}n = len(list(A(300)))",
+    f"{DOWN}a = A(5)\nany(a)\nn = a.k",
+    f"{DOWN}a = A(5)\ng = itertools.chain(a, [1])\nn = a.k",
+    f"{DOWN}a = A(5)\ng = filter(None, a)\nn = a.k",
+    f"{DOWN}a = A(5)\n3 in a\nn = a.k",
+    "l = [3, 2, 1]\ng = (l.pop() for _ in range(2))\nn = len(l)",
+    "l = [3, 2, 1]\nany(l.pop() for _ in range(2))\nn = len(l)",
+    "l = [3, 2, 1]\nf = filter(lambda _: l.pop(), range(2))\nn = len(l)",
+    "def f():\n global n\n n += 1\ng = (f() for _ in range(2))",
     "l = [1]\ng = (l[x] for x in [0])\nl[0] = 5\nn = sum(g)",
     "def f():\n k = 1\n def g(): yield k\n h = g()\n k = 5\n return sum(h)\nn = f()",
 ]
