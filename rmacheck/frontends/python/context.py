@@ -78,7 +78,7 @@ class Context:
         self.builder = FunctionBuilder(scope.name, self.location)
         self.enclosing: list[Enclosing] = []
         self.assigned: dict[ast.expr, str] = {}  # the text of the target that a value is assigned to
-        self.consumed: set[ast.expr] = set()  # the arguments that a built-in function goes through at once
+        self.consumed: set[ast.expr] = set()  # the iterables whose items are all taken at once
         self.class_body: ClassBody | None = None
         self.handled: Expression | None = None  # the exception that a bare `raise` raises again
         self._addresses: dict[str, Expression] = {

@@ -198,6 +198,8 @@ def _short_circuit(context: Context, node: ast.BoolOp) -> Expression:
     (after,) = context.new_blocks(1)
     for operand in node.values[:-1]:
         context.write(result, value := evaluate(context, operand))
+        if isinstance(node.op, ast.Or) and isinstance(last := node.values[-1], ast.Dict) and not last.keys:
+            value = context.intrinsic("document_or_empty", value)
         (rest,) = context.new_blocks(1)
         then, otherwise = (rest, after) if isinstance(node.op, ast.And) else (after, rest)
         text = context.module.text(operand)
@@ -228,6 +230,7 @@ def _spread(
     words = ["*" if isinstance(item, ast.Starred) else "_" for item in items]
     words += [f"{keyword.arg}=" if keyword.arg else "**" for keyword in keywords]
     nodes = [item.value if isinstance(item, ast.Starred) else item for item in items]
+    context.consumed.update(item.value for item in items if isinstance(item, ast.Starred))
     nodes += [keyword.value for keyword in keywords]
     return " ".join(words), [_used(context, node) for node in nodes], [context.module.text(node) for node in nodes]
 
@@ -322,12 +325,20 @@ def iterate(
     iterable: ast.expr,
     body: Callable[[Expression], object],
     exhausted: Callable[[], object] | None = None,
+    *,
+    is_plain: bool = False,
 ) -> None:
-    """A counted loop over the items by index, unless they come from a generator that has to be run step by step."""
+    """A counted loop over the items by index, unless they come from a generator that has to be run step by step.
+
+    `is_plain` if it takes all items, with no communication between them.
+    """
     is_stepped = context.effects.is_communicating_generator(iterable)
     text = context.module.text(iterable)
     is_range = isinstance(iterable, ast.Call) and isinstance(iterable.func, ast.Name) and iterable.func.id == "range"
-    loop_over(context, evaluate(context, iterable), body, exhausted, text, is_stepped, is_range)
+    items = evaluate(context, iterable)
+    if is_plain and not is_range:
+        context.intrinsic("make_accesses", items)
+    loop_over(context, items, body, exhausted, text, is_stepped, is_range)
 
 
 def loop_over(
@@ -366,8 +377,8 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
-        case ast.Name(id="list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
-            context.consumed.update(node.args)
+        case ast.Name(id="dict" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
+            context.consumed.update(node.args[:1])
             callee = evaluate(context, node.func)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
             callee = context.intrinsic(
@@ -376,6 +387,8 @@ def _call(context: Context, node: ast.Call) -> Expression:
         case _:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
+    if node in context.consumed:
+        context.intrinsic("will_drain", callee)
     return failures.call(context, node, [callee, shape, *values], [context.module.text(node.func), *texts])
 
 

@@ -39,6 +39,7 @@ from rmacheck.ir.program import Function
 from rmacheck.model.location import Location
 
 _DROPS_NOTHING = Definition | ast.Import | ast.ImportFrom | ast.Pass | ast.Global | ast.Nonlocal
+_LEAVING = ast.Break | ast.Return | ast.Yield | ast.YieldFrom
 _EXITS = frozenset({"sys.exit", "exit", "quit", "SystemExit"})
 _FAILURES = frozenset(
     {"os._exit", "os.abort", "self.fail", "self.skipTest", "pytest.fail", "pytest.skip", "pytest.xfail"}
@@ -120,7 +121,10 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.Expr(value=value):
             evaluate(context, value)
         case ast.Assign(targets=targets, value=value):
-            context.assigned[value] = context.module.text(targets[0])
+            if isinstance(targets[0], ast.Tuple | ast.List):
+                context.consumed.add(value)
+            if value not in context.consumed or not isinstance(value, ast.GeneratorExp):
+                context.assigned[value] = context.module.text(targets[0])
             result = evaluate(context, value)
             for target in targets:
                 assign(context, target, result, context.module.text(value))
@@ -136,7 +140,7 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.While():
             _while(context, node)
         case ast.For() | ast.AsyncFor():
-            iterate(context, node.iter, partial(_iteration, context, node), partial(_block, context, node.orelse))
+            _for(context, node)
         case ast.Break() | ast.Continue():
             if isinstance(loop := context.unwind(Loop), Loop):
                 context.jump(loop.after if isinstance(node, ast.Break) else loop.next)
@@ -262,6 +266,13 @@ def _while(context: Context, node: ast.While) -> None:
     context.builder.current = done
     _block(context, node.orelse)
     context.enter(after)
+
+
+def _for(context: Context, node: ast.For | ast.AsyncFor) -> None:
+    may_pause = any(isinstance(each, _LEAVING) for each in evaluated(node.body))
+    is_plain = not may_pause and not context.effects.communicates(node.body)
+    body, exhausted = partial(_iteration, context, node), partial(_block, context, node.orelse)
+    iterate(context, node.iter, body, exhausted, is_plain=is_plain)
 
 
 def _iteration(context: Context, node: ast.For | ast.AsyncFor, item: Expression) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.python import calls, cursors, exceptions, iteration
-from rmacheck.interpreter.python.objects import Collection, Dictionary, Namespace, Object, Series, Thrown
+from rmacheck.interpreter.python.objects import Collection, Dictionary, Namespace, Object, Partial, Series, Thrown
 from rmacheck.interpreter.python.runtime import Python, intrinsic
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.values import Steps, Value
@@ -48,11 +48,19 @@ def end(py: Python, start: Value, changes: Sequence[Block] = ()) -> Value:
     return 0
 
 
-def run(py: Python, steps: Steps[Value], sources: Sequence[Value]) -> Steps[Value]:
-    outer = py.heap.doubt
-    doubt = py.heap.doubt = replace(outer or Doubt(0), since=py.heap.now(), branches=frozenset(), forgets=True)
+@intrinsic("will_drain")
+def _will_drain(py: Python, callee: Value) -> Value:
+    py.drained = callee.callee if isinstance(callee, Partial) else callee
+    return 0
+
+
+def run(py: Python, steps: Steps[Value], sources: Sequence[Value], *, is_drained: bool) -> Steps[Value]:
+    """`is_drained` if its caller takes all items straight away, so that nothing happens too early."""
+    outer, outer_since = py.heap.doubt, py.ahead_since
+    doubt = replace(outer or Doubt(0), since=py.heap.now(), branches=frozenset(), forgets=True)
     py.sinks.append(items := cursors.yielded(py))
-    start, first_change = begin(py, items), len(doubt.changes)
+    start, first_change = None if is_drained else begin(py, items), len(doubt.changes)
+    py.heap.doubt = outer if is_drained else doubt
     ending: Value | None = None
     try:
         ending = yield from calls.attempt(py, steps)
@@ -61,9 +69,10 @@ def run(py: Python, steps: Steps[Value], sources: Sequence[Value]) -> Steps[Valu
     finally:
         py.sinks.pop()
         py.lifelines.clear()
-        py.heap.doubt, py.ahead_since = outer, start.outer
-    end(py, start, doubt.changes[first_change:])
-    cursors.drawn_from(py, items, *sources)
+        py.heap.doubt, py.ahead_since = outer, outer_since
+    if start:
+        end(py, start, doubt.changes[first_change:])
+        cursors.drawn_from(py, items, *sources)
     return (yield from _failing(py, items, ending)) if isinstance(ending, Thrown) else items
 
 

@@ -24,6 +24,7 @@ from rmacheck.interpreter.python import (
     subscripts,
     unseen,
 )
+from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -78,11 +79,20 @@ def _sorted(py: Python, iterable: Value, *, key: Value = NONE, reverse: Value = 
     return result
 
 
+def _stop_early(py: Python, items: Yielded, *, at: bool) -> None:
+    """No item is taken after the first with this truth."""
+    truths = [py.symbols.truth(each) if isinstance(each, int | float) else None for each in exact_items(items) or ()]
+    if at in truths:
+        items.accesses.drop(truths.index(at) + 1)
+
+
 def _register_fold(name: str, operator: str, empty: Value | None) -> None:
     @native("builtins math", name)
     def fold(py: Python, *operands: Value, key: Value = NONE) -> Steps[Value | None]:
         if operator in ("and", "or") and any(steppers.runs_code(py, each) for each in operands):
             return unseen.hand_over(py, operands, f"it is not known where `{name}` stops")
+        if operator in ("and", "or") and operands and isinstance(operands[0], Yielded):
+            _stop_early(py, operands[0], at=operator == "or")
         if key is not NONE:
             whole = operands[0] if len(operands) == 1 else py.tuple_of(*operands)
             ranked = yield from _sorted(py, whole, key=key, reverse=int(name == "max"))

@@ -192,6 +192,7 @@ def apply(py: Python, callee: Value, *positional: Value) -> Steps[Value]:
 
 
 def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
+    is_drained, py.drained = py.drained is function, NONE
     values = _bind(py, function, arguments)
     if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
         return result
@@ -206,7 +207,7 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         maker = Partial(function, arguments.positional, arguments.keywords)
         return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
-        return (yield from ahead.run(py, steps, [*function.cells, *values]))
+        return (yield from ahead.run(py, steps, [*function.cells, *values], is_drained=is_drained))
     result = yield from steps
     if isinstance(result, Thrown):
         exceptions.pass_on(py, result)

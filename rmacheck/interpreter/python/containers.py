@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from rmacheck.interpreter.python import calls, iteration, operators
+from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
@@ -128,6 +129,8 @@ def _replace_item(py: Python, owner: Collection, index: Value, value: Value) -> 
 @intrinsic("append")
 @native("list set", "append add put put_nowait")
 def append(py: Python, owner: Value, item: Value) -> Value:
+    if isinstance(owner, Yielded):
+        owner.accesses.note_item()
     if isinstance(owner, Collection):
         is_new: Value = 1 if owner.kind != "set" else operators.negation(py, operators.contains(py, owner, item))
         if is_new != 0:

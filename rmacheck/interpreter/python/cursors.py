@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.python.late_accesses import Accesses
 from rmacheck.interpreter.python.objects import Class, Collection, Dictionary, Instance, Object, Series
 from rmacheck.interpreter.python.runtime import Python, Source, intrinsic
 from rmacheck.interpreter.values import Pointer, Steps, Value
-from rmacheck.model.coverage import TRACE_ACCESSES
-from rmacheck.model.events import Access, UnseenAccess
 from rmacheck.model.numbers import Number
 
 _Origin: TypeAlias = Source | Collection | Dictionary
@@ -38,9 +37,9 @@ class Cursor(Object):
 class Yielded(Collection):
     """The items of an iterator that was run at once. They are a list until their first use."""
 
+    accesses: Accesses = field(kw_only=True)
     cursor: Cursor | None = None
     origins: Sequence[tuple[_Origin, object]] = ()  # with what each held when it was run
-    first_event: int = 0
     on_use: list[Callable[[], None]] = field(default_factory=list)  # makes up for its having run too early
 
     def is_stale(self) -> bool:
@@ -62,13 +61,14 @@ class Yielded(Collection):
     def forget(self) -> None:
         super().forget()
         self.is_stale()
+        self.accesses.give_up()
         if self.cursor:
             self.cursor.forget()
 
 
 @intrinsic("yielded")
 def yielded(py: Python, *items: Value) -> Yielded:
-    return Yielded("list", list(items), py.heap.now(), first_event=len(py.rank.stream.events))
+    return Yielded("list", list(items), py.heap.now(), accesses=Accesses(py.rank))
 
 
 def _contents(origin: _Origin) -> object:
@@ -107,33 +107,17 @@ def drawn_from(py: Python, items: Value, *sources: Value) -> Value:
             origins[origin] = _contents(origin)
             pending += _held_by(origin)
     items.origins = [each for each in origins.items() if getattr(each[0], "kind", "") != "tuple"]
-    events = py.rank.stream.events
-    if early := {
-        at: each for at, each in enumerate(events[items.first_event :], items.first_event) if type(each) is Access
-    }:
-        items.on_use.append(_withdrawal(py, early))
+    items.accesses.hold_back()
     return items
 
 
-def _withdrawal(py: Python, early: dict[int, Access]) -> Callable[[], None]:
-    """Loads and stores that were seen at an iterator's creation are misplaced once an MPI call precedes a use."""
-    events = py.rank.stream.events
-    checked = len(events)
-
-    def withdraw() -> None:
-        nonlocal checked
-        if any(not isinstance(each, Access | UnseenAccess) for each in events[checked:]):
-            reason = f"it is not known when a generator loads or stores its memory; {TRACE_ACCESSES}"
-            for at, old in early.items():
-                if at < len(events) and events[at] is old:
-                    events[at] = UnseenAccess(
-                        rank=old.rank, site=old.site, address=old.address, reason=reason, may_store=old.is_store
-                    )
-                    py.rank.emit(replace(events[at]))
-            early.clear()
-        checked = len(events)
-
-    return withdraw
+@intrinsic("make_accesses")
+def make_accesses(py: Python, *values: Value) -> Value:
+    """All items of the iterators among these are about to be taken."""
+    for each in values:
+        if isinstance(each, Yielded):
+            each.accesses.make()
+    return 0
 
 
 @intrinsic("note_read")

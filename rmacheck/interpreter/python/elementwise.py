@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from rmacheck.interpreter.python import arrays, dtypes, operators, unseen
+from rmacheck.interpreter.python import arrays, cursors, dtypes, operators, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import Collection, exact_items
 from rmacheck.interpreter.python.runtime import Python, as_number
@@ -18,6 +18,7 @@ def items_of(py: Python, value: Value, text: str = "") -> list[Value] | None:
     """The numbers in a scalar, an array or nested sequences, in C order; None if they are not known."""
     if isinstance(value := unseen.as_used(py, value), Array):
         return arrays.read(py, value, text)
+    cursors.make_accesses(py, value)
     if not isinstance(value, Collection):
         return [value] if isinstance(value, int | float | Pointer) else None
     parts = [[item] if isinstance(item, Affine) else items_of(py, item) for item in value.items]

@@ -60,6 +60,10 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             iterable.cursor = iterable.cursor or Cursor(_until_stale(py, iterable), iterable.born)
             iterable.is_exact = False
             return cursors.rest_of(py, iterable.cursor)
+        case Yielded() if iterable.accesses:
+            iterable.accesses.make(0)
+            iterable.forget()
+            return (yield from series_of(py, iterable))
         case Collection(is_exact=True):
             return _as_it_changes(py, iterable) if iterable.kind == "list" else _as_it_is(py, iterable)
         case Dictionary():
@@ -91,12 +95,16 @@ def _as_it_is(py: Python, collection: Collection) -> Series:
 
 def _until_stale(py: Python, items: Yielded) -> Series:
     known = _as_it_is(py, items)
-    if not items.origins and not items.on_use:
+    if not (items.origins or items.on_use or items.accesses):
         return known
     symbol, unknown = py.symbols.new(0)
     symbol.is_forgotten = True
 
     def item(index: Number) -> Steps[Value]:
+        if isinstance(index, int):
+            items.accesses.make(index)
+        if not isinstance(index, int) or index + 1 == known.count or items.is_stale():
+            items.accesses.give_up()
         if items.is_stale():
             return py.unknown([known, *items.may_give()])
         return (yield from known.item(index))
@@ -125,6 +133,8 @@ def length_of_unknown(py: Python, value: Value) -> Number:
 
 def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
     """The items, if it is known how many there are. An iterator is left anywhere, since `any` may stop early."""
+    if isinstance(iterable, Yielded) and not iterable.cursor:
+        iterable.accesses.make()
     iterable = cursors.current(iterable)
     if isinstance(iterable, Collection):
         items = containers.in_order(py, iterable) if iterable.is_exact else None
@@ -309,6 +319,8 @@ def _iter(py: Python, iterable: Value, sentinel: Value | None = None) -> Steps[V
 
 @native("builtins", "next")
 def _next(py: Python, iterator: Value, default: Value | None = None) -> Steps[Value | None]:
+    if isinstance(iterator, Yielded) and iterator.accesses:
+        yield from series_of(py, iterator)  # which gives it a cursor, if it can have one
     iterator = cursors.current(iterator)
     if isinstance(iterator, Collection):
         return default if iterator.is_exact and not iterator.items else containers.pop(py, iterator, 0)
@@ -339,7 +351,8 @@ def _filter(py: Python, function: Value, iterable: Value) -> Steps[Value]:
     for item in items:
         answer = item if function is NONE else (yield from calls.apply(py, function, item))
         truth = py.symbols.truth((yield from operators.truth(py, answer)))
-        kept.items += [item] * (truth is not False)
+        if truth is not False:
+            containers.append(py, kept, item)
         kept.is_exact &= truth is not None
     ahead.end(py, start)
     return cursors.drawn_from(py, kept, iterable)

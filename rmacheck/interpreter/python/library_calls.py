@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from rmacheck.api.arrays import Use, may_change, may_return_argument, uses_of
 from rmacheck.interpreter.python import arrays, folding, picking, unseen
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.cursors import Cursor, Yielded
+from rmacheck.interpreter.python.cursors import Cursor, Yielded, make_accesses
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Function, Instance, Partial, Series
 from rmacheck.interpreter.python.runtime import Arguments, Python
 from rmacheck.interpreter.symbols import is_forgotten, sole_unknown
@@ -23,6 +23,7 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     uses = None if arguments.spread else uses_of(function, given)
     if uses is None or may_call_back(given.values()):
         return None
+    make_accesses(py, *given.values())
     _access(py, function, arguments, uses)
     if given.get("out", NONE) is not NONE:
         return given["out"]

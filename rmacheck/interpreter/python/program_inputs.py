@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
 from rmacheck.interpreter.python import dictionaries, unseen
 from rmacheck.interpreter.python.objects import FLAGS, NONE, Collection, External, Object, exact_items
-from rmacheck.interpreter.python.runtime import Arguments, Python, native
+from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
 
@@ -65,6 +65,12 @@ def item_of(py: Python, document: Value, key: str, default: Value | None = None)
     if key in py.declared or default is None:
         return unseen.load(py, document, key)
     return py.unknown([default])
+
+
+@intrinsic("document_or_empty")
+def _or_empty(py: Python, value: Value) -> Value:
+    """What to test in `value or {}`. A document may be an empty one anyway."""
+    return 1 if isinstance(value, Affine) and value in py.documents else value
 
 
 def spread_item(py: Python, arguments: Arguments, parameter: str, default: Value | None) -> Value:

@@ -94,6 +94,7 @@ class Python:
         self.awaited: dict[Frame, str] = {}  # the built-in errors that each frame awaits of its running call
         self.sinks: list[Collection | None] = []  # where each running generator yields to; None if to its caller
         self.ahead_since = 0  # when the iterator began that is being run ahead of its use
+        self.drained: Value = NONE  # the function whose next result is used up at once, should it be a generator
         self.early_stores: list[Hashable] = []  # the places in older objects that such code has stored to
         self.reads: dict[Source, int] = {}  # when each was last read, in that order
         self.skips = 0  # how often a generator has passed over the middle of a long loop, and its items

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rmacheck.api.other_calls import is_local
 from rmacheck.interpreter.python import arrays, dtypes, folding, library_calls, program_inputs
+from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic
@@ -99,6 +100,9 @@ def forget(py: Python, owner: Value) -> None:
 
 def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
     result = _call_unknown(py, callee, arguments)
+    for each in arguments.values():
+        if isinstance(each, Yielded):
+            each.accesses.give_up()
     is_scipy = (isinstance(callee, External) and callee.name.startswith("scipy.")) or _is_of_scipy(py, callee)
     if is_scipy and not library_calls.may_call_back(arguments.values()):
         py.of_scipy.add(result)
