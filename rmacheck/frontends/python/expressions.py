@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from rmacheck.frontends.python import failures, syntax
@@ -65,7 +66,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Name(id=name):
             return context.load_name(name)
         case ast.Attribute(value=owner, attr=name):
-            return context.intrinsic("getattr", _used(context, owner), name, texts=[text(node)])
+            return failures.operation(context, "getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
             return failures.subscript(context, _used(context, owner), _used(context, index), [text(node)])
         case ast.Slice():
@@ -77,13 +78,15 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
             return Constant(-number)
         case ast.UnaryOp(op=operator, operand=operand):
-            return _operate(context, "unary", [OPERATORS[type(operator)]], [operand], [text(operand)])
+            return failures.operation(
+                context, "unary", OPERATORS[type(operator)], _used(context, operand), texts=[text(operand)]
+            )
         case (
             ast.BinOp(left=left, op=operator, right=right) | ast.Compare(left=left, ops=[operator], comparators=[right])
         ):
             sign, sides = OPERATORS[type(operator)], (_used(context, left), _used(context, right))
             failures.throw_if_by_zero(context, sign, *sides)
-            return context.intrinsic("binary", sign, *sides, texts=[text(left), text(right)])
+            return failures.operation(context, "binary", sign, *sides, texts=[text(left), text(right)])
         case ast.Compare():
             return _chain(context, node)
         case ast.BoolOp():
@@ -119,13 +122,15 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
 
 
 def _yield(context: Context, item: Expression) -> Expression:
-    """A generator that is closed while it waits here runs its `finally` and leaves its `with`."""
-    can_clean_up = any(isinstance(each, Cleanup) for each in context.enclosing)
+    """A generator that is closed here runs its `finally` and leaves its `with`. A manager may raise here."""
+    can_clean_up = context.sees_exceptions
     sent = context.intrinsic("yield", item, Constant(int(can_clean_up)))
     if can_clean_up:
         with context.when(context.intrinsic("is_closed")):
             context.unwind()
             context.builder.terminate(Return(context.location, context.none()))
+        with context.when(context.intrinsic("has_raised", thrown := context.intrinsic("thrown_in"))):
+            context.throw(thrown)
     return sent
 
 
@@ -158,7 +163,7 @@ def _truth(context: Context, node: ast.expr) -> Expression:
             # The shape by which the interpreter knows a counted loop.
             limit = context.intrinsic("number", evaluate(context, bound))
             return Binary(OPERATORS[type(operator)], Load(context.address_of(name), DYNAMIC), limit)
-    return context.intrinsic("truth", _used(context, node), texts=[context.module.text(node)])
+    return failures.operation(context, "truth", _used(context, node), texts=[context.module.text(node)])
 
 
 def branch(context: Context, test: ast.expr, then: int, otherwise: int) -> None:
@@ -193,10 +198,14 @@ def _short_circuit(context: Context, node: ast.BoolOp) -> Expression:
     (after,) = context.new_blocks(1)
     for operand in node.values[:-1]:
         context.write(result, value := evaluate(context, operand))
+        if isinstance(node.op, ast.Or) and isinstance(last := node.values[-1], ast.Dict) and not last.keys:
+            value = context.intrinsic("document_or_empty", value)
         (rest,) = context.new_blocks(1)
         then, otherwise = (rest, after) if isinstance(node.op, ast.And) else (after, rest)
         text = context.module.text(operand)
-        context.builder.branch(context.location, context.intrinsic("truth", value, texts=[text]), then, otherwise, text)
+        context.builder.branch(
+            context.location, failures.operation(context, "truth", value, texts=[text]), then, otherwise, text
+        )
         context.builder.current = rest
     context.write(result, evaluate(context, node.values[-1]))
     context.enter(after)
@@ -209,7 +218,7 @@ def _chain(context: Context, node: ast.Compare) -> Expression:
     result: Expression = Constant(1)
     for at, operator in enumerate(node.ops):
         texts = [context.module.text(operand) for operand in operands[at : at + 2]]
-        link = context.intrinsic("binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
+        link = failures.operation(context, "binary", OPERATORS[type(operator)], *values[at : at + 2], texts=texts)
         result = Binary("and", result, context.intrinsic("truth", link, texts=texts))
     return context.intrinsic("flag", result)
 
@@ -221,13 +230,15 @@ def _spread(
     words = ["*" if isinstance(item, ast.Starred) else "_" for item in items]
     words += [f"{keyword.arg}=" if keyword.arg else "**" for keyword in keywords]
     nodes = [item.value if isinstance(item, ast.Starred) else item for item in items]
+    context.consumed.update(item.value for item in items if isinstance(item, ast.Starred))
     nodes += [keyword.value for keyword in keywords]
     return " ".join(words), [_used(context, node) for node in nodes], [context.module.text(node) for node in nodes]
 
 
 def _display(context: Context, kind: str, items: Sequence[ast.expr]) -> Expression:
     shape, values, texts = _spread(context, items)
-    return context.intrinsic("display", kind, shape, *values, texts=texts)
+    emit = partial(failures.operation, context) if "*" in shape else context.intrinsic
+    return emit("display", kind, shape, *values, texts=texts)
 
 
 def _dictionary(context: Context, node: ast.Dict) -> Expression:
@@ -236,9 +247,11 @@ def _dictionary(context: Context, node: ast.Dict) -> Expression:
     result = _operate(context, "dict", [], [part for entry in entries[:plain] for part in entry])
     for key, value in entries[plain:]:
         if key is None:
-            context.intrinsic("call", context.intrinsic("getattr", result, "update"), "_", evaluate(context, value))
+            context.intrinsic(
+                "call", failures.operation(context, "getattr", result, "update"), "_", evaluate(context, value)
+            )
         else:
-            context.intrinsic("setitem", result, evaluate(context, key), evaluate(context, value))
+            failures.operation(context, "setitem", result, evaluate(context, key), evaluate(context, value))
     return result
 
 
@@ -253,7 +266,7 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         if depth < len(node.generators):
             iterate(context, node.generators[depth].iter, partial(step, depth))
         elif isinstance(node, ast.DictComp):
-            context.intrinsic("setitem", result, evaluate(context, node.key), evaluate(context, node.value))
+            failures.operation(context, "setitem", result, evaluate(context, node.key), evaluate(context, node.value))
         else:
             context.intrinsic("append", result, evaluate(context, node.elt))
 
@@ -267,13 +280,29 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         nest(depth + 1)
         context.enter(after)
 
-    nest(0)
-    if isinstance(node, ast.GeneratorExp) and node not in context.consumed:
+    is_ahead = isinstance(node, ast.GeneratorExp) and node not in context.consumed
+    with _running_ahead(context, result) if is_ahead else nullcontext():
+        nest(0)
+    if isinstance(node, ast.GeneratorExp) and is_ahead:
         if node in context.assigned and _may_see_later_stores(context, node):
             context.intrinsic("forget_yielded", result)
         else:
             context.intrinsic("drawn_from", result, *map(context.load_name, _containers_in(node)))
     return result
+
+
+@contextmanager
+def _running_ahead(context: Context, items: Expression) -> Iterator[None]:
+    start = context.intrinsic("run_ahead", items)
+    outer, context.is_ahead = context.is_ahead, True
+
+    def catch_up() -> None:
+        context.intrinsic("catch_up", start)
+
+    with context.within(Cleanup(catch_up)) if context.sees_exceptions else nullcontext():
+        yield
+    catch_up()
+    context.is_ahead = outer
 
 
 def _containers_in(node: ast.GeneratorExp) -> list[str]:
@@ -296,12 +325,20 @@ def iterate(
     iterable: ast.expr,
     body: Callable[[Expression], object],
     exhausted: Callable[[], object] | None = None,
+    *,
+    is_plain: bool = False,
 ) -> None:
-    """A counted loop over the items by index, unless they come from a generator that has to be run step by step."""
+    """A counted loop over the items by index, unless they come from a generator that has to be run step by step.
+
+    `is_plain` if it takes all items, with no communication between them.
+    """
     is_stepped = context.effects.is_communicating_generator(iterable)
     text = context.module.text(iterable)
     is_range = isinstance(iterable, ast.Call) and isinstance(iterable.func, ast.Name) and iterable.func.id == "range"
-    loop_over(context, evaluate(context, iterable), body, exhausted, text, is_stepped, is_range)
+    items = evaluate(context, iterable)
+    if is_plain and not is_range:
+        context.intrinsic("make_accesses", items)
+    loop_over(context, items, body, exhausted, text, is_stepped, is_range)
 
 
 def loop_over(
@@ -313,20 +350,20 @@ def loop_over(
     is_stepped: bool = False,
     has_fixed_count: bool = False,
 ) -> None:
-    items = context.intrinsic("iterate", iterable, Constant(int(is_stepped)), texts=[text])
+    items = failures.operation(context, "iterate", iterable, texts=[text])
     context.write(index := context.new_variable(), Constant(0))
-    count = context.intrinsic("count", items) if has_fixed_count else None
+    count = context.intrinsic("count", items, Constant(0)) if has_fixed_count else None
     head, first, following, done, after = context.new_blocks(5)
     context.enter(head)
     position = Load(index, DYNAMIC)
     if is_stepped:
-        goes_on: Expression = context.intrinsic("advance", items, position)
+        goes_on: Expression = failures.operation(context, "advance", items, position)
     else:
-        goes_on = Binary("<", position, count or context.intrinsic("count", items))
+        goes_on = Binary("<", position, count or context.intrinsic("count", items, position))
     context.builder.branch(context.location, goes_on, first, done, f"`{text}` has another item")
     context.builder.current = first
     with context.within(Loop(following, after)):
-        body(context.intrinsic("item", items, Load(index, DYNAMIC), texts=[text]))
+        body(failures.operation(context, "item", items, Load(index, DYNAMIC), texts=[text]))
     context.enter(following)
     context.write(index, Binary("+", Load(index, DYNAMIC), Constant(1)))
     context.jump(head)
@@ -340,8 +377,8 @@ def _call(context: Context, node: ast.Call) -> Expression:
     match node.func:
         case ast.Name(id="super") if not node.args:
             return _super(context)
-        case ast.Name(id="all" | "any" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
-            context.consumed.update(node.args)
+        case ast.Name(id="dict" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple"):
+            context.consumed.update(node.args[:1])
             callee = evaluate(context, node.func)
         case ast.Attribute(value=owner, attr=name) if node in context.window_calls:
             callee = context.intrinsic(
@@ -350,6 +387,8 @@ def _call(context: Context, node: ast.Call) -> Expression:
         case _:
             callee = evaluate(context, node.func)
     shape, values, texts = _spread(context, node.args, node.keywords)
+    if node in context.consumed:
+        context.intrinsic("will_drain", callee)
     return failures.call(context, node, [callee, shape, *values], [context.module.text(node.func), *texts])
 
 
@@ -408,15 +447,17 @@ def assign(context: Context, target: ast.expr, value: Expression, text: str = ""
         case ast.Name(id=name):
             context.store_name(name, value)
         case ast.Attribute(value=owner, attr=name):
-            context.intrinsic("setattr", _used(context, owner), name, value, texts=[context.module.text(target)])
+            failures.operation(
+                context, "setattr", _used(context, owner), name, value, texts=[context.module.text(target)]
+            )
         case ast.Subscript(value=owner, slice=index):
             operands = evaluate(context, owner), evaluate(context, index)
             with context.at(target):
-                context.intrinsic("setitem", *operands, value, texts=[context.module.text(target), text])
+                failures.operation(context, "setitem", *operands, value, texts=[context.module.text(target), text])
         case ast.Tuple(elts=targets) | ast.List(elts=targets):
             star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), -1)
-            items = context.intrinsic("unpack", value, Constant(len(targets)), Constant(star))
+            items = failures.operation(context, "unpack", value, Constant(len(targets)), Constant(star))
             for at, each in enumerate(targets):
-                assign(context, each, context.intrinsic("item", items, Constant(at)))
+                assign(context, each, failures.operation(context, "item", items, Constant(at)))
         case ast.Starred(value=inner):
             assign(context, inner, value)

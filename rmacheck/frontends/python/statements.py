@@ -18,7 +18,7 @@ from rmacheck.frontends.python.expressions import (
     iterate,
     signature_of,
 )
-from rmacheck.frontends.python.failures import handlers_of, subscript, throw_if_by_zero
+from rmacheck.frontends.python.failures import handlers_of, operation, subscript, throw_if_by_zero
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
@@ -39,6 +39,7 @@ from rmacheck.ir.program import Function
 from rmacheck.model.location import Location
 
 _DROPS_NOTHING = Definition | ast.Import | ast.ImportFrom | ast.Pass | ast.Global | ast.Nonlocal
+_LEAVING = ast.Break | ast.Return | ast.Yield | ast.YieldFrom
 _EXITS = frozenset({"sys.exit", "exit", "quit", "SystemExit"})
 _FAILURES = frozenset(
     {"os._exit", "os.abort", "self.fail", "self.skipTest", "pytest.fail", "pytest.skip", "pytest.xfail"}
@@ -120,7 +121,10 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.Expr(value=value):
             evaluate(context, value)
         case ast.Assign(targets=targets, value=value):
-            context.assigned[value] = context.module.text(targets[0])
+            if isinstance(targets[0], ast.Tuple | ast.List):
+                context.consumed.add(value)
+            if value not in context.consumed or not isinstance(value, ast.GeneratorExp):
+                context.assigned[value] = context.module.text(targets[0])
             result = evaluate(context, value)
             for target in targets:
                 assign(context, target, result, context.module.text(value))
@@ -136,7 +140,7 @@ def _statement(context: Context, node: ast.stmt) -> None:
         case ast.While():
             _while(context, node)
         case ast.For() | ast.AsyncFor():
-            iterate(context, node.iter, partial(_iteration, context, node), partial(_block, context, node.orelse))
+            _for(context, node)
         case ast.Break() | ast.Continue():
             if isinstance(loop := context.unwind(Loop), Loop):
                 context.jump(loop.after if isinstance(node, ast.Break) else loop.next)
@@ -199,7 +203,7 @@ def _end_process(context: Context, call: ast.Call) -> None:
 
 
 def _annotated(context: Context, node: ast.AnnAssign) -> None:
-    if context.class_body:
+    if context.class_body and not {"ClassVar", "KW_ONLY"} & set(map(last_name, ast.walk(node.annotation))):
         context.intrinsic("field", context.class_body.value, last_name(node.target))
     if node.value:
         assign(context, node.target, evaluate(context, node.value))
@@ -211,7 +215,7 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
 
     def updated(old: Expression) -> Expression:
         throw_if_by_zero(context, operator, old, operand := evaluate(context, node.value))
-        return context.intrinsic("update", operator, old, operand, texts=texts)
+        return operation(context, "update", operator, old, operand, texts=texts)
 
     match node.target:
         case ast.Name(id=name) if name in context.scope.counters:
@@ -221,11 +225,11 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
             context.store_name(name, updated(context.load_name(name)))
         case ast.Attribute(value=inner, attr=name):
             owner = evaluate(context, inner)
-            context.intrinsic("setattr", owner, name, updated(context.intrinsic("getattr", owner, name)))
+            operation(context, "setattr", owner, name, updated(operation(context, "getattr", owner, name)))
         case ast.Subscript(value=inner, slice=index):
             place = evaluate(context, inner), evaluate(context, index)
             result = updated(subscript(context, *place, texts))
-            context.intrinsic("setitem", *place, result, texts=texts)
+            operation(context, "setitem", *place, result, texts=texts)
 
 
 def _delete(context: Context, target: ast.expr) -> None:
@@ -264,6 +268,13 @@ def _while(context: Context, node: ast.While) -> None:
     context.enter(after)
 
 
+def _for(context: Context, node: ast.For | ast.AsyncFor) -> None:
+    may_pause = any(isinstance(each, _LEAVING) for each in evaluated(node.body))
+    is_plain = not may_pause and not context.effects.communicates(node.body)
+    body, exhausted = partial(_iteration, context, node), partial(_block, context, node.orelse)
+    iterate(context, node.iter, body, exhausted, is_plain=is_plain)
+
+
 def _iteration(context: Context, node: ast.For | ast.AsyncFor, item: Expression) -> None:
     assign(context, node.target, item)
     _block(context, node.body)
@@ -274,8 +285,15 @@ def _with(context: Context, items: Sequence[ast.withitem], body: Sequence[ast.st
         _block(context, body)
         return
     item = items[0]
+    if isinstance(call := item.context_expr, ast.Call) and called_name(call) == "suppress" and not item.optional_vars:
+        ignoring = ast.ExceptHandler(ast.copy_location(ast.Tuple(call.args, ast.Load()), call), None, [])
+        inner: list[ast.stmt] = (
+            [ast.copy_location(ast.With(list(items[1:]), list(body)), call)] if items[1:] else list(body)
+        )
+        _try_except(context, ast.Try(inner, [ignoring], [], []))
+        return
     manager = evaluate(context, item.context_expr)
-    entered = context.intrinsic("enter", manager)
+    entered = operation(context, "enter", manager)
     if item.optional_vars:
         assign(context, item.optional_vars, entered)
 
@@ -377,6 +395,15 @@ def _matches(context: Context, pattern: ast.pattern, subject: Expression) -> Exp
         case ast.MatchOr(patterns=[first, *rest]):
             others = _matches(context, ast.MatchOr(rest), subject) if rest else Constant(0)
             return Binary("or", _matches(context, first, subject), others)
+        case ast.MatchSequence(patterns=parts) if not any(isinstance(each, ast.MatchStar) for each in parts):
+            context.write(result := context.new_variable(), Constant(0))
+            fits: Expression = context.intrinsic("is_sequence", subject, Constant(len(parts)))
+            with context.when(fits, "the case has that many items"):
+                for at, part in enumerate(parts):
+                    item = context.intrinsic("getitem", subject, Constant(at))
+                    fits = Binary("and", fits, _matches(context, part, item))
+                context.write(result, fits)
+            return context.read(result)
         case ast.MatchAs(pattern=inner, name=name):
             if name:
                 context.store_name(name, subject)

@@ -7,8 +7,8 @@ from functools import cache
 from typing import TypeVar
 
 from rmacheck.interpreter.python import (
+    ahead,
     attributes,
-    cursors,
     dictionaries,
     exceptions,
     generators,
@@ -90,14 +90,23 @@ def attempt_call(py: Python, awaited: str, callee: Value, shape: str, *values: V
 def attempt(py: Python, steps: Steps[_Result], awaited: str = "") -> Steps[_Result | Thrown]:
     """Their result, or what they have thrown."""
     py.catchers.append(py.rank.summary)
+    ahead_since = py.ahead_since
+    try:
+        return (yield from awaiting(py, steps, awaited))
+    except Raised as raised:
+        py.ahead_since = ahead_since
+        return raised.thrown
+    finally:
+        py.catchers.pop()
+
+
+def awaiting(py: Python, steps: Steps[_Result], awaited: str) -> Steps[_Result]:
+    """The functions that they call test for these errors."""
     outer = py.awaited.get(frame := py.rank.frame)
     py.awaited[frame] = awaited
     try:
         return (yield from steps)
-    except Raised as raised:
-        return raised.thrown
     finally:
-        py.catchers.pop()
         if outer is None:
             del py.awaited[frame]
         else:
@@ -138,8 +147,12 @@ def spread(py: Python, shape: str, values: Sequence[Value], texts: Sequence[str]
             keywords[word[:-1]], places[word[:-1]] = value, text
         elif word == "*" and not unknown and (items := (yield from iteration.listed(py, value))) is not None:
             positional += items
-        elif word == "**" and isinstance(value, Dictionary) and value.is_exact:
+        elif word == "**" and isinstance(value, Dictionary):
             keywords |= {str(key): item for key, item in value.entries.values()}
+            is_settings = (
+                len(value.strays) == 1 and isinstance(rest := value.strays[0], Affine) and rest in py.documents
+            )
+            unknown += () if value.is_exact else value.strays if is_settings else [value]
         else:
             unknown.append(value)
     return Arguments(positional, keywords, places, spread=unknown)
@@ -179,11 +192,11 @@ def apply(py: Python, callee: Value, *positional: Value) -> Steps[Value]:
 
 
 def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
+    is_drained, py.drained = py.drained is function, NONE
     values = _bind(py, function, arguments)
     if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
         return result
-    # What a generator raises comes out where it is used, not here.
-    awaited = py.awaited.get(py.rank.frame) if function.signature.kind == "function" else None
+    awaited = ahead.AWAITED if function.signature.kind == "generator" else py.awaited.get(py.rank.frame)
     code = py.rank.world.knowledge.program.function(
         f"{function.name}<awaiting {awaited}>" if awaited else function.name
     )
@@ -194,7 +207,7 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
         maker = Partial(function, arguments.positional, arguments.keywords)
         return generators.Coroutine(steps, [*function.cells, *values], py.heap.now(), maker)
     if function.signature.kind == "generator":
-        return cursors.drawn_from(py, (yield from generators.run_at_once(py, steps)), *function.cells, *values)
+        return (yield from ahead.run(py, steps, [*function.cells, *values], is_drained=is_drained))
     result = yield from steps
     if isinstance(result, Thrown):
         exceptions.pass_on(py, result)

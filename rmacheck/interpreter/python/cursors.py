@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from rmacheck.interpreter.blocks import Block
+from rmacheck.interpreter.python.late_accesses import Accesses
 from rmacheck.interpreter.python.objects import Class, Collection, Dictionary, Instance, Object, Series
 from rmacheck.interpreter.python.runtime import Python, Source, intrinsic
 from rmacheck.interpreter.values import Pointer, Steps, Value
@@ -36,11 +37,15 @@ class Cursor(Object):
 class Yielded(Collection):
     """The items of an iterator that was run at once. They are a list until their first use."""
 
+    accesses: Accesses = field(kw_only=True)
     cursor: Cursor | None = None
     origins: Sequence[tuple[_Origin, object]] = ()  # with what each held when it was run
+    on_use: list[Callable[[], None]] = field(default_factory=list)  # makes up for its having run too early
 
     def is_stale(self) -> bool:
-        """Whether the real one, which runs later, may see other data."""
+        """Whether the real one, which runs only now, may see other data."""
+        for make_up in self.on_use:
+            make_up()
         return any(_contents(origin) != held for origin, held in self.origins)
 
     def may_give(self) -> list[Value]:
@@ -55,13 +60,15 @@ class Yielded(Collection):
 
     def forget(self) -> None:
         super().forget()
+        self.is_stale()
+        self.accesses.give_up()
         if self.cursor:
             self.cursor.forget()
 
 
 @intrinsic("yielded")
 def yielded(py: Python, *items: Value) -> Yielded:
-    return Yielded("list", list(items), py.heap.now())
+    return Yielded("list", list(items), py.heap.now(), accesses=Accesses(py.rank))
 
 
 def _contents(origin: _Origin) -> object:
@@ -95,11 +102,28 @@ def drawn_from(py: Python, items: Value, *sources: Value) -> Value:
         origin = value.block if isinstance(value, Pointer) else value
         if isinstance(origin, Yielded):
             origins.update(origin.origins)
+            items.on_use += origin.on_use
         elif isinstance(origin, Block | Collection | Dictionary) and origin not in origins:
             origins[origin] = _contents(origin)
             pending += _held_by(origin)
     items.origins = [each for each in origins.items() if getattr(each[0], "kind", "") != "tuple"]
+    items.accesses.hold_back()
     return items
+
+
+@intrinsic("make_accesses")
+def make_accesses(py: Python, *values: Value) -> Value:
+    """All items of the iterators among these are about to be taken."""
+    for each in values:
+        if isinstance(each, Yielded):
+            each.accesses.make()
+    return 0
+
+
+@intrinsic("note_read")
+def _note_read(py: Python, key: str) -> Value:
+    py.note_read(py.rank.global_block(key))
+    return 0
 
 
 @intrinsic("forget_yielded")

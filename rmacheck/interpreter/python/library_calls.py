@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rmacheck.api.arrays import Use, may_change, may_return_argument, uses_of
 from rmacheck.interpreter.python import arrays, folding, picking, unseen
 from rmacheck.interpreter.python.arrays import Array
-from rmacheck.interpreter.python.cursors import Cursor, Yielded
+from rmacheck.interpreter.python.cursors import Cursor, Yielded, make_accesses
 from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Function, Instance, Partial, Series
 from rmacheck.interpreter.python.runtime import Arguments, Python
 from rmacheck.interpreter.symbols import is_forgotten, sole_unknown
@@ -21,8 +21,9 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     """For a function without a model. None if it is not one of those, or if it may run the program's own code."""
     given = dict(arguments.items())
     uses = None if arguments.spread else uses_of(function, given)
-    if uses is None or any(isinstance(each, Function | Partial | Instance) for each in parts(*given.values())):
+    if uses is None or may_call_back(given.values()):
         return None
+    make_accesses(py, *given.values())
     _access(py, function, arguments, uses)
     if given.get("out", NONE) is not NONE:
         return given["out"]
@@ -38,6 +39,10 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
     if (symbol := sole_unknown(result)) and any(_holds_data(py, each) for each in parts(*given.values())):
         symbol.is_forgotten = False
     return result
+
+
+def may_call_back(values: Iterable[Value]) -> bool:
+    return any(isinstance(each, Function | Partial | Instance) for each in parts(*values))
 
 
 def _holds_data(py: Python, value: Value) -> bool:
