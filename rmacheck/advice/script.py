@@ -8,7 +8,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rmacheck.graph.event_graph import EventGraph
-from rmacheck.model.events import Access, Collective, Event, SymmetricCall, Sync, SyncKind, WindowCreate, WindowFree
+from rmacheck.model.events import (
+    Access,
+    Blind,
+    Collective,
+    Event,
+    SymmetricCall,
+    Sync,
+    SyncKind,
+    WindowCreate,
+    WindowFree,
+)
 from rmacheck.model.location import Location
 from rmacheck.model.synchronization import Does, calls_that
 
@@ -130,7 +140,7 @@ class Script:
     def _by_line(self) -> dict[tuple[str, int], list[Event]]:
         events = defaultdict(list)
         for stream in self.graph.run.streams:
-            for event in stream.events:
+            for event in (each for each in stream.events if not isinstance(each, Blind)):
                 for line in {(place.path, place.line) for place in event.site.stack}:
                     events[line].append(event)
         return events

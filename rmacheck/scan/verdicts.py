@@ -64,7 +64,7 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
 
     if exploration.task.is_client:
         return finding if _holds_for_any_caller(exploration, witness, finding, guesses) else None
-    if finding.rule == "out-of-bounds" and exploration.size:
+    if finding.rule == "out-of-bounds" and any(place == finding.location for _, place, _ in witness.partners):
         callers = [guess for guess in guesses if guess.is_up_to_caller]
         if not _holds_for_any_caller(exploration, witness, finding, callers):
             return None

@@ -96,6 +96,15 @@ def _receiver(call: ast.Call) -> str:
     return last_name(call.func.value) if isinstance(call.func, ast.Attribute) else ""
 
 
+def _set_by_others(harness: Harness, cls: Code, life: Life) -> set[str]:
+    """The attributes that the methods which a life leaves out may assign."""
+    own = {*_CONSTRUCTORS, *(each.name for each in life.methods)}
+    others = [code for name, code in harness.methods(cls).items() if name not in own]
+    harness.project.used.update(each.outermost for each in others)
+    nodes = (node for each in others for node in ast.walk(each.node))
+    return {each.attr for each in nodes if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store)}
+
+
 def _build(harness: Harness, code: Code, life: Life) -> Function:
     title = f"<life>{code.name}" + (f".{life.use.name}" if life.use else "")
     context = harness.begin("entry" if life.is_alone else "life", code.node, title)
@@ -107,6 +116,7 @@ def _build(harness: Harness, code: Code, life: Life) -> Function:
         for method in life.start[1:]:
             invoke(context, owner, method.name)
         if life.use:
+            context.intrinsic("move_on", owner, " ".join(sorted(_set_by_others(harness, code, life))))
             with nullcontext() if life.is_alone else context.when(context.intrinsic("is_last_rank")):
                 invoke(context, owner, life.use.name)
         for method in life.end:

@@ -54,6 +54,14 @@ def _is_last_rank(py: Python) -> Value:
     return int(py.rank.index + 1 == py.rank.world.size)
 
 
+@intrinsic("move_on")
+def _move_on(py: Python, owner: Value, names: str) -> None:
+    """A real caller may have changed these counters and cursors through other methods."""
+    if isinstance(owner, Instance) and py.rank.world.size is not None:
+        for name in (each for each in names.split() if type(owner.attributes.get(each)) is int):
+            owner.attributes[name] = py.symbols.forgotten("what other calls have made of it")
+
+
 @intrinsic("has_fewer_ranks")
 def _has_fewer_ranks(py: Python, least: int) -> Value:
     return int((py.rank.world.size or least) < least)
