@@ -2,6 +2,7 @@
 
 import pytest
 
+from rmacheck.frontends import limits
 from rmacheck.frontends.fortran.source import reach
 from tests.support.command import scan_json, write_files
 
@@ -95,6 +96,19 @@ def test_distant_fortran_callers_are_analysed_or_else_listed(here, monkeypatch):
     monkeypatch.setattr(reach, "_MAX_DISTANT_ENTRIES", 1)
     skipped = scan_json("--no-cache").json["coverage"]["skipped"]
     assert [each["path"] for each in skipped if "so far above" in each["reason"]] == ["s2.f90"]
+
+
+def test_distant_cxx_callers_are_analysed_or_else_listed(here, monkeypatch):
+    calls = ["MPI_Win_flush_all(win)", "lib::s0(win)", "lib::s1(win)"]
+    for level, call in enumerate(calls):
+        body = f"namespace lib {{ inline void s{level}(MPI_Win win) {{ using std::swap; {call}; }} }}"
+        write_files(here, {f"s{level}.hpp": f'#include "{f"s{level - 1}.hpp" if level else "mpi.h"}"\n{body}\n'})
+    write_files(here, {"far.cpp": '#include "s2.hpp"\nvoid far(MPI_Win win) { lib::s2(win); }\n'})
+    assert not [each for each in reasons() if "so far above" in each]
+    monkeypatch.setattr(limits, "_MOST_CALLERS", 0)
+    monkeypatch.setattr(limits, "_MOST_CALLERS_TEXT", 0)
+    skipped = scan_json("--no-cache").json["coverage"]["skipped"]
+    assert [each["path"] for each in skipped if "so far above" in each["reason"]] == ["far.cpp"]
 
 
 def test_a_fortran_caller_that_is_not_analysed_under_all_macros_is_listed(here):

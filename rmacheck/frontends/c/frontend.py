@@ -12,6 +12,7 @@ from rmacheck.frontends.c.index import ProjectIndex, is_header
 from rmacheck.frontends.c.text import NAME
 from rmacheck.frontends.extracts import with_all_lines
 from rmacheck.frontends.flags import CompilerFlags, spelled, telling_macros
+from rmacheck.frontends.limits import TOO_FAR, too_far
 from rmacheck.frontends.sources import Sources, UnreadableError
 from rmacheck.model.findings import Skipped
 from rmacheck.model.location import Extract, Location
@@ -52,7 +53,7 @@ class CFrontend:
         is_near = bool(source.call_sites) or self._index.may_reach_rma(source)
         if is_header(path):
             return is_near and not self._hosts.is_part(path)
-        return is_near or (self._hosts.may_have_parts(path) and bool(self._hosts.parts(path)))
+        return is_near or self._has_parts(path)
 
     def parts(self, path: str) -> Collection[str]:
         return self._hosts.parts(path)
@@ -77,11 +78,37 @@ class CFrontend:
     def load(self, path: str) -> Sequence[tuple[Unit, Program]]:
         try:
             self._project.begin(path)
+            self._project.asked.add(("too far", path))
+            if self._is_too_far(path):
+                self.skipped.append(Skipped(Location(path, 1, 1), TOO_FAR))
+                return []
             commands = self._distinct_commands(path)
             return [each for flags in commands for each in self._load(path, flags, telling_macros(flags, commands))]
         except UnreadableError as error:
             self._skip(path, error)
             return []
+
+    def _is_too_far(self, path: str) -> bool:
+        return self._distance_of_caller(path) > 1 and path in self._too_far
+
+    @cached_property
+    def _too_far(self) -> set[str]:
+        callers = {x.path: far for x in self._index.sources if (far := self._distance_of_caller(x.path))}
+        return too_far(callers, lambda path: len(self._index.text(path).text))
+
+    def _distance_of_caller(self, path: str) -> int:
+        """0 for any other file, and in C, whose names are exact. In C++, one RMA method marks its whole class."""
+        source = self._index.text(path)
+        if source.call_sites or not self._has_rma_in_cxx or not self._index.may_reach_rma(source):
+            return 0
+        return 0 if self._has_parts(path) else max(self._index.distance(source), 1)
+
+    def _has_parts(self, path: str) -> bool:
+        return self._hosts.may_have_parts(path) and bool(self._hosts.parts(path))
+
+    @cached_property
+    def _has_rma_in_cxx(self) -> bool:
+        return any(each.call_sites and "::" in each.code for each in self._index.sources)
 
     def _distinct_commands(self, path: str) -> list[CompilerFlags]:
         """Commands that differ only in what the file never looks at are one."""
@@ -159,6 +186,8 @@ class CFrontend:
         match question:
             case "unit", path:
                 yield from self._parsed_with(path)
+            case "too far", path:
+                yield str(self._is_too_far(path))
             case "surroundings", path:
                 yield from self._parsed_with(path, has_own_text=False)
             case "includer", path, *names:

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from pathlib import Path
 
-from rmacheck.analysis.mentions import above
+from rmacheck.analysis.mentions import distances
 from rmacheck.api.dialects.known import BY_NAME
 from rmacheck.api.spellings import RMA_NAME_IN_C
 from rmacheck.frontends.c.outline import CLASS, INITIALIZER_LIST, TYPE_WORD, function_names, heads_and_bodies
@@ -152,14 +153,22 @@ class ProjectIndex:
     def rma_names_in(self, source: SourceText) -> set[str]:
         return self._visible(self._leading_to_rma, source)
 
+    def distance(self, source: SourceText) -> int:
+        """From an RMA call, of the nearest name that it uses."""
+        included = self._included_by(source)
+        names = self._leading_to_rma.items()
+        own = (far for (name, home), far in names if name in source.words and (home is None or home in included))
+        return min(own, default=0)
+
     @cached_property
-    def _leading_to_rma(self) -> set[_Scoped]:
+    def _leading_to_rma(self) -> dict[_Scoped, int]:
+        """Each with the number of names between it and an RMA call."""
         holders = (each for each in self.sources if any(part.call_sites for part in (each, *self._fragments(each))))
         libraries = [source for source in holders if not self.has_main(source)]
         fresh = {name for source in libraries for name in self._names_where(source, RMA_NAME_IN_C.search)}
         pasting = (source for source in self.sources if source.pastes_calls)
         fresh |= {name for source in pasting for name in self._names_where(source, PASTED_CALL.search)}
-        return above(fresh, self._users_anywhere)
+        return distances(fresh, self._users_anywhere)
 
     def _users_anywhere(self, names: set[_Scoped]) -> Iterator[_Scoped]:
         users = (each for each in self.holding({name for name, _ in names}) if not self.has_main(each))
@@ -184,12 +193,13 @@ class ProjectIndex:
         headers = self.readable(path for each in self._included_by(source) for path in self._by_file_name[each])
         headers = (each for each in headers if name in each.words)
         if not is_method:
-            declaring = (each for each in headers if each is not source and name in self._declared_in(each))
-            return [os.path.basename(each.path) for each in declaring] or [None]
+            declaring = [Path(x.path) for x in headers if x is not source and name in self._declared_in(x)]
+            own = [each for each in declaring if each.stem == Path(source.path).stem]
+            return [each.name for each in own or declaring] or [None]
         homes = (x for x in headers if any(name in each.used_as for each in self._defined_in(x)))
         return [os.path.basename(each.path) for each in homes]
 
-    def _visible(self, names: set[_Scoped], source: SourceText) -> set[str]:
+    def _visible(self, names: Iterable[_Scoped], source: SourceText) -> set[str]:
         """Else one header's `vector` or `size` would lead every file of the project to RMA."""
         included = self._included_by(source)
         return {name for name, home in names if home is None or home in included}

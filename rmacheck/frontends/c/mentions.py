@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rmacheck.analysis.mentions import above, listed_in, users_by_word
 from rmacheck.api.spellings import RMA_NAME_IN_C, find_call
 from rmacheck.frontends.c.includes import is_own
 from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
-from rmacheck.frontends.c.text import NAME
+from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.frontends.cpp.macros import names_in
 
 _HIDDEN = "#"  # stands for the names that pasting, an `#include` or a line's continuation may make
@@ -63,10 +63,15 @@ class Mentions:
 def _function(node: Node) -> tuple[str, Set[str]]:
     if node.start is None or node.end is None or node.end.source is not node.start.source:
         return node.name, {_HIDDEN}
-    code = node.start.source.code[node.start.offset : node.end.offset]
+    return node.name, _words(node.start.source, node.start.offset, node.end.offset)
+
+
+@lru_cache(maxsize=1 << 15)  # the files of a project mostly include the same headers
+def _words(source: SourceText, start: int, end: int) -> Set[str]:
+    code = source.code[start:end]
     words = frozenset(names_in(code))
     is_hidden = "include" in words or "\\\n" in code or not code.endswith("}")  # or a macro defines the function
-    return node.name, words | {_HIDDEN} if is_hidden else words
+    return words | {_HIDDEN} if is_hidden else words
 
 
 def _above(names: Iterable[str], users: dict[str, list[str]]) -> frozenset[str]:

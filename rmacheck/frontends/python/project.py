@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 
 from rmacheck.analysis.mentions import above, distances
+from rmacheck.frontends.limits import too_far
 from rmacheck.frontends.python import sites
 from rmacheck.frontends.python.call_graph import CallGraph
 from rmacheck.frontends.python.context import Context
@@ -24,9 +25,6 @@ from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
 
-# Past both, indirect importers are not run: a large project's scripts seldom get to its windows within their budget.
-_MOST_CALLERS = 40  # files
-_MOST_CALLERS_TEXT = 200_000  # characters in them
 _PLUGINS = re.compile(r"^pytest_plugins\b.*?=\s*([\[(][^\])]*|.*)", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
@@ -65,16 +63,9 @@ class Project:
     @cached_property
     def too_far(self) -> set[str]:
         """Of those, the indirect importers from the distance at which they become too many."""
-        near: set[str] = set()
         found = distances(self._with_rma, self._importers)
-        for distance in sorted(set(found.values())):
-            paths = {path for path in found if found[path] == distance}
-            callers = (near | paths) - self._with_rma
-            size = sum(len(self.modules.text(path)) for path in callers)
-            if distance > 1 and len(callers) > _MOST_CALLERS and size > _MOST_CALLERS_TEXT:
-                break
-            near |= paths
-        return self.near_rma - near
+        callers = {path: distance for path, distance in found.items() if distance}
+        return too_far(callers, lambda path: len(self.modules.text(path)))
 
     @cached_property
     def _with_rma(self) -> set[str]:
