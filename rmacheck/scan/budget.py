@@ -14,7 +14,7 @@ class Share(Enum):
     """No further run for a purpose is started once the entry has taken this many times the steps of one rank."""
 
     FIND_RMA = 0.25  # for each rank, in a file that only may lead to the calls of other files
-    CLIENT = 0.12  # in one run, for a function to be run on all ranks too
+    CLIENT = 0.4  # in one run of a function for each of its guesses, for it to be run on all ranks too
     NESTED_GUESSES = 0.5  # those in code that has an analysis of its own
     SINGLE_GUESSES = 1.5  # after which many are flipped in one run
     EXPLORE_CALLER = 2  # in a file that only leads to the calls of others

@@ -16,17 +16,14 @@ from rmacheck.scan.world_sizes import across_sizes
 # The faults that take several ranks to show, and that no later call can make right.
 _RULES = frozenset({"bad-assertion", "collective-mismatch", "deadlock", "out-of-bounds", "window-race"})
 _SIZES = (3, 2, 4)  # with three, a neighbour is told from a root
-_MOST_GUESSES = 5
 _MOST_RUNS = 8  # at one size
-_DEEPEST_CREATION = 2  # calls. A function further up is covered by those beneath it
 
 
 def is_worth_a_client(alone: Exploration) -> bool:
     """On all ranks, a long function with unknown arguments is mostly guesses."""
     first = alone.attempts[0]
-    is_short = first.steps <= alone.task.budget.steps_for(Share.CLIENT) and len(first.guesses) <= _MOST_GUESSES
-    is_near = any(len(stack) <= _DEEPEST_CREATION for stack in first.creations)
-    return is_near and is_short and first.is_whole and not first.has_failed
+    is_short = first.steps * (1 + len(first.guesses)) <= alone.task.budget.steps_for(Share.CLIENT)
+    return bool(first.creations) and is_short and first.is_whole and not first.has_failed
 
 
 class Client:
@@ -66,7 +63,7 @@ class Client:
         yield from (replace(each, unless_called=start) for each in found if self._counts(each, attempts[0]))
 
     def _explore(self, size: int) -> Exploration:
-        most_steps = 3 * size * self._task.budget.steps_for(Share.CLIENT)
+        most_steps = size * self._task.budget.steps_for(Share.CLIENT)
         self.explorations.append(exploration := Exploration(self._task._replace(most_steps=most_steps), size))
         for number, (attempt, _) in enumerate(exploration.runs(is_repeat=True), 1):
             left_out = [each for each in attempt.findings.values() if not self._counts(each, attempt)]
