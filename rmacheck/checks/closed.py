@@ -86,6 +86,9 @@ def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
     if call.call == "Win_free":
         is_expected = calls.has_loose("Win_unlock_all") and calls.are_lifelong("Win_unlock_all", *CREATIONS)
         return _still_locked(call) if is_expected and calls.has_loose(*CREATIONS) and not call.is_lifelong else None
+    if call.call == "Win_unlock_all" and not call.is_lifelong and calls.has_loose("Win_lock_all"):
+        is_last = calls.are_lifelong("Win_lock_all", "Win_free") and not call.is_bypassed
+        return _left_unfreed(call) if is_last and calls.has_loose("Win_free") else None
     if call.call in _RULE_OF_CLOSER:
         return None if calls.has_loose(OPENER_OF[call.call]) else _nothing_to_end(call)
     if call.call in _CLOSER_OF:
@@ -113,6 +116,15 @@ def _never_locked(call: Bracket) -> Finding:
     lock, unlock = _call(call, "Win_lock_all"), _call(call, "Win_unlock_all")
     message = f"{_window(call)} never gets a lasting {lock}, but each function that can free it calls {unlock} first"
     return _found(call, "lock-not-held", message, "the window is made here", f"call {lock} after this call")
+
+
+def _left_unfreed(call: Bracket) -> Finding:
+    unlock, free = _call(call, "Win_unlock_all"), _call(call, "Win_free")
+    message = (
+        f"{_window(call)} cannot be freed after this {unlock}: "
+        f"nothing locks it again, and each function that can free it calls {unlock} first"
+    )
+    return _found(call, "window-leak", message, "its last epoch ends here", f"call {free} after this call")
 
 
 def _still_locked(call: Bracket) -> Finding:

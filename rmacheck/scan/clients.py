@@ -6,15 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from rmacheck.model.coverage import Coverage, Sight
-from rmacheck.model.findings import Finding, Severity
+from rmacheck.model.findings import Finding
 from rmacheck.model.location import Location
 from rmacheck.scan.budget import Share
-from rmacheck.scan.exploration import Attempt, Exploration, Task
+from rmacheck.scan.exploration import Exploration, Task
 from rmacheck.scan.witnesses import Witnesses
 from rmacheck.scan.world_sizes import across_sizes
 
-# The faults that take several ranks to show, and that no later call can make right.
-_RULES = frozenset({"bad-assertion", "collective-mismatch", "deadlock", "out-of-bounds", "window-race"})
 _SIZES = (3, 2, 4)  # with three, a neighbour is told from a root
 _MOST_RUNS = 8  # at one size
 
@@ -30,8 +28,7 @@ class Client:
     """`known` are the places of the faults that one rank has shown by itself."""
 
     def __init__(self, task: Task, known: Collection[Location]) -> None:
-        self._task, self._known = task._replace(is_client=True, wanted=frozenset(), is_only_caller=False), known
-        self._doubted: set[Location] = set()  # where a run has shown a fault that a real caller may avoid
+        self._task = task._replace(is_client=True, wanted=frozenset(), is_only_caller=False, known=known)
         self.explorations: list[Exploration] = []
         self.coverage = Coverage()
 
@@ -58,28 +55,17 @@ class Client:
         self.coverage.suspects = witnesses.coverage.suspects
         if not any(each.is_incomplete for each in fitting):
             self._account(fitting, witnesses.coverage)
-        attempts = [attempt for each in fitting for attempt in each.attempts]
-        start = next((stack[-1] for attempt in attempts for stack in attempt.creations), None)
-        yield from (replace(each, unless_called=start) for each in found if self._counts(each, attempts[0]))
+        start = next((stack[-1] for x in fitting for attempt in x.attempts for stack in attempt.creations), None)
+        yield from (replace(each, unless_called=start) for each in found)
 
     def _explore(self, size: int) -> Exploration:
         most_steps = size * self._task.budget.steps_for(Share.CLIENT)
         self.explorations.append(exploration := Exploration(self._task._replace(most_steps=most_steps), size))
         for number, (attempt, _) in enumerate(exploration.runs(is_repeat=True), 1):
-            left_out = [each for each in attempt.findings.values() if not self._counts(each, attempt)]
-            self._doubted.update(place for each in left_out for stack in each.stacks for place in stack[:1])
-            attempt.findings = {key: each for key, each in attempt.findings.items() if each not in left_out}
             if number == _MOST_RUNS or not (attempt.is_whole or attempt.has_failed):
                 exploration.is_incomplete = True
                 break
         return exploration
-
-    def _counts(self, finding: Finding, attempt: Attempt) -> bool:
-        if finding.rule not in _RULES or finding.severity is not Severity.ERROR or finding.location in self._known:
-            return False
-        # A function that does the same on all ranks may be meant for one of them, and so may a method.
-        is_one_role = not attempt.inputs.has_asked_for_rank or (attempt.inputs.is_life and len(finding.stacks) == 1)
-        return finding.rule == "out-of-bounds" or not is_one_role
 
     def _account(self, fitting: list[Exploration], with_numbers: Coverage) -> None:
         """What it leaves open keeps the reason that it has without a caller."""
@@ -87,5 +73,5 @@ class Client:
         for each in (*(attempt.coverage for x in fitting for attempt in x.attempts), with_numbers):
             seen.add(each)
         for place, (_, undecided) in seen.places.items():
-            if not undecided and place[1] not in self._doubted:
+            if not undecided:
                 self.coverage.note(place, Sight.CLIENT)

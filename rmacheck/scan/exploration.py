@@ -10,7 +10,7 @@ from itertools import combinations, islice
 from typing import NamedTuple, TypeAlias
 
 from rmacheck.analysis.knowledge import Knowledge
-from rmacheck.checks.engine import Judgement, judge
+from rmacheck.checks.engine import judge
 from rmacheck.graph.brackets import brackets_of
 from rmacheck.interpreter.inputs import Input, Inputs, Reading, Usage
 from rmacheck.interpreter.scheduler import Outcome, execute
@@ -37,7 +37,7 @@ from rmacheck.model.numbers import Affine
 from rmacheck.model.run import Ending, Run
 from rmacheck.scan.budget import Budget, Share
 from rmacheck.scan.input_values import Path
-from rmacheck.scan.roles import is_miscast
+from rmacheck.scan.roles import for_any_caller
 
 _STEPS_PER_EVENT = 4  # what judging an event costs
 _STEPS_PER_RUN = 100
@@ -71,6 +71,7 @@ class Attempt:
     omitted: set[Location]
     entered: set[Location]
     skipped: set[Skipped]
+    last_creations: dict[int, int]  # by rank, the position
     last_window_calls: dict[int, int]  # by rank, the position
     last_unseen_call: int  # its position on the first rank, or -1
     has_failed: bool
@@ -125,6 +126,7 @@ class Task(NamedTuple):
     most_steps: float = math.inf  # of one run, whatever the budget allows
     is_only_caller: bool = False  # its file has no RMA call of its own
     is_client: bool = False  # as in `World`
+    known: Collection[Location] = ()  # of a client: the places of the faults that one rank has shown by itself
     ranks_per_node: int | None = None
 
 
@@ -295,8 +297,7 @@ class Exploration:
         alone = world.self_communicators
         inputs, arguments = world.inputs, list(_unknown_arguments(events)) if self.size else []
         named = list(_named_ranks(events))
-        is_void = is_miscast(world, run)
-        judgement = Judgement([], Coverage()) if is_void else judge(run, self.task.rules, self.task.witnesses)
+        judgement = for_any_caller(judge(run, self.task.rules, self.task.witnesses), world, run, self.task.known)
         attempt = self._attempts[frozenset(choices.items())] = Attempt(
             choices,
             world.guesses,
@@ -315,7 +316,8 @@ class Exploration:
             world.omitted,
             world.entered,
             world.skipped,
-            {each.rank: at for x in run.streams for at, each in enumerate(x.events) if isinstance(each, WindowEvent)},
+            _last_positions(run, WindowCreate),
+            _last_positions(run, WindowEvent),
             max((at for at, each in enumerate(run.streams[0].events) if type(each) is UnseenCommunication), default=-1),
             outcome.has_failed,
             all(stream.ending is not Ending.CUT for stream in run.streams),
@@ -357,6 +359,10 @@ class Exploration:
     def _spend(self, steps: int) -> None:
         self.steps += steps
         self.task.budget.spent += steps
+
+
+def _last_positions(run: Run, kind: type[Event]) -> dict[int, int]:
+    return {each.rank: at for stream in run.streams for at, each in enumerate(stream.events) if isinstance(each, kind)}
 
 
 def _together(pending: Iterable[list[_Flip]]) -> deque[list[_Flip]]:

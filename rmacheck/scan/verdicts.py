@@ -62,12 +62,14 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
-    if exploration.task.is_client:
-        return finding if _holds_for_any_caller(exploration, witness, finding, guesses) else None
-    if finding.rule == "out-of-bounds" and any(place == finding.location for _, place, _ in witness.partners):
-        callers = [guess for guess in guesses if guess.is_up_to_caller]
-        if not _holds_for_any_caller(exploration, witness, finding, callers):
-            return None
+    is_overrun = finding.rule == "out-of-bounds" and any(at == finding.location for _, at in witness.coverage.places)
+    callers = [each for each in guesses if exploration.task.is_client or (is_overrun and each.is_up_to_caller)]
+    if is_overrun:  # what comes after the creation does not change the window's size
+        callers = [each for each in callers if each.positions[each.rank] <= witness.last_creations.get(each.rank, 0)]
+    if not _holds_for_any_caller(exploration, witness, finding, callers):
+        return None
+    if exploration.task.is_client and all(x in callers or (x.ends_loop and not x.is_blind) for x in guesses):
+        return finding
     is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
     if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rmacheck.frontends.c.index import is_header
 from rmacheck.frontends.c.outline import CLASS, INITIALIZER_LIST, function_names, top_level
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.ir.listing import REST, UNNAMED, Line, Listing, Notation, Routine
@@ -18,6 +19,7 @@ _TYPE = re.compile(
     r"\s*(?!(?:return|delete|throw|goto|new|co_return)\b)(?:(\w++)[\s*&]++(?=\w))+(?=\w++\s*(?:[\[=,(]|$))"
 )
 _RANGE = re.compile(r"\s*for\s*\([^:]*?(\w+)\s*:([^()]*)\)")
+_CHOICE = re.compile(r"(\s*return\b|[^=?]*=(?!=))([^?]*)\?([^?:]*):(.*)", re.DOTALL)
 _MACRO = re.compile(r"\s*(\w+)(?:\(([^)]*)\))?")
 _DELIMITER = re.compile(r"[][(),]")
 
@@ -45,7 +47,9 @@ def _add_declarations(listing: Listing, source: SourceText, begin: int, finish: 
         elif "(" not in head.partition("=")[0] or not _TYPE.match(_plain(head)):  # else it is a prototype
             _add_lines(outside := Routine(), source, head + body, start)
             listing.routines[0].lines += outside.lines
-            listing.own |= outside.own if not is_class and "static" in head.split() else set()
+            # A source may define the methods of other classes than its own.
+            is_own = is_header(source.path) if is_class else "static" in head.split()
+            listing.own |= outside.own if is_own else set()
 
 
 def _function(source: SourceText, head: str, start: int) -> Routine:
@@ -70,8 +74,16 @@ def _rest(parameter: str) -> str:
 def _add_lines(routine: Routine, source: SourceText, code: str, offset: int) -> None:
     for match in _STATEMENT.finditer(code):
         first = source.location(offset + match.start()).line
-        texts = _without_declarations(routine, _plain(match[0]))
+        texts = (each for text in _without_declarations(routine, _plain(match[0])) for each in _either_way(text))
         routine.lines += (Line(text, first, first + match[0].count("\n")) for text in texts)
+
+
+def _either_way(text: str) -> list[str]:
+    """A choice of values as one statement for each."""
+    choice = _CHOICE.fullmatch(text)
+    if choice is None or any(each.count("(") != each.count(")") for each in choice.groups()):
+        return [text]
+    return [f"if ({choice[2]})", choice[1] + choice[3], *_either_way(choice[1] + choice[4])]
 
 
 def _plain(text: str) -> str:

@@ -38,6 +38,8 @@ def _add(listing: Listing, routine: Routine, node: ast.AST, owner: str) -> None:
         owner = ""
     elif isinstance(node, ast.stmt):
         owner = node.name if isinstance(node, ast.ClassDef) else owner
+        if isinstance(node, ast.ClassDef):  # which makes no window by itself
+            listing.routines.append(Routine([node.name]))
         last = (node.body[0].lineno if hasattr(node, "body") else node.end_lineno) or node.lineno
         texts = (_UNBOUND.sub(r"\1", _BY_NAME.sub(r"attr(\1.\2", each)) for each in _texts(node))
         routine.lines += (Line(_STRING.sub("0", each), node.lineno, last) for each in texts)
@@ -53,6 +55,10 @@ def _texts(node: ast.stmt) -> Iterator[str]:
             yield f"if ({text(node.test)})"
         case ast.For():
             yield f"{text(node.target)} = {text(node.iter)}"
+        case ast.Assign(value=ast.IfExp() as choice) | ast.Return(value=ast.IfExp() as choice):
+            yield f"if ({text(choice.test)})"
+            for value in (choice.body, choice.orelse):
+                yield from _texts(type(node)(**{**vars(node), "value": value}))
         case ast.Assign():
             yield from (f"{text(each)} = {text(node.value)}" for each in node.targets)
         case ast.AnnAssign():
