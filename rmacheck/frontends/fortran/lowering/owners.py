@@ -40,7 +40,7 @@ class _Type:
 
     def as_owner(self) -> Owner:
         names = {each: self._names(each) for each in self._objects}
-        callees = {each: _named_in(each, names) for each in self._objects}
+        callees = {each: self._named_in(each, names) for each in self._objects}
         helpers = set[Scope]().union(*callees.values())
         for procedure in self._objects:
             reached = [procedure]
@@ -51,7 +51,12 @@ class _Type:
                 procedure
             )
         by_default = Method("", Role.CONSTRUCTOR, frozenset())
-        return Owner([by_default, *self._methods], self._exposure(), self._build)
+        return Owner([*self._methods, by_default], self._exposure(), self._build)
+
+    def _named_in(self, caller: Scope, names: Mapping[Scope, set[str]]) -> list[Scope]:
+        used = caller.words.union(*(each.words for each in caller.procedures))
+        used -= {caller.result, *self._program.resolver.declarations(caller).symbols}
+        return [each for each, own in names.items() if each is not caller and own & used]
 
     def _objects_of(self, procedure: Scope) -> Iterator[Symbol]:
         own, name = self._program.resolver.declarations(procedure), self._definition.name
@@ -135,11 +140,6 @@ class _Type:
             if own.has("result"):
                 context.emit(Store(context.location, place.address, result, place.type.ir))
         return context.builder.finish((procedures[-1].end or procedures[-1].head).location, is_library=True)
-
-
-def _named_in(caller: Scope, names: Mapping[Scope, set[str]]) -> list[Scope]:
-    used = caller.words.union(*(each.words for each in caller.procedures))
-    return [each for each, own in names.items() if each is not caller and own & used]
 
 
 def _handle(call: MpiCall) -> str:
