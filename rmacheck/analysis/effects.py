@@ -73,6 +73,8 @@ class Effects:
     is_vague: bool = False  # too many functions lie beneath it, so it may write any global, and communicate
     beneath: frozenset[Function] = frozenset()
     temps: Sequence[int] = ()  # the registers that a loop or a part sets
+    read_temps: set[int] = field(default_factory=set)  # those from before it that it reads
+    named_locals: set[int] = field(default_factory=set)
 
     @property
     def is_inert(self) -> bool:
@@ -186,9 +188,12 @@ class _Gatherer:
         """The registers that were set before a loop are roots of their own, with negative numbers."""
         inside = {temp for temp in map(ins.result_of, steps) if temp}
         self._effects.temps = [temp.index for temp in inside]
-        for temp in (part for step in steps for operand in ins.operands(step) for part in ex.walk(operand)):
-            if type(temp) is ex.Temp and temp not in inside:
-                self._pointers.temps[temp] = frozenset({Path(~temp.index).followed()})
+        for part in (part for step in steps for operand in ins.operands(step) for part in ex.walk(operand)):
+            if type(part) is ex.Temp and part not in inside:
+                self._pointers.temps[part] = frozenset({Path(~part.index).followed()})
+                self._effects.read_temps.add(part.index)
+            elif type(part) is ex.Local:
+                self._effects.named_locals.add(part.index)
 
     def _must_run(self, step: ins.Instruction) -> bool:
         if isinstance(step, ins.MpiCall):

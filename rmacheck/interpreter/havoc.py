@@ -105,7 +105,8 @@ class Havoc:
         blocks = self._blocks((*effects.touched, *effects.handed_out))
         own = self._arguments
         if own is None:
-            own = [*rank.frame.temps.values(), *(Pointer(block) for block in rank.frame.locals if block)]
+            named = filter(None, map(rank.frame.locals.__getitem__, effects.named_locals))
+            own = [*(rank.frame.temps.get(index, 0) for index in effects.read_temps), *map(Pointer, named)]
         return handles.intersection(
             value for value in rank.heap.reach([*own, *map(Pointer, blocks)]) if isinstance(value, int)
         )
