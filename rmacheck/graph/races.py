@@ -31,6 +31,9 @@ class Race(NamedTuple):
 
 
 def is_over_before(one: Touch, other: Touch, order: Order) -> bool:
+    if one.is_result_of_collective and one.event.rank != other.event.rank:
+        lane, tick = order.timeline.lane[one.event], order.timeline.tick[one.event]
+        return any(order.last_before(each, lane) > tick for each in (other.start, *other.gates))
     for end in one.ends:
         if order.precedes(end, other.start):
             return True
@@ -238,7 +241,12 @@ class _Sweep:
     def _retire(self) -> None:
         horizon = self._order.common_past([starts[-1] for starts in self._upcoming.values() if starts])
         lane, tick = self._order.timeline.lane, self._order.timeline.tick
-        over = {key: each for key, each in self._live.items() for end in each.ends if tick[end] <= horizon[lane[end]]}
+        over = {
+            key: each
+            for key, each in self._live.items()
+            for end in each.ends
+            if tick[end] + each.is_result_of_collective <= horizon[lane[end]]
+        }
         for key, touch in over.items():
             del self._live[key]
             self._drop(touch)

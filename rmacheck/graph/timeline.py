@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast, overload
 
 from rmacheck.model.events import Access, Event, Finalize, WindowCreate, WindowEvent, WindowFree
@@ -70,6 +70,14 @@ class Timeline:
                 selection = self._types[next(iter(kinds))] if kinds else []
             self._selections[types] = selection
         return selection
+
+    @cached_property
+    def call_ticks(self) -> dict[int, list[int]]:
+        """By rank, those of all events but loads and stores."""
+        ticks = defaultdict(list)
+        for event in self._calls:
+            ticks[event.rank].append(self.tick[event])
+        return ticks
 
     def creation(self, window: Window, rank: int | None) -> WindowCreate | None:
         return None if rank is None else self._creations.get((window.id, rank))

@@ -20,6 +20,7 @@ from rmacheck.model.events import (
     Access,
     Attach,
     BufferUse,
+    Collective,
     Event,
     Operation,
     OperationKind,
@@ -88,6 +89,11 @@ class Touch:
     @property
     def is_certain(self) -> bool:
         return not isinstance(self.event, Access) or self.event.is_certain
+
+    @property
+    def is_result_of_collective(self) -> bool:
+        """Other ranks may return from the call before this one has written it."""
+        return type(self.event) is Collective and self.is_write and self.ends == (self.event,)
 
     def is_excluded_by(self, other: Touch) -> bool:
         """Whether locks keep the two apart."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from rmacheck.graph.conflicts import conflict
@@ -35,7 +37,8 @@ def races_on_whole_objects(graph: EventGraph) -> Iterator[Race]:
         if is_plain(touch.extent) and object_of(touch.extent) in by_object:
             by_object[object_of(touch.extent)].append(touch)
     for space, touches in by_object.items():
-        if covering := {touch for touch in touches if _covers(touch, sizes[space])}:
+        covering = {touch for touch in touches if _covers(touch, sizes[space])}
+        if covering := covering.union(_covering_together(graph, touches, sizes[space])):
             yield from _races(graph, touches, covering, Extent((space, "whole"), (Strided(0, 1),), 0, 1))
 
 
@@ -48,6 +51,25 @@ def _races(graph: EventGraph, touches: list[Touch], covering: set[Touch], byte: 
         return is_new and not covering.isdisjoint((one, other)) and conflict(graph, one, other)
 
     return find_races(originals, graph.order, do_conflict)
+
+
+def _covering_together(graph: EventGraph, touches: list[Touch], size: Number) -> Iterator[Touch]:
+    """The first access of each loop that goes through the whole object with no call in between."""
+    loops: dict[object, list[Touch]] = defaultdict(list)
+    calls, tick = graph.timeline.call_ticks, graph.timeline.tick
+    for touch in touches:
+        if (
+            isinstance(event := touch.event, Access)
+            and touch.span is None
+            and touch.is_certain
+            and touch.extent.is_solid()
+        ):
+            after = bisect(calls[event.rank], tick[event])
+            loops[event.rank, event.thread, event.site.stack, touch.is_write, after].append(touch)
+    for loop in loops.values():
+        parts = sorted({(each.extent.low, each.extent.high) for each in loop})
+        if (parts[0][0], parts[-1][1]) == (0, size) and all(one[1] >= other[0] for one, other in pairwise(parts)):
+            yield loop[0]
 
 
 def _object_sizes(graph: EventGraph) -> dict[object, Number]:

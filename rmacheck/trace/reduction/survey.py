@@ -20,6 +20,7 @@ from rmacheck.trace.reduction.forms import Forms, Role, has_role
 from rmacheck.trace.reduction.memory import RankMemory, rank_memory
 from rmacheck.trace.reduction.outline import Outline
 from rmacheck.trace.reduction.partners import debt, meeting_place, waits_for_all
+from rmacheck.trace.reduction.reach import Zones
 from rmacheck.trace.reduction.table import Nature
 
 
@@ -168,7 +169,7 @@ class _Surveyor:
                 # After a pause, one rank may make a window before its first step, and another within that.
                 if not (outline.resumed_at and isinstance(call, WindowCreate | WindowFree)):
                     places[index] = meeting_place(call, outline.sample.world_size)
-                    waits[index] = waits_for_all(call, outline.sample.hints)
+                    waits[index] = waits_for_all(call, outline.sample.hints) and not self._fills_a_window(index)
         rows = np.flatnonzero((places != 0)[self._form])
         rows = rows[outline.position[rows] >= outline.resumed_at]
         form, changes, locked = self._form[rows], np.zeros(self._count, np.int64), np.zeros(len(rows), np.int32)
@@ -192,6 +193,15 @@ class _Surveyor:
             mix(self._forms["key"][form], epochs, np.searchsorted(pins, stops)),
             locked,
         )
+
+    def _fills_a_window(self, form: int) -> bool:
+        """A collective's result may still be written when other ranks have gone on."""
+        first, count = self._forms["first_buffer"][form], self._forms["buffer_count"][form]
+        buffers = self._forms.buffers[first : first + count]
+        if not len(buffers):
+            return False
+        zones = Zones.of([*self._memory.exposed, *self._memory.shared])
+        return bool((zones.meet(buffers["low"], buffers["high"]) & buffers["is_write"]).any())
 
     def _rests(self, until: Ints, thread: int, distance: int) -> Ints:
         """Outside all locks, where that is near."""

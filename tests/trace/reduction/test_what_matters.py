@@ -68,6 +68,16 @@ def messages_that_cross_fences_are_still_counted(rank):
 
 
 @gives("window-race")
+def a_collective_is_still_writing_its_result(rank):
+    for turn in range(6):
+        result = BASE + 8 * CONTESTED if turn == 3 else DATA + 16
+        rank.call("Allreduce", sendbuf=DATA + 24, recvbuf=result, count=1, datatype=LONG, op=MPI["SUM"])
+        if rank.number == 1:
+            rank.epoch(0, CONTESTED, name="Get")
+        rank.call("Barrier")
+
+
+@gives("window-race")
 def an_operation_is_in_flight_across_barriers(rank):
     for turn in (0, 1):
         if rank.number == turn:
