@@ -47,6 +47,11 @@ class Calls:
         return not self._loose.isdisjoint(calls)
 
     @property
+    def has_helpers(self) -> bool:
+        """Whether a function locks or unlocks for a creation or a free, which a caller may also use by itself."""
+        return any(each.is_through_helper for each in self._all)
+
+    @property
     def fences(self) -> list[Bracket]:
         return [each for each in self._all if each.call == "Win_fence"]
 
@@ -87,7 +92,7 @@ def closed_fault(call: Bracket, calls: Calls) -> Finding | None:
         is_expected = calls.has_loose("Win_unlock_all") and calls.are_lifelong("Win_unlock_all", *CREATIONS)
         return _still_locked(call) if is_expected and calls.has_loose(*CREATIONS) and not call.is_lifelong else None
     if call.call == "Win_unlock_all" and not call.is_lifelong and calls.has_loose("Win_lock_all"):
-        is_last = calls.are_lifelong("Win_lock_all", "Win_free") and not call.is_bypassed
+        is_last = calls.are_lifelong("Win_lock_all", "Win_free") and not (call.is_bypassed or calls.has_helpers)
         return _left_unfreed(call) if is_last and calls.has_loose("Win_free") else None
     if call.call in _RULE_OF_CLOSER:
         return None if calls.has_loose(OPENER_OF[call.call]) else _nothing_to_end(call)

@@ -55,8 +55,8 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     open_calls: dict[str, list[WindowEvent]] = {name: [] for name in _OPENERS}
     operations: list[Operation] = []
     counts: dict[WindowEvent, int] = {}  # of the operations before each opener
-    fates: dict[tuple[object, Pairing, bool, bool, tuple[bool, bool]], WindowEvent] = {}
-    lifelong, looks = set(_lifelong(stream)), dict(_looks(stream, is_fragment))
+    fates: dict[tuple[object, Pairing, bool, bool | None, tuple[bool, bool]], WindowEvent] = {}
+    lifelong, looks = dict(_lifelong(stream)), dict(_looks(stream, is_fragment))
 
     def note(call: WindowEvent, pairing: Pairing, since: int = 0) -> None:
         # Where a window's handle can go is decided from the text, whichever run has shown its creation.
@@ -66,7 +66,7 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
             pairing = Pairing.OTHER
         has_operation = pairing is Pairing.LOOSE and len(operations) > since
         place = call.site.location, call.site.written_at
-        fates.setdefault((place, pairing, has_operation, call in lifelong, looks.get(call, (False, False))), call)
+        fates.setdefault((place, pairing, has_operation, lifelong.get(call), looks.get(call, (False, False))), call)
 
     for event in stream.events:
         if not isinstance(event, WindowEvent) or not (name := _name(event)):
@@ -89,11 +89,13 @@ def _pair(stream: Stream, is_fragment: bool) -> Iterator[Bracket]:
     is_left_open = stream.ending in (Ending.RETURNED, Ending.FINISHED) and not is_judged
     for call in (call for calls in open_calls.values() for call in calls):
         note(call, Pairing.LOOSE if is_left_open else Pairing.OTHER, counts[call])
-    for (_, pairing, has_operation, is_lifelong, (back, ahead)), call in fates.items():
+    for (_, pairing, has_operation, is_apart, (back, ahead)), call in fates.items():
         site = call.site
         name = site.call if isinstance(call, WindowCreate) else _name(call)
         where = site.location, site.written_at or site.location
-        bracket = Bracket(*where, name, pairing, site.variable("win"), site.spelling.prefix, has_operation, is_lifelong)
+        bracket = Bracket(*where, name, pairing, site.variable("win"), site.spelling.prefix, has_operation)
+        if is_apart is not None:
+            bracket = replace(bracket, is_lifelong=True, is_through_helper=is_apart)
         yield replace(bracket, looks_back=back, looks_ahead=ahead) if back or ahead else bracket
 
 
@@ -121,8 +123,8 @@ def _lives(stream: Stream, names: Collection[str]) -> Iterable[list[WindowEvent]
     return lives.values()
 
 
-def _lifelong(stream: Stream) -> Iterator[WindowEvent]:
-    """Each creation with the `lock_all` that follows it, and each free with the `unlock_all` before it."""
+def _lifelong(stream: Stream) -> Iterator[tuple[WindowEvent, bool]]:
+    """Creations and the `lock_all` after each, frees and the `unlock_all` before each, and if a helper makes one."""
     for calls in _lives(stream, _LIFELONG):
         life: list[WindowEvent] = []
         for call in calls:
@@ -136,7 +138,8 @@ def _lifelong(stream: Stream) -> Iterator[WindowEvent]:
             else:
                 life.append(call)
         for first, second in pairwise(life):
-            yield from (first, second) if _LIFELONG[_name(first)] == _name(second) else ()
+            if _LIFELONG[_name(first)] == _name(second):
+                yield from ((each, first.site.callers != second.site.callers) for each in (first, second))
 
 
 def _is_tight(opener: WindowEvent, closer: WindowEvent) -> bool:

@@ -31,6 +31,7 @@ class Reading(NamedTuple):
 ARGC = Reading((), 0)
 # Among the samples of a function's parameters: the factors for those of the first rank, of the last, and of the others.
 FIRST_RANK, LAST_RANK, OTHER_RANKS = Reading((), 1), Reading((), 2), Reading((), 3)
+ALL_ARGUMENTS = Reading((), 4)  # with it among the samples, a made-up caller leaves out none
 
 
 @dataclass(eq=False, slots=True)
@@ -52,7 +53,9 @@ class Usage:
     taken: set[Reading] = field(default_factory=set)  # the samples that were read
     tests_for_one_rank: bool = False
     has_asked_for_node: bool = False
-    has_asked_for_rank: bool = False
+    asked: set[str] = field(default_factory=set)  # `Comm_rank` and `Comm_size`, if they were called
+    has_left_out_arguments: bool = False  # a made-up caller has, where numbers or flags have defaults
+    has_one_user: bool = False  # it lets only the last rank use an object
     is_life: bool = False  # a made-up caller has made several calls
     use_begins: int | None = None  # among the events of the one rank that a made-up caller lets use an object
     # Calls without source before the first window. One such as `die` or `check(error)` may reject the input.

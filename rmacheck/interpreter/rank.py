@@ -171,7 +171,8 @@ class Rank:
     def _first_use(self, name: str) -> Block:
         definition = self.world.knowledge.program.variable(name)
         is_known = definition is not None and (definition.is_constant or self.world.is_program)
-        fill: Fill = unknown_fill(is_input=True)
+        # A made-up caller must not choose a number that the library has chosen itself.
+        fill: Fill = unknown_fill(is_input=not (self.world.is_client and definition and definition.initializer))
         if definition is not None and is_known:
             fill = ZERO_FILL if definition.is_zeroed else UNINITIALIZED_FILL
         block = self.globals[name] = self.heap.allocate(None, Storage.STATIC, name, fill=fill)

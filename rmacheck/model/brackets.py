@@ -26,6 +26,7 @@ class Bracket:
     spelling: str = Spelling.MPI.prefix
     has_operation: bool = False  # in the part of the epoch that its own function holds
     is_lifelong: bool = False  # a creation or the `lock_all` after it, or a free or the `unlock_all` before it
+    is_through_helper: bool = False  # the other of those two is in another function
     is_lent: bool = False  # the handle is a parameter of its function
     is_certain: bool = False  # its function never returns without making the call
     is_bypassed: bool = False  # one side of a branch leaves out the partner that the other side makes

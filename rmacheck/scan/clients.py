@@ -49,7 +49,7 @@ class Client:
                 break
         if not (fitting := sorted((x for x in self.explorations if x.suits_program), key=lambda x: x.size or 0)):
             return
-        found = list(across_sizes(fitting))
+        found = [each for each in across_sizes(fitting) if _is_meant_for_its_size(each, fitting)]
         witnesses = Witnesses(fitting, found)
         found += witnesses.findings()
         self.coverage.suspects = witnesses.coverage.suspects
@@ -75,3 +75,11 @@ class Client:
         for place, (_, undecided) in seen.places.items():
             if not undecided:
                 self.coverage.note(place, Sight.CLIENT)
+
+
+def _is_meant_for_its_size(finding: Finding, explorations: list[Exploration]) -> bool:
+    """Code that never asks how many ranks there are may be meant for a number at which it has no fault."""
+    attempts = [each.attempts for each in explorations]
+    if any("Comm_size" in attempt.inputs.asked for own in attempts for attempt in own):
+        return True
+    return all(any(attempt.shows(finding) for attempt in own) for own in attempts)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 
 from rmacheck.catalogue.pages import pages
-from rmacheck.interpreter.inputs import Input
+from rmacheck.interpreter.inputs import ALL_ARGUMENTS, Input
 from rmacheck.interpreter.world import Guess, OnRank
 from rmacheck.model.findings import ASSUMING, CALLED_FROM_HERE, Check, Finding, Note, Severity
 from rmacheck.model.location import Location
@@ -62,6 +62,12 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
+    if witness.inputs.has_left_out_arguments and finding.rule in ("out-of-bounds", "window-race"):
+        other = exploration.with_inputs({ALL_ARGUMENTS: 1})
+        other.explore(is_repeat=True)
+        shown = next((each for each in other.attempts if key_of(finding) in each.findings), None)
+        if not (shown and weigh(other, shown, shown.findings[key_of(finding)])):
+            return None
     is_overrun = finding.rule == "out-of-bounds" and any(at == finding.location for _, at in witness.coverage.places)
     callers = [each for each in guesses if exploration.task.is_client or (is_overrun and each.is_up_to_caller)]
     if is_overrun:  # what comes after the creation does not change the window's size

@@ -76,11 +76,17 @@ def macros_to_include(inclusion: Inclusion, path: str, given: Mapping[str, str])
 
     Without MPI's header, a project may put stubs for one process in place of its collectives.
     """
-    own = [inclusion.conditions.at(inclusion.files[path], 0)] if path in inclusion.files else []
+    places = [(inclusion.files[path], 0)] if path in inclusion.files else []
+    guards = [inclusion.conditions.at(*each) for each in (*places, *(() if inclusion.dialects else inclusion.of_mpi()))]
+
+    def passing(defines: Defines) -> set[Condition]:
+        return {guard for guard in guards if passes(guard, {**_BUILT_IN, **given, **defines})}
+
     needed: Defines = {}
-    for guards in (own, [] if inclusion.dialects else [inclusion.conditions.at(*each) for each in inclusion.of_mpi()]):
-        if not any(passes(guard, {**_BUILT_IN, **given, **needed}) for guard in guards):
-            needed |= next(filter(None, (_satisfy(guard, {**given, **needed}) for guard in guards)), {})
+    for guard in guards:
+        if guard not in (before := passing(needed)):
+            more = needed | (_satisfy(guard, {**given, **needed}) or {})
+            needed = more if passing(more) > before else needed
     return needed
 
 

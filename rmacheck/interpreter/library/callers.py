@@ -14,6 +14,7 @@ from rmacheck.model.events import UnseenCommunication
 def is_user(rank: Rank, call: LibraryCall) -> Value:
     """The last rank is, since the first is too often special."""
     if rank.index + 1 == rank.world.size:
+        rank.world.inputs.usage.has_one_user = True
         rank.world.inputs.usage.use_begins = len(rank.stream.events)
     return int(rank.index + 1 == (rank.world.size or 1))
 

@@ -19,7 +19,7 @@ from rmacheck.model.location import Spelling
 @models("Comm_rank", "Comm_size", "Comm_test_inter")
 def describe(call: Invocation) -> Outputs:
     comm = comm_of(call)
-    call.rank.world.inputs.usage.has_asked_for_rank |= call.spec.base == "Comm_rank"
+    call.rank.world.inputs.usage.asked.add(call.spec.base)
     is_known = comm.model.members is not None or comm.model.is_inter or comm.model.is_world
     size = GroupSize(comm.size) if isinstance(comm.size, int) and comm.size == call.rank.world.size else comm.size
     return {"rank": comm.rank, "size": size} | ({"flag": int(comm.model.is_inter)} if is_known else {})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rmacheck.interpreter.inputs import ALL_ARGUMENTS
 from rmacheck.interpreter.python import attributes, calls, lifetimes, modules, mpi_calls
 from rmacheck.interpreter.python.generators import ExitStack
 from rmacheck.interpreter.python.objects import NONE, Class, External, Function, Instance, Partial, parse_signature
@@ -51,6 +52,7 @@ def _share_inputs(py: Python) -> None:
 
 @intrinsic("is_last_rank")
 def _is_last_rank(py: Python) -> Value:
+    py.rank.world.inputs.usage.has_one_user = True
     return int(py.rank.index + 1 == py.rank.world.size)
 
 
@@ -99,6 +101,10 @@ def _invoke(py: Python, owner: Value, name: str, keywords: str, *values: Value) 
         return (yield from calls.call(py, callee, Arguments(keywords=given))) if is_due else py.unknown()
     signature = function.signature
     required = [each for each in signature.parameters[bound:] if each[0] != "*" and each not in signature.optional]
+    if py.mode == "life" and (numbers := [x for x, default in function.defaults.items() if isinstance(default, int)]):
+        inputs = py.rank.world.inputs
+        required += numbers if ALL_ARGUMENTS in inputs.samples else ()
+        inputs.usage.has_left_out_arguments |= ALL_ARGUMENTS not in inputs.samples
     given |= {each: NONE if name == "__exit__" else _argument(py, each) for each in required if each not in given}
     return (yield from calls.call(py, callee, Arguments(keywords=given)))
 

@@ -302,6 +302,27 @@ def test_a_file_without_a_project_says_so(tmp_path):
     assert "no project around it" in scan_text(tmp_path, "a.c", WRAPPER, has_project=False).undecided[0].reason
 
 
+LIBRARY = """#include <mpi.h>
+static MPI_Win win;
+static long *base, one;
+static {} int slots = 2;
+void start(void) {{ MPI_Win_allocate(8 * slots, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win); }}
+void note(void) {{
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
+    MPI_Put(&one, 1, MPI_LONG, 0, 1, 1, MPI_LONG, win);
+    MPI_Win_unlock(0, win);
+}}
+void stop(void) {{ MPI_Win_free(&win); }}
+"""
+
+
+@pytest.mark.parametrize("qualifier", ["", "const"])
+def test_an_operation_that_a_made_up_caller_makes_on_one_rank_stays_undecided(tmp_path, qualifier):
+    report = scan_text(tmp_path, "a.c", LIBRARY.format(qualifier))
+    assert {item.location.line for item in report.undecided} == {8}
+    assert not report.findings
+
+
 def test_unknown_members(tmp_path):
     text = c_program(fenced(put())).replace("MPI_INFO_NULL, MPI_COMM_WORLD", "MPI_INFO_NULL, unseen_group()")
     report = scan_text(tmp_path, "a.c", text)
