@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import compress, groupby
 
 from rmacheck.analysis.effects import Behaviour
 from rmacheck.interpreter.library.c_memory import argument, product, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled
-from rmacheck.interpreter.values import UNINITIALIZED, Value
+from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 
 MOST_SCANNED = 64  # of an array that is gone through
+_MOST_CHOSEN = 1024  # elements of a section with vector subscripts
 
 _SEARCHES: dict[Value, Callable[[list[float], float], int]] = {
     "find": lambda items, wanted: [*items, wanted].index(wanted),
@@ -63,3 +65,44 @@ def reorder(rank: Rank, call: LibraryCall) -> Value:
             for index, number in enumerate(order(numbers)):
                 rank.heap.store(at + index * size, size, number)
     return 0
+
+
+@model("fortran.access_chosen", does=Behaviour.READS)
+def access_chosen(rank: Rank, call: LibraryCall) -> Value:
+    """Takes what `rmacheck.unseen_access` does, the array's text, an item's size, a mask, and then the axes.
+
+    A mask is an address, a flag's size and a count, which are 0 if there is none. An axis is the same for its vector
+    subscript, but always with a count, and then the lower bound and the stride.
+    """
+    address, what, is_store, text, size, *choice = map(settled, call.arguments)
+    at = rank.heap.pointer(address)
+    if at is None or not (at.block.is_watched or at.block.aliases or rank.strand.team):
+        return 0
+    offsets = _chosen_offsets(rank, choice[:3], choice[3:])
+    if offsets is None or not isinstance(size, int):
+        rank.access_unseen([at, *map(Pointer, at.block.aliases)], str(what), may_store=bool(is_store))
+        return 0
+    for _, run in groupby(enumerate(sorted(set(offsets))), lambda each: each[1] - each[0] * size):
+        (_, first), *more = run
+        rank.access(at + first, size * (1 + len(more)), bool(is_store), str(text))
+    return 0
+
+
+def _chosen_offsets(rank: Rank, mask: Sequence[Value], axes: Sequence[Value]) -> list[int] | None:
+    offsets = [0]
+    for start in range(0, len(axes), 5):
+        table, width, count, lower, stride = axes[start : start + 5]
+        if not (isinstance(count, int) and isinstance(lower, int) and isinstance(stride, int)):
+            return None
+        if count * len(offsets) > _MOST_CHOSEN:
+            return None
+        items = items_at(rank, table, width, count) if width else range(count)
+        indices = [index for each in items or () if isinstance(index := settled(each), int)]
+        if len(indices) < count:
+            return None
+        offsets = [offset + (index - lower) * stride for index in indices for offset in offsets]
+    if not mask[1]:
+        return offsets
+    truths = [rank.symbols.truth(flag) for flag in items_at(rank, *mask) or ()]
+    truths *= len(offsets) if len(truths) == 1 else 1  # a scalar
+    return list(compress(offsets, truths)) if len(truths) == len(offsets) and None not in truths else None

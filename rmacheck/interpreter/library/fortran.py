@@ -215,6 +215,12 @@ def pack_items(rank: Rank, call: LibraryCall) -> Value:
     return 0
 
 
+@model("fortran.if_packed", does=Behaviour.SEARCHES)
+def address_if_packed(rank: Rank, call: LibraryCall) -> Value:
+    address, has_gaps = call.arguments
+    return address if rank.symbols.truth(has_gaps) is False else 0
+
+
 @model("fortran.library", does=Behaviour.WRITES)
 def call_library(rank: Rank, call: LibraryCall) -> Value:
     """A routine that knows nothing of the program's modules and windows."""

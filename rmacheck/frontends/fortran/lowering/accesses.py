@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from rmacheck.frontends.fortran.lowering import masks
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, integer, multiply
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.values import Gaps, Place, Value, packed_dimensions
@@ -13,9 +14,9 @@ from rmacheck.model.memory import Storage
 
 
 def touch(context: Context, place: Place, *, is_store: bool, fill: tuple[Expression, Type] | None = None) -> None:
-    """A blurred place forgets its values, but is no access that could race: its bytes are not certain."""
-    if place.is_blurred:
-        _note_unseen(context, place, is_store=is_store)
+    """A place of which only some bytes are meant forgets all its values, but is no access as a whole."""
+    if is_partial := place.is_blurred or bool(context.mask and place.dimensions):
+        masks.access_chosen(context, place, is_store=is_store)
         if not is_store:
             return
     size, repeats = place.size, [(dimension.extent, dimension.stride) for dimension in place.dimensions]
@@ -27,18 +28,8 @@ def touch(context: Context, place: Place, *, is_store: bool, fill: tuple[Express
         size = multiply(*repeats.pop(0))
     else:
         size = place.type.stride
-    text, fill = ("", None) if place.is_blurred else (place.text, fill)
+    text, fill = ("", None) if is_partial else (place.text, fill)
     context.emit(Touch(context.location, place.address, size, is_store, text, tuple(repeats), fill))
-
-
-def _note_unseen(context: Context, place: Place, *, is_store: bool) -> None:
-    if place.is_gathered:
-        what = "a vector subscript chooses its elements"
-    elif context.is_masked:
-        what = "`where` chooses its elements"
-    else:
-        what = "a mask, an equivalence, a substring or a part of unknown size chooses its bytes"
-    context.call("rmacheck.unseen_access", place.address, Constant(what), Constant(int(is_store)))
 
 
 def read(context: Context, place: Place) -> Value:
@@ -48,15 +39,19 @@ def read(context: Context, place: Place) -> Value:
         text = _scalar_text(place)
         loaded = Load(place.address, place.type.ir, text, context.location if text else None)
         return Value(loaded, place.type, table=place if place.type.is_polymorphic else None)
-    if context.is_masked:  # which elements `where` reads is not known
-        _note_unseen(context, place, is_store=False)
-    else:
-        touch(context, place, is_store=False)
+    touch(context, place, is_store=False)
     addresses = place.item_addresses() if place.dimensions and place.type.is_integral else None
     items = None if addresses is None else tuple(Load(address, place.type.ir) for address in addresses)
-    is_table = items is None and place.type.is_integral and place.gaps is Gaps.NONE and not place.is_blurred
-    is_table |= place.type.layout is not None
-    return Value(UNKNOWN, place.type, place.extents, items, table=place if is_table else None)
+    table = place if place.type.layout else None
+    if items is None and place.type.is_integral and not place.is_blurred:
+        table = place if place.gaps is Gaps.NONE else _if_packed(context, place)
+    return Value(UNKNOWN, place.type, place.extents, items, table=table)
+
+
+def _if_packed(context: Context, place: Place) -> Place:
+    """Only a run knows whether an assumed shape, a pointer or a section has gaps."""
+    address = context.call("fortran.if_packed", place.address, place.has_gaps)
+    return Place(address, place.type, packed_dimensions(place.type, place.extents))
 
 
 def value_of(context: Context, source: Place | Value) -> Value:
@@ -71,6 +66,8 @@ def value_of(context: Context, source: Place | Value) -> Value:
 def write(context: Context, place: Place, value: Value) -> None:
     """`value` has the place's type already."""
     location, stored = context.location, place.type.ir
+    if context.mask and place.dimensions:
+        value = Value(type=value.type, table=value.table if value.type.layout else None)
     if not place.dimensions and not place.is_blurred:
         if place.type.is_polymorphic and value.table:
             context.call("fortran.clone", place.address, value.table.address, UNKNOWN)
@@ -81,7 +78,7 @@ def write(context: Context, place: Place, value: Value) -> None:
     else:
         is_uniform = value.expression != UNKNOWN and value.is_rank_known and place.type.size
         touch(context, place, is_store=True, fill=(value.expression, stored) if is_uniform else None)
-        is_packed = place.gaps is Gaps.NONE and not place.is_blurred
+        is_packed = place.gaps is Gaps.NONE and not place.is_blurred and not context.mask
         if (table := value.table) and table.type.layout:
             is_packed &= table.gaps is Gaps.NONE and not table.is_blurred and not table.type.is_polymorphic
             context.call("fortran.clone", place.address, table.address, table.size if is_packed else ZERO)
@@ -108,5 +105,6 @@ def materialize(context: Context, value: Value, storage: Storage, name: str = ""
     place = Place(address, value.type, packed_dimensions(value.type, value.extents))
     size = place.size if value.is_rank_known and value.type.size else UNKNOWN
     context.emit(Allocate(context.location, address, size, storage, name, value.type.element))
-    write(context, place, value)
+    with context.masked(None):
+        write(context, place, value)
     return place

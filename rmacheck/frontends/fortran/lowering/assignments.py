@@ -34,7 +34,8 @@ def assignment(context: Context, statement: Assignment) -> None:
             expressions.discard(context, expressions.evaluate(context, source.node))
             accesses.write(context, place, Value())
         else:
-            assign_node(context, replace(place, is_blurred=True) if context.is_masked else place, source.node)
+            is_unseen_array = context.mask and not place.dimensions
+            assign_node(context, replace(place, is_blurred=True) if is_unseen_array else place, source.node)
     elif isinstance(node := target.node, Reference) and _is_statement_function(context, node):
         context.program.statement_functions[context.scope, node.parts[0].name] = source
     elif isinstance(node, Reference) and isinstance(result := calls.call(context, node), Place):
@@ -66,7 +67,7 @@ def assign_node(context: Context, place: Place, source: Node) -> None:
 
 def assign(context: Context, place: Place, value: Value, lowers: Sequence[Expression] = ()) -> None:
     is_copy = isinstance(value.expression, Load)
-    if place.symbol and place.symbol.has("allocatable") and not place.is_blurred:
+    if place.symbol and place.symbol.has("allocatable") and not place.is_blurred and not context.mask:
         value = replace(value, expression=context.hold(value.expression)) if not value.extents else value
         value = replace(value, items=tuple(map(context.hold, value.items))) if value.items else value
         value = replace(value, table=tables.held(context, value.table)) if value.table else value
@@ -78,7 +79,7 @@ def assign(context: Context, place: Place, value: Value, lowers: Sequence[Expres
     if may_be_cut and not stored.is_constant and not place.dimensions:
         cut = context.call("fortran.substring", stored.expression, ONE, Constant(place.type.kind or 0))
         stored = replace(stored, expression=cut)
-    if stored.expression == UNKNOWN or place.is_blurred:
+    if stored.expression == UNKNOWN or place.is_blurred or context.mask:
         expressions.discard(context, value)
     if value.type is UNKNOWN_TYPE and (place.type.layout or place.type.is_missing):  # its named members too
         accesses.touch(context, place.named(""), is_store=True)
@@ -142,7 +143,8 @@ def point(context: Context, pointer: Place, operand: Place | Value, bounds: tupl
     dimensions = pointee.dimensions if pointee else ()
     extents, lowers = _bounds(context, bounds)
     if bounds and all(bound.triplet and bound.triplet[1] for bound in bounds):
-        dimensions = packed_dimensions(pointer.type, extents, lowers)
+        step = dimensions[0].stride if len(dimensions) == 1 else None  # only a target of one dimension may have gaps
+        dimensions = packed_dimensions(pointer.type, extents, lowers, step)
     elif len(dimensions) != rank:
         dimensions = (Dimension(UNKNOWN, UNKNOWN, UNKNOWN),) * rank
     elif len(lowers) == rank:

@@ -52,7 +52,8 @@ def call(context: Context, reference: Reference, *, is_statement: bool = False) 
     spelled = find_call(name, ignore_case=True)
     if spelled and not _is_own_wrapper(context, entity):
         return mpi_calls.lower(context, spelled, name, entity, listed)
-    actuals = _actuals(context, listed)
+    is_intrinsic = not is_statement and intrinsics.is_intrinsic(name) and _may_be_intrinsic(entity)
+    actuals = intrinsics.read_arguments(context, name, listed) if is_intrinsic else _actuals(context, listed)
     match entity:
         case Scope(kind=ScopeKind.TYPE):
             return _construct(context, entity, actuals)
@@ -113,6 +114,10 @@ def defined_operation(context: Context, spellings: Iterable[str], actuals: Seque
 
 def _actuals(context: Context, listed: Sequence[Argument]) -> list[Actual]:
     return [arguments.actual(context, argument) for argument in listed]
+
+
+def _may_be_intrinsic(entity: Entity | None) -> bool:
+    return entity is None or (isinstance(entity, Symbol) and not entity.has("external", "dummy", "pointer"))
 
 
 def _is_own_wrapper(context: Context, entity: Entity | None) -> bool:

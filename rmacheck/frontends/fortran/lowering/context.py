@@ -54,6 +54,7 @@ class Context:
         self.bounds: dict[Symbol, tuple[Dimension, ...]] = {}  # those that were worked out on entry
         self.associations: ChainMap[str, Place | Value] = ChainMap()
         self.constructs: list[Construct] = []
+        self.mask: Value | None = None  # chooses the elements of arrays that are accessed
         self.exit = self.builder.new_block()
         self.way_back: Expression | None = None  # where the number of an alternate return is kept
         self.used_sites: set[Location] = set()
@@ -120,9 +121,13 @@ class Context:
         """True only if the condition is known to hold. What a compiler adds must not make the analysis guess."""
         return condition if integer(condition) is not None else self.call("fortran.surely", condition)
 
-    @property
-    def is_masked(self) -> bool:
-        return any(construct.keyword == "where" for construct in self.constructs)
+    @contextmanager
+    def masked(self, mask: Value | None) -> Iterator[None]:
+        outer, self.mask = self.mask, mask
+        try:
+            yield
+        finally:
+            self.mask = outer
 
     def is_absent(self, place: Place | None) -> Expression:
         """Whether the place is an optional argument that is known to be missing."""

@@ -19,7 +19,7 @@ from rmacheck.frontends.fortran.lowering.arithmetic import (
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import data_address, described_dimensions
 from rmacheck.frontends.fortran.lowering.types import Base, Component
-from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Place, packed_dimensions
+from rmacheck.frontends.fortran.lowering.values import Dimension, Gaps, Pick, Place, packed_dimensions
 from rmacheck.frontends.fortran.names.declarations import Symbol
 from rmacheck.frontends.fortran.names.provided import Provided
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Part, Reference, parse
@@ -124,7 +124,8 @@ def _member(context: Context, owner: Place, part: Part) -> Place | None:
     elif owner.type.name == "mpi_status" and (field := part.name.upper().removeprefix("MPI_")) in STATUS_FIELDS:
         found = Place(add(owner.address, Constant(STATUS_FIELDS[field])), types.INTEGER)
     elif owner.type.base is Base.COMPLEX:
-        return replace(owner, type=replace(owner.type, base=Base.REAL), symbol=None, descriptor=None, is_blurred=True)
+        half = replace(owner.type, base=Base.REAL)
+        found = Place(add(owner.address, half.stride if part.name == "im" else ZERO), half)
     elif layout and part.lists:
         return None
     found = found or Place(Member(owner.address, part.name), types.UNKNOWN_TYPE)
@@ -146,10 +147,11 @@ def _subscripted(context: Context, array: Place, subscripts: tuple[Argument, ...
         for node in (node for each in subscripts for node in each.triplet or [each.node] if node):
             expressions.discard(context, expressions.evaluate(context, node))
         if array.type.base is Base.CHARACTER:
-            return replace(array, symbol=None, descriptor=None, is_blurred=True)
+            return replace(array, symbol=None, descriptor=None, is_blurred=True, picks=())
         return Place(add(array.address, UNKNOWN), array.type, is_blurred=True)
     address, gaps, is_gathered = array.address, array.gaps, array.is_gathered
     kept: list[Dimension] = []
+    picks: list[Pick] = []
     gaps_if_more = Gaps.NONE  # what another range would mean, after the subscripts so far
     for subscript, dimension in zip(subscripts, array.dimensions, strict=False):
         if triplet := subscript.triplet:
@@ -164,11 +166,13 @@ def _subscripted(context: Context, array: Place, subscripts: tuple[Argument, ...
             gaps_if_more = max(gaps_if_more, Gaps.NONE if is_whole else Gaps.POSSIBLE)
         elif (index := expressions.evaluate(context, subscript.node)).extents:
             first, is_gathered, gaps = dimension.lower, True, Gaps.LIKELY
+            picks.append(Pick(len(kept), index, dimension))
             kept.append(Dimension(ONE, index.extents[0], UNKNOWN))
         else:
             first, gaps_if_more = index.expression, Gaps.LIKELY
         if first is not dimension.lower:
             address = add(address, multiply(subtract(first, dimension.lower), dimension.stride))
     kept += array.dimensions[len(subscripts) :]
-    is_blurred = array.is_blurred or is_gathered
-    return Place(address, array.type, tuple(kept), "", gaps if kept else Gaps.NONE, None, None, is_blurred, is_gathered)
+    place = Place(address, array.type, tuple(kept), "", gaps if kept else Gaps.NONE, is_gathered=is_gathered)
+    place.is_blurred, place.picks = array.is_blurred or is_gathered, () if array.is_blurred else tuple(picks)
+    return place

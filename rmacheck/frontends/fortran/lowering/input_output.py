@@ -45,7 +45,7 @@ def transfer(context: Context, statement: Listing) -> None:
     unit = given.node if given and given.text != "*" else None
     source, is_text = _source(context, unit, statement) if keyword == "read" and unit else (UNKNOWN, False)
     form = given.text.replace(" ", "") if (given := statement.control("fmt", 1)) else ""
-    for index, item in enumerate(each.node for each in statement.items if each.text):
+    for index, item in enumerate(each.node for each in statement.items if each.text and keyword != "inquire"):
         if not is_text:
             _transfer(context, item, source if keyword == "read" else None)
         elif place := designators.designate(context, item, is_variable=True):

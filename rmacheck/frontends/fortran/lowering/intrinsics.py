@@ -6,12 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
-from rmacheck.frontends.fortran.lowering import expressions, inquiries, intrinsic_subroutines, tables, types
+from rmacheck.frontends.fortran.lowering import (
+    arguments,
+    expressions,
+    inquiries,
+    intrinsic_subroutines,
+    masks,
+    tables,
+    types,
+)
 from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, integer, subtract, unary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.types import Base, FortranType
 from rmacheck.frontends.fortran.lowering.values import Value, array_of, elementwise
+from rmacheck.frontends.fortran.syntax.expressions import Argument
 from rmacheck.frontends.fortran.syntax.text import words
 from rmacheck.ir.expressions import DOUBLE, LONG, Binary, Constant, Convert, Expression
 
@@ -42,7 +51,7 @@ _CONVERSIONS = {
     "logical": Base.LOGICAL,
 }
 _ABOUT_TYPES = words("epsilon tiny precision range digits radix maxexponent minexponent")  # these read nothing
-_MASKED = words("sum product maxval minval maxloc minloc")  # with a mask, these read only some elements
+_MASKED = words("sum product maxval minval maxloc minloc findloc pack merge")  # these read what a mask chooses
 # The keywords of first arguments, of second ones and so on.
 _KEYWORDS = ("a a1 x i l array source tsource", "a2 b p j pos shift mold shape fsource value", "dim", "mask", "kind")
 _POSITIONS = {keyword: at for at, row in enumerate(_KEYWORDS, 1) for keyword in row.split()}
@@ -63,10 +72,35 @@ _TYPED = {
 }
 # and these a shape that is not worked out.
 _TRANSFORMING = words("matmul transpose pack unpack spread maxloc minloc findloc")
+# These read whole arrays even inside `where`.
+_OF_WHOLE_ARRAYS = {*_REDUCTIONS, *_TRANSFORMING, *words("cshift eoshift reshape transfer dot_product norm2")}
 
 
 def is_intrinsic(name: str) -> bool:
     return name in _COMPUTED or name in inquiries.INQUIRIES
+
+
+def read_arguments(context: Context, name: str, listed: Sequence[Argument]) -> list[Actual]:
+    """Of its arrays, an intrinsic may read only some elements, or none."""
+    actuals: dict[int, Actual] = {}
+    masks_by_position: dict[int, Value] = {}
+    positions = [_POSITIONS.get(each.keyword, 0) if each.keyword else at for at, each in enumerate(listed, 1)]
+    with context.masked(None if name in _OF_WHOLE_ARRAYS and context.mask is not masks.NOTHING else context.mask):
+        if name in inquiries.INQUIRIES or name in _ABOUT_TYPES:
+            with context.masked(masks.NOTHING):
+                return [arguments.actual(context, each) for each in listed]
+        if name == "transfer":
+            masks_by_position[2] = masks.NOTHING
+        # A mask comes after the arrays that it governs.
+        for at in sorted(range(len(listed)), key=lambda at: positions[at] or len(_KEYWORDS), reverse=True):
+            with context.masked(masks_by_position.get(positions[at], context.mask)):
+                given = arguments.actual(context, listed[at])
+                actuals[at] = replace(given, operand=(value := given.value(context)))
+            is_mask = given.keyword == "mask" or (value.type.base is Base.LOGICAL and positions[at] > 1)
+            if name in _MASKED and (is_mask or name in ("pack", "merge")) and not masks_by_position:
+                masks_by_position[1], rest = masks.split(context, value, context.mask) if is_mask else (Value(),) * 2
+                masks_by_position.update({2: rest} if name == "merge" else {})
+    return [actuals[at] for at in range(len(listed))]
 
 
 def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | None:
@@ -78,8 +112,6 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
     actuals = sorted(actuals, key=lambda each: _POSITIONS.get(each.keyword, len(_KEYWORDS) if each.keyword else 0))
     if name in _ABOUT_TYPES and actuals:
         return Value(UNKNOWN, actuals[0].type if name in ("epsilon", "tiny") else types.INTEGER)
-    if actuals and name in _MASKED and (array := actuals[0].place) and any(map(_is_mask, actuals[1:])):
-        actuals = [replace(actuals[0], operand=replace(array, is_blurred=True)), *actuals[1:]]
     values = [each.value(context) for each in actuals]
     result = _compute(context, name, values) if values else Value(UNKNOWN, _TYPED[name])
     if result.expression != UNKNOWN:
@@ -88,10 +120,6 @@ def lower(context: Context, name: str, actuals: Sequence[Actual]) -> Value | Non
         return replace(result, expression=context.call("fortran.pure", Constant(name), *(v.expression for v in values)))
     expressions.discard(context, *values)
     return result
-
-
-def _is_mask(actual: Actual) -> bool:
-    return actual.keyword == "mask" or actual.type.base is Base.LOGICAL
 
 
 def _compute(context: Context, name: str, values: list[Value]) -> Value:

@@ -12,6 +12,7 @@ from rmacheck.frontends.fortran.lowering import (
     input_output,
     intrinsic_subroutines,
     loops,
+    masks,
     openmp,
     procedures,
 )
@@ -114,11 +115,10 @@ def _head(context: Context, keyword: str, subject: Argument | None) -> None:
             branches.select_case(context, subject)
         case "default":
             branches.case_default(context)
-        case "where" | "elsewhere":
-            if subject:
-                expressions.discard(context, expressions.evaluate(context, subject.node))
-            if keyword == "where":
-                branches.open_choice(context, keyword)
+        case "where":
+            masks.where(context, subject)
+        case "elsewhere":
+            masks.elsewhere(context, subject)
         case "stop" | "errorstop":
             has_code = subject is not None and subject.text.isdecimal() and subject.text != "0"
             intrinsic_subroutines.stop(context, is_failure=keyword != "stop" or has_code)

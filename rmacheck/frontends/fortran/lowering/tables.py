@@ -33,7 +33,8 @@ def joined(context: Context, parts: Sequence[Value], count: Expression) -> Value
     address = whole.address
     for part in parts:
         place = Place(address, own, packed_dimensions(own, part.extents))
-        accesses.write(context, place, part)
+        with context.masked(None):
+            accesses.write(context, place, part)
         address = context.hold(add(address, place.size))
     return _value(whole)
 
@@ -54,7 +55,7 @@ def tabulated(context: Context, own: FortranType, count: Expression, item: Calla
 def packed(context: Context, array: Value, mask: Value) -> Value | None:
     if not all(each.type.is_integral and each.type.size and (each.items or each.table) for each in (array, mask)):
         return None
-    source, flags = _stored(context, array), _stored(context, mask)
+    source, flags = stored(context, array), stored(context, mask)
     table = _new(context, array.type, reduced(context, "+", flags))
     sizes = array.type.stride, flags.type.stride, product(flags.extents)
     context.call("fortran.pack", table.address, source.address, flags.address, *sizes)
@@ -63,12 +64,12 @@ def packed(context: Context, array: Value, mask: Value) -> Value | None:
 
 def mapped(context: Context, operator: str, result: Value, left: Value, right: Value) -> Value:
     """`result`, with its elements if an operand is a table."""
-    if len(result.extents) != 1 or not (left.table or right.table) or not all(map(_is_followed, (left, right))):
+    if len(result.extents) != 1 or not (left.table or right.table) or not all(map(is_followed, (left, right))):
         return result
     table = _new(context, result.type, result.extents[0])
     operands: list[Expression] = []
     for each in (left, right):
-        source = _stored(context, each) if each.table or each.items else None
+        source = stored(context, each) if each.table or each.items else None
         operands += (source.address, source.type.stride) if source else (each.expression, ZERO)
     context.call("fortran.map", Constant(operator), table.extents[0], table.address, table.type.stride, *operands)
     return _value(table)
@@ -76,9 +77,9 @@ def mapped(context: Context, operator: str, result: Value, left: Value, right: V
 
 def position(context: Context, search: str, array: Value, wanted: Value) -> Expression:
     """Counted from 1, and 0 if there is none."""
-    if not (array.table or array.items) or not all(map(_is_followed, (array, wanted))):
+    if not (array.table or array.items) or not all(map(is_followed, (array, wanted))):
         return UNKNOWN
-    table = _stored(context, array)
+    table = stored(context, array)
     count = product(table.extents)
     index = context.call(
         "__rmacheck_search", table.address, count, table.type.stride, Constant(search), wanted.expression
@@ -86,12 +87,12 @@ def position(context: Context, search: str, array: Value, wanted: Value) -> Expr
     return multiply(binary("<", index, count), add(index, ONE))
 
 
-def _is_followed(value: Value) -> bool:
+def is_followed(value: Value) -> bool:
     is_known = value.table or value.items or value.expression != UNKNOWN
     return bool(value.type.is_integral and value.type.size and value.is_rank_known and is_known)
 
 
-def _stored(context: Context, array: Value) -> Place:
+def stored(context: Context, array: Value) -> Place:
     return array.table or accesses.materialize(context, array, Storage.STACK)
 
 

@@ -46,6 +46,14 @@ class Gaps(IntEnum):
     LIKELY = auto()  # `a(1, :)` or `a(::2)`: none only if an extent happens to be 1
 
 
+class Pick(NamedTuple):
+    """A vector subscript."""
+
+    axis: int
+    indices: Value
+    among: Dimension
+
+
 @dataclass(unsafe_hash=True, slots=True)
 class Place:
     address: Expression  # of the first element
@@ -58,6 +66,7 @@ class Place:
     is_blurred: bool = False  # it is an unknown part of these bytes, or shares them with another name
     is_gathered: bool = False  # it has a vector subscript
     substring: Expression | None = None  # its value, if it is a part of a string
+    picks: tuple[Pick, ...] = ()  # given if nothing else blurs it
 
     def named(self, text: str) -> Place:
         """As `replace`, which takes several times as long."""
@@ -131,9 +140,12 @@ def item_count(extents: Iterable[Expression]) -> int | None:
 
 
 def packed_dimensions(
-    element_type: FortranType, extents: Sequence[Expression], lowers: Sequence[Expression] = ()
+    element_type: FortranType,
+    extents: Sequence[Expression],
+    lowers: Sequence[Expression] = (),
+    step: Expression | None = None,
 ) -> tuple[Dimension, ...]:
-    strides = itertools.accumulate(extents, multiply, initial=element_type.stride)
+    strides = itertools.accumulate(extents, multiply, initial=step or element_type.stride)
     return tuple(map(Dimension, lowers or itertools.repeat(ONE), extents, strides))
 
 

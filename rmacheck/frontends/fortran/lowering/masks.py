@@ -1,0 +1,77 @@
+"""The elements that `where`, the mask of an intrinsic or a vector subscript chooses."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rmacheck.frontends.fortran.lowering import accesses, branches, expressions, tables
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, product
+from rmacheck.frontends.fortran.lowering.context import Construct, Context
+from rmacheck.frontends.fortran.lowering.types import LOGICAL
+from rmacheck.frontends.fortran.lowering.values import Place, Value
+from rmacheck.frontends.fortran.syntax.expressions import Argument
+from rmacheck.ir.expressions import Constant, Expression
+from rmacheck.model.memory import Storage
+
+NOTHING = Value(ZERO, LOGICAL)
+
+
+def where(context: Context, condition: Argument | None) -> None:
+    outer = context.mask
+
+    def close() -> None:
+        context.mask = outer
+
+    context.constructs.append(Construct("where", close, selector=outer))
+    elsewhere(context, condition)
+
+
+def elsewhere(context: Context, condition: Argument | None) -> None:
+    """The construct's selector is the mask of the elements that no side has taken yet."""
+    construct = branches.innermost(context, "where")
+    context.mask = construct.selector if isinstance(construct.selector, Value) else None
+    if condition:
+        context.mask, construct.selector = split(context, expressions.evaluate(context, condition.node), context.mask)
+
+
+def split(context: Context, condition: Value, within: Value | None) -> tuple[Value, Value]:
+    """The masks of the elements for which the condition holds now, and of the others."""
+    if not tables.is_followed(condition) or (within and not within.table):
+        expressions.discard(context, condition)
+        return Value(), Value()
+    flags = accesses.materialize(context, replace(condition, extents=(product(condition.extents),)), Storage.STACK)
+    chosen = Value(UNKNOWN, flags.type, flags.extents, table=flags)
+    others = expressions.combined(context, "==", chosen, NOTHING)
+    if within and not condition.extents:
+        return Value(), Value()
+    if within:
+        chosen, others = (expressions.combined(context, "and", within, each) for each in (chosen, others))
+    return chosen, others
+
+
+def access_chosen(context: Context, place: Place, *, is_store: bool) -> None:
+    """Where a run does not know the elements either, it notes that accesses go unseen."""
+    mask = context.mask if place.dimensions else None
+    if mask is NOTHING:
+        return
+    if place.is_gathered:
+        what = "a vector subscript chooses its elements"
+    elif mask:
+        what = "a mask chooses its elements"
+    else:
+        what = "an equivalence, a substring or a part of unknown size chooses its bytes"
+    head = place.address, Constant(what), Constant(int(is_store))
+    is_exact = place.type.size and place.text and (place.picks or not place.is_blurred)
+    if not is_exact or (mask and not mask.table) or not all(tables.is_followed(each.indices) for each in place.picks):
+        context.call("rmacheck.unseen_access", *head)
+        return
+    axes: list[tuple[Expression, ...]] = [(ZERO, ZERO, each.extent, ZERO, each.stride) for each in place.dimensions]
+    for axis, indices, among in place.picks:
+        axes[axis] = (*_table(tables.stored(context, indices)), among.lower, among.stride)
+    flags = _table(mask.table) if mask and mask.table else (ZERO, ZERO, ZERO)
+    described = (part for axis in axes for part in axis)
+    context.call("fortran.access_chosen", *head, Constant(place.text), place.type.stride, *flags, *described)
+
+
+def _table(place: Place) -> tuple[Expression, Expression, Expression]:
+    return place.address, place.type.stride, product(place.extents)
