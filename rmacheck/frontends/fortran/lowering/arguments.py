@@ -80,7 +80,7 @@ class Passing:
         place = given.place
         is_written = dummy is None or dummy.intent != "in"
         if dummy is None or not (dummy.is_dynamic or dummy.is_assumed_shape):
-            return self.address(given, is_written=is_written)
+            return self.address(given, is_written=is_written, dummy=dummy)
         must_pack = dummy.has("contiguous") and place is not None and place.gaps is not Gaps.NONE
         is_any_rank = dummy.shape == [".."] and not dummy.is_dynamic
         is_alike = place is not None and place.is_of_any_rank == is_any_rank
@@ -91,7 +91,7 @@ class Passing:
             place = self._holding(given.value(context), given.text)
         elif must_pack:
             dimensions = packed_dimensions(place.type, place.extents)
-            place = Place(self.address(given, is_written=is_written), place.type, dimensions)
+            place = Place(self.address(given, is_written=is_written, dummy=dummy), place.type, dimensions)
         rank = len(dummy.shape)
         dimensions = place.dimensions if len(place.dimensions) == rank else (Dimension(ONE, UNKNOWN, UNKNOWN),) * rank
         if is_any_rank:
@@ -102,7 +102,7 @@ class Passing:
             return descriptor
         return self._either(is_absent, lambda: ZERO, descriptor)
 
-    def address(self, given: Actual, *, is_written: bool) -> Expression:
+    def address(self, given: Actual, *, is_written: bool, dummy: Symbol | None = None) -> Expression:
         """The address of the argument's elements, lying side by side."""
         context, place = self.context, given.place
         if place is None:
@@ -114,18 +114,24 @@ class Passing:
             return self._either(is_absent, lambda: ZERO, place.address)
         condition = needs_copy(context, place)
         if integer(condition) is not None:
-            return self.copy(place, is_written=is_written) if condition == ONE else place.address
+            return self.copy(place, is_written=is_written, dummy=dummy) if condition == ONE else place.address
         condition, inner = context.hold(condition), Passing(context)
-        address = self._either(condition, lambda: inner.copy(place, is_written=is_written), place.address)
+        address = self._either(condition, lambda: inner.copy(place, is_written=is_written, dummy=dummy), place.address)
         self._afterwards.append(lambda: inner._finish_if(condition))
         return address
 
-    def copy(self, place: Place, *, is_written: bool) -> Expression:
+    def copy(self, place: Place, *, is_written: bool, dummy: Symbol | None = None) -> Expression:
         value = accesses.read(self.context, place)
         if is_written and not place.is_gathered:
-            # The copy goes back whether or not it was changed, which is no access that the user wrote.
-            self._afterwards.append(lambda: accesses.touch(self.context, place.named(""), is_store=True))
+            self._afterwards.append(lambda: self._copy_back(place, dummy))
         return self._holding(value, place.text).address
+
+    def _copy_back(self, place: Place, dummy: Symbol | None) -> None:
+        """The copy goes back whether or not it was changed. Only an intent says that the user meant a store."""
+        is_meant = dummy is not None and bool(dummy.intent)
+        accesses.touch(self.context, place if is_meant else place.named(""), is_store=True)
+        if dummy and not is_meant:
+            self.context.call("rmacheck.unseen_access", place.address, Constant("a procedure gets a copy of it"))
 
     def _finish_if(self, condition: Expression) -> None:
         with self.context.when(condition):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes, tables
+from rmacheck.frontends.fortran.lowering import accesses, calls, designators, expressions, lifetimes, masks, tables
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, any_of, binary, trip_count
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import describe
@@ -33,11 +33,15 @@ def assignment(context: Context, statement: Assignment) -> None:
         if _reads_its_own_elements(context, statement):
             expressions.discard(context, expressions.evaluate(context, source.node))
             accesses.write(context, place, Value())
+        elif masks.may_choose_any(context, target) and not place.type.layout:
+            expressions.discard(context, expressions.evaluate(context, source.node))
+            with context.masked(None), context.when(UNKNOWN, context.constructs[-1].subject):
+                accesses.write(context, place, Value())
         else:
             is_unseen_array = context.mask and not place.dimensions
             assign_node(context, replace(place, is_blurred=True) if is_unseen_array else place, source.node)
     elif isinstance(node := target.node, Reference) and _is_statement_function(context, node):
-        context.program.statement_functions[context.scope, node.parts[0].name] = source
+        context.program.statement_functions[context.scope, node.parts[0].name] = node.parts[0].lists[0], source
     elif isinstance(node, Reference) and isinstance(result := calls.call(context, node), Place):
         assign_node(context, result, source.node)
     else:

@@ -4,33 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rmacheck.frontends.fortran.lowering import accesses
 from rmacheck.frontends.fortran.lowering.actuals import Actual
-from rmacheck.frontends.fortran.lowering.arithmetic import ZERO, any_of, binary, unary
+from rmacheck.frontends.fortran.lowering.arithmetic import ONE, ZERO, add, any_of, binary, multiply, subtract, unary
 from rmacheck.frontends.fortran.lowering.context import Context
-from rmacheck.frontends.fortran.lowering.values import Place
+from rmacheck.ir.expressions import Constant, Expression
+from rmacheck.ir.instructions import Touch
 
-# A letter for each argument: a length (n), an array that is read (r) or written (w), or something else.
-_ARGUMENTS = {
-    "gemm": "..nnn.r.r..w.",
-    "gemv": ".nn.r.r..w.",
-    "axpy": "n.r.w.",
-    "copy": "nr.w.",
-    "swap": "nw.w.",
-    "scal": "n.w.",
-    "nrm2": "nr.",
-    **dict.fromkeys(("dot", "dotc", "dotu"), "nr.r."),
+# A letter for each argument, and then each array with its extents. Its increment or leading dimension follows it.
+# An array in upper case is written. `t:mk` is m unless the argument t asks for a transpose, and then k.
+_ROUTINES = {
+    "gemm": ("tumnk.a.b..C.", {"a": "t:mk t:km", "b": "u:kn u:nk", "C": "m n"}),
+    "gemv": ("tmn.a.x..Y.", {"a": "m n", "x": "t:nm", "Y": "t:mn"}),
+    "axpy": ("n.x.Y.", {"x": "n", "Y": "n"}),
+    "copy": ("nx.Y.", {"x": "n", "Y": "n"}),
+    "swap": ("nX.Y.", {"X": "n", "Y": "n"}),
+    "scal": ("n.X.", {"X": "n"}),
+    "nrm2": ("nx.", {"x": "n"}),
+    **dict.fromkeys(("dot", "dotc", "dotu"), ("nx.y.", {"x": "n", "y": "n"})),
 }
 
 
 def touch_operands(context: Context, name: str, actuals: Sequence[Actual]) -> None:
-    """Only the first element of each array is claimed, which holds whatever the strides are."""
-    letters = _ARGUMENTS.get(name[1:], "") if name[0] in "sdcz" else ""
-    if not letters or len(letters) != len(actuals):
+    """Where an extent or a stride is unknown, a touch still claims the first element."""
+    letters, arrays = _ROUTINES.get(name[1:], ("", {}))
+    if name[0] not in "sdcz" or not letters or len(letters) != len(actuals):
         return
-    pairs = list(zip(letters, actuals, strict=True))
-    lengths = (given.value(context).expression for letter, given in pairs if letter == "n")
-    with context.when(unary("not", context.surely(any_of(binary("<=", length, ZERO) for length in lengths)))):
-        for letter, given in pairs:
-            if letter in "rw" and (place := given.place) and place.type.size and not place.is_blurred:
-                accesses.touch(context, Place(place.address, place.type, text=place.text), is_store=letter == "w")
+    scalars = {x: given.value(context).expression for x, given in zip(letters, actuals, strict=True) if x in "tumnk"}
+
+    def extent(spelling: str) -> Expression:
+        if len(spelling) == 1:
+            return scalars[spelling]
+        option, _, plain, transposed = list(spelling)
+        first = context.call("fortran.substring", scalars[option], ONE, ONE)
+        is_plain = any_of(binary("==", first, Constant(each)) for each in "Nn")
+        return add(scalars[transposed], multiply(is_plain, subtract(scalars[plain], scalars[transposed])))
+
+    is_empty = any_of(binary("<=", scalars[each], ZERO) for each in "mnk" if each in scalars)
+    with context.when(unary("not", context.surely(is_empty))):
+        for letter, extents in arrays.items():
+            array, step = actuals[letters.index(letter) :][:2]
+            if (place := array.place) and place.type.size and not place.is_blurred:
+                size = place.type.stride
+                *rows, count = map(extent, extents.split())
+                stride = multiply(unary("abs", step.value(context).expression), size)
+                # A section with gaps is passed as a copy, and the strides are those of the copy.
+                is_in_place = context.surely(unary("not", place.has_gaps))
+                shape = (*((each, size) for each in rows), (count, stride))
+                repeats = tuple((add(ONE, multiply(is_in_place, subtract(n, ONE))), by) for n, by in shape)
+                context.emit(Touch(context.location, place.address, size, letter.isupper(), place.text, repeats))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from rmacheck.frontends.fortran.lowering import (
     assignments,
     blas,
     designators,
+    elementals,
     expressions,
     intrinsics,
     lifetimes,
@@ -23,14 +25,14 @@ from rmacheck.frontends.fortran.lowering.actuals import Actual, by_name
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, binary
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
-from rmacheck.frontends.fortran.lowering.values import Place, Value
+from rmacheck.frontends.fortran.lowering.values import Dimension, Place, Value, item_count
 from rmacheck.frontends.fortran.names.declarations import Generic, Symbol
 from rmacheck.frontends.fortran.names.provided import KNOWN_MODULES, MPI_PREFIXES, Provided, library_routines
 from rmacheck.frontends.fortran.names.resolver import Entity
-from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference, references
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Reference
 from rmacheck.frontends.fortran.syntax.outline import Scope, ScopeKind
 from rmacheck.frontends.fortran.syntax.text import split, words
-from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load
+from rmacheck.ir.expressions import DYNAMIC, POINTER, Category, Expression, FunctionName, Load, Type
 from rmacheck.ir.instructions import Call, Store
 from rmacheck.model.memory import Storage
 
@@ -139,13 +141,20 @@ def _link_name(name: str) -> str:
     return name if name.startswith("omp_") else f"{name}_"
 
 
-def _load_unseen(context: Context, body: Argument) -> None:
-    """The variables that a statement function names."""
-    for name, has_list in dict.fromkeys((x.parts[0].name, bool(x.parts[0].lists)) for x in references(body)):
-        symbol = context.resolver.find(context.scope, name)
-        is_data = isinstance(symbol, Symbol) and (symbol.shape or not has_list) and not symbol.has("parameter")
-        if is_data and (place := designators.designate_text(context, name)):
-            context.call("rmacheck.unseen_access", place.address, Constant("a statement function uses it"), ZERO)
+def _inline(context: Context, host: Scope, name: str, actuals: Sequence[Actual]) -> Value:
+    """A statement function. It is hidden from its own expression, which may be that of a misread assignment."""
+    functions, outer = context.program.statement_functions, (context.scope, context.associations)
+    dummies, body = functions.pop((host, name))
+    values = [each.value(context) for each in actuals]
+    held = [replace(each, expression=context.hold(each.expression)) for each in values]
+    names = (each.text.lower() for each in dummies)
+    context.scope, context.associations = host, ChainMap(dict(zip(names, held, strict=False)))
+    result = expressions.evaluate(context, body.node)
+    if isinstance(own := context.resolver.variable(host, name), Symbol):
+        result = expressions.converted(result, context.program.declared.type_of(own))
+    functions[host, name] = dummies, body
+    context.scope, context.associations = outer
+    return result
 
 
 def _call_by_name(
@@ -153,11 +162,9 @@ def _call_by_name(
 ) -> Place | Value:
     declared = entity if isinstance(entity, Symbol) else None
     result_type = context.program.declared.type_of(declared) if declared else types.UNKNOWN_TYPE
-    bodies = (context.program.statement_functions.get((host, name)) for host in context.resolver.hosts(context.scope))
-    if body := next(filter(None, bodies), None):
-        expressions.discard(context, *(each.value(context) for each in actuals))
-        _load_unseen(context, body)
-        return Value(UNKNOWN, result_type)
+    for host in context.resolver.hosts(context.scope):
+        if (host, name) in context.program.statement_functions:
+            return _inline(context, host, name, actuals)
     is_imported = isinstance(entity, Provided) and entity.module not in KNOWN_MODULES and not name.startswith(_STANDARD)
     is_own = is_imported or (declared and declared.has("external")) or (is_statement and intrinsics.is_intrinsic(name))
     if not is_own and (found := intrinsics.lower(context, name, actuals)):
@@ -180,6 +187,8 @@ def _call_chosen(context: Context, chosen: overloads.Candidate) -> Place | Value
 def _call_procedure(context: Context, interface: Scope, actuals: Sequence[Actual]) -> Place | Value:
     body = context.resolver.implementation(interface)
     if "elemental" in interface.prefix.lower() and any(each.operand.extents for each in actuals):
+        if body and not context.mask and (result := elementals.call(context, interface, actuals, _call_procedure)):
+            return result
         body = None
     callee = FunctionName(context.program.name_of(body) if body else _link_name(interface.name))
     hidden = [designators.storage(context, symbol) for symbol in context.program.captured(body)] if body else []
@@ -257,8 +266,17 @@ def _result(context: Context, symbol: Symbol, returned: Expression) -> Place | V
         descriptor = descriptor_type(len(symbol.shape))
         context.emit(Store(context.location, slot := context.scratch(descriptor.size), returned, descriptor))
         return replace(designators.whole(context, symbol, slot), text="", symbol=None)
-    extents = tuple(dimension.extent for dimension in declared.bounds(symbol))
-    return Value(UNKNOWN if extents else returned, declared.type_of(symbol), extents)
+    own, dimensions = declared.type_of(symbol), declared.bounds(symbol)
+    if dimensions and (whole := small_array(own, dimensions)):
+        context.emit(Store(context.location, slot := context.scratch(whole.size), returned, whole))
+        return accesses.read(context, Place(slot, own, dimensions))
+    return Value(UNKNOWN if dimensions else returned, own, tuple(each.extent for each in dimensions))
+
+
+def small_array(own: types.FortranType, dimensions: Iterable[Dimension]) -> Type | None:
+    """The type as which a function returns a few integers."""
+    count = item_count(each.extent for each in dimensions)
+    return Type(Category.AGGREGATE, count * own.size) if count and own.is_integral and own.size else None
 
 
 def _construct(context: Context, definition: Scope, actuals: Sequence[Actual]) -> Value:

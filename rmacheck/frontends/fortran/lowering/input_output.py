@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from rmacheck.frontends.fortran.lowering import accesses, designators, expressions, lifetimes, loops
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, UNKNOWN, ZERO, add, binary, multiply, trip_count
@@ -61,8 +62,11 @@ def transfer(context: Context, statement: Listing) -> None:
         for each in statement.controls
         if each.keyword in _RESULTS or (keyword == "inquire" and each.keyword not in ("file", "unit", ""))
     ]
-    if keyword == "read" and (group := statement.control("nml", 1)):
-        _read_group(context, group.text.lower(), source)
+    for member in _group(context, statement):
+        if keyword == "read":
+            receive(context, member, source, is_optional=True)
+        else:
+            expressions.discard(context, accesses.read(context, member))
     for item in results:
         if place := designators.designate(context, item, is_variable=True):
             accesses.write(context, place, Value(context.call("fortran.input", source)))
@@ -74,12 +78,14 @@ def transfer(context: Context, statement: Listing) -> None:
         context.leave_unless(has_more, context.labelled(int(end.text)), "the input goes on")
 
 
-def _read_group(context: Context, name: str, source: Expression) -> None:
-    group = context.resolver.find(context.scope, name)
+def _group(context: Context, statement: Listing) -> Iterator[Place]:
+    """The members of the statement's namelist."""
+    given = statement.control("nml", 1) if statement.keyword in ("read", "write") else None
+    group = context.resolver.find(context.scope, given.text.lower()) if given else None
     if isinstance(group, Symbol):
         for member in context.resolver.declarations(group.scope).namelists.get(group.key, ()):
             if isinstance(symbol := context.resolver.variable(group.scope, member), Symbol):
-                receive(context, designators.variable(context, symbol), source, is_optional=True)
+                yield designators.variable(context, symbol)
 
 
 def _source(context: Context, unit: Node, statement: Listing) -> tuple[Expression, bool]:
@@ -111,10 +117,7 @@ def _transfer(context: Context, item: Node, source: Expression | None) -> None:
                 _transfer(context, inner, source)
             context.associations = context.associations.parents
 
-        if source is None:
-            loops.repeat(context, context.hold(trip_count(first, last, step)), iteration)
-        else:  # it may set any element
-            iteration(UNKNOWN)
+        loops.repeat(context, context.hold(trip_count(first, last, step)), iteration)
     elif source is None:
         expressions.discard(context, expressions.evaluate(context, item))
     elif place := designators.designate(context, item, is_variable=True):

@@ -192,7 +192,14 @@ def separate_copy(context: Context, place: Place, depth: int = 0) -> None:
     """After an assignment, allocatable components have memory of their own."""
     for symbol, member in components(context, place, _may_own_memory) if depth <= _MAX_DEPTH else ():
         if symbol.has("allocatable"):
-            with context.when(binary("==", context.surely(binary("==", member.address, ZERO)), ZERO)):
+            old = context.hold(member.address)
+            with context.when(binary("==", context.surely(binary("==", old, ZERO)), ZERO)):
                 describe(context, member.descriptor or UNKNOWN, UNKNOWN)
+            if member.type.size and member.type.base is not Base.DERIVED:
+                with context.when(context.surely(binary("!=", old, ZERO))):
+                    lowers = [each.lower for each in member.dimensions]
+                    fresh = allocate(context, member, member.extents, lowers)
+                    accesses.touch(context, fresh, is_store=True)
+                    context.call("fortran.copy", fresh.address, old, fresh.size)
         elif not symbol.is_dynamic and not member.dimensions:
             separate_copy(context, member, depth + 1)

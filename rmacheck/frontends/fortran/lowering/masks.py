@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rmacheck.frontends.fortran.lowering import accesses, branches, expressions, tables
+from rmacheck.frontends.fortran.lowering import accesses, branches, expressions, intrinsics, tables
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, product
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
+from rmacheck.frontends.fortran.lowering.inquiries import INQUIRIES
 from rmacheck.frontends.fortran.lowering.types import LOGICAL
 from rmacheck.frontends.fortran.lowering.values import Place, Value
-from rmacheck.frontends.fortran.syntax.expressions import Argument
+from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Operation, Reference, parse
 from rmacheck.ir.expressions import Constant, Expression
 from rmacheck.model.memory import Storage
 
@@ -30,8 +31,25 @@ def elsewhere(context: Context, condition: Argument | None) -> None:
     """The construct's selector is the mask of the elements that no side has taken yet."""
     construct = branches.innermost(context, "where")
     context.mask = construct.selector if isinstance(construct.selector, Value) else None
+    construct.subject = condition.text if condition and not context.mask else ""
     if condition:
         context.mask, construct.selector = split(context, expressions.evaluate(context, condition.node), context.mask)
+
+
+def may_choose_any(context: Context, array: Argument) -> bool:
+    """Whether `where` tests the array's own unknown values. Any other mask may be what keeps the ranks apart."""
+    if context.mask is None or context.mask.table or not (condition := context.constructs[-1].subject):
+        return False
+    return _reads(parse(condition), array.text.lower().replace(" ", ""))
+
+
+def _reads(node: Node, text: str) -> bool:
+    match node:
+        case Operation(operands=operands):
+            return any(_reads(each, text) for each in operands)
+        case Reference(parts=[only]) if only.lists and intrinsics.is_intrinsic(only.name):
+            return only.name not in INQUIRIES and any(_reads(each.node, text) for each in only.lists[0])
+    return isinstance(node, Reference) and node.text.lower().replace(" ", "") == text
 
 
 def split(context: Context, condition: Value, within: Value | None) -> tuple[Value, Value]:

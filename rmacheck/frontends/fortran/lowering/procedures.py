@@ -5,7 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rmacheck.frontends.fortran.lowering import accesses, branches, designators, expressions, lifetimes, statements
+from rmacheck.frontends.fortran.lowering import (
+    accesses,
+    branches,
+    calls,
+    designators,
+    expressions,
+    lifetimes,
+    statements,
+)
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.descriptors import descriptor_type
@@ -144,4 +152,7 @@ def _returned(context: Context, result: Symbol) -> Expression:
     place = designators.variable(context, result)
     if place.descriptor:
         return context.hold(Load(place.descriptor, descriptor_type(len(result.shape))))
-    return UNKNOWN if place.dimensions else context.hold(Load(place.address, place.type.ir))
+    if place.dimensions:
+        whole = calls.small_array(place.type, context.program.declared.bounds(result))
+        return context.hold(Load(place.address, whole)) if whole else UNKNOWN
+    return context.hold(Load(place.address, place.type.ir))

@@ -27,7 +27,7 @@ class FortranProgram:
         self.resolver = resolver
         self.kinds = kinds
         self.declared = Declared(self)
-        self.statement_functions: dict[tuple[Scope, str], Argument] = {}  # with their expressions
+        self.statement_functions: dict[tuple[Scope, str], tuple[tuple[Argument, ...], Argument]] = {}
         self.reach = reach
         self.has_common_blocks = False
         self.used: set[tuple[str, Scope]] = set()  # what the analysis of the file at hand asked about which procedure
