@@ -14,7 +14,6 @@ from rmacheck.interpreter.symbols import settled
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 
 MOST_SCANNED = 64  # of an array that is gone through
-_MOST_CHOSEN = 1024  # elements of a section with vector subscripts
 
 _SEARCHES: dict[Value, Callable[[list[float], float], int]] = {
     "find": lambda items, wanted: [*items, wanted].index(wanted),
@@ -78,23 +77,29 @@ def access_chosen(rank: Rank, call: LibraryCall) -> Value:
     at = rank.heap.pointer(address)
     if at is None or not (at.block.is_watched or at.block.aliases or rank.strand.team):
         return 0
-    offsets = _chosen_offsets(rank, choice[:3], choice[3:])
-    if offsets is None or not isinstance(size, int):
+    mask, axes = choice[:3], [choice[start : start + 5] for start in range(3, len(choice), 5)]
+    ranges = [] if mask[1] else [axis for axis in axes if not axis[1]]  # these need not be gone through
+    repeats = tuple((count, by) for _, _, count, _, by in ranges if isinstance(count, int) and isinstance(by, int))
+    if any(count <= 0 for count, _ in repeats):
+        return 0
+    offsets = _chosen_offsets(rank, mask, [axis for axis in axes if axis[1] or mask[1]])
+    if offsets is None or len(repeats) < len(ranges) or not isinstance(size, int):
         rank.access_unseen([at, *map(Pointer, at.block.aliases)], str(what), may_store=bool(is_store))
         return 0
     for _, run in groupby(enumerate(sorted(set(offsets))), lambda each: each[1] - each[0] * size):
         (_, first), *more = run
-        rank.access(at + first, size * (1 + len(more)), bool(is_store), str(text))
+        rank.access(
+            at + first, size * (1 + len(more)), bool(is_store), str(text), repeats=tuple(x for x in repeats if x[0] > 1)
+        )
     return 0
 
 
-def _chosen_offsets(rank: Rank, mask: Sequence[Value], axes: Sequence[Value]) -> list[int] | None:
+def _chosen_offsets(rank: Rank, mask: Sequence[Value], axes: Sequence[Sequence[Value]]) -> list[int] | None:
     offsets = [0]
-    for start in range(0, len(axes), 5):
-        table, width, count, lower, stride = axes[start : start + 5]
+    for table, width, count, lower, stride in axes:
         if not (isinstance(count, int) and isinstance(lower, int) and isinstance(stride, int)):
             return None
-        if count * len(offsets) > _MOST_CHOSEN:
+        if count * len(offsets) > MOST_SCANNED:
             return None
         items = items_at(rank, table, width, count) if width else range(count)
         indices = [index for each in items or () if isinstance(index := settled(each), int)]

@@ -15,7 +15,8 @@ from rmacheck.model.memory import Storage
 
 def touch(context: Context, place: Place, *, is_store: bool, fill: tuple[Expression, Type] | None = None) -> None:
     """A place of which only some bytes are meant forgets all its values, but is no access as a whole."""
-    if is_partial := place.is_blurred or bool(context.mask and place.dimensions):
+    is_masked = bool(context.mask and place.dimensions) and not masks.completes_array(context, place, is_store=is_store)
+    if is_partial := place.is_blurred or is_masked:
         masks.access_chosen(context, place, is_store=is_store)
         if not is_store:
             return

@@ -4,8 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rmacheck.frontends.fortran.lowering import expressions
 from rmacheck.frontends.fortran.lowering.actuals import Actual
-from rmacheck.frontends.fortran.lowering.arithmetic import ONE, ZERO, add, any_of, binary, multiply, subtract, unary
+from rmacheck.frontends.fortran.lowering.arithmetic import (
+    ONE,
+    ZERO,
+    add,
+    any_of,
+    binary,
+    multiply,
+    product,
+    subtract,
+    unary,
+)
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.ir.expressions import Constant, Expression
 from rmacheck.ir.instructions import Touch
@@ -24,12 +35,21 @@ _ROUTINES = {
 }
 
 
-def touch_operands(context: Context, name: str, actuals: Sequence[Actual]) -> None:
-    """Where an extent or a stride is unknown, a touch still claims the first element."""
+def touch_operands(context: Context, name: str, actuals: Sequence[Actual]) -> Expression | None:
+    """Gives the condition that the touches are all that the call does, or None if it is no routine of BLAS.
+
+    Where an extent or a stride is unknown, a touch still claims the first element.
+    """
     letters, arrays = _ROUTINES.get(name[1:], ("", {}))
     if name[0] not in "sdcz" or not letters or len(letters) != len(actuals):
-        return
-    scalars = {x: given.value(context).expression for x, given in zip(letters, actuals, strict=True) if x in "tumnk"}
+        return None
+    given = dict(zip(letters, actuals, strict=True))
+    places = {x: place for x in arrays if (place := given[x].place) and place.type.size and not place.is_blurred}
+    # A section with gaps is passed as a copy, and the strides are those of the copy.
+    is_in_place = {x: context.surely(unary("not", place.has_gaps)) for x, place in places.items()}
+    values = [(x, each.value(context)) for x, each in zip(letters, actuals, strict=True) if x not in arrays]
+    expressions.discard(context, *(value for letter, value in values if letter == "."))
+    scalars = {letter: value.expression for letter, value in values}
 
     def extent(spelling: str) -> Expression:
         if len(spelling) == 1:
@@ -41,14 +61,10 @@ def touch_operands(context: Context, name: str, actuals: Sequence[Actual]) -> No
 
     is_empty = any_of(binary("<=", scalars[each], ZERO) for each in "mnk" if each in scalars)
     with context.when(unary("not", context.surely(is_empty))):
-        for letter, extents in arrays.items():
-            array, step = actuals[letters.index(letter) :][:2]
-            if (place := array.place) and place.type.size and not place.is_blurred:
-                size = place.type.stride
-                *rows, count = map(extent, extents.split())
-                stride = multiply(unary("abs", step.value(context).expression), size)
-                # A section with gaps is passed as a copy, and the strides are those of the copy.
-                is_in_place = context.surely(unary("not", place.has_gaps))
-                shape = (*((each, size) for each in rows), (count, stride))
-                repeats = tuple((add(ONE, multiply(is_in_place, subtract(n, ONE))), by) for n, by in shape)
-                context.emit(Touch(context.location, place.address, size, letter.isupper(), place.text, repeats))
+        for letter, place in places.items():
+            size, step = place.type.stride, actuals[letters.index(letter) + 1].value(context).expression
+            *rows, count = map(extent, arrays[letter].split())
+            shape = (*((each, size) for each in rows), (count, multiply(unary("abs", step), size)))
+            repeats = tuple((add(ONE, multiply(is_in_place[letter], subtract(n, ONE))), by) for n, by in shape)
+            context.emit(Touch(context.location, place.address, size, letter.isupper(), place.text, repeats))
+    return product(is_in_place.values()) if len(places) == len(arrays) else ZERO

@@ -171,7 +171,10 @@ def _call_by_name(
         return expressions.of_default_kind(context, found)
     if not isinstance(entity, Provided | Generic) and (external := context.resolver.external(name, context.scope)):
         return _call_procedure(context, external, actuals)
-    blas.touch_operands(context, name, actuals)
+    if (is_complete := blas.touch_operands(context, name, actuals)) is not None:
+        with context.when(binary("==", is_complete, ZERO)):
+            _emit(context, FunctionName(_link_name(name)), None, actuals)
+        return Value(UNKNOWN, result_type)
     result = _emit(context, FunctionName(_link_name(name)), None, actuals)
     if name.startswith(MPI_PREFIXES):
         mpi_calls.report_success(context, actuals)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, ZERO, binary, integer
@@ -38,6 +38,7 @@ class Construct:
     default: int | None = None
     selector: Place | Value | None = None
     subject: str = ""  # the selector's text, or the name that stands for it
+    sides: list[tuple[Value | None, set[tuple[str, bool]]]] = field(default_factory=list)  # a mask, and its accesses
 
 
 class Context:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from rmacheck.frontends.fortran.lowering import loops
+from rmacheck.frontends.fortran.lowering import accesses, loops
 from rmacheck.frontends.fortran.lowering.actuals import Actual
 from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, add, multiply
 from rmacheck.frontends.fortran.lowering.context import Context
 from rmacheck.frontends.fortran.lowering.values import Place, Value
 from rmacheck.frontends.fortran.syntax.outline import Scope
 from rmacheck.ir.expressions import Expression
+from rmacheck.model.memory import Storage
 
 
 def call(
@@ -31,6 +32,7 @@ def call(
         else:
             call_once(context, interface, [replace(each, operand=_element(each.operand, indices)) for each in actuals])
 
+    actuals = [_in_memory(context, each) for each in actuals]
     visit(())
     if not interface.result:
         return Value()
@@ -43,6 +45,13 @@ def _has_known_elements(operand: Place | Value) -> bool:
         return operand.is_rank_known and not (operand.extents and operand.type.layout)
     is_optional = operand.symbol is not None and operand.symbol.has("optional")
     return not operand.dimensions or not (operand.is_blurred or is_optional or operand.type.is_polymorphic)
+
+
+def _in_memory(context: Context, actual: Actual) -> Actual:
+    value = actual.operand
+    if isinstance(value, Place) or not (value.items or value.table):
+        return actual
+    return replace(actual, operand=accesses.materialize(context, value, Storage.STACK))
 
 
 def _element(operand: Place | Value, indices: Sequence[Expression]) -> Place | Value:

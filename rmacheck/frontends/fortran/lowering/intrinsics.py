@@ -100,6 +100,11 @@ def read_arguments(context: Context, name: str, listed: Sequence[Argument]) -> l
             if name in _MASKED and (is_mask or name in ("pack", "merge")) and not masks_by_position:
                 masks_by_position[1], rest = masks.split(context, value, context.mask) if is_mask else (Value(),) * 2
                 masks_by_position.update({2: rest} if name == "merge" else {})
+    if name == "merge" and len(listed) == 3:
+        *sides, mask = sorted(actuals, key=lambda at: positions[at])
+        values = [actuals[at].value(context) for at in (*sides, mask)]
+        for at, value in zip(sides, masks.read_one_side(context, *values), strict=True):
+            actuals[at] = replace(actuals[at], operand=value)
     return [actuals[at] for at in range(len(listed))]
 
 

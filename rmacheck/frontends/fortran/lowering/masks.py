@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rmacheck.frontends.fortran.lowering import accesses, branches, expressions, intrinsics, tables
-from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, product
+from rmacheck.frontends.fortran.lowering.arithmetic import UNKNOWN, ZERO, product, unary
 from rmacheck.frontends.fortran.lowering.context import Construct, Context
 from rmacheck.frontends.fortran.lowering.inquiries import INQUIRIES
 from rmacheck.frontends.fortran.lowering.types import LOGICAL
 from rmacheck.frontends.fortran.lowering.values import Place, Value
 from rmacheck.frontends.fortran.syntax.expressions import Argument, Node, Operation, Reference, parse
-from rmacheck.ir.expressions import Constant, Expression
+from rmacheck.ir.expressions import Binary, Constant, Convert, Expression, Load, Unary
 from rmacheck.model.memory import Storage
 
 NOTHING = Value(ZERO, LOGICAL)
@@ -34,6 +34,16 @@ def elsewhere(context: Context, condition: Argument | None) -> None:
     construct.subject = condition.text if condition and not context.mask else ""
     if condition:
         context.mask, construct.selector = split(context, expressions.evaluate(context, condition.node), context.mask)
+    construct.sides.append((context.mask, set()))
+
+
+def completes_array(context: Context, place: Place, *, is_store: bool) -> bool:
+    """Note an access. It is one of all elements if every side of an outermost `where` makes it, whatever the masks."""
+    wheres = [each for each in context.constructs if each.keyword == "where"]
+    if len(wheres) != 1 or not (sides := wheres[0].sides) or sides[-1][0] is not context.mask or place.is_blurred:
+        return False
+    sides[-1][1].add((place.text, is_store))
+    return context.mask is wheres[0].selector and all((place.text, is_store) in made for _, made in sides)
 
 
 def may_choose_any(context: Context, array: Argument) -> bool:
@@ -65,6 +75,30 @@ def split(context: Context, condition: Value, within: Value | None) -> tuple[Val
     if within:
         chosen, others = (expressions.combined(context, "and", within, each) for each in (chosen, others))
     return chosen, others
+
+
+def read_one_side(context: Context, if_true: Value, if_false: Value, mask: Value) -> list[Value]:
+    """The operands of a scalar `merge`, whose loads have been made only where the mask chooses them."""
+    sides = [if_true, if_false]
+    if any(each.extents for each in (*sides, mask)):
+        return sides
+    for at, condition in enumerate((mask.expression, unary("not", mask.expression))):
+        if (unread := _without_accesses(sides[at].expression)) != sides[at].expression:
+            with context.when(condition):
+                expressions.discard(context, sides[at])
+            sides[at] = replace(sides[at], expression=unread)
+    return sides
+
+
+def _without_accesses(value: Expression) -> Expression:
+    match value:
+        case Load():
+            return Load(_without_accesses(value.address), value.type)
+        case Binary():
+            return replace(value, left=_without_accesses(value.left), right=_without_accesses(value.right))
+        case Unary() | Convert():
+            return replace(value, operand=_without_accesses(value.operand))
+    return value
 
 
 def access_chosen(context: Context, place: Place, *, is_store: bool) -> None:
