@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rmacheck.frontends.fortran.lowering.arithmetic import ONE, ZERO, binary, integer
@@ -38,6 +38,7 @@ class Construct:
     default: int | None = None
     selector: Place | Value | None = None
     subject: str = ""  # the selector's text, or the name that stands for it
+    sides: list[tuple[Value | None, set[tuple[str, bool]]]] = field(default_factory=list)  # a mask, and its accesses
 
 
 class Context:
@@ -54,6 +55,7 @@ class Context:
         self.bounds: dict[Symbol, tuple[Dimension, ...]] = {}  # those that were worked out on entry
         self.associations: ChainMap[str, Place | Value] = ChainMap()
         self.constructs: list[Construct] = []
+        self.mask: Value | None = None  # chooses the elements of arrays that are accessed
         self.exit = self.builder.new_block()
         self.way_back: Expression | None = None  # where the number of an alternate return is kept
         self.used_sites: set[Location] = set()
@@ -120,9 +122,13 @@ class Context:
         """True only if the condition is known to hold. What a compiler adds must not make the analysis guess."""
         return condition if integer(condition) is not None else self.call("fortran.surely", condition)
 
-    @property
-    def is_masked(self) -> bool:
-        return any(construct.keyword == "where" for construct in self.constructs)
+    @contextmanager
+    def masked(self, mask: Value | None) -> Iterator[None]:
+        outer, self.mask = self.mask, mask
+        try:
+            yield
+        finally:
+            self.mask = outer
 
     def is_absent(self, place: Place | None) -> Expression:
         """Whether the place is an optional argument that is known to be missing."""
