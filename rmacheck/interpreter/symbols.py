@@ -237,8 +237,14 @@ class Symbols:
         if isinstance(value, Affine):
             self.assumed.append((value, truth))
             if is_required:
-                self.required.add((value, truth))
+                self._require(value, truth)
             self._learn("!=" if truth else "==", value)
+
+    def _require(self, value: Affine, truth: bool) -> None:
+        self.required.add((value, truth))
+        if (symbol := sole_unknown(value)) and symbol.connective and truth == (symbol.connective[0] == "and"):
+            for part in (each for each in symbol.connective[1:] if isinstance(each, Affine)):
+                self._require(part, truth)
 
     def _holds(self, operator: str, difference: Number) -> bool | None:
         low, high = bounds(difference)

@@ -64,13 +64,22 @@ class Path:
         return sorted({-test.constant // test.terms[0][1] for test in simple})
 
     def limit(self, of: Input) -> int | None:
-        """The largest value that the program's own checks accept, if they name one."""
+        """The largest value that the program's own checks accept or cut it down to, if they name one."""
         checks = self._checks(of)
         for threshold in reversed(self.thresholds(of)):
             for value in (threshold, threshold - 1):
                 if _hold(checks, {of: value}) and not any(_hold(checks, {of: more}) for more in (value + 1, 2 * value)):
                     return value
-        return None
+        return max((value for value in self._clamps(of) if _hold(checks, {of: value})), default=None)
+
+    def _clamps(self, of: Input) -> Iterator[int]:
+        """As 8 is in `min(n, 8)` and in `if (n > 8) n = 8`."""
+        for each in behind((*self._inputs.shapes, *self._arguments), through_joins=True):
+            is_minimum = each.formula[:2] == ("opaque", "min")
+            choices = each.formula[2:] if is_minimum else each.candidates
+            if of in inputs_behind(choice for choice in choices if isinstance(choice, Affine)):
+                numbers = (choice for choice in choices if type(choice) is int)
+                yield from (number for number in numbers if is_minimum or number in self.thresholds(of))
 
     def _checks(self, of: Input) -> list[tuple[Affine, bool]]:
         return [fact for fact in self._facts[of] if fact in self._symbols.required]

@@ -54,7 +54,11 @@ def for_any_caller(judgement: Judgement, world: World, run: Run, known: Collecti
 def _is_up_to_caller(finding: Finding, usage: Usage, operations: list[Operation]) -> bool:
     own = [each for each in operations if each.site.location == finding.location]
     if finding.rule == "window-race":  # all ranks but one may have nothing to send
-        return finding.spans_ranks and len(finding.stacks) == 1 and not all(isinstance(each.target_count, int) for each in own)
+        return (
+            finding.spans_ranks
+            and len(finding.stacks) == 1
+            and not all(isinstance(each.target_count, int) for each in own)
+        )
     if finding.rule != "out-of-bounds":
         return False
     is_for_the_root = usage.has_one_user and any(each.target == each.rank for each in own)
