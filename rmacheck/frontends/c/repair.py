@@ -69,7 +69,7 @@ def _standard(name: str, namespace: str | None, after: str, tree: Tree) -> Itera
             yield f"using ::{name};", f"namespace std {{ using ::{name}; }}"
     elif namespace in (None, "std") and tree.is_cxx:
         if paragraph := _cxx_declarations().get(name):
-            yield paragraph, f"#include <cxx/algorithms.hpp>\nnamespace std {{\n{paragraph}\n}}"
+            yield paragraph, f"#include <cxx/text.hpp>\nnamespace std {{\n{paragraph}\n}}"
         # A real iterator leads the lookup into `std`, but ours may be a pointer.
         if not namespace and _TAKES_ITERATOR.match(after) and (paragraph or name in _algorithms()):
             yield f"using std::{name};", f"#include <cxx/algorithms.hpp>\nusing std::{name};"

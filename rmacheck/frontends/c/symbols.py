@@ -19,7 +19,7 @@ from rmacheck.frontends.c.syntax.classes import Classes, declarations_in
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node, Position
 from rmacheck.frontends.c.syntax.tree import Tree
-from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE
+from rmacheck.frontends.c.syntax.types import UNKNOWN_TYPE, CType
 from rmacheck.frontends.c.text import NAME, SourceText
 from rmacheck.frontends.sources import UnreadableError
 from rmacheck.ir.expressions import INT
@@ -67,6 +67,8 @@ class Symbols:
             for node in self.definitions:
                 if node.is_external:
                     (self.variable_name if node.kind == Kind.VARIABLE else self.function_name)(node)
+                    if node.template and node.kind in kinds.FUNCTIONS:  # for files that see only its declaration
+                        self._bodies[self._external_name(node)] = self._bodies[self.function_name(node)]
         return name in self._bodies or name in self._storage or name in self._variables
 
     def function(self, name: str) -> Function | None:
@@ -90,6 +92,10 @@ class Symbols:
                 self._bodies[name] = (_title(definition), definition, functions.emit_function)
             self._named[declaration] = name
         return self._named[declaration]
+
+    def method_name(self, method: Node, record: CType) -> str:
+        is_of_template = method.definition is None and method.parent is not record.declaration
+        return self._external_name(method, record.declaration) if is_of_template else self.function_name(method)
 
     def variable_name(self, declaration: Node) -> str:
         if declaration not in self._named:
@@ -169,12 +175,16 @@ class Symbols:
         return errors
 
     def _name(self, declaration: Node) -> str:
-        title = _title(declaration)
         if not declaration.is_external or (declaration.template and declaration.definition):
-            return self._names.give(
-                (self._token, declaration.cursor.declaration), f"{os.path.basename(self.tree.main.path)}:{title}"
-            )
-        signature = declaration.signature
+            title = f"{os.path.basename(self.tree.main.path)}:{_title(declaration)}"
+            return self._names.give((self._token, declaration.cursor.declaration), title)
+        return self._external_name(declaration)
+
+    def _external_name(self, declaration: Node, instance: Node | None = None) -> str:
+        title, signature, parent = _title(declaration), declaration.signature, instance or declaration.parent
+        written = declaration if instance else declaration.template
+        if parent and parent.template and written and written.kind in kinds.METHODS:
+            signature = f"{written.signature} #in {parent.signature}"  # a file may have no node for the instance's own
         # A library's model goes by the plain name, which a function of C++ must not take.
         is_overloadable = declaration.kind != Kind.VARIABLE and "#" in signature
         name = self._names.give(signature, f"{title}()" if is_overloadable else title)

@@ -1,4 +1,4 @@
-"""Matches the C++ exception in flight with its handlers."""
+"""Matches the C++ exception in flight with its handlers, and an object with the class of a `dynamic_cast`."""
 
 from __future__ import annotations
 
@@ -32,6 +32,13 @@ def is_beyond(rank: Rank, call: LibraryCall) -> Value:
     """Whether `at` is known to throw. An unknown index must not make the analysis guess."""
     index, count = map(settled, call.arguments)
     return int(isinstance(index, int) and isinstance(count, int) and not 0 <= index < count)
+
+
+@model("__rmacheck_is_other_class", does=Behaviour.READS)
+def is_other_class(rank: Rank, call: LibraryCall) -> Value:
+    """An object whose classes are not known is taken to be what the program expects."""
+    classes, wanted = call.arguments
+    return int(isinstance(classes, str) and wanted not in classes.splitlines())
 
 
 @model("__rmacheck_catch", does=Behaviour.READS)

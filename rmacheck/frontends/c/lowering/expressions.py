@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rmacheck.frontends.c import stand_ins
-from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements
+from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements, virtuals
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, convert, times, truth
 from rmacheck.frontends.c.lowering.bit_fields import forget_overlaid, narrowed
 from rmacheck.frontends.c.lowering.context import Context
@@ -158,6 +158,11 @@ def _name(context: Context, node: Node) -> Expression:
             return Unknown()
         if number is not None and (node.type.is_handle or node.tree.believed(int(min(number, 1e18))) is not None):
             return Constant(number)
+    elif declaration.kind == Kind.UNEXPOSED_DECLARATION and declaration not in context.variables:
+        # An instance of a variable template. Its arguments may stand for types that are missing.
+        is_doubted = not context.is_library and bool(node.tree.errors or node.tree.made_up_uses)
+        if not is_doubted and (number := node.constant) is not None:
+            return Constant(number)
     return _read(context, node) if places.is_place(node) else Unknown()
 
 
@@ -190,6 +195,8 @@ def _conversion(context: Context, node: Node) -> Expression:
     if wanted.is_record and (source.is_record or source.is_array) and source.unqualified is not wanted.unqualified:
         return _read(context, node)
     result = value(context, operand)
+    if node.kind == Kind.DYNAMIC_CAST and source.is_pointer and wanted.is_pointer and wanted.target.is_record:
+        return virtuals.cast_if_it_is(context, result, source.target, wanted.target)
     if source.is_pointer and wanted.is_pointer:
         return places.cast_address(context, result, source.target, wanted.target) if result != ZERO else result
     return convert(result, source, wanted)
@@ -200,6 +207,8 @@ def _unexposed(context: Context, node: Node) -> Expression:
         return _conversion(context, node)
     if recovery.is_member(node):
         return _read(context, node)
+    if [each.kind for each in node.operands] == [Kind.UNARY] and node.operands[0].operator == "!" and "!=" in node.text:
+        return value(context, node.operands[0])  # C++20 derives `!=` from `==`
     if len(node.operands) == 4 and node.operands[0].is_same(node.operands[1].bare) | node.operands[0].is_same(
         node.operands[1]
     ):

@@ -7,15 +7,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rmacheck.frontends.c.lowering import calls, expressions, lambdas, objects, places
-from rmacheck.frontends.c.lowering.arithmetic import ZERO, plus
+from rmacheck.frontends.c.lowering.arithmetic import ZERO, plus, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import is_union
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
-from rmacheck.ir.expressions import LONG, POINTER, Category, Constant, Expression, Type
-from rmacheck.ir.instructions import Store, Touch
+from rmacheck.ir.expressions import LONG, POINTER, Category, Constant, Expression, Load, Type
+from rmacheck.ir.instructions import Allocate, Store, Touch
+from rmacheck.model.memory import Storage
 
 _LISTS = (Kind.INITIALIZER_LIST, Kind.PARENTHESIZED_LIST)
 _BYTE = Type(Category.UNSIGNED, 1)
@@ -183,12 +184,42 @@ def _is_single(context: Context, ctype: CType) -> bool:
     return not ctype.fields or ctype.is_unknown or any(constructors)
 
 
+def _taker_of_list(context: Context, record: CType, items: list[Node]) -> Node | None:
+    """The constructor from an `initializer_list` of these, which C++ prefers to all others."""
+    for method in context.classes.methods(record.declaration) if items else ():
+        taken = method.type.parameters if method.kind == Kind.CONSTRUCTOR else []
+        is_list = len(taken) == 1 and taken[0].name.startswith("std::initializer_list<")
+        if is_list and all(_is_item(each, taken[0].template_arguments[0]) for each in items):
+            return method
+    return None
+
+
+def _is_item(node: Node, item: CType) -> bool:
+    if item.is_record:
+        return node.kind in _LISTS or node.type.unqualified is item.unqualified
+    return not (node.type.is_record or node.type.is_pointer or node.type.is_array or item.is_pointer)
+
+
+def _make_list(context: Context, ctype: CType, nodes: list[Node]) -> Expression:
+    """An `initializer_list`, as it is passed."""
+    item, count, first = ctype.template_arguments[0], Constant(len(nodes)), context.builder.new_temp()
+    context.emit(Allocate(context.location, first, times(count, context.size_of(item)), Storage.STACK))
+    for index, node in enumerate(nodes):
+        _initialize_part(context, _Part(places.step(context, first, Constant(index), item), item), node, "")
+    context.store(listed := context.declare("", ctype), first, POINTER)
+    context.store(plus(listed, POINTER.size), count, LONG)
+    return listed if ctype.is_object else Load(listed, ctype.ir)
+
+
 def _initialize_part(context: Context, part: _Part, node: Node, text: str) -> None:
     """libclang shows a list as it is written, so without the constructor that an item of class type goes through."""
     address, ctype, _ = part
     is_pair = len(node.operands) == 2 and ctype.unqualified.name.startswith("std::pair<")
     if not ctype.is_object or (node.kind in _LISTS and (is_pair or not _is_single(context, ctype))):
         initialize(context, address, ctype, node, text)
+    elif node.kind in _LISTS and (constructor := _taker_of_list(context, ctype, node.operands)):
+        listed = _make_list(context, constructor.type.parameters[0], node.operands)
+        context.builder.call(context.location, context.symbols.function_name(constructor), address, listed)
     elif node.type.unqualified is not ctype.unqualified or node.kind in _LISTS:
         objects.construct_from(context, address, ctype, node.operands if node.kind in _LISTS else [node])
     elif places.is_lvalue(node):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from rmacheck.frontends.c.lowering import initializers, objects, places
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.lowering.elements import element_of
@@ -15,6 +17,8 @@ from rmacheck.model.memory import Storage
 
 THIS = "this"
 
+_SUBSCRIPT = re.compile(r"\[[^][]*\]")
+
 
 def is_of_closure(function: Node) -> bool:
     return function.owner is not None and function.owner.name.startswith("(lambda at ")
@@ -26,21 +30,22 @@ def captured(context: Context, name: str) -> Expression:
 
 
 def capture(context: Context, closure: Expression, node: Node) -> None:
-    listed = ["".join(entry.split()) for entry in node.text[1:].partition("]")[0].split(",")]
+    listed = ["".join(entry.split()) for entry in _SUBSCRIPT.sub("", node.text[1:]).partition("]")[0].split(",")]
     inside = list(node.walk())
     declared = set(inside)
     used = (each.referenced for each in inside if each.kind in (Kind.NAME, Kind.CAPTURE))
-    for variable in dict.fromkeys(
-        each for each in used if each and each.kind in places.VARIABLES and each not in declared
-    ):
+    variables = dict.fromkeys(each for each in used if each and each.kind in places.VARIABLES and each not in declared)
+    # A capture with an initializer hides the variable of its name, which that initializer may use.
+    own = {each.name: each for each in variables if each.initializer and _is_within(each, node)}
+    for variable in (each for each in variables if own.get(each.name, each) is each):
         name, ctype = variable.name, variable.type
         if variable.kind == Kind.VARIABLE and places.has_static_storage(variable):
             continue
-        if variable.initializer and any(entry.lstrip("&").startswith(f"{name}=") for entry in listed):
+        if variable.initializer and name in own:
             address = _allocate(context, name, ctype)
             initializers.initialize(context, address, ctype, variable.initializer)
             address = Load(address, POINTER) if ctype.is_reference else address
-        elif (name in listed or ("=" in listed and f"&{name}" not in listed)) and not ctype.is_array:
+        elif (name in listed or ("=" in listed and f"&{name}" not in listed)) and (ctype.size or not ctype.is_array):
             ctype = ctype.target if ctype.is_reference else ctype
             objects.copy(
                 context, address := _allocate(context, name, ctype), places.variable(context, variable), ctype, "Copy"
@@ -49,10 +54,18 @@ def capture(context: Context, closure: Expression, node: Node) -> None:
             context.exposed.add(address := places.variable(context, variable))
         context.store(Member(closure, name, POINTER.size), address, POINTER)
     if context.this_type is not None:
-        context.store(Member(closure, THIS, POINTER.size), context.this, POINTER)
+        this = _allocate(context, "*this", context.this_type) if "*this" in listed else context.this
+        if "*this" in listed:
+            objects.copy(context, this, context.this, context.this_type, "Copy")
+        context.store(Member(closure, THIS, POINTER.size), this, POINTER)
     for body in map(context.symbols.function_name, call_operators(node.type.declaration)):
         context.symbols.lambdas.append(body)
         context.store(Member(closure, "operator()", POINTER.size), FunctionName(body), POINTER)  # for unseen code
+
+
+def _is_within(variable: Node, node: Node) -> bool:
+    at, start, end = variable.position, node.start, node.end
+    return bool(at and start and end and at.source is start.source and start.offset < at.offset < end.offset)
 
 
 def call_operators(closure: Node | None) -> list[Node]:

@@ -9,7 +9,7 @@ from rmacheck.frontends.c.lowering import calls, expressions, initializers, plac
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, plus, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.lowering.elements import element_of
-from rmacheck.frontends.c.syntax.classes import is_generated, is_union
+from rmacheck.frontends.c.syntax.classes import Base, is_generated, is_union
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
@@ -17,6 +17,7 @@ from rmacheck.ir.expressions import LONG, Binary, Constant, Expression, Load, Me
 from rmacheck.ir.instructions import Allocate, EndLife
 from rmacheck.model.memory import Death, Storage
 
+_IN_TYPE = re.compile(r"(?:[<,]|\]\s*\[|\bdecltype\s*\()\s*$")
 _NEW_ARRAY = re.compile(r"(?:::)?\s*new\b\s*(?:\([^()]*\))?[\w\s:<>,*]*\[")
 _ARRAY_LENGTH = "length of new[]"
 
@@ -28,6 +29,8 @@ def construct(context: Context, address: Expression, ctype: CType, node: Node) -
     if ctype.is_array:
         if ctype.innermost.is_object:
             _for_each(context, address, ctype, lambda item: construct(context, item, ctype.innermost, node))
+    elif _giver(context, ctype, constructor):
+        _construct_inherited(context, address, ctype, constructor, node)
     elif not is_generated(constructor):
         calls.call_function(context, node, constructor, [address], node.arguments)
     elif node.arguments:
@@ -38,6 +41,30 @@ def construct(context: Context, address: Expression, ctype: CType, node: Node) -
             initializers.zero(context, address, ctype)
         if ctype.is_object:
             construct_parts(context, address, ctype, {})
+
+
+def _giver(context: Context, record: CType, constructor: Node) -> Base | None:
+    """The base from which `using` has brought a constructor, which keeps the name of its own class."""
+    name = constructor.name.partition("<")[0]
+    if record.declaration is None or record.declaration.name == name:
+        return None
+    for base in context.classes.bases(record):
+        if (base.type.declaration and base.type.declaration.name == name) or _giver(context, base.type, constructor):
+            return base
+    return None
+
+
+def _construct_inherited(context: Context, address: Expression, record: CType, constructor: Node, node: Node) -> None:
+    """libclang does not show what such a constructor calls."""
+    if base := _giver(context, record, constructor):
+        _construct_inherited(context, places.base_address(address, base), base.type, constructor, node)
+        construct_parts(context, address, record, {}, made=base.type)
+        return
+    own = (each for each in context.classes.methods(record.declaration) if each.kind == Kind.CONSTRUCTOR)
+    if found := next((each for each in own if each.type.parameters == constructor.type.parameters), None):
+        calls.call_function(context, node, found, [address], node.arguments)
+    else:
+        calls.call_unseen(context, f"{record.unqualified.name}()", node.arguments, address)
 
 
 def construct_from(context: Context, address: Expression, ctype: CType, arguments: Sequence[Node]) -> None:
@@ -57,9 +84,11 @@ def construct_from(context: Context, address: Expression, ctype: CType, argument
         calls.call_unseen(context, f"{ctype.unqualified.name}()", arguments, address)
 
 
-def construct_parts(context: Context, address: Expression, record: CType, written: Mapping[Node | None, Node]) -> None:
-    """`written` has the initializers of a constructor, by the declaration of the field or base."""
-    for base in context.classes.bases(record):
+def construct_parts(
+    context: Context, address: Expression, record: CType, written: Mapping[Node | None, Node], made: CType | None = None
+) -> None:
+    """`written` has a constructor's initializers, by the declaration of the field or base. The base `made` is done."""
+    for base in (each for each in context.classes.bases(record) if each.type is not made):
         _construct_part(
             context, places.base_address(address, base), base.type, None, written.get(base.type.declaration)
         )
@@ -128,15 +157,29 @@ def is_empty(context: Context, ctype: CType) -> bool:
     return ctype.is_record and ctype.size == 1 and is_plain and not (ctype.fields or context.classes.bases(ctype))
 
 
+def _copy_items(context: Context, address: Expression, source: Expression, array: CType, flavor: str) -> None:
+    item = array.innermost
+    if not item.is_object:
+        context.builder.call(context.location, "memcpy", address, source, context.size_of(array))
+        return
+    with context.repeat(Binary("/", context.size_of(array), context.size_of(item))) as index:
+        copy(
+            context, places.step(context, address, index, item), places.step(context, source, index, item), item, flavor
+        )
+
+
 def _copy_parts(context: Context, address: Expression, source: Expression, ctype: CType, flavor: str) -> None:
     source = context.hold(source)
+    if ctype.is_array:
+        _copy_items(context, address, source, ctype, flavor)
+        return
     if not is_empty(context, ctype):
         context.store(address, Load(source, ctype.ir), ctype.ir)
     if ctype.is_object:
         for (part, part_type), (original, _) in zip(
             _parts(context, address, ctype), _parts(context, source, ctype), strict=True
         ):
-            if part_type.is_object:
+            if part_type.innermost.is_object:
                 copy(context, part, original, part_type, flavor)
         virtuals.install(context, address, ctype)
 
@@ -152,7 +195,7 @@ def destroy(context: Context, address: Expression, ctype: CType) -> None:
     if ctype.is_array:
         _for_each(context, address, ctype, lambda item: destroy(context, item, ctype.innermost))
     elif (destructor := context.classes.destructor(ctype)) is not None:
-        context.builder.call(context.location, context.symbols.function_name(destructor), address)
+        context.builder.call(context.location, context.symbols.method_name(destructor, ctype), address)
     else:
         destroy_parts(context, address, ctype)
 
@@ -180,7 +223,7 @@ def _for_each(context: Context, address: Expression, array: CType, act: Callable
 
 
 def new(context: Context, node: Node) -> Expression:
-    item, operands = node.type.target, list(node.operands)
+    item, operands = node.type.target, _operands_of_new(node)
     is_listed = bool(operands) and (
         operands[-1].type.innermost.unqualified is item.innermost.unqualified or not operands[-1].type.kind
     )
@@ -213,6 +256,14 @@ def new(context: Context, node: Node) -> Expression:
         for position, listed in enumerate(initializer.operands):
             initializers.initialize(context, places.step(context, address, Constant(position), item), item, listed)
     return address
+
+
+def _operands_of_new(node: Node) -> list[Node]:
+    """Without those that are part of the type, as 4 is in `new Block<4>` and in `new int[n][4]`."""
+    if node.start is None or not node.start.source.code.startswith(("new", "::"), node.start.offset):
+        return list(node.operands)  # in a macro, the text does not tell
+    code, start = node.start.source.code, node.start.offset
+    return [each for each in node.operands if not (each.start and _IN_TYPE.search(code, start, each.start.offset))]
 
 
 def _has_brackets(node: Node) -> bool:

@@ -151,9 +151,11 @@ def field_address(record: Expression, field: Node) -> Expression:
 
 def object_of(context: Context, member: Node) -> tuple[Expression, CType | None]:
     """The address and type of what stands before the dot or arrow, which may be an unwritten `this`."""
-    if not member.operands:
+    operands = member.operands
+    if "<" in member.text:  # a template's arguments are operands too, as in `get<1>` and `Base<2>::size`
+        operands = [each for each in operands if each.start == member.start]
+    if (base := next(iter(operands), None)) is None:
         return context.this, context.this_type
-    base = member.operands[0]
     if base.type.is_pointer:
         return expressions.value(context, base), base.type.target
     is_arrow = not base.type.is_record and member.text.removeprefix(base.text).lstrip().startswith("->")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from rmacheck.frontends.c.lowering import objects
+from collections.abc import Iterator
+
+from rmacheck.frontends.c.lowering import objects, places
 from rmacheck.frontends.c.lowering.arithmetic import plus
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.syntax.classes import Base
@@ -14,16 +16,16 @@ from rmacheck.ir.instructions import Call
 from rmacheck.ir.program import Variable
 
 _DESTRUCTOR = "virtual ~"
+_CLASSES = "virtual classes"
 
 
 def install(context: Context, address: Expression, record: CType) -> None:
     if not record.is_record or not context.classes.is_polymorphic(record):
         return
     functions = {
-        _key(each): (context.symbols.function_name(each), owner.offset)
+        key: (context.symbols.method_name(each, owner.type), owner.offset)
         for owner in _overriders(context, record)
-        for each in context.classes.methods(owner.type.declaration)
-        if each.kind != Kind.DESTRUCTOR and each.holds("CXXMethod_isVirtual")
+        for key, each in _virtual_methods(context, owner.type)
     }
     if has_virtual_destructor(context, record):
         functions[_DESTRUCTOR] = _destructor_name(context, record), 0
@@ -31,11 +33,32 @@ def install(context: Context, address: Expression, record: CType) -> None:
         0,
         *(base.offset for base in context.classes.ancestors(record) if context.classes.is_polymorphic(base.type)),
     }
+    names = (each.unqualified.name for each in (record, *(base.type for base in context.classes.ancestors(record))))
+    classes = Constant("\n".join(names))
     for offset in sorted(each for each in offsets if each is not None):
+        context.store(_slot(plus(address, offset), _CLASSES), classes, POINTER)
         for key, (function, start) in functions.items():
             slot = _slot(plus(address, offset), key)
             context.store(slot, FunctionName(function), POINTER)
             context.store(plus(slot, POINTER.size), Unknown() if start is None else Constant(offset - start), LONG)
+
+
+def _virtual_methods(context: Context, record: CType) -> Iterator[tuple[str, Node]]:
+    classes = context.classes
+    for method in classes.methods(record.declaration):
+        if method.kind != Kind.DESTRUCTOR and method.holds("CXXMethod_isVirtual"):
+            yield _key(method), method
+    for method in classes.defined_elsewhere(record):
+        if method.kind == Kind.METHOD:
+            # Its parameters may depend on the template's, and then only their number tells what it overrides.
+            inherited = (each for base in classes.ancestors(record) for each in classes.methods(base.type.declaration))
+            keys = [
+                _key(each)
+                for each in (*inherited, method)
+                if each.name == method.name and len(each.arguments) == len(method.arguments)
+                if each.holds("CXXMethod_isVirtual")
+            ]
+            yield from ((key, method) for key in ([_key(method)] if keys.count(_key(method)) > 1 else keys))
 
 
 def _overriders(context: Context, record: CType) -> list[Base]:
@@ -48,6 +71,16 @@ def _overriders(context: Context, record: CType) -> list[Base]:
 def look_up(context: Context, address: Expression, method: Node) -> tuple[Expression, Expression]:
     """The function to call, and its `this`."""
     return _load(context.hold(address), _key(method))
+
+
+def cast_if_it_is(context: Context, address: Expression, source: CType, wanted: CType) -> Expression:
+    """`dynamic_cast` of a pointer."""
+    address = context.hold(address)
+    context.store(result := context.scratch(POINTER), places.cast_address(context, address, source, wanted), POINTER)
+    classes, name = Load(_slot(address, _CLASSES), POINTER), Constant(wanted.unqualified.name)
+    with context.only_if(context.builder.call(context.location, "__rmacheck_is_other_class", classes, name)):
+        context.store(result, Constant(0), POINTER)
+    return Load(result, POINTER)
 
 
 def has_virtual_destructor(context: Context, record: CType) -> bool:
@@ -75,7 +108,7 @@ def _load(address: Expression, key: str) -> tuple[Expression, Expression]:
 
 def _destructor_name(context: Context, record: CType) -> str:
     if (written := context.classes.destructor(record)) is not None:
-        return context.symbols.function_name(written)
+        return context.symbols.method_name(written, record)
 
     def emit_body(inner: Context) -> None:
         inner.is_library = True

@@ -56,8 +56,15 @@ class Classes:
             ]
         return self._methods[record]
 
+    def defined_elsewhere(self, record: CType) -> list[Node]:
+        """The methods of an instance's template that another file defines. The instance has no node for them."""
+        if record.declaration is None or (pattern := _pattern(record.declaration)) is record.declaration:
+            return []
+        return [each for each in self.methods(pattern) if each.definition is None]
+
     def destructor(self, record: CType) -> Node | None:
-        return next((each for each in self.methods(record.declaration) if each.kind == Kind.DESTRUCTOR), None)
+        methods = (*self.methods(record.declaration), *self.defined_elsewhere(record))
+        return next((each for each in methods if each.kind == Kind.DESTRUCTOR), None)
 
     def constructor(self, record: CType, flavor: str) -> Node | None:
         """`flavor` is `Default`, `Copy` or `Move`."""

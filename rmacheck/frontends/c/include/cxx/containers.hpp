@@ -37,6 +37,7 @@ template <class T, size_t N> struct array {
     void swap(array &other) { std::swap(*this, other); }
 };
 template <class T, class... U> array(T, U...) -> array<T, 1 + sizeof...(U)>;
+template <class T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
 
 template <class T, size_t = ~0UL> struct span {
     span() : span(nullptr, 0) {}

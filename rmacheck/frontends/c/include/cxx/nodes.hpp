@@ -46,6 +46,7 @@ template <class K> long __key_of(const K &key) {
 }
 
 // It holds items T, of which `at` gives the V. A sequence has the kind 0 or less, and indices for keys.
+// From kind 5 on, keys may repeat.
 template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct __nodes {
     using key_type = K;
     using mapped_type = V;
@@ -72,18 +73,23 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
     __RMACHECK_REVERSIBLE
     T &front() const { return *begin(); }
     T &back() const { return end()[-1]; }
-    T &top() const { return back(); }
+    T &top() const { return Kind == 9 ? front() : back(); }
 
     iterator lower_bound(const K &key) const { return {__rmacheck_seek(ring_, part<0>(key), part<1>(key))}; }
     iterator upper_bound(const K &key) const {
         iterator found = lower_bound(key);
-        return found + has(found, key);
+        while (has(found, key)) ++found;
+        return found;
     }
+    pair<iterator, iterator> equal_range(const K &key) const { return {lower_bound(key), upper_bound(key)}; }
     iterator find(const K &key) const {
         iterator found = lower_bound(key);
         return !__rmacheck_is_whole(found.at) || has(found, key) ? found : end();
     }
-    size_t count(const K &key) const { return find(key).at != ring_; }
+    size_t count(const K &key) const {
+        if constexpr (Kind >= 5) return upper_bound(key) - lower_bound(key);
+        else return find(key).at != ring_;
+    }
     bool contains(const K &key) const { return find(key).at != ring_; }
     V &at(const K &key) const {
         if constexpr (Kind <= 0) return begin()[key];
@@ -130,13 +136,15 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
         return {next};
     }
     size_t erase(const K &key) {
-        iterator found = find(key);
-        if (!__rmacheck_is_whole(found.at) || found.at != ring_) erase(found);
-        return found.at != ring_;
+        size_t erased = count(key);
+        iterator found = lower_bound(key);
+        if (!__rmacheck_is_whole(found.at)) erase(found);
+        else while (has(found, key)) found = erase(found);
+        return erased;
     }
     void pop_front() { erase(begin()); }
     void pop_back() { erase(end() - 1); }
-    void pop() { erase(Kind == -3 ? end() - 1 : begin()); }
+    void pop() { erase(Kind == -3 || Kind == 8 ? end() - 1 : begin()); }
     void clear() {
         if (!__rmacheck_can_change(ring_, ring_)) __rmacheck_give_up(ring_, nullptr), ring_ = new_ring();
         else for (long left = ring_->key; left > 0; --left) pop_front();
@@ -157,7 +165,8 @@ private:
         if constexpr (Kind > 0) {
             const K *key = (const K *)&node->value;
             next = __rmacheck_seek(ring_, node->link.key = part<0>(*key), node->link.second_key = part<1>(*key));
-            if (has({next}, *key)) return delete node, pair<iterator, bool>({next}, false);
+            if constexpr (Kind >= 5) next = upper_bound(*key).at;
+            else if (has({next}, *key)) return delete node, pair<iterator, bool>({next}, false);
         } else if (__rmacheck_is_whole(ring_) && next == nullptr) next = ring_;
         if (!__rmacheck_can_change(ring_, next)) {
             ring_ = __rmacheck_give_up(ring_, &node->link);
@@ -175,9 +184,19 @@ template <class T, class...> using list = __nodes<0, size_t, T, T>;
 template <class T, class...> using deque = __nodes<-1, size_t, T, T>;
 template <class T, class...> using queue = __nodes<-2, size_t, T, T>;
 template <class T, class...> using stack = __nodes<-3, size_t, T, T>;
-template <class K, class C = void, class...> using set = __nodes<1, K, K, K, !__is_void(C)>;
+template <class C, template <class> class Order> constexpr bool __is_order = false;
+template <class K, template <class> class Order> constexpr bool __is_order<Order<K>, Order> = true;
+template <class K, class C = less<>, class...> using set = __nodes<1, K, K, K, !__is_order<C, less>>;
 template <class K, class = void, class E = void, class...> using unordered_set = __nodes<2, K, K, K, !__is_void(E)>;
-template <class K, class V, class C = void, class...> using map = __nodes<3, K, V, pair<const K, V>, !__is_void(C)>;
+template <class K, class V, class C = less<>, class...>
+using map = __nodes<3, K, V, pair<const K, V>, !__is_order<C, less>>;
 template <class K, class V, class = void, class E = void, class...>
 using unordered_map = __nodes<4, K, V, pair<const K, V>, !__is_void(E)>;
+template <class K, class C = less<>, class...> using multiset = __nodes<5, K, K, K, !__is_order<C, less>>;
+template <class K, class V, class C = less<>, class...>
+using multimap = __nodes<6, K, V, pair<const K, V>, !__is_order<C, less>>;
+template <class K, class V, class = void, class E = void, class...>
+using unordered_multimap = __nodes<7, K, V, pair<const K, V>, !__is_void(E)>;
+template <class T, class = void, class C = less<>>
+using priority_queue = __nodes<__is_order<C, greater> ? 9 : 8, T, T, T, !__is_order<C, less> && !__is_order<C, greater>>;
 }

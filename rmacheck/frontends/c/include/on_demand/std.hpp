@@ -20,6 +20,99 @@ template <class A, class B> constexpr auto lcm(A a, B b) {
     return multiple < 0 ? -multiple : multiple;
 }
 
+// tuple_size_v
+template <class A, class B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
+template <class T> constexpr size_t tuple_size_v = tuple_size<decay_t<T>>::value;
+
+// extent extent_v
+template <class T, unsigned I = 0> struct extent : integral_constant<size_t, __array_extent(T, I)> {};
+template <class T, unsigned I = 0> constexpr size_t extent_v = extent<T, I>::value;
+
+// integer_sequence index_sequence make_integer_sequence make_index_sequence index_sequence_for
+template <class T, T... I> struct integer_sequence { static constexpr size_t size() { return sizeof...(I); } };
+template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
+template <class T, T N> using make_integer_sequence = __make_integer_seq<integer_sequence, T, N>;
+template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>;
+template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T)>;
+
+// apply
+template <class F, class... A> decltype(auto) __apply(F &function, const tuple<> &, A &...items) { return function(items...); }
+template <class F, class T, class... A> requires requires(T whole) { whole.head; }
+decltype(auto) __apply(F &function, T &rest, A &...items) { return __apply(function, rest.tail, items..., rest.head); }
+template <class F, class T> requires requires(T whole) { whole.head; } decltype(auto) apply(F &&function, T &&whole) {
+    return std::__apply(function, whole);
+}
+template <class F, class T> requires requires(T whole) { whole.first; } decltype(auto) apply(F &&function, T &&whole) {
+    return function(whole.first, whole.second);
+}
+
+// from_chars from_chars_result errc
+enum class errc { invalid_argument = 22, result_out_of_range = 34 };
+struct from_chars_result { const char *ptr; errc ec; };
+template <class T> from_chars_result from_chars(const char *first, const char *last, T &number, int base = 10) {
+    if constexpr (__is_integral(T)) number = strtol(__rmacheck_substring(first, 0, last - first), nullptr, base);
+    else number = __rmacheck_any<T>();
+    return {__rmacheck_any<char *>(), errc()};
+}
+
+// variant monostate get_if holds_alternative visit
+struct monostate {};
+template <size_t I, class... T> struct __alternatives { static void choose(); };
+template <size_t I, class H, class... T> struct __alternatives<I, H, T...> : __alternatives<I + 1, T...> {
+    using __alternatives<I + 1, T...>::choose;
+    template <class U> requires requires(U &&value) { new H[1]{(U &&)value}; } // narrowing rules one out
+    static integral_constant<size_t, I> choose(H, U &&);
+};
+template <class U, class H, class... T> constexpr size_t __index_of = 1 + __index_of<U, T...>;
+template <class U, class... T> constexpr size_t __index_of<U, U, T...> = 0;
+template <class H, class... T> constexpr size_t __largest = sizeof(H) > __largest<T...> ? sizeof(H) : __largest<T...>;
+template <class H> constexpr size_t __largest<H> = sizeof(H);
+template <class... T> struct variant {
+    template <size_t I> using item = __type_pack_element<I, T...>;
+    variant() : index_(0) { new (bytes_) item<0>(); }
+    template <class U, size_t I = decltype(__alternatives<0, T...>::choose(declval<U>(), declval<U>()))::value>
+    variant(U &&value) : index_(I) { new (bytes_) item<I>(std::forward<U>(value)); }
+    variant(const variant &other) { take<const variant &>(other); }
+    variant(variant &&other) { take<variant &&>(other); }
+    ~variant() { destroy(); }
+    variant &operator=(variant other) { return destroy(), take<variant &&>(other), *this; }
+    template <class U, class... A> U &emplace(A &&...arguments) {
+        destroy(), index_ = __index_of<U, T...>;
+        return *new (bytes_) U(std::forward<A>(arguments)...);
+    }
+    size_t index() const { return index_; }
+    template <size_t I> item<I> &held() const {
+        if (index_ != I) throw exception();
+        return *(item<I> *)bytes_;
+    }
+    template <size_t I, class F> decltype(auto) pass_to(F &function) const {
+        if constexpr (I + 1 < sizeof...(T)) if (index_ != I) return pass_to<I + 1>(function);
+        return function(*(item<I> *)bytes_);
+    }
+private:
+    template <class From, size_t I = 0> void take(const variant &other) {
+        using Source = conditional_t<__is_same(From, variant &&), item<I> &&, const item<I> &>;
+        if (other.index_ == I) index_ = I, new (bytes_) item<I>((Source) * (item<I> *)other.bytes_);
+        else if constexpr (I + 1 < sizeof...(T)) take<From, I + 1>(other);
+    }
+    template <size_t I = 0> void destroy() {
+        using Item = item<I>;
+        if (index_ == I) ((Item *)bytes_)->~Item();
+        else if constexpr (I + 1 < sizeof...(T)) destroy<I + 1>();
+    }
+    char bytes_[__largest<T...>];
+    size_t index_;
+};
+template <size_t I, class V> requires requires(V whole) { whole.index(); } auto &get(V &&whole) { return whole.template held<I>(); }
+template <class U, class... T> U &get(const variant<T...> &whole) { return whole.template held<__index_of<U, T...>>(); }
+template <class U, class... T> bool holds_alternative(const variant<T...> &whole) { return whole.index() == __index_of<U, T...>; }
+template <class U, class... T> U *get_if(const variant<T...> *whole) {
+    return whole && std::holds_alternative<U>(*whole) ? &std::get<U>(*whole) : nullptr;
+}
+template <class F, class... T> decltype(auto) visit(F &&function, const variant<T...> &whole) {
+    return whole.template pass_to<0>(function);
+}
+
 // byte
 enum class byte : unsigned char {};
 
