@@ -8,6 +8,7 @@ from rmacheck.interpreter.contents import UNINITIALIZED_FILL, ZERO_FILL, Fill, f
 from rmacheck.interpreter.instructions import as_number
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
+from rmacheck.interpreter.unseen import call_unseen
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Value
 from rmacheck.ir.expressions import POINTER
 from rmacheck.model.memory import Death, Storage
@@ -184,18 +185,25 @@ def write_items(rank: Rank, call: LibraryCall) -> Value:
     return argument(rank, call, 2)
 
 
+def _is_posix(call: LibraryCall) -> bool:
+    """Whether a `read` or `write` is given a file, bytes and their count, unlike something else of that name."""
+    return len(call.arguments) == 3 + call.name.startswith("p") and isinstance(call.arguments[2], int | Affine)
+
+
 @model("write", "pwrite", does=Behaviour.READS)
 def write_bytes(rank: Rank, call: LibraryCall) -> Value:
-    if len(call.arguments) == 3 + (call.name == "pwrite") and isinstance(call.arguments[2], int | Affine):
-        touch(rank, call, 1, call.arguments[2], is_store=False)
-    else:  # something else of that name
+    if _is_posix(call):
+        touch(rank, call, 1, number(rank, call, 2), is_store=False)
+    else:
         rank.access_unseen(call.arguments, f"it is given to `{call.name}`", may_store=False)
     return rank.symbols.fresh()
 
 
-@model("pread", "__rmacheck_overwrite", does=Behaviour.WRITES)
+@model("read", "pread", "__rmacheck_overwrite", does=Behaviour.WRITES)
 def read_bytes(rank: Rank, call: LibraryCall) -> Value:
-    index = int(call.name == "pread")
+    if call.name == "read" and not _is_posix(call):
+        return call_unseen(rank, call.arguments, "it is given to `read`", call.read_only, may_communicate=False)
+    index = int(call.name.endswith("read"))
     if (at := touch(rank, call, index, size := number(rank, call, index + 1), is_store=True)) is not None:
         rank.heap.forget(at, size, spare_references=True)
     return rank.symbols.fresh()

@@ -14,7 +14,7 @@ from rmacheck.interpreter.library import reading
 from rmacheck.interpreter.library.c_memory import argument, new_block, number, touch
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
-from rmacheck.interpreter.symbols import may_be_shared, sole_unknown
+from rmacheck.interpreter.symbols import is_forgotten, may_be_shared, sole_unknown
 from rmacheck.interpreter.values import Pointer, Value
 from rmacheck.ir.expressions import POINTER
 from rmacheck.model.numbers import Affine, Number
@@ -94,7 +94,15 @@ def change_directory(rank: Rank, call: LibraryCall) -> Value:
 def read_line(rank: Rank, call: LibraryCall) -> Value:
     line = reading.next_item(rank, argument(rank, call, 2))
     _write(rank, call, line, number(rank, call, 1))
-    return rank.symbols.derived((call.name, line))
+    return reading.has_more(rank, line)
+
+
+@model("__rmacheck_is_good", does=Behaviour.READS)
+def is_good(rank: Rank, call: LibraryCall) -> Value:
+    source, is_file = call.arguments
+    if is_file != 1 and (isinstance(source, str) or is_forgotten(source)):  # the program's own text is no input
+        return rank.symbols.forgotten()
+    return reading.has_more(rank, reading.move(rank, source, call.name))
 
 
 @model("__rmacheck_next_text", does=Behaviour.READS)
@@ -146,7 +154,31 @@ def snapshot(rank: Rank, call: LibraryCall) -> Value:
     if isinstance(held := call.arguments[0], Pointer):
         _read(rank, call, 0)
         held = _content(held)
+    elif isinstance(held, Affine) and held in rank.state_of(_Sizes):  # the text may end before the string does
+        return _result(rank, call, 1)
     return rank.symbols.fresh(1) if isinstance(held, Pointer) else held
+
+
+class _Sizes(dict[Value, Value]):
+    """Of the strings whose characters are not known. No store to these changes it."""
+
+
+@model("__rmacheck_text_of_size", does=Behaviour.READS)
+def text_of_size(rank: Rank, call: LibraryCall) -> Value:
+    rank.state_of(_Sizes)[text := rank.symbols.fresh(1)] = call.arguments[0]
+    return text
+
+
+@model("__rmacheck_size", does=Behaviour.READS)
+def size_of_string(rank: Rank, call: LibraryCall) -> Value:
+    return _string_size(rank, call.arguments[0])
+
+
+def _string_size(rank: Rank, text: Value) -> Value:
+    if isinstance(text, str):
+        return _size(text) - 1
+    known = rank.state_of(_Sizes).get(text) if isinstance(text, Affine) else None
+    return _result(rank, LibraryCall("strlen", [text], ()), 0) if known is None else known
 
 
 class _Owners(dict[Value, int]):
@@ -157,11 +189,14 @@ class _Owners(dict[Value, int]):
 def make_writable(rank: Rank, call: LibraryCall) -> Value:
     """Characters of one string's own, which its copies do not share."""
     text, owner = call.arguments
+    size = _string_size(rank, text)
     if (symbol := sole_unknown(text)) and symbol.formula[:1] == (call.name,):
         text = symbol.sources[0]
     owners = rank.state_of(_Owners)
     origin = text if isinstance(text, Affine) else rank.symbols.fresh(1)
-    return rank.symbols.derived((call.name, origin, owners.setdefault(owner, len(owners))), 1)
+    characters = rank.symbols.derived((call.name, origin, owners.setdefault(owner, len(owners))), 1)
+    rank.state_of(_Sizes)[characters] = size
+    return characters
 
 
 @model("__rmacheck_substring", does=Behaviour.READS)

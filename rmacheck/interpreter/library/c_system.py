@@ -46,7 +46,7 @@ _HARMLESS = """access atexit clock close difftime drand48 fclose feof ferror ffl
 getchar getpid lrand48 mrand48 open pause perror prefetch putc putchar putenv remove sched_yield setbuf setenv
 setvbuf signal sleep srand srand48 srandom system unlink usleep va_end vfprintf vprintf"""
 _WRITING = """? clock_gettime frexp fstat getcwd gethostname getline getrusage gettimeofday localtime modf
-nanosleep rand_r read stat strftime strtod strtof strtok strtok_r time va_copy va_start vsnprintf vsprintf"""
+nanosleep rand_r stat strftime strtod strtof strtok strtok_r time va_copy va_start vsnprintf vsprintf"""
 _HARMLESS_ON_DEVICES = "DeviceSynchronize GetErrorString SetDevice"
 _WRITING_ON_DEVICES = """GetDevice GetDeviceCount GetDeviceProperties Memcpy Memcpy2D Memcpy2DAsync Memcpy3D MemcpyAsync
 MemcpyDtoH MemcpyFromSymbol MemcpyHtoD MemcpyPeer MemcpyToSymbol Memset Memset2D MemsetAsync"""

@@ -75,6 +75,12 @@ def next_item(rank: Rank, source: Value) -> Value:
     return item
 
 
+def has_more(rank: Rank, place: Value) -> Value:
+    """A loop over a file's lines may set options, as one over the arguments does. But no file is empty by default."""
+    more = rank.symbols.derived(("has more", place))
+    return rank.world.inputs.or_default(more, more)
+
+
 def as_input(rank: Rank, item: Value, place: Value | None, name: str = "", default: Value | None = None) -> Value:
     """A number that is tried for an input is one on all ranks, so a rank that reads elsewhere must not get it."""
     path, counts = tuple(rank.frame.path()), rank.state_of(_Counts)

@@ -6,9 +6,10 @@ const char *__rmacheck_concatenate(const char *, const char *);
 const char *__rmacheck_substring(const char *, size_t start, size_t count);
 size_t __rmacheck_find(const char *, const char *part, size_t start, bool is_backward);
 char *__rmacheck_writable(const char *, const void *owner);
-const char *__rmacheck_snapshot(const char *);
+const char *__rmacheck_snapshot(const char *), *__rmacheck_text_of_size(size_t);
+size_t __rmacheck_size(const char *);
 const char *__rmacheck_decimal(long), *__rmacheck_next_text(const char *source, long distance);
-long __rmacheck_read_integer(const char *source);
+long __rmacheck_read_integer(const char *source), __rmacheck_is_good(const char *source, bool is_file);
 void __rmacheck_overwrite(void *, size_t);
 
 namespace std {
@@ -26,7 +27,10 @@ struct string {
         other.text_ = __rmacheck_any<char *>();
         return *this;
     }
-    template <class A, class B> string(A, B) : text_(__rmacheck_any<char *>()) {}
+    template <class A, class B> string(A first, B second) : text_(__rmacheck_any<char *>()) {
+        if constexpr (__is_integral(A)) resize(first);
+        else if constexpr (__is_pointer(A) && __is_integral(B)) resize(second);
+    }
     const char *c_str() const { return text_; }
     const char *data() const { return text_; }
     const char *begin() const { return text_; }
@@ -36,9 +40,9 @@ struct string {
     char *begin() { return data(); }
     char *end() { return data() + size(); }
     char &operator[](size_t index) { return data()[index]; }
-    size_t size() const { return strlen(text_); }
-    size_t length() const { return strlen(text_); }
-    bool empty() const { return strlen(text_) == 0; }
+    size_t size() const { return __rmacheck_size(text_); }
+    size_t length() const { return __rmacheck_size(text_); }
+    bool empty() const { return __rmacheck_size(text_) == 0; }
     int compare(const string &other) const { return strcmp(text_, other.text_); }
     friend bool operator==(const string &left, const string &right) { return left.compare(right) == 0; }
     friend bool operator!=(const string &left, const string &right) { return left.compare(right) != 0; }
@@ -58,7 +62,8 @@ struct string {
     size_t rfind(const char *part, size_t start = npos) const { return __rmacheck_find(text_, part, start, true); }
     bool starts_with(const string &part) const { return rfind(part.text_, 0) == 0; }
     string substr(size_t start = 0, size_t count = npos) const { return __rmacheck_substring(text_, start, count); }
-    void clear(), reserve(size_t), resize(size_t, char = 0), push_back(char);
+    void resize(size_t count, char = 0) { text_ = __rmacheck_text_of_size(count); }
+    void clear(), reserve(size_t), push_back(char);
 
 private:
     const char *text_;
@@ -94,18 +99,22 @@ using streamsize = long;
 struct iostream : ios {
     explicit iostream(const string &source = "", int = 0) : source_(source.c_str()) {}
     void open(const string &source, int = 0) { source_ = source.c_str(); }
+    explicit operator bool() const { return __rmacheck_is_good(source_, is_file_); }
     iostream &flush();
     iostream &seekg(long offset, int = 0) { return __rmacheck_next_text(source_, offset), *this; }
     iostream &ignore(long count = 1, int = 0) { return seekg(count); }
     iostream &write(const char *bytes, long count) { return __rmacheck_read(bytes, count), *this; }
     iostream &read(char *bytes, long count) { return __rmacheck_overwrite(bytes, count), seekg(count); }
     const char *source_; // a file's name, or the text itself
+    bool is_file_ = false;
+};
+struct ifstream : iostream {
+    explicit ifstream(const string &name = "", int = 0) : iostream(name) { is_file_ = true; }
 };
 using ostream = iostream;
 using istream = iostream;
 using fstream = iostream;
 using ofstream = iostream;
-using ifstream = iostream;
 using stringstream = iostream;
 using ostringstream = iostream;
 using istringstream = iostream;
