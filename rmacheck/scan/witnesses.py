@@ -107,6 +107,18 @@ class Witnesses:
             for finding in list(self._general(exploration, like, trial)):
                 self._found.add(finding.location)
                 yield finding
+        for exploration, like, _ in rounds[0] if self.coverage.places else ():
+            self._doubt_at_extremes(exploration, like)
+
+    def _doubt_at_extremes(self, exploration: Exploration, like: Attempt) -> None:
+        """Two rounds of large and equal numbers must not decide what small or unequal ones make a fault."""
+        shaping = _shaping(like)
+        trials = [self._try(exploration, like, [exploration.size or _SMALL])] if shaping else []
+        for each in (shaping[0], shaping[-1]) if len(shaping) > 1 else ():
+            trials.append(self._try(exploration, like, [_USUAL], {each: 2 * _USUAL}))
+        for trial in filter(None, trials):
+            for suspect in () if trial.attempt.names_missing_rank else self._news(trial.attempt):
+                self._doubt(suspect, trial.given(shaping))
 
     def _try(
         self, exploration: Exploration, like: Attempt, numbers: Sequence[int], own: Mapping[Input, int] | None = None

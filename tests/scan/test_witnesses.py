@@ -101,6 +101,12 @@ CORRECT = {
 }
 UNDECIDED = {
     "fault with odd numbers only": (READ, fenced(put("(n + 1) / 2 * 2 - 1")), "n = 1001"),
+    "fault with small numbers only": (READ, fenced(put("7")), "n = 2"),
+    "fault with unequal numbers only": (
+        "int nx = atoi(argv[1]), ny = atoi(argv[2]), n = nx * ny;",
+        fenced(put("nx * nx - 1")),
+        "nx = 48, ny = 24",
+    ),
     "displacement of its own": ("int n = 64, slot = atoi(argv[1]);", fenced(put("slot")), "input"),
     "grid that has to match the ranks": (
         "int px = atoi(argv[1]), py = atoi(argv[2]), n = px + py;",

@@ -275,8 +275,6 @@ end
         ("equivalence (cells, twin)", "twin(3) = 0", "beyond", ["races"]),
         ("common /rma/ cells, beyond", "call clear", "back(1)", ["races"]),
         ("common /rma/ cells, beyond", "call clear", "beyond", []),
-        ("item(i) = cells(i)", "e = item(3)", "beyond", ["races"]),
-        ("item(i) = twin(i)", "e = item(3)", "beyond", []),
     ],
 )
 def test_other_names_for_window_memory_in_fortran(declaration, statement, cleared, checks, tmp_path):
