@@ -16,6 +16,7 @@ from rmacheck.scan.verdicts import clears, weigh
 from rmacheck.scan.world_sizes import across_sizes
 
 _OF_SIZES = frozenset({"out-of-bounds", "window-size"})
+_OF_UNWINDING = frozenset({"buffer-expired", "epoch-not-closed", "sync-conflict"})
 _MOST_SHAPING = 6  # inputs
 _MOST_PATHS = 8
 _USUAL = 24  # most numbers of ranks divide it, and loops over it are short
@@ -90,6 +91,17 @@ class Witnesses:
             for suspect in self._news(trial.attempt, _OF_SIZES):
                 if finding := weigh(trial.exploration, trial.attempt, suspect):
                     yield replace(finding, given=trial.given(list(limits)))
+            for each in limits:
+                yield from self._past_limit(trial, each)
+
+    def _past_limit(self, at_limit: Trial, of: Input) -> Iterator[Finding]:
+        """A check may throw to a handler that lets the program go on."""
+        values = {**at_limit.values, of: at_limit.values[of] + 1}
+        exploration = at_limit.exploration.with_inputs(dict.fromkeys(of.readings, values[of]))
+        if (attempt := exploration.attempt(at_limit.attempt.choices)) and attempt.is_whole and not attempt.has_failed:
+            for suspect in self._news(attempt, _OF_UNWINDING):
+                if finding := weigh(exploration, attempt, suspect):
+                    yield replace(finding, given=Trial(exploration, attempt, values).given([of]))
 
     def _with_numbers(self) -> Iterator[Finding]:
         """With numbers for the inputs that shape its windows: round ones at the first world size, then odd ones."""
@@ -165,7 +177,8 @@ class Witnesses:
     def _is_cleared(self, suspect: Finding, trial: Trial) -> bool:
         """By other numbers on the same path."""
         judged = (each.attempt for each in self._trials if each.attempt.coverage.places)
-        same = (each for each in judged if each.choices == trial.attempt.choices)
+        fitting = (each for each in judged if not _has_overflowed(each) or _has_overflowed(trial.attempt))
+        same = (each for each in fitting if each.choices == trial.attempt.choices)
         return any(clears(each, suspect, must_be_whole=trial.attempt.is_whole) for each in same)
 
     def _other_numbers(self, exploration: Exploration, like: Attempt) -> Iterator[Trial | None]:
@@ -223,6 +236,11 @@ def _shows_if_uneven(suspect: Finding, trial: Trial) -> bool:
     uneven = [{each: _USUAL} for each in roots] + [{FIRST_RANK: 1, OTHER_RANKS: 0}] * (suspect.rule not in _OF_SIZES)
     others = (exploration.with_inputs(each).attempt(attempt.choices) for each in uneven)
     return all(each and (each.has_failed or each.shows(suspect)) for each in others)
+
+
+def _has_overflowed(attempt: Attempt) -> bool:
+    """Numbers that are too large for the program say nothing about its other faults."""
+    return any(each.rule == "window-size" for each in attempt.findings.values())
 
 
 def _shaping(attempt: Attempt) -> list[Input]:
