@@ -248,12 +248,19 @@ def parse_integer(rank: Rank, call: LibraryCall) -> Value:
     if not is_plain and (end := rank.heap.pointer(argument(rank, call, 1))) is not None:
         rank.heap.forget(end, POINTER.size)
     if text is None:
-        item = _result(rank, LibraryCall("atoi", call.arguments[:1], ()))
+        item = _result(rank, LibraryCall("atoi", (*call.arguments[:1], *_option_read(rank, call)), ()))
         return reading.as_input(rank, item, _origin(rank, _content(argument(rank, call, 0))), call.text(0))
     digits = _LEADING_INTEGER.match(text)  # the program's own text is no input
     if digits and (base == 10 or (base == 0 and not digits[0].lstrip().lstrip("-+").startswith("0"))):
         return int(digits[0])
     return rank.symbols.forgotten()
+
+
+def _option_read(rank: Rank, call: LibraryCall) -> list[Value]:
+    """The cases of a `switch` on getopt's result run at once, and `optarg` is another option's text in each."""
+    doubt, optarg = rank.heap.doubt, rank.globals.get("optarg")
+    is_option = optarg is not None and argument(rank, call, 0) in optarg.contents.values()
+    return [rank.symbols.named(("case", doubt.place))] if is_option and doubt else []
 
 
 @model("__rmacheck_read_integer", does=Behaviour.READS)
