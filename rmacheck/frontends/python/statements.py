@@ -79,7 +79,7 @@ def lower_deferred(context: Context, name: str, statement: ast.stmt) -> Function
     else:
         _block(context, [statement])
         if not isinstance(statement, Definition) or heading_of(statement):
-            context.intrinsic("backdate", context.address_of(name))
+            context.intrinsic("defined", context.address_of(name))
     return context.builder.finish(context.location, is_library=True)
 
 

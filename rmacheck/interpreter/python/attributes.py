@@ -21,6 +21,7 @@ from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
+    Collection,
     Descriptor,
     External,
     Function,
@@ -143,12 +144,20 @@ def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | Non
         return (yield from calls.apply(py, fallback, name)) if fallback and not instance.is_open else None
     if instance.is_open and not isinstance(found, Function | Wrapper | Descriptor | Class):
         return None  # the class's value may be just a default
+    if py.mode == "life" and _is_placeholder(found):
+        return None  # the caller may use a subclass that sets it
     if isinstance(found, Instance) and found.cls.find("__get__"):
         return None
     value = yield from _bound(py, found, instance, instance.cls)
     if isinstance(found, Descriptor) and found.kind == "cached_property":
         instance.attributes[name] = value
     return value
+
+
+def _is_placeholder(value: Value) -> bool:
+    if isinstance(value, Collection):
+        return value.kind == "tuple" and value.truth() is False
+    return type(value) is int and value == 0
 
 
 def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:

@@ -33,20 +33,34 @@ def import_module(py: Python, key: str) -> Steps[Module]:
             yield from rank.call(code, [])
         finally:
             py.heap.doubt, rank.summary = doubt, summary
+        places = [Pointer(block) for block in islice(rank.globals.values(), known, None)]
         if doubt is not None:
-            _backdate(py, *map(Pointer, islice(rank.globals.values(), known, None)))
+            _backdate(py, *places)
+        _leave_to_caller(py, *places)
     return module
 
 
-@intrinsic("backdate")
-def _backdate(py: Python, *places: Pointer) -> Value:
+@intrinsic("defined")
+def _defined(py: Python, place: Pointer) -> Value:
+    _backdate(py, place)
+    _leave_to_caller(py, place)
+    return 0
+
+
+def _leave_to_caller(py: Python, *places: Pointer) -> None:
+    """Python has no declarations, so a library's public 0 may only stand in for what each rank's caller sets."""
+    for place in places if py.mode == "life" else ():
+        if type(value := _read(py, place)) is int and value == 0 and not place.block.name.startswith("_"):
+            py.heap.store(place, _REFERENCE_SIZE, py.symbols.forgotten("what a caller sets"))
+
+
+def _backdate(py: Python, *places: Pointer) -> None:
     """What was made at its first use is older than any code that is in doubt."""
     for value in py.heap.reach(places):
         if isinstance(value, Collection | Dictionary | Namespace):
             value.born = 0
         elif isinstance(value, Pointer):
             value.block.born = 0
-    return 0
 
 
 @intrinsic("original")
