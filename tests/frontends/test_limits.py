@@ -61,9 +61,9 @@ LIMITS = {
     **{
         f"f90 {words}": (FORTRAN % (statement % "got", ""), FORTRAN % (statement % "other", ""), words)
         for words, statement in {
-            "`where`": "where (other > 0) %s = 0",
+            "a mask chooses": "where (other > 0) %s = 0",
             "a mask": "total = sum(%s, mask=other > 0)",
-            "vector subscript": "total = sum(%s([1, 3]))",
+            "vector subscript": "read *, total; total = sum(%s([total, total]))",
         }.items()
     },
 }
