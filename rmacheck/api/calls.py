@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from rmacheck.api.dialects.known import DIALECTS, WITH_OWN_NAMES
-from rmacheck.api.signature import CallSpec
+from rmacheck.api.signature import CallSpec, Kind
 
 
 class _Calls(Mapping[str, CallSpec]):
@@ -36,3 +36,7 @@ BRACKETS = {
     "Win_start": "Win_complete",
     "Win_post": "Win_wait",
 }
+
+
+def creates_window(calls: Iterable[str]) -> bool:
+    return any(CALLS[name].kind is Kind.WINDOW_CREATE for name in calls)

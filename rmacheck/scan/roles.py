@@ -36,8 +36,9 @@ def for_any_caller(judgement: Judgement, world: World, run: Run, known: Collecti
     usage = world.inputs.usage
     if not (world.is_client or usage.is_life):
         return judgement
-    operations = [event for stream in run.streams for event in stream.events if isinstance(event, Operation)]
-    if _lacks_an_owner(run, operations) or _needs_another_user(usage, run):
+    events = [event for stream in run.streams for event in stream.events]
+    operations = [event for event in events if isinstance(event, Operation)]
+    if _lacks_an_owner(events, operations) or _needs_another_user(usage, run):
         return Judgement([], Coverage())
     kept = [each for each in judgement.findings if not _is_up_to_caller(each, usage, operations)]
     if world.is_client:
@@ -87,9 +88,8 @@ def _needs_other_ranks(event: Event) -> bool:
     return is_active or isinstance(event, Collective | Send | Receive | UnseenCommunication | WindowCreate | WindowFree)
 
 
-def _lacks_an_owner(run: Run, operations: list[Operation]) -> bool:
+def _lacks_an_owner(events: list[Event], operations: list[Operation]) -> bool:
     """Whether a window in use is empty on all ranks. Those with its memory must be calling another function."""
-    events = [event for stream in run.streams for event in stream.events]
     creations = [each for each in events if isinstance(each, WindowCreate) and each.window.flavor is not Flavor.DYNAMIC]
     empty = {each.window.id for each in creations} - {each.window.id for each in creations if each.size != 0}
     is_shared = any(each.window.flavor is Flavor.SHARED and each.window.id in empty for each in creations)

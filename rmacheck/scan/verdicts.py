@@ -62,16 +62,7 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     def is_cleared_by(attempt: Attempt) -> bool:
         return clears(attempt, finding, must_be_whole=witness.is_whole)
 
-    if witness.inputs.has_left_out_arguments and finding.rule in ("out-of-bounds", "window-race"):
-        other = exploration.with_inputs({ALL_ARGUMENTS: 1})
-        other.explore(is_repeat=True)
-        shown = next((each for each in other.attempts if key_of(finding) in each.findings), None)
-        if not (shown and weigh(other, shown, shown.findings[key_of(finding)])):
-            return None
-    is_overrun = finding.rule == "out-of-bounds" and any(at == finding.location for _, at in witness.coverage.places)
-    callers = [each for each in guesses if exploration.task.is_client or (is_overrun and each.is_up_to_caller)]
-    if is_overrun:  # what comes after the creation does not change the window's size
-        callers = [each for each in callers if each.positions[each.rank] <= witness.last_creations.get(each.rank, 0)]
+    callers = _of_made_up_caller(exploration, witness, finding, guesses)
     if not _holds_for_any_caller(exploration, witness, finding, callers):
         return None
     if exploration.task.is_client and all(x in callers or (x.ends_loop and not x.is_blind) for x in guesses):
@@ -119,10 +110,28 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
     return replace(finding, severity=Severity.WARNING, related=(*finding.related, assumption))
 
 
+def _of_made_up_caller(
+    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
+) -> list[Guess]:
+    """The guesses that a real caller's arguments would settle."""
+    is_client = exploration.task.is_client
+    if finding.rule != "out-of-bounds" or all(at != finding.location for _, at in witness.coverage.places):
+        return list(guesses) if is_client else []
+    # What comes after the creation does not change the window's size.
+    early = (each for each in guesses if each.positions[each.rank] <= witness.last_creations.get(each.rank, 0))
+    return [each for each in early if is_client or each.is_up_to_caller]
+
+
 def _holds_for_any_caller(
     exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
 ) -> bool:
     """A made-up one may break the rules for the arguments. But all ranks do have to meet in a creation."""
+    if witness.inputs.has_left_out_arguments and finding.rule in ("out-of-bounds", "window-race"):
+        with_all = exploration.with_inputs({ALL_ARGUMENTS: 1})
+        with_all.explore(is_repeat=True)
+        shown = next((each for each in with_all.attempts if key_of(finding) in each.findings), None)
+        if not (shown and weigh(with_all, shown, shown.findings[key_of(finding)])):
+            return False
     needed = _needed(exploration, witness, finding, guesses)
     return all(other and not other.creations and _must_agree(exploration, witness, x) for x, other in needed.items())
 

@@ -8,8 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from rmacheck.analysis.calls import CallGraph
-from rmacheck.api.calls import CALLS
-from rmacheck.api.signature import Kind as CallKind
+from rmacheck.api.calls import creates_window
 from rmacheck.frontends.c.lowering.context import Context
 from rmacheck.frontends.c.symbols import Symbols
 from rmacheck.frontends.c.syntax.nodes import Node
@@ -40,7 +39,7 @@ def structs(
     for function, node in functions.items():
         if node.owner is None and node.template is None and len(subjects := list(_subjects(node))) == 1:
             calls = frozenset(graph.rma_calls(function, range(len(function.blocks))))
-            creates = any(CALLS[name].kind is CallKind.WINDOW_CREATE for name in calls)
+            creates = creates_window(calls)
             is_given = subjects[0].place != _RESULT
             is_constructor = creates and function not in helpers and (subjects[0].pointers or not is_given)
             role = Role.CONSTRUCTOR if is_constructor else Role.PUBLIC if is_given and not creates else Role.PRIVATE

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from rmacheck.frontends.python.context import Context, Handlers
 from rmacheck.frontends.python.syntax import last_name
+from rmacheck.ir.awaiting import EVERY_ERROR
 from rmacheck.ir.expressions import Constant, Expression
 
 _LOOKUP = frozenset({"KeyError", "IndexError", "LookupError"})
@@ -24,11 +25,10 @@ _OF_CALLS = {
 }
 _ALL = _DIVISION.union(*_OF_CALLS.values())
 _AWAITABLE = _ALL | {"AttributeError", "NotImplementedError", "TypeError"}
-_AHEAD = "*"  # what a generator that is run at once awaits
 
 
 def await_errors(context: Context, errors: Sequence[str]) -> None:
-    context.is_ahead = _AHEAD in errors
+    context.is_ahead = EVERY_ERROR in errors
     context.awaited = frozenset(errors) | (_ALL if context.is_ahead else frozenset())
 
 
@@ -54,7 +54,7 @@ def _expects(context: Context, errors: frozenset[str]) -> bool:
 def _awaited(context: Context) -> str:
     """What callees are to test for."""
     local = (each.awaited for each in context.enclosing if isinstance(each, Handlers))
-    return " ".join(sorted(context.awaited.union(*local, [_AHEAD] * context.is_ahead)))
+    return " ".join(sorted(context.awaited.union(*local, [EVERY_ERROR] * context.is_ahead)))
 
 
 def call(context: Context, node: ast.Call, operands: Sequence[Expression | str], texts: Sequence[str]) -> Expression:

@@ -12,7 +12,7 @@ from rmacheck.api.mpi4py import METHODS, WINDOW_CONSTRUCTORS
 from rmacheck.frontends.python.harness import Harness, finish, invoke, required
 from rmacheck.frontends.python.mentions import Code
 from rmacheck.frontends.python.syntax import Definition, called_name, decorators_of, dotted, evaluated, last_name
-from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
+from rmacheck.ir.clients import IS_USER, Exposure, Life, Method, Owner, Role
 from rmacheck.ir.expressions import Constant
 from rmacheck.ir.program import Function
 
@@ -117,7 +117,7 @@ def _build(harness: Harness, code: Code, life: Life) -> Function:
             invoke(context, owner, method.name)
         if life.use:
             context.intrinsic("move_on", owner, " ".join(sorted(_set_by_others(harness, code, life))))
-            with nullcontext() if life.is_alone else context.when(context.intrinsic("is_last_rank")):
+            with nullcontext() if life.is_alone else context.when(context.builder.call(context.location, IS_USER)):
                 invoke(context, owner, life.use.name)
         for method in life.end:
             if method.role is not Role.DESTRUCTOR:

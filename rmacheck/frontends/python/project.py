@@ -21,6 +21,7 @@ from rmacheck.frontends.python.mentions import Code, Mentions
 from rmacheck.frontends.python.modules import Module, Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.statements import lower_deferred, lower_function
+from rmacheck.ir.awaiting import split_awaiting
 from rmacheck.ir.expressions import DYNAMIC
 from rmacheck.ir.program import Function, GlobalVariable, Variable
 from rmacheck.model.memory import Storage
@@ -149,13 +150,13 @@ class Project:
     def function(self, name: str) -> Function | None:
         key, colon, _ = name.rpartition(":")
         scopes = self.scopes(key) if colon else None
-        plain, _, errors = name.partition("<awaiting ")
+        plain, errors = split_awaiting(name)
         scope = scopes.named(plain.removesuffix("<footprint>")) if scopes else None
         if scopes and scope and scope.name == plain:
             self.used.add(scopes.mentions.of[scope.node].outermost)
             if name not in self._functions:
                 context = self.context(scope, scopes)
-                await_errors(context, errors.removesuffix(">").split())
+                await_errors(context, errors)
                 self._functions[name] = lower_function(context)
         elif scopes and scope and name not in self._functions:
             self._functions[name] = lower_footprint(self, scopes, scope)

@@ -14,8 +14,6 @@ from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
 
-AWAITED = "*"  # every error, since it is not yet known which handlers there will be
-
 
 @dataclass(eq=False)
 class Start(Object):

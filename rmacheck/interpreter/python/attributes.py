@@ -43,7 +43,8 @@ _WHOLE_ARRAY_METHODS = frozenset(("all", "any", "astype", "copy", "fill", "max",
 @intrinsic("getattr")
 def _get_quickly(py: Python, owner: Value, name: str) -> Steps[Value] | Value:
     if type(owner) is Instance and name in owner.attributes:
-        py.note_read((owner, name))
+        if py.ahead_since:
+            py.note_read((owner, name))
         return owner.attributes[name]
     return get(py, owner, name)
 

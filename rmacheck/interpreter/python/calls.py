@@ -36,6 +36,7 @@ from rmacheck.interpreter.python.objects import (
 from rmacheck.interpreter.python.runtime import NATIVES, Arguments, Python, intrinsic, native
 from rmacheck.interpreter.signals import Interruption
 from rmacheck.interpreter.values import Callee, Steps, Value
+from rmacheck.ir.awaiting import EVERY_ERROR, name_awaiting
 from rmacheck.model.numbers import Affine
 
 # Deriving from these gives an instance no state or behaviour that matters here.
@@ -196,10 +197,8 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
     values = _bind(py, function, arguments)
     if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
         return result
-    awaited = ahead.AWAITED if function.signature.kind == "generator" else py.awaited.get(py.rank.frame)
-    code = py.rank.world.knowledge.program.function(
-        f"{function.name}<awaiting {awaited}>" if awaited else function.name
-    )
+    awaited = EVERY_ERROR if function.signature.kind == "generator" else py.awaited.get(py.rank.frame, "")
+    code = py.rank.world.knowledge.program.function(name_awaiting(function.name, awaited))
     if code is None or values is None:
         return unseen.call_unknown(py, function, arguments)
     steps = py.rank.call(code, [*function.cells, *values])

@@ -50,12 +50,6 @@ def _share_inputs(py: Python) -> None:
     py.shares_inputs = True
 
 
-@intrinsic("is_last_rank")
-def _is_last_rank(py: Python) -> Value:
-    py.rank.world.inputs.usage.has_one_user = True
-    return int(py.rank.index + 1 == py.rank.world.size)
-
-
 @intrinsic("move_on")
 def _move_on(py: Python, owner: Value, names: str) -> None:
     """A real caller may have changed these counters and cursors through other methods."""

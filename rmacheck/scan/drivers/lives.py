@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rmacheck.api.calls import BRACKETS, CALLS
+from rmacheck.api.calls import BRACKETS, CALLS, creates_window
 from rmacheck.api.signature import Kind
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Proviso, Role
 
@@ -36,7 +36,7 @@ def _likely_lives(owner: Owner, start: Sequence[Method]) -> Iterator[Life]:
     if end := _end(owner, start):
         yield Life(start, end=end)
     for each in _in_role(owner, Role.PUBLIC):
-        if _calls_any(each, Kind.OPERATION) and not (each.is_helper or _creates(each) or "Win_free" in each.calls):
+        if _operates(each) and not (each.is_helper or _creates(each) or "Win_free" in each.calls):
             yield Life(start, each, is_used_by_all=not each.calls.isdisjoint(_ACTIVE))
 
 
@@ -90,7 +90,7 @@ def _uses(owner: Owner, public: Sequence[Method], others: Sequence[Method]) -> l
     """The methods that one rank can call, and that find the epochs as the start left them."""
     public = [each for each in public if not each.is_helper or not each.calls.isdisjoint(_LOCKS)]
     if owner.exposure is Exposure.SEALED and all(map(_only_operates, others)):
-        return [each for each in public if _calls_any(each, Kind.OPERATION)]
+        return [each for each in public if _operates(each)]
     if owner.exposure is Exposure.UNUSED:
         return [each for each in public if each.calls & _PASSIVE and not each.is_collective]
     return []
@@ -105,7 +105,7 @@ def _leaves_no_epoch(method: Method) -> bool:
 
 def _only_operates(method: Method) -> bool:
     """One that locks and unlocks with nothing between may do either at its caller's wish."""
-    is_switch = not method.calls.isdisjoint(_LOCKS) and not _calls_any(method, Kind.OPERATION)
+    is_switch = not method.calls.isdisjoint(_LOCKS) and not _operates(method)
     return _leaves_no_epoch(method) and method.calls.isdisjoint(_ACTIVE) and not is_switch
 
 
@@ -114,8 +114,8 @@ def _in_role(owner: Owner, role: Role) -> list[Method]:
 
 
 def _creates(method: Method) -> bool:
-    return _calls_any(method, Kind.WINDOW_CREATE)
+    return creates_window(method.calls)
 
 
-def _calls_any(method: Method, kind: Kind) -> bool:
-    return any(CALLS[name].kind is kind for name in method.calls)
+def _operates(method: Method) -> bool:
+    return any(CALLS[name].kind is Kind.OPERATION for name in method.calls)

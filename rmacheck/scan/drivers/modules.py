@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from rmacheck.analysis.calls import CallGraph
-from rmacheck.api.calls import CALLS
-from rmacheck.api.signature import Kind
+from rmacheck.api.calls import creates_window
 from rmacheck.ir.builder import FunctionBuilder
 from rmacheck.ir.clients import Exposure, Life, Method, Owner, Role
 from rmacheck.ir.expressions import Global, walk
@@ -19,7 +18,7 @@ from rmacheck.ir.program import Function, Program, Unit
 
 def modules(unit: Unit, program: Program) -> Iterator[Owner]:
     """One for each global that holds a handle. A function without parameters can only free a window of that kind."""
-    if unit.programs or not any(_creates(step) for step in unit.instructions() if isinstance(step, MpiCall)):
+    if unit.programs or not creates_window(step.name for step in unit.instructions() if isinstance(step, MpiCall)):
         return
     graph = CallGraph(program)
     reached = {entry: graph.towards_rma(entry) for entry in unit.entries if program.function(entry.name) is entry}
@@ -41,13 +40,9 @@ def modules(unit: Unit, program: Program) -> Iterator[Owner]:
         yield Owner(list(methods), Exposure.UNKNOWN, partial(_build, methods))
 
 
-def _creates(step: MpiCall) -> bool:
-    return CALLS[step.name].kind is Kind.WINDOW_CREATE
-
-
 def _method(entry: Function, steps: list[MpiCall]) -> Method:
-    role = Role.CONSTRUCTOR if any(map(_creates, steps)) else Role.PUBLIC
-    return Method(entry.name, role, frozenset(step.name for step in steps))
+    calls = frozenset(step.name for step in steps)
+    return Method(entry.name, Role.CONSTRUCTOR if creates_window(calls) else Role.PUBLIC, calls)
 
 
 def _build(functions: Mapping[Method, Function], life: Life) -> Function:

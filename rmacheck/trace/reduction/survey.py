@@ -164,12 +164,13 @@ class _Surveyor:
     def _meetings(self, is_calm: Mask, pins: Ints, debts: Ints) -> Meetings:
         outline = self._outline
         places, waits = np.zeros(len(outline.models) + 1, np.int64), np.zeros(len(outline.models) + 1, bool)
+        windows = Zones.of([*self._memory.exposed, *self._memory.shared])
         for index, events in enumerate(outline.models):
             for call in events[:1]:
                 # After a pause, one rank may make a window before its first step, and another within that.
                 if not (outline.resumed_at and isinstance(call, WindowCreate | WindowFree)):
                     places[index] = meeting_place(call, outline.sample.world_size)
-                    waits[index] = waits_for_all(call, outline.sample.hints) and not self._fills_a_window(index)
+                    waits[index] = waits_for_all(call, outline.sample.hints) and not self._fills(windows, index)
         rows = np.flatnonzero((places != 0)[self._form])
         rows = rows[outline.position[rows] >= outline.resumed_at]
         form, changes, locked = self._form[rows], np.zeros(self._count, np.int64), np.zeros(len(rows), np.int32)
@@ -194,14 +195,11 @@ class _Surveyor:
             locked,
         )
 
-    def _fills_a_window(self, form: int) -> bool:
+    def _fills(self, windows: Zones, form: int) -> bool:
         """A collective's result may still be written when other ranks have gone on."""
         first, count = self._forms["first_buffer"][form], self._forms["buffer_count"][form]
         buffers = self._forms.buffers[first : first + count]
-        if not len(buffers):
-            return False
-        zones = Zones.of([*self._memory.exposed, *self._memory.shared])
-        return bool((zones.meet(buffers["low"], buffers["high"]) & buffers["is_write"]).any())
+        return bool(count and (windows.meet(buffers["low"], buffers["high"]) & buffers["is_write"]).any())
 
     def _rests(self, until: Ints, thread: int, distance: int) -> Ints:
         """Outside all locks, where that is near."""
