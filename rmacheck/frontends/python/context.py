@@ -15,7 +15,7 @@ from rmacheck.frontends.python.modules import Modules
 from rmacheck.frontends.python.scopes import Scope, Scopes
 from rmacheck.frontends.python.syntax import parameters_of
 from rmacheck.ir.builder import FunctionBuilder
-from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, FunctionName, Global, Load, Local, Temp
+from rmacheck.ir.expressions import DYNAMIC, Constant, Expression, FunctionName, Global, Load, Local, Temp, Unknown
 from rmacheck.ir.instructions import Call, Stop, Store
 from rmacheck.ir.program import Variable
 from rmacheck.model.memory import Storage
@@ -130,6 +130,10 @@ class Context:
             self.intrinsic("setattr", self.class_body.value, name, value)
         else:
             self.write(self.address_of(name), value)
+
+    def unbind(self, name: str) -> None:
+        is_probed = name in self.scopes.mentions.probed and not self.class_body
+        self.store_name(name, self.intrinsic("unbound") if is_probed else Unknown())
 
     def intrinsic(self, name: str, *arguments: Expression | str, texts: Sequence[str] = ()) -> Temp:
         values = tuple(Constant(each) if isinstance(each, str) else each for each in arguments)

@@ -137,7 +137,8 @@ class Deferral:
                 has_call = any(isinstance(each, ast.Call) for each in evaluated([statement.value]))
                 if not has_call and not is_empty(statement.value) and self._is_steady(module, statement.value):
                     names = [name]
-        return [name for name in names if name != "*" and self._is_bound_once(module, name)]
+        probed = self._mentions(module).top.probed
+        return [name for name in names if name != "*" and name not in probed and self._is_bound_once(module, name)]
 
     def _is_bound_once(self, module: Module, name: str) -> bool:
         mentions = self._mentions(module)

@@ -87,7 +87,7 @@ class Effects:
 
     def may_raise_unnamed(self, attribute: str) -> bool:
         """For the use of an attribute, or with none for any other operation."""
-        hooks = f".{attribute}", ".__getattr__", ".__setattr__"
+        hooks = f".{attribute}", ".__getattr__", ".__getattribute__", ".__setattr__"
         return not self._names.raising.isdisjoint(hooks) if attribute else self._names.has_unnamed_raise
 
     def is_communicating_generator(self, node: ast.expr) -> bool:

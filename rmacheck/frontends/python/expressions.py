@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from rmacheck.frontends.python import failures, syntax
-from rmacheck.frontends.python.context import Cleanup, Context, Loop
+from rmacheck.frontends.python.context import Context, Handlers, Loop
 from rmacheck.frontends.python.scopes import Scope
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, FunctionName, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return
@@ -53,7 +53,7 @@ def evaluate(context: Context, node: ast.expr | None) -> Expression:
 
 def _used(context: Context, node: ast.expr | None) -> Expression:
     """For a value that is used within its statement, before any store. A local then needs no step of its own."""
-    if isinstance(node, ast.Name) and context.is_steady(node.id):
+    if isinstance(node, ast.Name) and context.is_steady(node.id) and node.id not in context.scopes.mentions.probed:
         return Load(context.address_of(node.id), DYNAMIC)
     return evaluate(context, node)
 
@@ -64,7 +64,7 @@ def _evaluate(context: Context, node: ast.expr) -> Expression:
         case ast.Constant(value=value):
             return _constant(context, value)
         case ast.Name(id=name):
-            return context.load_name(name)
+            return failures.load(context, name)
         case ast.Attribute(value=owner, attr=name):
             return failures.operation(context, "getattr", _used(context, owner), name, texts=[text(node)])
         case ast.Subscript(value=owner, slice=index):
@@ -264,7 +264,7 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
 
     def nest(depth: int) -> None:
         if depth < len(node.generators):
-            iterate(context, node.generators[depth].iter, partial(step, depth))
+            iterate(context, node.generators[depth].iter, partial(step, depth), items=None if depth else source)
         elif isinstance(node, ast.DictComp):
             failures.operation(context, "setitem", result, evaluate(context, node.key), evaluate(context, node.value))
         else:
@@ -281,27 +281,29 @@ def _comprehension(context: Context, node: ast.ListComp | ast.SetComp | ast.Gene
         context.enter(after)
 
     is_ahead = isinstance(node, ast.GeneratorExp) and node not in context.consumed
-    with _running_ahead(context, result) if is_ahead else nullcontext():
+    postponing = failures.postponing(context) if is_ahead else None
+    source = evaluate(context, node.generators[0].iter) if postponing else None  # its errors come at once
+    with _running_ahead(context, result, postponing) if is_ahead else nullcontext():
         nest(0)
     if isinstance(node, ast.GeneratorExp) and is_ahead:
         if node in context.assigned and _may_see_later_stores(context, node):
             context.intrinsic("forget_yielded", result)
         else:
             context.intrinsic("drawn_from", result, *map(context.load_name, _containers_in(node)))
-    return result
+    return context.intrinsic("fail_later", result, context.read(postponing.exception)) if postponing else result
 
 
 @contextmanager
-def _running_ahead(context: Context, items: Expression) -> Iterator[None]:
+def _running_ahead(context: Context, items: Expression, postponing: Handlers | None) -> Iterator[None]:
     start = context.intrinsic("run_ahead", items)
     outer, context.is_ahead = context.is_ahead, True
-
-    def catch_up() -> None:
-        context.intrinsic("catch_up", start)
-
-    with context.within(Cleanup(catch_up)) if context.sees_exceptions else nullcontext():
+    if postponing:
+        context.write(postponing.exception, context.none())
+    with context.within(postponing) if postponing else nullcontext():
         yield
-    catch_up()
+    if postponing:
+        context.enter(postponing.block)
+    context.intrinsic("catch_up", start)
     context.is_ahead = outer
 
 
@@ -327,15 +329,16 @@ def iterate(
     exhausted: Callable[[], object] | None = None,
     *,
     is_plain: bool = False,
+    items: Expression | None = None,
 ) -> None:
     """A counted loop over the items by index, unless they come from a generator that has to be run step by step.
 
-    `is_plain` if it takes all items, with no communication between them.
+    `is_plain` if it takes all items, with no communication between them. `items` if it is evaluated already.
     """
     is_stepped = context.effects.is_communicating_generator(iterable)
     text = context.module.text(iterable)
     is_range = isinstance(iterable, ast.Call) and isinstance(iterable.func, ast.Name) and iterable.func.id == "range"
-    items = evaluate(context, iterable)
+    items = items or evaluate(context, iterable)
     if is_plain and not is_range:
         context.intrinsic("make_accesses", items)
     loop_over(context, items, body, exhausted, text, is_stepped, is_range)

@@ -7,10 +7,11 @@ errors that its callers await.
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Sequence
 
 from rmacheck.frontends.python.context import Context, Handlers
-from rmacheck.frontends.python.syntax import last_name
+from rmacheck.frontends.python.syntax import NAME_ERRORS, caught_by, last_name
 from rmacheck.ir.awaiting import EVERY_ERROR
 from rmacheck.ir.expressions import Constant, Expression
 
@@ -24,12 +25,26 @@ _OF_CALLS = {
     "remove": _LOOKUP | {"ValueError"},
 }
 _ALL = _DIVISION.union(*_OF_CALLS.values())
-_AWAITABLE = _ALL | {"AttributeError", "NotImplementedError", "TypeError"}
+_AWAITABLE = _ALL | NAME_ERRORS | {"AssertionError", "AttributeError", "NotImplementedError", "TypeError"}
 
 
 def await_errors(context: Context, errors: Sequence[str]) -> None:
     context.is_ahead = EVERY_ERROR in errors
-    context.awaited = frozenset(errors) | (_ALL if context.is_ahead else frozenset())
+    context.awaited = frozenset(errors) | (_ALL | _of_module(context) if context.is_ahead else frozenset())
+
+
+def _of_module(context: Context) -> frozenset[str]:
+    """The errors that may be awaited where an iterator is used."""
+    caught = context.scopes.mentions.caught
+    return (caught | _ALL if "Exception" in caught else caught) & _AWAITABLE
+
+
+def postponing(context: Context) -> Handlers | None:
+    """What keeps the error of a generator expression until its use, if anything may handle it there."""
+    if not (context.awaited or context.sees_exceptions or context.scopes.mentions.caught):
+        return None
+    errors = _of_module(context)
+    return Handlers(context.builder.new_block(), context.new_variable(), errors, errors, is_except=True)
 
 
 def handlers_of(context: Context, node: ast.Try | ast.TryStar, block: int) -> Handlers:
@@ -37,18 +52,20 @@ def handlers_of(context: Context, node: ast.Try | ast.TryStar, block: int) -> Ha
 
     So it is to the callees of a statement that communicates, which may be the whole program.
     """
-    parts = (part for each in node.handlers for part in ast.walk(each.type or ast.Name("Exception")))
-    names = frozenset(map(last_name, parts))
+    names = caught_by(node)
     expected = awaited = names & _AWAITABLE
-    if len(node.body) == 1 and not hasattr(node.body[0], "body") and names & {"Exception", "BaseException"}:
+    if len(node.body) == 1 and not hasattr(node.body[0], "body") and "Exception" in names:
         expected |= _ALL
         awaited = awaited if context.effects.communicates(node.body) else expected
     return Handlers(block, context.new_variable(), expected, awaited, is_except=True)
 
 
 def _expects(context: Context, errors: frozenset[str]) -> bool:
-    is_local = any(isinstance(each, Handlers) and each.expected & errors for each in context.enclosing)
-    return is_local or not errors.isdisjoint(context.awaited)
+    return _handles(context, errors) or not errors.isdisjoint(context.awaited)
+
+
+def _handles(context: Context, errors: frozenset[str]) -> bool:
+    return any(isinstance(each, Handlers) and each.expected & errors for each in context.enclosing)
 
 
 def _awaited(context: Context) -> str:
@@ -95,7 +112,36 @@ def subscript(
 def throw_if_by_zero(context: Context, operator: str, left: Expression, right: Expression) -> None:
     if operator in ("/", "//", "%") and _expects(context, _DIVISION):
         with context.when(context.intrinsic("divides_by_zero", left, right), "the division fails"):
-            _checked(context, context.intrinsic("division_error"))
+            _checked(context, context.intrinsic("error", "ZeroDivisionError"))
+
+
+def load(context: Context, name: str) -> Expression:
+    """Under a handler for that, it serves to test whether the name is bound."""
+    value = context.load_name(name)
+    holder = context.scope.holder_of(name)
+    if _expects(context, NAME_ERRORS) and "." not in name and (holder or not hasattr(builtins, name)):
+        if holder or name in context.scopes.globals or (context.class_body and name in context.class_body.assigned):
+            is_unbound = context.intrinsic("is_unbound", value)
+        elif name in context.scopes.mentions.probed or "*" not in context.scopes.mentions.top.bindings:
+            is_unbound = context.intrinsic("may_be_undefined", name)
+        else:
+            return value
+        with context.when(is_unbound, f"`{name}` is not defined"):
+            _checked(
+                context, context.intrinsic("error", "UnboundLocalError" if holder is context.scope else "NameError")
+            )
+    return value
+
+
+def fail_assertion(context: Context) -> None:
+    """With no handler that waits for it, the assertion is a limit on the program's inputs."""
+    errors = frozenset({"AssertionError"})
+    if _handles(context, errors):
+        context.throw(context.intrinsic("error", *errors))
+    elif _expects(context, errors):
+        _checked(context, context.intrinsic("error", *errors))
+    else:
+        context.fail()
 
 
 def _checked(context: Context, result: Expression) -> Expression:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -11,11 +12,14 @@ from typing import NamedTuple, TypeAlias
 
 from rmacheck.frontends.python.modules import Module
 from rmacheck.frontends.python.syntax import (
+    NAME_ERRORS,
     Callable,
     body_of,
+    caught_by,
     children,
     decorators_of,
     dotted,
+    evaluated,
     heading_of,
     last_name,
     parameters_of,
@@ -52,6 +56,8 @@ class Code:
     bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
     globals: set[str] = field(default_factory=set)  # those that it declares
     passed: set[str] = field(default_factory=set)  # the names that it gives to calls
+    caught: set[str] = field(default_factory=set)  # the errors that it has handlers for
+    probed: set[str] = field(default_factory=set)  # the names that it reads to see whether they are bound
     inner: list[Code] = field(default_factory=list)
     calls: list[ast.Call] = field(default_factory=list)  # on windows
     has_raise: bool = False
@@ -78,8 +84,10 @@ class Code:
         """All that counts of code which is not lowered."""
         bound = {repr((name, x.name if isinstance(x, Code) else x)) for name, xs in self.bindings.items() for x in xs}
         names = map(sorted, (map(".".join, self.paths), self.names, self.globals, self.passed, bound))
+        handled = sorted(self.caught), sorted(self.probed)
         calls = [last_name(each.func) for each in self.calls]
-        return repr((self.name, *names, calls, self.weight, self.has_raise, self.has_yield, self.changes_outer))
+        flags = self.has_raise, self.has_yield, self.changes_outer
+        return repr((self.name, *names, *handled, calls, self.weight, *flags))
 
     @property
     def owner(self) -> Code | None:
@@ -116,6 +124,14 @@ class Mentions:
             case ast.With():
                 return ".__enter__", ".__exit__"
         return ()
+
+    @cached_property
+    def caught(self) -> frozenset[str]:
+        return frozenset(name for code in self.of.values() for name in code.caught)
+
+    @cached_property
+    def probed(self) -> frozenset[str]:
+        return frozenset(name for code in self.of.values() for name in code.probed if not hasattr(builtins, name))
 
     @cached_property
     def users(self) -> dict[str, set[str]]:
@@ -193,6 +209,10 @@ class Mentions:
                     code.changes_outer = True
                     code.globals.update(node.names if isinstance(node, ast.Global) else ())
                     self.rebound |= code.globals
+                case ast.Try():
+                    code.caught |= (caught := caught_by(node))
+                    tried = evaluated(node.body if caught & NAME_ERRORS else ())
+                    code.probed.update(each.id for each in tried if isinstance(each, ast.Name))
                 case ast.Raise():
                     code.has_raise = True
                 case ast.Yield() | ast.YieldFrom():
@@ -220,7 +240,7 @@ _TELLING = frozenset(
     {
         *(ast.Name, ast.Subscript, ast.With, ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
         *(ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.Raise, ast.Yield, ast.YieldFrom),
-        *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar),
+        *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.Try),
     }
 )
 

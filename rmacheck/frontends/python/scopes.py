@@ -136,7 +136,7 @@ class Scopes:
         scope.locals = (names | parameters) - scope.declared_global - outer
         counting = set(_counting_targets(nodes))
         scope.counters = scope.locals - parameters - {name for name, node in bindings if node not in counting}
-        scope.counters -= in_comprehensions
+        scope.counters -= in_comprehensions | self.mentions.probed
 
 
 def bound_by(node: ast.AST) -> list[str]:

@@ -18,7 +18,7 @@ from rmacheck.frontends.python.expressions import (
     iterate,
     signature_of,
 )
-from rmacheck.frontends.python.failures import handlers_of, operation, subscript, throw_if_by_zero
+from rmacheck.frontends.python.failures import fail_assertion, handlers_of, load, operation, subscript, throw_if_by_zero
 from rmacheck.frontends.python.imports import imported_value, lower_import
 from rmacheck.frontends.python.mentions import imports_of
 from rmacheck.frontends.python.scopes import bound_by
@@ -32,6 +32,7 @@ from rmacheck.frontends.python.syntax import (
     expects_failure,
     heading_of,
     last_name,
+    parameters_of,
 )
 from rmacheck.ir.expressions import DYNAMIC, Binary, Constant, Expression, Load, Unary, Unknown
 from rmacheck.ir.instructions import Return, Stop
@@ -47,6 +48,7 @@ _FAILURES = frozenset(
 
 
 def lower_function(context: Context) -> Function:
+    _start_unbound(context)
     match node := context.scope.node:
         case ast.Module():
             deferred = context.deferral.deferred(context.module)
@@ -68,6 +70,18 @@ def lower_function(context: Context) -> Function:
     context.location = Location(context.module.path, max(lines, default=1), 1)
     context.builder.terminate(Return(context.location, context.none()))
     return context.builder.finish(context.location)
+
+
+def _start_unbound(context: Context) -> None:
+    """What is merely not initialized would count as bound after any branch that may assign it."""
+    if not (probed := context.scopes.mentions.probed):
+        return
+    if isinstance(node := context.scope.node, ast.Module):
+        own = context.scopes.globals - context.deferral.deferred(context.module).keys()
+    else:
+        own = context.scope.locals - {each.arg for each in parameters_of(node)}
+    for name in sorted(own & probed):
+        context.unbind(name)
 
 
 def lower_deferred(context: Context, name: str, statement: ast.stmt) -> Function:
@@ -180,8 +194,8 @@ def _assume(context: Context, test: ast.expr, outcome: bool) -> None:
     holds, fails = context.new_blocks(2)
     branch(context, test, *((holds, fails) if outcome else (fails, holds)))
     context.builder.current = fails
-    context.fail()
-    context.builder.current = holds
+    fail_assertion(context)
+    context.enter(holds)
 
 
 def _ends_process(context: Context, call: ast.Call) -> bool:
@@ -222,7 +236,7 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
             address = context.address_of(name)
             context.write(address, Binary(operator, Load(address, DYNAMIC), evaluate(context, node.value)))
         case ast.Name(id=name):
-            context.store_name(name, updated(context.load_name(name)))
+            context.store_name(name, updated(load(context, name)))
         case ast.Attribute(value=inner, attr=name):
             owner = evaluate(context, inner)
             operation(context, "setattr", owner, name, updated(operation(context, "getattr", owner, name)))
@@ -235,7 +249,7 @@ def _augmented(context: Context, node: ast.AugAssign) -> None:
 def _delete(context: Context, target: ast.expr) -> None:
     match target:
         case ast.Name(id=name):
-            context.store_name(name, Unknown())
+            context.unbind(name)
         case ast.Attribute(value=owner, attr=name):
             context.intrinsic("delattr", evaluate(context, owner), name)
         case ast.Subscript(value=owner, slice=index):
@@ -366,6 +380,8 @@ def _try_except(context: Context, node: ast.Try | ast.TryStar) -> None:
             context.handled = exception
             _block(context, handler.body)
             context.handled = outer
+            if handler.name in context.scopes.mentions.probed:
+                context.unbind(handler.name)
             context.jump(after)
     context.throw(exception)
     context.builder.current = after

@@ -11,6 +11,7 @@ Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Callable: TypeAlias = Definition | ast.Lambda
 
 FIXTURE_DECORATORS = frozenset({"fixture", "yield_fixture"})
+NAME_ERRORS = frozenset({"NameError", "UnboundLocalError"})
 _LEAVES = frozenset({"ctx", "op", "ops", "id", "attr", "kind", "type_comment"})
 
 
@@ -113,6 +114,18 @@ def asserts_flag(call: ast.Call, scope: ast.AST) -> bool:
         assignments = (node for node in walk(scope) if isinstance(node, ast.Assign))
         sources = [node.value for node in assignments if last_name(node.targets[0]) == flag.id]
     return any(called_name(source).startswith("Test") for source in sources)
+
+
+def caught_by(node: ast.Try | ast.TryStar) -> frozenset[str]:
+    """The errors that its handlers name. One for everything, around a mere name or assertion, is there for that."""
+    parts = (part for each in node.handlers for part in walk(each.type or ast.Name("Exception")))
+    names = {"Exception" if name == "BaseException" else name for name in map(last_name, parts)}
+    match node.body if "Exception" in names else ():
+        case [ast.Expr(value=ast.Name()) | ast.Assign(value=ast.Name())]:
+            names.add("NameError")
+        case [ast.Assert()]:
+            names.add("AssertionError")
+    return frozenset(names)
 
 
 def expects_failure(statement: ast.AST) -> bool:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.heap import Doubt
 from rmacheck.interpreter.python import calls, cursors, exceptions, iteration
-from rmacheck.interpreter.python.objects import Collection, Dictionary, Namespace, Object, Partial, Series, Thrown
+from rmacheck.interpreter.python.objects import NONE, Collection, Dictionary, Namespace, Object, Partial, Series, Thrown
 from rmacheck.interpreter.python.runtime import Python, intrinsic
 from rmacheck.interpreter.signals import GaveUp
+from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.numbers import Number
 
@@ -71,7 +72,20 @@ def run(py: Python, steps: Steps[Value], sources: Sequence[Value], *, is_drained
     if start:
         end(py, start, doubt.changes[first_change:])
         cursors.drawn_from(py, items, *sources)
+    if isinstance(ending, Thrown) and is_drained and not items.is_exact:
+        exceptions.pass_on(py, ending)
     return (yield from _failing(py, items, ending)) if isinstance(ending, Thrown) else items
+
+
+@intrinsic("fail_later")
+def _fail_later(py: Python, items: Value, ending: Value) -> Steps[Value] | Value:
+    if ending is NONE or not isinstance(items, cursors.Yielded):
+        return items
+    if not isinstance(ending, Thrown):
+        items.forget()
+        symbol = sole_unknown(ending)
+        ending = next((each for each in (symbol.candidates if symbol else ()) if isinstance(each, Thrown)), NONE)
+    return _failing(py, items, ending) if isinstance(ending, Thrown) else items
 
 
 def _forget(py: Python, places: Sequence[Hashable], born: int) -> None:
@@ -90,14 +104,15 @@ def _forget(py: Python, places: Sequence[Hashable], born: int) -> None:
 
 def _failing(py: Python, items: cursors.Yielded, error: Thrown) -> Steps[Value]:
     """The error comes in place of one more item."""
-    if not items.is_exact:
-        exceptions.pass_on(py, error)
-    last = len(items.items)
+    last = len(items.items) if items.is_exact else None
     series = yield from iteration.series_of(py, items)
 
     def item(index: Number) -> Steps[Value]:
-        if index == last and not items.is_stale():
-            exceptions.pass_on(py, error)
+        if last is None or items.is_stale():
+            exceptions.may_fail(py, cursor)
+        elif index == last:
+            exceptions.pass_error(py, error)
         return (yield from series.item(index))
 
-    return cursors.Cursor(Series(lambda: series.count + 1, item, [series]), items.born)
+    cursor = cursors.Failing(Series(lambda: series.count + 1, item, [series]), items.born, error=error)
+    return cursor

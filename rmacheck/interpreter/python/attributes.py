@@ -11,6 +11,7 @@ from rmacheck.interpreter.python import (
     dtypes,
     enumerations,
     handles,
+    hooks,
     indexing,
     modules,
     records,
@@ -42,7 +43,7 @@ _WHOLE_ARRAY_METHODS = frozenset(("all", "any", "astype", "copy", "fill", "max",
 
 @intrinsic("getattr")
 def _get_quickly(py: Python, owner: Value, name: str) -> Steps[Value] | Value:
-    if type(owner) is Instance and name in owner.attributes:
+    if type(owner) is Instance and name in owner.attributes and not owner.cls.find("__getattribute__"):
         if py.ahead_since:
             py.note_read((owner, name))
         return owner.attributes[name]
@@ -92,7 +93,9 @@ def find(py: Python, owner: Value, name: str) -> Steps[Value | None]:
         py.note_read((owner, name))
     match owner:
         case Instance():
-            return (yield from _of_instance(py, owner, name))
+            return (yield from hooks.look_up(py, owner, name))
+        case Class(metaclass=Class() as metaclass) if metaclass.find("__getattribute__"):
+            return None
         case Class():
             found = owner.name.rpartition(":")[2].rpartition(".")[2] if name == "__name__" else owner.find(name)
             if found is None and owner.metaclass and (found := owner.metaclass.find(name)) is not None:
@@ -128,7 +131,8 @@ def external(py: Python, name: str) -> Steps[Value]:
     return External(name)
 
 
-def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | None]:
+def of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | None]:
+    """What `object` finds."""
     if name in instance.attributes:
         return instance.attributes[name]
     if name == "__class__":
@@ -141,8 +145,7 @@ def _of_instance(py: Python, instance: Instance, name: str) -> Steps[Value | Non
             return External(f"unittest.TestCase.{name}")
         if f"NamedTuple.{name}" in NATIVES and instance.cls.is_tuple:
             return Partial(External(f"NamedTuple.{name}"), [instance])
-        fallback = special(instance, "__getattr__")
-        return (yield from calls.apply(py, fallback, name)) if fallback and not instance.is_open else None
+        return None
     if instance.is_open and not isinstance(found, Function | Wrapper | Descriptor | Class):
         return None  # the class's value may be just a default
     if py.mode == "life" and _is_placeholder(found):
@@ -172,8 +175,8 @@ def _of_base(py: Python, proxy: Super, name: str) -> Steps[Value | None]:
         return Partial(External("rmacheck.construct"), [cls])
     if (found := cls.find(name, after=proxy.after)) is not None:
         return (yield from _bound(py, found, receiver if isinstance(receiver, Instance) else None, cls))
-    if name == "__setattr__":
-        return Partial(External("builtins.object.__setattr__"), [receiver])
+    if name in ("__getattribute__", "__setattr__", "__delattr__"):
+        return Partial(External(f"builtins.object.{name}"), [receiver])
     if name == "__new__" and subclasses.can_be_made(cls):
         return External("numpy.ndarray.__new__" if subclasses.is_array_class(cls) else "builtins.object.__new__")
     return External("rmacheck.nothing") if all(map(calls.is_inert, cls.foreign_bases())) else None
@@ -233,7 +236,15 @@ def put_plainly(py: Python, owner: Value, name: str, value: Value) -> Steps[Valu
 
 @intrinsic("delattr")
 @native("builtins", "delattr")
-def _delete(py: Python, owner: Value, name: Value) -> None:
+def _delete(py: Python, owner: Value, name: Value) -> Steps[Value] | None:
+    if isinstance(owner, Instance) and (hook := special(owner, "__delattr__")):
+        return calls.apply(py, hook, name)
+    _delete_plainly(py, owner, name)
+    return None
+
+
+@native("builtins.object", "__delattr__")
+def _delete_plainly(py: Python, owner: Value, name: Value) -> None:
     if isinstance(owner, Namespace) and isinstance(name, str) and not py.is_in_doubt(owner.born):
         owner.attributes.pop(name, None)
 

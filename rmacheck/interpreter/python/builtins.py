@@ -12,8 +12,10 @@ from rmacheck.interpreter.python import (
     attributes,
     calls,
     containers,
+    cursors,
     dtypes,
     folding,
+    hooks,
     iteration,
     library_calls,
     operators,
@@ -24,7 +26,7 @@ from rmacheck.interpreter.python import (
     subscripts,
     unseen,
 )
-from rmacheck.interpreter.python.cursors import Yielded
+from rmacheck.interpreter.python.cursors import Failing, Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
     Class,
@@ -86,9 +88,21 @@ def _stop_early(py: Python, items: Yielded, *, at: bool) -> None:
         items.accesses.drop(truths.index(at) + 1)
 
 
+def _before_failure(py: Python, items: Failing, *, at: bool) -> Steps[Value]:
+    """Only an item with this truth keeps the error from being raised."""
+    while (item := (yield from cursors.take(py, items, None))) is not None:
+        if (truth := py.symbols.truth((yield from operators.truth(py, item)))) is None:
+            return unseen.hand_over(py, [items], "it is not known how many of its items are taken")
+        if truth is at:
+            return at
+    return not at
+
+
 def _register_fold(name: str, operator: str, empty: Value | None) -> None:
     @native("builtins math", name)
     def fold(py: Python, *operands: Value, key: Value = NONE) -> Steps[Value | None]:
+        if operator in ("and", "or") and operands and isinstance(operands[0], Failing):
+            return (yield from _before_failure(py, operands[0], at=operator == "or"))
         if operator in ("and", "or") and any(steppers.runs_code(py, each) for each in operands):
             return unseen.hand_over(py, operands, f"it is not known where `{name}` stops")
         if operator in ("and", "or") and operands and isinstance(operands[0], Yielded):
@@ -220,6 +234,9 @@ def _get_attribute(py: Python, owner: Value, name: Value, default: Value | None 
     if not isinstance(name, str) or not name:
         py.origins[value := py.unknown([owner])] = owner, ""
         return value
+    if default is not None and hooks.may_refuse(owner, name):
+        found = yield from hooks.unless_missing(py, attributes.get(py, owner, name))
+        return default if found is hooks.MISSING else found
     if default is not None and (yield from _has_attribute(py, owner, name)) == 0:
         return default
     return (yield from attributes.get(py, owner, name))
@@ -229,6 +246,9 @@ def _get_attribute(py: Python, owner: Value, name: Value, default: Value | None 
 def _has_attribute(py: Python, owner: Value, name: Value) -> Steps[Value]:
     if not isinstance(name, str) or not isinstance(owner, Object | Affine):
         return py.either()
+    if hooks.may_refuse(owner, name):
+        found = yield from hooks.unless_missing(py, attributes.find(py, owner, name))
+        return py.either() if found is None else found is not hooks.MISSING
     if not isinstance(owner, External) and (yield from attributes.find(py, owner, name)) is not None:
         return True
     is_closed = owner is NONE or (isinstance(owner, Instance) and not owner.is_open)

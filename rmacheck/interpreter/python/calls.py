@@ -11,6 +11,7 @@ from rmacheck.interpreter.python import (
     attributes,
     dictionaries,
     exceptions,
+    failures,
     generators,
     havoc,
     iteration,
@@ -175,6 +176,7 @@ def call(py: Python, callee: Value, arguments: Arguments) -> Steps[Value]:
     if isinstance(callee, Object) and (method := attributes.special(callee, "__call__")):
         return (yield from call(py, method, arguments))
     if (name := _native_name(callee)) and NATIVES[name].accepts(arguments):
+        failures.raise_if_awaited(py, name, arguments)
         return (yield from NATIVES[name].run(py, arguments))
     if isinstance(callee, External) and callee.name.endswith(_INERT_SUFFIXES):
         return callee
@@ -197,7 +199,9 @@ def _run(py: Python, function: Function, arguments: Arguments) -> Steps[Value]:
     values = _bind(py, function, arguments)
     if values is not None and (result := (yield from havoc.pass_over(py, function, values))) is not None:
         return result
-    awaited = EVERY_ERROR if function.signature.kind == "generator" else py.awaited.get(py.rank.frame, "")
+    awaited = py.awaited.get(py.rank.frame, "")
+    if function.signature.kind == "generator" and EVERY_ERROR not in awaited:
+        awaited = f"{EVERY_ERROR} {awaited}".strip()
     code = py.rank.world.knowledge.program.function(name_awaiting(function.name, awaited))
     if code is None or values is None:
         return unseen.call_unknown(py, function, arguments)

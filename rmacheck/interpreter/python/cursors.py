@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.python.late_accesses import Accesses
-from rmacheck.interpreter.python.objects import Class, Collection, Dictionary, Instance, Object, Series
+from rmacheck.interpreter.python.objects import Class, Collection, Dictionary, Instance, Object, Series, Thrown
 from rmacheck.interpreter.python.runtime import Python, Source, intrinsic
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.model.numbers import Number
@@ -31,6 +31,13 @@ class Cursor(Object):
 
     def forget(self) -> None:
         self.position = self.reader = None
+
+
+@dataclass(eq=False)
+class Failing(Cursor):
+    """An iterator that was run at once, and has an error in place of its last item."""
+
+    error: Thrown = field(kw_only=True)
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ import builtins
 from typing import NoReturn
 
 from rmacheck.interpreter.python import calls
+from rmacheck.interpreter.python.cursors import Failing
 from rmacheck.interpreter.python.objects import STOP_ITERATION, Class, External, Instance, Thrown, exact_items
 from rmacheck.interpreter.python.runtime import Python, intrinsic
 from rmacheck.interpreter.signals import Exited
@@ -50,12 +51,21 @@ def _has_failed(py: Python, result: Value) -> Value:
 
 
 @intrinsic("pass_error")
-def _pass_error(py: Python, result: Value) -> Value:
+def pass_error(py: Python, result: Value) -> Value:
     if isinstance(result, Thrown):
         if py.catchers and py.catchers[-1] is not py.rank.summary:
             py.insist_on_path()
         pass_on(py, result)
     return result
+
+
+def may_fail(py: Python, *values: Value) -> None:
+    """It is not known whether the iterators among these are taken as far as their errors."""
+    for each in values if py.catchers else ():
+        if isinstance(each, Failing):
+            wordings = "the iterator does not fail", "the iterator fails"
+            if py.rank.guess((py.rank.frame.location, "fails"), py.either(), False, wordings):
+                pass_error(py, each.error)
 
 
 @intrinsic("may_be_interrupted")
@@ -70,7 +80,7 @@ def _interrupt(py: Python) -> Value:
 
 
 @intrinsic("catches")
-def _catches(py: Python, caught: Value, exception: Value) -> Value:
+def catches(py: Python, caught: Value, exception: Value) -> Value:
     exception = exception.exception if isinstance(exception, Thrown) else exception
     kind = exception.cls if isinstance(exception, Instance) else exception
     answers = [_is_subclass(kind, each) for each in exact_items(caught) or [caught]]

@@ -6,10 +6,11 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Generator, Sequence
 
 from rmacheck.interpreter.library.registry import INTRINSICS
-from rmacheck.interpreter.python import attributes, calls, dictionaries, dtypes, exceptions, operators
+from rmacheck.interpreter.python import attributes, calls, dictionaries, dtypes, exceptions, hooks, operators
 from rmacheck.interpreter.python.objects import (
     NONE,
     STOP_ITERATION,
+    UNBOUND,
     Collection,
     Dictionary,
     External,
@@ -18,9 +19,9 @@ from rmacheck.interpreter.python.objects import (
     Thrown,
     exact_items,
 )
-from rmacheck.interpreter.python.runtime import Python, intrinsic
-from rmacheck.interpreter.symbols import settled
-from rmacheck.interpreter.values import Steps, Value
+from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic
+from rmacheck.interpreter.symbols import settled, sole_unknown
+from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
 from rmacheck.model.numbers import Affine
 
 _OF_CONTAINERS = frozenset(name for each in (list, set, str, deque, defaultdict, OrderedDict) for name in dir(each))
@@ -51,14 +52,22 @@ def _operate(py: Python, awaited: str, catches: int, name: str, *operands: Value
     return calls.attempt(py, result, awaited) if catches else calls.awaiting(py, result, awaited)
 
 
+def raise_if_awaited(py: Python, name: str, arguments: Arguments) -> None:
+    """For a built-in function that is called under another name, or by `map`."""
+    if (awaited := py.awaited.get(py.rank.frame)) and not arguments.keywords:
+        error = _error_of(py, name.rpartition(".")[2], [*map(settled, arguments.positional)])
+        if error and error.rpartition(".")[2] in awaited.split():
+            exceptions.pass_error(py, Thrown(External(error)))
+
+
 @intrinsic("require_attribute")
 def _require_attribute(py: Python, owner: Value, name: str) -> Steps[Value]:
     is_closed = type(owner) in (Collection, Dictionary, str) and name not in _OF_CONTAINERS
-    if isinstance(owner, Instance) and not (owner.is_open or owner.is_input):
-        is_closed = owner.cls.find(name) is None and set(owner.cls.foreign_bases()) <= {External("builtins.object")}
+    if isinstance(owner, Instance):
+        is_closed = hooks.lacks(owner, name) and not owner.cls.find("__getattribute__")
     if (is_closed or owner is NONE) and not name.startswith("__"):
         found = yield from attributes.find(py, owner, name)
-        return exceptions.pass_on(py, Thrown(External("builtins.AttributeError"))) if found is None else found
+        return exceptions.pass_on(py, hooks.MISSING) if found is None else found
     return (yield from attributes.get(py, owner, name))
 
 
@@ -118,6 +127,25 @@ def _divides_by_zero(py: Python, left: Value, right: Value) -> Value:
     return py.either() if isinstance(left, int | float | Affine) and settled(right) == 0 else 0
 
 
-@intrinsic("division_error")
-def _division_error(py: Python) -> Value:
-    return Thrown(External("builtins.ZeroDivisionError"))
+@intrinsic("error")
+def _error(py: Python, name: str) -> Value:
+    return Thrown(External(f"builtins.{name}"))
+
+
+@intrinsic("unbound")
+def _unbound(py: Python) -> Value:
+    return UNBOUND
+
+
+@intrinsic("is_unbound")
+def _is_unbound(py: Python, value: Value) -> Value:
+    if (symbol := sole_unknown(value)) and UNBOUND in symbol.candidates:
+        py.rank.insist_on(value)
+        return py.either()
+    return int(value is UNBOUND or value is UNINITIALIZED)
+
+
+@intrinsic("may_be_undefined")
+def _may_be_undefined(py: Python, name: str) -> Value:
+    """A shell, a profiler or another module may have added the name."""
+    return py.symbols.named(("undefined", name), 0, 1, is_forgotten=True)

@@ -142,6 +142,8 @@ def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
             iterable.is_exact = False
         return items
     items = yield from _all_of(py, (yield from series_of(py, iterable)))
+    if items is None:
+        exceptions.may_fail(py, iterable)
     if isinstance(iterable, Cursor):
         iterable.forget()
     return items

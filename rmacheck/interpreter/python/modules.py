@@ -6,7 +6,7 @@ import builtins
 from itertools import islice
 
 from rmacheck.interpreter.python import attributes
-from rmacheck.interpreter.python.objects import Collection, Dictionary, External, Module, Namespace
+from rmacheck.interpreter.python.objects import UNBOUND, Collection, Dictionary, External, Module, Namespace
 from rmacheck.interpreter.python.runtime import NATIVES, Python, intrinsic
 from rmacheck.interpreter.values import UNINITIALIZED, Pointer, Steps, Value
 
@@ -118,7 +118,7 @@ def _place(py: Python, module: Module, name: str) -> Pointer | None:
 def _read(py: Python, place: Pointer) -> Value | None:
     """None for a variable that has not been assigned, as in a circular import."""
     value = py.heap.load(place, _REFERENCE_SIZE)
-    return None if value is UNINITIALIZED or not place.block.contents.cells else value
+    return None if value is UNINITIALIZED or value is UNBOUND or not place.block.contents.cells else value
 
 
 def variable(py: Python, module: Module, name: str) -> Steps[Value | None]:

@@ -10,7 +10,7 @@ from rmacheck.interpreter.mpi.buffers import address_of
 from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, unseen
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.buffers import as_array
-from rmacheck.interpreter.python.cursors import Yielded
+from rmacheck.interpreter.python.cursors import Cursor, Yielded
 from rmacheck.interpreter.python.dtypes import DType, dtype_of
 from rmacheck.interpreter.python.objects import NONE, Collection, Flag, Series, exact_items, type_name
 from rmacheck.interpreter.python.operators import number_of, scalar
@@ -100,7 +100,7 @@ def _array(py: Python, source: Value, /, dtype: Value = NONE, **options: Value) 
     if (copy := options.pop("copy", 1)) != 1:
         is_plain = copy in (0, NONE) and options.keys() <= {"order"}
         return (yield from _as_array(py, source, dtype, order)) if is_plain else None
-    if isinstance(source, Series | Yielded):
+    if isinstance(source, Series | Cursor | Yielded):
         source = yield from iteration.gathered(py, "list", source)
     if type_name(source) == "bytes":
         return None  # it is one string to NumPy

@@ -56,6 +56,7 @@ class External(Object):
 
 
 STOP_ITERATION = External("builtins.StopIteration")
+UNBOUND = External("rmacheck.unbound")  # in a variable that the program tests for being bound
 
 
 @dataclass(eq=False)

@@ -16,7 +16,7 @@ from rmacheck.interpreter.python import (
     steppers,
     unseen,
 )
-from rmacheck.interpreter.python.cursors import Cursor, Yielded
+from rmacheck.interpreter.python.cursors import Cursor, Failing, Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
@@ -290,7 +290,7 @@ def contains(py: Python, container: Value, item: Value) -> Value:
         arrays.touch(py, container, False, py.text(1))
     if isinstance(container, Dictionary):
         container = dictionaries.keys(py, container)
-    if steppers.around(py, container):
+    if steppers.around(py, container) or isinstance(container, Failing):
         unseen.hand_over(py, [container], "it is not known where `in` stops")
     if isinstance(container, Cursor | Yielded):
         container.forget()

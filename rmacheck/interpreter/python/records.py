@@ -125,7 +125,7 @@ def _namespace(py: Python, /, *sources: Value, **values: Value) -> Value:
 
 
 def _fields(py: Python, record: Value) -> dict[str, Value] | None:
-    if not isinstance(record, Instance) or record.is_open:
+    if not isinstance(record, Instance) or record.is_open or record.cls.find("__getattribute__"):
         return None
     return dict(zip(record.cls.all_fields(), as_tuple(py, record).items, strict=True))
 
@@ -164,8 +164,11 @@ def _variables(py: Python, owner: Value) -> Value | None:
 
 
 @native("__dict__", "__getitem__")
-def _variable(py: Python, variables: Variables, name: Value) -> Steps[Value] | None:
-    return attributes.get(py, variables.owner, name) if isinstance(name, str) and name else None
+def _variable(py: Python, variables: Variables, name: Value) -> Steps[Value] | Value | None:
+    owner = variables.owner
+    if owner.cls.find("__getattribute__"):
+        return owner.attributes.get(name) if isinstance(name, str) else None
+    return attributes.get(py, owner, name) if isinstance(name, str) and name else None
 
 
 @native("__dict__", "__setitem__")

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.mpi.gaps import Omitted, report_gap
 from rmacheck.interpreter.python import attributes, calls, exceptions, generators, iteration, operators, unseen
+from rmacheck.interpreter.python.cursors import Failing
 from rmacheck.interpreter.python.objects import NONE, STOP_ITERATION, External, Instance, Object, Series, Thrown
 from rmacheck.interpreter.python.runtime import MOST_ITEMS, Python
 from rmacheck.interpreter.summary import summarize_loop
@@ -56,7 +57,7 @@ def around(py: Python, iterator: Value) -> Stepper | None:
 
 def runs_code(py: Python, iterable: Value) -> bool:
     """Whether taking its items sooner than the program does, or more of them, may show."""
-    is_iterator = around(py, iterable) is not None
+    is_iterator = isinstance(iterable, Failing) or around(py, iterable) is not None
     return is_iterator or (isinstance(iterable, Instance) and unseen.communicates(iterable))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rmacheck.api.other_calls import is_local
-from rmacheck.interpreter.python import arrays, dtypes, folding, library_calls, program_inputs
+from rmacheck.interpreter.python import arrays, dtypes, exceptions, folding, library_calls, program_inputs
 from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
@@ -99,6 +99,7 @@ def forget(py: Python, owner: Value) -> None:
 
 
 def call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
+    exceptions.may_fail(py, *arguments.values())
     result = _call_unknown(py, callee, arguments)
     for each in arguments.values():
         if isinstance(each, Yielded):
@@ -177,6 +178,7 @@ def _entrusted_to(py: Python, value: Value) -> Iterable[Value]:
 
 def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     """Code that is not followed gets these values. It may change them, call them and keep them."""
+    exceptions.may_fail(py, *values)
     reached = (py.shared.get(each, each) if isinstance(each, Affine) else each for each in py.heap.reach(values))
     objects = [value for value in reached if isinstance(value, Object)]
     for value in values:
