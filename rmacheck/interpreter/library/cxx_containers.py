@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from rmacheck.analysis.effects import Behaviour
+from rmacheck.interpreter.arithmetic import wrapped
 from rmacheck.interpreter.library.registry import LibraryCall, model
 from rmacheck.interpreter.rank import Rank
 from rmacheck.interpreter.symbols import settled, sole_unknown
 from rmacheck.interpreter.values import Pointer, Value
+from rmacheck.ir.expressions import LONG
 
 MOST_NODES = 32  # a larger container is data, whose items are left unknown
 
@@ -41,8 +43,10 @@ def _order(*parts: Value | None) -> list[_Order] | None:
     for part in (each and settled(each) for each in parts):
         if isinstance(part, Pointer) and isinstance(part.offset, int) and part.block.size is not None:
             order.append((2, part.block.id, part.offset))
-        elif isinstance(part, int | str):
-            order.append((isinstance(part, str), part, 0))
+        elif isinstance(part, int):
+            order.append((0, wrapped(part, LONG), 0))
+        elif isinstance(part, str):
+            order.append((1, part, 0))
         else:
             return None
     return order

@@ -295,3 +295,84 @@ def test_what_stand_ins_cannot_tell_is_unknown(tmp_path):
         ("std::vector<bool> v(3);", "v.capacity()"),
     )
     compare(tmp_path / "a.cpp", ["g++"], program.text(["string", "vector"]), least_known=0)
+
+
+def test_copies_of_a_lambda_have_captures_of_their_own(tmp_path):
+    program = program_of(
+        """template <class F> int twice(F f) { return f(), f(); }
+        auto counter(int n) { return [=]() mutable { return ++n; }; }
+        struct S { int n = 1; auto copied() { return [*this]() mutable { return ++n; }; }
+                   auto shared(int by) { return [=] { return n += by; }; } };
+        struct Count { int *n; Count(int *n) : n(n) {} Count(const Count &c) : n(c.n) { *n += 10; } ~Count() { ++*n; } };
+        template <class... A> int sum(A... a) { return [a...] { return (a + ...); }(); }
+        #define COPYING(x) [x]() mutable { return ++x; }""",
+        ("int n = 0; auto f = [n]() mutable { return ++n; }; f(); auto g = f; g(); g();", "f()", "g()", "n"),
+        ("auto f = counter(3);", "twice(f)", "twice(f)", "f()"),
+        ("int n = 0; auto f = [&n, k = 5]() mutable { return n += ++k; }; auto g = f; g();", "f()", "n"),
+        ("std::vector<int> v{1}; auto f = [v]() mutable { return ++v[0]; }; auto g = f; g();", "f()", "v[0]"),
+        ("int a[2] = {1, 2}; auto f = [=]() mutable { return ++a[1]; }; auto g = f; g();", "f()", "a[1]"),
+        ("S s; auto f = s.copied(), g = f; g(); auto h = s.shared(4), i = h; i();", "f()", "h()", "s.n"),
+        ("std::function<int()> f = counter(0), g = f, h; g(); h = g; h();", "f()", "g()", "h()"),
+        ("int n = 0; auto f = COPYING(n); auto g = f; g();", "f()", "n"),
+        ("int n = 1; auto f = [=]() mutable { return [&] { return ++n; }(); }; auto g = f; g();", "f()", "n"),
+        ("int n = 1; auto f = [n](auto by) mutable { return n += by; }; auto g = f; g(2);", "f(1)"),
+        ("int n = 0; { Count c(&n); auto f = [c] {}; auto g = f; }", "n"),
+        ("auto p = std::make_shared<int>(); { std::function<void()> f = [p] {}, g = f; }", "p.use_count()"),
+        ("auto p = std::make_unique<int>(4); auto f = [p = std::move(p)] { return *p; };", "f()", "!p"),
+        ("", "sum(1, 2, 4)"),
+    )
+    compare(tmp_path / "a.cpp", ["g++", "-std=c++17"], program.text(["functional", "memory", "vector"]))
+
+
+def test_assignment_goes_through_that_of_each_part(tmp_path):
+    program = program_of(
+        """struct Own { int n = 0; Own &operator=(const Own &o) { n = o.n + 1; return *this; }
+                        Own &operator=(Own &&o) { n = o.n + 10; o.n = -1; return *this; } };
+        struct Whole { int k = 0; Own one, row[2]; int plain[2] = {}; union { int u; float f; }; };
+        struct Heir : Own { Heir &operator=(const Heir &) = default; }; template <class T> struct Box { T item; };
+        struct A { int a = 1; virtual int f() { return 1; } }; struct B : A { int b = 2; int f() { return 2; } };""",
+        ("Whole a, b; b.k = b.plain[1] = b.u = 3; a = b;", "a.k", "a.one.n", "a.row[1].n", "a.plain[1]", "a.u"),
+        ("Whole a, b; a = std::move(b);", "a.one.n", "a.row[0].n", "b.one.n"),
+        ("Heir a, b; a = b; Box<Own> c, d; c = d; Box<Box<Own>> e, f; e = f;", "a.n", "c.item.n", "e.item.item.n"),
+        ("std::pair<int, Own> a, b; a = b; std::array<Own, 2> c, d; c = d;", "a.second.n", "c[1].n"),
+        ("Whole a[1], b[1]; std::copy(b, b + 1, a);", "a[0].one.n"),
+        ("B b; A a, &base = b; a.a = 5; base = a;", "base.f()", "b.a", "b.b"),
+        ("B b; A a, &base = a; a = b;", "base.f()"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["algorithm", "array", "utility"]), least_known=1)
+
+
+def test_items_are_destroyed_in_order(tmp_path):
+    program = program_of(
+        """long trail; int made;
+        struct T { int n = ++made; ~T() { trail = trail * 10 + n; } }; struct Row { T items[2], last; };""",
+        *(
+            (f"trail = made = 0; {{ {statements} }}", "trail")
+            for statements in (
+                "T a[3];",
+                "T a[2][2];",
+                "Row r;",
+                "delete[] new T[3];",
+                "delete[] new T[2][2];",
+                "std::array<T, 3> a;",
+                "auto p = std::make_unique<T[]>(3);",
+                "std::vector<T> v(3);",
+                "std::list<T> l; l.emplace_back(); l.emplace_back();",
+            )
+        ),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["array", "list", "memory", "vector"]), least_known=1)
+
+
+def test_keys_of_64_bits(tmp_path):
+    program = program_of(
+        "enum class Wide : uint64_t { LOW = 1, HIGH = ~0UL };",
+        ("std::map<uint64_t, int> m; m[1UL << 63] = 1; m[5] = 2; m[~0UL] = 3;", "m.begin()->second", "m.size()"),
+        ("std::map<size_t, int> m; int k = -1; m[k] = 1; m[5] = 2; m[~0UL] += 2;", "m.begin()->second", "m[k]"),
+        ("std::set<long> s; size_t k = ~0UL; s.insert(k); s.insert(0); s.insert(-1);", "s.size()", "s.count(-1)"),
+        ("std::set<size_t> s{3, 1UL << 63}; size_t k = 0; k--;", "s.lower_bound(k) == s.end()", "*s.begin()"),
+        ("std::map<Wide, int> m; m[Wide::HIGH] = 1; m[Wide::LOW] = 2;", "m.begin()->second"),
+        ("std::map<std::pair<int, size_t>, int> m; m[{0, ~0UL}] = 1; m[{0, 2}] = 2;", "m.begin()->second"),
+        ("std::priority_queue<size_t> q; long k = -2; q.push(k); q.push(7); q.pop();", "q.top()"),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["map", "queue", "set"]), least_known=1)

@@ -73,12 +73,8 @@ def call_of(
             address, ctype = places.object_of(context, callee)
         else:  # an operator
             address, ctype, arguments = places.place(context, arguments[0]), arguments[0].type, arguments[1:]
-        hidden.append(places.cast_address(context, address, ctype, function.owner.type) if ctype else address)
-        if (
-            is_generated(function)
-            and name == "operator="
-            and not context.classes.needs_destruction(function.owner.type)
-        ):
+        hidden.append(places.part_of(context, address, ctype, function.owner))
+        if is_generated(function) and name == "operator=" and context.classes.is_assigned_as_bytes(function.owner.type):
             return _assign(context, node, context.hold(hidden[0]), function.owner.type, arguments[0])
         if function.kind == Kind.DESTRUCTOR:
             objects.destroy(context, hidden[0], function.owner.type)

@@ -75,7 +75,7 @@ def _take_parameters(context: Context) -> None:
 
     if lambdas.is_of_closure(node):
         context.closure = hidden()
-        context.this = lambdas.captured(context, lambdas.THIS)
+        context.this = lambdas.captured(context, None)
         enclosing = node
         while lambdas.is_of_closure(enclosing) and enclosing.owner and enclosing.owner.parent:
             enclosing = enclosing.owner.parent

@@ -1,37 +1,75 @@
-"""Lambdas. A closure has a named member for each capture, which points to the variable or to a copy of it."""
+"""Lambdas. A closure holds its copies in its own fields, and has a named member that points to each other capture."""
 
 from __future__ import annotations
 
 import re
 
 from rmacheck.frontends.c.lowering import initializers, objects, places
+from rmacheck.frontends.c.lowering.arithmetic import plus
 from rmacheck.frontends.c.lowering.context import Context
-from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
-from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.ir.expressions import DYNAMIC, POINTER, Constant, Expression, FunctionName, Load, Member, Unknown
-from rmacheck.ir.instructions import Allocate, Return
+from rmacheck.ir.instructions import Return
 from rmacheck.ir.program import Variable
-from rmacheck.model.memory import Storage
 
-THIS = "this"
-
-_SUBSCRIPT = re.compile(r"\[[^][]*\]")
+_THIS = "this"
+_CAPTURED = re.compile(r"[*&]?\s*(\w+)")
+_CAPTURES = re.compile(r"\[([^]]*)")
 
 
 def is_of_closure(function: Node) -> bool:
     return function.owner is not None and function.owner.name.startswith("(lambda at ")
 
 
-def captured(context: Context, name: str) -> Expression:
-    """The address of a variable of an enclosing function."""
-    return Unknown() if context.closure is None else Load(Member(context.closure, name, POINTER.size), POINTER)
+def captured(context: Context, variable: Node | None) -> Expression:
+    """The address of a variable of an enclosing function, or with None of its object."""
+    if context.closure is None or context.node.owner is None:
+        return Unknown()
+    return _copy_in(context.closure, context.node.owner, variable) or Load(_pointer(context.closure, variable), POINTER)
+
+
+def _key(variable: Node | None) -> tuple[str, int]:
+    """The parameters of a pack have one name."""
+    if variable is None:
+        return _THIS, 0
+    others = variable.parent.arguments if variable.kind == Kind.PARAMETER and variable.parent else []
+    pack = [each for each in others if each.name == variable.name]
+    return variable.name, pack.index(variable) if variable in pack else 0
+
+
+def _pointer(closure: Expression, variable: Node | None) -> Expression:
+    name, index = _key(variable)
+    return Member(closure, f"{name} {index}" if index else name, POINTER.size)
+
+
+def _copy_in(closure: Expression, record: Node | None, variable: Node | None) -> Expression | None:
+    """Where a closure keeps its copy of a variable, if it has one."""
+    if record is None:
+        return None
+    name, index = _key(variable)
+    # A field has no name, but stands where its variable is first named.
+    fields = [each for each in record.type.fields if _written_at(each, _CAPTURED) == name]
+    if fields and (fields[0].type.is_reference or (not variable and fields[0].type.is_pointer)):
+        return None
+    if len(fields) > 1 and variable and variable.kind != Kind.PARAMETER:
+        return Unknown()  # a pack with an initializer
+    if record.type.size and index < len(fields) and (offset := fields[index].offset) is not None:
+        return plus(closure, offset)
+    # In a template, clang leaves the fields to the instances.
+    listed = "".join(_written_at(record, _CAPTURES).split()).split(",")
+    is_copied = bool(fields) or (variable and "=" in listed and f"&{name}" not in listed)
+    return Member(closure, f"copy of {name} {index}") if is_copied else None
+
+
+def _written_at(node: Node, pattern: re.Pattern[str]) -> str:
+    at = node.spelled_position
+    found = at and pattern.match(at.source.code, at.offset)
+    return found[1] if found else ""
 
 
 def capture(context: Context, closure: Expression, node: Node) -> None:
-    listed = ["".join(entry.split()) for entry in _SUBSCRIPT.sub("", node.text[1:]).partition("]")[0].split(",")]
-    inside = list(node.walk())
+    record, inside = node.type.declaration, list(node.walk())
     declared = set(inside)
     used = (each.referenced for each in inside if each.kind in (Kind.NAME, Kind.CAPTURE))
     variables = dict.fromkeys(each for each in used if each and each.kind in places.VARIABLES and each not in declared)
@@ -41,24 +79,25 @@ def capture(context: Context, closure: Expression, node: Node) -> None:
         name, ctype = variable.name, variable.type
         if variable.kind == Kind.VARIABLE and places.has_static_storage(variable):
             continue
+        copy, pointer = _copy_in(closure, record, variable), _pointer(closure, variable)
         if variable.initializer and name in own:
-            address = _allocate(context, name, ctype)
-            initializers.initialize(context, address, ctype, variable.initializer)
-            address = Load(address, POINTER) if ctype.is_reference else address
-        elif (name in listed or ("=" in listed and f"&{name}" not in listed)) and (ctype.size or not ctype.is_array):
-            ctype = ctype.target if ctype.is_reference else ctype
-            objects.copy(
-                context, address := _allocate(context, name, ctype), places.variable(context, variable), ctype, "Copy"
-            )
-        else:
+            initializers.initialize(context, copy or pointer, ctype, variable.initializer)
+        elif copy is None:
             context.exposed.add(address := places.variable(context, variable))
-        context.store(Member(closure, name, POINTER.size), address, POINTER)
+            context.store(pointer, address, POINTER)
+        elif variable.kind == Kind.PARAMETER and ctype.is_array:
+            context.store(copy, Load(places.variable(context, variable), POINTER), POINTER)
+        else:
+            source = places.variable(context, variable)
+            objects.copy(context, copy, source, ctype.target if ctype.is_reference else ctype, "Copy")
+        if isinstance(copy, Member) and ctype.is_object:  # its destructor is not followed, so its owner is unknown
+            context.store(Unknown(), copy, POINTER)
     if context.this_type is not None:
-        this = _allocate(context, "*this", context.this_type) if "*this" in listed else context.this
-        if "*this" in listed:
-            objects.copy(context, this, context.this, context.this_type, "Copy")
-        context.store(Member(closure, THIS, POINTER.size), this, POINTER)
-    for body in map(context.symbols.function_name, call_operators(node.type.declaration)):
+        if copy := _copy_in(closure, record, None):
+            objects.copy(context, copy, context.this, context.this_type, "Copy")
+        else:
+            context.store(_pointer(closure, None), context.this, POINTER)
+    for body in map(context.symbols.function_name, call_operators(record)):
         context.symbols.lambdas.append(body)
         context.store(Member(closure, "operator()", POINTER.size), FunctionName(body), POINTER)  # for unseen code
 
@@ -86,11 +125,3 @@ def as_function(context: Context, closure: Node) -> Expression:
         inner.builder.terminate(Return(inner.location, result))
 
     return FunctionName(context.symbols.generate("lambda", closure, emit_body))
-
-
-def _allocate(context: Context, name: str, ctype: CType) -> Expression:
-    block = context.builder.new_temp()
-    context.emit(Allocate(context.location, block, context.size_of(ctype), Storage.HEAP, name, element_of(ctype)))
-    if ctype.is_object:  # its destructor is not followed, so it is left to an unknown owner
-        context.store(Unknown(), block, POINTER)
-    return block

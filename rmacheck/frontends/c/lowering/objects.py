@@ -19,7 +19,6 @@ from rmacheck.model.memory import Death, Storage
 
 _IN_TYPE = re.compile(r"(?:[<,]|\]\s*\[|\bdecltype\s*\()\s*$")
 _NEW_ARRAY = re.compile(r"(?:::)?\s*new\b\s*(?:\([^()]*\))?[\w\s:<>,*]*\[")
-_ARRAY_LENGTH = "length of new[]"
 
 
 def construct(context: Context, address: Expression, ctype: CType, node: Node) -> None:
@@ -193,7 +192,7 @@ def destroy(context: Context, address: Expression, ctype: CType) -> None:
     if not context.classes.needs_destruction(ctype):
         return
     if ctype.is_array:
-        _for_each(context, address, ctype, lambda item: destroy(context, item, ctype.innermost))
+        _for_each(context, address, ctype, lambda item: destroy(context, item, ctype.innermost), is_backward=True)
     elif (destructor := context.classes.destructor(ctype)) is not None:
         context.builder.call(context.location, context.symbols.method_name(destructor, ctype), address)
     else:
@@ -211,7 +210,9 @@ def _parts(context: Context, address: Expression, record: CType) -> Iterator[tup
         yield from ((places.field_address(address, field), field.type) for field in record.fields)
 
 
-def _for_each(context: Context, address: Expression, array: CType, act: Callable[[Expression], None]) -> None:
+def _for_each(
+    context: Context, address: Expression, array: CType, act: Callable[[Expression], None], *, is_backward: bool = False
+) -> None:
     item = array.innermost
     count = (
         Constant(array.size // item.size)
@@ -219,7 +220,11 @@ def _for_each(context: Context, address: Expression, array: CType, act: Callable
         else Binary("/", context.size_of(array), context.size_of(item))
     )
     with context.repeat(count) as index:
-        act(places.step(context, address, index, item))
+        act(places.step(context, address, _from_end(count, index) if is_backward else index, item))
+
+
+def _from_end(count: Expression, index: Expression) -> Expression:
+    return Binary("-", plus(count, -1), index)
 
 
 def new(context: Context, node: Node) -> Expression:
@@ -242,20 +247,25 @@ def new(context: Context, node: Node) -> Expression:
     if not is_array:
         initializers.initialize(context, address, item, initializer)
     elif initializer.kind == Kind.CALL and item.innermost.is_object:
-        context.store(Member(address, _ARRAY_LENGTH, LONG.size), count, LONG)
+        context.store(_length_of(address), count, LONG)
         with context.repeat(count) as index:
             construct(context, places.step(context, address, index, item), item, initializer)
     elif initializer.kind == Kind.INITIALIZER_LIST and initializer.type.length is not None and item.innermost.is_record:
         initializers.zero(context, address, item, size)
         initializers.initialize(context, address, initializer.type, initializer)
         if item.innermost.is_object:
-            context.store(Member(address, _ARRAY_LENGTH, LONG.size), count, LONG)
+            context.store(_length_of(address), count, LONG)
             initialize_rest(context, address, item, initializer.type.length, count)
     elif initializer.kind != Kind.CALL or node.text.endswith(")"):
         initializers.zero(context, address, item, size)
         for position, listed in enumerate(initializer.operands):
             initializers.initialize(context, places.step(context, address, Constant(position), item), item, listed)
     return address
+
+
+def _length_of(items: Expression) -> Expression:
+    """Where `new[]` notes it for `delete[]`: before the items, where no store to them reaches."""
+    return Member(plus(items, -LONG.size), "length of new[]", LONG.size)
 
 
 def _operands_of_new(node: Node) -> list[Node]:
@@ -284,8 +294,9 @@ def delete(context: Context, node: Node) -> Expression:
     if item is not None and context.classes.needs_destruction(item) | virtuals.has_virtual_destructor(context, item):
         with context.only_if(address):
             if "".join(node.text.split()).removeprefix("::").startswith("delete[]"):
-                with context.repeat(Load(Member(address, _ARRAY_LENGTH, LONG.size), LONG)) as index:
-                    destroy(context, places.step(context, address, index, item), item)
+                count = context.hold(Load(_length_of(address), LONG))
+                with context.repeat(count) as index:
+                    destroy(context, places.step(context, address, _from_end(count, index), item), item)
             elif virtuals.has_virtual_destructor(context, item):
                 virtuals.destroy(context, address)
             else:

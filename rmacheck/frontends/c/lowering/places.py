@@ -108,7 +108,7 @@ def variable(context: Context, declaration: Node) -> Expression:
     if declaration.kind == Kind.VARIABLE and has_static_storage(declaration):
         address = Global(context.symbols.variable_name(declaration))
         return Load(address, POINTER) if declaration.type.is_reference else address
-    return lambdas.captured(context, declaration.name)
+    return lambdas.captured(context, declaration)
 
 
 def has_static_storage(declaration: Node) -> bool:
@@ -192,18 +192,18 @@ def _member(context: Context, node: Node) -> Expression:
     record, record_type = object_of(context, node)
     if field is None or field.parent is None:
         return Member(record, member_name(node))
-    address = field_address(_enclosing(context, record, record_type, field.parent), field)
+    address = field_address(part_of(context, record, record_type, field.parent), field)
     return Load(address, POINTER) if field.type.is_reference else address
 
 
-def _enclosing(context: Context, record: Expression, record_type: CType | None, owner: Node) -> Expression:
-    """The part of a record that declares a field: a base, or a structure without a name."""
+def part_of(context: Context, record: Expression, record_type: CType | None, owner: Node) -> Expression:
+    """The part of a record that declares a member: a base, or a structure without a name."""
     if record_type is None or record_type.declaration is owner:
         return record
     if owner.parent and owner.holds("Cursor_isAnonymousRecordDecl"):
         for holder in owner.parent.type.fields:
             if holder.type.declaration is owner:
-                return field_address(_enclosing(context, record, record_type, owner.parent), holder)
+                return field_address(part_of(context, record, record_type, owner.parent), holder)
     return cast_address(context, record, record_type, owner.type)
 
 

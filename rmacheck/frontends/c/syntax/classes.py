@@ -81,6 +81,14 @@ class Classes:
             self.destructor(record) or any(map(self.needs_destruction, self.parts(record)))
         )
 
+    def is_assigned_as_bytes(self, record: CType) -> bool:
+        """Or else part by part: one has an `operator=`, or there is a table pointer, which has to stay."""
+        if not record.is_object:
+            return True
+        has_own = any(each.name == "operator=" for each in self.methods(record.declaration))
+        is_special = has_own or self.destructor(record) or self._has_table(record)
+        return not is_special and all(map(self.is_assigned_as_bytes, self.parts(record)))
+
     def is_polymorphic(self, record: CType) -> bool:
         declaration = record.declaration
         methods = [*declaration.children, *_pattern(declaration).children] if declaration else []

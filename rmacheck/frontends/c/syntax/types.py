@@ -167,7 +167,7 @@ class CType:
             return DYNAMIC
         if self.kind == TypeKind.ATOMIC:
             return self._derived("Type_getValueType").ir
-        if self.kind in kinds.UNSIGNED_TYPES or (self.size < INT.size and self.is_unsigned):
+        if self.kind in kinds.UNSIGNED_TYPES or (self.size != INT.size and self.is_unsigned):
             return Type(Category.UNSIGNED, self.size)
         is_integer = self.kind in kinds.SIGNED_TYPES or self.kind == TypeKind.ENUM or self.is_handle
         return Type(Category.INTEGER if is_integer else Category.FLOAT, self.size)

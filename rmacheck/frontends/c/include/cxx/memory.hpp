@@ -153,12 +153,22 @@ template <class F, class... A> auto invoke(F &&callable, A &&...arguments) -> de
     return callable(std::forward<A>(arguments)...);
 }
 
-// Copies share one callable, which never dies.
 template <class> struct function;
 template <class R, class... A> struct function<R(A...)> {
     function(nullptr_t = nullptr) {}
     template <class F> requires requires(F f) { f(declval<A>()...); }
-    function(F callable) : callable_(new F(std::move(callable))), invoke_(&invoke<F>) {}
+    function(F callable) : callable_(new F(std::move(callable))), invoke_(&invoke<F>), manage_(&manage<F>) {}
+    function(const function &other) : invoke_(other.invoke_), manage_(other.manage_) {
+        if (other.callable_) callable_ = manage_(other.callable_, true);
+    }
+    function(function &&other) { swap(other); }
+    ~function() {
+        if (callable_) manage_(callable_, false);
+    }
+    function &operator=(function other) { return swap(other), *this; }
+    void swap(function &other) {
+        std::swap(callable_, other.callable_), std::swap(invoke_, other.invoke_), std::swap(manage_, other.manage_);
+    }
     R operator()(A... arguments) const { return invoke_(callable_, std::forward<A>(arguments)...); }
     explicit operator bool() const { return callable_ != nullptr; }
 
@@ -166,7 +176,12 @@ private:
     template <class F> static R invoke(void *callable, A &&...arguments) {
         return (R)(*(F *)callable)(std::forward<A>(arguments)...);
     }
+    template <class F> static void *manage(void *callable, bool is_copied) {
+        if (is_copied) return new F(*(F *)callable);
+        return delete (F *)callable, nullptr;
+    }
     void *callable_ = nullptr;
     R (*invoke_)(void *, A &&...) = nullptr;
+    void *(*manage_)(void *, bool) = nullptr;
 };
 }

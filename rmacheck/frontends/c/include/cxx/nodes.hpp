@@ -39,8 +39,11 @@ template <class T> struct __iterator {
     __link *at;
 };
 
+// Keys are compared as `long`, so those of `unsigned long` are moved into its range.
 template <class K> long __key_of(const K &key) {
-    if constexpr (__is_scalar(K) && !__is_floating_point(K)) return (long)key;
+    if constexpr (sizeof(K) == sizeof(long) && (__is_integral(K) || __is_enum(K)))
+        return (long)key + (K(-1) > K(0) ? -__LONG_MAX__ - 1 : 0);
+    else if constexpr (sizeof(K) <= sizeof(long) && __is_scalar(K) && !__is_floating_point(K)) return (long)key;
     else if constexpr (__is_same(K, string)) return (long)key.c_str();
     else return __rmacheck_any<long>();
 }
