@@ -212,14 +212,18 @@ def _is_of(value: Value, cls: Value) -> bool | None:
         if isinstance(value, arrays.Array) and subclasses.NDARRAY in cls.foreign_bases():
             return None  # its copies are of the class too
         return isinstance(value, Instance) and any(cls.is_same(each) for each in value.cls.ancestry())
-    if not isinstance(cls, External) or isinstance(value, Instance | External | Series | Pointer):
+    if not isinstance(cls, External) or isinstance(value, External | Pointer):
         return None
     name = cls.name.removeprefix("builtins.").removeprefix("numpy.").removeprefix("array.")
+    is_plain = name in ("int", "float", "str", "list", "tuple", "dict", "set", "bytes", "bytearray", "ndarray")
+    if isinstance(value, Series):
+        return False if is_plain and (value.numbers is not None or name in ("int", "float")) else None
+    if isinstance(value, Instance):
+        return False if is_plain and not value.is_open and not [*value.cls.foreign_bases()] else None
     if scalar := dtypes.scalar_type(value):
         return scalar == dtypes.FLOAT if cls.name == "builtins.float" and scalar.name else None
     if name == type_name(value):
         return True
-    is_plain = name in ("int", "float", "str", "list", "tuple", "dict", "set", "bytes", "bytearray", "ndarray")
     return False if is_plain or value is NONE else None
 
 

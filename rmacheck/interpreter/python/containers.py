@@ -91,14 +91,26 @@ def concrete(part: Slice) -> slice | None:
 
 def may_change(py: Python, collection: Collection) -> bool:
     """Whether its items are known, and will be after a change."""
-    if collection.is_exact and (py.is_in_doubt(collection.born) or len(collection.items) >= MOST_ITEMS):
-        collection.is_exact = False
-        py.note_change(collection.born)
+    if not collection.is_exact or py.is_in_doubt(collection.born) or len(collection.items) >= MOST_ITEMS:
+        _unsettle(py, collection)
     return collection.is_exact
+
+
+def _unsettle(py: Python, collection: Collection) -> None:
+    if collection.is_exact or collection.sure:
+        py.note_change(collection.born)
+        collection.is_exact, collection.sure = False, 0
+
+
+def _keep_start(owner: Collection, count: int) -> None:
+    """It has ceased to be exact by growing, which leaves its first items in their places."""
+    owner.is_exact, owner.sure = False, count if owner.kind == "list" and owner.most is None else 0
 
 
 @native("list tuple", "__getitem__")
 def sequence_item(py: Python, owner: Collection, index: Value) -> Value:
+    if owner.sure and isinstance(at := settled(index), int) and 0 <= at < owner.sure:
+        return owner.items[at]
     if not isinstance(index, Slice):
         return item_at(py, owner.items, operators.number_of(py, index) if owner.is_exact else NONE)
     part = concrete(index) if owner.is_exact else None
@@ -123,7 +135,7 @@ def _replace_item(py: Python, owner: Collection, index: Value, value: Value) -> 
         owner.items[at] = py.replacing(owner.items[at], value, owner.born, (owner, at))
         return
     owner.items.append(value)
-    owner.is_exact = False
+    _unsettle(py, owner)
 
 
 @intrinsic("append")
@@ -134,7 +146,8 @@ def append(py: Python, owner: Value, item: Value) -> Value:
     if isinstance(owner, Collection):
         is_new: Value = 1 if owner.kind != "set" else operators.negation(py, operators.contains(py, owner, item))
         if is_new != 0:
-            owner.is_exact = may_change(py, owner) and is_new == 1
+            if owner.is_exact and not (may_change(py, owner) and is_new == 1):
+                _keep_start(owner, len(owner.items))
             owner.items.append(item)
         if owner.most and owner.is_exact:
             del owner.items[: -owner.most]
@@ -144,9 +157,10 @@ def append(py: Python, owner: Value, item: Value) -> Value:
 @native("list set", "extend update __iadd__")
 def extend(py: Python, owner: Collection, iterable: Value) -> Steps[Value]:
     more = yield from iteration.gathered(py, "list", iterable)
+    if owner.is_exact and not more.is_exact:
+        _keep_start(owner, len(owner.items))
     for item in more.items:
         append(py, owner, item)
-    owner.is_exact &= more.is_exact
     return owner
 
 
@@ -173,7 +187,7 @@ def pop(py: Python, owner: Collection, index: Value = -1) -> Value:
         return NONE
     if isinstance(index, int) and -len(owner.items) <= index < len(owner.items) and may_change(py, owner):
         return owner.items.pop(index)
-    owner.is_exact = False
+    _unsettle(py, owner)
     return py.unknown(owner.items)
 
 
@@ -236,6 +250,7 @@ def _index(py: Python, owner: Collection, item: Value) -> Value:
 
 @native("list set", "clear")
 def _clear(py: Python, owner: Collection) -> Value:
+    _unsettle(py, owner)
     owner.is_exact = not py.is_in_doubt(owner.born) and owner.most != 0
     owner.items = [] if owner.is_exact else owner.items
     return NONE

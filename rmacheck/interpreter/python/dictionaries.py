@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from rmacheck.interpreter.python import calls, containers, iteration, program_inputs
 from rmacheck.interpreter.python.objects import (
@@ -68,7 +69,7 @@ def _override(py: Python, owner: Dictionary, document: Value) -> None:
 
 @native("dict", "copy")
 def _copy_dictionary(py: Python, owner: Dictionary) -> Dictionary:
-    return Dictionary(py.heap.now(), dict(owner.entries), list(owner.strays), owner.is_exact, owner.factory)
+    return replace(owner, born=py.heap.now(), entries=dict(owner.entries), strays=list(owner.strays))
 
 
 def merged(py: Python, left: Dictionary, right: Value) -> Steps[Value]:
@@ -91,7 +92,7 @@ def _put(py: Python, owner: Dictionary, key: Value, value: Value) -> None:
         return
     old = owner.entries[known][1] if known in owner.entries else None
     if old is None and py.is_in_doubt(owner.born):
-        owner.is_exact = False
+        owner.is_exact, owner.sure = False, len(owner.entries) if owner.is_exact else owner.sure
         owner.strays.append(value)
     else:
         owner.entries[known] = key, py.replacing(old, value, owner.born, (owner, known))
@@ -131,9 +132,16 @@ def _set_default(py: Python, owner: Dictionary, key: Value, default: Value = NON
 @native("dict", "pop __delitem__")
 def _pop_entry(py: Python, owner: Dictionary, key: Value, default: Value | None = None) -> Value:
     value = _get(py, owner, key, default)
-    if containers.key_of(key) is None or py.is_in_doubt(owner.born):
+    if (known := containers.key_of(key)) is None:
         owner.forget()
-    owner.entries.pop(containers.key_of(key), None)
+    elif known in owner.entries:
+        if is_in_doubt := py.is_in_doubt(owner.born):
+            owner.strays += owner.entries[known]
+            py.note_change(owner.born)
+        if is_in_doubt or owner.sure:
+            place = list(owner.entries).index(known)
+            owner.is_exact, owner.sure = False, place if owner.is_exact else min(place, owner.sure)
+        del owner.entries[known]
     return value
 
 
@@ -178,6 +186,10 @@ class View(Collection):
     @property
     def is_exact(self) -> bool:  # type: ignore[override]
         return self._owner.is_exact
+
+    @property
+    def sure(self) -> int:  # type: ignore[override]
+        return self._owner.sure
 
     def forget(self) -> None:
         """Nothing can be changed through it."""

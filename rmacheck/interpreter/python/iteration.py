@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from rmacheck.interpreter import arithmetic
@@ -56,15 +57,15 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             return iterable
         case Cursor():
             return cursors.rest_of(py, iterable)
-        case Yielded() if iterable.cursor or iterable.is_exact:
+        case Yielded() if iterable.cursor or iterable.is_exact or (iterable.sure and not iterable.accesses):
             iterable.cursor = iterable.cursor or Cursor(_until_stale(py, iterable), iterable.born)
-            iterable.is_exact = False
+            iterable.is_exact, iterable.sure = False, 0
             return cursors.rest_of(py, iterable.cursor)
         case Yielded() if iterable.accesses:
             iterable.accesses.make(0)
             iterable.forget()
             return (yield from series_of(py, iterable))
-        case Collection(is_exact=True):
+        case Collection() if iterable.is_exact or iterable.sure:
             return _as_it_changes(py, iterable) if iterable.kind == "list" else _as_it_is(py, iterable)
         case Dictionary():
             return (yield from series_of(py, dictionaries.keys(py, iterable)))
@@ -89,6 +90,8 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
 
 
 def _as_it_is(py: Python, collection: Collection) -> Series:
+    if not collection.is_exact:
+        return _as_it_changes(py, replace(collection, items=list(collection.items)))
     items = containers.in_order(py, collection)
     return computed(len(items), partial(containers.item_at, py, items), items)
 
@@ -113,14 +116,14 @@ def _until_stale(py: Python, items: Yielded) -> Series:
 
 
 def _as_it_changes(py: Python, owner: Collection) -> Series:
-    unknown: list[Number] = []
+    unknown: dict[int, Number] = {}
 
     def count() -> Number:
         if owner.is_exact:
             return len(owner.items)
-        if not unknown:
-            unknown.append(length_of_unknown(py, owner))
-        return unknown[0]
+        if owner.sure not in unknown:
+            unknown[owner.sure] = py.symbols.fresh(owner.sure)
+        return unknown[owner.sure]
 
     return computed(count, partial(containers.sequence_item, py, owner), [owner])
 
@@ -139,7 +142,7 @@ def listed(py: Python, iterable: Value) -> Steps[list[Value] | None]:
     if isinstance(iterable, Collection):
         items = containers.in_order(py, iterable) if iterable.is_exact else None
         if isinstance(iterable, Yielded):
-            iterable.is_exact = False
+            iterable.is_exact, iterable.sure = False, 0
         return items
     items = yield from _all_of(py, (yield from series_of(py, iterable)))
     if items is None:

@@ -69,15 +69,17 @@ class Collection(Object):
     texts: Sequence[str] = ()  # of the items, if it was written out
     is_exact: bool = True
     most: int | None = None  # the `maxlen` of a deque; 0 if that is not known
+    sure: int = 0  # of a list that is not exact, how many items are still known to come first
 
     def holds(self) -> Iterable[Value]:
         return self.items
 
     def truth(self) -> bool | None:
-        return bool(self.items) if self.is_exact else None
+        return bool(self.items) if self.is_exact or self.sure else None
 
     def forget(self) -> None:
         self.is_exact &= self.kind == "tuple"
+        self.sure = 0
         if not self.is_exact and all(isinstance(item, int | float | str) for item in self.items):
             self.items = []  # any other number may have taken their place
 
@@ -91,6 +93,7 @@ class Dictionary(Object):
     strays: list[Value] = field(default_factory=list)  # what it may hold under keys that are not known
     is_exact: bool = True  # it has the keys of `entries`, and no others
     factory: Value | None = None  # of a `defaultdict`
+    sure: int = 0  # once it is not exact, how many of `entries` are still known to come first
 
     def holds(self) -> Iterable[Value]:
         return [*(part for entry in self.entries.values() for part in entry), *self.strays]
@@ -99,7 +102,7 @@ class Dictionary(Object):
         return bool(self.entries) if self.is_exact else None
 
     def forget(self) -> None:
-        self.strays, self.is_exact = list(self.holds()), False
+        self.strays, self.is_exact, self.sure = list(self.holds()), False, 0
         self.entries.clear()
 
 

@@ -23,6 +23,7 @@ MANAGER = (
     "import contextlib\nl = []\n@contextlib.contextmanager\n"
     "def m():\n try: yield\n except OSError: l.append(1)\n else: l.append(2)\n"
 )
+MAYBE = "import os\nl, d = [3, 4], {3: 1, 4: 2, 5: 3}\nif os.getpid(): "
 HOLDER = "class A: pass\na = A()\n"
 # Each leaves a number in `n`.
 KNOWN = [
@@ -161,8 +162,26 @@ KNOWN = [
     f"{PLAN}a.j = 0\nfor x in a.f(): a.j += x\nn = a.j",
     "import numpy\nl = [numpy.ones(1), numpy.ones(2)]\nfor v in (x for x in l):\n v[0] = 0\n n += len(v)",
     "import numpy\nk = n == 0\nn = numpy.array([k, False]).nbytes + numpy.array([k, 2]).nbytes",
+    f"{MAYBE}l.append(5)\nl.append(6)\nn = l[1]",
+    f"{MAYBE}l += [5]\nfor n in l: break",
+    f"{MAYBE}d[6] = 4\nfor n in d.values(): break",
+    f"{MAYBE}del d[4]\nn = d[5] + next(iter(d.copy()))",
+    f"{MAYBE}l.append(5)\ndef f():\n for x in l: yield 2 * x\nfor n in f(): break",
+    "class A: pass\nn = 2 + isinstance(range(2), (int, float)) + isinstance(A(), list)",
 ]
 RIGHT_OR_UNKNOWN = [
+    f"{MAYBE}l.append(5)\nl.append(6)\nn = l[2] + l[-1]",
+    f"{MAYBE}del d[3]\nn = next(iter(d))",
+    f"{MAYBE}del d[4]\nn = d.get(4, 9)",
+    f"{MAYBE}d[6] = 4\ndel d[3]\nd[3] = 0\nn = next(iter(d))",
+    f"{MAYBE}l.append(5)\ng = (x for x in l)\nnext(g)\nn = next(g)",
+    f"{MAYBE}l.append(5)\ng = (x for x in l)\nlist(g)\nfor n in g: break",
+    f"{MAYBE}l.append(5)\ng = (x for x in l)\nl[0] = 7\nfor n in g: break",
+    *(
+        f"{MAYBE}l.append(1)\n{change}\nn = l[0]"
+        for change in ("l.pop(0)", "l.reverse()", "l.sort()", "l.insert(0, 9)", "l[0] = 9", "l[:1] = []", "l.remove(3)")
+    ),
+    "import collections\nn = 2 + isinstance(collections.namedtuple('B', 'x')(1), tuple)",
     "g = (x for x in [1, 2])\nn = sum(g) + sum(g)",
     "z = zip([1, 2], [3, 4])\nn = len(list(z)) + len(list(z))",
     "g = (x for x in [0, 1, 5])\nany(g)\nn = sum(g)",
