@@ -116,7 +116,7 @@ def declare_missing(tree: Tree, declarations: dict[str, str]) -> None:
         elif is_cxx and after.lstrip().startswith("::"):
             declaration = f"namespace {name} {{}}"
         elif is_cxx and ("template" in complaint or _TEMPLATE_ARGUMENTS.match(after)):
-            declaration = f"template <class...> using {name} = {UNKNOWN_TYPE};"
+            declaration = f"template <class... A> using {name} = typename __rmacheck_instance<A...>::type;"
         elif (
             ("type" in complaint and not after.startswith("("))
             or _DECLARATOR.match(after)

@@ -51,6 +51,9 @@ struct __rmacheck_unknown {
     long __contents[12503]; /* over MADE_UP_NUMBER bytes */
 };
 
+/* For a missing template. Were it one type for all arguments at once, a class specialized for it could contain itself. */
+template <class...> struct __rmacheck_instance { using type = __rmacheck_unknown; };
+
 struct __rmacheck_callback {
     template <class F> __rmacheck_callback(F);
 };
