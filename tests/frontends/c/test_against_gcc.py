@@ -303,7 +303,8 @@ def test_copies_of_a_lambda_have_captures_of_their_own(tmp_path):
         auto counter(int n) { return [=]() mutable { return ++n; }; }
         struct S { int n = 1; auto copied() { return [*this]() mutable { return ++n; }; }
                    auto shared(int by) { return [=] { return n += by; }; } };
-        struct Count { int *n; Count(int *n) : n(n) {} Count(const Count &c) : n(c.n) { *n += 10; } ~Count() { ++*n; } };
+        struct Count { int *n; Count(int *n) : n(n) {} Count(const Count &c) : n(c.n) { *n += 10; }
+                       ~Count() { ++*n; } };
         template <class... A> int sum(A... a) { return [a...] { return (a + ...); }(); }
         #define COPYING(x) [x]() mutable { return ++x; }""",
         ("int n = 0; auto f = [n]() mutable { return ++n; }; f(); auto g = f; g(); g();", "f()", "g()", "n"),

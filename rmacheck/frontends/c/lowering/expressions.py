@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from rmacheck.frontends.c import stand_ins
-from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements, virtuals
+from rmacheck.frontends.c.lowering import calls, exceptions, objects, places, recovery, statements, templates, virtuals
 from rmacheck.frontends.c.lowering.arithmetic import ONE, ZERO, convert, times, truth
 from rmacheck.frontends.c.lowering.bit_fields import forget_overlaid, narrowed
 from rmacheck.frontends.c.lowering.context import Context
@@ -177,6 +178,9 @@ def _size(context: Context, node: Node) -> Expression:
     measured = node.children[0] if node.children else None
     if measured is not None and measured.type.size is not None:
         return _literal(context, node)
+    is_whole = len(node.children) == 1 and re.fullmatch(r"sizeof\s*\([\w\s]*\)", node.text)  # not `T *` or `T[2]`
+    if measured is not None and is_whole and (size := templates.size_of_parameter(context, measured.type)):
+        return size
     if measured is not None and measured.kind in kinds.EXPRESSIONS:
         return context.size_of(measured.type)
     is_made_up = measured is not None and measured.type.has_unknown_part and "*" not in node.text

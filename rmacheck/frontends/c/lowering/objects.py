@@ -125,7 +125,7 @@ def initialize_by_default(context: Context, address: Expression, ctype: CType, f
     if field is not None and field.initializer is not None:
         initializers.initialize(context, address, ctype, field.initializer)
     elif not record.is_object:
-        if record.is_unknown or not (record.size or record.is_record):
+        if record.is_unknown or not (record.size or record.is_record or record.is_pointer):
             context.builder.call(context.location, "?", address)  # it may have a constructor
     elif ctype.is_array:
         _for_each(context, address, ctype, lambda item: initialize_by_default(context, item, record))

@@ -20,7 +20,8 @@ _CLASSES = "virtual classes"
 
 
 def install(context: Context, address: Expression, record: CType) -> None:
-    if not record.is_record or not context.classes.is_polymorphic(record):
+    is_class = record.is_record or (record.declaration and record.declaration.type is record)  # or a template's own
+    if not is_class or not context.classes.is_polymorphic(record):
         return
     functions = {
         key: (context.symbols.method_name(each, owner.type), owner.offset)

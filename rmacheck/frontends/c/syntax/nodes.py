@@ -95,6 +95,10 @@ class Node:
 
     @cached
     def type(self) -> CType:
+        if self.kind in kinds.CLASS_TEMPLATES:  # libclang gives it none, but its methods need its members
+            ctype = CType(clang.getCursorType(self.cursor), self.tree)
+            ctype.declaration, ctype.fields = self, [each for each in self.children if each.kind == Kind.FIELD]
+            return ctype
         ctype = CType.of(clang.getCursorType(self.cursor), self.tree)
         if self.tree.has_unknown_bound is None or not ctype.has_bounds:
             return ctype
