@@ -35,6 +35,7 @@ class Knowledge:
         self.effects = EffectAnalysis(program, self.calls, behaviour_of, scope)
         self.slices = Slices(self.effects, scope is Scope.SKELETON)
         self.forks: set[Branch] = set()  # branches whose sides differ in a way that only a run shows
+        self.option_loops: set[Branch] = set()  # their tests, which a run with a number for `argc` would not know
         self.vague: dict[Hashable, frozenset[Branch]] = {}  # calls whose result is unknown, unless these are forked
         self.costly: set[Function] = set()  # functions that took too many steps to be run again
         self._globals: dict[Function, list[str]] = {}

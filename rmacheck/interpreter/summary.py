@@ -58,9 +58,10 @@ def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -
     _depend(rank, summary, doubt, branch, condition)
     # From a loop's head, the walk may pass over the whole loop.
     loop = frame.flow.loops.get(index)
-    summary.follows_loops = (
-        outer.follows_loops if outer else bool(loop) and rank.world.inputs.is_about_options(condition)
-    )
+    option_loops = rank.world.knowledge.option_loops
+    if loop and not outer and rank.world.inputs.is_about_options(condition):
+        option_loops.add(branch)
+    summary.follows_loops = outer.follows_loops if outer else branch in option_loops
     may_pass = loop and meeting not in loop.blocks and not summary.follows_loops and can_pass_over(rank, loop)
     starts = (index,) if may_pass else successors(branch)
     left_to, result = yield from _run_all_ways(rank, starts, meeting.__ne__, summary, doubt)

@@ -42,7 +42,7 @@ def open_file(rank: Rank, call: LibraryCall) -> Value:
     reading.start(rank, unit, name)
     if unit is not name:
         rank.state_of(_OpenUnits)[unit] = None
-    if isinstance(name, str) or is_uniform(name):
+    if isinstance(name, str) or is_uniform(name) or (unit is name and may_be_shared(name)):
         rank.state_of(_OwnFiles).discard(unit)
     else:
         rank.state_of(_OwnFiles).add(unit)
@@ -92,7 +92,13 @@ def is_known_to_hold(rank: Rank, call: LibraryCall) -> Value:
 
 
 @model("fortran.input", does=Behaviour.READS)
-def read_input(rank: Rank, call: LibraryCall, *limits: int) -> Value:
+def read_other(rank: Rank, call: LibraryCall) -> Value:
+    """A text or a status, on which a loop over the lines of a file of options may end."""
+    value = _read(rank, call)
+    return rank.world.inputs.or_default(value, value) if len(call.arguments) == 1 else value
+
+
+def _read(rank: Rank, call: LibraryCall, *limits: int) -> Value:
     """All ranks get the same value the n-th time that they read at one statement, if from the same place."""
     if call.arguments[0] in rank.state_of(_OwnFiles):
         return rank.symbols.fresh()
@@ -108,14 +114,14 @@ def read_integer(rank: Rank, call: LibraryCall) -> Value:
     unit, kept = call.arguments[0], settled(call.arguments[1])
     if isinstance(unit, str):  # the program's own text
         return int(unit) if _INTEGER.fullmatch(unit) else rank.symbols.forgotten()
-    value = read_input(rank, call)
+    value = _read(rank, call)
     default = kept if isinstance(kept, int) and kept > 0 else None  # any other may only mark it as not set
     return reading.as_input(rank, value, _place(rank, unit), default=default) if is_uniform(value) else value
 
 
 @model("fortran.input_flag", does=Behaviour.READS)
 def read_flag(rank: Rank, call: LibraryCall) -> Value:
-    value, unit, kept = read_input(rank, call, 0, 1), call.arguments[0], settled(call.arguments[1])
+    value, unit, kept = _read(rank, call, 0, 1), call.arguments[0], settled(call.arguments[1])
     default = kept if isinstance(kept, int) else None
     return reading.as_input(rank, value, _place(rank, unit), default=default) if is_uniform(value) else value
 
