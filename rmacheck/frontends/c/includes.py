@@ -33,9 +33,10 @@ _STAND_INS = {
     "sys/stat.h sys/time.h sys/types.h time.h unistd.h",
     "cxx/core.hpp": "cctype cerrno cfloat cinttypes climits cmath csignal cstdarg cstddef cstdint cstdio cstdlib "
     "cstring ctime initializer_list limits new tuple type_traits typeinfo utility",
-    "cxx/library.hpp": "algorithm array atomic charconv chrono complex deque exception fstream functional iomanip ios "
-    "iosfwd iostream istream iterator list map memory mutex numeric optional ostream queue random set span sstream "
-    "stack stdexcept string string_view thread unordered_map unordered_set valarray variant vector",
+    "cxx/library.hpp": "algorithm array atomic charconv chrono complex concepts deque exception fstream functional "
+    "iomanip ios iosfwd iostream istream iterator list map memory mutex numeric optional ostream queue random ranges "
+    "set shared_mutex span sstream stack stdexcept string string_view thread unordered_map unordered_set "
+    "valarray variant vector",
     "assert.h": "cassert",
 }
 _STAND_IN_FOR = {name: stand_in for stand_in, names in _STAND_INS.items() for name in names.split()}

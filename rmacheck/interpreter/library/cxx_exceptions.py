@@ -1,4 +1,4 @@
-"""Matches the C++ exception in flight with its handlers, and an object with the class of a `dynamic_cast`."""
+"""Matches the C++ exception in flight with its handlers, and an object with its class."""
 
 from __future__ import annotations
 
@@ -48,3 +48,10 @@ def catch(rank: Rank, call: LibraryCall) -> Value:
     if not thrown.types:
         return rank.symbols.fresh()
     return thrown.address if call.arguments[0] in thrown.types else 0
+
+
+@model("__rmacheck_choose", does=Behaviour.READS)
+def choose(rank: Rank, call: LibraryCall) -> Value:
+    """The class of this object decides what is called next, so the branches that pick it have to be guessed."""
+    rank.insist_on(call.arguments[0])
+    return 0

@@ -377,3 +377,23 @@ def test_keys_of_64_bits(tmp_path):
         ("std::priority_queue<size_t> q; long k = -2; q.push(k); q.push(7); q.pop();", "q.top()"),
     )
     compare(tmp_path / "a.cpp", ["g++"], program.text(["map", "queue", "set"]), least_known=1)
+
+
+def test_views_and_owners(tmp_path):
+    program = program_of(
+        """struct Self : std::enable_shared_from_this<Self> { int n = 3; }; void bump(int &n) { ++n; }
+        template <std::integral T> long bytes(std::span<T> s) { return std::as_bytes(s).size(); }""",
+        ("int a[4]; std::span s(a + 1, a + 4);", "bytes(s)", "s.subspan(1, -1).size()", "s.first<2>().size()"),
+        ("std::vector<int> v(5); std::span s(v);", "s.subspan<1>().size()", "s.subspan(1, 2).size()"),
+        ("std::optional<int> o = 3; auto p = std::move(o); int *q = &*p; p = 5;", "o.has_value()", "*q"),
+        ("auto o = std::make_optional(1), p = o, q = o; o = {}; p = std::nullopt; q = p;", "!o", "!p", "!q"),
+        ("auto p = std::make_shared<Self>(), q = p->shared_from_this(); q->n = 5;", "p->n", "p.use_count()"),
+        ("auto p = std::make_shared<int>(); std::weak_ptr<int> w = p; *w.lock() = 4;", "*p", "(p.reset(), !w.lock())"),
+        ("std::map<int, int> m{{1, 2}}; int *p = &m[1]; m.insert_or_assign(1, 6);", "*p"),
+        ("int n = 1; auto r = std::ref(n); r.get()++; bump(r);", "n"),
+        ("std::vector<int> v{3, 1, 2}; std::ranges::sort(v); std::ranges::fill(std::span(v).first(1), 9);", "v[1]"),
+        ("long n = 0; for (int at : std::views::iota(1, 4)) n = n * 10 + at;", "n"),
+        ("using namespace std::literals;", '("ab"s + "c").size()', '"a"sv.size()'),
+    )
+    headers = "algorithm concepts functional map memory optional ranges span string vector"
+    compare(tmp_path / "a.cpp", ["g++", "-std=c++20"], program.text(headers.split()), least_known=1)

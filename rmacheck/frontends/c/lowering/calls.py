@@ -218,7 +218,8 @@ def _resolve(context: Context, callee: Node, name: str, count: int) -> Node | No
 def _call_unresolved(context: Context, node: Node, callee: Node, name: str, arguments: Sequence[Node]) -> Expression:
     if callee.kind == Kind.MEMBER or recovery.is_member(callee):
         address, ctype = places.object_of(context, callee)
-        is_standard = ctype is not None and ctype.unqualified.name.startswith("std::")
+        is_own = not callee.text.removesuffix(name).rstrip().endswith("->")  # and not of what a smart pointer holds
+        is_standard = is_own and ctype is not None and ctype.unqualified.name.startswith("std::")
         return call_unseen(context, f"std::{name}" if is_standard else f".{name}", arguments, address)
     if (overloaded := _overloaded(callee)) is None:
         return call_unseen(context, f"{callee.text}()", arguments, recovery.reach(context, callee))

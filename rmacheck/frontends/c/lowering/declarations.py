@@ -12,7 +12,9 @@ from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
+from rmacheck.frontends.c.text import NAME
 from rmacheck.ir.expressions import INT, POINTER, Constant, Expression, Global, Load, Member, Unary
+from rmacheck.ir.instructions import Opaque
 
 _CLEANUP = re.compile(r"_*cleanup_*\s*\(\s*(\w+)")
 
@@ -89,6 +91,9 @@ def _declare_variable(context: Context, node: Node) -> None:
     if handles := _handles_given_to_unknown_class(node):  # it may be a guard that locks a window
         context.builder.call(context.location, "a constructor", *(expressions.value(context, x) for x in handles))
         scope.cleanups.append(partial(_call_cleanup, context, "a destructor", address))
+    elif _may_be_a_guard(context, node):
+        reason = f"the destructor of `{node.name}` is not known"
+        scope.cleanups.append(lambda: context.emit(Opaque(context.location, reason, may_call_mpi=True)))
     if ctype.innermost.is_object:
         context.exposed.add(address)
         if node is not context.returned_variable:
@@ -103,6 +108,13 @@ def _handles_given_to_unknown_class(variable: Node) -> list[Node]:
     is_unknown = variable.type.is_unknown or (variable.initializer is not None and not variable.initializer.type.kind)
     names = (each for each in variable.walk() if each.kind in (Kind.NAME, Kind.MEMBER)) if is_unknown else ()
     return [each for each in names if each.type.is_handle]
+
+
+def _may_be_a_guard(context: Context, variable: Node) -> bool:
+    """Whether its class is not known, and it is made by code that leads to RMA calls, or is given some."""
+    if not variable.tree.is_cxx or not (variable.type.is_unknown or variable.holds("isInvalidDeclaration")):
+        return False
+    return not context.symbols.mentions.to_rma.isdisjoint(NAME.findall(variable.text))
 
 
 def _cleanup_function(context: Context, variable: Node, attribute: Node) -> str | None:

@@ -73,14 +73,19 @@ def construct_from(context: Context, address: Expression, ctype: CType, argument
     fitting = [
         each
         for each in constructors
-        if [(part.target if part.is_reference else part).ir.category for part in each.type.parameters[: len(given)]]
-        == given
+        if [part.ir.category for part in _taken(each)[: len(given)]] == given
         and all(parameter.initializer for parameter in each.arguments[len(given) :])
     ]
+    types = [argument.type.unqualified for argument in arguments]
+    fitting = [each for each in fitting if _taken(each)[: len(types)] == types] or fitting
     if len(fitting) == 1:
         calls.call_function(context, None, fitting[0], [address], arguments)
     else:
         calls.call_unseen(context, f"{ctype.unqualified.name}()", arguments, address)
+
+
+def _taken(function: Node) -> list[CType]:
+    return [(each.target if each.is_reference else each).unqualified for each in function.type.parameters]
 
 
 def construct_parts(

@@ -71,7 +71,8 @@ def _overriders(context: Context, record: CType) -> list[Base]:
 
 def look_up(context: Context, address: Expression, method: Node) -> tuple[Expression, Expression]:
     """The function to call, and its `this`."""
-    return _load(context.hold(address), _key(method))
+    context.builder.call(context.location, "__rmacheck_choose", address := context.hold(address))
+    return _load(address, _key(method))
 
 
 def cast_if_it_is(context: Context, address: Expression, source: CType, wanted: CType) -> Expression:

@@ -168,18 +168,18 @@ __RMACHECK_REORDERING(sort, sort)
 __RMACHECK_REORDERING(stable_sort, sort)
 template <class I, class F> I unique(I, I, F);
 
-// One that may stop early surely reads only its first item. With an order of the caller's, the result is unknown.
-template <class T, class... A>
-size_t __search(const char *algorithm, ptrdiff_t most, T *first, T *last, const A &...rest) {
-    __rmacheck_read(first, std::min(last - first, most) * sizeof(T));
+// With an order of the caller's, the result is unknown.
+template <class T, class... A> size_t __search(const char *algorithm, T *first, T *last, const A &...rest) {
     if constexpr (!__is_arithmetic(T) || sizeof...(A) > 1 || !(__is_arithmetic(A) && ...))
         return __rmacheck_any<size_t>();
     else if constexpr (sizeof...(A) == 0) return __rmacheck_search(first, last - first, sizeof(T), algorithm, 0);
     else return __rmacheck_search(first, last - first, sizeof(T), algorithm, decltype(T() + rest)(rest)...);
 }
+// One that may stop early surely reads only its first item.
 #define __RMACHECK_SEARCH(name, Result, start, most) \
     template <class T, class... A> Result name(T *first, T *last, const A &...rest) { \
-        return start + std::__search(#name, most, first, last, rest...); \
+        __rmacheck_read(first, std::min<ptrdiff_t>(last - first, most) * sizeof(T)); \
+        return start + std::__search(#name, first, last, rest...); \
     }
 __RMACHECK_SEARCH(find, T *, first, 1)
 __RMACHECK_SEARCH(lower_bound, T *, first, 0)

@@ -39,15 +39,23 @@ template <class T, size_t N> struct array {
 template <class T, class... U> array(T, U...) -> array<T, 1 + sizeof...(U)>;
 template <class T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
 
-template <class T, size_t = ~0UL> struct span {
+constexpr size_t dynamic_extent = ~0UL;
+template <class T, size_t = dynamic_extent> struct span {
     span() : span(nullptr, 0) {}
     span(T *first, size_t count) : first_(first), size_(count) {}
+    template <class U> span(T *first, U *last) : span(first, last - first) {}
     template <class C> requires requires(C c) { c.data(); } span(C &&items) : span(items.data(), items.size()) {}
     template <size_t N> span(T (&items)[N]) : span(items, N) {}
     __RMACHECK_CONTIGUOUS(first_, size_)
     size_t size_bytes() const { return size_ * sizeof(T); }
-    span<T> subspan(size_t start, size_t count) const { return span<T>(first_ + start, count); }
+    span<T> subspan(size_t start, size_t count) const {
+        return span<T>(first_ + start, __rmacheck_is_beyond(count, __LONG_MAX__) ? size_ - start : count);
+    }
     span<T> subspan(size_t start) const { return subspan(start, size_ - start); }
+    template <size_t Start, size_t N = dynamic_extent> span<T, N> subspan() const { return subspan(Start, N); }
+    template <size_t N> span<T, N> first() const { return first(N); }
+    template <size_t N> span<T, N> last() const { return last(N); }
+    template <class B> span<B> reinterpreted_() const { return span<B>((B *)first_, size_bytes()); }
     span<T> first(size_t count) const { return subspan(0, count); }
     span<T> last(size_t count) const { return subspan(size_ - count); }
 
@@ -55,6 +63,7 @@ private:
     T *first_;
     size_t size_;
 };
+template <class C> span(C &&items) -> span<remove_pointer_t<decltype(items.data())>>;
 
 // It grows as libstdc++'s does, and so moves its items at the same moments.
 template <class T, class = allocator<T>> struct vector {

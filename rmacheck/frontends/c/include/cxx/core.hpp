@@ -186,6 +186,7 @@ template <class H, class... T> struct tuple<H, T...> {
         return *this;
     }
 };
+template <class... T> tuple(T...) -> tuple<T...>;
 template <class... T> tuple<T...> make_tuple(T... values) { return tuple<T...>(std::move(values)...); }
 template <class... T> tuple<T &...> tie(T &...places) { return tuple<T &...>(places...); }
 

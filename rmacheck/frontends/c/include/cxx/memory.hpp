@@ -32,8 +32,8 @@ template <class T, class D = default_delete<T>> struct unique_ptr {
     __RMACHECK_POINTER(unique_ptr, typename __pointer_of<element_type, D>::type)
     unique_ptr(nullptr_t = nullptr) {}
     explicit unique_ptr(pointer item) : item_(item) {}
-    unique_ptr(pointer item, D deleter) : item_(item), deleter_(deleter) {}
-    unique_ptr(unique_ptr &&other) : item_(other.release()), deleter_(other.deleter_) {}
+    unique_ptr(pointer item, D deleter) : item_(item), deleter_(std::move(deleter)) {}
+    unique_ptr(unique_ptr &&other) : item_(other.release()), deleter_(std::move(other.deleter_)) {}
     template <class U, class E> requires __is_convertible(U *, T *)
     unique_ptr(unique_ptr<U, E> &&other) : item_(other.release()) {}
     ~unique_ptr() { reset(); }
@@ -58,13 +58,18 @@ template <class T, class... A> unique_ptr<T> make_unique(A &&...arguments) {
     else return unique_ptr<T>(new T(std::forward<A>(arguments)...));
 }
 
+template <class T> unique_ptr<T> make_unique_for_overwrite(size_t count = 1) {
+    if constexpr (__is_array(T)) return unique_ptr<T>(new remove_extent_t<T>[count]);
+    else return unique_ptr<T>(new T);
+}
+
 struct __owners {
     long count = 1;
     virtual void dispose() = 0;
 };
 template <class T, class D> struct __owners_of : __owners {
-    __owners_of(T *item, D deleter) : item(item), deleter(deleter) {}
-    void dispose() override { deleter(item); }
+    __owners_of(T *item, D deleter) : item(item), deleter(std::move(deleter)) {}
+    void dispose() override { deleter(item), deleter.~D(); }
     T *item;
     D deleter;
 };
@@ -75,7 +80,10 @@ template <class T> struct shared_ptr {
     template <class U> explicit shared_ptr(U *item)
         : shared_ptr(item, default_delete<conditional_t<__is_array(T), U[], U>>()) {}
     template <class U, class D> shared_ptr(U *item, D deleter)
-        : item_(item), owners_(new __owners_of<U, D>(item, deleter)) {}
+        : item_(item), owners_(new __owners_of<U, D>(item, std::move(deleter))) {
+        if constexpr (requires { item->own_owners_; }) if (item) item->own_owners_ = owners_;
+    }
+    template <class D> shared_ptr(nullptr_t, D deleter) : shared_ptr((element_type *)nullptr, std::move(deleter)) {}
     template <class U> shared_ptr(const shared_ptr<U> &other, element_type *item) : item_(item), owners_(other.owners_) {
         if (owners_) ++owners_->count;
     }
@@ -110,14 +118,23 @@ template <class T, class U> shared_ptr<T> static_pointer_cast(const shared_ptr<U
 template <class T, class U> shared_ptr<T> dynamic_pointer_cast(const shared_ptr<U> &);
 
 template <class T> struct weak_ptr {
-    weak_ptr();
-    template <class U> weak_ptr(const shared_ptr<U> &);
-    shared_ptr<T> lock() const;
-    bool expired() const;
-    T *item_;
+    weak_ptr() {}
+    weak_ptr(T *item, __owners *owners) : item_(item), owners_(owners) {}
+    template <class U> weak_ptr(const shared_ptr<U> &other) : item_(other.item_), owners_(other.owners_) {}
+    shared_ptr<T> lock() const {
+        shared_ptr<T> locked;
+        if (!expired()) locked.item_ = item_, locked.owners_ = owners_, ++owners_->count;
+        return locked;
+    }
+    bool expired() const { return !owners_ || owners_->count == 0; }
+    void reset() { owners_ = nullptr; }
+    T *item_ = nullptr;
+    __owners *owners_ = nullptr;
 };
 template <class T> struct enable_shared_from_this {
-    shared_ptr<T> shared_from_this() const;
+    weak_ptr<T> weak_from_this() const { return {(T *)this, own_owners_}; }
+    shared_ptr<T> shared_from_this() const { return weak_from_this().lock(); }
+    mutable __owners *own_owners_ = nullptr;
 };
 
 struct nullopt_t {};
@@ -127,11 +144,18 @@ template <class T> struct optional {
     optional(const T &value) : held_(new T(value)) {}
     optional(T &&value) : held_(new T(std::move(value))) {}
     optional(const optional &other) : held_(other ? new T(*other) : nullptr) {}
-    optional(optional &&other) { held_.swap(other.held_); }
-    optional &operator=(optional other) {
-        held_.swap(other.held_);
+    optional(optional &&other) : held_(other ? new T(std::move(*other)) : nullptr) {}
+    template <class U = optional> optional &operator=(U &&other) {
+        if constexpr (__is_same(decay_t<U>, nullopt_t)) reset();
+        else if constexpr (!requires { other.held_; }) {
+            if (has_value()) value() = std::forward<U>(other);
+            else emplace(std::forward<U>(other));
+        } else if (!other) reset();
+        else if constexpr (__is_lvalue_reference(U)) *this = *other;
+        else *this = std::move(*other);
         return *this;
     }
+    optional &operator=(const optional &other) { return operator= <const optional &>(other); }
     template <class... A> T &emplace(A &&...arguments) {
         held_.reset();
         held_.reset(new T(std::forward<A>(arguments)...));
@@ -145,7 +169,6 @@ template <class T> struct optional {
     T *operator->() const { return held_.item_; }
     T value_or(T other) const { return has_value() ? value() : other; }
 
-private:
     unique_ptr<T> held_;
 };
 

@@ -113,7 +113,10 @@ template <int Kind, class K, class V, class T, bool HasOwnOrder = false> struct 
     template <class... A> pair<iterator, bool> emplace(A &&...arguments) {
         return add(new __node<T>(std::forward<A>(arguments)...));
     }
-    template <class U> void insert_or_assign(const K &key, U &&value) { erase(key), emplace(key, std::forward<U>(value)); }
+    template <class U> void insert_or_assign(const K &key, U &&value) {
+        if (iterator found = lower_bound(key); has(found, key)) found->second = std::forward<U>(value);
+        else emplace(key, std::forward<U>(value));
+    }
     pair<iterator, bool> insert(T value) { return emplace(std::move(value)); }
     iterator insert(iterator place, T value) { return add(new __node<T>(std::move(value)), place.at).first; }
     template <class I> requires(!__is_integral(I)) void insert(I first, I last) {

@@ -69,6 +69,10 @@ private:
     const char *text_;
 };
 using string_view = string;
+inline namespace literals {
+inline namespace string_literals { inline string operator""s(const char *text, size_t) { return text; } }
+inline namespace string_view_literals { inline string operator""sv(const char *text, size_t) { return text; } }
+}
 template <class T> string to_string(T number) {
     return __is_integral(T) && sizeof(T) > 1 ? __rmacheck_decimal(number) : __rmacheck_any<char *>();
 }

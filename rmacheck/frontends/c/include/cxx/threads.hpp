@@ -9,27 +9,51 @@ struct mutex {
     pthread_mutex_t state_;
 };
 using recursive_mutex = mutex;
+struct shared_mutex : mutex {
+    void lock_shared() { lock(); }
+    void unlock_shared() { unlock(); }
+};
+
+inline constexpr struct adopt_lock_t {} adopt_lock;
+inline constexpr struct defer_lock_t {} defer_lock;
 
 template <class M> struct lock_guard {
     explicit lock_guard(M &lockable) : held_(lockable) { held_.lock(); }
+    lock_guard(M &lockable, adopt_lock_t) : held_(lockable) {}
     ~lock_guard() { held_.unlock(); }
     M &held_;
 };
 
-template <class M> struct scoped_lock : lock_guard<M> {
-    explicit scoped_lock(M &lockable) : lock_guard<M>(lockable) {}
+template <class... M> struct scoped_lock {};
+template <class M, class... N> struct scoped_lock<M, N...> {
+    explicit scoped_lock(M &first, N &...rest) : first_(first), rest_{rest...} {}
+    lock_guard<M> first_;
+    scoped_lock<N...> rest_;
 };
+template <class... M> scoped_lock(M &...) -> scoped_lock<M...>;
 
-template <class M> struct unique_lock {
-    explicit unique_lock(M &lockable) : held_(lockable) { lock(); }
-    ~unique_lock() {
-        if (owns_) unlock();
-    }
-    void lock() { held_.lock(), owns_ = true; }
-    void unlock() { held_.unlock(), owns_ = false; }
-    M &held_;
-    bool owns_ = false;
-};
+#define __RMACHECK_LOCK(name, take, give) \
+    template <class M> struct name { \
+        name() {} \
+        explicit name(M &lockable) : held_(&lockable) { lock(); } \
+        name(M &lockable, adopt_lock_t) : held_(&lockable), owns_(true) {} \
+        name(M &lockable, defer_lock_t) : held_(&lockable) {} \
+        name(name &&other) { swap(other); } \
+        ~name() { if (owns_) unlock(); } \
+        name &operator=(name &&other) { return name(std::move(other)).swap(*this), *this; } \
+        void swap(name &other) { std::swap(held_, other.held_), std::swap(owns_, other.owns_); } \
+        void lock() { held_->take(), owns_ = true; } \
+        bool try_lock() { return owns_ = held_->try_##take(); } \
+        void unlock() { held_->give(), owns_ = false; } \
+        M *release() { return owns_ = false, std::exchange(held_, nullptr); } \
+        M *mutex() const { return held_; } \
+        bool owns_lock() const { return owns_; } \
+        explicit operator bool() const { return owns_; } \
+        M *held_ = nullptr; \
+        bool owns_ = false; \
+    };
+__RMACHECK_LOCK(unique_lock, lock, unlock)
+__RMACHECK_LOCK(shared_lock, lock_shared, unlock_shared)
 
 struct once_flag {
     bool is_done_ = false;

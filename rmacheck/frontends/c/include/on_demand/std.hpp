@@ -113,8 +113,10 @@ template <class F, class... T> decltype(auto) visit(F &&function, const variant<
     return whole.template pass_to<0>(function);
 }
 
-// byte
+// byte as_bytes as_writable_bytes
 enum class byte : unsigned char {};
+template <class S> auto as_bytes(S items) { return items.template reinterpreted_<const byte>(); }
+template <class S> auto as_writable_bytes(S items) { return items.template reinterpreted_<byte>(); }
 
 // back_inserter back_insert_iterator
 template <class C> struct back_insert_iterator {
@@ -278,3 +280,84 @@ private:
     T *first_ = nullptr;
     size_t size_ = 0;
 };
+
+// integral signed_integral unsigned_integral floating_point same_as convertible_to derived_from invocable
+template <class T> concept integral = __is_integral(T);
+template <class T> concept signed_integral = __is_integral(T) && __is_signed(T);
+template <class T> concept unsigned_integral = __is_integral(T) && !__is_signed(T);
+template <class T> concept floating_point = __is_floating_point(T);
+template <class T, class U> concept same_as = __is_same(T, U);
+template <class T, class U> concept convertible_to = __is_convertible(T, U);
+template <class T, class U> concept derived_from = __is_base_of(U, T);
+template <class F, class... A> concept invocable = requires(F function) { function(declval<A>()...); };
+
+// ranges views
+namespace ranges {
+using std::begin, std::end, std::data, std::size;
+template <class R> concept range = requires(R &items) { std::begin(items); };
+template <class R> concept sized_range = requires(R &items) { std::size(items); };
+template <class R> concept contiguous_range = requires(R &items) { std::data(items); };
+template <class R> using range_value_t = decay_t<decltype(*std::begin(declval<R &>()))>;
+#define __RMACHECK_ON_RANGE(name) \
+    template <range R, class... A> auto name(R &&items, A &&...rest) \
+        -> decltype(std::name(std::begin(items), std::end(items), rest...)) { \
+        return std::name(std::begin(items), std::end(items), rest...); \
+    } \
+    template <class I, class... A> requires(!range<I>) auto name(I first, I last, A &&...rest) { \
+        return std::name(first, last, rest...); \
+    }
+__RMACHECK_ON_RANGE(all_of) __RMACHECK_ON_RANGE(any_of) __RMACHECK_ON_RANGE(none_of) __RMACHECK_ON_RANGE(for_each)
+__RMACHECK_ON_RANGE(copy) __RMACHECK_ON_RANGE(fill) __RMACHECK_ON_RANGE(iota) __RMACHECK_ON_RANGE(transform)
+__RMACHECK_ON_RANGE(count) __RMACHECK_ON_RANGE(count_if) __RMACHECK_ON_RANGE(find) __RMACHECK_ON_RANGE(find_if)
+__RMACHECK_ON_RANGE(lower_bound) __RMACHECK_ON_RANGE(upper_bound) __RMACHECK_ON_RANGE(distance)
+__RMACHECK_ON_RANGE(max_element) __RMACHECK_ON_RANGE(min_element)
+__RMACHECK_ON_RANGE(reverse) __RMACHECK_ON_RANGE(shuffle) __RMACHECK_ON_RANGE(sort) __RMACHECK_ON_RANGE(stable_sort)
+template <class T> struct __number {
+    T operator*() const { return at; }
+    T operator[](ptrdiff_t index) const { return at + index; }
+    __number &operator++() { return ++at, *this; }
+    __number operator+(ptrdiff_t count) const { return {T(at + count)}; }
+    ptrdiff_t operator-(__number first) const { return at - first.at; }
+    bool operator!=(__number last) const { return at < last.at; }
+    T at;
+};
+template <class T> struct iota_view {
+    __number<T> begin() const { return {first}; }
+    __number<T> end() const { return {last}; }
+    size_t size() const { return last - first; }
+    T first, last;
+};
+namespace views {
+template <class T, class U> iota_view<T> iota(T first, U last) { return {first, T(last)}; }
+}
+}
+namespace views = ranges::views;
+
+// reference_wrapper ref cref
+template <class T> struct reference_wrapper {
+    reference_wrapper(T &item) : item_(&item) {}
+    operator T &() const { return *item_; }
+    T &get() const { return *item_; }
+    template <class... A> decltype(auto) operator()(A &&...arguments) const { return get()(std::forward<A>(arguments)...); }
+    T *item_;
+};
+template <class T> reference_wrapper<T> ref(T &item) { return item; }
+template <class T> reference_wrapper<const T> cref(const T &item) { return item; }
+
+// remove_cvref remove_cvref_t
+__RMACHECK_TRANSFORM(remove_cvref, __remove_cvref)
+
+// make_optional
+template <class> struct optional;
+template <class T> optional<decay_t<T>> make_optional(T &&value) { return std::forward<T>(value); }
+template <class T, class... A> requires(sizeof...(A) > 0) optional<T> make_optional(A &&...arguments) {
+    optional<T> made;
+    made.emplace(std::forward<A>(arguments)...);
+    return made;
+}
+
+// construct_at destroy_at
+template <class T, class... A> T *construct_at(T *place, A &&...arguments) {
+    return new (place) T(std::forward<A>(arguments)...);
+}
+template <class T> void destroy_at(T *item) { item->~T(); }
