@@ -7,6 +7,7 @@ from typing import TypeGuard
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
 from rmacheck.interpreter.python import (
+    aliases,
     calls,
     dtypes,
     enumerations,
@@ -230,6 +231,8 @@ def put_plainly(py: Python, owner: Value, name: str, value: Value) -> Steps[Valu
         indexing.put(py, owner, name, value, py.text())
     else:
         py.rank.insist_on(owner)
+        if unseen.is_unknown(owner):
+            aliases.set_attribute(py, owner, name, value)
         unseen.store(py, owner, name, value)
     return NONE
 

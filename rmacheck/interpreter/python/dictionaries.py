@@ -119,7 +119,7 @@ def _get(py: Python, owner: Dictionary, key: Value, default: Value | None = None
     if lacks(owner, key):
         return NONE if default is None else default
     py.rank.insist_on(key)
-    return py.unknown([owner, default or NONE])
+    return py.unknown([*(value for _, value in owner.entries.values()), *owner.strays, default or NONE])
 
 
 @native("dict", "setdefault")

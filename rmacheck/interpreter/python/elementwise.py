@@ -77,7 +77,7 @@ def combine(py: Python, operator: str, operands: Sequence[Value], texts: Sequenc
         return _on_sequence(py, operator, first, operands, texts)
     items, shape = (
         _computed(py, operator, operands, texts),
-        _product_shape(operands) if operator == "@" else broadcast(operands),
+        product_shape(operands) if operator == "@" else broadcast(operands),
     )
     if shape == ():
         return items[0] if items and operator != "@" else py.unknown()
@@ -88,7 +88,7 @@ def combine(py: Python, operator: str, operands: Sequence[Value], texts: Sequenc
     return result
 
 
-def _product_shape(operands: Sequence[Value]) -> tuple[Number, ...] | None:
+def product_shape(operands: Sequence[Value]) -> tuple[Number, ...] | None:
     left, right = map(shape_of, operands)
     return (*left[:-1], *right[1:]) if left and right and len(left) <= 2 >= len(right) else None
 

@@ -200,7 +200,7 @@ def _iterate(py: Python, array: Array) -> Value:
 
 @native(KINDS, "__len__")
 def length(py: Python, array: Array) -> Number:
-    return array.shape[0] if array.shape and array.has_shape else py.symbols.fresh(0)
+    return array.shape[0] if array.shape and array.has_shape else py.some_count()
 
 
 @native("ndarray", "__bool__")

@@ -122,7 +122,7 @@ def _as_it_changes(py: Python, owner: Collection) -> Series:
         if owner.is_exact:
             return len(owner.items)
         if owner.sure not in unknown:
-            unknown[owner.sure] = py.symbols.fresh(owner.sure)
+            unknown[owner.sure] = length_of_unknown(py, owner)
         return unknown[owner.sure]
 
     return computed(count, partial(containers.sequence_item, py, owner), [owner])
@@ -131,6 +131,8 @@ def _as_it_changes(py: Python, owner: Collection) -> Series:
 def length_of_unknown(py: Python, value: Value) -> Number:
     if isinstance(value, Affine) and value not in py.shrinking:
         return py.symbols.derived(("len", value), 0)
+    if isinstance(value, Collection):
+        return py.some_count(value.sure)
     return py.symbols.fresh(0)
 
 
@@ -229,7 +231,9 @@ def make_range(py: Python, first: Value, second: Value | None = None, step: Valu
         distance = stop - start if stride > 0 else start - stop
         count = arithmetic.binary(py.symbols, "//", distance + (abs(stride) - 1), abs(stride))
     known = max(count, 0) if isinstance(count, int) else operators.number_of(py, count)
-    series = computed(known, lambda at: py.unknown() if (way := product(at, stride)) is None else start + way)
+    series = computed(
+        known, lambda at: py.unknown() if (way := product(py.position(at), stride)) is None else start + way
+    )
     if isinstance(start, int) and isinstance(stop, int) and isinstance(stride, int) and stride:
         series.numbers = range(start, stop, stride)
     return series
@@ -289,7 +293,7 @@ def _rows(py: Python, parts: list[Series], function: Value | None) -> Series:
 def _enumerate(py: Python, iterable: Value, start: Value = 0) -> Steps[Value]:
     source, first = (yield from _iterate(py, iterable)), operators.number_of(py, start)
     length = source.length if isinstance(source, Series) else py.symbols.fresh(0)
-    return _combined(py, [computed(length, lambda index: first + index), source])
+    return _combined(py, [computed(length, lambda index: first + py.position(index)), source])
 
 
 @native("builtins", "reversed")

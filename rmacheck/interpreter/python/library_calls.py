@@ -35,8 +35,12 @@ def call(py: Python, function: str, arguments: Arguments) -> Value | None:
             each.forget()
     if written or may_return_argument(function):
         return py.unknown(given.values())
+    return new_result(py, given.values())
+
+
+def new_result(py: Python, operands: Iterable[Value]) -> Value:
     result = unseen.new_memory(py)
-    if (symbol := sole_unknown(result)) and any(_holds_data(py, each) for each in parts(*given.values())):
+    if (symbol := sole_unknown(result)) and any(_holds_data(py, each) for each in parts(*operands)):
         symbol.is_forgotten = False
     return result
 

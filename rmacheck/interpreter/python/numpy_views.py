@@ -167,15 +167,18 @@ def _mirrored(py: Python, m: Value) -> Value | None:
 def _split(py: Python, ary: Value, indices_or_sections: Value, axis: Value = 0) -> Value | None:
     axes, cuts = _axes(ary) or [], indices_or_sections
     along = _numbers(min(1, len(axes) - 1) if py.native_name == "numpy.hsplit" else axis, len(axes))
+    unknown_parts = None
+    if type(cuts) is int and 0 < cuts <= arrays.MOST_KEPT:
+        unknown_parts = py.sequence("list", (py.unknown([ary]) for _ in range(cuts)))
     if not along or not isinstance(ary, Array):
-        return None
+        return unknown_parts
     length = axes[along[0]][0]
     if isinstance(cuts, int) and isinstance(length, int) and 0 < cuts <= arrays.MOST_KEPT:
         inner: list[Value] | None = [at * (length // cuts) + min(at, length % cuts) for at in range(1, cuts)]
     else:
         inner = elementwise.items_of(py, cuts) if elementwise.shape_of(cuts) else None
     if inner is None:
-        return None
+        return unknown_parts
     before = [Slice(NONE, NONE, NONE)] * along[0]
     parts = (py.tuple_of(*before, Slice(start, stop, NONE)) for start, stop in pairwise([NONE, *inner, NONE]))
     return py.sequence("list", (indexing.view(py, ary, part) or py.unknown([ary]) for part in parts))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.python import (
+    aliases,
     arrays,
     attributes,
     calls,
@@ -119,6 +120,8 @@ def _unary(py: Python, operator: str, operand: Value) -> Steps[Value] | Value | 
 def _update_quickly(py: Python, operator: str, left: Value, right: Value) -> Steps[Value] | Value:
     if type(left) is Affine and type(left := unseen.as_used(py, left)) is Affine:
         unseen.use_items(py, left, may_store=True)
+        if isinstance(right, Collection | Dictionary):
+            aliases.change_items(py, left, *right.holds())
     return _operate(py, operator, left, right) if type(left) in _NUMBERS else _update(py, operator, left, right)
 
 

@@ -16,7 +16,7 @@ from rmacheck.interpreter.contents import Contents
 from rmacheck.interpreter.library.registry import INTRINSICS
 from rmacheck.interpreter.python.objects import NONE, Class, Collection, External, Module, Namespace, Object, as_flag
 from rmacheck.interpreter.signals import NeedsFork
-from rmacheck.interpreter.symbols import settled
+from rmacheck.interpreter.symbols import Unknown, settled, unknowns
 from rmacheck.interpreter.values import UNINITIALIZED, Steps, Value
 from rmacheck.model.numbers import Affine, Number
 
@@ -88,6 +88,7 @@ class Python:
         self.files: set[Value] = set()  # the unknowns that are files
         self.of_scipy: set[Value] = set()  # those that SciPy has returned, and that hold no code of the program
         self.positions: Counter[Value] = Counter()  # how often each has been read, or a handle copied
+        self.lost_counts: set[Unknown] = set()
         self.shrinking: set[Value] = set()  # unknown collections that items are taken from
         self.entrusted: dict[Value, list[Value]] = {}  # the MPI objects that each unknown object was made from
         self.catchers: list[Summary | None] = []  # for each call under a handler, the summary that it runs in
@@ -121,6 +122,17 @@ class Python:
         symbol, term = self.symbols.new(0, 1)
         symbol.is_forgotten = True
         return term
+
+    def some_count(self, least: int = 0) -> Affine:
+        """A length that was not worked out."""
+        symbol, term = self.symbols.new(least)
+        self.lost_counts.add(symbol)
+        return term
+
+    def position(self, index: Number) -> Number:
+        """Of an item, for the program. A loop's last pass is taken to come after two others, which may not be so."""
+        is_lost = isinstance(index, Affine) and not self.lost_counts.isdisjoint(unknowns(index))
+        return self.unknown() if is_lost else index
 
     def plain(self, value: Value) -> Value:
         """An operand, with a constant of another library as the unknown that it is."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from rmacheck.interpreter.python import (
+    aliases,
     attributes,
     calls,
     containers,
@@ -49,10 +50,21 @@ def _slice(py: Python, first: Value, stop: Value | None = None, step: Value = NO
     return Slice(NONE, first, NONE) if stop is None else Slice(first, stop, step)
 
 
-def _name_of(index: Value) -> str:
+def _name_of(py: Python, index: Value) -> str:
     """An item of an unknown object is kept like an attribute."""
     index = settled(index)
-    return f"[{index!r}]" if isinstance(index, int | str | Affine) else f"[{id(index)}]"
+    if isinstance(index, int | str | Affine | External):
+        return f"[{index!r}]"
+    parts = (
+        vars(index).values()
+        if isinstance(index, Slice)
+        else exact_items(index)
+        if type_name(index) == "tuple"
+        else None
+    )
+    if parts is not None:
+        return f"[{type_name(index)}{''.join(_name_of(py, each) for each in parts)}]"
+    return "[None]" if index is NONE else f"[#{py.heap.now()}]"
 
 
 @intrinsic("getitem")
@@ -113,7 +125,7 @@ def get_item(py: Python, owner: Value, index: Value) -> Steps[Value | None]:
     py.rank.insist_on(owner)
     if isinstance(index, str) and isinstance(owner, Affine):
         return program_inputs.item_of(py, owner, index)
-    return unseen.load(py, py.plain(owner), _name_of(index)) if isinstance(owner, Affine | External) else None
+    return unseen.load(py, py.plain(owner), _name_of(py, index)) if isinstance(owner, Affine | External) else None
 
 
 @intrinsic("setitem")
@@ -130,14 +142,21 @@ def _set_item(py: Python, owner: Value, index: Value, value: Value) -> Steps[Non
     else:
         py.rank.insist_on(owner)
         unseen.use_items(py, owner, may_store=True)
-        if isinstance(owner, Affine) and owner in py.files:
+        aliases.change_items(py, owner, value)
+        if isinstance(owner, Affine) and (owner in py.files or owner in py.copies):
             elementwise.items_of(py, value, py.text(1))
+        if isinstance(value, Array) and (not isinstance(index, str) or (type(owner) is Affine and owner in py.copies)):
+            py.kept.append(value)
+            value = py.unknown([value])  # a list would hold the array, and an array a copy of its items
         if not (isinstance(owner, Affine) and owner in py.documents and isinstance(index, str)):
             unseen.forget(py, owner)
-        unseen.store(py, owner, _name_of(index), value)
+        is_item = isinstance(index, int | str | Affine)  # a slice gets a copy of the value's items, not the value
+        unseen.store(py, owner, _name_of(py, index if is_item else py.unknown()), value)
 
 
 @intrinsic("delitem")
 def _delete_item(py: Python, owner: Value, index: Value) -> Steps[None]:
     if method := attributes.special(owner, "__delitem__"):
         yield from calls.apply(py, method, index)
+    else:
+        aliases.change_items(py, owner)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rmacheck.api.other_calls import is_local
-from rmacheck.interpreter.python import arrays, dtypes, exceptions, folding, library_calls, program_inputs
+from rmacheck.interpreter.python import aliases, arrays, dtypes, exceptions, folding, library_calls, program_inputs
 from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
@@ -46,9 +46,11 @@ def load(py: Python, owner: Value, name: str, default: Value | None = None) -> V
     value = py.heap.load(place, _REFERENCE_SIZE) if place else py.unknown()
     if isinstance(value, Affine):
         py.origins.setdefault(value, (owner, name))
-    if name.startswith("[") and (viewed := _viewed(owner)) and (symbol := sole_unknown(value)):
-        use_items(py, owner, may_store=False)
-        symbol.candidates = symbol.candidates or tuple(viewed)
+    if (source := sole_unknown(owner)) and source.candidates and (symbol := sole_unknown(value)):
+        if viewed := _viewed(owner) if name.startswith("[") else []:
+            use_items(py, owner, may_store=False)
+        py.heap.mislay(parts := aliases.parts_of(owner, name))
+        symbol.candidates = symbol.candidates or (*viewed, *parts)
     return program_inputs.part_of(py, owner, name, value, default) if sole_unknown(value) else value
 
 
@@ -72,7 +74,8 @@ def product_of(py: Python, factors: Value) -> Number | None:
 def _viewed(value: Value) -> list[arrays.Array]:
     """The arrays that an unknown may be, or be a view of."""
     symbol = sole_unknown(value)
-    return [each for each in symbol.candidates if isinstance(each, arrays.Array)] if symbol else []
+    candidates = aliases.objects_among(value) if symbol and symbol.candidates else ()
+    return [each for each in candidates if isinstance(each, arrays.Array)]
 
 
 def use_items(py: Python, value: Value, *, may_store: bool) -> None:
@@ -129,6 +132,8 @@ def _call_unknown(py: Python, callee: Value, arguments: Arguments) -> Value:
         return copy
     if method and not isinstance(receiver, Pointer):
         name = f"{'file' if isinstance(receiver, Affine) and receiver in py.files else type_name(receiver)}.{method}"
+    if f"ndarray.{method}" in NATIVES and isinstance(arguments.keywords.get("out"), arrays.Array):
+        name = f"ndarray.{method}"  # whatever the receiver is, it is used as an array
     whole = arguments.after(receiver) if method else arguments
     if method in _APPLYING and _is_of_scipy(py, callee):
         name = "scipy.object.apply"

@@ -24,6 +24,8 @@ MANAGER = (
     "def m():\n try: yield\n except OSError: l.append(1)\n else: l.append(2)\n"
 )
 MAYBE = "import os\nl, d = [3, 4], {3: 1, 4: 2, 5: 3}\nif os.getpid(): "
+SWAPPED = "x, y = a, b\nfor t in range(1000): x, y = y, x\n"
+SPACES = "import numpy, types\na, b = (types.SimpleNamespace(k=1, l=[1], v=numpy.ones(1, int)) for _ in 'ab')\n"
 HOLDER = "class A: pass\na = A()\n"
 # Each leaves a number in `n`.
 KNOWN = [
@@ -168,8 +170,19 @@ KNOWN = [
     f"{MAYBE}del d[4]\nn = d[5] + next(iter(d.copy()))",
     f"{MAYBE}l.append(5)\ndef f():\n for x in l: yield 2 * x\nfor n in f(): break",
     "class A: pass\nn = 2 + isinstance(range(2), (int, float)) + isinstance(A(), list)",
+    f"{SPACES}{SWAPPED}x.j = 5\nn = a.k + a.l[0]",
+    "import os\nd = {'/': [1], 'b': [2]}\nd[os.getcwd()[0]][0] = 5\nn = len(d)",
 ]
 RIGHT_OR_UNKNOWN = [
+    f"{SPACES}{SWAPPED}x.k = 5\nn = a.k",
+    f"{SPACES}{SWAPPED}x.v[0] = 5\nn = int(a.v[0])",
+    f"{SPACES}{SWAPPED}x.l.append(5)\nn = len(a.l)",
+    f"a, b = [1], [1]\n{SWAPPED}x[0] = 5\nn = a[0]",
+    f"a, b = [1], [1]\n{SWAPPED}x += [5]\nn = len(a)",
+    f"a, b = {{1: 1}}, {{1: 1}}\n{SWAPPED}del x[1]\nn = len(a)",
+    f"a, b = {{1: [1]}}, {{1: [1]}}\n{SWAPPED}x[1][0] = 5\nn = a[1][0]",
+    "import os\nd = {'/': [1], 'b': [2]}\nd[os.getcwd()[0]][0] = 5\nn = d['/'][0]",
+    f"{SPACES}for t in range(1000): [a, b][t % 2].k = t\nn = a.k",
     f"{MAYBE}l.append(5)\nl.append(6)\nn = l[2] + l[-1]",
     f"{MAYBE}del d[3]\nn = next(iter(d))",
     f"{MAYBE}del d[4]\nn = d.get(4, 9)",
