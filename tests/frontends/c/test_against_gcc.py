@@ -397,3 +397,44 @@ def test_views_and_owners(tmp_path):
     )
     headers = "algorithm concepts functional map memory optional ranges span string vector"
     compare(tmp_path / "a.cpp", ["g++", "-std=c++20"], program.text(headers.split()), least_known=1)
+
+
+def test_pointers_to_methods(tmp_path):
+    program = program_of(
+        """struct A { int n = 2; int times(int k) { return n * k; } virtual int id(int k) { return k; } };
+        struct Pad { virtual ~Pad() {} long pad = 0; }; struct B : Pad, A { int id(int k) { return n + k; } };
+        using namespace std::placeholders; int minus(int a, int b) { return a - b; }""",
+        ("B b; A *a = &b; auto m = &A::times;", "(b.*m)(3)", "(a->*m)(4)", "std::invoke(m, a, 5)"),
+        ("B b; A a; auto m = &A::id;", "(a.*m)(1)", "(b.*m)(1)", "std::mem_fn(m)(b, 2)"),
+        ("A a; std::function<int(A &, int)> f = &A::times;", "f(a, 3)"),
+        ("A a; auto f = std::bind(&A::times, &a, _1), g = f; a.n = 7;", "g(2)", "std::bind(minus, _2, _1)(1, 5)"),
+        (
+            "A a; auto f = std::bind(&A::times, a, 2); auto g = std::bind(&A::times, std::ref(a), 2); a.n++;",
+            "f()",
+            "g()",
+        ),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["functional"]), least_known=1)
+
+
+def test_temporaries_that_a_declaration_keeps_and_places_that_are_moved_from(tmp_path):
+    program = program_of(
+        """int live; struct T { int n[1] = {}; T() { ++live; } T(const T &) { live += 10; } T(T &&) { live += 100; }
+                                ~T() { --live; } };
+        struct Holder { const T &t; }; struct Owner { T t; };""",
+        *(
+            (f"live = 0; {statements}", "live")
+            for statements in (
+                "const auto &n = T().n;",
+                "const int &n = T().n[0];",
+                "int n = T().n[0];",
+                "Holder h{T()};",
+                "auto list = {T(), T()};",
+                "T t; Owner o{static_cast<T &&>(t)}, p{std::move(o).t}, q{p.t};",
+                "std::optional<T> o(std::in_place); T t = *std::move(o), u = *o;",
+                "std::pair<T, int> p; T t = std::get<0>(std::move(p)), u = std::get<0>(p);",
+                "T t[1]; std::vector<T> v; std::move(t, t + 1, std::back_inserter(v));",
+            )
+        ),
+    )
+    compare(tmp_path / "a.cpp", ["g++"], program.text(["algorithm", "optional", "vector"]), least_known=1)

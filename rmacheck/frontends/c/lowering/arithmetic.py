@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rmacheck.frontends.c.syntax.kinds import TypeKind
 from rmacheck.frontends.c.syntax.types import CType
-from rmacheck.ir.expressions import COMPARISONS, LONG, Binary, Category, Constant, Convert, Expression, Unary
+from rmacheck.ir.expressions import COMPARISONS, LONG, Binary, Category, Constant, Convert, Expression, Unary, Unknown
 
 ZERO, ONE = Constant(0), Constant(1)
 
@@ -37,6 +37,8 @@ def convert(value: Expression, source: CType, target: CType) -> Expression:
     old, new = source.ir, target.ir
     if target.kind == TypeKind.BOOL and source.kind != TypeKind.BOOL:
         return truth(value)
+    if source.kind == target.kind == TypeKind.MEMBER_POINTER and source.unqualified is not target.unqualified:
+        return Unknown()  # in a derived class, it may need another `this`
     if old == new or new.category not in (*_INTEGRAL, Category.FLOAT):
         return value
     if isinstance(value, Constant) and isinstance(value.value, int):

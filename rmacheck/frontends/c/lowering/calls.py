@@ -40,6 +40,8 @@ def returns_reference(node: Node) -> bool:
 def function_value(context: Context, function: Node, node: Node) -> Expression:
     if mpi_calls.library_call(context, function.name):
         return mpi_calls.as_function(context, function, node)
+    if function.holds("CXXMethod_isVirtual"):
+        return virtuals.as_function(context, function)
     return FunctionName(context.symbols.function_name(function))
 
 
@@ -55,6 +57,8 @@ def call(context: Context, node: Node, into: Expression | None = None) -> Expres
 def call_of(
     context: Context, node: Node, callee: Node, arguments: Sequence[Node], into: Expression | None = None
 ) -> Expression:
+    if callee.kind == Kind.BINARY and callee.operator in places.TO_MEMBER and _function_type(callee).is_function:
+        return _call_through_member(context, node, callee, arguments, into)
     name = _name(callee)
     if callee.kind == Kind.NAME and (spelled := mpi_calls.library_call(context, name)):
         return mpi_calls.mpi_call(context, callee, spelled, arguments)
@@ -90,6 +94,18 @@ def call_of(
     else:
         recovery.beware_of_macro(context, function, arguments)
         result = call_function(context, node, function, hidden, arguments)
+    return Load(hidden[-1], signature.result.ir) if signature.result.is_object else result
+
+
+def _call_through_member(
+    context: Context, node: Node, callee: Node, arguments: Sequence[Node], into: Expression | None
+) -> Expression:
+    whole, method = callee.operands
+    is_arrow, signature = callee.operator == "->*", _function_type(callee)
+    hidden = [context.hold(expressions.value(context, whole) if is_arrow else places.place(context, whole))]
+    if signature.result.is_object:
+        hidden.append(into or context.declare("", signature.result))
+    result = emit_call(context, node, expressions.value(context, method), hidden, signature, arguments)
     return Load(hidden[-1], signature.result.ir) if signature.result.is_object else result
 
 
@@ -179,6 +195,9 @@ def _function(callee: Node) -> Node | None:
 def _function_type(callee: Node) -> CType:
     if (function := _function(callee.bare)) is not None:
         return function.type
+    if callee.bare.kind == Kind.BINARY and callee.bare.operator in places.TO_MEMBER:
+        member = callee.bare.operands[1].type.target
+        return member if member.is_function else callee.type
     return callee.type.target if callee.type.is_pointer else callee.type
 
 

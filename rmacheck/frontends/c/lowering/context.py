@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 class Scope:
     node: Node | None  # None for the temporaries of one expression
     cleanups: list[Callable[[], None]] = field(default_factory=list)
+    is_lasting: bool = False  # as long as the program
 
 
 class Exit(NamedTuple):

@@ -7,7 +7,7 @@ from functools import partial
 
 from rmacheck.frontends.c.lowering import expressions, initializers, objects, places
 from rmacheck.frontends.c.lowering.arithmetic import ONE
-from rmacheck.frontends.c.lowering.context import Context
+from rmacheck.frontends.c.lowering.context import Context, Scope
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
 from rmacheck.frontends.c.syntax.nodes import Node
@@ -67,7 +67,7 @@ def _initialize_once(context: Context, node: Node) -> None:
     is_done = Global(context.symbols.flag_name(node))
     with context.only_if(Unary("not", Load(is_done, INT))), context.scope():
         context.store(is_done, ONE, INT)
-        initializers.initialize(context, address, node.type, node.initializer)
+        initializers.initialize(context, address, node.type, node.initializer, scope=Scope(None, is_lasting=True))
 
 
 def _declare_variable(context: Context, node: Node) -> None:
@@ -104,15 +104,18 @@ def _declare_variable(context: Context, node: Node) -> None:
             scope.cleanups.append(partial(_call_cleanup, context, function, address))
 
 
+def _is_unknown(variable: Node) -> bool:
+    return variable.type.is_unknown or (variable.initializer is not None and not variable.initializer.type.kind)
+
+
 def _handles_given_to_unknown_class(variable: Node) -> list[Node]:
-    is_unknown = variable.type.is_unknown or (variable.initializer is not None and not variable.initializer.type.kind)
-    names = (each for each in variable.walk() if each.kind in (Kind.NAME, Kind.MEMBER)) if is_unknown else ()
+    names = (each for each in variable.walk() if each.kind in (Kind.NAME, Kind.MEMBER)) if _is_unknown(variable) else ()
     return [each for each in names if each.type.is_handle]
 
 
 def _may_be_a_guard(context: Context, variable: Node) -> bool:
     """Whether its class is not known, and it is made by code that leads to RMA calls, or is given some."""
-    if not variable.tree.is_cxx or not (variable.type.is_unknown or variable.holds("isInvalidDeclaration")):
+    if not variable.tree.is_cxx or not (_is_unknown(variable) or variable.holds("isInvalidDeclaration")):
         return False
     return not context.symbols.mentions.to_rma.isdisjoint(NAME.findall(variable.text))
 

@@ -48,8 +48,8 @@ def emit_initializer(context: Context) -> None:
     assert node.initializer is not None
     address = Global(context.symbols.variable_name(node))
     with context.scope(node) as scope:
+        scope.is_lasting = True  # for compound literals, and temporaries that a reference is bound to
         initializers.initialize(context, address, node.type, node.initializer, scope=scope)
-        scope.cleanups.clear()  # a compound literal or a temporary here lasts as long as the program
 
 
 def is_constructor(function: Node) -> bool:

@@ -27,6 +27,7 @@ class _Part(NamedTuple):
     address: Expression
     type: CType
     field: Node | None = None
+    scope: Scope | None = None  # as long as which the temporaries that its references are bound to live
 
 
 class _Item(NamedTuple):
@@ -46,9 +47,9 @@ def initialize(
         )
         context.store(address, places.place(context, bound, scope), POINTER)
     elif ctype.is_record or ctype.is_array:
-        _initialize_aggregate(context, address, ctype, _maker(node), text)
+        _initialize_aggregate(context, address, ctype, _maker(node), text, scope)
     elif node.type.is_record and ctype.ir.category is Category.DYNAMIC:  # or a temporary would take its resources along
-        _initialize_aggregate(context, address, node.type, _maker(node), text)
+        _initialize_aggregate(context, address, node.type, _maker(node), text, scope)
     else:
         context.emit(Store(context.location, address, expressions.value_as(context, node, ctype), ctype.ir, text))
 
@@ -72,11 +73,13 @@ def _maker(node: Node) -> Node:
     return node
 
 
-def _initialize_aggregate(context: Context, address: Expression, ctype: CType, node: Node, text: str) -> None:
+def _initialize_aggregate(
+    context: Context, address: Expression, ctype: CType, node: Node, text: str, scope: Scope | None
+) -> None:
     if ctype.is_unknown:
         _store_unknown(context, address, ctype, node)
     elif node.kind in _LISTS:
-        _initialize_from_list(context, address, ctype, node, text)
+        _initialize_from_list(context, _Part(address, ctype, scope=scope), node, text)
     elif node.kind == Kind.STRING and "\0" not in node.string:
         zero(context, address, ctype, text=text)
         context.builder.call(context.location, "strcpy", address, Constant(node.string))
@@ -89,7 +92,7 @@ def _initialize_aggregate(context: Context, address: Expression, ctype: CType, n
     elif node.kind == Kind.CALL and node.type.is_object and not calls.returns_reference(node):
         calls.call(context, node, address)
     elif ctype.is_record and node.is_implicit and (items := node.operands[0]).type.is_array:  # std::initializer_list
-        context.store(address, places.place(context, items), POINTER)
+        context.store(address, places.place(context, items, scope), POINTER)
         context.store(plus(address, POINTER.size), Constant(items.type.length or 0), LONG)
     elif not node.is_written and not node.children:
         zero(context, address, ctype, text=text)
@@ -111,8 +114,8 @@ def _store_unknown(context: Context, address: Expression, ctype: CType, node: No
         context.store(address, calls.call_unseen(context, "a constructor", node.operands), ctype.ir)
 
 
-def _initialize_from_list(context: Context, address: Expression, ctype: CType, node: Node, text: str) -> None:
-    operands = node.operands
+def _initialize_from_list(context: Context, whole: _Part, node: Node, text: str) -> None:
+    address, ctype, operands = whole.address, whole.type, node.operands
     if len(operands) == 1 and _fills(operands[0], ctype) and operands[0].kind not in _LISTS:
         initialize(context, address, ctype, operands[0], text)
     elif len(operands) > _MAX_LISTED_ITEMS and ctype.is_array:
@@ -120,7 +123,7 @@ def _initialize_from_list(context: Context, address: Expression, ctype: CType, n
     else:
         if ctype.length != len(operands) or ctype.target.is_record or ctype.target.is_array:
             zero(context, address, ctype, text=text)
-        _fill(context, _Part(address, ctype), deque(map(_item, operands)), text, is_braced=True)
+        _fill(context, whole, deque(map(_item, operands)), text, is_braced=True)
 
 
 def _item(node: Node) -> _Item:
@@ -137,7 +140,7 @@ def _fills(node: Node, ctype: CType) -> bool:
 
 def _parts(context: Context, whole: _Part) -> tuple[int, Callable[[int], _Part]]:
     """How many parts an aggregate has, and each by its position."""
-    address, ctype, _ = whole
+    address, ctype = whole.address, whole.type
     if ctype.is_array:
         count = _MAX_LISTED_ITEMS if ctype.length is None else ctype.length
         return count, lambda index: _Part(places.step(context, address, Constant(index), ctype.target), ctype.target)
@@ -162,7 +165,7 @@ def _fill(context: Context, whole: _Part, items: deque[_Item], text: str, *, is_
             break
         if index >= count:
             break
-        part = part_at(index)
+        part = part_at(index)._replace(scope=whole.scope)
         if items[0].designators or not (_fills(node, part.type) or _is_single(context, part.type)):
             _fill(context, part, items, text, is_braced=False)
         else:
@@ -213,17 +216,26 @@ def _make_list(context: Context, ctype: CType, nodes: list[Node]) -> Expression:
 
 def _initialize_part(context: Context, part: _Part, node: Node, text: str) -> None:
     """libclang shows a list as it is written, so without the constructor that an item of class type goes through."""
-    address, ctype, _ = part
+    address, ctype, _, scope = part
     is_pair = len(node.operands) == 2 and ctype.unqualified.name.startswith("std::pair<")
     if not ctype.is_object or (node.kind in _LISTS and (is_pair or not _is_single(context, ctype))):
-        initialize(context, address, ctype, node, text)
+        initialize(context, address, ctype, node, text, scope)
     elif node.kind in _LISTS and (constructor := _taker_of_list(context, ctype, node.operands)):
         listed = _make_list(context, constructor.type.parameters[0], node.operands)
         context.builder.call(context.location, context.symbols.function_name(constructor), address, listed)
     elif node.type.unqualified is not ctype.unqualified or node.kind in _LISTS:
         objects.construct_from(context, address, ctype, node.operands if node.kind in _LISTS else [node])
     elif places.is_lvalue(node):
-        is_moved = node.bare.kind == Kind.CALL and node.bare.name in ("move", "forward")
-        objects.copy(context, address, places.place(context, node), ctype, "Move" if is_moved else "Copy")
+        objects.copy(context, address, places.place(context, node), ctype, "Move" if _is_moved(node) else "Copy")
     else:
-        initialize(context, address, ctype, node, text)
+        initialize(context, address, ctype, node, text, scope)
+
+
+def _is_moved(node: Node) -> bool:
+    """Whether a place is one that may be moved from, which libclang does not tell."""
+    node = node.bare
+    if node.kind == Kind.CALL:
+        return node.referenced is not None and node.referenced.type.result.kind == TypeKind.RVALUE_REFERENCE
+    if node.kind == Kind.MEMBER:
+        return bool(node.operands) and not node.operands[0].type.is_pointer and _is_moved(node.operands[0])
+    return node.kind in kinds.CASTS and "&&" in node.text.removesuffix(node.operands[-1].text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from rmacheck.frontends.c.lowering import calls, expressions, initializers, lambdas, objects, recovery
 from rmacheck.frontends.c.lowering.arithmetic import plus, times
 from rmacheck.frontends.c.lowering.context import Context, Scope
+from rmacheck.frontends.c.lowering.elements import element_of
 from rmacheck.frontends.c.syntax import kinds
 from rmacheck.frontends.c.syntax.classes import Base
 from rmacheck.frontends.c.syntax.kinds import Kind, TypeKind
@@ -12,9 +13,11 @@ from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
 from rmacheck.frontends.c.text import NAME
 from rmacheck.ir.expressions import POINTER, Constant, Expression, Global, Load, Member, Unknown
+from rmacheck.ir.instructions import Allocate
+from rmacheck.model.memory import Storage
 
 VARIABLES = (Kind.VARIABLE, Kind.PARAMETER, Kind.UNEXPOSED_DECLARATION)
-_TO_MEMBER = (".*", "->*")
+TO_MEMBER = (".*", "->*")
 
 
 def place(context: Context, node: Node, scope: Scope | None = None) -> Expression:
@@ -27,11 +30,11 @@ def place(context: Context, node: Node, scope: Scope | None = None) -> Expressio
             context.exposed.add(address)
             return address
         case Kind.MEMBER:
-            return _member(context, node)
+            return _member(context, node, scope)
         case Kind.UNEXPOSED if recovery.is_member(node):
             return Member(object_of(context, node)[0], member_name(node))
         case Kind.SUBSCRIPT:
-            return _subscript(context, node)
+            return _subscript(context, node, scope)
         case Kind.UNARY if node.operator == "*":
             return expressions.value(context, node.operands[0])
         case Kind.CALL:
@@ -43,7 +46,7 @@ def place(context: Context, node: Node, scope: Scope | None = None) -> Expressio
         case Kind.BINARY if node.operator == ",":
             expressions.discard(context, node.operands[0])
             return place(context, node.operands[1], scope)
-        case Kind.BINARY if node.operator in _TO_MEMBER:
+        case Kind.BINARY if node.operator in TO_MEMBER:
             whole, member = node.operands
             expressions.discard(context, member)
             return plus(
@@ -67,7 +70,7 @@ def is_place(node: Node) -> bool:
         case Kind.UNARY:
             return node.operator in ("*", "++", "--")
         case Kind.BINARY:
-            return node.operator in ("=", ",") or (node.operator in _TO_MEMBER and node.type.size is not None)
+            return node.operator in ("=", ",") or (node.operator in TO_MEMBER and node.type.size is not None)
         case Kind.CALL:
             return calls.returns_reference(node)
         case Kind.UNEXPOSED if recovery.is_member(node):
@@ -121,11 +124,15 @@ def temporary(context: Context, node: Node, scope: Scope | None = None) -> Expre
     scope = scope or context.scopes[-1]
     if node.kind == Kind.UNEXPOSED and not node.is_implicit and not node.type.size:
         return recovery.unexposed(context, node)
+    value = node.operands[-1] if node.kind == Kind.COMPOUND_LITERAL else node
+    if scope.is_lasting:
+        block, size = context.builder.new_temp(), context.size_of(node.type)
+        context.emit(Allocate(context.location, block, size, Storage.STATIC, element=element_of(node.type)))
+        initializers.initialize(context, block, node.type, value)
+        return block
     local = context.declare("", node.type)
     context.exposed.add(local)
-    initializers.initialize(
-        context, local, node.type, node.operands[-1] if node.kind == Kind.COMPOUND_LITERAL else node
-    )
+    initializers.initialize(context, local, node.type, value)
     context.end_life_with(scope, local)
     objects.destroy_with(context, scope, local, node.type)
     return local
@@ -149,7 +156,7 @@ def field_address(record: Expression, field: Node) -> Expression:
     return Member(record, field.name, field.type.size) if field.offset is None else plus(record, field.offset)
 
 
-def object_of(context: Context, member: Node) -> tuple[Expression, CType | None]:
+def object_of(context: Context, member: Node, scope: Scope | None = None) -> tuple[Expression, CType | None]:
     """The address and type of what stands before the dot or arrow, which may be an unwritten `this`."""
     operands = member.operands
     if "<" in member.text:  # a template's arguments are operands too, as in `get<1>` and `Base<2>::size`
@@ -159,7 +166,7 @@ def object_of(context: Context, member: Node) -> tuple[Expression, CType | None]
     if base.type.is_pointer:
         return expressions.value(context, base), base.type.target
     is_arrow = not base.type.is_record and member.text.removeprefix(base.text).lstrip().startswith("->")
-    return expressions.value(context, base) if is_arrow else place(context, base), base.type
+    return expressions.value(context, base) if is_arrow else place(context, base, scope), base.type
 
 
 def member_name(node: Node) -> str:
@@ -183,13 +190,13 @@ def _field(context: Context, node: Node) -> Node | None:
     return next((each for each in fields if each.name == member_name(node)), None)
 
 
-def _member(context: Context, node: Node) -> Expression:
+def _member(context: Context, node: Node, scope: Scope | None) -> Expression:
     field = _field(context, node)
     if field is not None and field.kind == Kind.VARIABLE:
         return variable(context, field)
     if field is None and not node.operands and "::" in node.text:
         return Unknown()
-    record, record_type = object_of(context, node)
+    record, record_type = object_of(context, node, None if field and field.type.is_reference else scope)
     if field is None or field.parent is None:
         return Member(record, member_name(node))
     address = field_address(part_of(context, record, record_type, field.parent), field)
@@ -207,13 +214,17 @@ def part_of(context: Context, record: Expression, record_type: CType | None, own
     return cast_address(context, record, record_type, owner.type)
 
 
-def _subscript(context: Context, node: Node) -> Expression:
+def _subscript(context: Context, node: Node, scope: Scope | None) -> Expression:
     array, index = node.operands
     if index.type.is_pointer:
         array, index = index, array
     pointer = declared_type(context, array)
     item = pointer.target if pointer.is_pointer else node.type
-    return step(context, expressions.value(context, array), expressions.value(context, index), item)
+    is_part = (
+        scope is not None and array.bare.kind == Kind.MEMBER and array.bare.type.is_array
+    )  # perhaps of a temporary
+    first = place(context, array.bare, scope) if is_part else expressions.value(context, array)
+    return step(context, first, expressions.value(context, index), item)
 
 
 def stride(context: Context, item: CType) -> Expression:

@@ -11,8 +11,19 @@ from rmacheck.frontends.c.syntax.classes import Base
 from rmacheck.frontends.c.syntax.kinds import Kind
 from rmacheck.frontends.c.syntax.nodes import Node
 from rmacheck.frontends.c.syntax.types import CType
-from rmacheck.ir.expressions import LONG, POINTER, Binary, Constant, Expression, FunctionName, Load, Member, Unknown
-from rmacheck.ir.instructions import Call
+from rmacheck.ir.expressions import (
+    DYNAMIC,
+    LONG,
+    POINTER,
+    Binary,
+    Constant,
+    Expression,
+    FunctionName,
+    Load,
+    Member,
+    Unknown,
+)
+from rmacheck.ir.instructions import Call, Return
 from rmacheck.ir.program import Variable
 
 _DESTRUCTOR = "virtual ~"
@@ -73,6 +84,21 @@ def look_up(context: Context, address: Expression, method: Node) -> tuple[Expres
     """The function to call, and its `this`."""
     context.builder.call(context.location, "__rmacheck_choose", address := context.hold(address))
     return _load(address, _key(method))
+
+
+def as_function(context: Context, method: Node) -> Expression:
+    """What a pointer to a virtual method holds."""
+
+    def emit_body(inner: Context) -> None:
+        inner.is_library = True
+        count = 1 + method.type.result.is_object + len(method.arguments)
+        holders = [inner.builder.add_parameter(Variable("", DYNAMIC.size, inner.location)) for _ in range(count)]
+        this, *rest = (Load(each, DYNAMIC) for each in holders)
+        function, adjusted = look_up(inner, this, method)
+        inner.emit(Call(inner.location, result := inner.builder.new_temp(), function, (adjusted, *rest)))
+        inner.builder.terminate(Return(inner.location, result))
+
+    return FunctionName(context.symbols.generate(method.name, method, emit_body))
 
 
 def cast_if_it_is(context: Context, address: Expression, source: CType, wanted: CType) -> Expression:

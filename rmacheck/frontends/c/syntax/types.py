@@ -159,7 +159,7 @@ class CType:
     @cached
     def ir(self) -> Type:
         """The type of a value, in which an array or a function is its address."""
-        if self.is_pointer or self.is_reference or self.is_function or self.kind == TypeKind.NULL_POINTER:
+        if self.is_pointer or self.is_reference or self.is_function or self.kind in kinds.OTHER_ADDRESSES:
             return POINTER
         if self.is_record and not self.is_unknown:
             return Type(Category.AGGREGATE, self.size or 1)

@@ -130,6 +130,15 @@ template <class T, class U = T> T exchange(T &place, U &&value) {
     return old;
 }
 
+template <class F, class... A> auto invoke(F &&callable, A &&...arguments) -> decltype(callable(declval<A>()...)) {
+    return callable(std::forward<A>(arguments)...);
+}
+template <class M, class C, class O, class... A> requires __is_function(M)
+decltype(auto) invoke(M C::*method, O &&object, A &&...arguments) {
+    if constexpr (__is_convertible(O &, const C &)) return (((C &)(const C &)object).*method)(std::forward<A>(arguments)...);
+    else return (((C &)*object).*method)(std::forward<A>(arguments)...);
+}
+
 template <class T> struct numeric_limits {
     static constexpr bool is_signed = __is_signed(T), is_integer = __is_integral(T);
     static constexpr T max() {
@@ -190,13 +199,19 @@ template <class... T> tuple(T...) -> tuple<T...>;
 template <class... T> tuple<T...> make_tuple(T... values) { return tuple<T...>(std::move(values)...); }
 template <class... T> tuple<T &...> tie(T &...places) { return tuple<T &...>(places...); }
 
-template <size_t I, class T> auto &get(T &&whole) {
+template <class T> constexpr bool __refers = false;
+template <template <class...> class W, class... T> constexpr bool __refers<W<T...>> = (__is_lvalue_reference(T) || ...);
+template <size_t I, class T> auto &__item(T &whole) {
     if constexpr (requires { whole.first; }) {
         if constexpr (I == 0) return whole.first;
         else return whole.second;
     } else if constexpr (!requires { whole.head; }) return whole[I];
     else if constexpr (I == 0) return whole.head;
-    else return get<I - 1>(whole.tail);
+    else return __item<I - 1>(whole.tail);
+}
+template <size_t I, class T> decltype(auto) get(T &&whole) {
+    if constexpr (__is_lvalue_reference(T) || __refers<decay_t<T>>) return __item<I>(whole);
+    else return std::move(__item<I>(whole));
 }
 template <class T> struct tuple_size;
 template <class... T> struct tuple_size<tuple<T...>> : integral_constant<size_t, sizeof...(T)> {};

@@ -139,8 +139,10 @@ template <class T> struct enable_shared_from_this {
 
 struct nullopt_t {};
 inline constexpr nullopt_t nullopt;
+inline constexpr struct in_place_t {} in_place;
 template <class T> struct optional {
     optional(nullopt_t = nullopt) {}
+    template <class... A> optional(in_place_t, A &&...arguments) : held_(new T(std::forward<A>(arguments)...)) {}
     optional(const T &value) : held_(new T(value)) {}
     optional(T &&value) : held_(new T(std::move(value))) {}
     optional(const optional &other) : held_(other ? new T(*other) : nullptr) {}
@@ -157,29 +159,27 @@ template <class T> struct optional {
     }
     optional &operator=(const optional &other) { return operator= <const optional &>(other); }
     template <class... A> T &emplace(A &&...arguments) {
-        held_.reset();
-        held_.reset(new T(std::forward<A>(arguments)...));
+        if (!has_value()) held_.item_ = new T(std::forward<A>(arguments)...);
+        else held_->~T(), new (held_.item_) T(std::forward<A>(arguments)...);
         return *held_;
     }
     void reset() { held_.reset(); }
     bool has_value() const { return held_.item_ != nullptr; }
     explicit operator bool() const { return has_value(); }
-    T &value() const { return *held_.item_; }
-    T &operator*() const { return *held_.item_; }
+    T &value() const & { return *held_.item_; }
+    T &&value() && { return (T &&)*held_.item_; }
+    T &operator*() const & { return *held_.item_; }
+    T &&operator*() && { return (T &&)*held_.item_; }
     T *operator->() const { return held_.item_; }
     T value_or(T other) const { return has_value() ? value() : other; }
 
     unique_ptr<T> held_;
 };
 
-template <class F, class... A> auto invoke(F &&callable, A &&...arguments) -> decltype(callable(declval<A>()...)) {
-    return callable(std::forward<A>(arguments)...);
-}
-
 template <class> struct function;
 template <class R, class... A> struct function<R(A...)> {
     function(nullptr_t = nullptr) {}
-    template <class F> requires requires(F f) { f(declval<A>()...); }
+    template <class F> requires requires(F f) { std::invoke(f, declval<A>()...); }
     function(F callable) : callable_(new F(std::move(callable))), invoke_(&invoke<F>), manage_(&manage<F>) {}
     function(const function &other) : invoke_(other.invoke_), manage_(other.manage_) {
         if (other.callable_) callable_ = manage_(other.callable_, true);
@@ -197,7 +197,8 @@ template <class R, class... A> struct function<R(A...)> {
 
 private:
     template <class F> static R invoke(void *callable, A &&...arguments) {
-        return (R)(*(F *)callable)(std::forward<A>(arguments)...);
+        if constexpr (__is_member_pointer(F)) return (R)std::invoke(*(F *)callable, std::forward<A>(arguments)...);
+        else return (R)(*(F *)callable)(std::forward<A>(arguments)...);
     }
     template <class F> static void *manage(void *callable, bool is_copied) {
         if (is_copied) return new F(*(F *)callable);

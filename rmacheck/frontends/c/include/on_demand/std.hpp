@@ -124,6 +124,7 @@ template <class C> struct back_insert_iterator {
     back_insert_iterator &operator++() { return *this; }
     back_insert_iterator &operator++(int) { return *this; }
     void operator=(const typename C::value_type &value) { items->push_back(value); }
+    void operator=(typename C::value_type &&value) { items->push_back(std::move(value)); }
     C *items;
 };
 template <class C> back_insert_iterator<C> back_inserter(C &items) { return {&items}; }
@@ -361,3 +362,34 @@ template <class T, class... A> T *construct_at(T *place, A &&...arguments) {
     return new (place) T(std::forward<A>(arguments)...);
 }
 template <class T> void destroy_at(T *item) { item->~T(); }
+
+// bind mem_fn placeholders _1 _2 _3 _4
+template <int N> struct __placeholder {};
+namespace placeholders {
+inline __placeholder<1> _1;
+inline __placeholder<2> _2;
+inline __placeholder<3> _3;
+inline __placeholder<4> _4;
+}
+template <class T, class... A> T &__pick(T &bound, A &...) { return bound; }
+template <int N, class A, class... R> auto &__pick(__placeholder<N> &, A &first, R &...rest) {
+    __placeholder<N - 1> next;
+    if constexpr (N == 1) return first;
+    else return std::__pick(next, rest...);
+}
+template <class T, T...> struct __indexes {};
+template <class F, class... B> struct __bound {
+    template <size_t... I, class... A> decltype(auto) call(__indexes<size_t, I...>, A &...arguments) const {
+        return std::invoke(function, std::__pick(std::get<I>(bound), arguments...)...);
+    }
+    template <class... A> decltype(auto) operator()(A &&...arguments) const {
+        return call(__make_integer_seq<__indexes, size_t, sizeof...(B)>(), arguments...);
+    }
+    __bound(F &function, B &...bound) : function(std::move(function)), bound(std::move(bound)...) {}
+    mutable F function;
+    mutable tuple<B...> bound;
+};
+template <class F, class... B> __bound<F, B...> bind(F function, B... bound) { return __bound<F, B...>(function, bound...); }
+template <class M> auto mem_fn(M method) {
+    return [method](auto &&...arguments) -> decltype(auto) { return std::invoke(method, arguments...); };
+}
