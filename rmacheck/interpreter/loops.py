@@ -87,6 +87,8 @@ def _has_run_enough(rank: Rank, loop: Loop, progress: Progress) -> bool:
 def _repeats_heavy_work(rank: Rank, loop: Loop, progress: Progress) -> bool:
     """Whether the first iteration was long and has repeated its calls, so that a second would show little more."""
     events = rank.stream.events[progress.first_event :] if rank.steps - progress.first_step > _HEAVY_STEPS else []
+    if {event.target_count for event in events if isinstance(event, Operation)} == {0}:
+        events = []  # it has moved nothing yet
     sites = [event.site for event in events if isinstance(event, Operation | Sync)]
     return rank.world.long_loops.setdefault((loop, "heavy"), 2 * len(set(sites)) <= len(sites) > 0)
 

@@ -33,7 +33,7 @@ from rmacheck.model.events import (
 )
 from rmacheck.model.findings import Finding, Skipped
 from rmacheck.model.location import Location
-from rmacheck.model.numbers import Affine
+from rmacheck.model.numbers import Affine, Number, bounds
 from rmacheck.model.run import Ending, Run
 from rmacheck.scan.budget import Budget, Share
 from rmacheck.scan.input_values import Path
@@ -321,8 +321,8 @@ class Exploration:
             max((at for at, each in enumerate(run.streams[0].events) if type(each) is UnseenCommunication), default=-1),
             outcome.has_failed,
             all(stream.ending is not Ending.CUT for stream in run.streams),
-            any(rank >= size for _, rank, size in named),
-            {(event.rank, event.site.location, rank) for event, rank, _ in named},
+            any(bounds(rank)[0] >= size for _, rank, size in named),
+            {(event.rank, event.site.location, rank) for event, rank, _ in named if isinstance(rank, int)},
             Path(inputs, world.symbols, arguments) if self.size and (inputs.branched_on or arguments) else None,
             inputs.usage,
             bool(arguments),
@@ -390,8 +390,8 @@ def _unknown_arguments(events: Iterable[Event]) -> Iterator[Affine]:
         yield from (each for each in given if isinstance(each, Affine))
 
 
-def _named_ranks(events: Iterable[Event]) -> Iterator[tuple[Event, int, int]]:
-    """Each event that names a known rank, with that rank and the size of the group that it counts in."""
+def _named_ranks(events: Iterable[Event]) -> Iterator[tuple[Event, Number, int]]:
+    """Each event that names a rank, with that rank and the size of the group that it counts in."""
     for event in events:
         if isinstance(event, Operation | Sync):
             named, members = event.target, event.window.members
@@ -399,5 +399,5 @@ def _named_ranks(events: Iterable[Event]) -> Iterator[tuple[Event, int, int]]:
             named, members = event.peer, event.comm.members
         else:
             continue
-        if isinstance(named, int) and members is not None:
+        if isinstance(named, int | Affine) and members is not None:
             yield event, named, len(members)

@@ -67,6 +67,8 @@ def weigh(exploration: Exploration, witness: Attempt, finding: Finding) -> Findi
         return None
     if exploration.task.is_client and all(x in callers or (x.ends_loop and not x.is_blind) for x in guesses):
         return finding
+    if _counts_past_the_ranks(exploration, witness, finding, guesses):
+        return None
     is_unconditional = not finding.spans_ranks and not any(map(is_cleared_by, exploration.attempts))
     if is_unconditional and not any(guess.is_blind for guess in guesses):
         # Only a side that no run has taken on its way to the fault can still speak for the code.
@@ -140,6 +142,16 @@ def _must_agree(exploration: Exploration, witness: Attempt, guess: Guess) -> boo
     """Whether a rank that goes the other way by itself leaves the others alone with their window."""
     mixed = exploration.with_inputs({}).attempt({**witness.choices, OnRank(guess.key, 0): not guess.choice})
     return mixed is not None and 0 not in mixed.last_window_calls
+
+
+def _counts_past_the_ranks(
+    exploration: Exploration, witness: Attempt, finding: Finding, guesses: Sequence[Guess]
+) -> bool:
+    """Whether a rank is missing only as a loop of unknown length goes on. That length is meant to suit the job."""
+    if finding.rule != "invalid-argument" or not witness.names_missing_rank:
+        return False
+    shorter = _needed(exploration, witness, finding, [each for each in guesses if each.ends_loop]).values()
+    return any(each and finding.location in each.reached and not each.names_missing_rank for each in shorter)
 
 
 def _loops_by_default(guess: Guess, witness: Attempt) -> bool:
