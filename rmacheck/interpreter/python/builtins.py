@@ -25,6 +25,7 @@ from rmacheck.interpreter.python import (
     subclasses,
     subscripts,
     unseen,
+    words,
 )
 from rmacheck.interpreter.python.cursors import Failing, Yielded
 from rmacheck.interpreter.python.objects import (
@@ -42,7 +43,7 @@ from rmacheck.interpreter.python.objects import (
     type_name,
 )
 from rmacheck.interpreter.python.runtime import Python, native
-from rmacheck.interpreter.values import Pointer, Steps, Value
+from rmacheck.interpreter.values import Pointer, Sampled, Steps, Value
 from rmacheck.model.numbers import Affine
 
 
@@ -147,9 +148,11 @@ def _register_numeric(owner: str, name: str, function: Callable[..., object]) ->
 
     @native(owner, name)
     def apply(py: Python, argument: Value = 0) -> Value:
-        value = operators.scalar(py, argument, py.arguments.texts.get(0, ""))
+        value = words.as_number(py, operators.scalar(py, argument, py.arguments.texts.get(0, "")))
+        if isinstance(value, Affine | Pointer | Sampled) and name in ("int", "index"):
+            return value
         if isinstance(value, Affine | Pointer):
-            return value if name in ("int", "index") else py.symbols.derived((name, value))
+            return py.symbols.derived((name, value))
         try:
             result = function(value) if isinstance(value, int | float | str) else None
         except (ArithmeticError, TypeError, ValueError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from rmacheck.interpreter.python import calls, iteration, operators
+from rmacheck.interpreter.python import calls, iteration, operators, words
 from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.objects import (
     NONE,
@@ -111,6 +111,8 @@ def _keep_start(owner: Collection, count: int) -> None:
 def sequence_item(py: Python, owner: Collection, index: Value) -> Value:
     if owner.sure and isinstance(at := settled(index), int) and 0 <= at < owner.sure:
         return owner.items[at]
+    if not owner.is_exact and (item := words.one_of(py, owner.items, index)) is not None:
+        return item
     if not isinstance(index, Slice):
         return item_at(py, owner.items, operators.number_of(py, index) if owner.is_exact else NONE)
     part = concrete(index) if owner.is_exact else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from rmacheck.interpreter.python import calls, containers, iteration, program_inputs
+from rmacheck.interpreter.python import calls, containers, iteration, program_inputs, words
 from rmacheck.interpreter.python.objects import (
     NONE,
     Collection,
@@ -118,6 +118,8 @@ def _get(py: Python, owner: Dictionary, key: Value, default: Value | None = None
         return owner.entries[known][1]
     if lacks(owner, key):
         return NONE if default is None else default
+    if (item := words.one_of(py, owner.strays, key)) is not None:
+        return item
     py.rank.insist_on(key)
     return py.unknown([*(value for _, value in owner.entries.values()), *owner.strays, default or NONE])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from rmacheck.interpreter import arithmetic
 from rmacheck.interpreter.python import (
@@ -18,9 +19,11 @@ from rmacheck.interpreter.python import (
     enumerations,
     exceptions,
     operators,
+    program_inputs,
     records,
     steppers,
     unseen,
+    words,
 )
 from rmacheck.interpreter.python.cursors import Cursor, Yielded
 from rmacheck.interpreter.python.objects import (
@@ -67,12 +70,17 @@ def series_of(py: Python, iterable: Value) -> Steps[Series]:
             return (yield from series_of(py, iterable))
         case Collection() if iterable.is_exact or iterable.sure:
             return _as_it_changes(py, iterable) if iterable.kind == "list" else _as_it_is(py, iterable)
+        case Collection(kind="list") if words.one_of(py, iterable.items, 0) is not None:
+            return _as_it_changes(py, iterable)
         case Dictionary():
             return (yield from series_of(py, dictionaries.keys(py, iterable)))
         case Class() if enumerations.is_enumeration(iterable):
             return (yield from series_of(py, py.tuple_of(*dict.fromkeys(enumerations.members(iterable).values()))))
         case str():
             return (yield from series_of(py, py.tuple_of(*iterable)))
+        case External("sys.argv"):
+            count = operators.number_of(py, program_inputs.argument_count(py))
+            return computed(count, lambda at: unseen.load(py, py.plain(iterable), f"[{at}]"))
         case Affine():
             return computed(
                 length_of_unknown(py, iterable), lambda at: unseen.load(py, iterable, f"[{at}]"), [iterable]
@@ -130,7 +138,9 @@ def _as_it_changes(py: Python, owner: Collection) -> Series:
 
 def length_of_unknown(py: Python, value: Value) -> Number:
     if isinstance(value, Affine) and value not in py.shrinking:
-        return py.symbols.derived(("len", value), 0)
+        length = py.symbols.derived(("len", value), 0)
+        is_text = words.is_word(py, value) or (value in py.files and value in py.documents)
+        return cast(Number, words.length_of(py, value, length)) if is_text else length
     if isinstance(value, Collection):
         return py.some_count(value.sure)
     return py.symbols.fresh(0)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rmacheck.interpreter.mpi.buffers import address_of
-from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, unseen
+from rmacheck.interpreter.python import arrays, dtypes, elementwise, iteration, unseen, words
 from rmacheck.interpreter.python.arrays import Array
 from rmacheck.interpreter.python.buffers import as_array
 from rmacheck.interpreter.python.cursors import Cursor, Yielded
@@ -263,7 +263,7 @@ def _register_scalar(name: str) -> None:
             return conformed(py, value, name, NONE)
         if isinstance(value, Collection):
             return None
-        return dtypes.typed(scalar(py, value, argument_text(py)), dtype_of(py, name))
+        return dtypes.typed(words.as_number(py, scalar(py, value, argument_text(py))), dtype_of(py, name))
 
 
 for _name in dtypes.SCALAR_TYPES:

@@ -11,9 +11,10 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from rmacheck.interpreter.inputs import SET_FOR_EACH_RANK
-from rmacheck.interpreter.python import dictionaries, unseen
+from rmacheck.interpreter.python import dictionaries, unseen, words
 from rmacheck.interpreter.python.objects import FLAGS, NONE, Collection, External, Object, exact_items
 from rmacheck.interpreter.python.runtime import Arguments, Python, intrinsic, native
+from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Value
 from rmacheck.model.numbers import Affine
 
@@ -24,7 +25,10 @@ _DEFAULTS: dict[str, Value] = {"store": NONE, "store_true": FLAGS[0], "store_fal
 _INTEGERS = External("builtins.int"), External("click.INT")
 _RESTRICTING = frozenset(("choices", "nargs", "multiple", "callback", "flag_value", "const", "count"))
 # Methods of a document. The first give the same each time, the second move on through a file.
-_PARTS = frozenset(("strip", "rstrip", "lstrip", "lower", "split", "splitlines", "decode", "read_text", "open", "copy"))
+_PARTS = frozenset(
+    {"strip", "rstrip", "lstrip", "lower", "upper", "replace", "removeprefix", "startswith", "endswith", "isdigit"}
+    | {"split", "splitlines", "partition", "decode", "read_text", "open", "copy"}
+)
 _READS = frozenset(("read", "readline", "readlines"))
 _LOOKUPS = frozenset(("get", "getint", "getboolean", "setdefault"))
 
@@ -54,8 +58,8 @@ def is_command_line(py: Python, value: Value) -> bool:
 
 def _given(py: Python, unknown: Value, option: Option) -> Value:
     if option.parts and unknown not in py.options:
-        words = (_given(py, py.symbols.derived((unknown, at)), each) for at, each in enumerate(option.parts))
-        py.options[unknown] = py.sequence("list", words)
+        parts = (_given(py, py.symbols.derived((unknown, at)), each) for at, each in enumerate(option.parts))
+        py.options[unknown] = py.sequence("list", parts)
     return read(py, unknown, option.name, option.default, option.is_free)
 
 
@@ -84,12 +88,26 @@ def spread_item(py: Python, arguments: Arguments, parameter: str, default: Value
 
 def part_of(py: Python, owner: Value, label: str, value: Value, default: Value | None = None) -> Value:
     """`value` was loaded from `owner`, as the attribute or the subscript `label`."""
+    is_argv = owner == py.symbols.named(_ARGV)
+    is_text = is_argv or words.is_word(py, owner) or owner in py.files
+    name = words.ARGUMENTS if is_argv else py.documents.get(owner)
+    if name or is_command_line(py, owner):
+        _share_like(py, owner, value)
     if is_command_line(py, owner):
         return _given(py, value, py.declared.get(label, Option(f"--{label}")))
-    name = "sys.argv" if owner == py.symbols.named(_ARGV) else py.documents.get(owner)
     if name is None or label in _PARTS | _READS | _LOOKUPS:
         return value
+    if label.startswith("[") and is_text:
+        return value if value in py.options else words.part_of(py, value, name, label)
     return read(py, value, name + ("" if label.startswith("[") else ".") + label, default)
+
+
+def _share_like(py: Python, document: Value, part: Value) -> None:
+    """Ranks with the same document have the same part, unless the program has stored it."""
+    whole, own = sole_unknown(document), sole_unknown(part)
+    if whole and own and not own.is_forgotten and part not in py.options:
+        own.is_uniform = whole.is_uniform
+        own.holders = None if whole.holders is None else {py.rank.index, *(own.holders or ())}
 
 
 def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> Value | None:
@@ -99,7 +117,7 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
         return _declare(py, *given, **arguments.keywords)
     if method == "parse_args":
         return parse_arguments(py, *given[:1])
-    if not isinstance(owner, Affine) or owner not in py.documents:
+    if not isinstance(owner, Affine) or not (words.is_word(py, owner) or owner in py.documents):
         return None
     if method == "setdefault" and any(isinstance(each, Object) for each in given):
         return None
@@ -111,7 +129,8 @@ def call_method(py: Python, owner: Value, method: str, arguments: Arguments) -> 
         py.positions[owner] += 1
     key = owner, method, py.positions[owner], *(each for each in given if isinstance(each, int | str))
     if method in _PARTS | _READS:
-        return read(py, py.symbols.derived(key), py.documents[owner])
+        is_text = method != "copy" or words.is_word(py, owner)
+        return (words.word if is_text else read)(py, py.symbols.derived(key), py.documents[owner])
     return NONE if method == "close" else None
 
 
@@ -149,9 +168,9 @@ def _parser(py: Python, *operands: Value, **options: Value) -> Value:
 
 def add_option(py: Python, names: tuple[Value, ...], options: dict[str, Value]) -> str:
     """Returns the variable that it sets."""
-    words = [each.partition("/")[0] for each in names if isinstance(each, str)] or [""]
-    name = next((each for each in words if each.startswith("--")), words[0])
-    variable = str(options.get("dest") or next((each for each in words if each.isidentifier()), name))
+    flags = [each.partition("/")[0] for each in names if isinstance(each, str)] or [""]
+    name = next((each for each in flags if each.startswith("--")), flags[0])
+    variable = str(options.get("dest") or next((each for each in flags if each.isidentifier()), name))
     variable = variable.lstrip("-").replace("-", "_")
     action = options.get("action", "store_true" if options.get("is_flag") else "store")
     is_optional = name.startswith("-") and not options.get("required")

@@ -84,6 +84,8 @@ class Python:
         self.shapes: set[Value] = set()  # the unknowns whose items have been multiplied
         self.options: dict[Value, Value] = {}  # what was read for each unknown that is an input
         self.documents: dict[Value, str] = {}  # the unknowns whose parts are inputs, with their names
+        self.words: dict[Value, str] = {}  # those that are text
+        self.words_as_numbers: dict[Value, Value] = {}  # the word that each was converted from
         self.declared: dict[str, Option] = {}  # those of the command line, by their variables
         self.files: set[Value] = set()  # the unknowns that are files
         self.of_scipy: set[Value] = set()  # those that SciPy has returned, and that hold no code of the program
