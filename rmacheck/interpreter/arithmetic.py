@@ -99,13 +99,25 @@ def _symbolic(symbols: Symbols, name: str, left: Number, right: Number) -> Value
     if isinstance(left, Affine) and isinstance(right, int) and right > 0:
         if name == "<<" and right < LARGEST_EXPONENT:
             return left * (1 << right)
+        if name == "&" and right == 1:
+            return _remainder(symbols, "mod", left, 2)
         divides = all(part % right == 0 for part in (left.constant, *(factor for _, factor in left.terms)))
         if divides and name in ("/", "//"):
             return Affine(tuple((symbol, factor // right) for symbol, factor in left.terms), left.constant // right)
         if name in ("%", "mod"):
-            low = 0 if name == "mod" or bounds(left)[0] >= 0 else 1 - right
-            return 0 if divides else symbols.derived((name, left, right), low, right - 1)
+            return 0 if divides else _remainder(symbols, name, left, right)
     return _opaque(symbols, name, left, right)
+
+
+def _remainder(symbols: Symbols, name: str, left: Affine, right: int) -> Value:
+    if (name == "%" and bounds(left)[0] < 0) or symbols.has((name, left, right)):  # `%` has the sign of `left`
+        return symbols.derived((name, left, right), 1 - right, right - 1)
+    if not any(factor % right for _, factor in left.terms):
+        return left.constant % right
+    if right != 2:
+        return symbols.derived((name, left, right), 0, right - 1)
+    is_odd = symbols.derived(("mod", Affine(left.terms), 2), 0, 1)  # one symbol serves `n`, `n + 1` and `n - 2`
+    return settled(1 - is_odd if left.constant % 2 else is_odd)
 
 
 def _aligned(symbols: Symbols, quotient: Number, factor: Number) -> Pointer | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
-from typing import cast
+from typing import Protocol, TypeAlias, cast
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.contents import UNINITIALIZED_FILL, WIDEST_CELL, Contents, Fill, forgotten_fill, unknown_fill
@@ -40,6 +40,17 @@ _PLAIN = (int, float, str, Uninitialized)
 _NO_CHOICES = frozenset({Affine, float})
 
 
+class Slot(Hashable, Protocol):
+    """A place for one value. It equals the pair that names it, such as a block and an offset."""
+
+    def get(self) -> Value | None: ...
+
+    def put(self, value: Value) -> None: ...
+
+
+Slots: TypeAlias = Mapping[Slot, Value]
+
+
 @dataclass(eq=False, slots=True)
 class Doubt:
     """Code is running that may or may not really run, so its stores join the old value instead of replacing it."""
@@ -47,6 +58,8 @@ class Doubt:
     since: int  # younger blocks exist only if that code runs, and are exempt
     branches: frozenset[Branch] = frozenset()  # guessing these would remove the doubt
     pinned: tuple[Block, Number] | None = None  # a loop's counter, which already stands for all its values
+    cycling: Slots | None = None  # what these hold at the loop's head. A store replaces it, if `is_routine`
+    is_routine: bool = False  # each iteration runs this code
     # The blocks that have become less known. Doubts that are nested in each other share the list.
     changes: list[Block] = field(default_factory=list)
     outermost: Hashable = field(default_factory=object)
@@ -55,6 +68,9 @@ class Doubt:
     place: Hashable = None  # the code that is running
     forgets: bool = False  # it stands for any number of iterations, or depends on what was forgotten
     has_range: bool = False  # a condition such as `rank < 2`, which may leave several ranks with a size
+
+    def is_sure_of(self, home: Hashable) -> bool:
+        return self.is_routine and home in (self.cycling or ())
 
 
 class Heap:
@@ -69,6 +85,7 @@ class Heap:
         self.used_by_rma: dict[Block, None] = {}
         self.lent: set[Block] = set()  # code without source may have kept a pointer to these
         self.overwritten: list[tuple[Block, int, tuple[int, Value]]] = []  # the cells that sure stores have changed
+        self.reassigned: dict[Slot, int] = {}  # the same for places in a runtime's objects, with when that last was
         self._forgotten_aliases: set[Block] | None = None
 
     def now(self) -> int:
@@ -203,7 +220,7 @@ class Heap:
         if block.is_foreign and is_reference(value):
             self.handed_over.append(value)
             self.lent.update([value.block] if isinstance(value, Pointer) else ())
-        if self.doubt is not None and block.born < self.doubt.since:
+        if self.doubt is not None and block.born < self.doubt.since and not self.doubt.is_sure_of((block, offset)):
             if self.doubt.pinned == (block, offset):
                 return
             old = self.load(at, size)
@@ -235,7 +252,8 @@ class Heap:
             (block, at): cell for block, at, cell in self.overwritten[first:]
         }.items():
             is_alive = block.born < born_before and block.expiry is None and not block.exposed
-            if is_alive and block.contents.cells.get(offset, (0,))[0] == size:
+            is_followed = self.doubt and (block, offset) in (self.doubt.cycling or ())
+            if is_alive and not is_followed and block.contents.cells.get(offset, (0,))[0] == size:
                 self.store(Pointer(block, offset), size, value)
 
     def assign(self, at: Pointer, size: int, value: Value) -> None:

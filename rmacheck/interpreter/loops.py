@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rmacheck.analysis.flow import Loop
-from rmacheck.interpreter import arithmetic
+from rmacheck.interpreter import arithmetic, cycles
 from rmacheck.interpreter.evaluation import evaluate
+from rmacheck.interpreter.heap import Slots
 from rmacheck.interpreter.mpi.gaps import Omitted, count_fences, report_drift, report_gap
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
@@ -33,6 +35,7 @@ _EXIT_WORDINGS = (
     ("the loop runs only once", "the loop runs more than once"),
     ("the loop ends here", "the loop goes on"),
 )
+_PARITY_WORDINGS = "the loop runs an even number of times", "the loop runs an odd number of times"
 
 
 @dataclass(slots=True)
@@ -48,7 +51,8 @@ class Progress:
     # For each of the first visits to the head: the difference that it compared, and each possible counter.
     samples: list[tuple[Value, list[tuple[Pointer | None, Value]]]] = field(default_factory=list)
     is_short: bool = False  # its end was computed, and is near
-    is_last: bool = False
+    starts: list[tuple[int, int]] = field(default_factory=list)  # how many events and stores there were at those
+    left: int | None = None  # iterations, once the middle ones have been skipped
 
 
 def arrive(rank: Rank, loop: Loop, previous: int) -> int | None:
@@ -75,6 +79,8 @@ def _has_run_enough(rank: Rank, loop: Loop, progress: Progress) -> bool:
     """Whether to leave a loop that goes on although its end was not computed to be near."""
     if progress.iteration == _ALWAYS_RUN and _repeats_heavy_work(rank, loop, progress):
         return True
+    if progress.left is not None:
+        return False
     if progress.is_short:
         return progress.iteration > _SHORT_STEPS
     if progress.iteration <= max(_ALWAYS_RUN + 2, (rank.world.size or 0) + 1):
@@ -100,8 +106,9 @@ def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
     if loop.comparison is None or not isinstance(branch, Branch):
         return None
     body, after = (branch.then, branch.otherwise) if branch.then in loop.blocks else (branch.otherwise, branch.then)
-    if progress.is_last:
-        return after
+    if progress.left is not None:
+        progress.left -= 1
+        return body if progress.left else after
     if progress.iteration > _ALWAYS_RUN + 1:
         return None
     _sample(rank, loop, progress)
@@ -117,8 +124,7 @@ def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
         return None
     if rank.summary is None:  # or a later guess could shorten the loop, and only for the ranks that come after this one
         rank.symbols.assume(rank.symbols.compare(">", remaining), True)
-    yield from _skip(rank, loop, counter, remaining, key)
-    progress.is_last = True
+    progress.left = yield from _skip(rank, loop, counter, remaining, key)
     return body
 
 
@@ -129,6 +135,7 @@ def _sample(rank: Rank, loop: Loop, progress: Progress) -> None:
     left, right = evaluate(rank, loop.comparison.left), evaluate(rank, loop.comparison.right)
     places = [(rank.heap.pointer(evaluate(rank, load.address)), load.type.size) for load in loop.counters]
     del events[known:]  # the test itself gives these accesses
+    progress.starts.append((known, len(rank.heap.overwritten)))
     difference = settled(arithmetic.binary(rank.symbols, "-", left, right))
     progress.samples.append((difference, [(at, rank.heap.load(at, size) if at else 0) for at, size in places]))
 
@@ -145,6 +152,11 @@ class _Counter:
     size: int
     value: Value
     stride: int
+
+    @property
+    def offset(self) -> int:
+        assert isinstance(self.at.offset, int)
+        return self.at.offset
 
 
 def _counter(rank: Rank, progress: Progress) -> _Counter | None:
@@ -181,25 +193,50 @@ def _is_long(rank: Rank, progress: Progress, remaining: int) -> bool:
     return steps * remaining > _SHORT_STEPS * _ALWAYS_RUN or events * remaining > _SHORT_EVENTS * _ALWAYS_RUN
 
 
-def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Hashable) -> Steps[None]:
-    def count_to(iterations: Number) -> None:
-        assert isinstance(counter.at.offset, int)
-        value = arithmetic.binary(rank.symbols, "+", counter.value, iterations * counter.stride)
-        counter.at.block.contents.put(counter.at.offset, counter.size, value)
-
+def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Hashable) -> Steps[int]:
+    """Returns how many iterations are left to run."""
+    heap, progress = rank.heap, rank.frame.loops[loop.head]
     is_counted, omitted = isinstance(remaining, int), Omitted(rank.symbols.count)
-    symbol, any_iteration = rank.symbols.new(0, remaining - 2) if isinstance(remaining, int) else rank.symbols.new(0)
+    (first, _), (second, stores), _ = progress.starts
+    events, exits = rank.stream.events, set[int]()
+    takes_turns = rank.summary is None and remaining != 2 and cycles.takes_turns(events[first:second], events[second:])
+    period = cycles.PERIOD if takes_turns else 1
+    left = 1 if not takes_turns or _is_odd(rank, loop, remaining) else 2
+    rounds = (remaining - left) // period if isinstance(remaining, int) else math.inf
+    symbol, any_round = rank.symbols.new(0, rounds - 1)
+
+    def count_to(iterations: Number) -> None:
+        value = arithmetic.binary(rank.symbols, "+", counter.value, iterations * counter.stride)
+        counter.at.block.contents.put(counter.offset, counter.size, value)
+
+    def summarize(turn: int, cycling: Slots | None) -> Steps[None]:
+        count_to(any_round * period + turn)
+        exits.update((yield from summarize_loop(rank, loop.head, counter.at, omitted, cycling)))
+
     symbol.sweeps = is_counted
-    count_to(any_iteration)
-    first_event = rank.frame.loops[loop.head].first_event
-    exits = (yield from summarize_loop(rank, loop.head, counter.at, omitted)) - rank.frame.flow.doomed
+    if takes_turns:
+        slots = cycles.changed(heap, stores, progress.born)
+        slots.pop(cycles.Cell(counter.at.block, counter.offset), None)
+        yield from cycles.summarize_turns(heap, slots, summarize)
+    else:
+        yield from summarize(0, None)
     symbol.sweeps = False
+    exits -= rank.frame.flow.doomed
     if not is_counted:
         exits -= set(successors(rank.frame.function.blocks[loop.head].terminator))
-    ran = rank.stream.events[first_event:] if omitted.fences and not exits else None
-    report_gap(rank, key, omitted, count_fences(ran, _ALWAYS_RUN, omitted, remaining - 1) if ran else None)
+    ran = events[progress.first_event :] if omitted.fences and not exits else None
+    report_gap(rank, key, omitted, count_fences(ran, _ALWAYS_RUN, omitted, remaining - left) if ran else None)
     # A search that may have stopped on the way need not come to the end of its range.
-    count_to(rank.symbols.forgotten("where a long loop stops") if exits and not omitted.calls else remaining - 1)
+    count_to(rank.symbols.forgotten("where a long loop stops") if exits and not omitted.calls else remaining - left)
+    return left
+
+
+def _is_odd(rank: Rank, loop: Loop, iterations: Number) -> bool:
+    condition = arithmetic.binary(rank.symbols, "mod", iterations, cycles.PERIOD)
+    if (is_odd := rank.symbols.truth(condition)) is None:
+        rank.world.inputs.branched_on.append(condition)
+        rank.symbols.assume(condition, is_odd := rank.guess((loop, "odd"), condition, True, _PARITY_WORDINGS))
+    return is_odd
 
 
 def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rmacheck.analysis.flow import EXIT, Loop, chain_of
 from rmacheck.analysis.liveness import is_carried
 from rmacheck.interpreter.evaluation import evaluate
-from rmacheck.interpreter.heap import Doubt
+from rmacheck.interpreter.heap import Doubt, Slots
 from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.mpi.gaps import Omitted, omit_accesses
 from rmacheck.interpreter.quiet import can_pass_over, pass_over_loop
@@ -72,14 +72,16 @@ def summarize_branch(rank: Rank, index: int, branch: Branch, condition: Value) -
     return meeting
 
 
-def summarize_loop(rank: Rank, head: int, counter: Pointer | None, omitted: Omitted) -> Steps[set[int]]:
+def summarize_loop(
+    rank: Rank, head: int, counter: Pointer | None, omitted: Omitted, cycling: Slots | None = None
+) -> Steps[set[int]]:
     """Run a loop's body for all its further iterations, and return the blocks that it may leave to."""
     outer = rank.summary
     summary = replace(outer) if outer else Summary(frozenset(), omitted, None)
     if counter is None:
         summary.guard = object()
     omitted.routine.add(summary.guard)
-    doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None, forgets=True)
+    doubt = Doubt(0, pinned=(counter.block, counter.offset) if counter else None, cycling=cycling, forgets=True)
     events = rank.stream.events
     first = len(events)
     if outer is None:
@@ -155,7 +157,7 @@ class _Walk:
         self._pending: list[tuple[int, int, int]] = []
 
     def run(self, starts: Sequence[int]) -> Steps[None]:
-        guard = self.summary.guard
+        guard, self._start = self.summary.guard, starts[0]
         for block in starts:
             self._schedule(block, guard if len(starts) == 1 else (guard, block))
         while self._pending:
@@ -180,6 +182,10 @@ class _Walk:
             number = self._passes[index].number + 1 if index in self._passes else 1
             self._passes[index] = _Pass(number, self.rank.heap.now(), len(self.doubt.changes))
         self.summary.guard = guard = self._met.get(index, self._guards[index])
+        if self.doubt.cycling and self.summary.omitted:
+            self.doubt.is_routine = guard in self.summary.omitted.routine
+            for slot, value in self.doubt.cycling.items() if index == self._start else ():
+                slot.put(value)
         targets = [target for target in (yield from self._run_block(index)) if target not in flow.doomed]
         if len(targets) > 1:
             self._met.setdefault(flow.meeting[index], guard)

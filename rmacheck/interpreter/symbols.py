@@ -177,6 +177,9 @@ class Symbols:
             self._named[key] = term
         return term
 
+    def has(self, key: Hashable) -> bool:
+        return key in self._named
+
     def derived(self, key: tuple[Hashable, ...], low: float = -math.inf, high: float = math.inf) -> Affine:
         """Like `named`, for a result that would be known if the unknowns in its key were."""
         if (term := self._named.get(key)) is None:

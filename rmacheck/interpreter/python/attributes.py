@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from rmacheck.api.mpi4py import WINDOW_CONSTRUCTORS
 from rmacheck.interpreter.python import (
@@ -40,6 +40,17 @@ from rmacheck.interpreter.symbols import sole_unknown
 from rmacheck.interpreter.values import Steps, Value
 
 _WHOLE_ARRAY_METHODS = frozenset(("all", "any", "astype", "copy", "fill", "max", "mean", "min", "sum", "tolist"))
+
+
+class _Attribute(NamedTuple):
+    owner: Namespace
+    name: str
+
+    def get(self) -> Value | None:
+        return self.owner.attributes.get(self.name)
+
+    def put(self, value: Value) -> None:
+        self.owner.attributes[self.name] = value
 
 
 @intrinsic("getattr")
@@ -220,6 +231,8 @@ def put_plainly(py: Python, owner: Value, name: str, value: Value) -> Steps[Valu
         yield from calls.apply(py, hook, owner, value)
     elif isinstance(owner, Namespace):
         old = owner.attributes.get(name, py.unknown() if owner.is_open else found)
+        if old is not None and py.heap.doubt is None:
+            py.heap.reassigned[_Attribute(owner, name)] = py.heap.now()
         owner.attributes[name] = py.replacing(old, value, owner.born, (owner, name))
     elif isinstance(owner, Module):
         yield from modules.assign(py, owner, name, value)

@@ -171,7 +171,7 @@ class Python:
 
     def replacing(self, old: Value | None, new: Value, born: int, home: Hashable) -> Value:
         """What a place in an object holds after a store."""
-        if not self.is_in_doubt(born):
+        if not self.is_in_doubt(born) or (self.heap.doubt and self.heap.doubt.is_sure_of(home)):
             return new
         if self.ahead_since:
             self.early_stores.append(home)
