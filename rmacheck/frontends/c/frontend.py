@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from rmacheck.ir.listing import Listing
     from rmacheck.ir.program import Program, Question, Unit
 
+_MOST_RIVALS = 6
+
 
 class CFrontend:
     def __init__(self, sources: Sources) -> None:
@@ -130,6 +132,7 @@ class CFrontend:
         from rmacheck.frontends.c.linking import CProgram
         from rmacheck.frontends.c.symbols import Symbols
         from rmacheck.frontends.c.units import make_unit
+        from rmacheck.ir.program import Unit
 
         project, parts = self._project, self.parts(path)
         root, needed, plain = self._root(path, flags)
@@ -149,7 +152,14 @@ class CFrontend:
             unit = make_unit(symbols, program, spelled(telling | needed | defines), parts, changed)
             unit.is_variant = number > 0
             yield unit, program
+            for rival in self._rivals(path) if unit.programs else ():
+                linked = CProgram(project, symbols, flags, needed | defines, rival)
+                yield Unit(path, unit.programs, defines=unit.defines, is_variant=True), linked
             self.skipped += (*gaps_in(symbols), *symbols.unread)
+
+    def _rivals(self, path: str) -> list[str]:
+        self._project.asked.add(("rivals", path))
+        return self._index.rivals(path)[:_MOST_RIVALS]
 
     def _root(self, path: str, flags: CompilerFlags) -> tuple[str, dict[str, str], Tree]:
         """The file to parse and its further macros. For one that does not stand by itself, that is its includer."""
@@ -196,6 +206,8 @@ class CFrontend:
                 yield from self._project.answer(about)
             case "definers", near, *words:
                 yield from self._index.definers(frozenset(words), near)
+            case "rivals", path:
+                yield from (each for source in self._index.readable([path]) for each in self._index.rivals(source.path))
             case "reaches", *words:
                 yield str(self._index.rma_names.isdisjoint(words))
 

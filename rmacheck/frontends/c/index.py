@@ -77,7 +77,19 @@ class ProjectIndex:
             ],
             near,
         )
-        return self._sharing_declaration(paths, names, near) or paths if paths[1:] else paths
+        if len(paths) < 2 or not (variants := self._sharing_declaration(paths, names, near)):
+            return paths
+        if any(each.call_sites for each in self.readable(variants)):
+            return variants
+        # Any of them makes a program, but one without MPI may be meant for a single process.
+        return [max(variants, key=lambda path: self.text(path).code.count("MPI_"))]
+
+    def rivals(self, path: str) -> list[str]:
+        """The files with RMA calls among several that implement one of its headers, as for fences and for locks."""
+        source = self.text(path)
+        names = (frozenset({name}) for name in self.rma_names_in(source) & source.words)
+        choices = (self._sharing_declaration(self.definers(each, path), each, path) for each in names)
+        return sorted({each for paths in choices if paths[1:] for each in paths if self.text(each).call_sites})
 
     def _sharing_declaration(self, paths: list[str], names: frozenset[str], user: str) -> list[str]:
         """Variants of a library each have their header. These include one in which the user finds the names."""

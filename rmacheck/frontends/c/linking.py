@@ -85,9 +85,13 @@ class Project:
 
 
 class CProgram:
-    def __init__(self, project: Project, own: Symbols, flags: CompilerFlags, defines: Mapping[str, str]) -> None:
+    """`rival` is the file that it is linked with, of several that define the same names."""
+
+    def __init__(
+        self, project: Project, own: Symbols, flags: CompilerFlags, defines: Mapping[str, str], rival: str = ""
+    ) -> None:
         self._project = project
-        self._flags, self._defines = flags, defines
+        self._flags, self._defines, self._rival = flags, defines, rival
         self._linked = [own]
         self._functions: dict[str, Function | None] = {}
         self._variables: dict[str, GlobalVariable | None] = {}
@@ -118,6 +122,7 @@ class CProgram:
             near = self._linked[0].tree.main.path
             self._project.asked.add(("definers", near, *sorted(words)))
             paths = self._project.index.definers(words, near)
+            paths = [self._rival] if self._rival in paths else paths
             libraries = [
                 self._project.library(path, self._flags, self._defines)
                 for path in paths

@@ -240,7 +240,8 @@ class Files:
         def distance(path: str) -> tuple[bool | int | str, ...]:
             code = self.get(path).code
             is_stub, differs = "call mpi_" not in code, ("mpi_f08" in code) != uses_f08
-            return path != user, self.has_program(path), -_shared_depth(path, user), is_stub, differs, path
+            nearness = path != user, self.has_program(path), -_shared_depth(path, user)
+            return *nearness, is_stub, differs, not self.get(path).sites, path
 
         return sorted(paths, key=distance) if len(paths) > 1 else list(paths)
 
