@@ -52,6 +52,7 @@ class Usage:
 
     taken: set[Reading] = field(default_factory=set)  # the samples that were read
     tests_for_one_rank: bool = False
+    has_overflowed: bool = False  # in an argument of an MPI call
     has_asked_for_node: bool = False
     asked: set[str] = field(default_factory=set)  # `Comm_rank` and `Comm_size`, if they were called
     has_left_out_arguments: bool = False  # a made-up caller has, where numbers or flags have defaults

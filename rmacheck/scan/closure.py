@@ -172,8 +172,11 @@ def _is_news(finding: Finding, results: FileResult, handle: Handle | None = None
         return False
     is_lifted = handle is not None and bool(handle.callers)
     place = handle.callers[-1] if handle and is_lifted else finding.location
-    shown = (each for each in results.findings if each.rule == finding.rule or not is_lifted)
-    places = (other for each in shown for other in (each.location, *(note.location for note in each.related)))
+    shown = [each for each in results.findings if each.rule == finding.rule or not is_lifted]
+    places = [other for each in shown for other in (each.location, *(note.location for note in each.related))]
+    # A run's finding in the caller's file names the wrapper's call, but not the line that led there.
+    near = (note.location for each in shown if each.location.path == place.path for note in each.related)
+    places += [place] if is_lifted and finding.location in near else []
     return all((each.path, each.line) != (place.path, place.line) for each in places)
 
 

@@ -110,7 +110,7 @@ class Witnesses:
         for exploration, numbers in ((first, [_USUAL]), (last, [_ODD, _UNROUND])):
             tried = ((like, self._try(exploration, like, numbers)) for like in _covering(exploration))
             rounds.append([(exploration, like, trial) for like, trial in tried if trial])
-            whole = ((like, trial) for _, like, trial in rounds[0] if trial.attempt.is_whole and _shaping(like))
+            whole = ((like, trial) for _, like, trial in rounds[0] if trial.attempt.is_whole)
             if not any(_open(like) - _open(trial.attempt) for like, trial in whole):
                 break
         else:
@@ -240,7 +240,7 @@ def _shows_if_uneven(suspect: Finding, trial: Trial) -> bool:
 
 def _has_overflowed(attempt: Attempt) -> bool:
     """Numbers that are too large for the program say nothing about its other faults."""
-    return any(each.rule == "window-size" for each in attempt.findings.values())
+    return attempt.inputs.has_overflowed or any(each.rule == "window-size" for each in attempt.findings.values())
 
 
 def _shaping(attempt: Attempt) -> list[Input]:

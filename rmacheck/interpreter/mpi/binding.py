@@ -59,6 +59,7 @@ def call_mpi(rank: Rank, step: MpiCall) -> Steps[None]:
 def _report_malformed(call: Invocation, step: MpiCall, passed: dict[str, Value]) -> None:
     for role in step.missing:
         call.rank.emit(MissingArgument(**call.place, role=role))
+    call.rank.world.inputs.usage.has_overflowed |= Overflowed in map(type, passed.values())
     for role, argument in step.arguments.items():
         if argument.unprotected_use is not None:
             call.rank.emit(UnprotectedBuffer(**call.place, role=role, used_at=argument.unprotected_use))

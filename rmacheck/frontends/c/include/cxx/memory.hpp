@@ -1,6 +1,7 @@
 // What owns an object: smart pointers, optional and function.
 #pragma once
 #include <cxx/core.hpp>
+#include <cxx/text.hpp>
 
 #define __RMACHECK_POINTER(name, ...) \
     using element_type = remove_extent_t<T>; \
@@ -166,8 +167,11 @@ template <class T> struct optional {
     void reset() { held_.reset(); }
     bool has_value() const { return held_.item_ != nullptr; }
     explicit operator bool() const { return has_value(); }
-    T &value() const & { return *held_.item_; }
-    T &&value() && { return (T &&)*held_.item_; }
+    T &value() const & {
+        if (!has_value()) throw bad_optional_access();
+        return *held_.item_;
+    }
+    T &&value() && { return (T &&)value(); }
     T &operator*() const & { return *held_.item_; }
     T &&operator*() && { return (T &&)*held_.item_; }
     T *operator->() const { return held_.item_; }

@@ -154,6 +154,7 @@ struct exception {
         explicit name(const string & = "") {} \
     };
 __RMACHECK_EXCEPTION(bad_alloc, exception)
+__RMACHECK_EXCEPTION(bad_optional_access, exception)
 __RMACHECK_EXCEPTION(logic_error, exception)
 __RMACHECK_EXCEPTION(runtime_error, exception)
 __RMACHECK_EXCEPTION(domain_error, logic_error)
