@@ -11,7 +11,7 @@ from rmacheck.analysis.flow import Loop
 from rmacheck.interpreter import arithmetic, cycles
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.heap import Slots
-from rmacheck.interpreter.mpi.gaps import Omitted, count_fences, report_drift, report_gap
+from rmacheck.interpreter.mpi.gaps import Omitted, common_key, count_fences, report_drift, report_gap
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
@@ -199,7 +199,8 @@ def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Has
     is_counted, omitted = isinstance(remaining, int), Omitted(rank.symbols.count)
     (first, _), (second, stores), _ = progress.starts
     events, exits = rank.stream.events, set[int]()
-    takes_turns = rank.summary is None and remaining != 2 and cycles.takes_turns(events[first:second], events[second:])
+    ran_rounds = events[first:second], events[second:]
+    takes_turns = rank.summary is None and remaining != 2 and cycles.takes_turns(*ran_rounds)
     period = cycles.PERIOD if takes_turns else 1
     left = 1 if not takes_turns or _is_odd(rank, loop, remaining) else 2
     rounds = (remaining - left) // period if isinstance(remaining, int) else math.inf
@@ -225,6 +226,8 @@ def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Has
     if not is_counted:
         exits -= set(successors(rank.frame.function.blocks[loop.head].terminator))
     ran = events[progress.first_event :] if omitted.fences and not exits else None
+    if omitted.calls and omitted.is_regular:
+        key = common_key(rank, key, remaining - left, ran_rounds)
     report_gap(rank, key, omitted, count_fences(ran, _ALWAYS_RUN, omitted, remaining - left) if ran else None)
     # A search that may have stopped on the way need not come to the end of its range.
     count_to(rank.symbols.forgotten("where a long loop stops") if exits and not omitted.calls else remaining - left)

@@ -95,6 +95,7 @@ class World:
     network: Network = field(default_factory=Network)
     guesses: dict[Hashable, Guess] = field(default_factory=dict)  # in the order in which they were first made
     long_loops: dict[Hashable, bool] = field(default_factory=dict)  # so that all ranks skip the same iterations
+    gap_keys: dict[Hashable, Hashable] = field(default_factory=dict)  # the loop that stands for those of other ranks
     analysed: set[Location] = field(default_factory=set)  # RMA calls that gave their event, where they are written
     omitted: set[Location] = field(default_factory=set)  # those that were passed in iterations that were not run
     entered: set[Location] = field(default_factory=set)  # the functions that were called

@@ -19,9 +19,12 @@ from rmacheck.model.coverage import TRACE_IT
 from rmacheck.model.events import (
     Access,
     Blind,
+    Collective,
     Event,
     Gap,
     Operation,
+    Receive,
+    Send,
     Sync,
     SyncKind,
     UnseenAccess,
@@ -59,6 +62,7 @@ class Omitted:
     balances: Counter[tuple[Win, str, Hashable]] = field(default_factory=Counter)
     uses_unknown_window: bool = False
     signals: bool = False  # they set or await flags in symmetric memory, which may order any ranks
+    is_regular: bool = True  # each iteration makes each of the calls
     fences: set[Site] = field(default_factory=set)
     routine: set[Hashable] = field(default_factory=set)  # the conditions under which every iteration goes on
     limits: dict[tuple[Site, Check], None] = field(default_factory=dict)  # where those that ran do not speak for them
@@ -67,6 +71,7 @@ class Omitted:
 def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
     rank, spec = call.rank, call.spec
     omitted.calls.update(_STAND_INS.get(spec.meaning.act, ()) if spec.meaning else [spec.name])
+    omitted.is_regular &= guard in omitted.routine
     if call.written_at is not None:
         rank.world.omitted.add(call.written_at)
     if spec.meaning:
@@ -171,6 +176,25 @@ def count_fences(ran: Sequence[Event], rounds: int, omitted: Omitted, skipped: N
     if not is_regular or is_conditional or any(isinstance(event, Gap) and "Win_fence" in event.calls for event in ran):
         return None
     return {window: skipped * count for window, count in Counter(window for _, window in places).items()}
+
+
+def common_key(rank: Rank, key: Hashable, skipped: Number, rounds: Sequence[Sequence[Event]]) -> Hashable:
+    """Ranks may each have a loop of their own. Those are in step if they skip as many iterations with like calls."""
+    first, *others = (Counter(filter(None, map(_partnered, each))) for each in rounds)
+    earlier = sum(type(each) is Gap for each in rank.stream.events)
+    keys = rank.world.gap_keys
+    if key not in keys and first and all(each == first for each in others):
+        keys[key] = keys.setdefault((earlier, skipped, frozenset(first.items())), key)
+    return keys.setdefault(key, key)
+
+
+def _partnered(event: Event) -> Hashable:
+    """What a call has in common with its partner, if it needs one."""
+    if isinstance(event, Sync) and event.kind in (SyncKind.FENCE, SyncKind.START, SyncKind.POST):
+        return event.kind is SyncKind.FENCE, event.window.id
+    if isinstance(event, Collective):
+        return event.pattern, event.comm.id
+    return ("message", event.comm.id) if isinstance(event, Send | Receive) else None
 
 
 def report_gap(rank: Rank, key: Hashable, omitted: Omitted, fences: Mapping[Window, Number] | None = None) -> None:
