@@ -38,7 +38,8 @@ class Tasks:
         fresh = [path for path in paths if path not in results]
         known = {path: self._cache.result(frontend, path) for path in fresh} if self._cache else {}
         results.update((path, result) for path, result in known.items() if result)
-        missing = [path for path in fresh if path not in results]
+        # The dearest go first, lest one worker be left with them at the end.
+        missing = sorted((x for x in fresh if x not in results), key=lambda path: -len(frontend.call_sites(path)))
         self._total += len(fresh)
         self._done += len(fresh) - len(missing)
         if missing:
