@@ -8,7 +8,18 @@ from weakref import WeakKeyDictionary
 from rmacheck.analysis.flow import loads_in
 from rmacheck.api.calls import CALLS
 from rmacheck.ir.expressions import Binary, Convert, Expression, Local, walk
-from rmacheck.ir.instructions import Branch, Declare, EndLife, Instruction, MpiCall, Set, Store, Terminator, operands
+from rmacheck.ir.instructions import (
+    Branch,
+    Declare,
+    EndLife,
+    Instruction,
+    MpiCall,
+    Set,
+    Store,
+    Terminator,
+    Touch,
+    operands,
+)
 from rmacheck.ir.program import Function
 from rmacheck.model.memory import Storage
 
@@ -17,11 +28,14 @@ _LOOKED_AT: WeakKeyDictionary[Function, set[int]] = WeakKeyDictionary()
 
 
 def tested_loads(function: Function) -> set[int]:
-    """The `id` of each load in the condition of a branch."""
+    """The `id` of each load in the condition of a branch, and of each read of a whole array that is made for one."""
     if (tested := _TESTED.get(function)) is None:
         temps = {step.result: step.value for step in function.instructions() if isinstance(step, Set)}
         branches = (block.terminator for block in function.blocks if isinstance(block.terminator, Branch))
         tested = _TESTED[function] = {id(load) for branch in branches for load in loads_in(branch.condition, temps)}
+        for block in (each for each in function.blocks if isinstance(each.terminator, Branch)):
+            reads = (step for step in block.instructions if isinstance(step, Touch) and not step.is_store)
+            tested.update(id(step) for step in reads if step.location == block.terminator.location)
     return tested
 
 

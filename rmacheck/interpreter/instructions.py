@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any, cast
 
+from rmacheck.analysis.uses import tested_loads
 from rmacheck.interpreter.contents import Fill
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.inputs import name_input
@@ -101,7 +102,8 @@ def _touch(rank: Rank, step: ins.Touch) -> None:
     if (isinstance(size, int) and size <= 0) or any(count <= 0 for count, _ in known):
         return
     if step.text:
-        rank.access(at, size, step.is_store, step.text, repeats=tuple(x for x in known if x[0] > 1))
+        steers = (at.block.is_watched and id(step) in tested_loads(rank.frame.function)) or None
+        rank.access(at, size, step.is_store, step.text, repeats=tuple(x for x in known if x[0] > 1), steers=steers)
         if len(known) < len(repeats):
             rank.access_unseen([at], "the shape of a section of it is not known", may_store=step.is_store)
     if not step.is_store:

@@ -38,9 +38,10 @@ def for_any_caller(judgement: Judgement, world: World, run: Run, known: Collecti
         return judgement
     events = [event for stream in run.streams for event in stream.events]
     operations = [event for event in events if isinstance(event, Operation)]
-    if _lacks_an_owner(events, operations) or _needs_another_user(usage, run):
+    creations = [event for event in events if isinstance(event, WindowCreate)]
+    if _lacks_an_owner(creations, operations) or _needs_another_user(usage, run):
         return Judgement([], Coverage())
-    kept = [each for each in judgement.findings if not _is_up_to_caller(each, usage, operations)]
+    kept = [each for each in judgement.findings if not _is_up_to_caller(each, usage, operations, creations)]
     if world.is_client:
         kept = [each for each in kept if each.location not in known and _counts_in_a_client(each, usage)]
     checks = {each.site.location: Check.RACES for each in operations if usage.has_one_user}
@@ -52,7 +53,9 @@ def for_any_caller(judgement: Judgement, world: World, run: Run, known: Collecti
     return Judgement(kept, coverage)
 
 
-def _is_up_to_caller(finding: Finding, usage: Usage, operations: list[Operation]) -> bool:
+def _is_up_to_caller(
+    finding: Finding, usage: Usage, operations: list[Operation], creations: list[WindowCreate]
+) -> bool:
     own = [each for each in operations if each.site.location == finding.location]
     if finding.rule == "window-race":  # all ranks but one may have nothing to send
         return (
@@ -62,7 +65,8 @@ def _is_up_to_caller(finding: Finding, usage: Usage, operations: list[Operation]
         )
     if finding.rule != "out-of-bounds":
         return False
-    is_for_the_root = usage.has_one_user and any(each.target == each.rank for each in own)
+    sizes = {each.size for each in creations if own and each.window.id == own[0].window.id}
+    is_for_the_root = usage.has_one_user and len(sizes) > 1 and any(each.target == each.rank for each in own)
     is_for_the_others = finding.ranks == (0,) and any(each.rank for each in own)
     return is_for_the_root or is_for_the_others
 
@@ -88,9 +92,9 @@ def _needs_other_ranks(event: Event) -> bool:
     return is_active or isinstance(event, Collective | Send | Receive | UnseenCommunication | WindowCreate | WindowFree)
 
 
-def _lacks_an_owner(events: list[Event], operations: list[Operation]) -> bool:
+def _lacks_an_owner(all_creations: list[WindowCreate], operations: list[Operation]) -> bool:
     """Whether a window in use is empty on all ranks. Those with its memory must be calling another function."""
-    creations = [each for each in events if isinstance(each, WindowCreate) and each.window.flavor is not Flavor.DYNAMIC]
+    creations = [each for each in all_creations if each.window.flavor is not Flavor.DYNAMIC]
     empty = {each.window.id for each in creations} - {each.window.id for each in creations if each.size != 0}
     is_shared = any(each.window.flavor is Flavor.SHARED and each.window.id in empty for each in creations)
     return is_shared or any(each.window.id in empty for each in operations)

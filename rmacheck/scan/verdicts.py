@@ -135,7 +135,12 @@ def _holds_for_any_caller(
         if not (shown and weigh(with_all, shown, shown.findings[key_of(finding)])):
             return False
     needed = _needed(exploration, witness, finding, guesses)
-    return all(other and not other.creations and _must_agree(exploration, witness, x) for x, other in needed.items())
+    return all(other and _is_no_choice(exploration, witness, guess, other) for guess, other in needed.items())
+
+
+def _is_no_choice(exploration: Exploration, witness: Attempt, guess: Guess, other: Attempt) -> bool:
+    """Whether some rank has to go this way, since the other leaves them all without a window, or without its memory."""
+    return not other.coverage.places if other.creations else _must_agree(exploration, witness, guess)
 
 
 def _must_agree(exploration: Exploration, witness: Attempt, guess: Guess) -> bool:
