@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from rmacheck.interpreter.inputs import Input, Inputs
-from rmacheck.interpreter.symbols import EQUALITIES, Symbols, Unknown, behind, unknowns
+from rmacheck.interpreter.symbols import EQUALITIES, Symbols, Unknown, behind, sole_unknown, unknowns
 from rmacheck.interpreter.values import Value
 from rmacheck.model.formulas import value_of
 from rmacheck.model.numbers import Affine
@@ -55,7 +55,8 @@ class Path:
     def asks_for_options(self) -> bool:
         """Whether the program does anything with an input that has a default."""
         used = [*self._inputs.branched_on, *self._inputs.shapes, *self._arguments]
-        return not self._inputs.optional.keys().isdisjoint(behind(used, through_joins=True))
+        optional = {each for each, default in self._inputs.optional.items() if sole_unknown(default) is not each}
+        return not optional.isdisjoint(behind(used, through_joins=True))
 
     def thresholds(self, of: Input) -> list[int]:
         """The numbers that the program compares an input with."""

@@ -20,15 +20,22 @@ from rmacheck.model.events import (
     Operation,
     SymmetricCall,
     Sync,
+    SyncKind,
     WindowEvent,
 )
 from rmacheck.model.findings import Check, Undecided
 from rmacheck.model.handles import Flavor
 from rmacheck.model.location import Location, Site
+from rmacheck.model.synchronization import EFFECTS, Does
 
 _NO_CALLS = Escape, HandleLost
 _OF_AN_OPERATION = Check.EPOCH, Check.BOUNDS, Check.RACES
 _WITHOUT_PARTNERS = Flavor.SYMMETRIC, Flavor.MUTEXES
+# Their rank's own locks decide whether they fit. What other ranks may do meanwhile is asked of those.
+_UP_TO_ITS_RANK = frozenset(kind for kind, does in EFFECTS.items() if does & Does.NEEDS_LOCK) | {
+    SyncKind.UNLOCK,
+    SyncKind.UNLOCK_ALL,
+}
 _Reasons: TypeAlias = dict[Check, str]
 
 
@@ -124,6 +131,8 @@ def _calls_on_unknown_windows(
             continue
         if isinstance(call, WindowEvent) and (call.window.flavor is None or call.window.members is None):
             is_made = call.window.flavor is not None
+            if is_made and isinstance(call, Sync) and call.kind in _UP_TO_ITS_RANK:
+                continue
             other = Check.EPOCH if is_made or isinstance(call, Sync) else Check.LIFETIME
             needing = _OF_AN_OPERATION if isinstance(call, Operation) else (other,)
             yield call, needing, unknown_members(graph) if is_made else unknown_window(graph)

@@ -328,6 +328,14 @@ def test_unknown_members(tmp_path):
     assert any("which ranks share the window" in item.reason for item in report.undecided)
 
 
+def test_a_flush_and_an_unlock_need_no_other_rank(tmp_path):
+    body = "MPI_Win_lock_all(0, win);\nMPI_Win_flush_all(win);\nMPI_Win_unlock_all(win);"
+    text = c_program(body).replace("MPI_INFO_NULL, MPI_COMM_WORLD", "MPI_INFO_NULL, unseen_group()")
+    lines = {text.splitlines()[item.location.line - 1] for item in scan_text(tmp_path, "a.c", text).undecided}
+    assert any("MPI_Win_lock_all" in line for line in lines)
+    assert not any("flush" in line or "unlock" in line for line in lines)
+
+
 def test_only_the_checks_of_selected_rules_count(tmp_path):
     report = scan_text(tmp_path, "a.c", c_program(INPUT + fenced(put(disp="k"))), rules=frozenset({"no-sync"}))
     assert not report.undecided
