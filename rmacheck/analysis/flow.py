@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from rmacheck.api.calls import CALLS
-from rmacheck.ir.expressions import COMPARISONS, Binary, Convert, Expression, Load, Temp, walk
+from rmacheck.ir.expressions import COMPARISONS, Binary, Constant, Convert, Expression, Load, Temp, walk
 from rmacheck.ir.instructions import Branch, MpiCall, Set, Stop, Store, successors
 from rmacheck.ir.program import Function
 
@@ -19,7 +19,8 @@ class Loop:
     head: int
     blocks: set[int]
     last_place: int = 0  # of its blocks, in `Flow.order`
-    comparison: Binary | None = None  # what the head tests, if it leaves the loop on a comparison
+    test: int | None = None  # the block that leaves it on a comparison: the head, or else the one that goes back there
+    comparison: Binary | None = None
     counters: tuple[Load, ...] = ()  # the loads on that comparison's sides, one of which may count
 
 
@@ -173,13 +174,19 @@ def _resolved(expression: Expression, temps: dict[Temp, Expression]) -> Expressi
 
 
 def _find_comparison(function: Function, loop: Loop, temps: dict[Temp, Expression]) -> None:
-    branch = function.blocks[loop.head].terminator
-    if not isinstance(branch, Branch) or (branch.then in loop.blocks) == (branch.otherwise in loop.blocks):
+    latches = [index for index in loop.blocks if loop.head in successors(function.blocks[index].terminator)]
+    for index in (loop.head, *(latches if len(latches) == 1 else ())):
+        block = function.blocks[index]
+        branch = block.terminator
+        if not isinstance(branch, Branch) or (branch.then in loop.blocks) == (branch.otherwise in loop.blocks):
+            continue
+        condition = _resolved(branch.condition, temps)
+        stored = [step.address for step in block.instructions if isinstance(step, Store)]
+        if isinstance(condition, Load) and condition.address in stored:  # as in `while (n--)`
+            condition = Binary("!=", branch.condition, Constant(0), condition.type)
+        if isinstance(condition, Binary) and condition.operator in COMPARISONS:
+            loop.test, loop.comparison, loop.counters = index, condition, tuple(loads_in(condition, temps))
         return
-    condition = _resolved(branch.condition, temps)
-    if isinstance(condition, Binary) and condition.operator in COMPARISONS:
-        loop.comparison = condition
-        loop.counters = tuple(loads_in(condition, temps))
 
 
 def loads_in(expression: Expression, temps: dict[Temp, Expression]) -> Iterable[Load]:

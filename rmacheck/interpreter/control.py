@@ -54,7 +54,8 @@ def run(rank: Rank, index: int) -> Steps[None]:
 
 def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     flow = rank.frame.flow
-    if index in flow.loops and (next_block := (yield from loops.skip_if_long(rank, flow.loops[index]))) is not None:
+    loop = flow.innermost.get(index)
+    if loop and loop.test == index and (next_block := (yield from loops.skip_if_long(rank, loop, branch))) is not None:
         return next_block
     condition = evaluate(rank, branch.condition)
     if (side := rank.symbols.truth(condition)) is None:

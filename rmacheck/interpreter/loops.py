@@ -16,7 +16,7 @@ from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
 from rmacheck.interpreter.values import Pointer, Steps, Value
-from rmacheck.ir.instructions import Branch, successors
+from rmacheck.ir.instructions import Branch
 from rmacheck.model.events import Operation, Sync
 from rmacheck.model.numbers import Affine, Number
 
@@ -99,11 +99,9 @@ def _repeats_heavy_work(rank: Rank, loop: Loop, progress: Progress) -> bool:
     return rank.world.long_loops.setdefault((loop, "heavy"), 2 * len(set(sites)) <= len(sites) > 0)
 
 
-def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
-    """At the head's test: skip to the last iteration if that is due, and return the block to go on with."""
-    progress = rank.frame.loops[loop.head]
-    branch = rank.frame.function.blocks[loop.head].terminator
-    if loop.comparison is None or not isinstance(branch, Branch):
+def skip_if_long(rank: Rank, loop: Loop, branch: Branch) -> Steps[int | None]:
+    """At its test: skip to the last iteration if that is due, and return the block to go on with."""
+    if loop.comparison is None or (progress := rank.frame.loops.get(loop.head)) is None:
         return None
     body, after = (branch.then, branch.otherwise) if branch.then in loop.blocks else (branch.otherwise, branch.then)
     if progress.left is not None:
@@ -124,7 +122,7 @@ def skip_if_long(rank: Rank, loop: Loop) -> Steps[int | None]:
         return None
     if rank.summary is None:  # or a later guess could shorten the loop, and only for the ranks that come after this one
         rank.symbols.assume(rank.symbols.compare(">", remaining), True)
-    progress.left = yield from _skip(rank, loop, counter, remaining, key)
+    progress.left = yield from _skip(rank, loop, after, counter, remaining, key)
     return body
 
 
@@ -193,7 +191,7 @@ def _is_long(rank: Rank, progress: Progress, remaining: int) -> bool:
     return steps * remaining > _SHORT_STEPS * _ALWAYS_RUN or events * remaining > _SHORT_EVENTS * _ALWAYS_RUN
 
 
-def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Hashable) -> Steps[int]:
+def _skip(rank: Rank, loop: Loop, after: int, counter: _Counter, remaining: Number, key: Hashable) -> Steps[int]:
     """Returns how many iterations are left to run."""
     heap, progress = rank.heap, rank.frame.loops[loop.head]
     is_counted, omitted = isinstance(remaining, int), Omitted(rank.symbols.count)
@@ -224,7 +222,7 @@ def _skip(rank: Rank, loop: Loop, counter: _Counter, remaining: Number, key: Has
     symbol.sweeps = False
     exits -= rank.frame.flow.doomed
     if not is_counted:
-        exits -= set(successors(rank.frame.function.blocks[loop.head].terminator))
+        exits.discard(after)
     ran = events[progress.first_event :] if omitted.fences and not exits else None
     if omitted.calls and omitted.is_regular:
         key = common_key(rank, key, remaining - left, ran_rounds)
@@ -249,7 +247,7 @@ def guess_exit(rank: Rank, index: int, branch: Branch, condition: Value) -> bool
         return None
     progress = rank.frame.loops.get(loop.head)
     is_head = index == loop.head
-    if progress is None or (not is_head and loop.comparison is not None):
+    if progress is None or (not is_head and loop.test == loop.head):
         return None
     finished = progress.iteration - is_head
     stays = False
