@@ -146,13 +146,14 @@ class CFrontend:
             self.skipped += left_out
         for number, (defines, tree) in enumerate(configurations):
             symbols = Symbols(tree, project.names, self._index)
-            program = CProgram(project, symbols, flags, needed | defines)
+            rivals = self._rivals(path) if self._index.has_main(tree.main) else []
+            program = CProgram(project, symbols, flags, needed | defines, *rivals[:1])
             earlier = [each for _, each in configurations[:number] if not tree.is_cxx]
             changed = symbols.mentions.to_sites(switched_sites(tree, earlier)) if earlier else None
             unit = make_unit(symbols, program, spelled(telling | needed | defines), parts, changed)
             unit.is_variant = number > 0
             yield unit, program
-            for rival in self._rivals(path) if unit.programs else ():
+            for rival in rivals[1:]:
                 linked = CProgram(project, symbols, flags, needed | defines, rival)
                 yield Unit(path, unit.programs, defines=unit.defines, is_variant=True), linked
             self.skipped += (*gaps_in(symbols), *symbols.unread)

@@ -85,11 +85,20 @@ class ProjectIndex:
         return [max(variants, key=lambda path: self.text(path).code.count("MPI_"))]
 
     def rivals(self, path: str) -> list[str]:
-        """The files with RMA calls among several that implement one of its headers, as for fences and for locks."""
-        source = self.text(path)
-        names = (frozenset({name}) for name in self.rma_names_in(source) & source.words)
-        choices = (self._sharing_declaration(self.definers(each, path), each, path) for each in names)
-        return sorted({each for paths in choices if paths[1:] for each in paths if self.text(each).call_sites})
+        """The files with RMA calls among several that implement one of a program's headers, as by fences or locks.
+
+        None if only the build knows which belongs to it: if its macros may choose, or other programs use them too.
+        """
+        source, found = self.text(path), set[str]()
+        for name in () if source.has_conditions else self.rma_names_in(source) & source.words:
+            paths = self._sharing_declaration(self.definers(names := frozenset({name}), path), names, path)
+            if not paths[1:]:
+                continue
+            users = (each.path for each in self.holding(names) if each is not source and self.has_main(each))
+            if any(not set(paths).isdisjoint(self.definers(names, each)) for each in users):
+                return []
+            found.update(each for each in paths if self.text(each).call_sites)
+        return sorted(found)
 
     def _sharing_declaration(self, paths: list[str], names: frozenset[str], user: str) -> list[str]:
         """Variants of a library each have their header. These include one in which the user finds the names."""
