@@ -167,7 +167,7 @@ def _loops(following: dict[int, tuple[int, ...]], order: dict[int, int]) -> dict
     return loops
 
 
-def _resolved(expression: Expression, temps: dict[Temp, Expression]) -> Expression:
+def resolved(expression: Expression, temps: dict[Temp, Expression]) -> Expression:
     while isinstance(expression, Convert) or (isinstance(expression, Temp) and expression in temps):
         expression = expression.operand if isinstance(expression, Convert) else temps[expression]
     return expression
@@ -180,7 +180,7 @@ def _find_comparison(function: Function, loop: Loop, temps: dict[Temp, Expressio
         branch = block.terminator
         if not isinstance(branch, Branch) or (branch.then in loop.blocks) == (branch.otherwise in loop.blocks):
             continue
-        condition = _resolved(branch.condition, temps)
+        condition = resolved(branch.condition, temps)
         stored = [step.address for step in block.instructions if isinstance(step, Store)]
         if isinstance(condition, Load) and condition.address in stored:  # as in `while (n--)`
             condition = Binary("!=", branch.condition, Constant(0), condition.type)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
-from rmacheck.analysis.flow import loads_in
+from rmacheck.analysis.flow import loads_in, resolved
 from rmacheck.api.calls import CALLS
 from rmacheck.ir.expressions import Binary, Convert, Expression, Local, walk
 from rmacheck.ir.instructions import (
@@ -31,11 +31,17 @@ def tested_loads(function: Function) -> set[int]:
     """The `id` of each load in the condition of a branch, and of each read of a whole array that is made for one."""
     if (tested := _TESTED.get(function)) is None:
         temps = {step.result: step.value for step in function.instructions() if isinstance(step, Set)}
-        branches = (block.terminator for block in function.blocks if isinstance(block.terminator, Branch))
-        tested = _TESTED[function] = {id(load) for branch in branches for load in loads_in(branch.condition, temps)}
-        for block in (each for each in function.blocks if isinstance(each.terminator, Branch)):
-            reads = (step for step in block.instructions if isinstance(step, Touch) and not step.is_store)
-            tested.update(id(step) for step in reads if step.location == block.terminator.location)
+        tested = _TESTED[function] = set()
+        for block in function.blocks:
+            if not isinstance(branch := block.terminator, Branch):
+                continue
+            first = whole = resolved(branch.condition, temps)
+            while isinstance(first, Binary) and first.operator in ("and", "or"):  # the rest may not matter
+                first = resolved(first.left, temps)
+            tested.update(map(id, loads_in(first, temps)))
+            if branch.text and first is whole:
+                reads = (step for step in block.instructions if isinstance(step, Touch) and not step.is_store)
+                tested.update(id(step) for step in reads if step.location == branch.location)
     return tested
 
 
