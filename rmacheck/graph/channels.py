@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import auto
 from typing import Generic
 
+from rmacheck.graph.gaps import calls_with_partners, gaps_together
 from rmacheck.graph.order import Link, Pool
 from rmacheck.graph.timeline import E, Timeline
 from rmacheck.model.enums import KeyEnum
@@ -23,14 +23,10 @@ from rmacheck.model.events import (
     Resumption,
     Send,
     Sync,
-    SyncKind,
     UnseenCommunication,
     WindowCreate,
 )
 from rmacheck.model.handles import MUTEXES
-
-_LOCAL_CALLS = {kind.value for kind in SyncKind} - {"Win_fence", "Win_start", "Win_complete", "Win_post", "Win_wait"}
-_OPERATION_WORDS = ("put", "get", "accumulate", "fetch_and_op", "compare_and_swap")
 
 
 class Topic(KeyEnum):
@@ -75,8 +71,13 @@ class Channels:
             self._pool_the_pause()
         for escape in timeline.events(Escape):
             self.doubt(escape, escape.window.id)
-        for gap in self._gaps_out_of_step() if len(timeline.streams) > 1 else ():
-            self._doubt_gap(gap)
+        self._skipping: set[tuple[int, Hashable]] = set()  # the doubts that gaps have caused
+        for gaps, is_in_step in gaps_together(timeline) if len(timeline.streams) > 1 else ():
+            if is_in_step:  # the calls that they stand for may order what comes before and after
+                self.pools.append(Pool([*gaps], [*gaps]))
+            else:
+                for gap in gaps:
+                    self._doubt_gap(gap)
 
     def doubt(self, event: Event, *topics: Hashable) -> None:
         """From this event on, the rank's count of calls on these topics may be wrong."""
@@ -109,8 +110,11 @@ class Channels:
     def align(self, sides: Sequence[tuple[int, Sequence[E]]], *topics: Hashable) -> tuple[list[Row[E]], list[E]]:
         """Match the calls of some ranks by count. Return the rows, and the calls that counting cannot place."""
         longest = max(len(calls) for _, calls in sides)
-        trusted = min(self._trusted(rank, calls, topics, longest) for rank, calls in sides)
-        placed = longest if all(len(calls) == longest for _, calls in sides) else trusted
+        counts = {self._trusted(rank, calls, topics, longest) for rank, calls in sides}
+        trusted = min(counts)
+        # Gaps at different counts have shifted the calls between them.
+        is_shifted = len(counts) > 1 and any((rank, topic) in self._skipping for rank, _ in sides for topic in topics)
+        placed = longest if not is_shifted and all(len(calls) == longest for _, calls in sides) else trusted
         rows = [
             Row([calls[index] if index < len(calls) else None for _, calls in sides], index < trusted)
             for index in range(placed)
@@ -144,22 +148,12 @@ class Channels:
         first_doubt = min(ticks)
         return sum(self.timeline.tick[call] < first_doubt for call in calls)
 
-    def _gaps_out_of_step(self) -> Iterator[Gap]:
-        gaps = self.timeline.events(Gap)
-        counts = Counter((gap.key, gap.rank) for gap in gaps)
-        for gap in gaps:
-            if any(counts[gap.key, rank] != counts[gap.key, gap.rank] for rank in self.timeline.streams):
-                yield gap
-
     def _doubt_gap(self, gap: Gap) -> None:
-        calls = {call for call in gap.calls - _LOCAL_CALLS if not _is_plain_operation(call)}
-        if calls:
-            on_windows = {call for call in calls if call.startswith("Win_") and not _makes_window(call)}
-            self.doubt(gap, *(window.id for window in gap.windows), *(Topic if calls - on_windows else ()))
-
-
-def _is_plain_operation(call: str) -> bool:
-    return call.lower().removeprefix("r").removeprefix("get_") in _OPERATION_WORDS
+        calls = calls_with_partners(gap)
+        on_windows = {call for call in calls if call.startswith("Win_") and not _makes_window(call)}
+        topics = *(window.id for window in gap.windows), *(Topic if calls - on_windows else ())
+        self._skipping.update((gap.rank, topic) for topic in topics)
+        self.doubt(gap, *topics)
 
 
 def _makes_window(call: str) -> bool:

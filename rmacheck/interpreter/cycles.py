@@ -68,3 +68,12 @@ def summarize_turns(heap: Heap, start: Slots, summarize: Callable[[int, Slots], 
         if not strays:
             return
         lost.update(strays)
+
+
+def blur(heap: Heap, others: Iterable[Slots]) -> None:
+    """Each place may hold these values too."""
+    outer, heap.doubt = heap.doubt, Doubt(heap.now(), forgets=True)
+    for slot, value in (item for each in others for item in each.items()):
+        if (held := slot.get()) is not None:
+            slot.put(heap.join(held, value, slot))
+    heap.doubt = outer

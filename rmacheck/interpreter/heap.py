@@ -126,7 +126,8 @@ class Heap:
         block = self._pointees[address] = self.allocate(None, None, fill=fill)  # first: candidates may lead back here
         block.is_foreign, block.born = True, 0
         places = filter(None, map(self.pointer, address.candidates))
-        block.aliases = tuple(place.block for place in places if place.block is not block)
+        blocks = dict.fromkeys(each for place in places for each in (place.block, *place.block.aliases))
+        block.aliases = tuple(each for each in blocks if each is not block)
         self.mislay(map(Pointer, block.aliases))  # what is loaded from here may be any handle that they lead to
         return block
 

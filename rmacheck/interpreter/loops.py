@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.analysis.flow import Loop
 from rmacheck.interpreter import arithmetic, cycles
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.heap import Slots
+from rmacheck.interpreter.mpi.escapes import escape_window
 from rmacheck.interpreter.mpi.gaps import Omitted, common_key, count_fences, report_drift, report_gap
+from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.signals import GaveUp
 from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled, unknowns
@@ -38,6 +40,19 @@ _EXIT_WORDINGS = (
 _PARITY_WORDINGS = "the loop runs an even number of times", "the loop runs an odd number of times"
 
 
+class _EarlyExit(NamedTuple):
+    """What else may hold after a loop that an iteration which was not run may have left."""
+
+    values: list[Slots]
+    windows: Collection[Win]  # in another state than the last iteration leaves them in
+
+    def allow_for(self, rank: Rank) -> None:
+        cycles.blur(rank.heap, self.values)
+        for _, win in rank.mpi.every(Win):
+            if win in self.windows and not win.is_freed:
+                escape_window(rank, win, "a long loop that uses windows by turns may end in either turn")
+
+
 @dataclass(slots=True)
 class Progress:
     """How far one execution of a loop has come."""
@@ -52,6 +67,7 @@ class Progress:
     samples: list[tuple[Value, list[tuple[Pointer | None, Value]]]] = field(default_factory=list)
     is_short: bool = False  # its end was computed, and is near
     starts: list[tuple[int, int]] = field(default_factory=list)  # how many events and stores there were at those
+    early_exit: _EarlyExit | None = None
     left: int | None = None  # iterations, once the middle ones have been skipped
 
 
@@ -106,6 +122,8 @@ def skip_if_long(rank: Rank, loop: Loop, branch: Branch) -> Steps[int | None]:
     body, after = (branch.then, branch.otherwise) if branch.then in loop.blocks else (branch.otherwise, branch.then)
     if progress.left is not None:
         progress.left -= 1
+        if progress.early_exit and not progress.left:
+            progress.early_exit.allow_for(rank)
         return body if progress.left else after
     if progress.iteration > _ALWAYS_RUN + 1:
         return None
@@ -210,8 +228,10 @@ def _skip(rank: Rank, loop: Loop, after: int, counter: _Counter, remaining: Numb
 
     def summarize(turn: int, cycling: Slots | None) -> Steps[None]:
         count_to(any_round * period + turn)
+        turns.append(dict(cycling or {}))
         exits.update((yield from summarize_loop(rank, loop.head, counter.at, omitted, cycling)))
 
+    turns: list[Slots] = []
     symbol.sweeps = is_counted
     if takes_turns:
         slots = cycles.changed(heap, stores, progress.born)
@@ -224,7 +244,11 @@ def _skip(rank: Rank, loop: Loop, after: int, counter: _Counter, remaining: Numb
     if not is_counted:
         exits.discard(after)
     ran = events[progress.first_event :] if omitted.fences and not exits else None
-    if omitted.calls and omitted.is_regular:
+    if exits:  # so a rank that may leave early is not in step with one that stays
+        key = key, frozenset(exits)
+        turns.append({cycles.Cell(counter.at.block, counter.offset): rank.symbols.forgotten()})
+        progress.early_exit = _EarlyExit(turns, omitted.windows if takes_turns else ())
+    elif omitted.calls and omitted.is_regular:
         key = common_key(rank, key, remaining - left, ran_rounds)
     report_gap(rank, key, omitted, count_fences(ran, _ALWAYS_RUN, omitted, remaining - left) if ran else None)
     # A search that may have stopped on the way need not come to the end of its range.

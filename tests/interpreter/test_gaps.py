@@ -55,3 +55,17 @@ def test_ranks_with_a_loop_each_stay_in_step(tmp_path, origin, target):
 def test_a_further_fence_in_the_middle_puts_them_out_of_step(tmp_path):
     report = scanned(tmp_path, f"{FENCE} {PUT} {FENCE} if (i == 500) {FENCE}", FENCE + FENCE)
     assert any("cannot be paired" in each.reason for each in report.undecided)
+
+
+def test_so_does_a_way_out_that_only_one_of_them_has(tmp_path):
+    report = scanned(tmp_path, FENCE + PUT + FENCE, f"{FENCE} {FENCE} if (i == 500) break;")
+    assert any("cannot be paired" in each.reason for each in report.undecided)
+
+
+def test_a_store_through_a_pointer_that_the_middle_may_swap_is_undecided(tmp_path):
+    swap = "if (i == 500) { double *spare = near; near = far; far = spare; }"
+    head = "double own[2], *near = own, *far = cells;\n    if (rank == 0)"
+    text = PROGRAM.format(origin=FENCE + PUT + FENCE, target=f"{FENCE} *near = 1; {FENCE} {swap} {swap}")
+    (path := tmp_path / "a.c").write_text(text.replace("if (rank == 0)", head))
+    report = scan([str(path)], ScanOptions(frozenset(pages()), ranks=2))
+    assert "races" in {each.check for each in report.undecided}

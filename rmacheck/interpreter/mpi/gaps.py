@@ -63,6 +63,7 @@ class Omitted:
     uses_unknown_window: bool = False
     signals: bool = False  # they set or await flags in symmetric memory, which may order any ranks
     is_regular: bool = True  # each iteration makes each of the calls
+    fenced: set[Win] = field(default_factory=set)
     fences: set[Site] = field(default_factory=set)
     routine: set[Hashable] = field(default_factory=set)  # the conditions under which every iteration goes on
     limits: dict[tuple[Site, Check], None] = field(default_factory=dict)  # where those that ran do not speak for them
@@ -87,6 +88,7 @@ def omit(call: Invocation, omitted: Omitted, guard: Hashable) -> None:
             omitted.uses_unknown_window = True
         if spec.name == "Win_fence":
             omitted.fences.add(call.site)
+            omitted.fenced.update([win] if win else ())
         omitted.limits.update(dict.fromkeys(_limits(call, omitted, guard)))
     _take_as_made(call)
 
@@ -212,6 +214,9 @@ def report_gap(rank: Rank, key: Hashable, omitted: Omitted, fences: Mapping[Wind
     if Kind.REQUEST in kinds:
         escape_requests(rank, (request for _, request in rank.mpi.every(Request)))
     unbalanced = {win for (win, _, _), balance in omitted.balances.items() if balance}
+    if omitted.fenced:  # a first fence among them may have opened an epoch
+        fenced = {each.window for each in rank.stream.events if type(each) is Sync and each.kind is SyncKind.FENCE}
+        unbalanced.update(win for win in omitted.fenced if win.model not in fenced)
     for handle, win in rank.mpi.every(Win):
         may_be_used = omitted.uses_unknown_window and (handle in rank.heap.mislaid or win.model.flavor is None)
         if not win.is_freed and (win in unbalanced or may_be_used):
