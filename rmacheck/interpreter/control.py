@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rmacheck.analysis.effects import Scope
 from rmacheck.analysis.flow import EXIT
 from rmacheck.interpreter import loops
+from rmacheck.interpreter.counted_loops import skip_if_long
 from rmacheck.interpreter.evaluation import evaluate
 from rmacheck.interpreter.instructions import run_instructions
 from rmacheck.interpreter.quiet import leave_out
@@ -55,7 +56,7 @@ def run(rank: Rank, index: int) -> Steps[None]:
 def _branch(rank: Rank, index: int, branch: Branch) -> Steps[int]:
     flow = rank.frame.flow
     loop = flow.innermost.get(index)
-    if loop and loop.test == index and (next_block := (yield from loops.skip_if_long(rank, loop, branch))) is not None:
+    if loop and loop.test == index and (next_block := (yield from skip_if_long(rank, loop, branch))) is not None:
         return next_block
     condition = evaluate(rank, branch.condition)
     if (side := rank.symbols.truth(condition)) is None:

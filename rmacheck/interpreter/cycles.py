@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from rmacheck.interpreter.blocks import Block
 from rmacheck.interpreter.heap import Doubt, Heap, Slot, Slots
+from rmacheck.interpreter.mpi.escapes import escape_window
+from rmacheck.interpreter.mpi.objects import Win
 from rmacheck.interpreter.values import Steps, Value
 from rmacheck.model.events import Event, Operation, Sync, WindowCreate
+
+if TYPE_CHECKING:
+    from rmacheck.interpreter.rank import Rank
 
 PERIOD = 2
 
@@ -70,7 +75,20 @@ def summarize_turns(heap: Heap, start: Slots, summarize: Callable[[int, Slots], 
         lost.update(strays)
 
 
-def blur(heap: Heap, others: Iterable[Slots]) -> None:
+class EarlyExit(NamedTuple):
+    """What else may hold after a loop that an iteration which was not run may have left."""
+
+    values: list[Slots]
+    windows: Collection[Win]  # in another state than the last iteration leaves them in
+
+    def allow_for(self, rank: Rank) -> None:
+        _blur(rank.heap, self.values)
+        for _, win in rank.mpi.every(Win):
+            if win in self.windows and not win.is_freed:
+                escape_window(rank, win, "a long loop that uses windows by turns may end in either turn")
+
+
+def _blur(heap: Heap, others: Iterable[Slots]) -> None:
     """Each place may hold these values too."""
     outer, heap.doubt = heap.doubt, Doubt(heap.now(), forgets=True)
     for slot, value in (item for each in others for item in each.items()):
