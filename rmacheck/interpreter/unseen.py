@@ -24,6 +24,7 @@ def call_unseen(
     read_only: Collection[int] = (),
     *,
     may_use_any_window: bool = False,
+    out_of_reach: Collection[Value] = (),
     may_communicate: bool = True,
 ) -> Value:
     """Forget all that the arguments reach, and return an unknown result.
@@ -55,7 +56,7 @@ def call_unseen(
         for value in reached:
             if isinstance(value, Pointer) and value.block not in constant:
                 heap.forget_block(value.block)
-    escape_values(rank, reached, reason, everything=may_use_any_window, may_have_kept=may_communicate)
+    escape_values(rank, reached, reason, everything=may_use_any_window, may_have_kept=may_communicate, but=out_of_reach)
     if may_communicate:
         rank.mpi.has_run_unseen_code = True
         rank.world.inputs.note_unseen_call(rank, arguments)

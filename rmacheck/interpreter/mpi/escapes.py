@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from rmacheck.interpreter.mpi.objects import Info, Request, Type, Win
@@ -33,13 +33,26 @@ def escape_requests(rank: Rank, requests: Iterable[Request]) -> None:
             request.pending = None
 
 
-def escape_values(rank: Rank, reached: Iterable[Value], reason: str, *, everything: bool, may_have_kept: bool) -> None:
-    """Unseen code was given these values. It may also have kept a window that it made, or was given before."""
+def escape_values(
+    rank: Rank,
+    reached: Iterable[Value],
+    reason: str,
+    *,
+    everything: bool,
+    may_have_kept: bool,
+    but: Collection[Value] = (),
+) -> None:
+    """Unseen code was given these values. It may also have kept a window that it made, or was given before.
+
+    With `everything`, it may find the handles by itself, `but` for these.
+    """
     objects = rank.mpi
     handles = {value for value in reached if isinstance(value, Affine) or is_created_handle(value)}
 
     def given(kind: type[_Object]) -> list[_Object]:
-        return [found for handle, found in objects.every(kind) if everything or handle in handles]
+        return [
+            found for handle, found in objects.every(kind) if handle in handles or (everything and handle not in but)
+        ]
 
     kept = (win for _, win in objects.every(Win) if may_have_kept and (win.has_escaped or win.model.flavor is None))
     for win in (*given(Win), *kept):

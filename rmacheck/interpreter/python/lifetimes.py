@@ -53,6 +53,17 @@ def _frames(py: Python) -> Iterator[Frame]:
         frame = frame.caller
 
 
+def in_variables(py: Python) -> Iterator[Value]:
+    blocks = (block for frame in _frames(py) for block in frame.locals if block)
+    return (value for block in blocks for _, value in block.contents.cells.values())
+
+
+def reachable_by_name(py: Python) -> list[_Holder]:
+    """All that code can get to without a variable of a running function."""
+    _trace(found := list[_Holder]([py]))
+    return found
+
+
 def held_by(frame: Frame) -> list[Value]:
     return [*(Pointer(block) for block in frame.locals if block), *frame.temps.values()]
 

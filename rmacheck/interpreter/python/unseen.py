@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rmacheck.api.other_calls import is_local
-from rmacheck.interpreter.python import aliases, arrays, dtypes, exceptions, folding, library_calls, program_inputs
+from rmacheck.interpreter.python import (
+    aliases,
+    arrays,
+    dtypes,
+    exceptions,
+    folding,
+    library_calls,
+    lifetimes,
+    program_inputs,
+)
 from rmacheck.interpreter.python.cursors import Yielded
 from rmacheck.interpreter.python.handles import COMM, WIN, Handle
 from rmacheck.interpreter.python.objects import External, Function, Instance, Object, Wrapper, type_name
@@ -192,7 +201,12 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     handles: list[Value] = [each for each in objects if isinstance(each, Handle) and each.kind in (COMM, WIN)]
     calls_back = any(map(communicates, objects))
     result = call_unseen(
-        py.rank, values, reason, may_use_any_window=calls_back, may_communicate=calls_back or bool(handles)
+        py.rank,
+        values,
+        reason,
+        may_use_any_window=calls_back,
+        out_of_reach=_local_windows(py) if calls_back else (),
+        may_communicate=calls_back or bool(handles),
     )
     if any(isinstance(each, Function) for each in objects):
         what = f"a function that is not run may use it: {reason}"
@@ -203,6 +217,15 @@ def hand_over(py: Python, values: Sequence[Value], reason: str) -> Value:
     if handles:
         py.entrusted[result] = handles
     return result
+
+
+def _local_windows(py: Python) -> set[Value]:
+    """The handles that only variables of running functions hold, which no callback can name."""
+    local, reachable = (
+        {each.value for each in objects if isinstance(each, Handle) and each.kind == WIN}
+        for objects in (lifetimes.in_variables(py), lifetimes.reachable_by_name(py))
+    )
+    return local - reachable - py.heap.mislaid
 
 
 def let_go(py: Python, objects: Iterable[Object]) -> None:
