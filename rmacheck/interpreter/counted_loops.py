@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from rmacheck.interpreter.summary import summarize_loop
 from rmacheck.interpreter.symbols import NEGATED, settled
 from rmacheck.interpreter.values import Pointer, Steps, Value
 from rmacheck.ir.instructions import Branch
+from rmacheck.model.events import Collective, Event
 from rmacheck.model.numbers import Affine, Number
 
 if TYPE_CHECKING:
@@ -114,7 +115,7 @@ def _remaining(rank: Rank, stays: str, progress: Progress) -> Number | None:
 
 
 def _is_long(rank: Rank, progress: Progress, remaining: int) -> bool:
-    if remaining <= 1 or remaining + ALWAYS_RUN <= (rank.world.size or 0):
+    if remaining <= ALWAYS_RUN or remaining + ALWAYS_RUN <= (rank.world.size or 0):
         return False
     steps, events = rank.steps - progress.first_step, len(rank.stream.events) - progress.first_event
     return steps * remaining > SHORT_STEPS * ALWAYS_RUN or events * remaining > _SHORT_EVENTS * ALWAYS_RUN
@@ -127,9 +128,10 @@ def _skip(rank: Rank, loop: Loop, after: int, counter: _Counter, remaining: Numb
     (first, _), (second, stores), _ = progress.starts
     events, exits = rank.stream.events, set[int]()
     ran_rounds = events[first:second], events[second:]
-    takes_turns = rank.summary is None and remaining != 2 and cycles.takes_turns(*ran_rounds)
+    takes_turns = rank.summary is None and cycles.takes_turns(*ran_rounds)
     period = cycles.PERIOD if takes_turns else 1
-    left = 1 if not takes_turns or _is_odd(rank, loop, remaining) else 2
+    runs_two = not _is_odd(rank, loop, remaining) if takes_turns else _starts_unevenly(rank, key, remaining, ran_rounds)
+    left = 2 if runs_two else 1
     rounds = (remaining - left) // period if isinstance(remaining, int) else math.inf
     symbol, any_round = rank.symbols.new(0, rounds - 1)
 
@@ -165,6 +167,15 @@ def _skip(rank: Rank, loop: Loop, after: int, counter: _Counter, remaining: Numb
     # A search that may have stopped on the way need not come to the end of its range.
     count_to(rank.symbols.forgotten("where a long loop stops") if exits and not omitted.calls else remaining - left)
     return left
+
+
+def _starts_unevenly(rank: Rank, key: Hashable, remaining: Number, rounds: Sequence[Sequence[Event]]) -> bool:
+    """As with a barrier before a timer starts. Then only the last two iterations show how others follow each other."""
+    first, second = (sum(isinstance(event, Collective) for event in events) for events in rounds)
+    if rank.summary is not None or not rank.world.long_loops.setdefault((key, "uneven"), first != second):
+        return False
+    rank.symbols.assume(rank.symbols.compare(">", remaining - 1), True)
+    return True
 
 
 def _is_odd(rank: Rank, loop: Loop, iterations: Number) -> bool:
